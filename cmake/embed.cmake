@@ -1,0 +1,11 @@
+# Writes OUTPUT, which holds every file under FOLDER as a C++ initialiser of name and bytes.
+file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*)
+list(SORT names)
+set(entries "")
+foreach(name IN LISTS names)
+  file(READ ${FOLDER}/${name} hex HEX)
+  file(SIZE ${FOLDER}/${name} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  string(APPEND entries "EmbeddedFile{\"${name}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${entries}")

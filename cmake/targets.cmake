@@ -1,0 +1,18 @@
+# Settings that every target of the project shares.
+function(clyoke_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
+    # GCC 12 reports overlaps that do not exist in std::string's operator+.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${CLYOKE_WERROR}>:-Werror>)
+endfunction()
+
+# Makes the library clyoke_<folder> from src/<folder>. Further arguments are what it links.
+function(clyoke_module folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  add_library(clyoke_${folder} STATIC ${sources})
+  target_include_directories(clyoke_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(clyoke_${folder} PUBLIC fmt::fmt Threads::Threads ${ARGN})
+  clyoke_configure(clyoke_${folder})
+endfunction()

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace clyoke {
+
+/// OpenCL's scalar types.
+enum class Scalar : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+
+using Half = _Float16;
+
+inline constexpr std::array<std::string_view, 11> scalar_names = {
+    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"};
+
+/// The type's name in OpenCL C.
+constexpr std::string_view name_of(Scalar type) {
+  return scalar_names[static_cast<std::size_t>(type)];
+}
+
+constexpr std::optional<Scalar> scalar_named(std::string_view name) {
+  for (std::size_t i = 0; i < scalar_names.size(); ++i) {
+    if (scalar_names[i] == name) return static_cast<Scalar>(i);
+  }
+  return std::nullopt;
+}
+
+constexpr bool is_float(Scalar type) {
+  return type >= Scalar::f16;
+}
+
+/// Calls `visitor` with a zero of the C++ type that holds `type`.
+template <class Visitor>
+constexpr decltype(auto) visit_scalar(Scalar type, Visitor&& visitor) {
+  switch (type) {
+    case Scalar::i8:
+      return visitor(std::int8_t{});
+    case Scalar::u8:
+      return visitor(std::uint8_t{});
+    case Scalar::i16:
+      return visitor(std::int16_t{});
+    case Scalar::u16:
+      return visitor(std::uint16_t{});
+    case Scalar::i32:
+      return visitor(std::int32_t{});
+    case Scalar::u32:
+      return visitor(std::uint32_t{});
+    case Scalar::i64:
+      return visitor(std::int64_t{});
+    case Scalar::u64:
+      return visitor(std::uint64_t{});
+    case Scalar::f16:
+      return visitor(Half{});
+    case Scalar::f32:
+      return visitor(float{});
+    case Scalar::f64:
+      break;
+  }
+  return visitor(double{});
+}
+
+constexpr std::size_t size_of(Scalar type) {
+  return visit_scalar(type, [](auto zero) { return sizeof(zero); });
+}
+
+}  // namespace clyoke

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "clyoke/scalar.h"
+
+namespace clyoke::io {
+
+/// Row-major, as in NumPy.
+using Shape = std::vector<std::uint64_t>;
+
+/// A whole array in memory, in this machine's byte order.
+struct Array {
+  Scalar type = Scalar::u8;
+  Shape shape;
+  std::vector<std::byte> bytes;
+};
+
+/// A line's place in a block of text, without its line end. A kernel sees it as a uint2.
+struct LineSpan {
+  std::uint32_t start;
+  std::uint32_t length;
+};
+
+enum class ArrayFormat : std::uint8_t { npy, csv, tsv, raw };
+
+/// The format that `--input-format` or `--output-format` names: npy, csv, tsv, txt, text or raw.
+/// Throws ErrorKind::arguments for another word.
+ArrayFormat format_named(std::string_view name);
+
+/// The format that a path's extension stands for, in any letter case.
+std::optional<ArrayFormat> format_of_extension(std::string_view path);
+
+}  // namespace clyoke::io
