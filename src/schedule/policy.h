@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "schedule/resting.h"
+#include "schedule/team.h"
+#include "schedule/types.h"
+#include "schedule/worker.h"
+
+namespace clyoke::schedule {
+
+/// Decides who gets how much. Observations go in and sizes come out.
+class Policy {
+ public:
+  /// With a `fixed_size` nothing adapts: every worker gets that size whenever it has a free lane.
+  Policy(std::size_t workers, std::optional<Size> fixed_size);
+
+  /// The worker has opened and can take chunks.
+  void join(WorkerId worker, const WorkerTraits& traits, Time now);
+  /// The worker takes no more chunks, and those that it holds will not finish.
+  void retire(WorkerId worker, Time now);
+
+  /// The size of the chunk to deal to `worker` now, or 0 for none. Ask again after any event, and
+  /// every few milliseconds.
+  Size next_size(WorkerId worker, const Supply& supply, Time now);
+
+  /// The size may differ from the one advised, since sources cut where they can.
+  void dealt(Ticket ticket, WorkerId worker, Size size, Time now);
+  /// The chunk has been read, and has gone into one of the worker's lanes. Reading may have shown
+  /// that it is smaller or larger than it was dealt.
+  void started(Ticket ticket, Size size, Time now);
+  void finished(Ticket ticket, Time now);
+  /// The attempt ended with no result and says nothing about the worker's speed.
+  void dropped(Ticket ticket, Time now);
+  /// `size` more has been written, in input order.
+  void committed(Size size, Time now);
+
+  /// Who should run again the chunk that holds up the commits, if its latest attempt is overdue.
+  std::optional<WorkerId> rescuer(Ticket latest_attempt, Time now) const;
+
+  /// The worker's rate when busy, once it is known.
+  std::optional<double> rate(WorkerId worker) const;
+  /// The worker gets no chunks for now, because the total rate is higher without it.
+  bool is_resting(WorkerId worker) const;
+
+ private:
+  void refresh(const Supply& supply, Time now);
+  double wanted_size(WorkerId worker, const Supply& supply, Time now) const;
+  Size cut_to_supply(double wanted, const Worker& worker, const Supply& supply, Time now) const;
+  bool is_drained(const Supply& supply) const;
+  Worker* release_owner(Ticket ticket);
+
+  std::optional<Size> fixed_size_;
+  std::vector<Worker> workers_;
+  std::unordered_map<Ticket, WorkerId> owners_;
+  Resting resting_;
+
+  Team team_;
+  Size window_ = 0;
+  /// Summing the team up only once in so many calls keeps the cost of a call constant.
+  std::size_t calls_until_refresh_ = 0;
+
+  /// The worker that was last advised a size. A chunk dealt to any other is a second attempt.
+  std::optional<WorkerId> advised_;
+  std::size_t uncommitted_chunks_ = 0;
+  Time last_dealt_ = 0;
+};
+
+}  // namespace clyoke::schedule

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "schedule/types.h"
+#include "schedule/worker.h"
+
+namespace clyoke::schedule {
+
+/// Finds by trials whether the total rate is higher without some workers.
+///
+/// It measures the usual line-up, then one that differs from it, and keeps the better. The time
+/// that trials may lose is a small part of the run's.
+class Resting {
+ public:
+  explicit Resting(std::size_t workers);
+
+  /// Who can work has changed: wakes everyone and forgets what was measured.
+  void restart(Time now);
+  void count_finished(Size size) { finished_ += static_cast<double>(size); }
+  /// Moves the trials on. `time_left` is the run's, if known.
+  void update(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
+
+  /// The worker gets no chunks, be it only for a trial.
+  bool is_benched(WorkerId worker) const { return benched_[worker]; }
+  bool benches_anyone() const;
+  /// A trial has shown that the total rate is higher without the worker.
+  bool is_resting(WorkerId worker) const { return resting_[worker]; }
+
+ private:
+  /// For each worker, whether it sits out.
+  using Bench = std::vector<bool>;
+
+  struct Mark {
+    Time time = 0;
+    double finished = 0;
+  };
+
+  void begin_phase(Time now);
+  void consider_trial(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
+  void conclude_trial(double rate, Time now);
+  void plan_round(std::span<const Worker> workers);
+  double rate_at_stake(std::span<const Worker> workers, const Bench& trial) const;
+
+  Bench resting_;
+  Bench benched_;
+  /// The line-ups yet to try in this round, last first.
+  std::vector<Bench> round_;
+  Time next_round_ = 0;
+  /// The pause after this round, in phases.
+  double pause_ = 0;
+
+  double finished_ = 0;
+  Time phase_began_ = 0;
+  /// Where measuring began, once the chunks of the phase before had left.
+  std::optional<Mark> mark_;
+  double usual_rate_ = 0;
+  Time usual_length_ = 0;
+
+  std::optional<Time> run_began_;
+  double stake_ = 0;
+  Time lost_ = 0;
+  bool workers_compete_ = false;
+};
+
+}  // namespace clyoke::schedule

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "schedule/resting.h"
+#include "schedule/types.h"
+#include "schedule/worker.h"
+
+namespace clyoke::schedule {
+
+/// Sums over the workers that take chunks: those present, and neither resting nor overdue.
+struct Team {
+  Time summed_at = 0;
+  std::size_t members = 0;
+  /// The member that takes what no other will: the fastest, once any speed is known.
+  std::optional<WorkerId> leader;
+  /// Of the members whose speed is known: their rate, and the work that they have yet to finish.
+  double rate = 0;
+  double backlog = 0;
+};
+
+Team sum_up(std::span<const Worker> workers, const Resting& resting, Time now);
+
+}  // namespace clyoke::schedule

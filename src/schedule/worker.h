@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "schedule/speed.h"
+#include "schedule/types.h"
+
+namespace clyoke::schedule {
+
+struct Attempt {
+  Ticket ticket = 0;
+  Size size = 0;
+  Time dealt = 0;
+  std::optional<Time> started;
+  /// What was in the worker's lanes when it started.
+  Size ahead = 0;
+};
+
+/// The chunks that one worker holds, and what it has shown of its speed.
+class Worker {
+ public:
+  /// A worker that has not joined.
+  Worker() = default;
+  /// An attempt may overrun by `patience` before the worker counts as overdue.
+  Worker(const WorkerTraits& traits, Time patience, Time now);
+
+  void retire();
+  void deal(Ticket ticket, Size size, Time now);
+  void start(Ticket ticket, Size size, Time now);
+  /// Returns the size of the chunk.
+  Size finish(Ticket ticket, Time now);
+  void drop(Ticket ticket, Time now);
+
+  bool is_present() const { return present_; }
+  const WorkerTraits& traits() const { return traits_; }
+  const Speed& speed() const { return speed_; }
+  const Attempt& attempt(Ticket ticket) const;
+
+  std::size_t held_chunks() const { return held_.size(); }
+  double held_size() const { return static_cast<double>(held_size_); }
+  bool is_idle() const { return held_.empty(); }
+  Time idle_for(Time now) const { return is_idle() ? now - last_event_ : 0; }
+
+  /// The usual time from dealing a chunk until it finishes.
+  Time turnaround() const { return turnaround_; }
+  /// The usual time from dealing a chunk until it has been read.
+  Time read_time() const { return read_time_; }
+
+  /// Whether a chunk has been in a lane far longer than it should.
+  bool is_overdue(Time now) const { return now > deadline_; }
+  /// The time until it has finished all that it holds. This and the next need a known speed.
+  Time backlog(Time now) const;
+  /// The time until it would have finished one more chunk.
+  Time time_to_finish(double size, Time now) const;
+
+ private:
+  Time busy_since_finish(Time now) const;
+  void advance(Time now);
+  Attempt remove(Ticket ticket, Time now);
+  void set_deadline();
+
+  WorkerTraits traits_;
+  Time patience_ = 0;
+  bool present_ = false;
+  Speed speed_;
+
+  std::vector<Attempt> held_;
+  Size held_size_ = 0;
+  Size running_size_ = 0;
+  unsigned running_chunks_ = 0;
+
+  Time last_event_ = 0;
+  /// The time with a chunk in a lane, from the last finish to the last event.
+  Time busy_ = 0;
+  Time deadline_ = never;
+  Time turnaround_ = 0;
+  Time read_time_ = 0;
+};
+
+}  // namespace clyoke::schedule
