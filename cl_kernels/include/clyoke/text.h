@@ -1,0 +1,295 @@
+// What OpenCL C lacks for lines of text. Nothing here reads outside the Text that it is given.
+#ifndef CLYOKE_TEXT_H
+#define CLYOKE_TEXT_H
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+/// A view of bytes in a buffer. It has no terminator and may hold NUL.
+typedef struct {
+  global const uchar* data;
+  uint size;
+} Text;
+
+/// Line `i` of a buffer of lines, without its line end.
+static inline Text text_line(global const uchar* bytes, global const uint2* spans, size_t i) {
+  const Text line = {bytes + spans[i].x, spans[i].y};
+  return line;
+}
+
+/// The bytes from `begin` up to `end`. Both are clipped to the text.
+static inline Text text_slice(Text text, uint begin, uint end) {
+  end = min(end, text.size);
+  begin = min(begin, end);
+  const Text slice = {text.data + begin, end - begin};
+  return slice;
+}
+
+static inline Text text_from(Text text, uint begin) {
+  return text_slice(text, begin, text.size);
+}
+
+static inline bool text_is_digit(uchar byte) {
+  return byte >= '0' && byte <= '9';
+}
+
+static inline bool text_is_blank(uchar byte) {
+  return byte == ' ' || byte == '\t';
+}
+
+/// Without the spaces and tabs at either end.
+static inline Text text_trim(Text text) {
+  while (text.size > 0 && text_is_blank(text.data[0])) text = text_from(text, 1);
+  while (text.size > 0 && text_is_blank(text.data[text.size - 1])) text.size--;
+  return text;
+}
+
+static inline uint text_literal_size(constant char* literal) {
+  uint size = 0;
+  while (literal[size] != 0) size++;
+  return size;
+}
+
+static inline bool text_starts_with(Text text, constant char* literal) {
+  for (uint i = 0; literal[i] != 0; i++) {
+    if (i == text.size || text.data[i] != (uchar)literal[i]) return false;
+  }
+  return true;
+}
+
+static inline bool text_is(Text text, constant char* literal) {
+  return text.size == text_literal_size(literal) && text_starts_with(text, literal);
+}
+
+static inline bool text_equal(Text a, Text b) {
+  if (a.size != b.size) return false;
+  for (uint i = 0; i < a.size; i++) {
+    if (a.data[i] != b.data[i]) return false;
+  }
+  return true;
+}
+
+/// Where `byte` first occurs. Like every search here, it gives `text.size` if there is none.
+static inline uint text_find_byte(Text text, uchar byte) {
+  uint at = 0;
+#ifdef CLYOKE_CPU
+  // Skips sixteen bytes at a time. A GPU is better off with the plain loop.
+  for (; text.size - at >= 16; at += 16) {
+    const ulong2 hits = as_ulong2(vload16(0, text.data + at) == (uchar16)byte);
+    if ((hits.x | hits.y) != 0) break;
+  }
+#endif
+  while (at < text.size && text.data[at] != byte) at++;
+  return at;
+}
+
+static inline uint text_find(Text text, constant char* literal) {
+  if (literal[0] == 0) return 0;
+  for (uint at = 0;; at++) {
+    at += text_find_byte(text_from(text, at), (uchar)literal[0]);
+    if (at == text.size || text_starts_with(text_from(text, at), literal)) return at;
+  }
+}
+
+/// The same for a needle in a buffer, such as a line of a table.
+static inline uint text_find_text(Text text, Text needle) {
+  if (needle.size == 0) return 0;
+  for (uint at = 0;; at++) {
+    at += text_find_byte(text_from(text, at), needle.data[0]);
+    if (text.size - at < needle.size) return text.size;
+    if (text_equal(text_slice(text, at, at + needle.size), needle)) return at;
+  }
+}
+
+/// What follows the first `literal`; empty if there is none.
+static inline Text text_after(Text text, constant char* literal) {
+  return text_from(text, text_find(text, literal) + text_literal_size(literal));
+}
+
+/// Takes the bytes before the next `separator`, and the separator, off the front of `rest`.
+static inline Text text_next_field(Text* rest, uchar separator) {
+  const Text field = text_slice(*rest, 0, text_find_byte(*rest, separator));
+  *rest = text_from(*rest, field.size + 1);
+  return field;
+}
+
+/// Field `index`, from 0; empty if there are too few.
+static inline Text text_field(Text text, uchar separator, uint index) {
+  for (uint i = 0; i < index && text.size > 0; i++) text_next_field(&text, separator);
+  return text_next_field(&text, separator);
+}
+
+/// Takes the next run of bytes other than spaces and tabs off `rest`; empty if there is none.
+static inline Text text_next_word(Text* rest) {
+  uint begin = 0;
+  while (begin < rest->size && text_is_blank(rest->data[begin])) begin++;
+  uint end = begin;
+  while (end < rest->size && !text_is_blank(rest->data[end])) end++;
+  const Text word = text_slice(*rest, begin, end);
+  *rest = text_from(*rest, end);
+  return word;
+}
+
+/// 64-bit FNV-1a.
+static inline ulong text_hash(Text text) {
+  ulong hash = 0xcbf29ce484222325UL;
+  for (uint i = 0; i < text.size; i++) hash = (hash ^ text.data[i]) * 0x100000001b3UL;
+  return hash;
+}
+
+/// A byte that is no part of valid UTF-8 decodes to this plus its value, which no character does.
+#define TEXT_INVALID_BYTE 0xdc00u
+
+/// Takes one UTF-8 character off `rest`, which must not be empty, and gives its code point.
+static inline uint text_next_char(Text* rest) {
+  const uint lead = rest->data[0];
+  uint code = lead;
+  uint size = 1;
+  if (lead >= 0x80) {
+    size = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    code = lead & (0x7fu >> size);
+    uint seen = 1;
+    for (; seen < min(size, rest->size) && (rest->data[seen] & 0xc0) == 0x80; seen++) {
+      code = code << 6 | (rest->data[seen] & 0x3fu);
+    }
+    const uint lowest = size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000;
+    const bool is_character = code >= lowest && code <= 0x10ffff && code >> 11 != 0xd800 >> 11;
+    if (lead < 0xc0 || lead >= 0xf8 || seen < size || !is_character) {
+      code = TEXT_INVALID_BYTE + lead;
+      size = 1;
+    }
+  }
+  rest->data += size;
+  rest->size -= size;
+  return code;
+}
+
+/// Takes a leading + or - off `rest`, and says whether it was a minus.
+static inline bool text_next_sign(Text* rest) {
+  const uchar sign = rest->size > 0 ? rest->data[0] : 0;
+  if (sign == '+' || sign == '-') *rest = text_from(*rest, 1);
+  return sign == '-';
+}
+
+/// Takes a decimal integer off the front of `rest`. If none is there, or it does not fit, this
+/// gives false and changes nothing.
+static inline bool text_next_long(Text* rest, long* value) {
+  Text digits = *rest;
+  const bool negative = text_next_sign(&digits);
+  const ulong limit = (ulong)LONG_MAX + negative;
+  ulong magnitude = 0;
+  uint used = 0;
+  for (; used < digits.size && text_is_digit(digits.data[used]); used++) {
+    if (magnitude > LONG_MAX / 10) return false;
+    magnitude = magnitude * 10 + (uint)(digits.data[used] - '0');
+  }
+  if (used == 0 || magnitude > limit) return false;
+  *value = as_long(negative ? 0 - magnitude : magnitude);
+  *rest = text_from(digits, used);
+  return true;
+}
+
+/// The number `digits * base^exponent`, on its way from base 10 to base 2.
+typedef struct {
+  ulong digits;
+  long exponent;
+  bool negative;
+  /// Something other than zeros was cut off the end of `digits`.
+  bool inexact;
+} TextNumber;
+
+/// Takes an exponent such as e-7 off `rest`; 0 if none is there.
+static inline long text_next_exponent(Text* rest) {
+  if (rest->size == 0 || (rest->data[0] != 'e' && rest->data[0] != 'E')) return 0;
+  Text digits = text_from(*rest, 1);
+  const bool negative = text_next_sign(&digits);
+  long exponent = 0;
+  while (digits.size > 0 && text_is_digit(digits.data[0])) {
+    exponent = min(exponent * 10 + (digits.data[0] - '0'), 1L << 40);
+    digits = text_from(digits, 1);
+    *rest = digits;
+  }
+  return negative ? -exponent : exponent;
+}
+
+static inline bool text_next_decimal(Text* rest, TextNumber* decimal) {
+  Text text = *rest;
+  TextNumber number = {0, 0, text_next_sign(&text), false};
+  bool in_fraction = false;
+  uint used = 0;
+  for (; used < text.size; used++) {
+    const uchar byte = text.data[used];
+    if (byte == '.' && !in_fraction) {
+      in_fraction = true;
+    } else if (!text_is_digit(byte)) {
+      break;
+    } else if (number.digits < 1000000000000000000UL) {
+      number.digits = number.digits * 10 + (uint)(byte - '0');
+      number.exponent -= in_fraction;
+    } else {
+      number.inexact |= byte != '0';
+      number.exponent += !in_fraction;
+    }
+  }
+  if (used == (uint)in_fraction) return false;
+  *rest = text_from(text, used);
+  number.exponent += text_next_exponent(rest);
+  *decimal = number;
+  return true;
+}
+
+/// Changes base with integers alone, because drivers round a float division differently.
+static inline TextNumber text_decimal_to_binary(TextNumber number) {
+  if (number.digits == 0) return number;
+  // 10^e = 5^e * 2^e. Past 10^400 either way, a double is infinite or zero.
+  int fives = (int)clamp(number.exponent, -400L, 400L);
+  number.exponent = fives - (long)clz(number.digits);
+  number.digits <<= clz(number.digits);
+  while (fives != 0) {
+    const int batch = clamp(fives, -13, 13);
+    ulong factor = 1;
+    for (uint i = 0; i < abs(batch); i++) factor *= 5;
+    const ulong high = batch > 0 ? mul_hi(number.digits, factor) : number.digits / factor;
+    const ulong shift = clz(high);
+    if (batch > 0) {
+      const ulong low = number.digits * factor;
+      number.digits = high << shift | low >> (64 - shift);
+      number.inexact |= low << shift != 0;
+      number.exponent += 64 - (long)shift;
+    } else {
+      const ulong remainder = (number.digits - high * factor) << shift;
+      number.digits = high << shift | remainder / factor;
+      number.inexact |= remainder % factor != 0;
+      number.exponent -= (long)shift;
+    }
+    fives -= batch;
+  }
+  // The lowest bit keeps a value just above a tie from being rounded as one.
+  number.digits |= number.inexact;
+  return number;
+}
+
+/// Takes a number such as -12, .5 or 6.02e23 off the front of `rest`. If none is there, this gives
+/// false and changes nothing.
+static inline bool text_next_float(Text* rest, float* value) {
+  TextNumber number;
+  if (!text_next_decimal(rest, &number)) return false;
+  number = text_decimal_to_binary(number);
+  const float magnitude = ldexp((float)number.digits, (int)clamp(number.exponent, -250L, 100L));
+  *value = number.negative ? -magnitude : magnitude;
+  return true;
+}
+
+#ifdef cl_khr_fp64
+static inline bool text_next_double(Text* rest, double* value) {
+  TextNumber number;
+  if (!text_next_decimal(rest, &number)) return false;
+  number = text_decimal_to_binary(number);
+  const double magnitude = ldexp((double)number.digits, (int)clamp(number.exponent, -1200L, 1000L));
+  *value = number.negative ? -magnitude : magnitude;
+  return true;
+}
+#endif
+
+#endif

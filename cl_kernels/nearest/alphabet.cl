@@ -1,0 +1,80 @@
+// Turns characters into symbols, which pick rows of a table of bit masks.
+//
+// The characters that the entries use are ranked from 1; any other has rank 0 and matches nothing.
+// A small alphabet has one row for each rank. A larger one is folded: a rank is written as three
+// digits, each digit has its own rows, and characters are equal where all three rows agree. So
+// 20,000 Chinese characters need 154 rows.
+
+#include <clyoke/text.h>
+
+#define LOW_ROWS 128u
+
+/// `rows` is the table's height. `base` is that of the two upper digits, or 0 without folding.
+typedef struct {
+  uint rows;
+  uint base;
+} Fold;
+
+typedef struct {
+  global const uint* bits;   // one for each code point: whether an entry uses it
+  global const uint* ranks;  // for each 32 code points, the rank of the first that is used
+  Fold fold;
+} Alphabet;
+
+static inline Fold load_fold(global const uint2* stored) {
+  const Fold fold = {stored->x, stored->y};
+  return fold;
+}
+
+static inline void add_to_alphabet(global uint* bits, uint code) {
+  const uint bit = 1u << code % 32;
+  if ((bits[code / 32] & bit) == 0) atomic_or(&bits[code / 32], bit);
+}
+
+static inline Fold rank_alphabet(global const uint* bits, global uint* ranks, uint highest_code) {
+  uint size = 1;
+  for (uint i = 0; i <= highest_code / 32; i++) {
+    ranks[i] = size;
+    size += popcount(bits[i]);
+  }
+  Fold fold = {size, 0};
+  if (size > LOW_ROWS) {
+    while (LOW_ROWS * fold.base * fold.base < size) fold.base++;
+    fold.rows = LOW_ROWS + 2 * fold.base;
+  }
+  return fold;
+}
+
+/// The digits of a character's rank, the lowest in x.
+static inline uchar4 symbol_of(Alphabet alphabet, uint code) {
+  const uint bits = alphabet.bits[code / 32];
+  const uint bit = 1u << code % 32;
+  const uint rank = bits & bit ? alphabet.ranks[code / 32] + popcount(bits & (bit - 1)) : 0;
+  if (rank < LOW_ROWS) return (uchar4)((uchar)rank, 0, 0, 0);
+  const uint upper = rank / LOW_ROWS;
+  const uint base = alphabet.fold.base;
+  return convert_uchar4((uint4)(rank % LOW_ROWS, upper % base, upper / base, 0));
+}
+
+static inline uint middle_row(uchar4 symbol) {
+  return LOW_ROWS + symbol.y;
+}
+
+static inline uint high_row(uchar4 symbol, Fold fold) {
+  return LOW_ROWS + fold.base + symbol.z;
+}
+
+/// Decodes each line once. Its symbols start at the same index as its bytes.
+kernel void spell_lines(global const uchar* text, global const uint2* text_spans, uint count,
+                        global const uint* code_bits, global const uint* code_ranks,
+                        global const uint2* fold, global uchar4* symbols,
+                        global uint* line_lengths) {
+  const size_t i = get_global_id(0);
+  if (i >= count) return;
+  const Alphabet alphabet = {code_bits, code_ranks, load_fold(fold)};
+  global uchar4* spelled = symbols + text_spans[i].x;
+  Text rest = text_line(text, text_spans, i);
+  uint size = 0;
+  while (rest.size > 0) spelled[size++] = symbol_of(alphabet, text_next_char(&rest));
+  line_lengths[i] = size;
+}

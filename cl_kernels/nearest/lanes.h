@@ -1,0 +1,42 @@
+// One value for each entry of a tile. A CPU holds them in the LANES of a vector, and a GPU spreads
+// them over a TEAM of work-items, so the same code serves both.
+
+// Clang warns of every call that passes a vector wider than a register, though all are inlined.
+#ifdef __has_warning
+#if __has_warning("-Wpsabi")
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#endif
+
+#define JOIN_TOKENS(a, b) a##b
+#define JOIN(a, b) JOIN_TOKENS(a, b)
+
+#if LANES == 1
+typedef ulong Lanes;
+#define WIDEN_LANES(pointer) ((ulong)(pointer)[0])
+#else
+typedef JOIN(ulong, LANES) Lanes;
+#define WIDEN_LANES(pointer) JOIN(convert_ulong, LANES)(JOIN(vload, LANES)(0, pointer))
+#endif
+
+/// The least value of the whole tile. All of the team must call it. `shared` holds TEAM values.
+static inline ulong tile_min(Lanes values, local ulong* shared) {
+  const union {
+    Lanes all;
+    ulong each[LANES];
+  } lanes = {values};
+  ulong least = lanes.each[0];
+#pragma unroll
+  for (uint i = 1; i < LANES; i++) least = min(least, lanes.each[i]);
+#if TEAM > 1
+  const uint member = get_local_id(0);
+#pragma unroll
+  for (uint stride = 1; stride < TEAM; stride *= 2) {
+    shared[member] = least;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    least = min(least, shared[member ^ stride]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+#endif
+  return least;
+}
