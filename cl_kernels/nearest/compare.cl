@@ -5,8 +5,13 @@
 
 #define MAX_WORDS WORDS_FOR(MAX_LENGTH)
 
-// Called with a constant number of words, such a function keeps its column in registers.
-#define SPECIALIZED static inline __attribute__((always_inline))
+// Runs a statement for each `w` below `words`. Where `words` is a constant of up to 3, no loop is
+// left and the column stays in registers. PoCL unrolls only what it is told to.
+#define FOR_EACH_WORD(statement)                   \
+  _Pragma("unroll") for (uint w = 0; w < 3; w++) { \
+    if (w < words) statement;                      \
+  }                                                \
+  for (uint w = 3; w < words; w++) statement
 
 typedef struct {
   global const uchar4* symbols;
@@ -16,83 +21,94 @@ typedef struct {
 /// This work-item's part of a tile's masks.
 typedef struct {
   global const Lanes* first;
-  uint row_size;
+  uint row_bytes;
+  Fold fold;
 } Masks;
 
-SPECIALIZED global const Lanes* mask_row(Masks masks, uint row) {
-  return masks.first + (size_t)row * masks.row_size;
+INLINE Lanes mask_at(Masks masks, uint row, uint word) {
+  global const uchar* start = (global const uchar*)masks.first + (size_t)row * masks.row_bytes;
+  return ((global const Lanes*)start)[word * TEAM];
 }
 
-/// The length of the longest common subsequence (Hyyrö, 2004), at a third of the cost of a
+/// Where the entries hold exactly this symbol.
+INLINE Lanes exact_mask(Masks masks, uchar4 symbol, uint word) {
+  const Lanes low = mask_at(masks, symbol.x, word);
+  if (masks.fold.base == 0) return low;
+  return low & mask_at(masks, middle_row(symbol), word) &
+         mask_at(masks, high_row(symbol, masks.fold), word);
+}
+
+/// The spare top bit of `unmatched` always stays set, so a carry shows as a clear bit in the sum.
+INLINE void advance_common(Lanes* unmatched, Lanes* carry, Lanes equal) {
+  const Lanes sum = *unmatched + (*unmatched & equal) + *carry;
+  *unmatched = sum | (*unmatched & ~equal);
+  *carry = ~sum >> WORD_BITS;
+}
+
+/// The length of the longest common subsequence (Hyyro, 2004), at a third of the cost of a
 /// distance. It reads the lowest digit of each symbol only, so a folded alphabet overstates it.
-SPECIALIZED Lanes common_length_in(uint words, Line line, Masks masks) {
+INLINE Lanes common_length_in(uint words, Line line, Masks masks) {
   Lanes unmatched[MAX_WORDS];
-  for (uint w = 0; w < words; w++) unmatched[w] = WORD_MASK;
-#pragma unroll 4
+  FOR_EACH_WORD(unmatched[w] = ULONG_MAX);
   for (uint at = 0; at < line.size; at++) {
-    global const Lanes* row = mask_row(masks, line.symbols[at].x);
+    const uint row = line.symbols[at].x;
     Lanes carry = 0;
-    for (uint w = 0; w < words; w++) {
-      const Lanes equal = row[w * TEAM];
-      const Lanes sum = unmatched[w] + (unmatched[w] & equal) + carry;
-      carry = sum >> WORD_BITS;
-      unmatched[w] = (sum | (unmatched[w] & ~equal)) & (w + 1 < words ? WORD_MASK : ULONG_MAX);
-    }
+    FOR_EACH_WORD(advance_common(&unmatched[w], &carry, mask_at(masks, row, w)));
   }
   Lanes common = 0;
-  for (uint w = 0; w < words; w++) common += popcount(~unmatched[w] & WORD_MASK);
+  FOR_EACH_WORD(common += popcount(~unmatched[w]));
   return common;
 }
 
-/// Levenshtein distance (Myers, 1999). `up` and `down` mark the cells that are one more, or one
-/// less, than the cell above; `gain` and `loss` do so for the cell to the left.
-SPECIALIZED Lanes edit_distance_in(uint words, Fold fold, Line line, Masks masks, Lanes lengths) {
-  Lanes up[MAX_WORDS];
-  Lanes down[MAX_WORDS];
-  for (uint w = 0; w < words; w++) {
-    up[w] = WORD_MASK;
-    down[w] = 0;
-  }
-  for (uint at = 0; at < line.size; at++) {
-    global const Lanes* row = mask_row(masks, line.symbols[at].x);
-    Lanes gain_in = 1;
-    Lanes loss_in = 0;
-    for (uint w = 0; w < words; w++) {
-      Lanes equal = row[w * TEAM];
-      if (fold.base != 0) {
-        equal &= mask_row(masks, middle_row(line.symbols[at]))[w * TEAM];
-        equal &= mask_row(masks, high_row(line.symbols[at], fold))[w * TEAM];
-      }
-      equal |= loss_in;
-      const Lanes same_as_diagonal = (((equal & up[w]) + up[w]) ^ up[w]) | equal | down[w];
-      const Lanes gain = (down[w] | ~(same_as_diagonal | up[w])) << 1 | gain_in;
-      const Lanes loss = (same_as_diagonal & up[w]) << 1 | loss_in;
-      gain_in = gain >> WORD_BITS;
-      loss_in = loss >> WORD_BITS;
-      up[w] = loss | ~(same_as_diagonal | gain);
-      down[w] = gain & same_as_diagonal;
-    }
-  }
-  // The last column starts at the line's length. Characters past `words` count as insertions.
-  Lanes result = line.size;
-  for (uint w = 0; w < words; w++) {
-    const Lanes bits = min(lengths, (Lanes)WORD_BITS);
-    const Lanes used = ((Lanes)1 << bits) - 1;
-    result += popcount(up[w] & used) - popcount(down[w] & used);
-    lengths -= bits;
-  }
-  return result + lengths;
+/// Marks the cells that are one more, and one less, than their neighbour.
+typedef struct {
+  Lanes more;
+  Lanes less;
+} Steps;
+
+/// `down` compares each cell with the one above, and `carry` a word's last with the one to its left.
+INLINE void advance_distance(Steps* down, Steps* carry, Lanes equal) {
+  equal |= carry->less;
+  const Lanes as_diagonal = (((equal & down->more) + down->more) ^ down->more) | equal | down->less;
+  const Steps across = {(down->less | ~(as_diagonal | down->more)) << 1 | carry->more,
+                        (as_diagonal & down->more) << 1 | carry->less};
+  carry->more = across.more >> WORD_BITS;
+  carry->less = across.less >> WORD_BITS;
+  down->more = across.less | ~(as_diagonal | across.more);
+  down->less = across.more & as_diagonal;
 }
 
-SPECIALIZED Lanes common_length(uint words, Line line, Masks masks) {
+/// The sum of a word's steps, over as many of the `remaining` characters as it holds.
+INLINE Lanes sum_steps(const Steps* down, Lanes* remaining) {
+  const Lanes held = min(*remaining, (Lanes)WORD_BITS);
+  const Lanes used = ((Lanes)1 << held) - 1;
+  *remaining -= held;
+  return popcount(down->more & used) - popcount(down->less & used);
+}
+
+/// Levenshtein distance (Myers, 1999). Characters past `words` count as insertions.
+INLINE Lanes edit_distance_in(uint words, Line line, Masks masks, Lanes lengths) {
+  Steps column[MAX_WORDS];
+  FOR_EACH_WORD((column[w].more = WORD_MASK, column[w].less = 0));
+  for (uint at = 0; at < line.size; at++) {
+    const uchar4 symbol = line.symbols[at];
+    Steps carry = {(Lanes)1, (Lanes)0};
+    FOR_EACH_WORD(advance_distance(&column[w], &carry, exact_mask(masks, symbol, w)));
+  }
+  Lanes cell = line.size;
+  FOR_EACH_WORD(cell += sum_steps(&column[w], &lengths));
+  return cell + lengths;
+}
+
+INLINE Lanes common_length(uint words, Line line, Masks masks) {
   if (words == 1) return common_length_in(1, line, masks);
   if (words == 2) return common_length_in(2, line, masks);
   if (words == 3) return common_length_in(3, line, masks);
   return common_length_in(words, line, masks);
 }
 
-SPECIALIZED Lanes edit_distance(uint words, Fold fold, Line line, Masks masks, Lanes lengths) {
-  if (fold.base == 0 && words == 1) return edit_distance_in(1, fold, line, masks, lengths);
-  if (fold.base == 0 && words == 2) return edit_distance_in(2, fold, line, masks, lengths);
-  return edit_distance_in(words, fold, line, masks, lengths);
+INLINE Lanes edit_distance(uint words, Line line, Masks masks, Lanes lengths) {
+  if (words == 1 && masks.fold.base == 0) return edit_distance_in(1, line, masks, lengths);
+  if (words == 2 && masks.fold.base == 0) return edit_distance_in(2, line, masks, lengths);
+  return edit_distance_in(words, line, masks, lengths);
 }

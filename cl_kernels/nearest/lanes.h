@@ -8,6 +8,8 @@
 #endif
 #endif
 
+#define INLINE static inline __attribute__((always_inline))
+
 #define JOIN_TOKENS(a, b) a##b
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 
@@ -20,7 +22,7 @@ typedef JOIN(ulong, LANES) Lanes;
 #endif
 
 /// The least value of the whole tile. All of the team must call it. `shared` holds TEAM values.
-static inline ulong tile_min(Lanes values, local ulong* shared) {
+INLINE ulong tile_min(Lanes values, local ulong* shared) {
   const union {
     Lanes all;
     ulong each[LANES];

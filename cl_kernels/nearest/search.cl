@@ -33,14 +33,14 @@ typedef struct {
   Lanes entries;
 } Candidates;
 
-SPECIALIZED Candidates candidates_in(const Search* search, uint index) {
+INLINE Candidates candidates_in(const Search* search, uint index) {
   const Tile tile = load_tile(search->tiles, index);
   const uint member = get_local_id(0);
   const uint slot = index * TILE + member * LANES;
   global const Lanes* masks = (global const Lanes*)(search->masks + first_mask(tile, search->fold));
   // A longer entry cannot win, so its last words need not be compared.
   const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->best)));
-  const Candidates candidates = {{masks + member, tile.words * TEAM},
+  const Candidates candidates = {{masks + member, tile.words * TILE * 8, search->fold},
                                  WORDS_FOR(reach),
                                  WIDEN_LANES(search->slot_lengths + slot),
                                  WIDEN_LANES(search->slot_entries + slot)};
@@ -69,7 +69,7 @@ static inline uint length_gap(const Search* search, uint index) {
 }
 
 /// The least score that an entry of the tile might have.
-SPECIALIZED ulong bound_tile(Search* search, uint index) {
+INLINE ulong bound_tile(Search* search, uint index) {
   const Candidates tile = candidates_in(search, index);
   const Lanes size = search->line.size;
   const Lanes longer = max(size, tile.lengths);
@@ -86,15 +86,15 @@ SPECIALIZED ulong bound_tile(Search* search, uint index) {
   return tile_min(SCORE(longer - common, tile.entries), search->shared);
 }
 
-SPECIALIZED void measure_tile(Search* search, uint index) {
+INLINE void measure_tile(Search* search, uint index) {
   const Candidates tile = candidates_in(search, index);
-  const Lanes exact = edit_distance(tile.words, search->fold, search->line, tile.masks, tile.lengths);
+  const Lanes exact = edit_distance(tile.words, search->line, tile.masks, tile.lengths);
   search->best = min(search->best, tile_min(SCORE(exact, tile.entries), search->shared));
 }
 
 /// Searches up to `available` tiles from `first`, in a `direction` of 1 or -1. Gives how many tiles
 /// are done with: all that are available, if their lengths rule the rest out.
-SPECIALIZED uint search_batch(Search* search, int first, int direction, uint available) {
+INLINE uint search_batch(Search* search, int first, int direction, uint available) {
   ulong bounds[BATCH];
   int hopefuls[BATCH];
   uint hopeful_count = 0;
