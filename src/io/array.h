@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,7 +33,13 @@ enum class ArrayFormat : std::uint8_t { npy, csv, tsv, raw };
 /// Throws ErrorKind::arguments for another word.
 ArrayFormat format_named(std::string_view name);
 
+/// A path's last extension in lower case, with its dot, or an empty string.
+std::string extension_of(std::string_view path);
+
 /// The format that a path's extension stands for, in any letter case.
 std::optional<ArrayFormat> format_of_extension(std::string_view path);
+
+/// The type that .f32 and .f64 files hold. Other raw files hold their buffer's type.
+std::optional<Scalar> raw_type_of_extension(std::string_view path);
 
 }  // namespace clyoke::io

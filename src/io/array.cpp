@@ -1,0 +1,49 @@
+#include "io/array.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+#include "clyoke/error.h"
+
+namespace clyoke::io {
+
+ArrayFormat format_named(std::string_view name) {
+  if (name == "npy") return ArrayFormat::npy;
+  if (name == "csv") return ArrayFormat::csv;
+  if (name == "tsv" || name == "txt" || name == "text") return ArrayFormat::tsv;
+  if (name == "raw") return ArrayFormat::raw;
+  throw Error(ErrorKind::arguments,
+              fmt::format("unknown format '{}': choose npy, csv, tsv, txt or raw", name));
+}
+
+std::string extension_of(std::string_view path) {
+  const std::size_t dot = path.find_last_of("./");
+  if (dot == std::string_view::npos || path[dot] != '.') return "";
+  std::string extension(path.substr(dot));
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
+std::optional<ArrayFormat> format_of_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return ArrayFormat::npy;
+  if (extension == ".csv") return ArrayFormat::csv;
+  if (extension == ".tsv" || extension == ".txt") return ArrayFormat::tsv;
+  if (extension == ".bin" || extension == ".raw" || raw_type_of_extension(path)) {
+    return ArrayFormat::raw;
+  }
+  return std::nullopt;
+}
+
+std::optional<Scalar> raw_type_of_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".f32") return Scalar::f32;
+  if (extension == ".f64") return Scalar::f64;
+  return std::nullopt;
+}
+
+}  // namespace clyoke::io
