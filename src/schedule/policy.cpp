@@ -29,7 +29,8 @@ Policy::Policy(std::size_t workers, std::optional<Size> fixed_size)
 
 void Policy::join(WorkerId worker, const WorkerTraits& traits, Time now) {
   workers_[worker] = Worker(traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
-  resting_.restart(now);
+  resting_.note_join(now);
+  last_dealt_ = now;
   calls_until_refresh_ = 0;
 }
 
@@ -42,13 +43,17 @@ void Policy::retire(WorkerId worker, Time now) {
 
 Size Policy::next_size(WorkerId worker, const Supply& supply, Time now) {
   advised_.reset();
+  supply_ = supply;
   const Worker& asker = workers_[worker];
   if (!asker.is_present() || supply.ready == 0) return 0;
   if (calls_until_refresh_ == 0 || now - team_.summed_at > refresh_interval) refresh(supply, now);
   --calls_until_refresh_;
-  if (asker.held_chunks() >= asker.traits().depth) return 0;
+  if (asker.is_full()) return 0;
 
-  const double wanted = wanted_size(worker, supply, now);
+  double wanted = wanted_size(worker, supply, now);
+  if (wanted == 0 && is_drained(supply) && is_last_resort(worker, now)) {
+    wanted = static_cast<double>(fixed_size_.value_or(asker.traits().first_size));
+  }
   const Size size = wanted > 0 ? cut_to_supply(wanted, asker, supply, now) : 0;
   if (size > 0) advised_ = worker;
   return size;
@@ -73,6 +78,7 @@ void Policy::finished(Ticket ticket, Time now) {
   if (owner == nullptr) return;
   const double rate_before = owner->speed().rate();
   resting_.count_finished(owner->finish(ticket, now));
+  // Sums that hold a rate far from the true one would misjudge every share.
   const double change = std::abs(owner->speed().rate() - rate_before);
   if (change * static_cast<double>(team_.members) > team_.rate / 4) calls_until_refresh_ = 0;
 }
@@ -83,6 +89,7 @@ void Policy::dropped(Ticket ticket, Time now) {
 
 void Policy::committed(Size /*size*/, Time /*now*/) {
   if (uncommitted_chunks_ > 0) --uncommitted_chunks_;
+ if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
 }
 
 std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
@@ -91,7 +98,9 @@ std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
   const Worker& owner = workers_[found->second];
   const Attempt& attempt = owner.attempt(latest_attempt);
   if (owner.is_overdue(now)) return replace_overdue(workers_, owner, attempt, now);
-  if (fixed_size_) return std::nullopt;
+  // Workers that idle for want of input are not held up by this one.
+  const bool input_is_the_limit = supply_.growing && supply_.room > supply_.window / 2;
+  if (fixed_size_ || input_is_the_limit) return std::nullopt;
   return overtake(workers_, resting_, owner, attempt, now);
 }
 
@@ -103,12 +112,12 @@ std::optional<double> Policy::rate(WorkerId worker) const {
 bool Policy::is_resting(WorkerId worker) const {
   return resting_.is_resting(worker) ||
          (!fixed_size_ && workers_[worker].speed().is_trusted() && team_.leader != worker &&
-          stalls_window(workers_[worker], team_, window_));
+          stalls_window(workers_[worker], team_, supply_.window));
 }
 
 void Policy::refresh(const Supply& supply, Time now) {
   calls_until_refresh_ = workers_.size();
-  window_ = supply.window;
+
   if (!fixed_size_) {
     std::optional<Time> time_left;
     if (supply.remaining && team_.rate > 0) {
@@ -125,10 +134,7 @@ void Policy::refresh(const Supply& supply, Time now) {
 
 double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) const {
   const Worker& asker = workers_[worker];
-  if (asker.is_overdue(now) || !team_.leader) {
-    const bool last_resort = !team_.leader && is_drained(supply);
-    return last_resort ? static_cast<double>(fixed_size_.value_or(asker.traits().first_size)) : 0;
-  }
+  if (asker.is_overdue(now) || !team_.leader) return 0;
   if (fixed_size_) {
     return asker.held_chunks() < asker.traits().lanes ? static_cast<double>(*fixed_size_) : 0;
   }
@@ -141,7 +147,14 @@ double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) cons
   if (!asker.speed().is_known()) return probe_size(request);
   const double size = steady_size(request);
   if (size == 0 || !supply.remaining) return size;
-  return tail_size(request, size, static_cast<double>(std::max(*supply.remaining, supply.ready)));
+  const auto remaining = static_cast<double>(std::max(*supply.remaining, supply.ready));
+  return tail_size(request, size, remaining);
+}
+
+/// Who takes a chunk against the rules when the run would otherwise stand still.
+bool Policy::is_last_resort(WorkerId worker, Time now) const {
+  if (!team_.leader || team_.leader == worker) return true;
+  return workers_[*team_.leader].is_full() && !workers_[worker].is_overdue(now);
 }
 
 Size Policy::cut_to_supply(double wanted, const Worker& worker, const Supply& supply,

@@ -49,6 +49,7 @@ class Policy {
  private:
   void refresh(const Supply& supply, Time now);
   double wanted_size(WorkerId worker, const Supply& supply, Time now) const;
+  bool is_last_resort(WorkerId worker, Time now) const;
   Size cut_to_supply(double wanted, const Worker& worker, const Supply& supply, Time now) const;
   bool is_drained(const Supply& supply) const;
   Worker* release_owner(Ticket ticket);
@@ -59,13 +60,14 @@ class Policy {
   Resting resting_;
 
   Team team_;
-  Size window_ = 0;
+  Supply supply_;
   /// Summing the team up only once in so many calls keeps the cost of a call constant.
   std::size_t calls_until_refresh_ = 0;
 
   /// The worker that was last advised a size. A chunk dealt to any other is a second attempt.
   std::optional<WorkerId> advised_;
   std::size_t uncommitted_chunks_ = 0;
+  /// The last deal or join, from which a slow source is waited for.
   Time last_dealt_ = 0;
 };
 

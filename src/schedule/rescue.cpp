@@ -6,6 +6,7 @@ namespace clyoke::schedule {
 namespace {
 
 constexpr Time unknown_worker_time = 0.05;
+constexpr double costlier_records_margin = 2;
 // An idle worker must be this many times quicker than the owner, and save this long.
 constexpr double overtaking_factor = 1.5;
 constexpr Time least_saving = 0.005;
@@ -43,8 +44,9 @@ std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const W
            (worker.speed().is_known() || worker.is_idle());
   });
   if (!best || workers[*best].is_idle()) return best;
-  // If records have become costlier for everyone, this wait has grown with them.
-  return now - attempt.dealt > time_to_redo(workers[*best], attempt, now) ? best : std::nullopt;
+  // A busy worker must first have shown that records have not become costlier for everyone.
+  const Time needed = workers[*best].time_at_later_pace(attempt).value_or(never);
+  return now - attempt.dealt > costlier_records_margin * needed ? best : std::nullopt;
 }
 
 std::optional<WorkerId> overtake(std::span<const Worker> workers, const Resting& resting,

@@ -1,25 +1,28 @@
 #include "schedule/resting.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 
 namespace clyoke::schedule {
 namespace {
 
 constexpr Time shortest_phase = 0.015;
-constexpr double phase_turnarounds = 6;
-// A smaller line-up must win by more than the error of measurement.
+constexpr double phase_turnarounds = 4;
+// A smaller line-up must win by more than the error of measurement, and keep on winning.
 constexpr double resting_gain = 1.03;
+constexpr double waking_gain = 0.98;
+constexpr double steady_drift = 0.1;
 
 // Trials may lose this part of the run's time, and a little more so that short runs get one.
-constexpr double affordable_part = 0.007;
+constexpr double affordable_part = 0.003;
 constexpr Time affordable_anyway = 0.012;
-constexpr Time affordable_when_competing = 0.05;
-// The part of the total rate that waking a worker is expected to lose.
-constexpr double waking_stake = 0.2;
+constexpr Time affordable_when_competing = 0.03;
+// A trial with less at stake says nothing about competition.
+constexpr double telling_stake = 0.2;
 
-constexpr double first_pause = 4;
-constexpr double pause_growth = 3;
+constexpr double first_pause = 6;
+constexpr double pause_growth = 4;
 constexpr double longest_pause = 500;
 // A round covers the slowest workers, as those cost least to try without.
 constexpr std::size_t most_trials = 8;
@@ -37,13 +40,20 @@ void Resting::restart(Time now) {
   resting_.assign(resting_.size(), false);
   benched_ = resting_;
   round_.clear();
+  usual_rate_ = 0;
   next_round_ = now;
   pause_ = first_pause;
   begin_phase(now);
 }
 
+void Resting::note_join(Time now) {
+  rate_before_join_ = usual_rate_;
+  restart(now);
+}
+
 void Resting::update(std::span<const Worker> workers, std::optional<Time> time_left, Time now) {
   Time turnaround = 0;
+  double progress = finished_;
   for (WorkerId id = 0; id < workers.size(); ++id) {
     const Worker& worker = workers[id];
     if (worker.is_idle() || worker.is_overdue(now)) continue;
@@ -53,22 +63,27 @@ void Resting::update(std::span<const Worker> workers, std::optional<Time> time_l
       mark_.reset();
       return;
     }
+    progress += std::max(worker.held_size() - worker.speed().rate() * worker.backlog(now), 0.0);
   }
   if (!mark_) {
-    if (now - phase_began_ >= turnaround) mark_ = Mark{now, finished_};
+    if (now - phase_began_ >= turnaround) mark_ = Mark{now, progress};
     return;
   }
   const Time length = now - mark_->time;
   if (length < std::max(shortest_phase, phase_turnarounds * turnaround)) return;
-  const double rate = (finished_ - mark_->finished) / length;
+  const double rate = (progress - mark_->progress) / length;
 
   if (benched_ != resting_) {
     conclude_trial(rate, now);
   } else {
+    if (rate * resting_gain < rate_before_join_) workers_compete_ = true;
+    rate_before_join_ = 0;
+    // While records get cheaper or costlier, a trial would measure that instead.
+    const bool steady = usual_rate_ == 0 || std::abs(rate / usual_rate_ - 1) < steady_drift;
     usual_rate_ = rate;
     usual_length_ = length + turnaround;
-    mark_ = Mark{now, finished_};
-    if (rate > 0) consider_trial(workers, time_left, now);
+    mark_ = Mark{now, progress};
+    if (rate > 0 && steady) consider_trial(workers, time_left, now);
   }
 }
 
@@ -83,45 +98,59 @@ void Resting::begin_phase(Time now) {
 
 void Resting::consider_trial(std::span<const Worker> workers, std::optional<Time> time_left,
                              Time now) {
-  if (round_.empty() && now >= next_round_) plan_round(workers);
-  if (round_.empty() || time_left.value_or(never) < 2 * usual_length_) return;
+  if (time_left.value_or(never) < 2 * usual_length_) return;
+  if (round_.empty() && now >= next_round_) {
+    plan_round(workers, now);
+    schedule_next_round(now);
+  }
 
   const Time run_time = now - *run_began_ + time_left.value_or(0);
   const Time affordable = affordable_part * run_time +
                           (workers_compete_ ? affordable_when_competing : affordable_anyway);
-  stake_ = rate_at_stake(workers, round_.back());
-  if (lost_ + stake_ * usual_length_ > affordable) return;
-
-  benched_ = round_.back();
-  round_.pop_back();
-  begin_phase(now);
+  while (!round_.empty() && benched_ == resting_) {
+    stake_ = rate_at_stake(workers, round_.back());
+    // Waking is paced by the pauses alone, so that a mistaken rest always ends.
+    if (stake_ == 0 || lost_ + stake_ * usual_length_ <= affordable) {
+      benched_ = round_.back();
+      begin_phase(now);
+    }
+    round_.pop_back();
+  }
 }
 
 void Resting::conclude_trial(double rate, Time now) {
   const double ratio = rate / usual_rate_;
   const bool wakes = count_benched(benched_) < count_benched(resting_);
-  if (ratio > (wakes ? 1 : resting_gain)) {
+  if (ratio > (wakes ? waking_gain : resting_gain)) {
     resting_ = benched_;
-    workers_compete_ = true;
+    usual_rate_ = rate;
+
+    workers_compete_ = !wakes;
     round_.clear();
     pause_ = first_pause;
+    schedule_next_round(now);
   } else {
     benched_ = resting_;
     lost_ += std::max(1 - ratio, 0.0) * (now - phase_began_);
     // The others made up for much of what was benched.
-    if (stake_ > waking_stake && 1 - ratio < stake_ / 2) workers_compete_ = true;
+    if (stake_ > telling_stake && 1 - ratio < stake_ / 2) workers_compete_ = true;
   }
-  if (round_.empty()) {
-    next_round_ = now + pause_ * usual_length_;
-    pause_ = std::min(pause_ * pause_growth, longest_pause);
-  }
+
   begin_phase(now);
 }
 
-void Resting::plan_round(std::span<const Worker> workers) {
+void Resting::schedule_next_round(Time now) {
+  next_round_ = now + pause_ * usual_length_;
+  pause_ = std::min(pause_ * pause_growth, longest_pause);
+}
+
+void Resting::plan_round(std::span<const Worker> workers, Time now) {
   std::vector<WorkerId> measured;
   for (WorkerId id = 0; id < workers.size(); ++id) {
-    if (workers[id].is_present() && workers[id].speed().is_trusted()) measured.push_back(id);
+    const Worker& worker = workers[id];
+    if (worker.is_present() && worker.speed().is_trusted() && !worker.is_overdue(now)) {
+      measured.push_back(id);
+    }
   }
   if (measured.size() < 2) return;
   std::ranges::sort(measured, std::less{}, [&](WorkerId id) { return workers[id].speed().rate(); });
@@ -156,7 +185,7 @@ double Resting::rate_at_stake(std::span<const Worker> workers, const Bench& tria
     if (!resting_[id]) usual += workers[id].speed().rate();
     if (!trial[id]) tried += workers[id].speed().rate();
   }
-  return tried < usual ? 1 - tried / usual : waking_stake;
+  return tried < usual ? 1 - tried / usual : 0;
 }
 
 }  // namespace clyoke::schedule

@@ -20,6 +20,8 @@ class Resting {
 
   /// Who can work has changed: wakes everyone and forgets what was measured.
   void restart(Time now);
+  /// Restarts, and will take a fall in the total rate as a sign that workers compete.
+  void note_join(Time now);
   void count_finished(Size size) { finished_ += static_cast<double>(size); }
   /// Moves the trials on. `time_left` is the run's, if known.
   void update(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
@@ -36,13 +38,14 @@ class Resting {
 
   struct Mark {
     Time time = 0;
-    double finished = 0;
+    double progress = 0;
   };
 
   void begin_phase(Time now);
   void consider_trial(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
   void conclude_trial(double rate, Time now);
-  void plan_round(std::span<const Worker> workers);
+  void schedule_next_round(Time now);
+  void plan_round(std::span<const Worker> workers, Time now);
   double rate_at_stake(std::span<const Worker> workers, const Bench& trial) const;
 
   Bench resting_;
@@ -50,7 +53,7 @@ class Resting {
   /// The line-ups yet to try in this round, last first.
   std::vector<Bench> round_;
   Time next_round_ = 0;
-  /// The pause after this round, in phases.
+  /// The time from one round to the next, in phases.
   double pause_ = 0;
 
   double finished_ = 0;
@@ -58,10 +61,12 @@ class Resting {
   /// Where measuring began, once the chunks of the phase before had left.
   std::optional<Mark> mark_;
   double usual_rate_ = 0;
+  double rate_before_join_ = 0;
   Time usual_length_ = 0;
 
   std::optional<Time> run_began_;
   double stake_ = 0;
+
   Time lost_ = 0;
   bool workers_compete_ = false;
 };

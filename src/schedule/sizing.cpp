@@ -6,11 +6,14 @@
 namespace clyoke::schedule {
 namespace {
 
-constexpr Time usual_chunk_time = 0.03;
+constexpr Time usual_chunk_time = 0.02;
 constexpr Time longest_chunk_time = 1.0;
+constexpr Time longest_read_time = 0.1;
+// While a larger device is on its first chunk, it is too early to settle who does what.
+constexpr Time cautious_chunk_time = 0.004;
 // A chunk fills its device when it lasts this many latencies, and has this many records for each
 // work-item. The second holds even when records have become costlier since the latency was seen.
-constexpr double filling_latencies = 24;
+constexpr double filling_latencies = 16;
 constexpr double filling_first_sizes = 8;
 constexpr double growth_limit = 4;
 
@@ -24,6 +27,9 @@ constexpr double retry_fraction = 0.25;
 constexpr Time shortest_probe = 0.005;
 // Near the end a worker takes this much of what is left for it, so later chunks can correct errors.
 constexpr double tail_fraction = 0.5;
+// The records ahead may be far costlier, so it takes much less while that still fills its device.
+constexpr double guarded_fraction = 1.0 / 32;
+constexpr double guarded_waves = 4;
 
 double first_size(const Worker& worker) {
   return static_cast<double>(worker.traits().first_size);
@@ -31,10 +37,11 @@ double first_size(const Worker& worker) {
 
 double filling_size(const Worker& worker) {
   const Speed& speed = worker.speed();
-  double size = std::max(speed.rate() * usual_chunk_time, first_size(worker));
-  if (speed.is_trusted()) {
-    size = std::max(
-        {size, filling_latencies * speed.wave(), filling_first_sizes * first_size(worker)});
+  double size = std::max({speed.rate() * usual_chunk_time, filling_latencies * speed.wave(),
+                          filling_first_sizes * first_size(worker)});
+  // When reading is the slower part, many small reads keep more readers at work.
+  if (worker.read_rate() < speed.rate()) {
+    size = std::min(size, std::max(worker.read_rate() * longest_read_time, 2 * speed.wave()));
   }
   size = std::min({size, speed.rate() * longest_chunk_time,
                    std::max(growth_limit * speed.largest_finished(), first_size(worker))});
@@ -50,7 +57,7 @@ double window_part(const Request& request) {
 
 /// Work dealt earlier than need be cannot go to whoever turns out to be free.
 bool has_enough_queued(const Worker& worker, Time now) {
-  const Time lead = worker.traits().lanes * (usual_chunk_time + worker.speed().latency()) +
+  const Time lead = usual_chunk_time + (worker.traits().lanes - 1) * worker.speed().latency() +
                     2 * worker.read_time();
   return worker.held_chunks() >= 2 && worker.backlog(now) > lead;
 }
@@ -79,13 +86,19 @@ double steady_size(const Request& request) {
     return retry ? std::max(retry_fraction * first_size(worker), 1.0) : 0;
   }
   if (has_enough_queued(worker, request.now)) return 0;
+  double size = std::min(filling_size(worker), static_cast<double>(request.supply.largest));
+  // One more small chunk shows the latency without the first launch in it.
+  if (!speed.is_trusted() && worker.is_idle()) size = std::min(size, first_size(worker));
+  if (request.team.largest_unknown > worker.traits().first_size) {
+    if (worker.held_chunks() >= 2) return 0;
+    size = std::min(size, std::max(speed.rate() * cautious_chunk_time, 2 * first_size(worker)));
+  }
 
   // The part is split to keep every lane fed, unless the pieces would be no quicker.
   const double part = window_part(request);
   const unsigned pieces = std::min(worker.traits().lanes + 1, worker.traits().depth);
   const double piece = std::max(part / pieces, std::min(speed.wave(), part / 2));
-  const double size = std::max(
-      std::min({filling_size(worker), piece, static_cast<double>(request.supply.largest)}), 1.0);
+  size = std::max(std::min(size, piece), 1.0);
   return worker.is_idle() || worker.held_size() + size / 2 <= part ? size : 0;
 }
 
@@ -95,14 +108,20 @@ double tail_size(const Request& request, double size, double remaining) {
   const double backlog = rate * worker.backlog(now);
   const double work = remaining + team.backlog;
   const double due = work * rate / team.rate - backlog;
-  if (due <= 0 && !worker.is_idle()) return 0;
-
   const double wave = worker.speed().wave();
   const double least = std::max(std::min(first_size(worker), wave), 1.0);
+  if (!worker.is_idle() && due < std::min(least, remaining) / 2) return 0;
+
   const double part = due > 2 * wave ? tail_fraction * due : due;
-  size = std::min(size, std::max(part, least));
+  const double guarded = std::max(guarded_fraction * due, guarded_waves * std::max(wave, first_size(worker)));
+  size = std::min({size, guarded, std::max(part, least)});
   if (remaining < size + least) size = remaining;
-  if (request.is_from_leader()) return size;
+  if (request.is_from_leader()) {
+    const Time latency = worker.speed().latency();
+    const bool others_end_first =
+        latency > 2 * team.least_latency && latency * (team.rate - rate) > work - backlog;
+    return others_end_first ? 0 : size;
+  }
 
   const double others_rate = std::max(team.rate - rate, leader.speed().rate());
   const Time others_end = std::max((work - backlog) / others_rate,

@@ -1,5 +1,7 @@
 #include "schedule/team.h"
 
+#include <algorithm>
+
 namespace clyoke::schedule {
 
 Team sum_up(std::span<const Worker> workers, const Resting& resting, Time now) {
@@ -11,9 +13,13 @@ Team sum_up(std::span<const Worker> workers, const Resting& resting, Time now) {
     ++team.members;
     const double rate = worker.speed().rate();
     if (!team.leader || rate > workers[*team.leader].speed().rate()) team.leader = id;
-    if (!worker.speed().is_known()) continue;
-    team.rate += rate;
-    team.backlog += rate * worker.backlog(now);
+    if (worker.speed().is_known()) {
+      team.rate += rate;
+      team.least_latency = std::min(team.least_latency, worker.speed().latency());
+      team.backlog += rate * worker.backlog(now);
+    } else if (!worker.is_idle()) {
+      team.largest_unknown = std::max(team.largest_unknown, worker.traits().first_size);
+    }
   }
   return team;
 }

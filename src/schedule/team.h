@@ -16,9 +16,12 @@ struct Team {
   std::size_t members = 0;
   /// The member that takes what no other will: the fastest, once any speed is known.
   std::optional<WorkerId> leader;
-  /// Of the members whose speed is known: their rate, and the work that they have yet to finish.
+  /// Of the members whose speed is known: their rate, unfinished work and shortest latency.
   double rate = 0;
   double backlog = 0;
+  Time least_latency = never;
+  /// The largest first size among the members that are on their first chunk.
+  Size largest_unknown = 0;
 };
 
 Team sum_up(std::span<const Worker> workers, const Resting& resting, Time now);

@@ -8,6 +8,7 @@ namespace {
 
 constexpr double overdue_factor = 2.5;
 constexpr Time first_launch_allowance = 1.0;
+constexpr Time lane_handover = 0.001;
 constexpr double smoothing = 0.25;
 
 }  // namespace
@@ -33,9 +34,11 @@ void Worker::deal(Ticket ticket, Size size, Time now) {
 
 void Worker::start(Ticket ticket, Size size, Time now) {
   Attempt& attempt = *std::ranges::find(held_, ticket, &Attempt::ticket);
-  // A chunk that takes over a lane as it frees has waited for the lane, not for reading.
-  if (running_chunks_ + 1 < traits_.lanes || now - last_event_ > speed_.latency()) {
+  // A chunk that takes over a lane as it frees may have been read long before.
+  const bool waited_for_lane = attempt.dealt < lane_freed_ && now - lane_freed_ < lane_handover;
+  if (!waited_for_lane || now - attempt.dealt < read_time_) {
     read_time_ = std::lerp(read_time_, now - attempt.dealt, smoothing);
+    read_size_ = std::lerp(read_size_, static_cast<double>(size), smoothing);
   }
   advance(now);
   held_size_ = held_size_ - attempt.size + size;
@@ -53,14 +56,18 @@ Size Worker::finish(Ticket ticket, Time now) {
     const double weight = speed_.is_trusted() ? smoothing : 1;
     turnaround_ = std::lerp(turnaround_, now - attempt.dealt, weight);
     speed_.observe(attempt.size, busy_, now - *attempt.started);
+    const double served = busy_ * speed_.rate() - static_cast<double>(attempt.size);
+    head_start_ = std::clamp(head_start_ + served, 0.0, static_cast<double>(running_size_));
     busy_ = 0;
+    last_finished_ = attempt;
+    last_finish_ = now;
   }
   set_deadline();
   return attempt.size;
 }
 
 void Worker::drop(Ticket ticket, Time now) {
-  if (remove(ticket, now).started && running_chunks_ == 0) busy_ = 0;
+  if (remove(ticket, now).started && running_chunks_ == 0) busy_ = head_start_ = 0;
   set_deadline();
 }
 
@@ -69,7 +76,7 @@ const Attempt& Worker::attempt(Ticket ticket) const {
 }
 
 Time Worker::backlog(Time now) const {
-  const Time running = static_cast<double>(running_size_) / speed_.rate();
+  const Time running = (static_cast<double>(running_size_) - head_start_) / speed_.rate();
   const Time waiting = static_cast<double>(held_size_ - running_size_) / speed_.rate();
   // Work that has overrun is taken to need as long again.
   return std::abs(running - busy_since_finish(now)) + waiting;
@@ -77,6 +84,13 @@ Time Worker::backlog(Time now) const {
 
 Time Worker::time_to_finish(double size, Time now) const {
   return std::max(backlog(now) + size / speed_.rate(), speed_.latency());
+}
+
+std::optional<Time> Worker::time_at_later_pace(const Attempt& other) const {
+  if (!last_finished_.started || last_finished_.dealt <= other.dealt) return std::nullopt;
+  const Size size = std::max<Size>(last_finished_.size, 1);
+  return (last_finish_ - *last_finished_.started) * static_cast<double>(other.size) /
+         static_cast<double>(size);
 }
 
 Time Worker::busy_since_finish(Time now) const {
@@ -96,7 +110,7 @@ Attempt Worker::remove(Ticket ticket, Time now) {
   held_size_ -= attempt.size;
   if (attempt.started) {
     running_size_ -= attempt.size;
-    --running_chunks_;
+    if (running_chunks_-- >= traits_.lanes) lane_freed_ = now;
   }
   return attempt;
 }

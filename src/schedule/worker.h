@@ -41,12 +41,17 @@ class Worker {
   std::size_t held_chunks() const { return held_.size(); }
   double held_size() const { return static_cast<double>(held_size_); }
   bool is_idle() const { return held_.empty(); }
+  bool is_full() const { return held_.size() >= traits_.depth; }
   Time idle_for(Time now) const { return is_idle() ? now - last_event_ : 0; }
 
   /// The usual time from dealing a chunk until it finishes.
   Time turnaround() const { return turnaround_; }
   /// The usual time from dealing a chunk until it has been read.
   Time read_time() const { return read_time_; }
+  double read_rate() const { return read_time_ > 0 ? read_size_ / read_time_ : never; }
+  /// How long the chunk would have been in its lane at the pace of the last one that it finished,
+  /// provided that that one lay further on in the input.
+  std::optional<Time> time_at_later_pace(const Attempt& other) const;
 
   /// Whether a chunk has been in a lane far longer than it should.
   bool is_overdue(Time now) const { return now > deadline_; }
@@ -74,9 +79,15 @@ class Worker {
   Time last_event_ = 0;
   /// The time with a chunk in a lane, from the last finish to the last event.
   Time busy_ = 0;
+  /// The work that other lanes had done by the last finish, if they share the device.
+  double head_start_ = 0;
   Time deadline_ = never;
   Time turnaround_ = 0;
+  Time lane_freed_ = 0;
   Time read_time_ = 0;
+  double read_size_ = 0;
+  Attempt last_finished_;
+  Time last_finish_ = 0;
 };
 
 }  // namespace clyoke::schedule
