@@ -39,6 +39,7 @@ InputFile::InputFile(const std::string& path, bool keep_open)
   if ((inherited ? fstat(*inherited, &status_) : stat(path.c_str(), &status_)) != 0) fail_to_read();
   if (S_ISDIR(status_.st_mode)) refuse_input(name_, "is a folder, not a file");
   if (inherited) {
+    is_inherited_ = true;
     kept_ = std::make_shared<Descriptor>(fcntl(*inherited, F_DUPFD_CLOEXEC, 0));
     if (!*kept_) fail_to_read();
   } else if (S_ISFIFO(status_.st_mode)) {
@@ -47,7 +48,7 @@ InputFile::InputFile(const std::string& path, bool keep_open)
   } else {
     kept_ = open();
   }
-  if (!is_special()) measure();
+  if (S_ISREG(status_.st_mode)) measure();
   if (!inherited && !keep_open) kept_.reset();
 }
 

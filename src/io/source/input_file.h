@@ -29,8 +29,8 @@ class InputFile {
   /// It has a true size and can be read at any offset.
   bool is_plain() const { return is_plain_; }
 
-  /// It is not a regular file: a pipe, socket or device.
-  bool is_special() const { return !S_ISREG(status_.st_mode); }
+  /// It is a pipe, a device or an inherited descriptor, whose name need not tell its format.
+  bool is_special() const { return is_inherited_ || !S_ISREG(status_.st_mode); }
 
   /// A plain file's content is [begin, end). Only an inherited descriptor starts after 0.
   std::uint64_t begin() const { return begin_; }
@@ -55,6 +55,7 @@ class InputFile {
   std::string name_;
   std::shared_ptr<const Descriptor> kept_;
   struct stat status_ = {};
+  bool is_inherited_ = false;
   bool is_plain_ = false;
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = 0;

@@ -100,6 +100,7 @@ void Spool::read_files(const InputFiles& files, const Produce& produce) {
                static_cast<double>(total_bytes);
       };
     }
+    writer.expected_.reset();
     produce(*file, stream, writer);
     earlier_bytes += file->end() - file->begin();
   }
@@ -164,8 +165,8 @@ void SpoolWriter::append(std::span<const std::byte> bytes) {
 }
 
 void SpoolWriter::publish(std::uint64_t offset) {
-  std::optional<std::uint64_t> expected;
-  if (const double share = share_read_ ? share_read_() : 0; share > 0) {
+  std::optional<std::uint64_t> expected = expected_;
+  if (const double share = share_read_ ? share_read_() : 0; share > 0 && !expected) {
     expected = static_cast<std::uint64_t>(static_cast<double>(written_) / share);
   }
   spool_.publish(offset, expected);

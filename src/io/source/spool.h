@@ -80,6 +80,9 @@ class SpoolWriter {
   /// Makes everything before `offset` ready.
   void publish(std::uint64_t offset);
 
+  /// Says how many bytes the current file will add, in place of the guess from the share read.
+  void expect(std::uint64_t bytes) { expected_ = written_ + bytes; }
+
  private:
   friend class Spool;
 
@@ -92,6 +95,7 @@ class SpoolWriter {
   std::uint64_t written_ = 0;
   /// The share of all the files that has been read, where their sizes are known.
   std::function<double()> share_read_;
+  std::optional<std::uint64_t> expected_;
 };
 
 }  // namespace clyoke::io
