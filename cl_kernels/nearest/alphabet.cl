@@ -64,17 +64,15 @@ static inline uint high_row(uchar4 symbol, Fold fold) {
   return LOW_ROWS + fold.base + symbol.z;
 }
 
-/// Decodes each line once. Its symbols start at the same index as its bytes.
-kernel void spell_lines(global const uchar* text, global const uint2* text_spans, uint count,
-                        global const uint* code_bits, global const uint* code_ranks,
-                        global const uint2* fold, global uchar4* symbols,
-                        global uint* line_lengths) {
-  const size_t i = get_global_id(0);
-  if (i >= count) return;
-  const Alphabet alphabet = {code_bits, code_ranks, load_fold(fold)};
-  global uchar4* spelled = symbols + text_spans[i].x;
-  Text rest = text_line(text, text_spans, i);
-  uint size = 0;
-  while (rest.size > 0) spelled[size++] = symbol_of(alphabet, text_next_char(&rest));
-  line_lengths[i] = size;
+// Logs are full of characters that the entries hardly use, such as digits, and the search's bounds
+// skip those. To find them, set-up tallies a sample of the entries' ASCII characters; the last
+// tally is the sample's size. A poor sample costs time, but cannot change a result.
+#define ASCII_CODES 128
+
+static inline void add_to_sample(global uint* tallies, uint code) {
+  if (code < ASCII_CODES) atomic_inc(&tallies[code]);
+}
+
+static inline bool is_rare(global const uint* tallies, uint code) {
+  return code < ASCII_CODES && tallies[code] < tallies[ASCII_CODES] / 1024;
 }

@@ -11,12 +11,7 @@
   _Pragma("unroll") for (uint w = 0; w < 3; w++) { \
     if (w < words) statement;                      \
   }                                                \
-  for (uint w = 3; w < words; w++) statement
-
-typedef struct {
-  global const uchar4* symbols;
-  uint size;
-} Line;
+  _Pragma("unroll 1") for (uint w = 3; w < words; w++) statement
 
 /// This work-item's part of a tile's masks.
 typedef struct {
@@ -38,25 +33,31 @@ INLINE Lanes exact_mask(Masks masks, uchar4 symbol, uint word) {
          mask_at(masks, high_row(symbol, masks.fold), word);
 }
 
-/// The spare top bit of `unmatched` always stays set, so a carry shows as a clear bit in the sum.
-INLINE void advance_common(Lanes* unmatched, Lanes* carry, Lanes equal) {
-  const Lanes sum = *unmatched + (*unmatched & equal) + *carry;
-  *unmatched = sum | (*unmatched & ~equal);
-  *carry = ~sum >> WORD_BITS;
+/// `matched` marks the cells that are one more than the cell above.
+INLINE void advance_common(Lanes* matched, Lanes* borrow, Lanes equal) {
+  const Lanes difference = *matched - (equal & ~*matched) - *borrow;
+  *matched = difference & (*matched | equal);
+  *borrow = difference >> WORD_BITS;
 }
 
-/// The length of the longest common subsequence (Hyyro, 2004), at a third of the cost of a
-/// distance. It reads the lowest digit of each symbol only, so a folded alphabet overstates it.
+/// The length of the longest subsequence common to each entry and the line's outline (Hyyro, 2004),
+/// at a quarter of the cost of a distance. A folded alphabet overstates it.
 INLINE Lanes common_length_in(uint words, Line line, Masks masks) {
-  Lanes unmatched[MAX_WORDS];
-  FOR_EACH_WORD(unmatched[w] = ULONG_MAX);
-  for (uint at = 0; at < line.size; at++) {
-    const uint row = line.symbols[at].x;
-    Lanes carry = 0;
-    FOR_EACH_WORD(advance_common(&unmatched[w], &carry, mask_at(masks, row, w)));
+  Lanes matched[MAX_WORDS];
+  FOR_EACH_WORD(matched[w] = 0);
+  uint next = line.outline[0];  // loaded one round ahead, so that a GPU need not wait for it
+  for (uint at = 0; at < (line.outline_size + 3) / 4; at++) {
+    const uint four = next;
+    next = line.outline[at + 1];
+#pragma unroll
+    for (uint shift = 0; shift < 32; shift += 8) {
+      const uint row = four >> shift & 0xff;
+      Lanes borrow = 0;
+      FOR_EACH_WORD(advance_common(&matched[w], &borrow, mask_at(masks, row, w)));
+    }
   }
   Lanes common = 0;
-  FOR_EACH_WORD(common += popcount(~unmatched[w]));
+  FOR_EACH_WORD(common += popcount(matched[w]));
   return common;
 }
 
@@ -66,7 +67,8 @@ typedef struct {
   Lanes less;
 } Steps;
 
-/// `down` compares each cell with the one above, and `carry` a word's last with the one to its left.
+/// `down` compares each cell with the one above, and `across` with the one to its left. `carry`
+/// hands the last step across on to the next word.
 INLINE void advance_distance(Steps* down, Steps* carry, Lanes equal) {
   equal |= carry->less;
   const Lanes as_diagonal = (((equal & down->more) + down->more) ^ down->more) | equal | down->less;
@@ -110,5 +112,6 @@ INLINE Lanes common_length(uint words, Line line, Masks masks) {
 INLINE Lanes edit_distance(uint words, Line line, Masks masks, Lanes lengths) {
   if (words == 1 && masks.fold.base == 0) return edit_distance_in(1, line, masks, lengths);
   if (words == 2 && masks.fold.base == 0) return edit_distance_in(2, line, masks, lengths);
+  if (words == 3 && masks.fold.base == 0) return edit_distance_in(3, line, masks, lengths);
   return edit_distance_in(words, line, masks, lengths);
 }

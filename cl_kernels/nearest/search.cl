@@ -7,7 +7,7 @@
 // second bound for a batch of tiles, then the distances in the most promising of them, until no
 // other tile of the batch can win.
 
-#define BATCH 64
+#define BATCH 64u
 
 // A score holds a distance above an entry's number, so the least score also settles ties.
 #define SCORE(distance, entry) ((distance) << 32 | (entry))
@@ -20,6 +20,7 @@ typedef struct {
   global const ulong* masks;
   global const uint* slot_lengths;
   global const uint* slot_entries;
+  global const uint* slot_rares;
   local ulong* shared;
   /// Some entry scores this or less. Once no other can score less, it is exact.
   ulong best;
@@ -31,6 +32,7 @@ typedef struct {
   uint words;
   Lanes lengths;
   Lanes entries;
+  Lanes rares;
 } Candidates;
 
 INLINE Candidates candidates_in(const Search* search, uint index) {
@@ -40,10 +42,12 @@ INLINE Candidates candidates_in(const Search* search, uint index) {
   global const Lanes* masks = (global const Lanes*)(search->masks + first_mask(tile, search->fold));
   // A longer entry cannot win, so its last words need not be compared.
   const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->best)));
-  const Candidates candidates = {{masks + member, tile.words * TILE * 8, search->fold},
-                                 WORDS_FOR(reach),
-                                 WIDEN_LANES(search->slot_lengths + slot),
-                                 WIDEN_LANES(search->slot_entries + slot)};
+  const Candidates candidates = {
+      {masks + member, tile.words * TILE * (uint)sizeof(ulong), search->fold},
+      WORDS_FOR(reach),
+      WIDEN_LANES(search->slot_lengths + slot),
+      WIDEN_LANES(search->slot_entries + slot),
+      WIDEN_LANES(search->slot_rares + slot)};
   return candidates;
 }
 
@@ -68,22 +72,25 @@ static inline uint length_gap(const Search* search, uint index) {
   return abs_diff(search->line.size, clamp(search->line.size, tile.shortest, tile.longest));
 }
 
-/// The least score that an entry of the tile might have.
+/// The least score that an entry of the tile might have. It also lowers `best` where it can.
 INLINE ulong bound_tile(Search* search, uint index) {
   const Candidates tile = candidates_in(search, index);
   const Lanes size = search->line.size;
   const Lanes longer = max(size, tile.lengths);
+  const Lanes shorter = min(size, tile.lengths);
   if (length_gap(search, index) == DISTANCE_OF(search->best)) {
     // At most a tie, which the entries' numbers may already lose.
-    const Lanes gaps = longer - min(size, tile.lengths);
-    if (tile_min(SCORE(gaps, tile.entries), search->shared) >= search->best) return ULONG_MAX;
+    const ulong by_length = tile_min(SCORE(longer - shorter, tile.entries), search->shared);
+    if (by_length >= search->best) return by_length;
   }
   const Lanes common = common_length(tile.words, search->line, tile.masks);
   if (search->fold.base == 0) {
     const Lanes at_most = size + tile.lengths - (common << 1);
     search->best = min(search->best, tile_min(SCORE(at_most, tile.entries), search->shared));
   }
-  return tile_min(SCORE(longer - common, tile.entries), search->shared);
+  // Any rare character of the entry might match one that the outline left out.
+  const Lanes unseen = min(tile.rares, (Lanes)(search->line.size - search->line.outline_size));
+  return tile_min(SCORE(longer - min(common + unseen, shorter), tile.entries), search->shared);
 }
 
 INLINE void measure_tile(Search* search, uint index) {
@@ -99,7 +106,7 @@ INLINE uint search_batch(Search* search, int first, int direction, uint availabl
   int hopefuls[BATCH];
   uint hopeful_count = 0;
   uint done = 0;
-  for (int index = first; done < min(available, (uint)BATCH); done++, index += direction) {
+  for (int index = first; done < min(available, BATCH); done++, index += direction) {
     if (length_gap(search, index) > DISTANCE_OF(search->best)) {
       done = available;
       break;
@@ -124,16 +131,19 @@ INLINE uint search_batch(Search* search, int first, int direction, uint availabl
 
 /// One work-group for each line. Its work-items all take the same path.
 kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
-    global const uint2* text_spans, global const uchar4* symbols, global const uint* line_lengths,
-    global const uint2* fold, global const uint4* tiles, global const uint* tile_total,
-    global const ulong* masks, global const uint* slot_lengths, global const uint* slot_entries,
-    global uint* entry, global uint* distance) {
+    global const uint2* text_spans, global const uchar4* symbols, global const uint* outlines,
+    global const uint2* line_sizes, global const uint2* fold, global const uint4* tiles,
+    global const uint* tile_total, global const ulong* masks, global const uint* slot_lengths,
+    global const uint* slot_entries, global const uint* slot_rares, global uint* entry,
+    global uint* distance) {
   local ulong shared[TEAM];
   const size_t i = get_group_id(0);
-  const Line line = {symbols + text_spans[i].x, line_lengths[i]};
+  const Line line = {symbols + text_spans[i].x, line_sizes[i].x,
+                     outlines + outline_start(text_spans, i), line_sizes[i].y};
   const ulong to_shortest = max(line.size, load_tile(tiles, 0).shortest);
-  Search search = {line,         load_fold(fold), tiles,  masks,
-                   slot_lengths, slot_entries,    shared, SCORE(to_shortest, UINT_MAX)};
+  Search search = {line,       load_fold(fold), tiles,
+                   masks,      slot_lengths,    slot_entries,
+                   slot_rares, shared,          SCORE(to_shortest, UINT_MAX)};
 
   // Batches of shorter and longer entries take turns. The shorter are cheaper, so they go first.
   const uint total = *tile_total;

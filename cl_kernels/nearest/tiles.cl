@@ -27,19 +27,27 @@ static inline ulong first_mask(Tile tile, Fold fold) {
   return (ulong)tile.words_before * fold.rows * TILE;
 }
 
-/// Gathers the alphabet, and gives each entry its length and a place among those of that length.
+/// Gathers the alphabet and its sample, and gives each entry its length and a place among the
+/// entries of that length.
 kernel void survey_entries(global const uchar* entries, global const uint2* entries_spans,
                            uint entries_count, global uint* code_bits, global uint* highest_code,
-                           global uint* length_slots, global uint2* entry_places) {
+                           global uint* tallies, global uint* length_slots,
+                           global uint2* entry_places) {
   const size_t i = get_global_id(0);
   if (i >= entries_count) return;
   uint size = 0;
   uint highest = 0;
+  uint sampled = 0;
   for (Text rest = text_line(entries, entries_spans, i); rest.size > 0; size++) {
     const uint code = text_next_char(&rest);
     add_to_alphabet(code_bits, code);
     highest = max(highest, code);
+    if ((i + size) % 8 == 0) {
+      add_to_sample(tallies, code);
+      sampled++;
+    }
   }
+  atomic_add(&tallies[ASCII_CODES], sampled);
   atomic_max(highest_code, highest);
   entry_places[i] = (uint2)(size, atomic_inc(&length_slots[size]));
 }
@@ -76,9 +84,10 @@ kernel void plan_tiles(uint entries_longest, global const uint* code_bits,
 kernel void fill_tiles(global const uchar* entries, global const uint2* entries_spans,
                        uint entries_count, global const uint* code_bits,
                        global const uint* code_ranks, global const uint2* fold,
-                       global const uint2* entry_places, global const uint* length_slots,
-                       global const uint4* tiles, global ulong* masks, global uint* slot_lengths,
-                       global uint* slot_entries) {
+                       global const uint* tallies, global const uint2* entry_places,
+                       global const uint* length_slots, global const uint4* tiles,
+                       global ulong* masks, global uint* slot_lengths, global uint* slot_entries,
+                       global uint* slot_rares) {
   const size_t i = get_global_id(0);
   if (i >= entries_count || entry_places[i].x == 0) return;
   const uint size = entry_places[i].x;
@@ -92,7 +101,9 @@ kernel void fill_tiles(global const uchar* entries, global const uint2* entries_
   global ulong* own = masks + first_mask(tile, alphabet.fold) + slot % TILE;
   Text rest = text_line(entries, entries_spans, i);
   for (uint at = 0; at < size; at++) {
-    const uchar4 symbol = symbol_of(alphabet, text_next_char(&rest));
+    const uint code = text_next_char(&rest);
+    slot_rares[slot] += is_rare(tallies, code);
+    const uchar4 symbol = symbol_of(alphabet, code);
     global ulong* word = own + at / WORD_BITS * TILE;
     const ulong bit = 1UL << at % WORD_BITS;
     word[symbol.x * row_size] |= bit;
