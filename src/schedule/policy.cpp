@@ -89,7 +89,7 @@ void Policy::dropped(Ticket ticket, Time now) {
 
 void Policy::committed(Size /*size*/, Time /*now*/) {
   if (uncommitted_chunks_ > 0) --uncommitted_chunks_;
- if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
+  if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
 }
 
 std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
@@ -97,7 +97,7 @@ std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
   if (found == owners_.end()) return std::nullopt;
   const Worker& owner = workers_[found->second];
   const Attempt& attempt = owner.attempt(latest_attempt);
-  if (owner.is_overdue(now)) return replace_overdue(workers_, owner, attempt, now);
+  if (owner.is_overdue(now)) return replace_overdue(workers_, owner, attempt, supply_, now);
   // Workers that idle for want of input are not held up by this one.
   const bool input_is_the_limit = supply_.growing && supply_.room > supply_.window / 2;
   if (fixed_size_ || input_is_the_limit) return std::nullopt;

@@ -60,6 +60,7 @@ class Policy {
   Resting resting_;
 
   Team team_;
+  /// As it was at the last request.
   Supply supply_;
   /// Summing the team up only once in so many calls keeps the cost of a call constant.
   std::size_t calls_until_refresh_ = 0;

@@ -6,6 +6,7 @@ namespace clyoke::schedule {
 namespace {
 
 constexpr Time unknown_worker_time = 0.05;
+constexpr Time longest_hold_up = 3.0;
 constexpr double costlier_records_margin = 2;
 // An idle worker must be this many times quicker than the owner, and save this long.
 constexpr double overtaking_factor = 1.5;
@@ -37,11 +38,13 @@ std::optional<WorkerId> quickest(std::span<const Worker> workers, const Attempt&
 }  // namespace
 
 std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const Worker& owner,
-                                        const Attempt& attempt, Time now) {
+                                        const Attempt& attempt, const Supply& supply, Time now) {
+  // Until the window runs short, a busy worker loses nothing by going on with new chunks.
+  const bool urgent = supply.room < supply.window / 2 || now - attempt.dealt > longest_hold_up;
   const auto best = quickest(workers, attempt, now, [&](WorkerId id) {
     const Worker& worker = workers[id];
     return &worker != &owner && !worker.is_overdue(now) &&
-           (worker.speed().is_known() || worker.is_idle());
+           (worker.is_idle() || (urgent && worker.speed().is_known()));
   });
   if (!best || workers[*best].is_idle()) return best;
   // A busy worker must first have shown that records have not become costlier for everyone.

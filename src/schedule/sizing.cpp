@@ -28,8 +28,8 @@ constexpr Time shortest_probe = 0.005;
 // Near the end a worker takes this much of what is left for it, so later chunks can correct errors.
 constexpr double tail_fraction = 0.5;
 // The records ahead may be far costlier, so it takes much less while that still fills its device.
-constexpr double guarded_fraction = 1.0 / 32;
-constexpr double guarded_waves = 4;
+constexpr double guarded_fraction = 1.0 / 64;
+constexpr double guarded_waves = 3;
 
 double first_size(const Worker& worker) {
   return static_cast<double>(worker.traits().first_size);
@@ -113,7 +113,8 @@ double tail_size(const Request& request, double size, double remaining) {
   if (!worker.is_idle() && due < std::min(least, remaining) / 2) return 0;
 
   const double part = due > 2 * wave ? tail_fraction * due : due;
-  const double guarded = std::max(guarded_fraction * due, guarded_waves * std::max(wave, first_size(worker)));
+  const double guarded =
+      std::max(guarded_fraction * due, guarded_waves * std::max(wave, first_size(worker)));
   size = std::min({size, guarded, std::max(part, least)});
   if (remaining < size + least) size = remaining;
   if (request.is_from_leader()) {

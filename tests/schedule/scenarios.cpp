@@ -130,6 +130,8 @@ std::vector<NamedScenario> long_runs() {
       {"cost swings 100-fold five times",
        varying_cost(
            28.3, [](double x) { return std::pow(10, 1 + std::sin(x * 10 * std::numbers::pi)); })},
+      {"cost jumps 100-fold and back",
+       varying_cost(20.8, [](double x) { return x > 0.4 && x < 0.6 ? 100.0 : 1.0; })},
       {"length guessed 30% short", changed(pair, [](auto& s) { s.length_error = 0.7; })},
       {"nearest, 60 million lines", nearest(60e6)},
       {"serial kernel, 50 ms latency", serial_kernel(0.05, Latency::exclusive)},
@@ -138,10 +140,6 @@ std::vector<NamedScenario> long_runs() {
       {"light bytes, no shared limit", light_bytes(8, 6, 14, 140)},
       {"8,192 heavy rows", matrix_rows(11)},
   };
-}
-
-Scenario cost_jump() {
-  return varying_cost(20.8, [](double x) { return x > 0.4 && x < 0.6 ? 100.0 : 1.0; });
 }
 
 Scenario many_ranks() {

@@ -30,9 +30,6 @@ Scenario matrix_rows(Time seconds);
 /// Runs of 10 s or more, in which devices do not compete.
 std::vector<NamedScenario> long_runs();
 
-/// A fifth of the input, in the middle, costs 100 times as much as the rest.
-Scenario cost_jump();
-
 /// 256 workers of speeds from 1 to 10, with messages that add 0.2 ms to each chunk.
 Scenario many_ranks();
 

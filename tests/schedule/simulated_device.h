@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
 #include <vector>
 
@@ -7,9 +8,9 @@
 
 namespace clyoke::schedule::simulation {
 
-enum class Sharing { first_in_first_out, equal_shares };
+enum class Sharing : std::uint8_t { first_in_first_out, equal_shares };
 
-enum class Latency {
+enum class Latency : std::uint8_t {
   /// A chunk takes at least the latency, and small chunks run side by side.
   side_by_side,
   /// The latency is added to each chunk, while the device goes on with the next.
