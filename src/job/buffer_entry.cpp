@@ -1,0 +1,120 @@
+#include "job/buffer_entry.h"
+
+#include "job/buffer_kinds.h"
+#include "job/placeholders.h"
+#include "job/value.h"
+
+namespace clyoke::job {
+namespace {
+
+Words keys_of(Role role) {
+  switch (role) {
+    case Role::input:
+      return {"width", "halo"};
+    case Role::output:
+      return {"width", "capacity"};
+    case Role::total:
+      return {"shape", "combine"};
+    case Role::table:
+      return {"width", "shape", "columns", "direction", "default"};
+    case Role::scratch:
+      return {"shape", "fill"};
+    case Role::state:
+      break;
+  }
+  return {"width", "shape", "fill", "set", "save"};
+}
+
+Role read_role(const Setting& entry) {
+  const Words common = {"role", "type", "size", "about"};
+  Words of_any_role = common;
+  for (std::size_t i = 0; i < role_names.size(); ++i) {
+    for (const std::string& key : keys_of(static_cast<Role>(i))) {
+      if (!contains(of_any_role, key)) of_any_role.push_back(key);
+    }
+  }
+  entry.allow_only(of_any_role);
+
+  const auto role = static_cast<Role>(
+      entry.require("role").as_one_of(Words(role_names.begin(), role_names.end()), "role"));
+  for (const Setting& child : entry.children) {
+    if (!contains(common, child.key) && !contains(keys_of(role), child.key)) {
+      fail_at(child.origin, "'{}' makes no sense for the {} '{}', which may have: {}", child.key,
+              role_name(role), entry.key, listed(keys_of(role)));
+    }
+  }
+  return role;
+}
+
+Assignment read_assignment(const Setting& pair, std::size_t dimensions) {
+  if (pair.items().size() != 2) {
+    fail_at(pair.origin, "'set' is a list of pairs, such as [[0, 1.5]] or [[[row, column], 1.5]]");
+  }
+  Assignment assignment{{}, pair.children[1].as_expression()};
+  for (const Setting& index : pair.children[0].items()) {
+    assignment.index.push_back(index.as_expression());
+  }
+  const std::size_t given = assignment.index.size();
+  if (given == 0 || (given != 1 && dimensions != 0 && given != dimensions)) {
+    fail_at(pair.origin, "an index in 'set' needs one number, or one for each dimension");
+  }
+  return assignment;
+}
+
+std::string read_default_list(const Setting& list) {
+  std::string text;
+  for (const Setting& item : list.items()) {
+    if (!parse_number(item.text)) {
+      fail_at(item.origin, "a table's 'default' is a number or a list of numbers");
+    }
+    text += (text.empty() ? "" : ",") + item.text;
+  }
+  if (text.empty()) fail_at(list.origin, "a table's 'default' cannot be empty");
+  return text;
+}
+
+}  // namespace
+
+BufferSpec read_buffer(const Setting& entry) {
+  BufferSpec buffer{.name = entry.key, .origin = entry.origin, .role = read_role(entry)};
+  buffer.about = entry.text_of("about");
+  buffer.type = entry.require("type").as_text();
+  buffer.struct_size = entry.expression_of("size");
+  buffer.width = entry.expression_of("width");
+  buffer.shape = entry.expressions_of("shape");
+  buffer.halo = entry.expressions_of("halo");
+  buffer.capacity = entry.expression_of("capacity");
+  buffer.fill = entry.expression_of("fill");
+  buffer.direction = entry.text_of("direction");
+  buffer.columns = entry.texts_of("columns");
+  buffer.save = entry.flag_of("save");
+  for (const Setting& pair : entry.items_of("set")) {
+    buffer.set.push_back(read_assignment(pair, buffer.shape.size()));
+  }
+  if (const Setting* list = entry.find("default")) buffer.default_list = read_default_list(*list);
+  if (const Setting* combine = entry.find("combine")) {
+    buffer.combine = static_cast<Combine>(
+        combine->as_one_of({"sum", "min", "max", "argmin", "argmax"}, "way to combine"));
+  }
+
+  if (const Setting* halo = entry.find("halo"); halo != nullptr && buffer.halo.size() != 2) {
+    fail_at(halo->origin, "'halo' is [records before, records after]");
+  }
+  if (buffer.width && !buffer.shape.empty()) {
+    fail_at(entry.origin, "'{}' may have a 'shape' or a 'width', but not both", buffer.name);
+  }
+  if (buffer.width && buffer.fill) {
+    fail_at(entry.origin, "'{}' has a 'fill', so it needs a 'shape' and no 'width'", buffer.name);
+  }
+  if (buffer.shape.empty() && (buffer.role == Role::scratch || buffer.fill)) {
+    buffer.shape.emplace_back("1", entry.origin);
+  }
+  declared_content(buffer);
+  if (const std::string& word = buffer.direction;
+      !word.empty() && !has_placeholder(word) && !is_direction_expression(word)) {
+    direction_named(word, entry.require("direction").origin);
+  }
+  return buffer;
+}
+
+}  // namespace clyoke::job

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/binding.h"
+
+namespace clyoke::job {
+
+constexpr bool is_streamed(Role role) {
+  return role == Role::input || role == Role::output;
+}
+
+/// What a buffer of this `type` holds. Throws if that does not suit its role or its other keys.
+Content content_of(const BufferSpec& buffer, const std::string& type);
+
+/// The same before parameters are known, when a type with a placeholder counts as numbers.
+Content declared_content(const BufferSpec& buffer);
+
+/// Whether a buffer's `direction` is an expression, rather than a word with placeholders.
+bool is_direction_expression(std::string_view direction);
+Direction direction_named(const std::string& word, std::string_view origin);
+
+/// A scalar that comes with a buffer, such as X_count.
+struct Fact {
+  std::string name;
+  bool is_per_chunk = false;
+};
+std::vector<Fact> facts_of(const BufferSpec& buffer, Content content);
+
+/// A block of memory that comes with a buffer, such as X or X_spans.
+struct NamedPart {
+  std::string name;
+  Part part = Part::data;
+};
+std::vector<NamedPart> parts_of(const BufferSpec& buffer, Content content);
+
+}  // namespace clyoke::job

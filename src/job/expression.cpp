@@ -1,0 +1,203 @@
+#include "job/expression.h"
+
+#include <cmath>
+#include <mutex>
+#include <optional>
+
+#include "job/formula.h"
+#include "job/messages.h"
+#include "job/value.h"
+
+namespace clyoke::job {
+namespace {
+
+std::string in_context(std::string_view text, std::string_view problem) {
+  constexpr std::size_t longest_quote = 100;
+  return fmt::format("in \"{}{}\": {}", text.substr(0, longest_quote),
+                     text.size() > longest_quote ? "..." : "", problem);
+}
+
+Words names_among(const std::vector<Token>& tokens) {
+  Words names;
+  for (const Token& token : tokens) {
+    if (token.kind == Token::Kind::name && !contains(names, token.text)) {
+      names.push_back(token.text);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+void Scope::set(const std::string& name, Value value) {
+  values_.insert_or_assign(name, std::move(value));
+}
+
+const Value* Scope::find(std::string_view name) const {
+  if (const auto found = values_.find(name); found != values_.end()) return &found->second;
+  return parent_ != nullptr ? parent_->find(name) : nullptr;
+}
+
+std::vector<std::string> Scope::names() const {
+  Words names = parent_ != nullptr ? parent_->names() : Words{};
+  for (const auto& [name, value] : values_) {
+    if (parent_ == nullptr || parent_->find(name) == nullptr) names.push_back(name);
+  }
+  return names;
+}
+
+struct Expression::Parsed {
+  std::string text;
+  std::string origin;
+  std::vector<Token> tokens;
+  Words names;
+  std::mutex formula_mutex;
+  /// Empty for a plain name or literal.
+  std::optional<Formula> formula;
+};
+
+Expression::Expression(std::string text, std::string origin) : parsed_(std::make_shared<Parsed>()) {
+  parsed_->text = std::move(text);
+  parsed_->origin = std::move(origin);
+  try {
+    parsed_->tokens = tokenize(parsed_->text);
+    parsed_->names = names_among(parsed_->tokens);
+    if (parsed_->tokens.size() > 1) parsed_->formula.emplace(parsed_->tokens);
+  } catch (const Mistake& mistake) {
+    fail(mistake.what());
+  }
+}
+
+const std::string& Expression::text() const {
+  return parsed_->text;
+}
+
+const std::string& Expression::origin() const {
+  return parsed_->origin;
+}
+
+const std::vector<std::string>& Expression::names() const {
+  return parsed_->names;
+}
+
+Value Expression::evaluate(const Scope& scope) const {
+  try {
+    if (is_name()) return look_up(names().front(), scope);
+    if (!parsed_->formula) return parsed_->tokens.front().value;
+    const std::scoped_lock lock(parsed_->formula_mutex);
+    parsed_->formula->assign(scope);
+    return parsed_->formula->result();
+  } catch (const Mistake& mistake) {
+    fail(mistake.what());
+  }
+}
+
+std::uint64_t Expression::size(const Scope& scope) const {
+  Value value = evaluate(scope);
+  if (const auto* real = std::get_if<double>(&value)) {
+    if (*real >= exact_integer_limit) fail(fmt::format("{} is not exact beyond 2^53", *real));
+    value = simplest_value(*real);
+  }
+  if (const auto* large = std::get_if<std::uint64_t>(&value)) return *large;
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  if (whole == nullptr) fail(fmt::format("a size must be a whole number, not {}", to_text(value)));
+  if (*whole < 0) fail(fmt::format("a size cannot be negative, and this is {}", *whole));
+  return static_cast<std::uint64_t>(*whole);
+}
+
+bool Expression::holds(const Scope& scope) const {
+  const Value value = evaluate(scope);
+  if (is_word(value) || std::isnan(to_double(value))) {
+    fail(fmt::format("'{}' is neither true nor false", to_text(value)));
+  }
+  return to_double(value) != 0;
+}
+
+bool Expression::is_name() const {
+  return !parsed_->formula && !names().empty();
+}
+
+bool Expression::reads(std::string_view name) const {
+  return contains(names(), name);
+}
+
+bool Expression::is_known(const Scope& scope) const {
+  return std::ranges::all_of(names(), [&](auto& name) { return scope.find(name) != nullptr; });
+}
+
+std::vector<Expression> Expression::conjuncts() const {
+  Words texts(1);
+  int depth = 0;
+  for (const Token& token : parsed_->tokens) {
+    if (token.text == "(") ++depth;
+    if (token.text == ")") --depth;
+    if (depth == 0 && (token.text == "||" || token.text == "?")) return {*this};
+    if (depth == 0 && token.text == "&&") {
+      texts.emplace_back();
+    } else {
+      texts.back() += token.text;
+    }
+  }
+  if (texts.size() == 1) return {*this};
+  std::vector<Expression> parts;
+  for (std::string& part : texts) parts.emplace_back(std::move(part), origin());
+  return parts;
+}
+
+std::vector<std::pair<std::string, std::string>> Expression::compared_words() const {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  const auto note = [&](const Token& name, const Token& word) {
+    if (name.kind == Token::Kind::name && is_word(word.value)) {
+      pairs.emplace_back(name.text, to_text(word.value));
+    }
+  };
+  const auto& tokens = parsed_->tokens;
+  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
+    if (!tokens[i].is_equality()) continue;
+    note(tokens[i - 1], tokens[i + 1]);
+    note(tokens[i + 1], tokens[i - 1]);
+  }
+  return pairs;
+}
+
+void Expression::fail(std::string_view problem) const {
+  fail_at(origin(), "{}", in_context(text(), problem));
+}
+
+RowCondition::RowCondition(const std::string& text, const std::vector<std::string>& columns,
+                           const Scope& constants)
+    : row_(columns.size()) {
+  try {
+    const std::vector<Token> tokens = tokenize(text);
+    formula_ = std::make_unique<Formula>(tokens);
+    for (const std::string& name : names_among(tokens)) {
+      if (const auto column = std::ranges::find(columns, name); column != columns.end()) {
+        used_columns_.push_back(column - columns.begin());
+        formula_->read_from(name, &row_[used_columns_.back()]);
+      } else if (constants.find(name) == nullptr) {
+        Words valid = constants.names();
+        valid.insert(valid.begin(), columns.begin(), columns.end());
+        throw Mistake(fmt::format("unknown name '{}'{}", name, suggestion(name, valid)));
+      }
+    }
+    std::ranges::sort(used_columns_);
+    formula_->assign(constants);
+  } catch (const Mistake& mistake) {
+    fail_as(ErrorKind::arguments, "--where: {}", in_context(text, mistake.what()));
+  }
+}
+
+RowCondition::RowCondition(RowCondition&&) noexcept = default;
+RowCondition& RowCondition::operator=(RowCondition&&) noexcept = default;
+RowCondition::~RowCondition() = default;
+
+bool RowCondition::holds() {
+  try {
+    // False for NaN too.
+    return std::abs(formula_->compute()) > 0;
+  } catch (const Mistake& mistake) {
+    fail_as(ErrorKind::arguments, "--where: {}", mistake.what());
+  }
+}
+
+}  // namespace clyoke::job

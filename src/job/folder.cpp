@@ -1,0 +1,95 @@
+#include "job/folder.h"
+
+#include <algorithm>
+#include <fstream>
+#include <initializer_list>
+#include <string_view>
+
+#include "job/messages.h"
+
+namespace clyoke::job {
+namespace {
+
+constexpr std::uintmax_t largest_file = std::uintmax_t{16} << 20;
+
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view bytes;
+};
+
+const std::initializer_list<EmbeddedFile> embedded_files = {
+#include "embedded_files.inc"
+};
+
+std::optional<std::string> read_from_disk(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) return std::nullopt;
+  if (size > largest_file) {
+    fail_at(path.string(), "a file of a job may hold at most {} MiB", largest_file >> 20);
+  }
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+    fail_as(ErrorKind::job, "cannot read {}: {}", path.string(),
+            std::generic_category().message(errno));
+  }
+  if (bytes.find('\0') != std::string::npos) {
+    fail_at(path.string(), "this is UTF-16 or not text at all; save it as UTF-8");
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Folder Folder::on_disk(std::filesystem::path path) {
+  Folder folder;
+  folder.path_ = std::move(path);
+  return folder;
+}
+
+Folder Folder::embedded(std::string name) {
+  Folder folder;
+  folder.path_ = std::move(name);
+  folder.is_embedded_ = true;
+  return folder;
+}
+
+std::optional<std::string> Folder::read(const std::string& name) const {
+  if (!is_embedded_) return read_from_disk(path_ / name);
+  const std::string wanted = (path_ / name).lexically_normal().generic_string();
+  const auto* file = std::ranges::find(embedded_files, wanted, &EmbeddedFile::name);
+  if (file == embedded_files.end()) return std::nullopt;
+  return std::string(file->bytes);
+}
+
+std::string Folder::display_name(const std::string& name) const {
+  return ((is_embedded_ ? "cl_kernels" / path_ : path_) / name).lexically_normal().string();
+}
+
+std::vector<std::string> Folder::list() const {
+  Words names;
+  const std::string prefix = (path_ / "").generic_string();
+  for (const EmbeddedFile& file : embedded_files) {
+    if (is_embedded_ && file.name.starts_with(prefix)) {
+      names.emplace_back(file.name.substr(prefix.size()));
+    }
+  }
+  return names;
+}
+
+std::vector<std::string> Folder::kernel_files() const {
+  Words names = list();
+  if (!is_embedded_) {
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(path_ / ".", ignored)) {
+      names.push_back(entry.path().filename().string());
+    }
+  }
+  std::erase_if(names, [](const std::string& name) {
+    return !name.ends_with(".cl") || name.starts_with('.') || name.find('/') != std::string::npos;
+  });
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace clyoke::job

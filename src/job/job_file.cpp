@@ -1,0 +1,240 @@
+#include "job/job_file.h"
+
+#include "job/buffer_entry.h"
+#include "job/buffer_kinds.h"
+#include "job/name_check.h"
+#include "job/setting.h"
+
+namespace clyoke::job {
+namespace {
+
+constexpr std::int64_t newest_format = 1;
+constexpr std::size_t most_entries = 500;
+
+void check_format(const Setting& root) {
+  const Setting* format = root.find("format");
+  if (format == nullptr) return;
+  if (format->as_integer() > newest_format) {
+    fail_at(format->origin, "this job has format {}, which needs a newer clyoke; this one reads {}",
+            format->text, newest_format);
+  }
+  if (format->as_integer() < 1) fail_at(format->origin, "there is no format {}", format->text);
+}
+
+Expression read_default_choice(const Setting& given, const Words& choices) {
+  if (contains(choices, given.text)) return {"'" + given.text + "'", given.origin};
+  if (given.text.find('?') != std::string::npos) return given.as_expression();
+  fail_at(given.origin, "the default '{}' is not among the choices{}", given.text,
+          suggestion(given.text, choices));
+}
+
+ParameterSpec read_parameter(const Setting& entry) {
+  ParameterSpec parameter{.name = entry.key, .origin = entry.origin};
+  const Setting* given = &entry;
+  if (entry.kind == Setting::Kind::table) {
+    entry.allow_only({"default", "min", "max", "choices", "about"});
+    given = entry.find("default");
+    parameter.about = entry.text_of("about");
+    parameter.min = entry.expression_of("min");
+    parameter.max = entry.expression_of("max");
+    for (const Setting& choice : entry.items_of("choices")) {
+      if (choice.text.empty() || choice.text.find('\'') != std::string::npos) {
+        fail_at(choice.origin, "a choice is a word or a number");
+      }
+      parameter.choices.push_back(choice.text);
+    }
+  }
+  if (!parameter.choices.empty() && (parameter.min || parameter.max)) {
+    fail_at(entry.origin, "'{}' has choices, so it takes no 'min' or 'max'", entry.key);
+  }
+  if (given == nullptr) return parameter;
+  parameter.is_boolean = given->kind == Setting::Kind::boolean;
+  if (parameter.is_boolean) parameter.choices.clear();
+  parameter.default_value = parameter.choices.empty()
+                                ? given->as_expression()
+                                : read_default_choice(*given, parameter.choices);
+  return parameter;
+}
+
+TuningSpec read_tuning(const Setting& entry) {
+  entry.allow_only({"values", "gpu", "cpu", "about"});
+  std::vector<std::int64_t> values;
+  for (const Setting& item : entry.require("values").items()) values.push_back(item.as_integer());
+  if (values.empty()) fail_at(entry.origin, "'{}' needs at least one value", entry.key);
+  const auto start = [&](std::string_view device) -> Expression {
+    const Setting* given = entry.find(device);
+    if (given == nullptr) return {std::to_string(values.front()), entry.origin};
+    if (given->kind != Setting::Kind::text &&
+        std::ranges::count(values, given->as_integer()) == 0) {
+      fail_at(given->origin, "{} = {} is not among the values of '{}'", device, given->text,
+              entry.key);
+    }
+    return given->as_expression();
+  };
+  return {entry.key, values, start("gpu"), start("cpu")};
+}
+
+Requirement read_requirement(const Setting& entry) {
+  entry.allow_only({"that", "message"});
+  return {entry.require("that").as_expression(), entry.text_of("message")};
+}
+
+Fields read_fields(const Setting& list) {
+  Fields fields;
+  for (const Setting& field : list.items()) {
+    if (field.items().size() < 2) {
+      fail_at(field.origin, R"('fields' is a list such as [["float", "dt"], ["int", "n"]])");
+    }
+    const std::string& type = field.children.front().as_text();
+    for (const Setting& value : field.items().subspan(1)) {
+      fields.typed_values.emplace_back(type, value.as_expression());
+    }
+  }
+  return fields;
+}
+
+ArgumentSpec read_argument(const Setting& entry) {
+  if (entry.kind != Setting::Kind::table) return {entry.key, entry.as_expression()};
+  entry.allow_only({"local_bytes", "fields"});
+  if (entry.children.size() != 1) {
+    fail_at(entry.origin, "'{}' needs either 'local_bytes' or 'fields'", entry.key);
+  }
+  if (const auto bytes = entry.expression_of("local_bytes")) return {entry.key, LocalBytes{*bytes}};
+  return {entry.key, read_fields(entry.require("fields"))};
+}
+
+std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs_per_chunk) {
+  std::vector<KernelSpec> kernels;
+  for (const Setting& entry : entries) {
+    entry.allow_only({"kernel", "global", "local", "args", "if", "round_up"});
+    const Setting& name = entry.require("kernel");
+    KernelSpec kernel{.kernel = name.as_text(), .origin = name.origin};
+    kernel.global = entry.expressions_of("global");
+    kernel.local = entry.expressions_of("local");
+    kernel.condition = entry.expression_of("if");
+    kernel.round_up = entry.flag_of("round_up");
+    for (const Setting& item : entry.entries_of("args")) kernel.args.push_back(read_argument(item));
+    if (kernel.global.empty() && runs_per_chunk) kernel.global.emplace_back("count", kernel.origin);
+    if (kernel.global.empty() || kernel.global.size() > 3) {
+      fail_at(kernel.origin, "kernel '{}' needs a 'global' of one to three sizes", kernel.kernel);
+    }
+    if (!kernel.local.empty() && kernel.local.size() != kernel.global.size()) {
+      fail_at(entry.require("local").origin,
+              "'local' needs as many sizes as 'global', which has {}", kernel.global.size());
+    }
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+LoopSpec read_loop(const Setting& table, const Spec& spec) {
+  table.allow_only({"steps", "swap", "reset", "until", "check_every", "must_converge"});
+  LoopSpec loop{
+      .steps = table.require("steps").as_expression(),
+      .until = table.expression_of("until"),
+      .check_every = table.expression_of("check_every").value_or(Expression("1", table.origin)),
+      .must_converge =
+          table.expression_of("must_converge").value_or(Expression("true", table.origin))};
+  Words writable;
+  for (const BufferSpec& buffer : spec.buffers) {
+    if (buffer.role != Role::table) writable.push_back(buffer.name);
+  }
+  const auto buffer_name = [&](const Setting& item) {
+    return writable[item.as_one_of(writable, "state or scratch buffer")];
+  };
+  for (const Setting& pair : table.items_of("swap")) {
+    if (pair.items().size() != 2 || pair.children[0].text == pair.children[1].text) {
+      fail_at(pair.origin, R"('swap' is a list of pairs, such as [["v", "v_next"]])");
+    }
+    loop.swap.emplace_back(buffer_name(pair.children[0]), buffer_name(pair.children[1]));
+  }
+  for (const Setting& item : table.items_of("reset")) loop.reset.push_back(buffer_name(item));
+  return loop;
+}
+
+Words read_sources(const Setting& root, const Folder& folder) {
+  Words sources = root.texts_of("source");
+  if (!sources.empty()) return sources;
+  sources = folder.kernel_files();
+  if (sources.size() != 1) {
+    fail_at(root.origin, "the job needs a 'source', since its folder holds {} .cl files",
+            sources.size());
+  }
+  return sources;
+}
+
+Words read_columns(const Setting& root, const Spec& spec) {
+  Words valid = {"file", "line", "text"};
+  for (const BufferSpec& buffer : spec.buffers) {
+    for (const auto& part : parts_of(buffer, declared_content(buffer))) valid.push_back(part.name);
+  }
+  for (const Setting& column : root.items_of("columns")) column.as_one_of(valid, "column");
+  return root.texts_of("columns");
+}
+
+/// Refuses the parts of a resident job in a stream job, and the reverse.
+void check_shape_of_job(const Setting& root, const Spec& spec) {
+  const bool stream = spec.is_stream();
+  for (const BufferSpec& buffer : spec.buffers) {
+    if (stream && buffer.role == Role::state) {
+      fail_at(buffer.origin, "a job with an input has no state; make '{}' a total or scratch",
+              buffer.name);
+    }
+    if (!stream && (buffer.role == Role::output || buffer.role == Role::total)) {
+      fail_at(buffer.origin, "the {} '{}' needs an input; or make it a state with save = true",
+              role_name(buffer.role), buffer.name);
+    }
+  }
+  for (const char* key : {"loop", "finish"}) {
+    if (const Setting* part = root.find(key); part != nullptr && stream) {
+      fail_at(part->origin, "'{}' is for resident jobs, and this one has an input", key);
+    }
+  }
+  const bool needs_run = stream || root.find("loop") != nullptr ||
+                         (root.items_of("setup").empty() && root.items_of("finish").empty());
+  if (needs_run && root.items_of("run").empty()) {
+    fail_at(root.origin, "the job needs a [[run]] entry that names a kernel");
+  }
+}
+
+}  // namespace
+
+Spec parse_job_file(std::string_view text, const Folder& folder, const std::string& file,
+                    std::string name) {
+  const Setting root = parse_toml(text, folder.display_name(file));
+  check_format(root);
+  root.allow_only({"format", "about", "example", "starter", "source", "columns", "require",
+                   "params", "tune", "defines", "buffers", "setup", "run", "finish", "loop"});
+  for (const Setting& part : root.children) {
+    if (part.children.size() > most_entries) {
+      fail_at(part.origin, "'{}' may have at most {} entries", part.key, most_entries);
+    }
+  }
+  Spec spec{.name = std::move(name),
+            .about = root.text_of("about"),
+            .example = root.text_of("example"),
+            .is_starter = root.flag_of("starter"),
+            .folder = folder};
+  for (const Setting& at : root.entries_of("params")) spec.parameters.push_back(read_parameter(at));
+  for (const Setting& at : root.entries_of("tune")) spec.tuning.push_back(read_tuning(at));
+  for (const Setting& at : root.entries_of("buffers")) spec.buffers.push_back(read_buffer(at));
+  for (const Setting& at : root.items_of("require")) {
+    spec.requirements.push_back(read_requirement(at));
+  }
+  for (const Setting& at : root.entries_of("defines")) {
+    spec.defines.emplace_back(at.key, at.as_expression());
+  }
+  check_shape_of_job(root, spec);
+  spec.setup = read_kernels(root.items_of("setup"), false);
+  spec.run = read_kernels(root.items_of("run"), spec.is_stream());
+  spec.finish = read_kernels(root.items_of("finish"), false);
+  if (const Setting* loop = root.find("loop")) spec.loop = read_loop(*loop, spec);
+  spec.columns = read_columns(root, spec);
+  spec.sources = read_sources(root, folder);
+  const Setting* source = root.find("source");
+  spec.source_origin = (source != nullptr ? source : &root)->origin;
+  check_names(spec);
+  return spec;
+}
+
+}  // namespace clyoke::job

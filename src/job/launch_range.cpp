@@ -1,0 +1,174 @@
+#include "job/launch_range.h"
+
+#include <bit>
+#include <numeric>
+
+#include "job/messages.h"
+
+namespace clyoke::job {
+namespace {
+
+using Sizes = std::array<std::size_t, 3>;
+
+constexpr std::size_t widest_default_group = 256;
+constexpr std::size_t narrow_gpu_group = 128;
+constexpr std::size_t narrow_cpu_group = 16;
+constexpr std::size_t large_range = 65'536;
+constexpr std::size_t groups_per_core = 4;
+/// The threads of a GPU that read neighbouring memory together.
+constexpr std::size_t gpu_tile_width = 32;
+constexpr double most_work_items = 0x1p48;
+
+double volume_of(const Sizes& sizes) {
+  return static_cast<double>(sizes[0]) * static_cast<double>(sizes[1]) *
+         static_cast<double>(sizes[2]);
+}
+
+std::string shown_sizes(const Sizes& sizes, std::size_t dimensions) {
+  std::string text = std::to_string(sizes[0]);
+  for (std::size_t i = 1; i < 3; ++i) {
+    if (i < dimensions || sizes[i] != 1) text += fmt::format(" x {}", sizes[i]);
+  }
+  return text;
+}
+
+Sizes evaluate_sizes(const std::vector<Expression>& expressions, const Scope& scope) {
+  Sizes sizes{1, 1, 1};
+  for (std::size_t i = 0; i < expressions.size(); ++i) sizes[i] = expressions[i].size(scope);
+  return sizes;
+}
+
+bool is_rounded(const BoundKernel& kernel, std::size_t dimension) {
+  return dimension < kernel.spec->global.size() &&
+         (kernel.spec->round_up || (dimension == 0 && kernel.takes_count));
+}
+
+bool group_fits(const BoundKernel& kernel, const Sizes& global, const Sizes& local) {
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (!is_rounded(kernel, i) && global[i] % local[i] != 0) return false;
+  }
+  return true;
+}
+
+/// The work-group that the kernel's source or the job file fixes.
+std::optional<Sizes> fixed_group(const BoundKernel& kernel, const Scope& scope) {
+  const KernelSpec& entry = *kernel.spec;
+  const Sizes& required = kernel.signature.required_local;
+  const bool is_required = required[0] != 0;
+  if (entry.local.empty()) return is_required ? std::optional(required) : std::nullopt;
+  const Sizes local = evaluate_sizes(entry.local, scope);
+  if (volume_of(local) == 0) fail_at(entry.local.front().origin(), "'local' cannot be 0");
+  if (is_required && local != required) {
+    fail_at(entry.origin, "kernel '{}' requires work-groups of {}, but 'local' is {}",
+            kernel.signature.name, shown_sizes(required, entry.local.size()),
+            shown_sizes(local, entry.local.size()));
+  }
+  return local;
+}
+
+void check_device_allows(const BoundKernel& kernel, const Sizes& local) {
+  const KernelSignature& signature = kernel.signature;
+  if (volume_of(local) > static_cast<double>(signature.largest_group)) {
+    fail_as(ErrorKind::device,
+            "kernel '{}' asks for work-groups of {}, but this device allows it at most {}",
+            signature.name, shown_sizes(local, 1), signature.largest_group);
+  }
+}
+
+std::size_t widest_group_for(const BoundKernel& kernel) {
+  return std::bit_floor(
+      std::clamp<std::size_t>(kernel.signature.largest_group, 1, widest_default_group));
+}
+
+/// PoCL compiles a kernel again for each size, so there are only three.
+Sizes default_cpu_group(const BoundKernel& kernel, const Sizes& global, const Target& target) {
+  const std::size_t items = global[0] * global[1] * global[2];
+  const auto suits = [&](std::size_t size, std::size_t fewest_items) {
+    return items >= fewest_items && size <= global[0] && size <= kernel.signature.largest_group &&
+           group_fits(kernel, global, {size, 1, 1});
+  };
+  if (suits(widest_default_group, large_range)) return {widest_default_group, 1, 1};
+  // Few work-items may each be heavy, and must still spread over the cores.
+  if (suits(narrow_cpu_group, narrow_cpu_group * groups_per_core * target.units)) {
+    return {narrow_cpu_group, 1, 1};
+  }
+  return {1, 1, 1};
+}
+
+std::optional<Sizes> default_gpu_group(const BoundKernel& kernel, const Sizes& global) {
+  std::size_t room = widest_group_for(kernel);
+  if (volume_of(global) < large_range) room = std::min(room, narrow_gpu_group);
+  Sizes local{room, 1, 1};
+  if (kernel.spec->global.size() > 1) {
+    // A tile is a warp wide and then as deep as the range allows; what is left widens it.
+    local[0] = std::min({room, gpu_tile_width, std::bit_ceil(global[0])});
+    local[2] = std::min({room / local[0], std::size_t{2}, std::bit_ceil(global[2])});
+    local[1] = std::min(room / local[0] / local[2], std::bit_ceil(global[1]));
+    local[0] = std::min(room / local[1] / local[2], std::bit_ceil(global[0]));
+  }
+  if (!group_fits(kernel, global, local)) return std::nullopt;
+  return local;
+}
+
+std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global,
+                                  const Scope& scope, const Target& target,
+                                  std::optional<std::size_t> user_local) {
+  const std::optional<Sizes> fixed = fixed_group(kernel, scope);
+  if (fixed || user_local) {
+    const Sizes local = fixed ? *fixed : Sizes{*user_local, 1, 1};
+    if (local[0] == 0) throw Error(ErrorKind::arguments, "--local must be at least 1");
+    check_device_allows(kernel, local);
+    if (group_fits(kernel, global, local)) return local;
+    // --local is a wish, which the odd remainder of a stream need not meet.
+    if (fixed || !kernel.follows_chunk[0]) {
+      const std::size_t dimensions = kernel.spec->global.size();
+      fail_at(kernel.spec->origin,
+              "work-groups of {} do not divide the range {} of kernel '{}'; if it checks its "
+              "bounds, {}set round_up = true",
+              shown_sizes(local, dimensions), shown_sizes(global, dimensions),
+              kernel.signature.name, kernel.follows_chunk[0] ? "let it take 'count' or " : "");
+    }
+  }
+  if (target.is_cpu) return default_cpu_group(kernel, global, target);
+  return default_gpu_group(kernel, global);
+}
+
+}  // namespace
+
+std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& scope,
+                                        const Target& target,
+                                        std::optional<std::size_t> user_local) {
+  const KernelSpec& entry = *kernel.spec;
+  if (entry.condition && !entry.condition->holds(scope)) return std::nullopt;
+  LaunchRange range{static_cast<unsigned>(entry.global.size()),
+                    evaluate_sizes(entry.global, scope)};
+  if (volume_of(range.global) == 0) return std::nullopt;
+  if (volume_of(range.global) > most_work_items) {
+    fail_at(entry.origin, "the range {} of kernel '{}' has more than 2^48 work-items",
+            shown_sizes(range.global, range.dimensions), kernel.signature.name);
+  }
+  range.local = choose_group(kernel, range.global, scope, target, user_local);
+  for (std::size_t i = 0; range.local && i < 3; ++i) {
+    const std::size_t group = (*range.local)[i];
+    range.global[i] = (range.global[i] + group - 1) / group * group;
+  }
+  return range;
+}
+
+std::uint64_t chunk_multiple(const BoundKernel& kernel, const Scope& scope, const Target& target,
+                             std::optional<std::size_t> user_local) {
+  const auto is_known = [&](const Expression& size) { return size.is_known(scope); };
+  if (!std::ranges::all_of(kernel.spec->local, is_known)) return 1;
+  const std::size_t widest = widest_group_for(kernel);
+  Sizes local = target.is_cpu ? Sizes{widest, 1, 1} : Sizes{widest, widest, widest};
+  if (user_local) local = {std::max<std::size_t>(*user_local, 1), 1, 1};
+  local = fixed_group(kernel, scope).value_or(local);
+
+  std::uint64_t multiple = 1;
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (kernel.follows_chunk[i] && !is_rounded(kernel, i)) multiple = std::lcm(multiple, local[i]);
+  }
+  return multiple;
+}
+
+}  // namespace clyoke::job

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "job/binding.h"
+
+namespace clyoke::job {
+
+struct LaunchRange {
+  unsigned dimensions = 1;
+  std::array<std::size_t, 3> global{1, 1, 1};
+  /// Empty leaves the choice to the driver.
+  std::optional<std::array<std::size_t, 3>> local;
+};
+
+/// The range of one launch, or nothing if its `if` is false or its range empty. `user_local` is
+/// `--local`. Throws ErrorKind::job if a fixed work-group does not divide an exact range, and
+/// ErrorKind::device if it is larger than this device allows.
+std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& scope,
+                                        const Target& target,
+                                        std::optional<std::size_t> user_local);
+
+/// The number that chunks should be multiples of, so that a kernel which runs on exactly `count`
+/// work-items gets whole work-groups. It is 1 for any other kernel.
+std::uint64_t chunk_multiple(const BoundKernel& kernel, const Scope& scope, const Target& target,
+                             std::optional<std::size_t> user_local);
+
+}  // namespace clyoke::job

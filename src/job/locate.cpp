@@ -1,0 +1,76 @@
+#include "job/locate.h"
+
+#include "job/job_file.h"
+#include "job/messages.h"
+
+namespace clyoke::job {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* job_file_name = "job.toml";
+
+Words embedded_job_names() {
+  Words names;
+  for (const fs::path file : Folder::embedded("").list()) {
+    const fs::path folder = file.parent_path();
+    if (file.filename() == job_file_name && !folder.empty() && !folder.has_parent_path()) {
+      names.push_back(folder.string());
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+Spec load_job(const Folder& folder, const std::string& file, std::string name) {
+  const auto text = folder.read(file);
+  if (!text) fail_as(ErrorKind::job, "there is no job file {}", folder.display_name(file));
+  return parse_job_file(*text, folder, file, std::move(name));
+}
+
+std::string name_of_folder(const fs::path& folder) {
+  return fs::absolute(folder / ".").lexically_normal().parent_path().filename().string();
+}
+
+Spec job_on_disk(const fs::path& path) {
+  if (fs::is_directory(path)) {
+    return load_job(Folder::on_disk(path), job_file_name, name_of_folder(path));
+  }
+  const Folder folder = Folder::on_disk(path.parent_path());
+  const std::string file = path.filename().string();
+  if (file == job_file_name) return load_job(folder, file, name_of_folder(path.parent_path()));
+  if (path.extension() == ".toml") return load_job(folder, file, path.stem().string());
+  if (path.extension() == ".cl") {
+    return {.name = path.stem().string(),
+            .is_bare = true,
+            .folder = folder,
+            .sources = {file},
+            .source_origin = path.string()};
+  }
+  fail_as(ErrorKind::arguments,
+          "'{}' is not a job: give a .cl file, a .toml file, a folder or one of the ready jobs: {}",
+          path.string(), listed(embedded_job_names()));
+}
+
+}  // namespace
+
+Spec locate(const std::string& job) {
+  // No ready job's name has a slash or an extension, so "./name" always means the path.
+  const Words ready = embedded_job_names();
+  if (contains(ready, job)) return load_job(Folder::embedded(job), job_file_name, job);
+  std::error_code error;
+  if (fs::exists(job, error)) return job_on_disk(job);
+  if (error) fail_as(ErrorKind::arguments, "cannot open {}: {}", job, error.message());
+  fail_as(ErrorKind::arguments, "there is no job or file '{}' (ready jobs: {}){}", job,
+          listed(ready), nearest_spelling(job, ready));
+}
+
+std::vector<Spec> embedded_jobs() {
+  std::vector<Spec> jobs;
+  for (const std::string& name : embedded_job_names()) {
+    jobs.push_back(load_job(Folder::embedded(name), job_file_name, name));
+  }
+  return jobs;
+}
+
+}  // namespace clyoke::job

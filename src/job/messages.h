@@ -1,0 +1,51 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clyoke/error.h"
+
+namespace clyoke::job {
+
+using Words = std::vector<std::string>;
+
+inline bool contains(const Words& words, std::string_view word) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+/// The `name` of each item.
+template <class Items>
+Words names_of(const Items& items) {
+  Words names;
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
+
+/// "a, b, c".
+std::string listed(const Words& words);
+
+/// "; did you mean 'x'?" if one of `valid` is close to `word`, or else nothing.
+std::string nearest_spelling(std::string_view word, const Words& valid);
+
+/// The nearest spelling, or else a list of what is valid. It ends a message.
+std::string suggestion(std::string_view word, const Words& valid);
+
+/// Throws ErrorKind::job for what was written at `origin`.
+template <class... Values>
+[[noreturn]] void fail_at(std::string_view origin, fmt::format_string<Values...> format,
+                          Values&&... values) {
+  throw Error(ErrorKind::job,
+              std::string(origin) + ": " + fmt::format(format, std::forward<Values>(values)...));
+}
+
+template <class... Values>
+[[noreturn]] void fail_as(ErrorKind kind, fmt::format_string<Values...> format,
+                          Values&&... values) {
+  throw Error(kind, fmt::format(format, std::forward<Values>(values)...));
+}
+
+}  // namespace clyoke::job

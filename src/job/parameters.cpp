@@ -1,0 +1,84 @@
+#include "job/parameters.h"
+
+#include "job/messages.h"
+#include "job/value.h"
+
+namespace clyoke::job {
+namespace {
+
+/// A value takes the kind of a literal default, so that a definition made from it stays an integer
+/// with n=1e6 and a real number with dt=1.
+Value like_default(const ParameterSpec& parameter, const Value& number) {
+  const auto& given = parameter.default_value;
+  const auto literal = given ? parse_number(given->text()) : std::nullopt;
+  if (!literal) return number;
+  const Value simplest = simplest_value(to_double(number));
+  if (std::holds_alternative<double>(simplest)) return number;
+  return std::holds_alternative<double>(*literal) ? Value(to_double(number)) : simplest;
+}
+
+void check_bound(const ParameterSpec& parameter, const Scope& scope, bool is_lower) {
+  const auto& bound = is_lower ? parameter.min : parameter.max;
+  const Value* value = scope.find(parameter.name);
+  if (!bound || value == nullptr || !bound->is_known(scope)) return;
+  const Value limit = bound->evaluate(scope);
+  if (is_word(limit) || is_word(*value)) bound->fail("only numbers have bounds");
+  if (!(is_lower ? at_most(limit, *value) : at_most(*value, limit))) {
+    fail_as(ErrorKind::arguments, "{} must be at {} {}, not {}", parameter.name,
+            is_lower ? "least" : "most", to_text(limit), to_text(*value));
+  }
+}
+
+}  // namespace
+
+Value parse_parameter(const ParameterSpec& parameter, const std::string& text) {
+  if (!parameter.choices.empty()) {
+    if (contains(parameter.choices, text)) return choice_value(text);
+    fail_as(ErrorKind::arguments, "{} cannot be '{}' (choices: {}){}", parameter.name, text,
+            listed(parameter.choices), nearest_spelling(text, parameter.choices));
+  }
+  if (text == "true" || text == "false") return std::int64_t{text == "true"};
+  if (parameter.is_boolean) {
+    if (text == "1" || text == "0") return std::int64_t{text == "1"};
+    fail_as(ErrorKind::arguments, "{} must be true or false, not '{}'", parameter.name, text);
+  }
+  const auto number = parse_number(text);
+  if (!number) {
+    fail_as(ErrorKind::arguments, "{} must be a number, not '{}'", parameter.name, text);
+  }
+  return like_default(parameter, *number);
+}
+
+std::int64_t parse_tuning(const TuningSpec& tuning, const std::string& text) {
+  const auto number = parse_number(text);
+  Words values;
+  for (const std::int64_t value : tuning.values) {
+    if (number == Value(value)) return value;
+    values.push_back(std::to_string(value));
+  }
+  fail_as(ErrorKind::arguments, "the tuning value {} cannot be '{}' (values: {})", tuning.name,
+          text, listed(values));
+}
+
+void settle_parameters(const Spec& spec, Scope& scope) {
+  for (bool has_progressed = true; has_progressed;) {
+    has_progressed = false;
+    for (const ParameterSpec& parameter : spec.parameters) {
+      // Bounds first, so that a bad value is reported before a default that it spoils.
+      check_bound(parameter, scope, true);
+      check_bound(parameter, scope, false);
+    }
+    for (const ParameterSpec& parameter : spec.parameters) {
+      const auto& given = parameter.default_value;
+      if (!given || scope.find(parameter.name) != nullptr || !given->is_known(scope)) continue;
+      const Value value = given->evaluate(scope);
+      if (!parameter.choices.empty() && !contains(parameter.choices, to_text(value))) {
+        given->fail(fmt::format("'{}' is not a choice of {}", to_text(value), parameter.name));
+      }
+      scope.set(parameter.name, value);
+      has_progressed = true;
+    }
+  }
+}
+
+}  // namespace clyoke::job

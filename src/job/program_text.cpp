@@ -1,0 +1,105 @@
+#include "job/program_text.h"
+
+#include <cmath>
+#include <limits>
+
+#include "job/includes.h"
+#include "job/messages.h"
+#include "job/parameters.h"
+#include "job/placeholders.h"
+#include "job/tokens.h"
+#include "job/value.h"
+
+namespace clyoke::job {
+namespace {
+
+/// The largest of the values that is not above the wish, or else the smallest.
+std::int64_t tuning_for(const TuningSpec& tuning, const Target& target, const Scope& scope) {
+  const Expression& expression = target.is_cpu ? tuning.cpu : tuning.gpu;
+  const Value wish = expression.evaluate(scope);
+  if (is_word(wish)) expression.fail("a tuning value must be a number");
+  std::int64_t best = std::ranges::min(tuning.values);
+  for (const std::int64_t value : tuning.values) {
+    if (at_most(value, wish)) best = std::max(best, value);
+  }
+  return best;
+}
+
+std::string magnitude_literal(double size) {
+  if (std::isnan(size)) return "NAN";
+  if (std::isinf(size)) return "INFINITY";
+  const std::string text = to_text(size);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+std::string opencl_literal(const Value& value) {
+  if (const auto* real = std::get_if<double>(&value)) {
+    const std::string size = magnitude_literal(std::abs(*real));
+    return std::signbit(*real) ? "(-" + size + ")" : size;
+  }
+  if (const auto* large = std::get_if<std::uint64_t>(&value)) {
+    return to_text(value) + (std::in_range<std::int64_t>(*large) ? "" : "UL");
+  }
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  if (whole == nullptr || *whole >= 0) return to_text(value);
+  if (*whole == std::numeric_limits<std::int64_t>::min()) return "(-9223372036854775807L - 1)";
+  return "(" + to_text(value) + ")";
+}
+
+std::string preamble_for(const Target& target) {
+  return fmt::format(
+      "#line 1 \"<definitions>\"\n"
+      "#ifdef cl_khr_fp64\n"
+      "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+      "#endif\n"
+      "#define CLYOKE_{} 1\n",
+      target.is_cpu ? "CPU" : "GPU");
+}
+
+std::string definition_of(const std::string& name, const Expression& expression,
+                          const Scope& scope) {
+  const Value value = expression.evaluate(scope);
+  if (is_word(value) && !is_identifier(to_text(value))) {
+    expression.fail(fmt::format("'{}' cannot be defined as {}: it is not a plain identifier",
+                                to_text(value), name));
+  }
+  return fmt::format("#define {} {}\n", name, opencl_literal(value));
+}
+
+}  // namespace
+
+void set_tuning(const Instance& instance, const Target& target, Scope& scope) {
+  const Spec& spec = *instance.spec;
+  scope.set("device_units", std::int64_t{target.units});
+  scope.set("device_lanes", std::int64_t{target.lanes});
+  for (const auto& [name, value] : instance.pinned_tuning) scope.set(name, value);
+  settle_parameters(spec, scope);
+  for (const TuningSpec& tuning : spec.tuning) {
+    if (instance.pinned_tuning.contains(tuning.name)) continue;
+    scope.set(tuning.name, tuning_for(tuning, target, scope));
+  }
+  settle_parameters(spec, scope);
+  check_requirements(spec, scope);
+}
+
+std::string program_text(const Instance& instance, const Target& target, const Scope& scope) {
+  const Spec& spec = *instance.spec;
+  if (spec.is_bare) return program_text(spec, target);
+  std::string text = preamble_for(target);
+  for (const TuningSpec& tuning : spec.tuning) {
+    text += definition_of(tuning.name, {tuning.name, tuning.gpu.origin()}, scope);
+  }
+  for (const auto& [name, value] : spec.defines) text += definition_of(name, value, scope);
+  Words sources;
+  for (const std::string& source : spec.sources) {
+    sources.push_back(fill_in(source, scope, spec.source_origin));
+  }
+  return text + expand_sources(spec.folder, sources, spec.source_origin);
+}
+
+std::string program_text(const Spec& outline, const Target& target) {
+  return preamble_for(target) +
+         expand_sources(outline.folder, outline.sources, outline.source_origin);
+}
+
+}  // namespace clyoke::job

@@ -1,0 +1,23 @@
+#include "job/signature.h"
+
+#include <algorithm>
+
+namespace clyoke::job {
+
+std::optional<VectorType> vector_type_named(std::string_view name) {
+  std::string spelled(name);
+  if (name.starts_with("unsigned ")) spelled.replace(0, 9, "u");
+  if (name.starts_with("signed ")) spelled.erase(0, 7);
+  if (name == "unsigned") spelled = "uint";
+
+  const std::size_t digits = std::min(spelled.find_first_of("0123456789"), spelled.size());
+  const auto scalar = scalar_named(std::string_view(spelled).substr(0, digits));
+  if (!scalar) return std::nullopt;
+  if (digits == spelled.size()) return VectorType{*scalar, 1};
+  for (const unsigned lanes : {2, 3, 4, 8, 16}) {
+    if (spelled.substr(digits) == std::to_string(lanes)) return VectorType{*scalar, lanes};
+  }
+  return std::nullopt;
+}
+
+}  // namespace clyoke::job

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clyoke/scalar.h"
+
+namespace clyoke::job {
+
+/// An OpenCL scalar or vector type.
+struct VectorType {
+  Scalar scalar = Scalar::u8;
+  unsigned lanes = 1;
+
+  /// A vector of three takes the room of four.
+  std::size_t size() const { return size_of(scalar) * (lanes == 3 ? 4 : lanes); }
+  bool operator==(const VectorType&) const = default;
+};
+
+/// Reads names such as "float4" and "unsigned int".
+std::optional<VectorType> vector_type_named(std::string_view name);
+
+enum class Passing : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
+
+struct ArgumentSignature {
+  std::string name;
+  Passing passing = Passing::value;
+  bool is_const = false;
+  /// As the source spells the value or what is pointed at, without `*`.
+  std::string type_name;
+  /// With typedefs resolved. Empty for a struct or `void`.
+  std::optional<VectorType> type;
+  /// Of the value or of what is pointed at; 0 for `void`.
+  std::size_t size = 0;
+};
+
+/// What the compiler says of a kernel on one device.
+struct KernelSignature {
+  std::string name;
+  std::vector<ArgumentSignature> arguments;
+  /// From `reqd_work_group_size`, or zeros.
+  std::array<std::size_t, 3> required_local{};
+  std::size_t largest_group = 1;
+};
+
+}  // namespace clyoke::job

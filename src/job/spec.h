@@ -1,0 +1,150 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "job/expression.h"
+#include "job/folder.h"
+
+namespace clyoke::job {
+
+struct ParameterSpec {
+  std::string name;
+  std::string about;
+  /// Without one, the user must give a value.
+  std::optional<Expression> default_value;
+  std::optional<Expression> min;
+  std::optional<Expression> max;
+  std::vector<std::string> choices;
+  bool is_boolean = false;
+  std::string origin;
+};
+
+struct TuningSpec {
+  std::string name;
+  std::vector<std::int64_t> values;
+  Expression gpu;
+  Expression cpu;
+};
+
+struct Requirement {
+  Expression that;
+  std::string message;
+};
+
+enum class Role : std::uint8_t { input, output, total, table, scratch, state };
+inline constexpr std::array<std::string_view, 6> role_names = {"input", "output",  "total",
+                                                               "table", "scratch", "state"};
+constexpr std::string_view role_name(Role role) {
+  return role_names[static_cast<std::size_t>(role)];
+}
+
+enum class Combine : std::uint8_t { sum, min, max, argmin, argmax };
+enum class Direction : std::uint8_t { in, out, both };
+
+/// An exception to a buffer's fill: one flat index, or one index for each dimension.
+struct Assignment {
+  std::vector<Expression> index;
+  Expression value;
+};
+
+struct BufferSpec {
+  std::string name;
+  std::string about;
+  std::string origin;
+  Role role = Role::input;
+  /// May hold `{parameter}`.
+  std::string type;
+  std::optional<Expression> struct_size;
+  std::optional<Expression> width;
+  std::vector<Expression> shape;
+  /// Empty, or the records before and after.
+  std::vector<Expression> halo;
+  std::optional<Expression> capacity;
+  std::optional<Expression> fill;
+  std::vector<Assignment> set;
+  Combine combine = Combine::sum;
+  /// May hold `{parameter}`, or be an expression that yields a word.
+  std::string direction;
+  std::vector<std::string> columns;
+  /// The inline list that a table holds unless the user gives another.
+  std::optional<std::string> default_list;
+  bool save = false;
+  /// Each single value of the file is a record, as for a bare kernel that takes no `X_width`.
+  bool single_values = false;
+};
+
+struct LocalBytes {
+  Expression bytes;
+};
+
+/// The members of a struct or vector that is passed by value, each with its type. A member that is
+/// itself a vector has one entry for each lane.
+struct Fields {
+  std::vector<std::pair<std::string, Expression>> typed_values;
+};
+
+/// An entry of `args`. An expression that is just a buffer's name stands for that buffer.
+struct ArgumentSpec {
+  std::string name;
+  std::variant<Expression, LocalBytes, Fields> value;
+};
+
+/// A `[[setup]]`, `[[run]]` or `[[finish]]` entry.
+struct KernelSpec {
+  /// May hold `{parameter}`.
+  std::string kernel;
+  std::string origin;
+  std::vector<Expression> global;
+  std::vector<Expression> local;
+  std::vector<ArgumentSpec> args;
+  std::optional<Expression> condition;
+  bool round_up = false;
+};
+
+struct LoopSpec {
+  Expression steps;
+  std::vector<std::pair<std::string, std::string>> swap;
+  std::vector<std::string> reset;
+  std::optional<Expression> until;
+  Expression check_every;
+  Expression must_converge;
+};
+
+/// A job as its file states it, checked as far as it can be without parameters or a compiler.
+struct Spec {
+  std::string name;
+  std::string about;
+  /// The arguments of a typical run, for help texts.
+  std::string example;
+  /// Meant to be copied and changed, rather than run as it is.
+  bool is_starter = false;
+  /// Made from a kernel's signature rather than read from a job file.
+  bool is_bare = false;
+  Folder folder;
+  /// May hold `{parameter}`.
+  std::vector<std::string> sources;
+  std::string source_origin;
+  /// What text output shows unless `--columns` says otherwise. Empty shows every result.
+  std::vector<std::string> columns;
+  std::vector<ParameterSpec> parameters;
+  std::vector<TuningSpec> tuning;
+  std::vector<std::pair<std::string, Expression>> defines;
+  std::vector<Requirement> requirements;
+  /// In the order of the file.
+  std::vector<BufferSpec> buffers;
+  std::vector<KernelSpec> setup;
+  std::vector<KernelSpec> run;
+  std::vector<KernelSpec> finish;
+  std::optional<LoopSpec> loop;
+
+  bool is_stream() const;
+  const ParameterSpec* find_parameter(std::string_view parameter) const;
+  const BufferSpec* find_buffer(std::string_view buffer) const;
+};
+
+}  // namespace clyoke::job
