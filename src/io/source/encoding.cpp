@@ -68,7 +68,8 @@ std::size_t begin_text(Stream& stream) {
 bool looks_binary(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char byte) {
     constexpr unsigned char dos_end_of_file = 0x1a;
-    return byte < '\t' || (byte > '\r' && byte < ' ' && byte != dos_end_of_file);
+    constexpr unsigned char escape = 0x1b;
+    return byte < '\t' || (byte > '\r' && byte < ' ' && byte != dos_end_of_file && byte != escape);
   });
 }
 

@@ -25,6 +25,24 @@ constexpr std::uint64_t most_bytes_before_line_feed = longest_line_bytes + 1;
                fmt::format("a line is longer than the limit of {} MiB", longest_line_bytes >> 20));
 }
 
+/// Text that starts so and has no line feed at all would be misread as one line.
+bool has_bare_returns(std::string_view head) {
+  head = head.substr(0, 4096);
+  return !looks_binary(head) && std::ranges::count(head, '\r') > 1;
+}
+
+[[noreturn]] void refuse_bare_returns(std::string_view name) {
+  refuse_input(name, "its lines end with CR alone; convert them with tr '\\r' '\\n'");
+}
+
+bool finds_line_feed(Stream& stream) {
+  for (auto ahead = stream.peek(1); !ahead.empty(); ahead = stream.peek(1)) {
+    if (ahead.find('\n') != std::string_view::npos) return true;
+    stream.skip(ahead.size());
+  }
+  return false;
+}
+
 bool ends_with_line_feed(const InputFile& file) {
   std::byte last{};
   file.read(file.end() - 1, {&last, 1});
@@ -64,6 +82,8 @@ std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
     segments.push_back({file->end() - begin, file, begin});
     size += file->end() - begin;
     if (ends_with_line_feed(*file)) continue;
+    if (has_bare_returns(stream->peek(1)) && !finds_line_feed(*stream))
+      refuse_bare_returns(file->name());
     segments.push_back({.size = 1, .decode = [](std::uint64_t, std::span<std::byte> into) {
                           into[0] = line_feed;
                         }});
@@ -79,7 +99,9 @@ void LineInput::spool_file(Stream& file, SpoolWriter& writer) {
   if (text.peek(1).empty()) return;
   add_file_start(writer.written(), text.name());
 
-  std::uint64_t line_start = writer.written();
+  const bool starts_with_returns = has_bare_returns(text.peek(1));
+  const std::uint64_t file_start = writer.written();
+  std::uint64_t line_start = file_start;
   for (auto got = writer.append_some(text); !got.empty(); got = writer.append_some(text)) {
     if (const void* last = memrchr(got.data(), '\n', got.size())) {
       const std::size_t whole = static_cast<const std::byte*>(last) - got.data() + 1;
@@ -91,6 +113,7 @@ void LineInput::spool_file(Stream& file, SpoolWriter& writer) {
     }
   }
   if (line_start == writer.written()) return;
+  if (line_start == file_start && starts_with_returns) refuse_bare_returns(text.name());
   writer.append({&line_feed, 1});
   writer.publish(writer.written());
 }

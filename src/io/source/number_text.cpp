@@ -20,11 +20,23 @@ std::errc parse_whole(std::string_view text, Number& number, Base... base) {
   return end == text.end() ? error : std::errc::invalid_argument;
 }
 
+/// East Asian keyboards type U+FF01 to U+FF1F for the ASCII signs and digits.
+std::string narrow_full_width(std::string_view text) {
+  std::string narrow;
+  while (!text.empty()) {
+    const bool is_wide = text.size() >= 3 && text.starts_with("\xef\xbc");
+    narrow += is_wide ? static_cast<char>((text[2] & 0x3f) + ' ') : text[0];
+    text.remove_prefix(is_wide ? 3 : 1);
+  }
+  return narrow;
+}
+
 /// Without a plus sign, and with ASCII for the typographic minus and for gaps between thousands.
 std::string plain_spelling(std::string_view cell) {
   if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
   std::string text(cell);
   if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 128; })) return text;
+  text = narrow_full_width(text);
   using Swap = std::pair<std::string_view, std::string_view>;
   for (const auto& [from, to] : {Swap("\u2212", "-"), Swap("\u00a0", "'"), Swap("\u202f", "'"),
                                  Swap("\u2009", "'"), Swap("\u2019", "'")}) {

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "io/source/number_text.h"
+#include "io/source/text_head.h"
 
 namespace clyoke::io {
 namespace {
@@ -13,13 +14,14 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, lower, lower);
 }
 
-/// True for 1.5x, O.5, $3 and N/A, and false for names such as x1, 2nd or 2024 results.
+bool stands_for_no_value(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> words = {"na", "n/a", "null", "none", "-", "?"};
+  return std::ranges::any_of(words, [&](auto word) { return equal_ignoring_case(cell, word); });
+}
+
+/// True for 1.5x, O.5, $3 and #N/A, and false for names such as x1, 2nd or 2024 results.
 bool resembles_number(std::string_view cell) {
-  constexpr std::array<std::string_view, 6> missing = {"na", "n/a", "null", "none", "-", "?"};
-  if (is_number(cell) || starts_with_formula_error(cell) ||
-      std::ranges::any_of(missing, [&](auto word) { return equal_ignoring_case(cell, word); })) {
-    return true;
-  }
+  if (is_number(cell) || starts_with_formula_error(cell)) return true;
   const auto is_letter = [](unsigned char byte) { return std::isalpha(byte) != 0; };
   const auto digits = std::ranges::count_if(cell, [](char c) { return c >= '0' && c <= '9'; });
   const auto letters = std::ranges::count_if(cell, is_letter);
@@ -36,9 +38,17 @@ bool holds_only_numbers(const TextRow& row) {
 }
 
 bool resembles_data(const TextRow& row, std::size_t width) {
-  if (row.width == 0) return false;
+  if (row.width == 0) return width == 1 && row.text == quoted_empty_cell;
   const std::size_t alike = std::ranges::count_if(row.cells, resembles_number);
-  return row.width == width ? alike > 0 : 2 * alike > row.width;
+  const std::size_t missing = std::ranges::count_if(row.cells, stands_for_no_value);
+  return row.width == width ? alike > 0 || missing == width : 2 * alike > row.width;
+}
+
+bool mentions_value(const TextRow& row, bool has_row_above) {
+  return row.width == 1 &&
+         std::ranges::any_of(split_row(row.cells[0], blank_separator).cells, [&](auto word) {
+           return is_number(word) && (has_row_above || word.find_first_of(".,") != word.npos);
+         });
 }
 
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name) {

@@ -15,6 +15,10 @@ bool holds_only_numbers(const TextRow& row);
 /// be passed over as a title or header.
 bool resembles_data(const TextRow& row, std::size_t width);
 
+/// Whether the row above a single column could be its first value with a word beside it, such as
+/// "about 1.5". A whole number counts only if another row could be the header.
+bool mentions_value(const TextRow& row, bool has_row_above);
+
 /// The cells of `header` that are called `name`, ignoring case and surrounding space.
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name);
 

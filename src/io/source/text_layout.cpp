@@ -6,50 +6,19 @@
 #include <span>
 
 #include "io/source/input_file.h"
+#include "io/source/text_head.h"
 #include "io/source/text_header.h"
 
 namespace clyoke::io {
 namespace {
 
 constexpr std::size_t most_title_rows = 100;
-constexpr std::size_t most_sample_rows = 1000;
-
-/// A row whose separator is not known yet.
-struct HeadRow {
-  std::string_view text;
-  std::uint64_t line;
-};
-
-TextRow split_row(std::string_view text, char separator, bool cuts_comments = true) {
-  TextRow row;
-  if (!RowSplitter(separator, cuts_comments).take_row(text, row)) row = {text, {text}, 1};
-  return row;
-}
-
-/// Empty rows, and rules such as |---|---|, say nothing about the layout.
-bool says_nothing(const TextRow& row) {
-  return std::ranges::all_of(row.cells, [](std::string_view cell) {
-    return cell.empty() || (cell.size() >= 3 && cell.find_first_not_of("-=:+") == cell.npos);
-  });
-}
 
 class LayoutFinder {
  public:
-  LayoutFinder(std::string_view head, const std::vector<std::string>& columns,
+  LayoutFinder(std::string_view text, const std::vector<std::string>& columns,
                std::string_view name)
-      : head_(head), columns_(columns), name_(name) {
-    const RowSplitter splitter(any_separator, true);
-    TextRow row;
-    for (; !head.empty() && rows_.size() < most_sample_rows; next_line_ += row.lines) {
-      has_open_quote_ = !splitter.take_row(head, row);
-      if (has_open_quote_) break;
-      if (rows_.empty() && take_separator_line(row.text)) continue;
-      if (row.is_comment && rows_.empty()) {
-        last_comment_ = {row.text.substr(row.text.find('#') + 1), next_line_};
-      }
-      if (!says_nothing(row)) rows_.push_back({row.text, next_line_});
-    }
-  }
+      : text_(text), head_(text), columns_(columns), name_(name) {}
 
   std::optional<TextLayout> find(bool is_whole_file) {
     const std::size_t searched = std::min(rows_.size(), most_title_rows + 1);
@@ -64,40 +33,20 @@ class LayoutFinder {
       }
     }
     if (!is_whole_file && searched <= most_title_rows) return std::nullopt;
-    if (has_open_quote_ && is_whole_file) refuse_line(name_, next_line_, "a quote is not closed");
+    if (head_.has_open_quote && is_whole_file)
+      refuse_line(name_, head_.next_line, "a quote is not closed");
     if (!rows_.empty()) refuse_for_lack_of_numbers(searched);
-    return TextLayout{.start = head_.size(), .first_line = next_line_};
+    return TextLayout{.start = text_.size(), .first_line = head_.next_line};
   }
 
  private:
-  bool take_separator_line(std::string_view text) {
-    if (text.starts_with('"')) text.remove_prefix(1);
-    if (text.size() < 5 || !(text.starts_with("sep=") || text.starts_with("SEP="))) return false;
-    separators_ = text.substr(4, 1);
-    return true;
-  }
-
-  /// The first separator that gives several cells that pass `test`, or else a single one.
-  template <class Test>
-  std::optional<char> find_separator(std::string_view text, bool cuts_comments, Test test) const {
-    std::optional<char> for_one_cell;
-    for (const char separator : separators_) {
-      const TextRow row = split_row(text, separator, cuts_comments);
-      if (!test(row)) continue;
-      const std::size_t filled = row.cells.size() - std::ranges::count(row.cells, "");
-      if (filled > 1) return separator;
-      if (!for_one_cell || separator == ',') for_one_cell = separator;
-    }
-    return for_one_cell;
-  }
-
   std::optional<char> separator_of_numbers(std::string_view text) const {
-    return find_separator(text, true, holds_only_numbers);
+    return head_.find_separator(text, true, holds_only_numbers);
   }
 
   std::optional<char> separator_of_names(std::string_view text) const {
     if (columns_.empty()) return std::nullopt;
-    return find_separator(text, false, [this](const TextRow& row) {
+    return head_.find_separator(text, false, [this](const TextRow& row) {
       return count_names(row, columns_) == columns_.size();
     });
   }
@@ -109,7 +58,7 @@ class LayoutFinder {
   TextLayout under_header(std::size_t index, char separator) const {
     const TextRow header = split_row(rows_[index].text, separator, false);
     // Under a lone name, a comma can only be part of a number.
-    if (header.cells.size() == 1 && separators_.size() > 1) separator = ';';
+    if (header.cells.size() == 1 && head_.separators.size() > 1) separator = ';';
     TextLayout layout = {.separator = separator,
                          .width = header.width,
                          .picks = pick_by_name(header, rows_[index].line),
@@ -153,13 +102,16 @@ class LayoutFinder {
     // Above a header, rows such as "Samples,100" are safe to pass over.
     for (std::size_t above = index; above-- > 0;) {
       const TextRow row = split_row(rows_[above].text, separator);
-      if (resembles_data(row, first.width)) refuse_as_mistyped(row, rows_[above].line);
+      if (resembles_data(row, first.width) ||
+          (first.width == 1 && mentions_value(row, above > 0))) {
+        refuse_as_mistyped(row, rows_[above].line);
+      }
       if (row.width == first.width) break;
     }
     if (index == 0) return {};
     TextRow header = split_row(rows_[index - 1].text, separator);
     const auto is_one_number = [](const HeadRow& row) { return is_number(row.text); };
-    if (separators_.size() > 1 && header.cells.size() == 1 && first.width > 1 &&
+    if (head_.separators.size() > 1 && header.cells.size() == 1 && first.width > 1 &&
         std::ranges::all_of(std::span(rows_).subspan(index), is_one_number)) {
       refuse_line(name_, rows_[index].line,
                   fmt::format("{} could be one number or several; start the file with the line "
@@ -196,10 +148,10 @@ class LayoutFinder {
     if (above.width == layout.width) pick_by_name(above, rows_[index - 1].line);
     refuse_partial_header(index);
     // numpy.savetxt writes the names as a comment.
-    if (const auto separator = separator_of_names(last_comment_.text)) {
-      const TextRow header = split_row(last_comment_.text, *separator, false);
+    if (const auto separator = separator_of_names(head_.last_comment.text)) {
+      const TextRow header = split_row(head_.last_comment.text, *separator, false);
       if (header.width == layout.width) {
-        layout.picks = pick_by_name(header, last_comment_.line);
+        layout.picks = pick_by_name(header, head_.last_comment.line);
         layout.has_other_columns = header.width > columns_.size();
         return;
       }
@@ -213,7 +165,7 @@ class LayoutFinder {
   /// Throws if one of the first `rows` has some of the names between real separators.
   void refuse_partial_header(std::size_t rows) const {
     for (const HeadRow& row : std::span(rows_).first(rows)) {
-      for (const char separator : separators_) {
+      for (const char separator : head_.separators) {
         const TextRow header = split_row(row.text, separator, false);
         if (separator != blank_separator && count_names(header, columns_) > 0) {
           pick_by_name(header, row.line);
@@ -224,7 +176,7 @@ class LayoutFinder {
 
   TextLayout starting_at(std::size_t index, TextLayout layout) const {
     const bool has_rows = index < rows_.size();
-    layout.start = has_rows ? rows_[index].text.data() - head_.data() : end_of_last_row();
+    layout.start = has_rows ? rows_[index].text.data() - text_.data() : end_of_last_row();
     layout.first_line = has_rows ? rows_[index].line : rows_.back().line;
     for (const HeadRow& sample : std::span(rows_).subspan(index)) {
       const TextRow row = split_row(sample.text, layout.separator, !layout.has_other_columns);
@@ -235,7 +187,7 @@ class LayoutFinder {
     return layout;
   }
 
-  std::size_t end_of_last_row() const { return rows_.back().text.end() - head_.begin(); }
+  std::size_t end_of_last_row() const { return rows_.back().text.end() - text_.begin(); }
 
   [[noreturn]] void refuse_as_mistyped(const TextRow& row, std::uint64_t line) const {
     const auto bad = std::ranges::find_if(
@@ -251,7 +203,7 @@ class LayoutFinder {
       refuse_input(name_, fmt::format("no header names the columns {}", fmt::join(columns_, ", ")));
     }
     for (const HeadRow& row : std::span(rows_).first(searched)) {
-      const auto separator = find_separator(
+      const auto separator = head_.find_separator(
           row.text, true, [](const TextRow& split) { return resembles_data(split, split.width); });
       if (separator) refuse_as_mistyped(split_row(row.text, *separator), row.line);
     }
@@ -260,15 +212,11 @@ class LayoutFinder {
         fmt::format("{} is not a row of numbers, and none follows", quote_cell(rows_[0].text)));
   }
 
-  std::string_view head_;
+  std::string_view text_;
+  const TextHead head_;
+  const std::vector<HeadRow>& rows_ = head_.rows;
   const std::vector<std::string>& columns_;
   std::string_view name_;
-  /// A comma may be part of a number and a space may be padding, so they come last.
-  std::string_view separators_ = "\t;|, ";
-  std::vector<HeadRow> rows_;
-  HeadRow last_comment_ = {};
-  std::uint64_t next_line_ = 1;
-  bool has_open_quote_ = false;
 };
 
 }  // namespace

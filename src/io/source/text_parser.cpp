@@ -114,7 +114,7 @@ void parse_rows(std::string_view text, std::size_t bytes, const TextLayout& layo
       parsed.has_open_quote = true;
       break;
     }
-    if (row.width > 0) {
+    if (row.width > 0 || (layout.width == 1 && row.text == quoted_empty_cell)) {
       parsed.problem = parse_cells(row, layout, type, into);
     } else if (row.is_comment && could_be_row(row.text, layout, type, into)) {
       parsed.problem =

@@ -14,6 +14,10 @@ inline constexpr char blank_separator = ' ';
 /// Stands for all the separators, where only the ends of rows matter.
 inline constexpr char any_separator = '\0';
 
+/// How pandas writes a missing value in a single column. Unlike an empty row, it is not passed
+/// over.
+inline constexpr std::string_view quoted_empty_cell = R"("")";
+
 struct TextRow {
   /// Without the line end.
   std::string_view text;

@@ -80,6 +80,9 @@ TEST_CASE("other encodings and overlong lines are refused by name") {
   CHECK_REFUSED(text_of({folder.write("a", "\xff\xfeh\0"s)}), "a: the text is UTF-16");
   CHECK_REFUSED(text_of({folder.write("a", "\0h\0i\0!\0\n"s)}), "UTF-16BE");
   CHECK_REFUSED(text_of({test::InputPipe("\xff\xfe\0\0h\0\0\0"s).path()}), "UTF-32");
+  CHECK_REFUSED(text_of({folder.write("a", "1\r2\r3")}), "a: its lines end with CR alone");
+  CHECK_REFUSED(text_of({test::InputPipe("1\r2\r3").path()}), "CR alone");
+  CHECK(text_of({folder.write("a", "1\r2\r3\n4")}) == "1\r2\r3\n4\n");
   CHECK_REFUSED(text_of({"/dev/zero"}), "/dev/zero: a line is longer than the limit of 64 MiB");
 
   const std::string path = folder.write("endless", "");
