@@ -34,6 +34,17 @@ auto load_value(const std::byte* values, std::size_t index) {
   }
 }
 
+/// By bits, because the compiler turns a plain choice between floats into a branch.
+template <class Real>
+Real value_or_zero(Real value, bool keeps_value) {
+  if constexpr (sizeof(Real) > sizeof(std::uint64_t)) {
+    return keeps_value ? value : 0;
+  } else {
+    using Bits = std::conditional_t<sizeof(Real) == 4, std::uint32_t, std::uint64_t>;
+    return std::bit_cast<Real>(std::bit_cast<Bits>(value) & -static_cast<Bits>(keeps_value));
+  }
+}
+
 /// Whether `to` holds `from`, exactly for an integer type and within rounding for a float type.
 /// It has no branches, so that loops over it are vectorised.
 template <class From, class To>
@@ -44,7 +55,7 @@ bool convert_value(From from, To& to) {
   } else if constexpr (std::is_integral_v<To>) {
     constexpr auto least = static_cast<From>(std::numeric_limits<To>::min());
     constexpr auto beyond = 2 * static_cast<From>(To{1} << (std::numeric_limits<To>::digits - 1));
-    to = static_cast<To>((from >= least) & (from < beyond) ? from : 0);
+    to = static_cast<To>(value_or_zero(from, (from >= least) & (from < beyond)));
     return static_cast<From>(to) == from;
   } else {
     to = static_cast<To>(from);

@@ -74,18 +74,27 @@ class LineBlock {
 
  private:
   struct Piece {
-    /// For each line feed, twice its place in the piece, plus one if a carriage return precedes it.
-    std::vector<std::uint32_t> ends;
+    std::size_t bytes = 0;
+    std::uint32_t lines = 0;
     /// The number and the start of the line that ends first in this piece.
     std::uint64_t first_line = 0;
     std::uint32_t first_start = 0;
+    /// Where the line after its last line feed starts.
+    std::uint32_t next_start = 0;
+    bool has_returns = false;
+    bool follows_return = false;
   };
 
+  LineBlock(std::size_t bytes, ThreadPool& pool);
+  void mark_line_ends(std::span<const std::byte> text, std::size_t index);
   void number_lines(std::span<const std::byte> text);
   std::size_t pieces_holding(std::uint64_t lines) const;
+  const std::uint32_t* list_line_ends(std::size_t index) const;
 
   ThreadPool* pool_;
   std::vector<Piece> pieces_;
+  /// For each piece, a bit for each line feed and then a bit for each carriage return.
+  std::unique_ptr<std::uint64_t[]> marks_;
   std::uint64_t count_ = 0;
 };
 
