@@ -155,7 +155,24 @@ class NameCheck {
     (check(parts, timing), ...);
   }
 
+  /// Files and results are the same whichever device runs a chunk.
+  void check_same_on_all_devices(const BufferSpec& buffer) const {
+    std::vector<Expression> sizes = buffer.halo;
+    sizes.insert(sizes.end(), buffer.shape.begin(), buffer.shape.end());
+    if (buffer.width) sizes.push_back(*buffer.width);
+    Words per_device = names_of(spec_.tuning);
+    per_device.insert(per_device.end(), {"device_units", "device_lanes"});
+    for (const Expression& size : sizes) {
+      const auto name = std::ranges::find_first_of(size.names(), per_device);
+      if (name == size.names().end()) continue;
+      size.fail(fmt::format("'{}' differs between devices, so it cannot size the {} '{}'", *name,
+                            role_name(buffer.role), buffer.name));
+    }
+  }
+
   void check_buffer(const BufferSpec& buffer) const {
+    const bool is_per_device = buffer.role == Role::scratch || buffer.role == Role::state;
+    if (!is_per_device) check_same_on_all_devices(buffer);
     fill_in(buffer.type, parameters_, buffer.origin);
     if (is_direction_expression(buffer.direction)) {
       check(Expression(buffer.direction, buffer.origin), Timing::once);

@@ -1,0 +1,95 @@
+#include "job/program_text.h"
+
+#include <cstdlib>
+
+#include "job/locate.h"
+#include "job_support.h"
+
+namespace clyoke::job {
+namespace {
+
+/// What the system's C preprocessor makes of `text`, with single spaces between its tokens.
+std::string preprocessed(const std::string& text) {
+  const test::TempFolder temp;
+  const std::string file = temp.write("program.c", text);
+  REQUIRE(std::system(("cpp -P -undef -nostdinc '" + file + "' '" + file + ".i'").c_str()) == 0);
+  std::istringstream words(temp.read("program.c.i"));
+  std::string joined;
+  for (std::string word; words >> word;) joined += (joined.empty() ? "" : " ") + word;
+  return joined;
+}
+
+std::string text_of_job(const std::string& path, const NamedValues& values = {}) {
+  const Instance instance = instantiate(std::make_shared<Spec>(locate(path)), {}, values);
+  Scope scope(&instance.parameters);
+  set_tuning(instance, {}, scope);
+  return program_text(instance, {}, scope);
+}
+
+TEST_CASE("definitions reach the compiler as values") {
+  const test::TempFolder temp;
+  temp.write("job.toml", R"(source = ["models/{model}.cl", "main.cl"]
+    params = { dt = 0.1, n = -3, seed = 0, model = { default = "a", choices = ["a", "b c"] } }
+    tune.GROUP = { values = [8, 16], gpu = 16 }
+    defines = { DT = "dt", N = "n", SEED = "seed", THIRD = "1 / 3", MODEL = "model" }
+    run = [{ kernel = "k", global = 1 }])");
+  temp.write("models/a.cl", "model_a");
+  temp.write("main.cl", "CLYOKE_GPU CLYOKE_CPU GROUP DT N SEED THIRD MODEL");
+  CHECK(preprocessed(text_of_job(temp.path(), {{"dt", "2"}, {"seed", "0x8000000000000000"}})) ==
+        "model_a 1 CLYOKE_CPU 16 2.0 (-3) 9223372036854775808UL 0.3333333333333333 a");
+  CHECK_FAILS(text_of_job(temp.path(), {{"model", "b c"}}), "not a plain identifier");
+  std::filesystem::remove(temp.path() / "main.cl");
+  CHECK_FAILS(text_of_job(temp.path()), "job.toml:1: there is no source file");
+}
+
+TEST_CASE("includes expand as the preprocessor would, on the user's own lines") {
+  const test::TempFolder temp;
+  temp.write("sub/once.h", "#pragma once\n#include \"guarded.h\"\nonce __LINE__");
+  temp.write("sub/guarded.h",
+             "#ifndef G\n#define G\n#include \"once.h\"\nguarded __LINE__\n#endif");
+  temp.write("never.h", "never");
+  const std::string main = temp.write("main.cl",
+                                      "\xEF\xBB\xBF#if 0\r\n"
+                                      "#include \"sub/once.h\"\r\n"
+                                      "#else /* a comment\r\n"
+                                      "#include \"never.h\"\r\n"
+                                      "*/\r\n"
+                                      "six __LINE__\r\n"
+                                      "#endif\r\n"
+                                      "// #include \"never.h\" \\\r\n"
+                                      "#include \"never.h\"\r\n"
+                                      "\"/*\" __LINE__\r\n"
+                                      " # include <sub/once.h> /* goes\r\n"
+                                      "on */\r\n"
+                                      "#include \"sub/../sub/once.h\" // again\r\n"
+                                      "last __LINE__ __FILE__");
+  CHECK(preprocessed(program_text(locate(main), {})) ==
+        "six 6 \"/*\" 10 guarded 4 once 3 last 14 \"" + main + "\"");
+}
+
+TEST_CASE("a file's name stays text") {
+  const test::TempFolder temp;
+  const std::string main = temp.write("a\"b\\{c}\n#error.cl", "__FILE__");
+  CHECK(preprocessed(program_text(locate(main), {})) ==
+        "\"" + temp.path().string() + R"(/a\"b\\{c}\n#error.cl")");
+}
+
+TEST_CASE("clyoke's headers are embedded, and unknown ones are left to the compiler") {
+  const test::TempFolder temp;
+  const std::string main = temp.write("k.cl", "#include <clyoke/text.h>\n#include <absent.h>\n");
+  const std::string text = program_text(locate(main), {});
+  CHECK(text.find("#line 1 \"cl_kernels/include/clyoke/text.h\"") != std::string::npos);
+  CHECK(text.ends_with("\n#include <absent.h>\n"));
+}
+
+TEST_CASE("includes that multiply are refused") {
+  const test::TempFolder temp;
+  for (int i = 0; i < 40; ++i) {
+    const std::string next = "#include \"" + std::to_string(i + 1) + ".cl\"\n";
+    temp.write(std::to_string(i) + ".cl", next + next);
+  }
+  CHECK_FAILS(program_text(locate(temp.path() / "0.cl"), {}), "at most");
+}
+
+}  // namespace
+}  // namespace clyoke::job
