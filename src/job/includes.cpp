@@ -129,7 +129,7 @@ class Expander {
       fail_at(shown, "a program may have at most {} MiB in {} files, included at most {} deep",
               largest_program >> 20, most_includes, deepest_include);
     }
-    const std::string text = expand_lines(file, shown);
+    std::string text = expand_lines(file, shown);
     open_files_.pop_back();
 
     // Only the compiler knows which #if blocks count, so `#pragma once` becomes a guard.

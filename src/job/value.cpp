@@ -14,8 +14,9 @@ namespace {
 template <class Number, class... Base>
 std::optional<Number> parse_whole_text(std::string_view text, Base... base) {
   Number number{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  const auto [stop, error] = std::from_chars(begin, end, number, base...);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return number;
 }

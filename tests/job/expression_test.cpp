@@ -122,6 +122,7 @@ TEST_CASE("threads share an expression") {
   std::vector<int> wrong(4);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(wrong.size());
     for (std::uint64_t id = 0; id < wrong.size(); ++id) {
       threads.emplace_back([&, id] {
         Scope scope;
