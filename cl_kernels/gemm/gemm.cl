@@ -4,12 +4,17 @@
 // with the values for one k side by side, padded with zeros. A tile of C is then the product of two
 // panels, each read from start to end, and only the stores to C have to mind the edges.
 
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+// Clang warns of every call that passes a vector wider than a register.
+#ifdef __has_warning
+#if __has_warning("-Wpsabi")
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
 #endif
 
 #define PASTE(a, b) a##b
 #define WITH_LANES(name, lanes) PASTE(name, lanes)
+// Arrays stay in registers only if every loop over them is unrolled.
+#define UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 
 typedef WITH_LANES(REAL, LANES) Vector;
 
@@ -32,10 +37,14 @@ static void pack(global const REAL* matrix, size_t line_stride, size_t k_stride,
   const uint line = panel_start + place;
   const uint k_start = piece % pieces * PACK_DEPTH;
   global REAL* packed = panels + (size_t)piece * PACK_DEPTH * panel_lines + place;
-#pragma unroll
+  const size_t start = line * line_stride + k_start * k_stride;
+  const uint inside = line < lines ? depth - k_start : 0;
+  if (inside >= PACK_DEPTH) {
+    UNROLLED_FOR(k, PACK_DEPTH) packed[k * panel_lines] = matrix[start + k * k_stride];
+    return;
+  }
   for (uint k = 0; k < PACK_DEPTH; k++) {
-    const bool inside = line < lines && k_start + k < depth;
-    packed[k * panel_lines] = inside ? matrix[line * line_stride + (k_start + k) * k_stride] : 0;
+    packed[k * panel_lines] = k < inside ? matrix[start + k * k_stride] : 0;
   }
 }
 
@@ -95,7 +104,6 @@ kernel void multiply_narrow(global const REAL* a, global const REAL* b_panels, g
 // Vectors in one step of each panel.
 #define A_STEP (DEPTH * TILE_ROWS / LANES)
 #define B_STEP (DEPTH * TILE_COLUMNS / LANES)
-#define UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 
 // For GPUs. A work-group computes one tile, and each work-item keeps ITEM_ROWS x ITEM_COLUMNS of it
 // in registers. The panels pass through local memory in steps of DEPTH. That memory has two halves,
@@ -159,7 +167,6 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void multiply_shared_t
 #else
 
 #define TILE_VECTORS (TILE_COLUMNS / LANES)
-#define UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 
 typedef Vector Tile[TILE_ROWS][TILE_VECTORS];
 
