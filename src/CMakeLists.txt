@@ -11,3 +11,14 @@ add_custom_command(OUTPUT ${embedded}
   VERBATIM)
 target_sources(clyoke_job PRIVATE ${embedded})
 target_include_directories(clyoke_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+clyoke_module(device OpenCL::OpenCL)
+clyoke_module(run clyoke_device clyoke_io clyoke_job clyoke_schedule)
+clyoke_module(clyoke clyoke_run)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(clyoke ${cli_sources})
+target_link_libraries(clyoke PRIVATE clyoke_clyoke cxxopts::cxxopts nlohmann_json::nlohmann_json)
+target_compile_definitions(clyoke PRIVATE CLYOKE_VERSION="${PROJECT_VERSION}")
+set_target_properties(clyoke PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+clyoke_configure(clyoke)

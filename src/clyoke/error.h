@@ -7,12 +7,12 @@
 namespace clyoke {
 
 enum class ErrorKind : std::uint8_t {
-  arguments,      ///< An option, parameter or device selection is wrong.
-  job,            ///< The job file or its kernel is wrong, or does not compile.
-  input,          ///< A file cannot be read, or does not hold what the job needs.
-  device,         ///< A device or its driver failed.
-  result,         ///< The kernels ran, but what they gave cannot stand, such as an overflowed total.
-  output,         ///< A result cannot be written.
+  arguments,  ///< An option, parameter or device selection is wrong.
+  job,        ///< The job file or its kernel is wrong, or does not compile.
+  input,      ///< A file cannot be read, or does not hold what the job needs.
+  device,     ///< A device or its driver failed.
+  result,     ///< The kernels ran, but what they gave cannot stand, such as an overflowed total.
+  output,     ///< A result cannot be written.
   output_closed,  ///< The reader of a pipe has gone away.
   cancelled,
 };

@@ -25,6 +25,10 @@ void Interrupt::wait_for(int descriptor, short events) const {
   while (poll(watched.data(), watched.size(), -1) < 0) {
     if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "poll");
   }
+  throw_if_raised();
+}
+
+void Interrupt::throw_if_raised() const {
   if (raised_) throw Error(ErrorKind::cancelled, "cancelled");
 }
 

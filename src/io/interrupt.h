@@ -13,6 +13,8 @@ class Interrupt {
 
   void raise();
   bool raised() const { return raised_; }
+  /// Throws ErrorKind::cancelled if raised.
+  void throw_if_raised() const;
 
   /// Waits until `descriptor` is ready for the poll `events`. Throws ErrorKind::cancelled if raised.
   void wait_for(int descriptor, short events) const;

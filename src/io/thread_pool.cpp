@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <exception>
 #include <latch>
-#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace clyoke::io {
 namespace {
@@ -47,28 +51,59 @@ class Pieces {
 
 }  // namespace
 
+struct ThreadPool::Queue {
+  std::mutex mutex;
+  std::condition_variable wake;
+  std::deque<std::function<void()>> tasks;
+  std::vector<std::thread> threads;
+  std::size_t idle = 0;
+  bool stopping = false;
+
+  void work() {
+    std::unique_lock lock(mutex);
+    while (true) {
+      ++idle;
+      wake.wait(lock, [this] { return stopping || !tasks.empty(); });
+      --idle;
+      if (stopping) return;
+      std::function<void()> task = std::move(tasks.front());
+      tasks.pop_front();
+      lock.unlock();
+      task();
+      task = nullptr;
+      lock.lock();
+    }
+  }
+};
+
 ThreadPool::ThreadPool(std::size_t most_threads)
-    : most_threads_(std::max<std::size_t>(most_threads, 1)) {}
+    : most_threads_(std::max<std::size_t>(most_threads, 1)), queue_(std::make_shared<Queue>()) {}
 
 ThreadPool::~ThreadPool() {
   {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
+    const std::scoped_lock lock(queue_->mutex);
+    queue_->stopping = true;
   }
-  wake_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  queue_->wake.notify_all();
+  for (std::thread& thread : queue_->threads) {
+    if (thread.get_id() == std::this_thread::get_id()) {
+      thread.detach();
+    } else {
+      thread.join();
+    }
+  }
 }
 
 void ThreadPool::post(std::function<void()> task) {
   {
-    const std::scoped_lock lock(mutex_);
-    if (stopping_) return;
-    tasks_.push_back(std::move(task));
-    if (tasks_.size() > idle_ && threads_.size() < most_threads_) {
-      threads_.emplace_back([this] { work(); });
+    const std::scoped_lock lock(queue_->mutex);
+    if (queue_->stopping) return;
+    queue_->tasks.push_back(std::move(task));
+    if (queue_->tasks.size() > queue_->idle && queue_->threads.size() < most_threads_) {
+      queue_->threads.emplace_back([queue = queue_] { queue->work(); });
     }
   }
-  wake_.notify_one();
+  queue_->wake.notify_one();
 }
 
 void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t)>& piece) {
@@ -80,22 +115,6 @@ void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_
   }
   pieces->take_until_none_left();
   pieces->wait();
-}
-
-void ThreadPool::work() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    ++idle_;
-    wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
-    --idle_;
-    if (stopping_) return;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    task();
-    task = nullptr;
-    lock.lock();
-  }
 }
 
 }  // namespace clyoke::io

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
-#include <deque>
 #include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
+#include <memory>
 
 namespace clyoke::io {
 
@@ -29,15 +25,11 @@ class ThreadPool {
   void for_each(std::size_t count, const std::function<void(std::size_t)>& piece);
 
  private:
-  void work();
+  struct Queue;
 
   const std::size_t most_threads_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<std::function<void()>> tasks_;
-  std::vector<std::thread> threads_;
-  std::size_t idle_ = 0;
-  bool stopping_ = false;
+  /// The threads share it, because a task may be the pool's last owner.
+  std::shared_ptr<Queue> queue_;
 };
 
 }  // namespace clyoke::io

@@ -1,0 +1,28 @@
+#include "cli/exit.h"
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "clyoke/error.h"
+
+namespace clyoke::cli {
+
+void exit_now(int status) {
+  const bool is_flushed = std::fflush(nullptr) == 0;
+  if (status == 0 && !is_flushed) std::perror("clyoke: cannot write standard output");
+  std::_Exit(status == 0 && !is_flushed ? 1 : status);
+}
+
+void exit_with(const std::exception& error) {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  const ErrorKind kind = own != nullptr ? own->kind() : ErrorKind::device;
+  // As with any filter whose reader has had enough.
+  if (kind == ErrorKind::output_closed) exit_now(128 + SIGPIPE);
+  std::fprintf(stderr, "clyoke: %s\n", error.what());
+  const bool is_users_to_fix =
+      kind == ErrorKind::arguments || kind == ErrorKind::job || kind == ErrorKind::input;
+  exit_now(is_users_to_fix ? 2 : 1);
+}
+
+}  // namespace clyoke::cli

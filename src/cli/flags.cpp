@@ -1,0 +1,71 @@
+#include "cli/flags.h"
+
+// Its patterns would be compiled at every start, and overflow the stack on a long argument.
+#define CXXOPTS_NO_REGEX
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cxxopts.hpp>
+
+#include "clyoke/error.h"
+
+namespace clyoke::cli {
+
+Flags::Flags(Arguments arguments, const std::string& usage, const std::string& about,
+             const std::vector<Flag>& flags) {
+  const std::string command = fmt::format("clyoke {}", arguments.front());
+  usage_ = fmt::format("{} {}", command, usage);
+  cxxopts::Options options(command, about + "\n");
+  options.custom_help(usage).set_width(100);
+  for (const Flag& flag : flags) {
+    if (flag.value_name.empty()) {
+      options.add_options()(flag.names, flag.about);
+    } else {
+      options.add_options()(flag.names, flag.about, cxxopts::value<std::string>(), flag.value_name);
+    }
+  }
+  options.add_options()("h,help", "show this help");
+  help_ = options.help();
+  try {
+    const auto parsed = options.parse(static_cast<int>(arguments.size()), arguments.data());
+    for (const auto& given : parsed.arguments()) values_[given.key()].push_back(given.value());
+    words_ = parsed.unmatched();
+  } catch (const cxxopts::exceptions::exception& error) {
+    throw Error(ErrorKind::arguments, fmt::format("{}; see '{} --help'", error.what(), command));
+  }
+}
+
+std::string Flags::text(const std::string& name) const {
+  return has(name) ? values_.at(name).back() : "";
+}
+
+std::vector<std::string> Flags::all(const std::string& name) const {
+  return has(name) ? values_.at(name) : std::vector<std::string>();
+}
+
+std::optional<std::uint64_t> Flags::count(const std::string& name, std::uint64_t most) const {
+  if (!has(name)) return std::nullopt;
+  const std::string given = text(name);
+  std::uint64_t number = 0;
+  const auto [end, status] = std::from_chars(given.data(), given.data() + given.size(), number);
+  if (status != std::errc() || end != given.data() + given.size() || number < 1 || number > most) {
+    throw Error(ErrorKind::arguments,
+                fmt::format("--{} takes a whole number from 1 to {}, not '{}'", name, most, given));
+  }
+  return number;
+}
+
+void Flags::expect_words(std::size_t least, std::size_t most) const {
+  if (words_.size() >= least && words_.size() <= most) return;
+  const std::string problem = words_.size() < least
+                                  ? "an argument is missing"
+                                  : fmt::format("'{}' is one argument too many", words_[most]);
+  throw Error(ErrorKind::arguments, fmt::format("{}; usage: {}", problem, usage_));
+}
+
+bool Flags::show_help() const {
+  if (has("help")) fmt::print("{}", help_);
+  return has("help");
+}
+
+}  // namespace clyoke::cli

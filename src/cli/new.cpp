@@ -1,0 +1,21 @@
+#include <fmt/core.h>
+
+#include "cli/flags.h"
+#include "cli/text.h"
+#include "clyoke/job.h"
+
+namespace clyoke::cli {
+
+void new_command(Arguments arguments) {
+  const Flags flags(arguments, "JOB DIR", "Copy a ready job or a starter into DIR as your own.",
+                    {});
+  if (flags.show_help()) return;
+  flags.expect_words(2, 2);
+
+  const std::string& folder = flags.words()[1];
+  for (const auto& path : Job::copy(flags.words()[0], folder)) fmt::print("{}\n", path.string());
+  const std::string example = Job::open(folder + "/").describe().example;
+  fmt::print(stderr, "Try it with: cd {} && clyoke run . {}\n", shell_quoted(folder), example);
+}
+
+}  // namespace clyoke::cli

@@ -1,0 +1,81 @@
+#include "cli/progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/text.h"
+
+namespace clyoke::cli {
+namespace {
+
+constexpr const char* wipe_line = "\r\x1b[K";
+constexpr double rate_window_s = 3;
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string rate_text(std::uint64_t records, double seconds) {
+  return brief_number(seconds > 0 ? static_cast<double>(records) / seconds : 0) + "/s";
+}
+
+}  // namespace
+
+ProgressBar::~ProgressBar() {
+  if (!recent_.empty()) std::fputs(wipe_line, stderr);
+}
+
+void ProgressBar::draw(const Progress& progress) {
+  const Report& now = progress.so_far;
+  recent_.push_back(progress);
+  while (now.wall_s - recent_.front().so_far.wall_s > rate_window_s) recent_.pop_front();
+  const Progress& earlier = recent_.front();
+  const double seconds = now.wall_s - earlier.so_far.wall_s;
+
+  std::string line;
+  if (progress.fraction) {
+    constexpr int width = 16;
+    const auto filled = static_cast<std::size_t>(*progress.fraction * width);
+    line = fmt::format("[{:<{}}] {:3.0f}%  ", std::string(filled, '#'), width,
+                       100 * *progress.fraction);
+    const double gained = *progress.fraction - earlier.fraction.value_or(0);
+    if (gained > 0 && seconds > 0) {
+      line += brief_time((1 - *progress.fraction) / gained * seconds) + " left  ";
+    }
+  }
+  line += brief_number(static_cast<double>(now.records)) + " records";
+  for (std::size_t i = 0; i < now.devices.size(); ++i) {
+    const DeviceReport& device = now.devices[i];
+    std::string state = rate_text(device.records - earlier.so_far.devices[i].records, seconds);
+    if (!device.ready_s) state = device.note.empty() ? "starting" : "out";
+    line += fmt::format(" | {} {}", device.id, state);
+  }
+  fmt::print(stderr, "{}{}", wipe_line, line.substr(0, terminal_width() - 1));
+}
+
+std::string summary_of(const Report& report) {
+  Table table;
+  for (const DeviceReport& device : report.devices) {
+    std::string detail = device.note.substr(0, device.note.find('\n'));
+    if (device.chunks > 0) {
+      const double share =
+          static_cast<double>(device.records) / static_cast<double>(std::max(report.records, 1UL));
+      detail = fmt::format("{:5.1f}% in {} chunk{}, {}{}{}", 100 * share, device.chunks,
+                           device.chunks == 1 ? "" : "s",
+                           rate_text(device.records, report.wall_s - device.ready_s.value_or(0)),
+                           detail.empty() ? "" : "; ", detail);
+    } else {
+      detail = "no work: " + detail;
+    }
+    table.push_back({device.id, device.name, detail});
+  }
+  return fmt::format("{}: {} record{} in {} ({})\n{}", report.job, report.records,
+                     report.records == 1 ? "" : "s", brief_time(report.wall_s),
+                     rate_text(report.records, report.wall_s), aligned(table, "  "));
+}
+
+}  // namespace clyoke::cli

@@ -1,0 +1,115 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cli/exit.h"
+#include "cli/job_help.h"
+#include "cli/json.h"
+#include "cli/progress.h"
+#include "cli/run_request.h"
+#include "cli/signals.h"
+#include "clyoke/document.h"
+
+namespace clyoke::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+void show_job_help(const Flags& flags) {
+  const std::string& typed = flags.words().front();
+  Job job = Job::open(typed);
+  if (job.is_bare()) job = Engine(engine_options(flags)).complete(job, flags.text("kernel"));
+  fmt::print("{}", job_help(job.describe(), typed));
+}
+
+/// Drivers send a kernel's printf to descriptor 1, so that becomes standard error. Returns the
+/// real standard output.
+int set_standard_output_aside() {
+  const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return real;
+}
+
+/// Lets the run remove its partial files, unless it is stuck.
+void stop(const Run& run) {
+  run.cancel();
+  run.wait_for(2s);
+}
+
+/// Returns when the run has ended, or with the signal that stopped it.
+std::optional<int> watch(const Run& run, bool shows_bar) {
+  constexpr int ticks_per_drawing = 8;
+  ProgressBar bar;
+  for (int tick = 1; !run.wait_for(25ms); ++tick) {
+    catch_shrinking_files();
+    if (has_file_shrunk()) {
+      stop(run);
+      throw Error(ErrorKind::input, "an input file shrank while it was being read");
+    }
+    if (const auto signal = stop_signal()) {
+      stop(run);
+      return signal;
+    }
+    if (shows_bar && tick % ticks_per_drawing == 0) bar.draw(run.progress());
+  }
+  return std::nullopt;
+}
+
+/// Returns the exit status.
+int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
+              Clock::time_point began) {
+  std::optional<Document> report_file;
+  if (flags.has("report")) report_file.emplace(flags.text("report"), options.standard_output);
+  const bool is_watched = !flags.has("quiet") && isatty(STDERR_FILENO) != 0;
+  // A bar would tear rows that go to the same screen.
+  const bool rows_share_screen = options.outputs.empty() && isatty(options.standard_output) != 0;
+
+  catch_shrinking_files();
+  const std::chrono::duration<double> start_up = Clock::now() - began;
+  const Run run = engine.submit(job, std::move(options));
+  if (const auto signal = watch(run, is_watched && !rows_share_screen)) return 128 + *signal;
+  Report report = run.wait();
+
+  // To the user, finding the drivers is part of the run.
+  report.wall_s += start_up.count();
+  for (DeviceReport& device : report.devices) {
+    if (device.ready_s) *device.ready_s += start_up.count();
+  }
+  for (const std::string& warning : report.warnings) {
+    fmt::print(stderr, "clyoke: warning: {}\n", warning);
+  }
+  if (is_watched) fmt::print(stderr, "{}", summary_of(report));
+  if (report_file) report_file->save(to_json(report));
+  return 0;
+}
+
+}  // namespace
+
+void run_command(Arguments arguments) {
+  const Clock::time_point began = Clock::now();
+  std::vector<Flag> known = run_flags();
+  known.push_back({"report", "FILE", "write what each device did, as JSON"});
+  known.push_back({"q,quiet", "", "show neither the progress bar nor the summary"});
+  const Flags flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
+                    "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
+                    "For a job's own inputs and parameters: clyoke run JOB --help",
+                    known);
+  if (flags.has("help") && !flags.words().empty()) return show_job_help(flags);
+  if (flags.show_help()) return;
+  flags.expect_words(1, flags.words().size());
+
+  const Job job = Job::open(flags.words().front());
+  RunOptions options = run_options(flags);
+  options.standard_output = set_standard_output_aside();
+  hold_stop_signals();
+  Engine engine(engine_options(flags));
+  // Either way the process ends here, before the Engine would wait for its drivers.
+  try {
+    exit_now(carry_out(engine, job, std::move(options), flags, began));
+  } catch (const std::exception& error) {
+    exit_with(error);
+  }
+}
+
+}  // namespace clyoke::cli

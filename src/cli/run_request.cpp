@@ -1,0 +1,85 @@
+#include "cli/run_request.h"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <sstream>
+
+namespace clyoke::cli {
+namespace {
+
+/// Splits NAME=VALUE. Anything else, such as ./a=b, is a file.
+std::optional<std::pair<std::string, std::string>> as_named_value(const std::string& word) {
+  const std::size_t sign = word.find('=');
+  if (sign == 0 || sign == std::string::npos) return std::nullopt;
+  const std::string name = word.substr(0, sign);
+  const auto is_name_letter = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '_';
+  };
+  if (!std::ranges::all_of(name, is_name_letter)) return std::nullopt;
+  return std::pair(name, word.substr(sign + 1));
+}
+
+}  // namespace
+
+std::vector<Flag> run_flags() {
+  return {
+      {"o,output", "OUTPUT", "FILE, DIR/ or NAME=FILE (repeatable); standard output by default"},
+      {"platform", "P", "a platform's number, or part of its name"},
+      {"device", "LIST", "gpu, cpu, all, P:D, a number or part of a name, with commas"},
+      {"cpu-threads", "N", "use at most N of the CPU's cores"},
+      {"chunk", "N", "give out chunks of exactly N records, and adapt nothing"},
+      {"local", "N", "the work-group size of kernels that do not fix one"},
+      {"kernel", "NAME", "the kernel to run, of several in a bare .cl file"},
+      {"where", "CONDITION", "keep the rows of text output that match, as in 'distance > 20'"},
+      {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
+      {"header", "", "name the columns in a first row"},
+      {"input-format", "FORMAT", "npy, csv, tsv or raw, whatever the extension"},
+      {"output-format", "FORMAT", "the same for outputs"},
+  };
+}
+
+EngineOptions engine_options(const Flags& flags) {
+  constexpr std::uint64_t most_threads = 1 << 20;
+  std::string devices;
+  for (const std::string& list : flags.all("device"))
+    devices += (devices.empty() ? "" : ",") + list;
+  return {flags.text("platform"), devices,
+          static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0))};
+}
+
+RunOptions run_options(const Flags& flags) {
+  RunOptions options;
+  for (const std::string& word : std::span(flags.words()).subspan(1)) {
+    if (auto named = as_named_value(word)) {
+      options.values.push_back(std::move(*named));
+    } else {
+      options.files.push_back(word);
+    }
+  }
+  for (const std::string& output : flags.all("output")) {
+    const auto [name, path] = as_named_value(output).value_or(std::pair(std::string(), output));
+    options.outputs.push_back({name, path});
+  }
+  for (const std::string& list : flags.all("columns")) {
+    std::istringstream names(list);
+    for (std::string name; std::getline(names >> std::ws, name, ',');) {
+      options.columns.push_back(name);
+    }
+  }
+  for (const std::string& condition : flags.all("where")) {
+    options.where =
+        options.where.empty() ? condition : "(" + options.where + ") && (" + condition + ")";
+  }
+  options.input_format = flags.text("input-format");
+  options.output_format = flags.text("output-format");
+  options.header = flags.has("header");
+  options.kernel = flags.text("kernel");
+  constexpr std::uint64_t most_work_items = (std::uint64_t{1} << 31) - 1;
+  options.local = flags.count("local", most_work_items);
+  options.chunk = flags.count("chunk", most_work_items);
+  options.map_files = true;
+  return options;
+}
+
+}  // namespace clyoke::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/flags.h"
+#include "clyoke/engine.h"
+
+namespace clyoke::cli {
+
+/// The flags that say what to run, on which devices, and where the results go.
+std::vector<Flag> run_flags();
+
+EngineOptions engine_options(const Flags& flags);
+/// Reads the words after the first, which names the job.
+RunOptions run_options(const Flags& flags);
+
+}  // namespace clyoke::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace clyoke::cli {
+
+using Table = std::vector<std::vector<std::string>>;
+
+/// The rows with their columns lined up, each on a line that begins with `indent`.
+std::string aligned(const Table& rows, const std::string& indent = "");
+
+/// Three significant digits and a prefix, such as "2.41 M".
+std::string brief_number(double value);
+/// Such as "0.42 s" or "1:02:03".
+std::string brief_time(double seconds);
+
+/// `word` as a shell must be given it.
+std::string shell_quoted(const std::string& word);
+
+}  // namespace clyoke::cli

@@ -1,0 +1,107 @@
+#include "clyoke/job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "clyoke/document.h"
+#include "clyoke/error.h"
+#include "job/locate.h"
+
+namespace clyoke {
+namespace {
+
+std::string parameter_detail(const job::ParameterSpec& parameter) {
+  std::vector<std::string> facts;
+  if (!parameter.choices.empty())
+    facts.push_back(fmt::to_string(fmt::join(parameter.choices, "|")));
+  if (parameter.is_boolean) facts.emplace_back("true|false");
+  facts.push_back(parameter.default_value ? "default " + parameter.default_value->text()
+                                          : "required");
+  if (parameter.min) facts.push_back("at least " + parameter.min->text());
+  if (parameter.max) facts.push_back("at most " + parameter.max->text());
+  return fmt::to_string(fmt::join(facts, ", "));
+}
+
+void describe_buffer(const job::BufferSpec& buffer, JobDescription& description) {
+  const auto item = [&](std::string_view role) {
+    const std::string fallback = buffer.default_list ? ", default " + *buffer.default_list : "";
+    return JobItem{buffer.name, fmt::format("{} of {}{}", role, buffer.type, fallback),
+                   buffer.about};
+  };
+  switch (buffer.role) {
+    case job::Role::input:
+      return description.inputs.push_back(item("stream"));
+    case job::Role::table:
+      return description.inputs.push_back(item("table"));
+    case job::Role::output:
+      return description.outputs.push_back(item("stream"));
+    case job::Role::total:
+      return description.outputs.push_back(item("total"));
+    case job::Role::state:
+      return (buffer.save ? description.outputs : description.inputs).push_back(item("state"));
+    case job::Role::scratch:
+      return;
+  }
+}
+
+}  // namespace
+
+Job::Job(job::Spec spec) : spec_(std::make_shared<job::Spec>(std::move(spec))) {}
+
+Job Job::open(const std::string& name_or_path) {
+  return Job(job::locate(name_or_path));
+}
+
+std::vector<Job> Job::built_in() {
+  std::vector<Job> jobs;
+  for (job::Spec& spec : job::embedded_jobs()) jobs.push_back(Job(std::move(spec)));
+  return jobs;
+}
+
+std::vector<std::filesystem::path> Job::copy(const std::string& name,
+                                             const std::filesystem::path& folder) {
+  const std::vector<job::Spec> jobs = job::embedded_jobs();
+  const auto found = std::ranges::find(jobs, name, &job::Spec::name);
+  if (found == jobs.end()) {
+    std::string names;
+    for (const job::Spec& spec : jobs) names += (names.empty() ? "" : ", ") + spec.name;
+    throw Error(ErrorKind::arguments,
+                fmt::format("no ready job or starter is called '{}'; there are {}", name, names));
+  }
+  const std::vector<std::string> files = found->folder.list();
+  std::vector<std::filesystem::path> paths;
+  std::error_code ignored;
+  for (const std::string& file : files) {
+    paths.push_back(folder / file);
+    if (std::filesystem::exists(paths.back(), ignored)) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("'{}' exists already; choose another folder", paths.back().string()));
+    }
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    // If the folder cannot be made, opening the file says why.
+    std::filesystem::create_directories(paths[i].parent_path(), ignored);
+    Document(paths[i]).save(found->folder.read(files[i]).value());
+  }
+  return paths;
+}
+
+bool Job::is_bare() const {
+  return spec_->is_bare;
+}
+
+JobDescription Job::describe() const {
+  JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter};
+  for (const job::ParameterSpec& parameter : spec_->parameters) {
+    description.parameters.push_back(
+        {parameter.name, parameter_detail(parameter), parameter.about});
+  }
+  for (const job::TuningSpec& tuning : spec_->tuning) {
+    description.tuning.push_back({tuning.name, fmt::to_string(fmt::join(tuning.values, "|")), ""});
+  }
+  for (const job::BufferSpec& buffer : spec_->buffers) describe_buffer(buffer, description);
+  return description;
+}
+
+}  // namespace clyoke

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clyoke {
+
+namespace job {
+struct Spec;
+}
+
+/// A parameter, tuning value or buffer, as a job's help shows it.
+struct JobItem {
+  std::string name;
+  /// Such as "double, default 1" or "table of lines".
+  std::string detail;
+  std::string about;
+};
+
+struct JobDescription {
+  std::string name;
+  std::string about;
+  /// The arguments of a typical run.
+  std::string example;
+  bool is_starter = false;
+  std::vector<JobItem> parameters;
+  std::vector<JobItem> tuning;
+  std::vector<JobItem> inputs;
+  std::vector<JobItem> outputs;
+};
+
+/// Kernel source and a description of its buffers. Copies are cheap, and threads may share one.
+class Job {
+ public:
+  /// Takes a ready job's name, a .toml file, a folder that holds job.toml, or a bare .cl file.
+  static Job open(const std::string& name_or_path);
+  /// The ready jobs and starters.
+  static std::vector<Job> built_in();
+  /// Writes the files of a ready job or starter into `folder`, and returns their paths. It replaces
+  /// nothing.
+  static std::vector<std::filesystem::path> copy(const std::string& name,
+                                                 const std::filesystem::path& folder);
+
+  /// What a bare kernel takes is known only once it is compiled: see Engine::complete.
+  bool is_bare() const;
+  JobDescription describe() const;
+
+ private:
+  friend class Engine;
+  explicit Job(job::Spec spec);
+
+  std::shared_ptr<const job::Spec> spec_;
+};
+
+}  // namespace clyoke

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace clyoke::device {
+
+/// Keeps blocks of memory for reuse, since pinning, faulting in and freeing them are all slow.
+/// A borrowed block goes back when its last owner lets go, even after the pool has gone.
+template <class Block>
+class BlockPool {
+ public:
+  using Allocate = std::function<std::shared_ptr<Block>(std::size_t)>;
+
+  /// Idle blocks are freed rather than let the pool grow beyond `keep_bytes`.
+  BlockPool(Allocate allocate, std::size_t keep_bytes)
+      : allocate_(std::move(allocate)), keep_bytes_(keep_bytes) {}
+
+  std::shared_ptr<Block> borrow(std::size_t size) {
+    std::size_t capacity = size_class(size);
+    std::shared_ptr<Block> block = take_idle(capacity);
+    if (!block) {
+      make_room(capacity);
+      block = allocate_(capacity);
+      const std::scoped_lock lock(shelf_->mutex);
+      shelf_->total_bytes += capacity;
+    }
+    return {block.get(), [shelf = shelf_, block, capacity](Block*) {
+              const std::scoped_lock lock(shelf->mutex);
+              shelf->idle.emplace(capacity, block);
+            }};
+  }
+
+ private:
+  struct Shelf {
+    std::mutex mutex;
+    std::multimap<std::size_t, std::shared_ptr<Block>> idle;
+    std::size_t total_bytes = 0;
+  };
+
+  /// Powers of two and the sizes halfway between, so that chunks of drifting size share blocks.
+  static std::size_t size_class(std::size_t size) {
+    constexpr std::size_t smallest = std::size_t{64} << 10;
+    constexpr std::size_t largest = std::size_t{64} << 20;
+    if (size > largest) return size;
+    const std::size_t power = std::bit_ceil(std::max(size, smallest));
+    return power > smallest && size <= power / 4 * 3 ? power / 4 * 3 : power;
+  }
+
+  std::shared_ptr<Block> take_idle(std::size_t& capacity) {
+    const std::scoped_lock lock(shelf_->mutex);
+    const auto fit = shelf_->idle.lower_bound(capacity);
+    if (fit == shelf_->idle.end() || fit->first > 4 * capacity) return nullptr;
+    capacity = fit->first;
+    return std::move(shelf_->idle.extract(fit).mapped());
+  }
+
+  void make_room(std::size_t capacity) {
+    // Declared before the lock, so that the slow freeing happens outside it.
+    std::vector<std::shared_ptr<Block>> evicted;
+    const std::scoped_lock lock(shelf_->mutex);
+    while (!shelf_->idle.empty() && shelf_->total_bytes + capacity > keep_bytes_) {
+      auto largest = shelf_->idle.extract(std::prev(shelf_->idle.end()));
+      shelf_->total_bytes -= largest.key();
+      evicted.push_back(std::move(largest.mapped()));
+    }
+  }
+
+  Allocate allocate_;
+  std::size_t keep_bytes_;
+  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+};
+
+}  // namespace clyoke::device

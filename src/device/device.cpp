@@ -1,0 +1,103 @@
+#include "device/device.h"
+
+#include <algorithm>
+#include <array>
+
+#include "device/opencl.h"
+
+namespace clyoke::device {
+namespace {
+
+constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
+constexpr std::size_t kept_device_bytes = std::size_t{512} << 20;
+
+Info with_units(Info info, std::uint32_t units) {
+  if (!info.is_cpu() || units == 0 || units >= info.units) return info;
+  const std::array<cl_device_partition_property, 4> partition = {
+      CL_DEVICE_PARTITION_BY_COUNTS, units, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
+  cl::Device whole = *info.handle;
+  std::vector<cl::Device> parts;
+  check(whole.createSubDevices(partition.data(), &parts), "clCreateSubDevices for --cpu-threads");
+  info.handle = std::make_shared<cl::Device>(parts.at(0));
+  info.units = units;
+  return info;
+}
+
+Memory make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t size, void* host) {
+  cl_int status = CL_SUCCESS;
+  // OpenCL has no empty buffer, but a kernel may take one that it never reads.
+  auto buffer =
+      std::make_shared<cl::Buffer>(context, flags, std::max<std::size_t>(size, 1), host, &status);
+  check(status, "clCreateBuffer");
+  return buffer;
+}
+
+}  // namespace
+
+Device::Device(Info info, std::uint32_t cpu_threads)
+    : info_(with_units(std::move(info), cpu_threads)),
+      host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, kept_host_bytes),
+      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes) {
+  cl_int status = CL_SUCCESS;
+  context_ = std::make_shared<cl::Context>(*info_.handle, nullptr, nullptr, nullptr, &status);
+  check(status, "clCreateContext");
+  if (shares_host_memory()) return;
+  pinning_queue_ = std::make_shared<cl::CommandQueue>(*context_, *info_.handle, 0, &status);
+  check(status, "clCreateCommandQueue");
+}
+
+std::shared_ptr<const Program> Device::program(const std::string& source) {
+  std::unique_lock lock(programs_mutex_);
+  auto [entry, is_new] = programs_.try_emplace(source);
+  if (is_new) {
+    // Deferred, so that the first to ask builds it, outside the lock, while the others wait.
+    entry->second = std::async(std::launch::deferred, [this, text = &entry->first] {
+      return std::make_shared<const Program>(*context_, *info_.handle, *text);
+    });
+  }
+  const auto built = entry->second;
+  lock.unlock();
+  return built.get();
+}
+
+std::shared_ptr<Lane> Device::borrow_lane() {
+  std::shared_ptr<Lane> lane;
+  if (const std::scoped_lock lock(idle_lanes_->mutex); !idle_lanes_->lanes.empty()) {
+    lane = std::move(idle_lanes_->lanes.back());
+    idle_lanes_->lanes.pop_back();
+  }
+  if (!lane) lane = std::make_shared<Lane>(*context_, *info_.handle);
+  return {lane.get(), [idle = idle_lanes_, lane](Lane*) {
+            const std::scoped_lock lock(idle->mutex);
+            idle->lanes.push_back(lane);
+          }};
+}
+
+Memory Device::allocate(std::size_t size) const {
+  return make_buffer(*context_, CL_MEM_READ_WRITE, size, nullptr);
+}
+
+Memory Device::wrap(std::span<const std::byte> bytes, bool writable) const {
+  return make_buffer(*context_,
+                     CL_MEM_USE_HOST_PTR | (writable ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY),
+                     bytes.size(), const_cast<std::byte*>(bytes.data()));
+}
+
+HostMemory Device::allocate_host_memory(std::size_t size) const {
+  if (shares_host_memory()) return allocate_pages(size);
+  cl_int status = CL_SUCCESS;
+  const cl::Buffer pinned(*context_, CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status);
+  void* mapped = nullptr;
+  if (status == CL_SUCCESS) {
+    mapped = pinning_queue_->enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                              size, nullptr, nullptr, &status);
+  }
+  // Pinning can be refused. Ordinary memory is slower to move, but works.
+  if (status != CL_SUCCESS) return allocate_pages(size);
+  return {static_cast<std::byte*>(mapped), [queue = pinning_queue_, pinned](std::byte* bytes) {
+            queue->enqueueUnmapMemObject(pinned, bytes);
+            queue->flush();
+          }};
+}
+
+}  // namespace clyoke::device

@@ -1,0 +1,81 @@
+#include "device/info.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "clyoke/error.h"
+#include "device/opencl.h"
+#include "device/quirks.h"
+#include "device/selection.h"
+
+namespace clyoke::device {
+namespace {
+
+std::string trimmed(const std::string& text) {
+  const std::size_t begin = text.find_first_not_of(' ');
+  if (begin == std::string::npos) return "";
+  return text.substr(begin, text.find_last_not_of(' ') + 1 - begin);
+}
+
+DeviceType type_of(const cl::Device& device, std::string_view platform) {
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  if (quirks::is_simulator(platform)) return DeviceType::accelerator;
+  if ((type & CL_DEVICE_TYPE_CPU) != 0) return DeviceType::cpu;
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? DeviceType::gpu : DeviceType::accelerator;
+}
+
+Info describe(const cl::Device& device, const std::string& platform, std::size_t platform_index,
+              std::size_t index) {
+  Info info;
+  info.id = fmt::format("{}:{}", platform_index, index);
+  info.name = trimmed(device.getInfo<CL_DEVICE_NAME>());
+  info.type = type_of(device, platform);
+  info.platform = platform;
+  info.driver = device.getInfo<CL_DRIVER_VERSION>();
+  info.units = std::max(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(), 1U);
+  info.memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+  info.fp64 = device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
+  info.platform_index = platform_index;
+  info.index = index;
+  if (info.is_cpu()) {
+    info.lanes = std::max(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 1U);
+  }
+  info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+  info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
+  info.handle = std::make_shared<cl::Device>(device);
+  return info;
+}
+
+}  // namespace
+
+std::vector<Info> discover() {
+  // Drivers set themselves up inside these calls, and not all can do so from two threads.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
+
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<Info> found;
+  for (std::size_t p = 0; p < platforms.size(); ++p) {
+    std::vector<cl::Device> devices;
+    if (platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
+    const std::string platform = trimmed(platforms[p].getInfo<CL_PLATFORM_NAME>());
+    for (std::size_t d = 0; d < devices.size(); ++d) {
+      found.push_back(describe(devices[d], platform, p, d));
+    }
+  }
+  if (found.empty()) {
+    throw Error(ErrorKind::arguments,
+                fmt::format("{}. For the CPU, install PoCL (apt install pocl-opencl-icd); for a "
+                            "GPU, its vendor's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd "
+                            "or rocm-opencl-icd)",
+                            platforms.empty() ? "no OpenCL driver is installed"
+                                              : "no installed OpenCL driver has a device"));
+  }
+  mark_defaults(found);
+  return found;
+}
+
+}  // namespace clyoke::device

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "clyoke/device_info.h"
+
+namespace cl {
+class Device;
+}
+
+namespace clyoke::device {
+
+/// A device as its driver describes it, before it is opened.
+struct Info : DeviceInfo {
+  std::size_t platform_index = 0;
+  std::size_t index = 0;
+  /// The floats in one vector register.
+  std::uint32_t lanes = 1;
+  std::uint64_t largest_allocation = 0;
+  std::uint64_t largest_constant = 0;
+  std::shared_ptr<const cl::Device> handle;
+
+  bool is_cpu() const { return type == DeviceType::cpu; }
+  /// How messages call it.
+  std::string label() const { return id + " (" + name + ")"; }
+};
+
+/// Every device of every driver. Throws, saying what to install, if there is none.
+std::vector<Info> discover();
+
+}  // namespace clyoke::device

@@ -1,0 +1,107 @@
+#include "device/program.h"
+
+#include <algorithm>
+
+#include "clyoke/error.h"
+#include "device/opencl.h"
+#include "device/quirks.h"
+
+namespace clyoke::device {
+namespace {
+
+template <cl_kernel_arg_info Name>
+auto argument_fact(const cl::Kernel& kernel, cl_uint index) {
+  cl_int status = CL_SUCCESS;
+  auto fact = kernel.getArgInfo<Name>(index, &status);
+  check(status, "clGetKernelArgInfo");
+  return fact;
+}
+
+AddressSpace space_of(cl_kernel_arg_address_qualifier qualifier) {
+  switch (qualifier) {
+    case CL_KERNEL_ARG_ADDRESS_GLOBAL:
+      return AddressSpace::global;
+    case CL_KERNEL_ARG_ADDRESS_CONSTANT:
+      return AddressSpace::constant;
+    case CL_KERNEL_ARG_ADDRESS_LOCAL:
+      return AddressSpace::local;
+    default:
+      return AddressSpace::none;
+  }
+}
+
+ArgumentInfo describe_argument(const cl::Kernel& kernel, cl_uint index) {
+  ArgumentInfo info;
+  info.name = quirks::name_in_source(argument_fact<CL_KERNEL_ARG_NAME>(kernel, index));
+  info.type_name = argument_fact<CL_KERNEL_ARG_TYPE_NAME>(kernel, index);
+  info.type_name.erase(info.type_name.find_last_not_of("* ") + 1);
+  info.space = space_of(argument_fact<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(kernel, index));
+  info.is_const =
+      (argument_fact<CL_KERNEL_ARG_TYPE_QUALIFIER>(kernel, index) & CL_KERNEL_ARG_TYPE_CONST) != 0;
+  return info;
+}
+
+KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
+  KernelInfo info;
+  info.name = quirks::name_in_source(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+  cl_uint count = 0;
+  check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
+  for (cl_uint i = 0; i < count; ++i) info.arguments.push_back(describe_argument(kernel, i));
+  check(kernel.getWorkGroupInfo(device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &info.required_local),
+        "clGetKernelWorkGroupInfo");
+  check(kernel.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &info.largest_group),
+        "clGetKernelWorkGroupInfo");
+  return info;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::string name, std::shared_ptr<cl::Kernel> handle)
+    : name_(std::move(name)), handle_(std::move(handle)) {}
+
+void Kernel::set_memory(unsigned index, const Memory& memory) {
+  check(handle_->setArg(index, *memory), "clSetKernelArg");
+}
+
+void Kernel::set_value(unsigned index, std::span<const std::byte> value) {
+  check(handle_->setArg(index, value.size(), value.data()), "clSetKernelArg");
+}
+
+void Kernel::set_local_bytes(unsigned index, std::size_t size) {
+  check(handle_->setArg(index, cl::Local(std::max<std::size_t>(size, 1))), "clSetKernelArg");
+}
+
+Program::Program(const cl::Context& context, const cl::Device& device, const std::string& source) {
+  cl_int status = CL_SUCCESS;
+  cl::Program program(context, source, false, &status);
+  check(status, "clCreateProgramWithSource");
+  status = program.build({device}, "-cl-kernel-arg-info");
+  // NVIDIA reports what its assembler rejects, such as too much local memory, as a bad binary.
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
+    std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
+    log.erase(log.find_last_not_of("\n ") + 1);
+    throw Error(ErrorKind::job, "the kernel does not compile:\n" + log);
+  }
+  check(status, "clBuildProgram");
+
+  std::vector<cl::Kernel> kernels;
+  // With no kernel in the source some drivers call this an error. The job reports it better.
+  if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() > 0) {
+    check(program.createKernels(&kernels), "clCreateKernelsInProgram");
+  }
+  for (const cl::Kernel& kernel : kernels) {
+    kernels_.push_back(describe_kernel(kernel, device));
+    driver_names_.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+  }
+  handle_ = std::make_shared<cl::Program>(std::move(program));
+}
+
+Kernel Program::make_kernel(const std::string& name) const {
+  const auto index = std::ranges::find(kernels_, name, &KernelInfo::name) - kernels_.begin();
+  cl_int status = CL_SUCCESS;
+  auto kernel = std::make_shared<cl::Kernel>(*handle_, driver_names_.at(index).c_str(), &status);
+  check(status, "clCreateKernel");
+  return {name, std::move(kernel)};
+}
+
+}  // namespace clyoke::device

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device/memory.h"
+
+namespace cl {
+class Context;
+class Device;
+class Kernel;
+class Program;
+}  // namespace cl
+
+namespace clyoke::device {
+
+enum class AddressSpace : std::uint8_t { none, global, constant, local };
+
+struct ArgumentInfo {
+  std::string name;
+  /// As the source spells it, without `*`.
+  std::string type_name;
+  AddressSpace space = AddressSpace::none;
+  bool is_const = false;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<ArgumentInfo> arguments;
+  std::array<std::size_t, 3> required_local{};
+  std::size_t largest_group = 1;
+};
+
+/// A kernel and the arguments set on it. One thread at a time may use it.
+class Kernel {
+ public:
+  const std::string& name() const { return name_; }
+
+  void set_memory(unsigned index, const Memory& memory);
+  void set_value(unsigned index, std::span<const std::byte> value);
+  void set_local_bytes(unsigned index, std::size_t size);
+
+ private:
+  friend class Lane;
+  friend class Program;
+  Kernel(std::string name, std::shared_ptr<cl::Kernel> handle);
+
+  std::string name_;
+  std::shared_ptr<cl::Kernel> handle_;
+};
+
+/// Source that has been built for one device. Any thread may use it.
+class Program {
+ public:
+  /// Throws ErrorKind::job with the compiler's log if the source is at fault.
+  Program(const cl::Context& context, const cl::Device& device, const std::string& source);
+
+  const std::vector<KernelInfo>& kernels() const { return kernels_; }
+  Kernel make_kernel(const std::string& name) const;
+
+ private:
+  std::shared_ptr<const cl::Program> handle_;
+  std::vector<KernelInfo> kernels_;
+  /// What the driver calls each of `kernels_`.
+  std::vector<std::string> driver_names_;
+};
+
+}  // namespace clyoke::device

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+// What particular drivers do that the OpenCL standard does not lead one to expect.
+namespace clyoke::device::quirks {
+
+/// PoCL renames a kernel or argument that is called like a built-in, such as `step`.
+constexpr std::string_view name_in_source(std::string_view reported) {
+  constexpr std::string_view prefix = "_cl_";
+  return reported.starts_with(prefix) ? reported.substr(prefix.size()) : reported;
+}
+
+/// Oclgrind claims to be a CPU, a GPU and an accelerator at once, and is far slower than any.
+constexpr bool is_simulator(std::string_view platform) {
+  return platform.starts_with("Oclgrind");
+}
+
+/// Intel's runtime lists an FPGA emulator, which is the CPU once more, as an accelerator.
+constexpr bool is_emulator(std::string_view platform) {
+  return platform.find("FPGA Emulation") != std::string_view::npos;
+}
+
+}  // namespace clyoke::device::quirks

@@ -1,0 +1,113 @@
+#include "device/selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+#include <set>
+#include <sstream>
+
+#include "clyoke/error.h"
+#include "device/quirks.h"
+
+namespace clyoke::device {
+namespace {
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return text;
+}
+
+bool mentions(const std::string& name, const std::string& part) {
+  return lower_case(name).find(part) != std::string::npos;
+}
+
+bool consists_of(const std::string& text, const char* letters) {
+  return !text.empty() && text.find_first_not_of(letters) == std::string::npos;
+}
+
+bool is_number(const std::string& text) {
+  return consists_of(text, "0123456789");
+}
+
+[[noreturn]] void refuse_selection(const std::string& problem, const std::vector<Info>& all) {
+  std::string message = problem + ". This machine has:";
+  for (const Info& info : all) {
+    message +=
+        fmt::format("\n  {}  {}  {}  [{}]", info.id, name_of(info.type), info.name, info.platform);
+  }
+  throw Error(ErrorKind::arguments, message);
+}
+
+bool on_platform(const Info& info, const std::string& platform) {
+  if (is_number(platform)) return std::to_string(info.platform_index) == platform;
+  // PoCL is known by that name, but spells it out.
+  if (platform == "pocl") return mentions(info.platform, "portable computing language");
+  return mentions(info.platform, platform);
+}
+
+bool answers_to(const Info& info, const std::string& word) {
+  if (word == "all") return true;
+  // Every CPU driver drives the same cores, so "cpu" means one of them.
+  if (word == "cpu") return info.is_cpu() && info.is_default;
+  if (word == "gpu" || word == "accelerator") return name_of(info.type) == word;
+  if (is_number(word)) return std::to_string(info.index) == word;
+  if (consists_of(word, "0123456789:")) return info.id == word;
+  return !word.empty() && mentions(info.name, word);
+}
+
+}  // namespace
+
+void mark_defaults(std::vector<Info>& devices) {
+  std::optional<std::size_t> cpu_platform;
+  for (Info& info : devices) {
+    if (info.is_cpu()) {
+      if (!cpu_platform) cpu_platform = info.platform_index;
+      info.is_default = info.platform_index == cpu_platform;
+    } else {
+      info.is_default = !quirks::is_simulator(info.platform) && !quirks::is_emulator(info.platform);
+    }
+  }
+  if (std::ranges::none_of(devices, &Info::is_default)) {
+    for (Info& info : devices) info.is_default = true;
+  }
+}
+
+std::vector<Info> select(const std::vector<Info>& all, const std::string& platform,
+                         const std::string& devices) {
+  std::vector<Info> candidates = all;
+  std::erase_if(candidates,
+                [&](const Info& info) { return !on_platform(info, lower_case(platform)); });
+  if (candidates.empty()) refuse_selection(fmt::format("no platform matches '{}'", platform), all);
+  mark_defaults(candidates);
+
+  if (devices.empty()) {
+    std::erase_if(candidates, [](const Info& info) { return !info.is_default; });
+    return candidates;
+  }
+  const bool one_platform = candidates.front().platform_index == candidates.back().platform_index;
+  std::set<std::string> chosen;
+  std::istringstream list(lower_case(devices));
+  for (std::string word; std::getline(list >> std::ws, word, ',');) {
+    if (is_number(word) && !one_platform) {
+      refuse_selection(
+          fmt::format("--device {0} needs one platform: add --platform, or write P:{0}", word),
+          all);
+    }
+    bool matched = false;
+    for (const Info& info : candidates) {
+      if (!answers_to(info, word)) continue;
+      chosen.insert(info.id);
+      matched = true;
+    }
+    if (!matched) refuse_selection(fmt::format("no device matches '{}'", word), all);
+  }
+  std::erase_if(candidates, [&](const Info& info) { return !chosen.contains(info.id); });
+  if (candidates.empty()) refuse_selection("--device names no device", all);
+  return candidates;
+}
+
+}  // namespace clyoke::device

@@ -1,0 +1,154 @@
+#include "io/sink/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <csignal>
+#include <random>
+#include <system_error>
+#include <thread>
+
+#include "clyoke/error.h"
+
+namespace clyoke::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int wide_pipe_bytes = 1 << 20;
+
+std::string cannot_write(const std::string& name, int error_number) {
+  return fmt::format("cannot write {}: {}", name, std::generic_category().message(error_number));
+}
+
+/// Where a write to `path` would land, even if nothing is there yet. It stops inside /proc, whose
+/// links stand for open descriptors.
+fs::path behind_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int link = 0; link < most_links; ++link) {
+    const fs::path folder = fs::weakly_canonical(fs::absolute(path).parent_path(), ignored);
+    if (ignored) break;
+    path = folder / path.filename();
+    if (path.native().starts_with("/proc/") || !fs::is_symlink(path, ignored)) break;
+    path = folder / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+}  // namespace
+
+bool is_written_in_place(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || fs::is_other(path, ignored) ||
+         behind_links(path).native().starts_with("/proc/");
+}
+
+void block_broken_pipe_signal() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+OutputFile::OutputFile(const std::string& path, int standard_output,
+                       std::shared_ptr<const Interrupt> interrupt)
+    : name_("'" + path + "'"), interrupt_(std::move(interrupt)) {
+  if (path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1") {
+    open_standard_output(standard_output);
+  } else if (is_written_in_place(path)) {
+    open_in_place(path);
+  } else {
+    target_ = behind_links(path);
+    open_partial();
+  }
+}
+
+void OutputFile::open_standard_output(int descriptor) {
+  name_ = "standard output";
+  // A pipe is opened anew, since making the shared descriptor non-blocking would upset its other
+  // users, and a blocking write cannot be interrupted.
+  if (fcntl(descriptor, F_GETPIPE_SZ) > 0) {
+    fcntl(descriptor, F_SETPIPE_SZ, wide_pipe_bytes);
+    const std::string alias = fmt::format("/proc/self/fd/{}", descriptor);
+    file_ = Descriptor(open(alias.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  }
+  if (!file_) file_ = Descriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+  if (!file_) fail(errno);
+}
+
+OutputFile::~OutputFile() {
+  if (!partial_.empty()) unlink(partial_.c_str());
+}
+
+void OutputFile::open_in_place(const std::string& path) {
+  while (true) {
+    file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+    if (file_) break;
+    const int cause = errno;
+    const bool awaits_reader = cause == ENXIO && fs::is_fifo(path);
+    if (!awaits_reader) throw Error(ErrorKind::arguments, cannot_write(name_, cause));
+    interrupt_->throw_if_raised();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  fcntl(file_.get(), F_SETPIPE_SZ, wide_pipe_bytes);
+}
+
+void OutputFile::open_partial() {
+  struct stat existing{};
+  const bool exists = stat(target_.c_str(), &existing) == 0;
+  if (!exists && errno != ENOENT) throw Error(ErrorKind::arguments, cannot_write(name_, errno));
+  if (exists && S_ISDIR(existing.st_mode)) {
+    throw Error(ErrorKind::arguments, cannot_write(name_, EISDIR));
+  }
+  if (exists && access(target_.c_str(), W_OK) != 0) {
+    throw Error(ErrorKind::arguments, cannot_write(name_, errno));
+  }
+  constexpr std::size_t longest_stem = 200;
+  const fs::path partial =
+      target_.parent_path() / fmt::format("{}.{:08x}.partial",
+                                          target_.filename().string().substr(0, longest_stem),
+                                          std::random_device()());
+  file_ = Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file_) throw Error(ErrorKind::arguments, cannot_write(name_, errno));
+  partial_ = partial;
+  if (exists) fchmod(file_.get(), existing.st_mode & ACCESSPERMS);
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes = bytes.subspan(written);
+    } else if (errno == EAGAIN) {
+      interrupt_->wait_for(file_.get(), POLLOUT);
+    } else if (errno != EINTR) {
+      fail(errno);
+    }
+  }
+}
+
+void OutputFile::overwrite_start(std::span<const std::byte> bytes) {
+  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail(errno);
+  write(bytes);
+}
+
+void OutputFile::close() {
+  if (file_ && ::close(file_.release()) != 0) fail(errno);
+}
+
+void OutputFile::publish() {
+  if (partial_.empty()) return;
+  if (rename(partial_.c_str(), target_.c_str()) != 0) fail(errno);
+  partial_.clear();
+}
+
+void OutputFile::fail(int error_number) const {
+  throw Error(error_number == EPIPE ? ErrorKind::output_closed : ErrorKind::output,
+              cannot_write(name_, error_number));
+}
+
+}  // namespace clyoke::io

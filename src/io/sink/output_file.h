@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "io/descriptor.h"
+#include "io/interrupt.h"
+
+namespace clyoke::io {
+
+/// A file that appears whole or not at all: it is written under another name and renamed by
+/// `publish`. Pipes and devices are written in place. Failures are ErrorKind::output, except that a
+/// path which cannot be opened is ErrorKind::arguments.
+class OutputFile {
+ public:
+  /// "-" and /dev/stdout stand for the descriptor `standard_output`, which stays the caller's.
+  OutputFile(const std::string& path, int standard_output,
+             std::shared_ptr<const Interrupt> interrupt);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  /// Removes what was written, unless it has been published.
+  ~OutputFile();
+
+  const std::string& name() const { return name_; }
+  /// Whether `overwrite_start` will work.
+  bool can_overwrite() const { return !partial_.empty(); }
+
+  /// The calling thread must block SIGPIPE, or a closed pipe ends the process.
+  void write(std::span<const std::byte> bytes);
+  void overwrite_start(std::span<const std::byte> bytes);
+  void close();
+  /// Gives the closed file its name.
+  void publish();
+
+ private:
+  void open_standard_output(int descriptor);
+  void open_in_place(const std::string& path);
+  void open_partial();
+  [[noreturn]] void fail(int error_number) const;
+
+  std::string name_;
+  std::shared_ptr<const Interrupt> interrupt_;
+  Descriptor file_;
+  std::filesystem::path target_;
+  std::filesystem::path partial_;
+};
+
+/// Whether `path` is "-", a pipe, a terminal or other device, or stands for an open descriptor.
+bool is_written_in_place(const std::string& path);
+
+/// Blocks SIGPIPE in the calling thread, so that a closed pipe shows as an error of the write.
+void block_broken_pipe_signal();
+
+}  // namespace clyoke::io

@@ -1,0 +1,148 @@
+#include "run/compile.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "job/bare.h"
+#include "run/inbox.h"
+#include "run/refusals.h"
+
+namespace clyoke::run {
+namespace {
+
+struct TypeFacts {
+  std::optional<job::VectorType> type;
+  std::size_t size = 0;
+};
+
+constexpr unsigned codes_per_scalar = 32;
+
+/// One overload for each built-in type, which returns its code. The compiler picks among them.
+std::string type_code_overloads(bool has_fp64) {
+  std::string text =
+      "#define CLYOKE_CODE(type, code) \\\n"
+      "  __attribute__((overloadable)) uint clyoke_code(global type* p) { return code; }\n"
+      "CLYOKE_CODE(void, 0)\n";
+  for (unsigned index = 0; index < scalar_names.size(); ++index) {
+    const auto scalar = static_cast<Scalar>(index);
+    if (scalar == Scalar::f64 && !has_fp64) continue;
+    for (const unsigned lanes : {1, 2, 3, 4, 8, 16}) {
+      if (scalar == Scalar::f16 && lanes > 1) break;
+      text +=
+          fmt::format("CLYOKE_CODE({}{}, {})\n", name_of(scalar),
+                      lanes == 1 ? "" : std::to_string(lanes), index * codes_per_scalar + lanes);
+    }
+  }
+  return text;
+}
+
+/// Drivers give types as the source spells them, so a second build, with a kernel added, asks.
+void ask_compiler(device::Device& device, const std::string& text,
+                  std::map<std::string, TypeFacts>& unknown) {
+  std::string probe = text + "\n" + type_code_overloads(device.info().fp64) +
+                      "kernel void clyoke_types(global uint* clyoke_out) {\n";
+  for (const auto& [name, facts] : unknown) {
+    probe += fmt::format(
+        "  *clyoke_out++ = clyoke_code((global {0}*)0);\n  *clyoke_out++ = sizeof({0});\n", name);
+  }
+  device::Kernel kernel = device.program(probe + "}\n")->make_kernel("clyoke_types");
+  std::vector<std::uint32_t> answers(2 * unknown.size());
+  const auto bytes = std::as_writable_bytes(std::span(answers));
+  const device::Memory memory = device.allocate(bytes.size());
+  kernel.set_memory(0, memory);
+  const auto lane = device.borrow_lane();
+  lane->launch(kernel, 1, {1, 1, 1}, std::nullopt);
+  lane->download(memory, bytes);
+  lane->send().collect();
+
+  auto answer = answers.begin();
+  for (auto& [name, facts] : unknown) {
+    const std::uint32_t code = *answer++;
+    facts.size = *answer++;
+    if (code == 0) continue;
+    facts.type = {static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar};
+  }
+}
+
+job::Passing passing_of(device::AddressSpace space) {
+  switch (space) {
+    case device::AddressSpace::global:
+      return job::Passing::global_pointer;
+    case device::AddressSpace::constant:
+      return job::Passing::constant_pointer;
+    case device::AddressSpace::local:
+      return job::Passing::local_pointer;
+    case device::AddressSpace::none:
+      break;
+  }
+  return job::Passing::value;
+}
+
+job::KernelSignature signature_of(const device::KernelInfo& kernel,
+                                  const std::map<std::string, TypeFacts>& asked) {
+  job::KernelSignature signature{kernel.name, {}, kernel.required_local, kernel.largest_group};
+  for (const device::ArgumentInfo& argument : kernel.arguments) {
+    TypeFacts facts{job::vector_type_named(argument.type_name)};
+    if (facts.type) facts.size = facts.type->size();
+    if (const auto found = asked.find(argument.type_name); found != asked.end()) {
+      facts = found->second;
+    }
+    signature.arguments.push_back({argument.name, passing_of(argument.space), argument.is_const,
+                                   argument.type_name, facts.type, facts.size});
+  }
+  return signature;
+}
+
+}  // namespace
+
+job::Target target_of(const device::Info& info) {
+  return {info.is_cpu(), info.units, info.lanes};
+}
+
+Compiled compile(device::Device& device, const std::string& text) {
+  Compiled compiled{device.program(text)};
+  std::map<std::string, TypeFacts> unknown;
+  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
+    for (const device::ArgumentInfo& argument : kernel.arguments) {
+      const std::string& name = argument.type_name;
+      if (name != "void" && !job::vector_type_named(name)) unknown.try_emplace(name);
+    }
+  }
+  if (!unknown.empty()) ask_compiler(device, text, unknown);
+  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
+    compiled.signatures.push_back(signature_of(kernel, unknown));
+  }
+  return compiled;
+}
+
+job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
+                               const std::string& kernel, Resources& resources,
+                               const io::Interrupt& interrupt) {
+  const auto inbox = std::make_shared<Inbox>();
+  std::optional<std::vector<job::KernelSignature>> signatures;
+  Refusals refusals;
+  for (const auto& slot : resources.devices) {
+    // The handlers name locals, but run only in the loop below.
+    resources.spawn([&signatures, &refusals, inbox, slot, outline] {
+      try {
+        const auto device = slot->open();
+        Compiled compiled =
+            compile(*device, job::program_text(*outline, target_of(device->info())));
+        inbox->post([&signatures, found = compiled.signatures](double) { signatures = found; });
+      } catch (...) {
+        inbox->post([&refusals, slot, why = std::current_exception()](double) {
+          refusals.add(slot->info().label(), as_error(why));
+        });
+      }
+    });
+  }
+  while (!signatures) {
+    if (refusals.count() == resources.devices.size()) throw refusals.combined();
+    interrupt.throw_if_raised();
+    inbox->handle_news(std::chrono::milliseconds(20));
+  }
+  return job::complete_bare(*outline, *signatures, kernel);
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "job/program_text.h"
+#include "job/signature.h"
+#include "run/resources.h"
+
+namespace clyoke::run {
+
+struct Compiled {
+  std::shared_ptr<const device::Program> program;
+  std::vector<job::KernelSignature> signatures;
+};
+
+job::Target target_of(const device::Info& info);
+
+/// Builds `text` and reads its kernels' signatures, asking the compiler what typedefs stand for.
+Compiled compile(device::Device& device, const std::string& text);
+
+/// The job that a bare kernel implies, by the first device to compile it.
+job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
+                               const std::string& kernel, Resources& resources,
+                               const io::Interrupt& interrupt);
+
+}  // namespace clyoke::run

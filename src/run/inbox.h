@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace clyoke::run {
+
+/// Carries news from any thread to the one that directs a run, which therefore needs no locks.
+/// Senders share ownership, since news can come after the run has ended; it is then dropped.
+class Inbox {
+ public:
+  /// Gets the time at which it was posted, in seconds.
+  using Handler = std::function<void(double)>;
+
+  void post(Handler handler) {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (closed_) return;
+      waiting_.emplace_back(now(), std::move(handler));
+    }
+    arrived_.notify_one();
+  }
+
+  /// Waits up to `patience` for news and handles all of it. Returns a time that is no earlier than
+  /// any handled, and no later than any to come.
+  double handle_news(std::chrono::milliseconds patience) {
+    std::unique_lock lock(mutex_);
+    arrived_.wait_for(lock, patience, [this] { return !waiting_.empty(); });
+    const auto news = std::exchange(waiting_, {});
+    const double time = now();
+    lock.unlock();
+    for (const auto& [posted, handler] : news) handler(posted);
+    return time;
+  }
+
+  void close() {
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    const auto dropped = std::exchange(waiting_, {});
+    lock.unlock();
+  }
+
+ private:
+  double now() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - opened_).count();
+  }
+
+  const std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::vector<std::pair<double, Handler>> waiting_;
+  bool closed_ = false;
+};
+
+}  // namespace clyoke::run

@@ -1,0 +1,138 @@
+#include "run/outputs.h"
+
+#include <cstring>
+
+#include "io/sink/binary_sinks.h"
+
+namespace clyoke::run {
+namespace {
+
+/// A column that a condition reads.
+struct Operand {
+  std::size_t result;
+  std::size_t slot;
+  double (*value)(const std::byte* cells, std::uint64_t row);
+};
+
+template <class Number>
+double cell_as_double(const std::byte* cells, std::uint64_t row) {
+  Number value{};
+  std::memcpy(&value, cells + row * sizeof(Number), sizeof(Number));
+  return static_cast<double>(value);
+}
+
+}  // namespace
+
+Outputs::NewFolders::~NewFolders() {
+  std::error_code still_in_use;
+  for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder) {
+    std::filesystem::remove(*folder, still_in_use);
+  }
+}
+
+void Outputs::NewFolders::make(const std::filesystem::path& folder) {
+  std::filesystem::path so_far;
+  // If one cannot be made, opening the file in it says why.
+  std::error_code ignored;
+  for (const auto& step : folder) {
+    so_far /= step;
+    if (std::filesystem::create_directory(so_far, ignored)) made_.push_back(so_far);
+  }
+}
+
+Outputs::Outputs(std::vector<Result> results, std::optional<std::uint64_t> records,
+                 const job::Instance& instance, const RunOptions& options,
+                 const io::ReadContext& context)
+    : results_(std::move(results)), is_read_(results_.size()) {
+  std::vector<io::Column> columns;
+  columns.reserve(results_.size());
+  for (const Result& result : results_) columns.push_back(result.column);
+
+  for (const Destination& destination :
+       plan_destinations(results_, instance.spec->columns, options)) {
+    for (const std::size_t result : destination.results) is_read_[result] = true;
+    const std::size_t first = destination.results.front();
+    if (destination.is_in_named_folder) {
+      folders_.make(std::filesystem::path(destination.path).parent_path());
+    }
+    Open& open = open_.emplace_back();
+    open.rows = results_[first].rows;
+    open.file = std::make_unique<io::OutputFile>(destination.path, options.standard_output,
+                                                 context.interrupt);
+    if (is_text(destination.format)) {
+      open.sink =
+          io::make_text_sink(*open.file, columns, destination.results,
+                             text_layout(destination, instance.parameters, options), context.pool);
+    } else if (destination.format == io::ArrayFormat::npy) {
+      open.sink =
+          io::make_npy_sink(*open.file, columns[first], first,
+                            {results_[first].is_single_record, open.rows ? open.rows : records});
+    } else {
+      open.sink = io::make_raw_sink(*open.file, columns[first], first);
+    }
+  }
+}
+
+io::TextLayout Outputs::text_layout(const Destination& destination, const job::Scope& parameters,
+                                    const RunOptions& options) {
+  io::TextLayout layout{destination.format == io::ArrayFormat::csv, options.header};
+  const io::Column& first = results_[destination.results.front()].column;
+  if (!options.where.empty()) {
+    layout.make_filter = filter_maker(destination, parameters, options.where);
+  } else if (destination.results.size() == 1 && first.values > 0) {
+    layout.records_per_line = std::max(io::values_in(first.row_shape) / first.values, 1UL);
+  }
+  return layout;
+}
+
+std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destination,
+                                                     const job::Scope& parameters,
+                                                     const std::string& condition) {
+  std::vector<std::string> names;
+  std::vector<std::size_t> candidates;
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    const io::Column& column = results_[index].column;
+    const bool is_beside = results_[index].rows == results_[destination.results.front()].rows &&
+                           find_result(results_, column.name, destination.results) == index;
+    if (!is_beside || column.is_text || column.values != 1) continue;
+    names.push_back(column.name);
+    candidates.push_back(index);
+  }
+
+  std::vector<Operand> operands;
+  const job::RowCondition checked(condition, names, parameters);
+  for (const std::size_t slot : checked.used_columns()) {
+    const std::size_t result = candidates[slot];
+    is_read_[result] = true;
+    operands.push_back({result, slot, visit_scalar(results_[result].column.type, [](auto zero) {
+                          return &cell_as_double<decltype(zero)>;
+                        })});
+  }
+  return [condition, names, parameters, operands] {
+    return [test = std::make_shared<job::RowCondition>(condition, names, parameters), operands](
+               const io::Rows& rows, std::uint64_t row) {
+      const std::span<double> slots = test->row();
+      for (const Operand& operand : operands) {
+        slots[operand.slot] = operand.value(rows.columns[operand.result].bytes, row);
+      }
+      return test->holds();
+    };
+  };
+}
+
+void Outputs::write(const io::Rows& rows) {
+  for (const Open& open : open_) {
+    if (!open.rows) open.sink->write(rows);
+  }
+}
+
+void Outputs::finish(const std::vector<io::Cells>& cells) {
+  for (const Open& open : open_) {
+    if (open.rows) open.sink->write({*open.rows, cells});
+    open.sink->finish();
+    open.file->close();
+  }
+  for (const Open& open : open_) open.file->publish();
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/sink/output_file.h"
+#include "io/sink/text_sink.h"
+#include "io/source/byte_store.h"
+#include "job/instance.h"
+#include "run/destinations.h"
+
+namespace clyoke::run {
+
+/// The files that a run writes. They are opened at once, so that a bad name is found before the
+/// work starts, and none appears until all are complete. Cells are indexed like the results.
+class Outputs {
+ public:
+  /// `records` is the length of the streamed results, if it is known.
+  Outputs(std::vector<Result> results, std::optional<std::uint64_t> records,
+          const job::Instance& instance, const RunOptions& options, const io::ReadContext& context);
+
+  /// Whether some file or the `--where` condition reads that result.
+  bool reads(std::size_t result) const { return is_read_[result]; }
+
+  /// Appends rows of the streamed results.
+  void write(const io::Rows& rows);
+  /// Writes the other results, and gives every file its name.
+  void finish(const std::vector<io::Cells>& cells);
+
+ private:
+  /// Makes folders, and removes them again if they end up empty.
+  class NewFolders {
+   public:
+    NewFolders() = default;
+    NewFolders(const NewFolders&) = delete;
+    NewFolders& operator=(const NewFolders&) = delete;
+    ~NewFolders();
+    void make(const std::filesystem::path& folder);
+
+   private:
+    std::vector<std::filesystem::path> made_;
+  };
+
+  struct Open {
+    std::unique_ptr<io::OutputFile> file;
+    std::unique_ptr<io::Sink> sink;
+    /// Empty for streamed results.
+    std::optional<std::uint64_t> rows;
+  };
+
+  io::TextLayout text_layout(const Destination& destination, const job::Scope& parameters,
+                             const RunOptions& options);
+  std::function<io::RowFilter()> filter_maker(const Destination& destination,
+                                              const job::Scope& parameters,
+                                              const std::string& condition);
+
+  std::vector<Result> results_;
+  std::vector<bool> is_read_;
+  NewFolders folders_;
+  std::vector<Open> open_;
+};
+
+}  // namespace clyoke::run

@@ -1,0 +1,88 @@
+#include "run/resources.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+namespace clyoke::run {
+namespace {
+
+std::size_t usable_cores(std::uint32_t cap) {
+  cpu_set_t allowed;
+  const std::size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                                ? CPU_COUNT(&allowed)
+                                : std::thread::hardware_concurrency();
+  return cap == 0 ? cores : std::min<std::size_t>(cores, cap);
+}
+
+}  // namespace
+
+DeviceSlot::DeviceSlot(device::Info info, std::uint32_t cpu_threads)
+    : info_(std::move(info)), cpu_threads_(cpu_threads) {}
+
+std::shared_ptr<device::Device> DeviceSlot::open() {
+  const std::scoped_lock one_opener(opening_);
+  if (auto device = if_open()) return device;
+  auto device = std::make_shared<device::Device>(info_, cpu_threads_);
+  const std::scoped_lock lock(mutex_);
+  return device_ = device;
+}
+
+std::shared_ptr<device::Device> DeviceSlot::if_open() const {
+  const std::scoped_lock lock(mutex_);
+  return device_;
+}
+
+struct Resources::Threads {
+  std::mutex mutex;
+  std::condition_variable ended;
+  std::size_t running = 0;
+};
+
+Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads)
+    : pool(std::make_shared<io::ThreadPool>(usable_cores(cpu_threads))),
+      threads_(std::make_shared<Threads>()) {
+  for (const device::Info& info : selected) {
+    devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));
+  }
+}
+
+void Resources::spawn(std::function<void()> work) {
+  const std::scoped_lock lock(threads_->mutex);
+  std::thread([threads = threads_, work = std::move(work)]() mutable {
+    work();
+    // What it holds must go before shut_down can return, since that may call into a driver.
+    work = nullptr;
+    const std::scoped_lock at_end(threads->mutex);
+    --threads->running;
+    threads->ended.notify_all();
+  }).detach();
+  ++threads_->running;
+}
+
+void Resources::cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(runs_, [](const auto& known) { return known.expired(); });
+  runs_.push_back(run);
+}
+
+void Resources::shut_down(std::chrono::milliseconds patience) {
+  const auto deadline = device::Clock::now() + patience;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& known : runs_) {
+      if (const auto run = known.lock()) run->raise();
+    }
+  }
+  {
+    std::unique_lock lock(threads_->mutex);
+    threads_->ended.wait_until(lock, deadline, [this] { return threads_->running == 0; });
+  }
+  for (const auto& slot : devices) {
+    if (const auto device = slot->if_open()) device->feeder().wait_until_idle(deadline);
+  }
+}
+
+}  // namespace clyoke::run

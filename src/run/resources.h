@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "device/device.h"
+#include "io/interrupt.h"
+#include "io/thread_pool.h"
+
+namespace clyoke::run {
+
+/// A selected device, which opens when it is first needed.
+class DeviceSlot {
+ public:
+  DeviceSlot(device::Info info, std::uint32_t cpu_threads);
+
+  const device::Info& info() const { return info_; }
+  const DeviceInfo& description() const { return info_; }
+
+  /// Blocks while the device opens.
+  std::shared_ptr<device::Device> open();
+  /// The device if it is open, and null otherwise. Never blocks.
+  std::shared_ptr<device::Device> if_open() const;
+
+ private:
+  device::Info info_;
+  std::uint32_t cpu_threads_;
+  std::mutex opening_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<device::Device> device_;
+};
+
+/// What an Engine lends to its runs.
+class Resources {
+ public:
+  Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads);
+
+  /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
+  /// for ever. It must own all that it touches.
+  void spawn(std::function<void()> work);
+
+  void cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run);
+  /// Cancels the runs, and waits at most `patience` for spawned threads and for kernels.
+  void shut_down(std::chrono::milliseconds patience);
+
+  std::vector<std::shared_ptr<DeviceSlot>> devices;
+  std::shared_ptr<io::ThreadPool> pool;
+
+ private:
+  struct Threads;
+  std::shared_ptr<Threads> threads_;
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<io::Interrupt>> runs_;
+};
+
+}  // namespace clyoke::run

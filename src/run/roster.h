@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "run/monitor.h"
+#include "run/refusals.h"
+#include "run/resources.h"
+
+namespace clyoke::run {
+
+/// Which of the selected devices take part in a run, and why the others do not.
+class Roster {
+ public:
+  Roster(const Resources& resources, Monitor& monitor);
+
+  std::size_t size() const { return members_.size(); }
+  /// No device is still starting.
+  bool is_settled() const;
+
+  void admit(std::size_t device);
+  /// The device cannot run the job, or has failed. Throws if no other is left.
+  void strike(std::size_t device, const Error& why);
+
+ private:
+  enum class Standing : std::uint8_t { starting, working, out };
+  struct Member {
+    std::string label;
+    Standing standing = Standing::starting;
+  };
+
+  Monitor& monitor_;
+  std::vector<Member> members_;
+  Refusals refusals_;
+};
+
+}  // namespace clyoke::run

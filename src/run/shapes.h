@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "io/array.h"
+#include "job/instance.h"
+
+namespace clyoke::run {
+
+/// `a * b`. Throws ErrorKind::job, naming the buffer, if no machine could hold that many bytes.
+std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const job::Buffer& buffer);
+
+/// The buffer's stated `shape`, in elements.
+io::Shape shape_of(const job::Buffer& buffer, const job::Scope& scope);
+std::uint64_t bytes_of(const job::Buffer& buffer, const io::Shape& shape);
+
+/// Sets X_count and X_width.
+void name_shape(const job::Buffer& buffer, const io::Shape& shape, job::Scope& scope);
+/// Does so for each buffer with a stated shape that `scope` has come to determine.
+void name_known_shapes(const job::Instance& instance, job::Scope& scope);
+
+/// A size that the executor has set, such as X_width.
+std::uint64_t named_size(const job::Scope& scope, const std::string& name);
+
+/// The scalars in one element. A struct counts as its bytes.
+std::size_t scalars_per_element(const job::Buffer& buffer);
+
+/// The elements in each record of a file whose rows have `row_shape`. Throws ErrorKind::input if
+/// the job states a width or a vector type that they do not match.
+std::uint64_t width_for_file(const job::Buffer& buffer, const io::Shape& row_shape,
+                             const job::Scope& scope);
+
+/// Files hold vectors of three end to end, and devices give each the room of four. These move
+/// `count` elements from one form to the other in place, and leave other types as they are.
+void pad_triples(const job::Buffer& buffer, std::byte* elements, std::uint64_t count);
+void pack_triples(const job::Buffer& buffer, std::byte* elements, std::uint64_t count);
+
+}  // namespace clyoke::run

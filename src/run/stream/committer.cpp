@@ -1,0 +1,129 @@
+#include "run/stream/committer.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "clyoke/error.h"
+#include "run/shapes.h"
+
+namespace clyoke::run {
+namespace {
+
+std::optional<std::uint64_t> known_records(const OpenedSource& source) {
+  const io::Extent extent = source.source->extent();
+  return extent.complete && !source.is_lines ? std::optional(extent.ready) : std::nullopt;
+}
+
+template <class Value>
+io::Cells cells_in(const std::vector<Value>& values) {
+  return {reinterpret_cast<const std::byte*>(values.data())};
+}
+
+}  // namespace
+
+Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+                     const io::ReadContext& context)
+    : job_(job),
+      input_(source.first_input),
+      is_lines_(source.is_lines),
+      results_(std::move(results)),
+      outputs_(results_.all, known_records(source), job.instance, job.options, context),
+      reads_origins_(reads_any(results_.origin)) {
+  for (const StreamResults::TotalColumns& columns : results_.totals) {
+    Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};
+    if (columns.origin && reads_any(*columns.origin)) {
+      reads_origins_ = true;
+      tally.lines.resize(columns.values);
+      if (reads(columns.origin->file)) tally.files.resize(columns.values);
+      if (reads(columns.origin->text)) tally.texts.resize(columns.values);
+    }
+    tallies_.push_back(std::move(tally));
+  }
+}
+
+bool Committer::reads_any(const OriginColumns& origin) const {
+  return reads(origin.line) || reads(origin.file) || reads(origin.text);
+}
+
+io::Cells Committer::cells_of(const Chunk& chunk, std::size_t buffer) const {
+  const job::Buffer& output = job_.instance.buffers[buffer];
+  std::byte* const bytes = chunk.results.at({buffer}).get();
+  const std::uint64_t size = chunk.sizes.at({buffer});
+  if (output.content != job::Content::lines) {
+    pack_triples(output, bytes, size / output.element_size);
+    return {bytes};
+  }
+  const auto* spans =
+      reinterpret_cast<const io::LineSpan*>(chunk.results.at({buffer, job::Part::spans}).get());
+  for (std::uint64_t record = 0; record < chunk.size.count; ++record) {
+    const io::LineSpan span = spans[record];
+    if (std::uint64_t{span.start} + span.length <= size) continue;
+    throw Error(ErrorKind::result,
+                fmt::format("for record {}, the kernel put a line of {} bytes at {} in '{}', whose "
+                            "capacity for that chunk is {}",
+                            records_ + record, span.length, span.start, output.name(), size));
+  }
+  return {bytes, spans};
+}
+
+void Committer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
+  const std::size_t buffer = tally.columns.buffer;
+  const std::uint32_t* at = nullptr;
+  if (tally.columns.at) {
+    at = reinterpret_cast<const std::uint32_t*>(chunk.results.at({buffer, job::Part::at}).get());
+  }
+  tally.total.merge(cells_of(chunk, buffer).bytes, at, records_, chunk.size.count,
+                    [&](std::size_t slot, std::uint32_t record) {
+                      if (!tally.lines.empty()) tally.lines[slot] = origins_.line(record);
+                      if (!tally.files.empty()) tally.files[slot] = origins_.file(record);
+                      if (!tally.texts.empty()) tally.texts[slot] = text.text(record);
+                    });
+}
+
+void Committer::commit(const Chunk& chunk) {
+  if (chunk.size.count == 0) return;
+  io::Cells text;
+  if (reads_inputs()) {
+    text = {
+        chunk.inputs.at({input_}).get(),
+        reinterpret_cast<const io::LineSpan*>(chunk.inputs.at({input_, job::Part::spans}).get())};
+  }
+  if (reads_origins_) origins_.enter(chunk, text.spans);
+
+  io::Rows rows{chunk.size.count, std::vector<io::Cells>(results_.all.size())};
+  for (const auto& [buffer, result] : results_.outputs) {
+    rows.columns[result] = cells_of(chunk, buffer);
+  }
+  const OriginColumns& origin = results_.origin;
+  if (reads(origin.line)) rows.columns[origin.line] = origins_.lines();
+  if (reads(origin.file)) rows.columns[*origin.file] = origins_.files();
+  if (reads(origin.text)) rows.columns[*origin.text] = text;
+
+  for (Tally& tally : tallies_) merge(tally, chunk, text);
+  outputs_.write(rows);
+  records_ += chunk.size.count;
+}
+
+void Committer::finish() {
+  std::vector<io::Cells> cells(results_.all.size());
+  std::deque<TextCells> joined;
+  const auto join = [&](std::optional<std::size_t> result, const std::vector<std::string>& texts) {
+    if (!reads(result)) return;
+    TextCells& column = joined.emplace_back();
+    for (const std::string& text : texts) column.append(text);
+    cells[*result] = column.cells();
+  };
+  for (const Tally& tally : tallies_) {
+    cells[tally.columns.result] = cells_in(tally.total.values());
+    if (tally.columns.at) cells[*tally.columns.at] = cells_in(tally.total.winners());
+    if (const auto& origin = tally.columns.origin) {
+      cells[origin->line] = cells_in(tally.lines);
+      join(origin->file, tally.files);
+      join(origin->text, tally.texts);
+    }
+  }
+  outputs_.finish(cells);
+}
+
+}  // namespace clyoke::run

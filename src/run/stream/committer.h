@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "run/outputs.h"
+#include "run/stream/origins.h"
+#include "run/stream/results.h"
+#include "run/stream/total.h"
+
+namespace clyoke::run {
+
+/// The one place where chunks, in input order, become rows and totals.
+class Committer {
+ public:
+  /// Opens the outputs.
+  Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+            const io::ReadContext& context);
+
+  /// Whether `commit` reads a chunk's input.
+  bool reads_inputs() const { return reads_origins_ && is_lines_; }
+
+  void commit(const Chunk& chunk);
+  /// Writes the totals and publishes the files.
+  void finish();
+
+ private:
+  /// A total, and where each of its winners stood.
+  struct Tally {
+    StreamResults::TotalColumns columns;
+    Total total;
+    std::vector<std::uint64_t> lines;
+    std::vector<std::string> files;
+    std::vector<std::string> texts;
+  };
+
+  bool reads(std::optional<std::size_t> result) const { return result && outputs_.reads(*result); }
+  bool reads_any(const OriginColumns& origin) const;
+  io::Cells cells_of(const Chunk& chunk, std::size_t buffer) const;
+  void merge(Tally& tally, const Chunk& chunk, const io::Cells& text);
+
+  const LoadedJob& job_;
+  std::size_t input_;
+  bool is_lines_;
+  StreamResults results_;
+  Outputs outputs_;
+  std::vector<Tally> tallies_;
+  bool reads_origins_ = false;
+  Origins origins_;
+  std::uint64_t records_ = 0;
+};
+
+}  // namespace clyoke::run

@@ -1,0 +1,217 @@
+#include "run/stream/dealer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace clyoke::run {
+namespace {
+
+/// The byte budget, which the chunks that are dealt and not committed share.
+constexpr std::uint64_t base_budget = std::uint64_t{128} << 20;
+constexpr std::uint64_t budget_per_worker = std::uint64_t{128} << 20;
+
+/// How often deadlines are looked at while attempts are out, and cancellation otherwise.
+constexpr std::chrono::milliseconds busy_tick(2);
+constexpr std::chrono::milliseconds idle_tick(20);
+
+}  // namespace
+
+Dealer::Dealer(Source& source, const RunOptions& options, Roster& roster, Monitor& monitor,
+               std::shared_ptr<Inbox> inbox, HandOver hand_over)
+    : source_(source),
+      options_(options),
+      roster_(roster),
+      monitor_(monitor),
+      inbox_(std::move(inbox)),
+      hand_over_(std::move(hand_over)),
+      policy_(roster.size(), options.chunk),
+      extent_(source.extent()) {}
+
+void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now) {
+  update_capacities();
+  const Capacity capacity = worker->capacity(units_per_record_);
+  seats_[id] = {std::move(worker), capacity};
+  // What one worker leaves must still suit the others.
+  multiple_ = {std::lcm(multiple_.records, capacity.multiple.records),
+               multiple_.is_required || capacity.multiple.is_required};
+  roster_.admit(id);
+  policy_.join(id, capacity.traits, now);
+}
+
+void Dealer::run() {
+  while (true) {
+    const bool is_waiting = !owners_.empty() || (!seats_.empty() && committed_ < extent_.ready);
+    const schedule::Time now = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
+    monitor_.interrupt()->throw_if_raised();
+    // Chunks of a fixed size wait for every device, and so does a required multiple, which all must
+    // agree on. Even an empty input waits for one, to learn whether the job is sound.
+    const bool waits_for_all = options_.chunk || multiple_.is_required;
+    if (seats_.empty() || (waits_for_all && !roster_.is_settled())) continue;
+
+    extent_ = source_.extent();
+    if (extent_.complete && committed_ == extent_.ready) return note_resting();
+    update_capacities();
+    rescue_oldest(now);
+    for (bool dealt = true; dealt;) {
+      dealt = false;
+      for (const auto& [id, seat] : seats_) dealt = deal_one(id, now) || dealt;
+    }
+  }
+}
+
+void Dealer::update_capacities() {
+  constexpr double tolerated_drift = 1.4;
+  const double latest = source_.units_per_record();
+  if (std::max(latest / units_per_record_, units_per_record_ / latest) < tolerated_drift) return;
+  units_per_record_ = latest;
+  for (auto& [id, seat] : seats_) seat.capacity = seat.worker->capacity(latest);
+}
+
+schedule::Supply Dealer::supply_for(const Seat& seat) const {
+  const auto in_units = [&](std::uint64_t bytes) {
+    return static_cast<schedule::Size>(static_cast<double>(bytes) / seat.capacity.bytes_per_unit);
+  };
+  const Range undealt = ledger_.undealt(extent_.ready);
+  schedule::Supply supply;
+  supply.ready = undealt.size();
+  if (const auto total = extent_.complete ? extent_.ready : extent_.expected) {
+    supply.remaining = std::max(*total, extent_.ready) - ledger_.dealt_units();
+  }
+  supply.growing = !extent_.complete && !extent_.full && !ledger_.has_gap() && !options_.chunk;
+  supply.largest = options_.chunk.value_or(seat.capacity.largest);
+
+  const auto chunk_units = static_cast<schedule::Size>(
+      std::min(options_.chunk ? static_cast<double>(*options_.chunk) * units_per_record_
+                              : static_cast<double>(seat.capacity.largest),
+               0x1p52));
+  // However large its chunks are, each worker can have one and the next.
+  supply.window = std::max(in_units(base_budget + budget_per_worker * seats_.size()),
+                           (seats_.size() + 1) * chunk_units);
+  supply.room =
+      supply.window - std::min(supply.window, in_units(ledger_.held_bytes() + committing_bytes_));
+  // Nothing can be committed, and so no room freed, until this gap is filled.
+  if (ledger_.has_gap() && undealt.begin == ledger_.position()) {
+    supply.room = std::max(supply.room, chunk_units);
+  }
+  return supply;
+}
+
+bool Dealer::deal_one(schedule::WorkerId id, schedule::Time now) {
+  const Seat& seat = seats_.at(id);
+  const schedule::Size size = policy_.next_size(id, supply_for(seat), now);
+  if (size == 0) return false;
+  const Range undealt = ledger_.undealt(extent_.ready);
+  const bool is_last = extent_.complete || ledger_.has_gap();
+  const auto end = options_.chunk ? source_.cut_records(undealt, is_last, *options_.chunk)
+                                  : source_.cut(undealt, is_last, size, multiple_);
+  if (!end) return false;
+
+  const Range range{undealt.begin, *end};
+  const schedule::Ticket ticket = next_ticket_++;
+  ledger_.deal(
+      ticket, range,
+      static_cast<std::uint64_t>(static_cast<double>(range.size()) * seat.capacity.bytes_per_unit));
+  launch(ticket, id, range, now);
+  return true;
+}
+
+void Dealer::rescue_oldest(schedule::Time now) {
+  const auto oldest = ledger_.oldest();
+  const auto rescuer = oldest ? policy_.rescuer(oldest->latest_attempt, now) : std::nullopt;
+  if (!rescuer) return;
+  const schedule::Ticket ticket = next_ticket_++;
+  ledger_.repeat_oldest(ticket);
+  launch(ticket, *rescuer, oldest->range, now);
+}
+
+void Dealer::launch(schedule::Ticket ticket, schedule::WorkerId id, Range range,
+                    schedule::Time now) {
+  owners_[ticket] = id;
+  policy_.dealt(ticket, id, range.size(), now);
+  Attempt attempt{range, options_.chunk || multiple_.is_required, options_.map_files};
+  // `this` may be gone when these are called, but then the inbox is closed.
+  attempt.on_start = [this, inbox = inbox_, ticket](std::uint64_t size) {
+    inbox->post([this, ticket, size](double time) { policy_.started(ticket, size, time); });
+  };
+  attempt.on_result = [this, inbox = inbox_, ticket](Chunk chunk) {
+    inbox->post([this, ticket, held = std::make_shared<Chunk>(std::move(chunk))](double time) {
+      on_result(ticket, std::move(*held), time);
+    });
+  };
+  attempt.on_error = [this, inbox = inbox_, ticket, range](const std::exception_ptr& cause) {
+    inbox->post(
+        [this, ticket, range, cause](double time) { on_error(ticket, range, cause, time); });
+  };
+  seats_.at(id).worker->start(std::move(attempt));
+}
+
+void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now) {
+  const auto owner = owners_.extract(ticket);
+  if (!owner) return;
+  const std::uint64_t records = chunk.size.count;
+  if (records == 0) {
+    policy_.dropped(ticket, now);
+  } else {
+    policy_.finished(ticket, now);
+  }
+  monitor_.device_worked(owner.mapped(), chunk.intervals);
+  if (!ledger_.is_needed(ticket)) return;
+  if (records > 0) monitor_.credit(owner.mapped(), records);
+  ledger_.complete(ticket, std::move(chunk));
+  while (std::optional<Chunk> next = ledger_.take_next()) {
+    source_.release_before(next->range.end);
+    committing_bytes_ += next->held_bytes();
+    hand_over_(std::move(*next));
+  }
+}
+
+void Dealer::on_error(schedule::Ticket ticket, Range range, const std::exception_ptr& cause,
+                      schedule::Time now) {
+  const auto owner = owners_.extract(ticket);
+  if (!owner) return;
+  const bool was_needed = ledger_.is_needed(ticket);
+  policy_.dropped(ticket, now);
+  ledger_.abandon(ticket);
+  const Error error = as_error(cause);
+  if (error.kind() == ErrorKind::device) {
+    const std::string message =
+        fmt::format("{}, in the chunk at {} {} to {}", error.what(),
+                    units_per_record_ == 1 ? "records" : "bytes", range.begin, range.end - 1);
+    retire(owner.mapped(), Error(ErrorKind::device, message), now);
+  } else if (was_needed) {
+    // An overtaken attempt may fail only because its input has been let go.
+    throw Error(error);
+  }
+}
+
+void Dealer::retire(schedule::WorkerId id, const Error& why, schedule::Time now) {
+  std::erase_if(owners_, [&](const auto& attempt) {
+    if (attempt.second == id) ledger_.abandon(attempt.first);
+    return attempt.second == id;
+  });
+  seats_.erase(id);
+  policy_.retire(id, now);
+  roster_.strike(id, why);
+}
+
+void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes,
+                       schedule::Time now) {
+  committed_ = range.end;
+  committing_bytes_ -= bytes;
+  policy_.committed(range.size(), now);
+  std::optional<double> fraction;
+  if (const auto total = extent_.complete ? extent_.ready : extent_.expected) {
+    fraction = static_cast<double>(committed_) / static_cast<double>(std::max(*total, committed_));
+  }
+  monitor_.advance(records, fraction);
+}
+
+void Dealer::note_resting() {
+  for (const auto& [id, seat] : seats_) {
+    if (policy_.is_resting(id)) monitor_.note(id, "rested, because the run was faster without it");
+  }
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,174 @@
+#include "run/stream/device_worker.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clyoke::run {
+namespace {
+
+/// One chunk can go up while another computes and a third comes down.
+constexpr unsigned lanes_per_device = 3;
+constexpr unsigned chunks_read_ahead = 2;
+constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
+
+void fill_on_host(std::byte* memory, const Block& block, io::ThreadPool& pool) {
+  pool.for_each((block.size + fill_piece_bytes - 1) / fill_piece_bytes, [&](std::size_t piece) {
+    std::byte* const begin = memory + piece * fill_piece_bytes;
+    const std::uint64_t size = std::min(fill_piece_bytes, block.size - piece * fill_piece_bytes);
+    if (block.fill.size() == 1) {
+      std::fill_n(begin, size, block.fill.front());
+      return;
+    }
+    std::ranges::copy(block.fill, begin);
+    for (std::uint64_t done = block.fill.size(); done < size; done *= 2) {
+      std::memcpy(begin + done, begin, std::min(done, size - done));
+    }
+  });
+}
+
+}  // namespace
+
+/// An attempt from when it is loaded until the device has finished with it.
+struct DeviceWorker::Flight {
+  Attempt attempt;
+  Chunk chunk;
+  Layout layout;
+  std::shared_ptr<device::Lane> lane;
+  MemoryMap memory;
+};
+
+DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device,
+                           std::shared_ptr<const LoadedJob> job, const OpenedSource& source,
+                           std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs)
+    : job_(std::move(device), std::move(job)),
+      limits_(job_, source.is_lines),
+      source_(source.source),
+      pool_(std::move(pool)),
+      keeps_inputs_(keeps_inputs) {
+  const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index].role() == job::Role::input && job_.is_written({index})) {
+      can_map_inputs_ = false;
+    }
+  }
+  while (free_lanes_.size() < lanes_per_device) free_lanes_.push_back(job_.device().borrow_lane());
+}
+
+Capacity DeviceWorker::capacity(double units_per_record) const {
+  Capacity capacity = limits_.capacity(units_per_record);
+  capacity.traits.lanes = lanes_per_device;
+  capacity.traits.depth = lanes_per_device + chunks_read_ahead;
+  return capacity;
+}
+
+void DeviceWorker::start(Attempt attempt) {
+  pool_->post([self = shared_from_this(), attempt = std::move(attempt)] {
+    try {
+      self->load(attempt);
+    } catch (...) {
+      attempt.on_error(std::current_exception());
+    }
+  });
+}
+
+void DeviceWorker::load(const Attempt& attempt) {
+  device::Device& device = job_.device();
+  const LoadRequest request{
+      [&](std::size_t size) { return device.borrow_host_memory(size); },
+      [&](const ChunkSize& size) { return attempt.is_exact || limits_.tolerates(size); },
+      attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
+  Chunk chunk = source_->load(attempt.range, request);
+  if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
+
+  Layout layout(job_, chunk.range.begin, chunk.size);
+  const auto flight =
+      std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
+  borrow_results(*flight);
+  {
+    const std::scoped_lock lock(mutex_);
+    loaded_.emplace(attempt.range.begin, flight);
+    if (!std::exchange(is_attached_, true)) device.feeder().attach(weak_from_this());
+  }
+  device.feeder().wake();
+}
+
+void DeviceWorker::borrow_results(Flight& flight) const {
+  device::Device& device = job_.device();
+  for (const Block& block : flight.layout.blocks) {
+    job_.check_size(block.part, block.size, ErrorKind::device);
+    flight.chunk.sizes[block.part] = block.size;
+    if (block.flow != Flow::down) continue;
+    const device::HostMemory memory = device.borrow_host_memory(block.size);
+    // A CPU driver would fill it with one thread.
+    if (device.shares_host_memory() && !block.fill.empty())
+      fill_on_host(memory.get(), block, *pool_);
+    flight.chunk.results[block.part] = memory;
+  }
+}
+
+std::optional<device::Task> DeviceWorker::next_task() {
+  const std::scoped_lock lock(mutex_);
+  if (loaded_.empty() || free_lanes_.empty()) return std::nullopt;
+  const std::shared_ptr<Flight> flight = loaded_.extract(loaded_.begin()).mapped();
+  flight->lane = std::move(free_lanes_.back());
+  free_lanes_.pop_back();
+  const auto self = shared_from_this();
+  return device::Task{flight->lane,
+                      [self, flight](device::Lane& lane) { self->enqueue(lane, *flight); },
+                      [self, flight](const auto& intervals, const std::exception_ptr& error) {
+                        flight->chunk.intervals = intervals;
+                        self->land(*flight, error);
+                      }};
+}
+
+device::Memory DeviceWorker::place(device::Lane& lane, const Block& block,
+                                   const Chunk& chunk) const {
+  device::Device& device = job_.device();
+  if (device.shares_host_memory() && block.flow == Flow::up) {
+    return device.wrap({chunk.inputs.at(block.part).get(), block.size},
+                       job_.is_written(block.part));
+  }
+  if (device.shares_host_memory() && block.flow == Flow::down) {
+    return device.wrap({chunk.results.at(block.part).get(), block.size}, true);
+  }
+  // The pool may lend several times what is asked for, which a tight limit would not allow.
+  const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
+  device::Memory memory =
+      is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
+  if (block.flow == Flow::up) lane.upload(memory, {chunk.inputs.at(block.part).get(), block.size});
+  if (!block.fill.empty()) lane.fill(memory, block.fill, block.size);
+  return memory;
+}
+
+void DeviceWorker::enqueue(device::Lane& lane, Flight& flight) {
+  flight.attempt.on_start(flight.chunk.range.size());
+  for (const Block& block : flight.layout.blocks) {
+    flight.memory[block.part] = place(lane, block, flight.chunk);
+  }
+  job_.enqueue_run_kernels(lane, flight.layout.scope, flight.memory);
+  for (const auto& [part, host] : flight.chunk.results) {
+    const std::uint64_t size = flight.chunk.sizes.at(part);
+    if (job_.device().shares_host_memory()) {
+      lane.expose(flight.memory.at(part), size);
+    } else {
+      lane.download(flight.memory.at(part), {host.get(), size});
+    }
+  }
+}
+
+void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
+  flight.memory.clear();
+  {
+    const std::scoped_lock lock(mutex_);
+    free_lanes_.push_back(std::move(flight.lane));
+  }
+  if (error) return flight.attempt.on_error(error);
+  if (!keeps_inputs_) {
+    auto inputs = std::exchange(flight.chunk.inputs, {});
+    // Undoing a mapping takes too long for the feeder.
+    if (job_.device().shares_host_memory()) pool_->post([inputs = std::move(inputs)] {});
+  }
+  flight.attempt.on_result(std::move(flight.chunk));
+}
+
+}  // namespace clyoke::run

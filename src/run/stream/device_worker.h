@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "run/device_job.h"
+#include "run/stream/chunk_limits.h"
+#include "run/stream/worker.h"
+
+namespace clyoke::run {
+
+/// Takes chunks through one device: the pool loads them, and the device's feeder puts each into a
+/// lane as one frees.
+class DeviceWorker : public Worker,
+                     public device::TaskSource,
+                     public std::enable_shared_from_this<DeviceWorker> {
+ public:
+  /// `keeps_inputs` says that results are of no use without the chunk's input.
+  DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+               const OpenedSource& source, std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs);
+
+  Capacity capacity(double units_per_record) const override;
+  void start(Attempt attempt) override;
+  std::optional<device::Task> next_task() override;
+
+ private:
+  struct Flight;
+
+  void load(const Attempt& attempt);
+  void borrow_results(Flight& flight) const;
+  device::Memory place(device::Lane& lane, const Block& block, const Chunk& chunk) const;
+  void enqueue(device::Lane& lane, Flight& flight);
+  void land(Flight& flight, const std::exception_ptr& error);
+
+  DeviceJob job_;
+  ChunkLimits limits_;
+  std::shared_ptr<Source> source_;
+  std::shared_ptr<io::ThreadPool> pool_;
+  bool keeps_inputs_;
+  bool can_map_inputs_ = true;
+
+  std::mutex mutex_;
+  bool is_attached_ = false;
+  std::vector<std::shared_ptr<device::Lane>> free_lanes_;
+  /// By where they begin, so that the chunk which the commits wait for goes first.
+  std::multimap<std::uint64_t, std::shared_ptr<Flight>> loaded_;
+};
+
+}  // namespace clyoke::run

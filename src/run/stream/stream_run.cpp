@@ -1,0 +1,125 @@
+#include "run/stream/stream_run.h"
+
+#include <algorithm>
+
+#include "run/roster.h"
+#include "run/shapes.h"
+#include "run/stream/committer.h"
+#include "run/stream/dealer.h"
+#include "run/stream/device_worker.h"
+#include "run/stream/sample_check.h"
+
+namespace clyoke::run {
+namespace {
+
+OpenedSource open_source(LoadedJob& job, const io::ReadContext& context) {
+  const std::vector<job::Buffer>& buffers = job.instance.buffers;
+  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
+  if (input->content != job::Content::lines) return open_array_source(job, context);
+  return open_line_source(job, input - buffers.begin(), context);
+}
+
+/// Wires a source, the devices and a committer to a dealer. Other threads may name it only inside
+/// handlers that they post to the inbox.
+class StreamRun {
+ public:
+  StreamRun(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
+            const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context)
+      : job_(job),
+        resources_(resources),
+        interrupt_(context.interrupt),
+        inbox_(inbox),
+        source_(open_source(*job, context)),
+        committer_(*job, source_, describe_results(*job, source_), context),
+        roster_(resources, monitor),
+        dealer_(*source_.source, job->options, roster_, monitor, inbox,
+                [this](Chunk chunk) { commit_later(std::move(chunk)); }),
+        needs_sample_check_(job->instance.spec->is_bare) {
+    name_known_shapes(job->instance, job->scope);
+    job::check_requirements(*job->instance.spec, job->scope);
+  }
+
+  StreamRun(const StreamRun&) = delete;
+  StreamRun& operator=(const StreamRun&) = delete;
+
+  ~StreamRun() {
+    inbox_->close();
+    // After a failure the writer may be blocked on a pipe, and it must end before the committer.
+    interrupt_->raise();
+  }
+
+  void run() {
+    for (std::size_t id = 0; id < resources_.devices.size(); ++id) start_device(id);
+    dealer_.run();
+    committer_.finish();
+  }
+
+ private:
+  void start_device(std::size_t id) {
+    resources_.spawn([this, id, slot = resources_.devices[id], job = job_, source = source_,
+                      pool = resources_.pool, inbox = inbox_,
+                      keeps_inputs = committer_.reads_inputs()] {
+      try {
+        auto worker = std::make_shared<DeviceWorker>(slot->open(), job, source, pool, keeps_inputs);
+        inbox->post([this, id, worker](double now) { admit(id, worker, now); });
+      } catch (...) {
+        inbox->post([this, id, cause = std::current_exception()](double) {
+          roster_.strike(id, as_error(cause));
+        });
+      }
+    });
+  }
+
+  void admit(std::size_t id, const std::shared_ptr<Worker>& worker, double now) {
+    if (needs_sample_check_) {
+      try {
+        check_sample(*worker, *source_.source, job_->instance, *interrupt_);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::device) throw;
+        return roster_.strike(id, error);
+      }
+      needs_sample_check_ = false;
+    }
+    dealer_.join(id, worker, now);
+  }
+
+  void commit_later(Chunk chunk) {
+    writer_.post([this, held = std::make_shared<Chunk>(std::move(chunk))] {
+      if (has_failed_to_commit_) return;
+      try {
+        committer_.commit(*held);
+        const Chunk done = std::move(*held);
+        inbox_->post([this, range = done.range, records = done.size.count,
+                      bytes = done.held_bytes()](double now) {
+          dealer_.committed(range, records, bytes, now);
+        });
+      } catch (...) {
+        has_failed_to_commit_ = true;
+        inbox_->post([cause = std::current_exception()](double) { std::rethrow_exception(cause); });
+      }
+    });
+  }
+
+  std::shared_ptr<const LoadedJob> job_;
+  Resources& resources_;
+  std::shared_ptr<io::Interrupt> interrupt_;
+  std::shared_ptr<Inbox> inbox_;
+  OpenedSource source_;
+  Committer committer_;
+  Roster roster_;
+  Dealer dealer_;
+  bool needs_sample_check_;
+  /// Only the writer touches it.
+  bool has_failed_to_commit_ = false;
+  /// One thread, so that commits keep their order and a slow consumer does not hold up the dealer.
+  io::ThreadPool writer_{1};
+};
+
+}  // namespace
+
+void run_stream(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
+                const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context) {
+  StreamRun(job, resources, monitor, inbox, context).run();
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "run/inbox.h"
+#include "run/loaded_job.h"
+#include "run/monitor.h"
+#include "run/resources.h"
+
+namespace clyoke::run {
+
+/// Runs a stream job, and returns once its outputs are complete. `context` must report changes of
+/// the input to `inbox`.
+void run_stream(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
+                const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context);
+
+}  // namespace clyoke::run

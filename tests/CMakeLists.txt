@@ -1,0 +1,30 @@
+add_library(test_main OBJECT main.cpp)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_main PUBLIC doctest::doctest ${RAPIDCHECK_LIBRARY})
+target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+clyoke_configure(test_main)
+
+foreach(folder schedule io job device run)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE test_main clyoke_${folder})
+  clyoke_configure(${folder}_test)
+  # Optimising the assertions would take longer than running them.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  add_test(NAME ${folder} COMMAND ${folder}_test)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endforeach()
+
+add_library(test_layer MODULE layer/layer.cpp)
+target_include_directories(test_layer PRIVATE ${OpenCL_INCLUDE_DIRS})
+set_target_properties(test_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+clyoke_configure(test_layer)
+
+# The system's Python, which sees the distribution's NumPy and pytest.
+find_program(CLYOKE_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(path IN LISTS command_tests)
+  cmake_path(GET path STEM name)
+  add_test(NAME ${name} COMMAND ${CLYOKE_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT CLYOKE=$<TARGET_FILE:clyoke>)
+endforeach()

@@ -1,0 +1,85 @@
+#include <doctest/doctest.h>
+
+#include "device/block_pool.h"
+#include "device/selection.h"
+#include "support.h"
+
+namespace clyoke::device {
+namespace {
+
+std::vector<Info> crowded_machine() {
+  std::vector<Info> all;
+  const auto add = [&](std::size_t platform, std::size_t index, DeviceType type, const char* name,
+                       const char* platform_name) {
+    Info& info = all.emplace_back();
+    info.id = std::to_string(platform) + ":" + std::to_string(index);
+    info.platform_index = platform;
+    info.index = index;
+    info.type = type;
+    info.name = name;
+    info.platform = platform_name;
+  };
+  add(0, 0, DeviceType::cpu, "pthread-Xeon", "Portable Computing Language");
+  add(1, 0, DeviceType::gpu, "NVIDIA H100", "NVIDIA CUDA");
+  add(1, 1, DeviceType::gpu, "NVIDIA T4", "NVIDIA CUDA");
+  add(2, 0, DeviceType::cpu, "Intel Xeon", "Intel(R) OpenCL");
+  add(3, 0, DeviceType::accelerator, "Oclgrind Simulator", "Oclgrind");
+  return all;
+}
+
+std::string selected(const std::string& platform, const std::string& devices) {
+  std::string ids;
+  for (const Info& info : select(crowded_machine(), platform, devices)) ids += info.id + " ";
+  return ids;
+}
+
+TEST_CASE("the default is every GPU and one driver for the CPU") {
+  CHECK(selected("", "") == "0:0 1:0 1:1 ");
+  CHECK(selected("", "cpu") == "0:0 ");
+  CHECK(selected("intel", "") == "2:0 ");
+  CHECK(selected("oclgrind", "") == "3:0 ");
+}
+
+TEST_CASE("devices are selected by type, id, number and name") {
+  CHECK(selected("", "gpu") == "1:0 1:1 ");
+  CHECK(selected("", "all") == "0:0 1:0 1:1 2:0 3:0 ");
+  CHECK(selected("", "2:0, h100,GPU") == "1:0 1:1 2:0 ");
+  CHECK(selected("1", "1") == "1:1 ");
+  CHECK(selected("PoCL", "0") == "0:0 ");
+}
+
+TEST_CASE("a selection that matches nothing lists what exists") {
+  for (const char* devices : {"radeon", "gpu,radeon", "9:9", "0", ","}) {
+    const std::string message = test::error_of([&] { selected("", devices); });
+    CHECK(message.find("1:1  gpu  NVIDIA T4") != std::string::npos);
+  }
+  CHECK(test::error_of([] { selected("7", ""); }).starts_with("no platform matches '7'"));
+  CHECK(test::error_of([] { selected("nvidia", "cpu"); }).starts_with("no device matches 'cpu'"));
+}
+
+TEST_CASE("a pool lends blocks again and stays within its size") {
+  constexpr std::size_t mebibyte = 1 << 20;
+  std::size_t allocations = 0;
+  std::size_t alive = 0;
+  BlockPool<std::size_t> pool(
+      [&](std::size_t size) {
+        ++allocations;
+        alive += size;
+        return std::shared_ptr<std::size_t>(new std::size_t(size), [&](const std::size_t* block) {
+          alive -= *block;
+          delete block;
+        });
+      },
+      16 * mebibyte);
+
+  for (std::size_t extra = 1; extra < 100; ++extra) CHECK(*pool.borrow(mebibyte + extra) > mebibyte);
+  CHECK(allocations == 1);
+  for (std::size_t size = mebibyte; size < 12 * mebibyte; size += size / 4) {
+    CHECK(*pool.borrow(size) >= size);
+    CHECK(alive <= 16 * mebibyte);
+  }
+  CHECK(pool.borrow(10) != pool.borrow(10));
+}
+
+}  // namespace
+}  // namespace clyoke::device
