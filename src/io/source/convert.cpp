@@ -85,6 +85,25 @@ std::size_t convert_values(const std::byte* __restrict stored, std::byte* __rest
   return index;
 }
 
+#ifdef __x86_64__
+template <class Stored, class To>
+[[gnu::target("avx2,f16c"), gnu::flatten]] std::size_t convert_values_with_avx2(
+    const std::byte* __restrict stored, std::byte* __restrict into, std::size_t count) {
+  return convert_values<Stored, To>(stored, into, count);
+}
+#endif
+
+template <class Stored, class To>
+auto fastest_loop() {
+#ifdef __x86_64__
+  // Baseline x86-64 has no vector compares of 64-bit integers, and no instruction for halves.
+  if constexpr ((sizeof(Stored) == 8 && std::is_integral_v<To>) || std::is_same_v<To, Half>) {
+    if (__builtin_cpu_supports("avx2")) return &convert_values_with_avx2<Stored, To>;
+  }
+#endif
+  return &convert_values<Stored, To>;
+}
+
 template <class Word>
 void swap_words(std::span<std::byte> bytes, Word (*swapped)(Word)) {
   for (std::size_t i = 0; i < bytes.size() / sizeof(Word); ++i) {
@@ -125,7 +144,7 @@ void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint6
   if (from_.is_swapped) swap_byte_order(stored, from_.size());
   const std::size_t count = stored.size() / from_.size();
   const auto loop = visit_stored(from_, [this]<class Stored>(Stored) {
-    return visit_scalar(to_, []<class To>(To) { return &convert_values<Stored, To>; });
+    return visit_scalar(to_, []<class To>(To) { return fastest_loop<Stored, To>(); });
   });
   const std::size_t misfit = loop(stored.data(), into, count);
   if (misfit == count) return;

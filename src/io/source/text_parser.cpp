@@ -18,7 +18,10 @@ bool take_bare_row(std::string_view& text, const TextLayout& layout, std::byte* 
   const char* at = text.begin();
   const char* const end = text.end();
   for (std::size_t cell = 0; cell < layout.width; ++cell) {
-    if (cell > 0 && (at == end || *at++ != layout.separator)) return false;
+    if (cell > 0) {
+      if (at == end || *at != layout.separator) return false;
+      ++at;
+    }
     while (at != end && *at == ' ') ++at;
     Number number{};
     const auto [after, error] = std::from_chars(at, end, number);

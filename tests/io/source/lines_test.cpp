@@ -43,8 +43,8 @@ TEST_CASE("archives are unpacked by content, and refused if cut off at any byte"
   for (int i = 0; i < 30; ++i) text += "line " + std::to_string(i * i) + "\n";
   for (const std::string extension : {".gz", ".zst", ".xz"}) {
     const std::string packed = test::pack(text, extension);
-    CHECK(text_of({test::InputPipe(packed + test::pack("", extension) + packed).path()}) ==
-          text + text);
+    const std::string with_empty_member = packed + test::pack("", extension);
+    CHECK(text_of({test::InputPipe(with_empty_member + packed).path()}) == text + text);
     for (std::size_t size = 0; size < 2 * packed.size(); ++size) {
       if (size == packed.size()) continue;
       CHECK_REFUSED(text_of({folder.write("a" + extension, (packed + packed).substr(0, size))}),
