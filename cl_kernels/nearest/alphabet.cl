@@ -26,9 +26,27 @@ static inline Fold load_fold(global const uint2* stored) {
   return fold;
 }
 
-static inline void add_to_alphabet(global uint* bits, uint code) {
-  const uint bit = 1u << code % 32;
-  if ((bits[code / 32] & bit) == 0) atomic_or(&bits[code / 32], bit);
+// All entries would contend for the few words that hold Latin, Greek or Cyrillic letters, so each
+// gathers those privately first.
+#define BUSY_WORDS 64
+
+/// Gives the entry's highest code point.
+static inline uint add_to_alphabet(global uint* bits, Text entry) {
+  uint busy[BUSY_WORDS] = {0};
+  uint highest = 0;
+  while (entry.size > 0) {
+    const uint code = text_next_char(&entry);
+    if (code / 32 < BUSY_WORDS) {
+      busy[code / 32] |= 1u << code % 32;
+    } else {
+      atomic_or(&bits[code / 32], 1u << code % 32);
+    }
+    highest = max(highest, code);
+  }
+  for (uint i = 0; i < BUSY_WORDS; i++) {
+    if (busy[i] != 0) atomic_or(&bits[i], busy[i]);
+  }
+  return highest;
 }
 
 static inline Fold rank_alphabet(global const uint* bits, global uint* ranks, uint highest_code) {
@@ -69,8 +87,16 @@ static inline uint high_row(uchar4 symbol, Fold fold) {
 // tally is the sample's size. A poor sample costs time, but cannot change a result.
 #define ASCII_CODES 128
 
-static inline void add_to_sample(global uint* tallies, uint code) {
-  if (code < ASCII_CODES) atomic_inc(&tallies[code]);
+/// Tallies every eighth character, starting from one that depends on the entry's `number`.
+static inline void add_to_sample(global uint* tallies, Text entry, uint number) {
+  uint sampled = 0;
+  for (uint at = number; entry.size > 0; at++) {
+    const uint code = text_next_char(&entry);
+    if (at % 8 != 0) continue;
+    if (code < ASCII_CODES) atomic_inc(&tallies[code]);
+    sampled++;
+  }
+  atomic_add(&tallies[ASCII_CODES], sampled);
 }
 
 static inline bool is_rare(global const uint* tallies, uint code) {

@@ -35,7 +35,7 @@ typedef struct {
   Lanes rares;
 } Candidates;
 
-INLINE Candidates candidates_in(const Search* search, uint index) {
+static inline Candidates candidates_in(const Search* search, uint index) {
   const Tile tile = load_tile(search->tiles, index);
   const uint member = get_local_id(0);
   const uint slot = index * TILE + member * LANES;
@@ -134,7 +134,7 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
     global const uint2* text_spans, global const uchar4* symbols, global const uint* outlines,
     global const uint2* line_sizes, global const uint2* fold, global const uint4* tiles,
     global const uint* tile_total, global const ulong* masks, global const uint* slot_lengths,
-    global const uint* slot_entries, global const uint* slot_rares, global uint* entry,
+    global const uint* slot_entries, global const uint* slot_rares, global uint* closest,
     global uint* distance) {
   local ulong shared[TEAM];
   const size_t i = get_group_id(0);
@@ -156,7 +156,7 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
     above += shorter ? 0 : done;
   }
   if (get_local_id(0) == 0) {
-    entry[i] = (uint)search.best;
+    closest[i] = (uint)search.best;
     distance[i] = DISTANCE_OF(search.best);
   }
 }

@@ -35,20 +35,11 @@ kernel void survey_entries(global const uchar* entries, global const uint2* entr
                            global uint2* entry_places) {
   const size_t i = get_global_id(0);
   if (i >= entries_count) return;
+  const Text entry = text_line(entries, entries_spans, i);
+  atomic_max(highest_code, add_to_alphabet(code_bits, entry));
+  add_to_sample(tallies, entry, i);
   uint size = 0;
-  uint highest = 0;
-  uint sampled = 0;
-  for (Text rest = text_line(entries, entries_spans, i); rest.size > 0; size++) {
-    const uint code = text_next_char(&rest);
-    add_to_alphabet(code_bits, code);
-    highest = max(highest, code);
-    if ((i + size) % 8 == 0) {
-      add_to_sample(tallies, code);
-      sampled++;
-    }
-  }
-  atomic_add(&tallies[ASCII_CODES], sampled);
-  atomic_max(highest_code, highest);
+  for (Text rest = entry; rest.size > 0; size++) text_next_char(&rest);
   entry_places[i] = (uint2)(size, atomic_inc(&length_slots[size]));
 }
 

@@ -1,0 +1,161 @@
+"""The ready job `nearest` against the textbook dynamic programme."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
+CHINESE = [chr(code) for code in range(0x4E00, 0x4E00 + 20_000)]
+
+
+def codes(line):
+    return [ord(character) for character in line.decode(errors="surrogateescape")]
+
+
+def last_rows(outer, inner):
+    """The last row of the table between `outer` and each row of the matrix `inner`."""
+    steps = np.arange(inner.shape[1] + 1, dtype=np.int32)
+    row = np.tile(steps, (len(inner), 1))
+    for code in outer:
+        above = row + 1
+        above[:, 1:] = np.minimum(above[:, 1:], row[:, :-1] + (inner != code))
+        row = np.minimum.accumulate(above - steps, axis=1) + steps
+    return row
+
+
+def distance(shorter, longer):
+    return last_rows(shorter, np.array([longer], dtype=np.int32))[0, -1]
+
+
+def reference(lines, entries):
+    numbers, spelled = zip(*[(i + 1, codes(entry)) for i, entry in enumerate(entries) if entry])
+    lengths = [len(entry) for entry in spelled]
+    width = max(lengths)
+    matrix = np.array([entry + [-1] * (width - len(entry)) for entry in spelled], dtype=np.int32)
+    rows = []
+    for line in map(codes, lines):
+        if len(spelled) < 5:
+            distances = [distance(*sorted([line, entry], key=len)) for entry in spelled]
+        else:
+            distances = last_rows(line, matrix)[np.arange(len(lengths)), lengths]
+        closest = int(np.argmin(distances))
+        rows.append([str(numbers[closest]), str(distances[closest])])
+    return rows
+
+
+def write(clyoke, lines, entries):
+    clyoke.write("lines.txt", b"".join(line + b"\n" for line in lines))
+    clyoke.write("entries.txt", b"".join(entry + b"\n" for entry in entries))
+    return "nearest", "lines.txt", "entries=entries.txt"
+
+
+def check(clyoke, lines, entries, chunks=(3,)):
+    arguments = write(clyoke, lines, entries)
+    expected = reference(lines, entries)
+    assert clyoke.rows(*arguments) == expected
+    for chunk in chunks:
+        assert clyoke.rows(*arguments, "--device", "all", "--chunk", chunk) == expected
+
+
+def words(rng, alphabet, lengths):
+    return ["".join(rng.choices(alphabet, k=length)).encode() for length in lengths]
+
+
+def garble(rng, entry, alphabet, edits):
+    characters = list(entry.decode())
+    for _ in range(edits):
+        at = rng.randint(0, len(characters))
+        characters[at : at + rng.randint(0, 1)] = rng.choices(alphabet, k=rng.randint(0, 2))
+    return "".join(characters).encode()
+
+
+def near_misses(rng, entries, alphabet, count, edits):
+    return [garble(rng, rng.choice(entries), alphabet, rng.randint(0, edits)) for _ in range(count)]
+
+
+def test_known_answers(clyoke):
+    entries = [b"", b"sitting", b"flaw", b"flaw", "naïve".encode()]
+    lines = [b"kitten", b"lawn", b"naive", b"", b"flaw"]
+    expected = [["2", "3"], ["3", "2"], ["5", "1"], ["3", "4"], ["3", "0"]]
+    assert reference(lines, entries) == expected
+    assert clyoke.rows(*write(clyoke, lines, entries)) == expected
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    ["ab", "abcdefghij \0", "aé€😀ß", CHINESE[:127], CHINESE[:128], CHINESE[:700] + ["a"] * 300],
+    ids=["ties", "ascii", "mixed", "largest-unfolded", "smallest-folded", "folded"],
+)
+def test_lengths_around_word_boundaries(clyoke, alphabet):
+    rng = random.Random(1)
+    edges = [word * 63 + offset for word in range(1, 6) for offset in (-1, 0, 1, 2)]
+    entries = words(rng, alphabet, edges + [rng.randint(0, 130) for _ in range(50)])
+    entries += rng.sample(entries, 10)
+    rng.shuffle(entries)
+    lines = near_misses(rng, entries, [*alphabet, "?"], 30, 40)
+    lines += words(rng, alphabet, [0, 1, 2, 3, 4, 5, 63, 64, 200, 500])
+    check(clyoke, lines, entries, chunks=(1, 17))
+
+
+def test_characters_that_the_entries_hardly_use_still_decide(clyoke):
+    rng = random.Random(2)
+    entries = words(rng, "abcdefgh", [rng.randint(20, 70) for _ in range(1200)])
+    stem = entries[0]
+    entries += [stem + tail for tail in (b"0123", b"4567", b"89+-", b"3210")] + [b"%&/(", b"(/&%"]
+    lines = [stem + b"4567", stem + b"321", b"89" + stem + b"89+", b"(/&", b"%", b"0000"]
+    check(clyoke, lines + near_misses(rng, entries, "0123456789", 6, 30), entries)
+
+
+def test_each_invalid_byte_is_a_character_of_its_own(clyoke):
+    rng = random.Random(3)
+    pieces = [b"a", b"\x80", b"\xbf", b"\xc0", b"\xc3", b"\xa9", b"\xe9", b"\xed\xa0\x80"]
+    pieces += [b"\xe2\x82", b"\xf4\x90\x80\x80", b"\xf0\x9f", *(c.encode() for c in "é€\ufffd😀")]
+    texts = [b"".join(rng.choices(pieces, k=rng.randint(1, 6))) for _ in range(200)]
+    check(clyoke, [b"a", b"\xff", *texts[:100]], [b"aa", b"\xfe", *texts[100:]], chunks=(40,))
+
+
+def test_entries_at_the_limit(clyoke):
+    rng = random.Random(4)
+    entries = words(rng, "😀😁😂", [4096, 300]) + words(rng, "abc", [16_384, 5])
+    lines = [garble(rng, entries[0], "😀x", 50), entries[2][-2000:], b"abc", b""]
+    check(clyoke, lines, entries, chunks=(1,))
+
+
+@pytest.mark.parametrize("alphabet", ["abcdefgh", CHINESE], ids=["ascii", "chinese"])
+def test_100_000_entries(clyoke, alphabet):
+    rng = random.Random(5)
+    entries = words(rng, alphabet, [rng.randint(3, 9) for _ in range(100_000)])
+    lines = [entries[-1], b"", b"?" * 6, *near_misses(rng, entries, alphabet, 6, 4)]
+    check(clyoke, lines + words(rng, alphabet, [14]), entries)
+
+
+def test_a_line_of_over_a_megabyte(clyoke):
+    rng = random.Random(6)
+    long_line = b"x" * 700_000 + words(rng, "abcé", [90])[0] + b"y" * 500_000
+    check(clyoke, [b"abc", long_line, b"cab"], words(rng, "abcé", [3, 10, 30, 66]), chunks=(1,))
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [([b"", b""], "no line that is not empty"), ([b"a" * 16_385], "16,384 bytes")],
+    ids=["empty", "long"],
+)
+def test_unusable_entries_are_refused(clyoke, entries, message):
+    assert message in clyoke.error(*write(clyoke, [b"abc"], entries))
+
+
+@pytest.mark.skipif(not OCLGRIND.exists(), reason="needs Oclgrind")
+def test_the_gpu_layout_has_no_race_or_stray_access(clyoke):
+    rng = random.Random(7)
+    entries = words(rng, "abcé", [rng.randint(1, 12) for _ in range(70)] + [70, 200])
+    lines = [b"", *near_misses(rng, entries[:70], "abx", 3, 4), entries[70]]
+    vendors = clyoke.write("vendors/oclgrind.icd", f"{OCLGRIND}\n").parent
+    env = {"OCL_ICD_VENDORS": str(vendors), "OCLGRIND_DATA_RACES": "1"}
+    # Oclgrind cannot run what its optimiser makes of a function that returns a struct.
+    env["OCLGRIND_BUILD_OPTIONS"] = "-cl-opt-disable"
+    done = clyoke.call("run", *write(clyoke, lines, entries), "TEAM=32", "LANES=1", env=env)
+    assert (done.returncode, done.stderr) == (0, b"")
+    rows = [row.split("\t") for row in done.stdout.decode().splitlines()]
+    assert rows == reference(lines, entries)
