@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(clyoke VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Runs an OpenCL kernel over a file on every GPU and CPU at once")
 
-option(CLYOKE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CLYOKE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CLYOKE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -21,4 +21,5 @@ endif()
 if(CLYOKE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
