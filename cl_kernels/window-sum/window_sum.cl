@@ -111,7 +111,7 @@ kernel void sum_windows(global const double* x, global const double* fine_sums,
   const size_t end = min((ulong)start + SPAN, count);
 
   // Narrow windows are quicker to add up than to scan.
-  for (; reach < 16 && start + 8 <= end; start += 8) {
+  for (; reach < SCAN_FROM && start + 8 <= end; start += 8) {
     double8 sums = vload8(0, x + start);
     for (uint k = 1; k <= reach; k++) sums += vload8(0, x + start + k);
     STORE(sums, (global double8*)(y + start));

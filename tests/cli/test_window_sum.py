@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 JOB = Path(__file__).resolve().parents[2] / "cl_kernels" / "window-sum"
-GPU_TUNING = ["SPAN=64", "GROUP=64", "MEMORY_HINTS=0"]
+GPU_TUNING = ["SPAN=64", "GROUP=64", "SCAN_FROM=8", "MEMORY_HINTS=0"]
 both_tunings = pytest.mark.parametrize("tuning", [[], GPU_TUNING], ids=["cpu", "gpu"])
 
 
@@ -37,7 +37,7 @@ def test_the_default_window(clyoke):
 @pytest.mark.parametrize(
     ("before", "after", "tuning"),
     [(0, 0, []), (15, 0, []), (0, 16, []), (11, 12, []), (9000, 9001, []), (32_768, 0, [])]
-    + [(before, 1, GPU_TUNING) for before in (2, 40, 126, 127, 8190, 8191, 30_000)],
+    + [(before, 1, GPU_TUNING) for before in (6, 7, 40, 126, 127, 8190, 8191, 30_000)],
 )
 def test_window_widths(clyoke, before, after, tuning):
     x = whole_numbers(100_003)
