@@ -1,0 +1,244 @@
+#include "io/source/graph_layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/source/text_head.h"
+#include "io/source/text_header.h"
+
+namespace clyoke::io {
+namespace {
+
+constexpr std::size_t most_rows_above_edges = 100;
+/// Source, target, weight and time. Wider rows with no header are likely a dense matrix.
+constexpr std::size_t most_unnamed_columns = 4;
+
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return lower;
+}
+
+/// The comments and blank lines that a file starts with.
+struct Preamble {
+  explicit Preamble(std::string_view text) : rest(text) {
+    for (; !rest.empty(); ++next_line) {
+      const std::string_view line = first_line();
+      const std::size_t first = line.find_first_not_of(" \t\r");
+      if (first != line.npos && line[first] != '%' && line[first] != '#') break;
+      const std::size_t word = std::min(line.find_first_not_of(" \t%"), line.size());
+      if (banner.text.empty() && in_lower_case(line.substr(word, 12)) == "matrixmarket") {
+        banner = {line.substr(word), next_line};
+      }
+      rest.remove_prefix(line.size() + 1);
+    }
+  }
+
+  std::string_view first_line() const { return rest.substr(0, rest.find('\n')); }
+
+  HeadRow banner;
+  std::string_view rest;
+  std::uint64_t next_line = 1;
+};
+
+GraphLayout read_matrix_banner(const HeadRow& banner, std::string_view name) {
+  const std::string text = in_lower_case(banner.text);
+  const std::vector<std::string_view> words = split_row(text, blank_separator).cells;
+  const auto choose = [&](std::size_t index, std::initializer_list<std::string_view> known,
+                          std::string_view wanted) {
+    const std::string_view word = index < words.size() ? words[index] : "";
+    const auto* const found = std::ranges::find(known, word);
+    if (found == known.end()) {
+      refuse_line(name, banner.line,
+                  fmt::format("the Matrix Market banner has {} where a graph needs {}",
+                              word.empty() ? "nothing" : quote_cell(word), wanted));
+    }
+    return found - known.begin();
+  };
+  choose(1, {"matrix"}, "matrix");
+  choose(2, {"coordinate"}, "coordinate");
+  const bool has_values =
+      choose(3, {"pattern", "integer", "real", "double"}, "pattern, integer or real") > 0;
+  const auto symmetry = static_cast<Symmetry>(choose(4, {"general", "symmetric", "skew-symmetric"},
+                                                     "general, symmetric or skew-symmetric"));
+  return {.width = has_values ? 3U : 2U,
+          .weight = has_values ? std::optional<std::size_t>(2) : std::nullopt,
+          .matrix = MatrixHeader{.symmetry = symmetry}};
+}
+
+void read_matrix_sizes(std::string_view text, std::string_view name, MatrixHeader& matrix) {
+  const TextRow row = split_row(text, blank_separator);
+  std::uint64_t columns = 0;
+  const auto read = [&](std::size_t cell, std::uint64_t& size) {
+    return parse_number(row.cells[cell], {}, Scalar::u64, reinterpret_cast<std::byte*>(&size)) ==
+           NumberStatus::parsed;
+  };
+  if (row.width != 3 || !read(0, matrix.vertices) || !read(1, columns) ||
+      !read(2, matrix.entries)) {
+    refuse_line(name, matrix.line,
+                fmt::format("{} is not the matrix's numbers of rows, columns and entries",
+                            quote_cell(row.text)));
+  }
+  if (columns != matrix.vertices) {
+    refuse_line(name, matrix.line,
+                fmt::format("a graph needs a square matrix, but this one is {} x {}",
+                            matrix.vertices, columns));
+  }
+}
+
+std::optional<std::size_t> column_called(const TextRow& header,
+                                         std::initializer_list<std::string_view> names) {
+  for (std::size_t cell = 0; cell < header.width; ++cell) {
+    if (std::ranges::count(names, in_lower_case(header.cells[cell])) > 0) return cell;
+  }
+  return std::nullopt;
+}
+
+/// False, leaving `layout`, unless the header names both ends.
+bool pick_named_ends(const TextRow& header, GraphLayout& layout) {
+  const auto source = column_called(header, {"source", "src", "from", "fromnodeid"});
+  const auto target = column_called(header, {"target", "dst", "destination", "to", "tonodeid"});
+  if (!source || !target) return false;
+  layout.source = *source;
+  layout.target = *target;
+  return true;
+}
+
+bool could_be_edge(const TextRow& row) {
+  return std::ranges::count_if(row.cells, is_number) >= 2;
+}
+
+void pick_edge_columns(const TextRow& header, const TextRow& first, GraphLayout& layout) {
+  const bool has_header = header.width >= first.width;
+  layout.width = has_header ? header.width : first.width;
+  if (!has_header || !pick_named_ends(header, layout)) {
+    // An empty margin, or the unnamed index that pandas writes.
+    const TextRow& named = has_header ? header : first;
+    while (layout.source + 2 < first.width && named.cells[layout.source].empty()) ++layout.source;
+    layout.target = layout.source + 1;
+  }
+  if (has_header) layout.weight = column_called(header, {"weight"});
+  const std::size_t next = std::max(layout.source, layout.target) + 1;
+  if (layout.weight || next >= first.width) return;
+  // NetworkX writes {} after an edge that has no attributes.
+  if (has_header ? is_number(first.cells[next]) : first.cells[next] != "{}") layout.weight = next;
+}
+
+class EdgeListHead {
+ public:
+  EdgeListHead(const Preamble& preamble, std::string_view name)
+      : text_(preamble.rest), head_(text_), name_(name), next_line_(preamble.next_line) {
+    std::erase_if(head_.rows, [](const HeadRow& row) { return is_percent_comment(row.text); });
+    for (HeadRow& row : head_.rows) row.line += next_line_ - 1;
+  }
+
+  /// The layout's start is counted from the end of the preamble.
+  std::optional<GraphLayout> find_layout(bool is_whole_file) const {
+    const std::size_t searched = std::min(head_.rows.size(), most_rows_above_edges + 1);
+    for (std::size_t index = 0; index < searched; ++index) {
+      const auto separator = head_.find_separator(head_.rows[index].text, true, starts_edges);
+      if (separator) return from_first_edge(index, *separator);
+    }
+    if (!is_whole_file && searched <= most_rows_above_edges) return std::nullopt;
+    if (head_.has_open_quote) {
+      refuse_line(name_, next_line_ + head_.next_line - 1, "a quote is not closed");
+    }
+    GraphLayout layout = {.start = text_.size()};
+    const auto names_ends = [&](const TextRow& row) { return pick_named_ends(row, layout); };
+    const bool has_header =
+        searched > 0 && head_.find_separator(head_.rows[0].text, true, names_ends);
+    if (searched > std::size_t{has_header}) refuse_as_no_edge(head_.rows[has_header]);
+    return layout;
+  }
+
+ private:
+  /// A title may hold numbers too, but not side by side at its start.
+  static bool starts_edges(const TextRow& row) {
+    const auto first = std::ranges::find_if(row.cells, [](auto cell) { return !cell.empty(); });
+    return could_be_edge(row) && is_number(first[0]) && is_number(first[1]);
+  }
+
+  GraphLayout from_first_edge(std::size_t index, char separator) const {
+    const HeadRow& start = head_.rows[index];
+    const TextRow first = split_row(start.text, separator);
+    check_rows_above(index, first, separator);
+    const TextRow header = index > 0 ? split_row(head_.rows[index - 1].text, separator) : TextRow();
+    GraphLayout layout = {.separator = separator,
+                          .start = static_cast<std::size_t>(start.text.data() - text_.data()),
+                          .first_line = start.line};
+    pick_edge_columns(header, first, layout);
+    if (header.width < first.width && first.width - layout.source > most_unnamed_columns) {
+      refuse_line(name_, start.line,
+                  fmt::format("the row has {} values, but an edge has a source, a target and "
+                              "perhaps a weight and a time",
+                              first.width));
+    }
+    // Files that are edited by hand mix tabs and spaces.
+    if (separator == '\t' && header.width <= 3 &&
+        split_row(start.text, blank_separator).cells == first.cells) {
+      layout.separator = blank_separator;
+    }
+    for (const HeadRow& sample : std::span(head_.rows).subspan(index)) {
+      for (const std::string_view cell : split_row(sample.text, layout.separator).cells) {
+        layout.style.learn_from(cell);
+      }
+    }
+    return layout;
+  }
+
+  /// A mistyped first edge must not pass for a title or header.
+  void check_rows_above(std::size_t index, const TextRow& first, char separator) const {
+    for (std::size_t above = index; above-- > 0;) {
+      const TextRow row = split_row(head_.rows[above].text, separator);
+      if (resembles_data(row, first.width) || (row.width > 0 && is_number(row.cells[0]))) {
+        refuse_as_no_edge(head_.rows[above]);
+      }
+      if (row.width == first.width) break;
+    }
+  }
+
+  [[noreturn]] void refuse_as_no_edge(const HeadRow& row) const {
+    refuse_line(name_, row.line,
+                fmt::format("{} is not an edge, which starts with two numeric vertex ids; if the "
+                            "line is a title or header, start it with #",
+                            quote_cell(row.text)));
+  }
+
+  std::string_view text_;
+  TextHead head_;
+  std::string_view name_;
+  std::uint64_t next_line_;
+};
+
+}  // namespace
+
+std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whole_file,
+                                             std::string_view name) {
+  const Preamble preamble(head);
+  const std::size_t skipped = head.size() - preamble.rest.size();
+  if (preamble.banner.text.empty()) {
+    std::optional<GraphLayout> layout = EdgeListHead(preamble, name).find_layout(is_whole_file);
+    if (layout) layout->start += skipped;
+    return layout;
+  }
+  GraphLayout layout = read_matrix_banner(preamble.banner, name);
+  if (preamble.rest.empty()) {
+    if (!is_whole_file) return std::nullopt;
+    refuse_line(name, preamble.next_line - 1, "the file ends before the matrix's sizes");
+  }
+  layout.matrix->line = preamble.next_line;
+  read_matrix_sizes(preamble.first_line(), name, *layout.matrix);
+  layout.start = skipped + preamble.first_line().size() + 1;
+  layout.first_line = preamble.next_line + 1;
+  return layout;
+}
+
+}  // namespace clyoke::io
