@@ -1,5 +1,6 @@
-// Compares one line with every entry of a tile. Both algorithms keep a column of the usual dynamic
-// programming table as bits, one for each character of the entry, and move it along the line.
+// Three ways to compare one line with every entry of a tile. The last two keep a column of the
+// usual dynamic programming table as bits, one for each character of the entry, and move it along
+// the line.
 
 #include "lanes.h"
 
@@ -13,10 +14,25 @@
   }                                                \
   _Pragma("unroll 1") for (uint w = 3; w < words; w++) statement
 
+/// How many characters each entry shares with the line's outline, in any order.
+INLINE Lanes shared_count(Line line, global const ushort* row_counts) {
+  CountLanes count = 0;
+  for (uint at = 0; at < line.histogram_size; at += 4) {
+    global const Bar* bars = line.histogram + at;
+#pragma unroll
+    for (uint i = 0; i < 4; i++) {
+      count +=
+          min(*(global const CountLanes*)(row_counts + bars[i].row), (CountLanes)bars[i].count);
+    }
+  }
+  return WIDEN(count);
+}
+
 /// This work-item's part of a tile's masks.
 typedef struct {
   global const Lanes* first;
   uint row_bytes;
+  uint words;
   Fold fold;
 } Masks;
 
@@ -41,7 +57,7 @@ INLINE void advance_common(Lanes* matched, Lanes* borrow, Lanes equal) {
 }
 
 /// The length of the longest subsequence common to each entry and the line's outline (Hyyro, 2004),
-/// at a quarter of the cost of a distance. A folded alphabet overstates it.
+/// at a third of the cost of a distance. A folded alphabet overstates it.
 INLINE Lanes common_length_in(uint words, Line line, Masks masks) {
   Lanes matched[MAX_WORDS];
   FOR_EACH_WORD(matched[w] = 0);
@@ -61,27 +77,32 @@ INLINE Lanes common_length_in(uint words, Line line, Masks masks) {
   return common;
 }
 
-/// Marks the cells that are one more, and one less, than their neighbour.
+/// Marks the cells that are one more, and one less, than the cell above.
 typedef struct {
   Lanes more;
   Lanes less;
-} Steps;
+} Down;
 
-/// `down` compares each cell with the one above, and `across` with the one to its left. `carry`
-/// hands the last step across on to the next word.
-INLINE void advance_distance(Steps* down, Steps* carry, Lanes equal) {
+/// The same for the cell to the left. Negating the first saves three operations a word.
+typedef struct {
+  Lanes not_more;
+  Lanes less;
+} Across;
+
+/// `carry` hands the step across at the end of one word on to the next.
+INLINE void advance_distance(Down* down, Across* carry, Lanes equal) {
   equal |= carry->less;
   const Lanes as_diagonal = (((equal & down->more) + down->more) ^ down->more) | equal | down->less;
-  const Steps across = {(down->less | ~(as_diagonal | down->more)) << 1 | carry->more,
-                        (as_diagonal & down->more) << 1 | carry->less};
-  carry->more = across.more >> WORD_BITS;
+  const Across across = {(~down->less & (as_diagonal | down->more)) << 1 | carry->not_more,
+                         (as_diagonal & down->more) << 1 | carry->less};
+  carry->not_more = across.not_more >> WORD_BITS;
   carry->less = across.less >> WORD_BITS;
-  down->more = across.less | ~(as_diagonal | across.more);
-  down->less = across.more & as_diagonal;
+  down->more = across.less | (~as_diagonal & across.not_more);
+  down->less = as_diagonal & ~across.not_more;
 }
 
 /// The sum of a word's steps, over as many of the `remaining` characters as it holds.
-INLINE Lanes sum_steps(const Steps* down, Lanes* remaining) {
+INLINE Lanes sum_steps(const Down* down, Lanes* remaining) {
   const Lanes held = min(*remaining, (Lanes)WORD_BITS);
   const Lanes used = ((Lanes)1 << held) - 1;
   *remaining -= held;
@@ -90,11 +111,11 @@ INLINE Lanes sum_steps(const Steps* down, Lanes* remaining) {
 
 /// Levenshtein distance (Myers, 1999). Characters past `words` count as insertions.
 INLINE Lanes edit_distance_in(uint words, Line line, Masks masks, Lanes lengths) {
-  Steps column[MAX_WORDS];
+  Down column[MAX_WORDS];
   FOR_EACH_WORD((column[w].more = WORD_MASK, column[w].less = 0));
   for (uint at = 0; at < line.size; at++) {
     const uchar4 symbol = line.symbols[at];
-    Steps carry = {(Lanes)1, (Lanes)0};
+    Across carry = {(Lanes)0, (Lanes)0};
     FOR_EACH_WORD(advance_distance(&column[w], &carry, exact_mask(masks, symbol, w)));
   }
   Lanes cell = line.size;
@@ -102,14 +123,16 @@ INLINE Lanes edit_distance_in(uint words, Line line, Masks masks, Lanes lengths)
   return cell + lengths;
 }
 
-INLINE Lanes common_length(uint words, Line line, Masks masks) {
+INLINE Lanes common_length(Line line, Masks masks) {
+  const uint words = masks.words;
   if (words == 1) return common_length_in(1, line, masks);
   if (words == 2) return common_length_in(2, line, masks);
   if (words == 3) return common_length_in(3, line, masks);
   return common_length_in(words, line, masks);
 }
 
-INLINE Lanes edit_distance(uint words, Line line, Masks masks, Lanes lengths) {
+INLINE Lanes edit_distance(Line line, Masks masks, Lanes lengths) {
+  const uint words = masks.words;
   if (words == 1 && masks.fold.base == 0) return edit_distance_in(1, line, masks, lengths);
   if (words == 2 && masks.fold.base == 0) return edit_distance_in(2, line, masks, lengths);
   if (words == 3 && masks.fold.base == 0) return edit_distance_in(3, line, masks, lengths);

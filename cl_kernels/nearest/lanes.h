@@ -15,10 +15,14 @@
 
 #if LANES == 1
 typedef ulong Lanes;
-#define WIDEN_LANES(pointer) ((ulong)(pointer)[0])
+typedef ushort CountLanes;
+#define LOAD_LANES(pointer) (*(pointer))
+#define WIDEN(lanes) ((ulong)(lanes))
 #else
 typedef JOIN(ulong, LANES) Lanes;
-#define WIDEN_LANES(pointer) JOIN(convert_ulong, LANES)(JOIN(vload, LANES)(0, pointer))
+typedef JOIN(ushort, LANES) CountLanes;
+#define LOAD_LANES(pointer) JOIN(vload, LANES)(0, pointer)
+#define WIDEN(lanes) JOIN(convert_ulong, LANES)(lanes)
 #endif
 
 /// The least value of the whole tile. All of the team must call it. `shared` holds TEAM values.

@@ -1,13 +1,10 @@
-// Finds each line's closest entry, while computing few distances. For lengths n and m with a
-// longest common subsequence of c,
+// Finds each line's closest entry, while computing few distances. For lengths n and m, with s
+// characters in common and a longest common subsequence of c,
 //
-//     |n - m|  <=  max(n, m) - c  <=  distance  <=  n + m - 2c
+//     |n - m|  <=  max(n, m) - s  <=  max(n, m) - c  <=  distance
 //
-// The search moves outwards from the line's own length until the first bound ends it. It takes the
-// second bound for a batch of tiles, then the distances in the most promising of them, until no
-// other tile of the batch can win.
-
-#define BATCH 64u
+// and each costs several times more than the one before. The search always moves the tile with the
+// least bound one step to the right, and ends when no bound is below the best distance.
 
 // A score holds a distance above an entry's number, so the least score also settles ties.
 #define SCORE(distance, entry) ((distance) << 32 | (entry))
@@ -18,38 +15,13 @@ typedef struct {
   Fold fold;
   global const uint4* tiles;
   global const ulong* masks;
+  global const ushort* row_counts;
   global const uint* slot_lengths;
   global const uint* slot_entries;
   global const uint* slot_rares;
   local ulong* shared;
-  /// Some entry scores this or less. Once no other can score less, it is exact.
   ulong best;
 } Search;
-
-/// What this work-item needs to compare the line with its part of a tile.
-typedef struct {
-  Masks masks;
-  uint words;
-  Lanes lengths;
-  Lanes entries;
-  Lanes rares;
-} Candidates;
-
-static inline Candidates candidates_in(const Search* search, uint index) {
-  const Tile tile = load_tile(search->tiles, index);
-  const uint member = get_local_id(0);
-  const uint slot = index * TILE + member * LANES;
-  global const Lanes* masks = (global const Lanes*)(search->masks + first_mask(tile, search->fold));
-  // A longer entry cannot win, so its last words need not be compared.
-  const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->best)));
-  const Candidates candidates = {
-      {masks + member, tile.words * TILE * (uint)sizeof(ulong), search->fold},
-      WORDS_FOR(reach),
-      WIDEN_LANES(search->slot_lengths + slot),
-      WIDEN_LANES(search->slot_entries + slot),
-      WIDEN_LANES(search->slot_rares + slot)};
-  return candidates;
-}
 
 /// How many tiles hold no entry longer than `size`.
 static inline uint tiles_up_to(global const uint4* tiles, uint tile_total, uint size) {
@@ -67,94 +39,103 @@ static inline uint tiles_up_to(global const uint4* tiles, uint tile_total, uint 
 }
 
 /// No entry of the tile differs less from the line in length.
-static inline uint length_gap(const Search* search, uint index) {
+INLINE uint length_gap(const Search* search, uint index) {
   const Tile tile = load_tile(search->tiles, index);
   return abs_diff(search->line.size, clamp(search->line.size, tile.shortest, tile.longest));
 }
 
-/// The least score that an entry of the tile might have. It also lowers `best` where it can.
-INLINE ulong bound_tile(Search* search, uint index) {
-  const Candidates tile = candidates_in(search, index);
+/// This work-item's part of a tile, from a buffer with one value for each slot.
+INLINE Lanes own_slots(global const uint* slots, uint index) {
+  return WIDEN(LOAD_LANES(slots + index * TILE + get_local_id(0) * LANES));
+}
+
+static inline Masks own_masks(const Search* search, uint index) {
+  const Tile tile = load_tile(search->tiles, index);
+  global const Lanes* first = (global const Lanes*)(search->masks + first_mask(tile, search->fold));
+  // A longer entry cannot win, so its last words need not be compared.
+  const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->best)));
+  const Masks masks = {first + get_local_id(0), tile.words * TILE * (uint)sizeof(ulong),
+                       WORDS_FOR(reach), search->fold};
+  return masks;
+}
+
+INLINE ulong least_score(const Search* search, uint index, Lanes distances) {
+  return tile_min(SCORE(distances, own_slots(search->slot_entries, index)), search->shared);
+}
+
+/// The least score that the tile allows, if its entries match so many characters of the outline.
+INLINE ulong bound_from(const Search* search, uint index, Lanes matches) {
   const Lanes size = search->line.size;
-  const Lanes longer = max(size, tile.lengths);
-  const Lanes shorter = min(size, tile.lengths);
-  if (length_gap(search, index) == DISTANCE_OF(search->best)) {
-    // At most a tie, which the entries' numbers may already lose.
-    const ulong by_length = tile_min(SCORE(longer - shorter, tile.entries), search->shared);
-    if (by_length >= search->best) return by_length;
-  }
-  const Lanes common = common_length(tile.words, search->line, tile.masks);
-  if (search->fold.base == 0) {
-    const Lanes at_most = size + tile.lengths - (common << 1);
-    search->best = min(search->best, tile_min(SCORE(at_most, tile.entries), search->shared));
-  }
-  // Any rare character of the entry might match one that the outline left out.
-  const Lanes unseen = min(tile.rares, (Lanes)(search->line.size - search->line.outline_size));
-  return tile_min(SCORE(longer - min(common + unseen, shorter), tile.entries), search->shared);
+  const Lanes lengths = own_slots(search->slot_lengths, index);
+  // Any rare character of an entry might match one that the outline leaves out.
+  matches += min(own_slots(search->slot_rares, index), size - search->line.outline_size);
+  return least_score(search, index, max(size, lengths) - min(matches, min(size, lengths)));
 }
 
-INLINE void measure_tile(Search* search, uint index) {
-  const Candidates tile = candidates_in(search, index);
-  const Lanes exact = edit_distance(tile.words, search->line, tile.masks, tile.lengths);
-  search->best = min(search->best, tile_min(SCORE(exact, tile.entries), search->shared));
+INLINE ulong unordered_bound(const Search* search, uint index) {
+  global const ushort* counts =
+      search->row_counts + first_count(index * TILE + get_local_id(0) * LANES);
+  return bound_from(search, index, shared_count(search->line, counts));
 }
 
-/// Searches up to `available` tiles from `first`, in a `direction` of 1 or -1. Gives how many tiles
-/// are done with: all that are available, if their lengths rule the rest out.
-INLINE uint search_batch(Search* search, int first, int direction, uint available) {
-  ulong bounds[BATCH];
-  int hopefuls[BATCH];
-  uint hopeful_count = 0;
-  uint done = 0;
-  for (int index = first; done < min(available, BATCH); done++, index += direction) {
-    if (length_gap(search, index) > DISTANCE_OF(search->best)) {
-      done = available;
-      break;
+INLINE ulong ordered_bound(const Search* search, uint index) {
+  return bound_from(search, index, common_length(search->line, own_masks(search, index)));
+}
+
+INLINE ulong exact_score(const Search* search, uint index) {
+  const Lanes lengths = own_slots(search->slot_lengths, index);
+  return least_score(search, index, edit_distance(search->line, own_masks(search, index), lengths));
+}
+
+INLINE void search_tiles(Search* search, uint tile_total) {
+  Lead queue[QUEUE_CAPACITY];
+  uint queued = 0;
+  // The tiles from `below` up to `above` have been looked at. They spread from the line's length.
+  uint below = tiles_up_to(search->tiles, tile_total, search->line.size);
+  uint above = below;
+  while (true) {
+    if (queued > 0 && queue[0].bound >= search->best) queued = 0;
+    const uint gap_below = below > 0 ? length_gap(search, below - 1) : UINT_MAX;
+    const uint gap_above = above < tile_total ? length_gap(search, above) : UINT_MAX;
+    const ulong rival = queued > 0 ? queue[0].bound : search->best;
+
+    Lead lead;
+    if (min(gap_below, gap_above) <= DISTANCE_OF(rival) && queued < QUEUE_CAPACITY) {
+      lead.tile = gap_below <= gap_above ? --below : above++;
+      lead.bound = unordered_bound(search, lead.tile);
+      lead.is_ordered = false;
+    } else if (queued > 0) {
+      lead = queue[0];
+      pop_lead(queue, &queued);
+      if (lead.is_ordered) {
+        search->best = min(search->best, exact_score(search, lead.tile));
+        continue;
+      }
+      lead.bound = ordered_bound(search, lead.tile);
+      lead.is_ordered = true;
+    } else {
+      return;
     }
-    const ulong bound = bound_tile(search, index);
-    if (bound < search->best) {
-      bounds[hopeful_count] = bound;
-      hopefuls[hopeful_count++] = index;
-    }
+    if (lead.bound < search->best) push_lead(queue, &queued, lead);
   }
-  while (hopeful_count > 0) {
-    uint pick = 0;
-    for (uint i = 1; i < hopeful_count; i++) pick = bounds[i] < bounds[pick] ? i : pick;
-    if (bounds[pick] >= search->best) break;
-    measure_tile(search, hopefuls[pick]);
-    hopeful_count--;
-    bounds[pick] = bounds[hopeful_count];
-    hopefuls[pick] = hopefuls[hopeful_count];
-  }
-  return done;
 }
 
 /// One work-group for each line. Its work-items all take the same path.
 kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
     global const uint2* text_spans, global const uchar4* symbols, global const uint* outlines,
-    global const uint2* line_sizes, global const uint2* fold, global const uint4* tiles,
-    global const uint* tile_total, global const ulong* masks, global const uint* slot_lengths,
+    global const ushort8* histograms, global const uint4* line_sizes, global const uint2* fold,
+    global const uint4* tiles, global const uint* tile_total, global const ulong* masks,
+    global const ushort* row_counts, global const uint* slot_lengths,
     global const uint* slot_entries, global const uint* slot_rares, global uint* closest,
     global uint* distance) {
   local ulong shared[TEAM];
   const size_t i = get_group_id(0);
-  const Line line = {symbols + text_spans[i].x, line_sizes[i].x,
-                     outlines + outline_start(text_spans, i), line_sizes[i].y};
-  const ulong to_shortest = max(line.size, load_tile(tiles, 0).shortest);
-  Search search = {line,       load_fold(fold), tiles,
-                   masks,      slot_lengths,    slot_entries,
-                   slot_rares, shared,          SCORE(to_shortest, UINT_MAX)};
-
-  // Batches of shorter and longer entries take turns. The shorter are cheaper, so they go first.
-  const uint total = *tile_total;
-  uint below = tiles_up_to(tiles, total, line.size);
-  uint above = below;
-  for (bool shorter = true; below > 0 || above < total; shorter = !shorter) {
-    const uint done = search_batch(&search, shorter ? below - 1 : above, shorter ? -1 : 1,
-                                   shorter ? below : total - above);
-    below -= shorter ? done : 0;
-    above += shorter ? 0 : done;
-  }
+  const Line line = load_line(text_spans, symbols, outlines, histograms, line_sizes, i);
+  // The shortest entry scores less than this.
+  const ulong to_beat = SCORE((ulong)max(line.size, load_tile(tiles, 0).shortest), UINT_MAX);
+  Search search = {line,         load_fold(fold), tiles,      masks,  row_counts,
+                   slot_lengths, slot_entries,    slot_rares, shared, to_beat};
+  search_tiles(&search, *tile_total);
   if (get_local_id(0) == 0) {
     closest[i] = (uint)search.best;
     distance[i] = DISTANCE_OF(search.best);

@@ -27,6 +27,14 @@ static inline ulong first_mask(Tile tile, Fold fold) {
   return (ulong)tile.words_before * fold.rows * TILE;
 }
 
+// `row_counts` says how many bits each entry has set in each of the low rows. Its shape is
+// [block][row][slot], so that neighbouring tiles share cache lines.
+#define BLOCK_SLOTS 64
+
+static inline size_t first_count(uint slot) {
+  return (size_t)(slot / BLOCK_SLOTS) * LOW_ROWS * BLOCK_SLOTS + slot % BLOCK_SLOTS;
+}
+
 /// Gathers the alphabet and its sample, and gives each entry its length and a place among the
 /// entries of that length.
 kernel void survey_entries(global const uchar* entries, global const uint2* entries_spans,
@@ -77,8 +85,8 @@ kernel void fill_tiles(global const uchar* entries, global const uint2* entries_
                        global const uint* code_ranks, global const uint2* fold,
                        global const uint* tallies, global const uint2* entry_places,
                        global const uint* length_slots, global const uint4* tiles,
-                       global ulong* masks, global uint* slot_lengths, global uint* slot_entries,
-                       global uint* slot_rares) {
+                       global ulong* masks, global ushort* row_counts, global uint* slot_lengths,
+                       global uint* slot_entries, global uint* slot_rares) {
   const size_t i = get_global_id(0);
   if (i >= entries_count || entry_places[i].x == 0) return;
   const uint size = entry_places[i].x;
@@ -90,6 +98,7 @@ kernel void fill_tiles(global const uchar* entries, global const uint2* entries_
   const Tile tile = load_tile(tiles, slot / TILE);
   const uint row_size = tile.words * TILE;
   global ulong* own = masks + first_mask(tile, alphabet.fold) + slot % TILE;
+  global ushort* own_counts = row_counts + first_count(slot);
   Text rest = text_line(entries, entries_spans, i);
   for (uint at = 0; at < size; at++) {
     const uint code = text_next_char(&rest);
@@ -98,6 +107,7 @@ kernel void fill_tiles(global const uchar* entries, global const uint2* entries_
     global ulong* word = own + at / WORD_BITS * TILE;
     const ulong bit = 1UL << at % WORD_BITS;
     word[symbol.x * row_size] |= bit;
+    own_counts[symbol.x * BLOCK_SLOTS]++;
     if (alphabet.fold.base != 0) {
       word[middle_row(symbol) * row_size] |= bit;
       word[high_row(symbol, alphabet.fold) * row_size] |= bit;
