@@ -7,6 +7,8 @@
 #include <initializer_list>
 #include <span>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "io/source/text_head.h"
@@ -102,30 +104,31 @@ std::optional<std::size_t> column_called(const TextRow& header,
   return std::nullopt;
 }
 
-/// False, leaving `layout`, unless the header names both ends.
-bool pick_named_ends(const TextRow& header, GraphLayout& layout) {
+/// The columns of the source and the target, if the header names both.
+std::optional<std::pair<std::size_t, std::size_t>> find_named_ends(const TextRow& header) {
   const auto source = column_called(header, {"source", "src", "from", "fromnodeid"});
   const auto target = column_called(header, {"target", "dst", "destination", "to", "tonodeid"});
-  if (!source || !target) return false;
-  layout.source = *source;
-  layout.target = *target;
-  return true;
+  if (!source || !target) return std::nullopt;
+  return std::pair(*source, *target);
 }
 
 bool could_be_edge(const TextRow& row) {
   return std::ranges::count_if(row.cells, is_number) >= 2;
 }
 
+/// `header` is empty if there is none.
 void pick_edge_columns(const TextRow& header, const TextRow& first, GraphLayout& layout) {
-  const bool has_header = header.width >= first.width;
+  const bool has_header = header.width > 0;
   layout.width = has_header ? header.width : first.width;
-  if (!has_header || !pick_named_ends(header, layout)) {
+  if (const auto ends = find_named_ends(header)) {
+    std::tie(layout.source, layout.target) = *ends;
+  } else {
     // An empty margin, or the unnamed index that pandas writes.
     const TextRow& named = has_header ? header : first;
     while (layout.source + 2 < first.width && named.cells[layout.source].empty()) ++layout.source;
     layout.target = layout.source + 1;
   }
-  if (has_header) layout.weight = column_called(header, {"weight"});
+  layout.weight = column_called(header, {"weight"});
   const std::size_t next = std::max(layout.source, layout.target) + 1;
   if (layout.weight || next >= first.width) return;
   // NetworkX writes {} after an edge that has no attributes.
@@ -144,22 +147,37 @@ class EdgeListHead {
   std::optional<GraphLayout> find_layout(bool is_whole_file) const {
     const std::size_t searched = std::min(head_.rows.size(), most_rows_above_edges + 1);
     for (std::size_t index = 0; index < searched; ++index) {
-      const auto separator = head_.find_separator(head_.rows[index].text, true, starts_edges);
-      if (separator) return from_first_edge(index, *separator);
+      if (const auto separator = separator_of_edge(index))
+        return from_first_edge(index, *separator);
     }
     if (!is_whole_file && searched <= most_rows_above_edges) return std::nullopt;
     if (head_.has_open_quote) {
       refuse_line(name_, next_line_ + head_.next_line - 1, "a quote is not closed");
     }
-    GraphLayout layout = {.start = text_.size()};
-    const auto names_ends = [&](const TextRow& row) { return pick_named_ends(row, layout); };
-    const bool has_header =
-        searched > 0 && head_.find_separator(head_.rows[0].text, true, names_ends);
-    if (searched > std::size_t{has_header}) refuse_as_no_edge(head_.rows[has_header]);
-    return layout;
+    // Only a header that names the ends shows that the file is an edge list with no edges.
+    if (searched == 0) return GraphLayout();
+    if (!separator_of_header(0)) refuse_as_no_edge(head_.rows[0]);
+    if (searched > 1) refuse_as_no_edge(head_.rows[1]);
+    return GraphLayout{.start = offset_of(head_.rows[0].text.end()),
+                       .first_line = head_.rows[0].line};
   }
 
  private:
+  std::size_t offset_of(const char* place) const { return place - text_.data(); }
+
+  std::optional<char> separator_of_header(std::size_t index) const {
+    return head_.find_separator(head_.rows[index].text, true, [](const TextRow& row) {
+      return find_named_ends(row).has_value();
+    });
+  }
+
+  std::optional<char> separator_of_edge(std::size_t index) const {
+    const std::string_view text = head_.rows[index].text;
+    const std::optional<char> named = index > 0 ? separator_of_header(index - 1) : std::nullopt;
+    if (named && could_be_edge(split_row(text, *named))) return named;
+    return head_.find_separator(text, true, starts_edges);
+  }
+
   /// A title may hold numbers too, but not side by side at its start.
   static bool starts_edges(const TextRow& row) {
     const auto first = std::ranges::find_if(row.cells, [](auto cell) { return !cell.empty(); });
@@ -170,19 +188,19 @@ class EdgeListHead {
     const HeadRow& start = head_.rows[index];
     const TextRow first = split_row(start.text, separator);
     check_rows_above(index, first, separator);
-    const TextRow header = index > 0 ? split_row(head_.rows[index - 1].text, separator) : TextRow();
-    GraphLayout layout = {.separator = separator,
-                          .start = static_cast<std::size_t>(start.text.data() - text_.data()),
-                          .first_line = start.line};
+    TextRow header = index > 0 ? split_row(head_.rows[index - 1].text, separator) : TextRow();
+    if (header.width < first.width || header.width > first.cells.size()) header = {};
+    GraphLayout layout = {
+        .separator = separator, .start = offset_of(start.text.data()), .first_line = start.line};
     pick_edge_columns(header, first, layout);
-    if (header.width < first.width && first.width - layout.source > most_unnamed_columns) {
+    if (header.width == 0 && first.width - layout.source > most_unnamed_columns) {
       refuse_line(name_, start.line,
                   fmt::format("the row has {} values, but an edge has a source, a target and "
                               "perhaps a weight and a time",
                               first.width));
     }
     // Files that are edited by hand mix tabs and spaces.
-    if (separator == '\t' && header.width <= 3 &&
+    if (separator == '\t' && layout.width <= (layout.weight ? 3 : 2) &&
         split_row(start.text, blank_separator).cells == first.cells) {
       layout.separator = blank_separator;
     }
