@@ -37,7 +37,8 @@ Memory make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t s
 Device::Device(Info info, std::uint32_t cpu_threads)
     : info_(with_units(std::move(info), cpu_threads)),
       host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, kept_host_bytes),
-      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes) {
+      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes),
+ feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
   cl_int status = CL_SUCCESS;
   context_ = std::make_shared<cl::Context>(*info_.handle, nullptr, nullptr, nullptr, &status);
   check(status, "clCreateContext");
@@ -52,7 +53,7 @@ std::shared_ptr<const Program> Device::program(const std::string& source) {
   if (is_new) {
     // Deferred, so that the first to ask builds it, outside the lock, while the others wait.
     entry->second = std::async(std::launch::deferred, [this, text = &entry->first] {
-      return std::make_shared<const Program>(*context_, *info_.handle, *text);
+      return std::make_shared<const Program>(*context_, info_, *text);
     });
   }
   const auto built = entry->second;
@@ -60,16 +61,15 @@ std::shared_ptr<const Program> Device::program(const std::string& source) {
   return built.get();
 }
 
-std::shared_ptr<Lane> Device::borrow_lane() {
-  std::shared_ptr<Lane> lane;
-  if (const std::scoped_lock lock(idle_lanes_->mutex); !idle_lanes_->lanes.empty()) {
-    lane = std::move(idle_lanes_->lanes.back());
-    idle_lanes_->lanes.pop_back();
-  }
-  if (!lane) lane = std::make_shared<Lane>(*context_, *info_.handle);
-  return {lane.get(), [idle = idle_lanes_, lane](Lane*) {
+std::shared_ptr<Lane> Device::borrow_lane(Timing timing) {
+  std::unique_lock taking(idle_lanes_->mutex);
+  const auto idle_lane = idle_lanes_->lanes.extract(timing);
+  taking.unlock();
+  const auto lane =
+      idle_lane ? idle_lane.mapped() : std::make_shared<Lane>(*context_, *info_.handle, timing);
+  return {lane.get(), [idle = idle_lanes_, timing, lane](Lane*) {
             const std::scoped_lock lock(idle->mutex);
-            idle->lanes.push_back(lane);
+            idle->lanes.emplace(timing, lane);
           }};
 }
 

@@ -36,7 +36,7 @@ class Device {
   /// Builds `source`, unless it has been built before.
   std::shared_ptr<const Program> program(const std::string& source);
 
-  std::shared_ptr<Lane> borrow_lane();
+  std::shared_ptr<Lane> borrow_lane(Timing timing);
   /// Host memory that this device moves at full speed: pinned, unless it shares the host's.
   HostMemory borrow_host_memory(std::size_t size) { return host_pool_.borrow(size); }
   /// Device memory of at least `size` bytes.
@@ -50,7 +50,7 @@ class Device {
  private:
   struct IdleLanes {
     std::mutex mutex;
-    std::vector<std::shared_ptr<Lane>> lanes;
+    std::multimap<Timing, std::shared_ptr<Lane>> lanes;
   };
 
   HostMemory allocate_host_memory(std::size_t size) const;

@@ -12,6 +12,8 @@ namespace clyoke::device {
 
 class Feeder::Loop {
  public:
+  explicit Loop(Polling polling) : polls_per_wait_(polling == Polling::eager ? 16 : 4) {}
+
   void run() {
     // The default slack of 50 us would be longer than the shortest sleep.
     prctl(PR_SET_TIMERSLACK, 5000UL);
@@ -104,13 +106,14 @@ class Feeder::Loop {
     } else {
       // Polling in proportion to the wait so far is prompt for short tasks and cheap for long ones.
       const auto pause =
-          std::clamp<Clock::duration>((Clock::now() - last_progress_) / 4, 20us, 1ms);
+          std::clamp<Clock::duration>((Clock::now() - last_progress_) / polls_per_wait_, 20us, 1ms);
       changed_.wait_for(lock, pause, [this] { return woken_; });
     }
     woken_ = false;
     return true;
   }
 
+  const int polls_per_wait_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<std::weak_ptr<TaskSource>> sources_;
@@ -123,7 +126,7 @@ class Feeder::Loop {
   Clock::time_point last_progress_;
 };
 
-Feeder::Feeder() : loop_(std::make_shared<Loop>()) {
+Feeder::Feeder(Polling polling) : loop_(std::make_shared<Loop>(polling)) {
   std::thread([loop = loop_] { loop->run(); }).detach();
 }
 

@@ -27,11 +27,14 @@ class TaskSource {
   virtual std::optional<Task> next_task() = 0;
 };
 
+/// Each poll takes a core from a device that computes on the same cores.
+enum class Polling : std::uint8_t { eager, sparing };
+
 /// The thread that keeps one device's lanes full. It takes tasks from each source in turn and
 /// polls for their ends, since a blocking wait spins a core on some drivers.
 class Feeder {
  public:
-  Feeder();
+  explicit Feeder(Polling polling);
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
   /// Does not wait: the thread ends by itself once the device has answered for its tasks.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "device/memory.h"
@@ -14,6 +15,7 @@
 
 namespace cl {
 class CommandQueue;
+class Device;
 class Event;
 }  // namespace cl
 
@@ -30,6 +32,9 @@ struct Interval {
   Clock::time_point end;
 };
 
+/// Timing each command takes an event for each, which a long chain of small launches would feel.
+enum class Timing : std::uint8_t { each_command, none };
+
 /// Commands that have been sent to a device together.
 class Batch {
  public:
@@ -41,23 +46,27 @@ class Batch {
  private:
   friend class Lane;
   struct Command {
-    Activity activity;
+    /// Empty if it is not timed.
+    std::optional<Activity> activity;
     /// Names it in an error.
     std::string what;
     std::shared_ptr<cl::Event> event;
     Clock::time_point queued;
   };
   std::vector<Command> commands_;
+  int status_ = 0;
 };
 
 /// An in-order queue. Nothing here waits for the device, so host memory that a command takes must
 /// last until its batch has ended. One thread at a time may use it.
 class Lane {
  public:
-  Lane(const cl::Context& context, const cl::Device& device);
+  Lane(const cl::Context& context, const cl::Device& device, Timing timing);
 
-  void upload(const Memory& to, std::span<const std::byte> from);
+  void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
   void download(const Memory& from, std::span<std::byte> to);
+  void copy(const Memory& from, std::size_t from_offset, const Memory& to, std::size_t to_offset,
+            std::size_t size);
   /// Brings the host memory that `memory` wraps up to date.
   void expose(const Memory& memory, std::size_t size);
   /// Repeats `pattern`, whose size is a power of two up to 128, over the first `size` bytes.
@@ -69,11 +78,12 @@ class Lane {
   Batch send();
 
  private:
-  /// Adds a command to the open batch if `enqueue`, given where to put its event, succeeds.
+  /// Calls `enqueue` with where to put the command's event, or with null if none is wanted.
   template <class Enqueue>
-  void record(Activity activity, std::string what, Enqueue enqueue);
+  void record(Activity activity, const std::string& what, Enqueue enqueue);
 
   std::shared_ptr<cl::CommandQueue> queue_;
+  Timing timing_;
   Batch open_;
 };
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "device/opencl.h"
+#include "device/info.h"
+#include "device/launch_guard.h"
 #include "device/quirks.h"
 
 namespace clyoke::device {
@@ -56,8 +57,8 @@ KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
 
 }  // namespace
 
-Kernel::Kernel(std::string name, std::shared_ptr<cl::Kernel> handle)
-    : name_(std::move(name)), handle_(std::move(handle)) {}
+Kernel::Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle, std::shared_ptr<LaunchGuard> guard)
+    : label_("kernel '" + name + "'"), handle_(std::move(handle)), guard_(std::move(guard)) {}
 
 void Kernel::set_memory(unsigned index, const Memory& memory) {
   check(handle_->setArg(index, *memory), "clSetKernelArg");
@@ -71,7 +72,13 @@ void Kernel::set_local_bytes(unsigned index, std::size_t size) {
   check(handle_->setArg(index, cl::Local(std::max<std::size_t>(size, 1))), "clSetKernelArg");
 }
 
-Program::Program(const cl::Context& context, const cl::Device& device, const std::string& source) {
+Program::Program(const cl::Context& context, const Info& info, std::string source) {
+  const cl::Device& device = *info.handle;
+  const bool needs_guards = quirks::aborts_on_wider_launch(info.platform);
+  // Guards cannot reach across devices, so each must build a source of its own.
+  if (needs_guards && info.index > 0) {
+    source += "\ntypedef int clyoke_device_" + std::to_string(info.index) + ";\n";
+  }
   cl_int status = CL_SUCCESS;
   cl::Program program(context, source, false, &status);
   check(status, "clCreateProgramWithSource");
@@ -92,6 +99,7 @@ Program::Program(const cl::Context& context, const cl::Device& device, const std
   for (const cl::Kernel& kernel : kernels) {
     kernels_.push_back(describe_kernel(kernel, device));
     driver_names_.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+    guards_.push_back(needs_guards ? std::make_shared<LaunchGuard>() : nullptr);
   }
   handle_ = std::make_shared<cl::Program>(std::move(program));
 }
@@ -101,7 +109,7 @@ Kernel Program::make_kernel(const std::string& name) const {
   cl_int status = CL_SUCCESS;
   auto kernel = std::make_shared<cl::Kernel>(*handle_, driver_names_.at(index).c_str(), &status);
   check(status, "clCreateKernel");
-  return {name, std::move(kernel)};
+  return {name, std::move(kernel), guards_[index]};
 }
 
 }  // namespace clyoke::device

@@ -12,12 +12,14 @@
 
 namespace cl {
 class Context;
-class Device;
 class Kernel;
 class Program;
 }  // namespace cl
 
 namespace clyoke::device {
+
+class LaunchGuard;
+struct Info;
 
 enum class AddressSpace : std::uint8_t { none, global, constant, local };
 
@@ -39,8 +41,6 @@ struct KernelInfo {
 /// A kernel and the arguments set on it. One thread at a time may use it.
 class Kernel {
  public:
-  const std::string& name() const { return name_; }
-
   void set_memory(unsigned index, const Memory& memory);
   void set_value(unsigned index, std::span<const std::byte> value);
   void set_local_bytes(unsigned index, std::size_t size);
@@ -48,17 +48,20 @@ class Kernel {
  private:
   friend class Lane;
   friend class Program;
-  Kernel(std::string name, std::shared_ptr<cl::Kernel> handle);
+  Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle, std::shared_ptr<LaunchGuard> guard);
 
-  std::string name_;
+  /// How errors call it.
+  std::string label_;
   std::shared_ptr<cl::Kernel> handle_;
+  /// Null unless the driver needs one.
+  std::shared_ptr<LaunchGuard> guard_;
 };
 
 /// Source that has been built for one device. Any thread may use it.
 class Program {
  public:
   /// Throws ErrorKind::job with the compiler's log if the source is at fault.
-  Program(const cl::Context& context, const cl::Device& device, const std::string& source);
+  Program(const cl::Context& context, const Info& info, std::string source);
 
   const std::vector<KernelInfo>& kernels() const { return kernels_; }
   Kernel make_kernel(const std::string& name) const;
@@ -68,6 +71,7 @@ class Program {
   std::vector<KernelInfo> kernels_;
   /// What the driver calls each of `kernels_`.
   std::vector<std::string> driver_names_;
+  std::vector<std::shared_ptr<LaunchGuard>> guards_;
 };
 
 }  // namespace clyoke::device

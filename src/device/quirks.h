@@ -11,6 +11,13 @@ constexpr std::string_view name_in_source(std::string_view reported) {
   return reported.starts_with(prefix) ? reported.substr(prefix.size()) : reported;
 }
 
+/// PoCL loads a kernel's code anew for each launch that is wider than any before, and miscounts
+/// the users of that code, to the point of an abort, if a narrower launch is still running. Its
+/// devices share those counts when they build the same source. Seen in 3.1 and 5.0.
+constexpr bool aborts_on_wider_launch(std::string_view platform) {
+  return platform == "Portable Computing Language";
+}
+
 /// Oclgrind claims to be a CPU, a GPU and an accelerator at once, and is far slower than any.
 constexpr bool is_simulator(std::string_view platform) {
   return platform.starts_with("Oclgrind");

@@ -94,7 +94,7 @@ void DeviceJob::add_lasting(const job::BufferPart& part, std::uint64_t size) {
 
 void DeviceJob::set_up(std::vector<ReadyKernel> kernels) {
   for (const auto& [part, bytes] : job_->tables) add_lasting(part, bytes.size());
-  const auto lane = device_->borrow_lane();
+  const auto lane = device_->borrow_lane(device::Timing::each_command);
   try {
     for (const auto& [part, bytes] : job_->tables) lane->upload(lasting_.at(part), bytes);
     for (ReadyKernel& kernel : kernels) run_setup_kernel(*lane, kernel);

@@ -51,7 +51,9 @@ DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device,
       can_map_inputs_ = false;
     }
   }
-  while (free_lanes_.size() < lanes_per_device) free_lanes_.push_back(job_.device().borrow_lane());
+  while (free_lanes_.size() < lanes_per_device) {
+ free_lanes_.push_back(job_.device().borrow_lane(device::Timing::each_command));
+}
 }
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
