@@ -60,7 +60,7 @@ class EdgeParser {
   /// The quick way, for lines as programs write them. False, leaving `text`, for any other.
   bool take_plain_line(std::string_view& text, EdgeLine& edge) const {
     const char separator = layout_.separator;
-    const char* at = after_blanks(text.data(), separator);
+    const char* at = after_blanks(text.begin(), separator);
     for (std::size_t cell = 0;;) {
       const char* const end = read_plain_cell(cell, at, text.end(), edge);
       if (end == nullptr) return false;
