@@ -17,8 +17,8 @@ typedef struct {
   uint histogram_size;
 } Line;
 
-/// In fours, for a line's outline and its histogram. It leaves room to round each up, and for one
-/// more uint of the outline that is read but not used.
+/// Where a line's outline and histogram start, in groups of four values. It leaves room to round
+/// each up, and for one more group of the outline that is read but not used.
 static inline size_t outline_start(global const uint2* text_spans, size_t i) {
   return text_spans[i].x / 4 + 2 * i;
 }

@@ -139,7 +139,7 @@ def test_parsing_floats(clyoke):
         for _ in range(40)
     ]
     close = [b"-0", b"0e999", b"1e999", b"-1e-999", b"1e" + b"9" * 30, b"3.5e38", b"5e-324"]
-    close += [b"1.7976931348623157e308", b"0." + b"0" * 500 + b"25e501", b"1" + b"0" * 500 + b"e-500"]
+    close += [b"1.7976931348623157e308", b"0.%s25e501" % (b"0" * 500), b"1%se-500" % (b"0" * 500)]
     close += [b"0.%de%d" % (rng.getrandbits(90), rng.randint(-300, 300)) for _ in range(500)]
     invalid = [b"", b".", b"-", b"-.e5", b"e5", b" 1", b"nan"]
     body = """Text rest = line, again = line; float narrow = 0; double wide = 0;
