@@ -1,5 +1,6 @@
 clyoke_module(schedule)
 clyoke_module(io PkgConfig::decompression)
+target_include_directories(clyoke_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 clyoke_module(job PkgConfig::tomlplusplus PkgConfig::muparser)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*)

@@ -37,6 +37,7 @@ std::string to_json(const Report& report) {
                        {"name", device.name},
                        {"records", device.records},
                        {"chunks", device.chunks},
+                       {"steps", device.steps},
                        {"ready_s", device.ready_s ? Json(*device.ready_s) : Json()},
                        {"upload_s", device.upload_s},
                        {"kernel_s", device.kernel_s},
@@ -46,6 +47,9 @@ std::string to_json(const Report& report) {
   return dumped({{"job", report.job},
                  {"wall_s", report.wall_s},
                  {"records", report.records},
+                 {"steps", report.steps.value_or(0)},
+                 {"stepping_s", report.stepping_s},
+                 {"converged", report.converged},
                  {"devices", devices},
                  {"warnings", report.warnings}});
 }

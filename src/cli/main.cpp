@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -32,6 +34,14 @@ std::string overview() {
   return text;
 }
 
+/// A file opened later would take the place of a closed standard stream. The stand-in is opened the
+/// wrong way round, so that using it still fails.
+void plug_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 void dispatch(Arguments arguments) {
   if (arguments.empty()) throw Error(ErrorKind::arguments, "a command is missing; " + overview());
   const std::string_view name = arguments.front();
@@ -52,6 +62,7 @@ void dispatch(Arguments arguments) {
 }  // namespace clyoke::cli
 
 int main(int argc, const char* const* argv) {
+  clyoke::cli::plug_closed_streams();
   try {
     clyoke::cli::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

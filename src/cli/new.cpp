@@ -15,7 +15,7 @@ void new_command(Arguments arguments) {
   const std::string& folder = flags.words()[1];
   for (const auto& path : Job::copy(flags.words()[0], folder)) fmt::print("{}\n", path.string());
   const std::string example = Job::open(folder + "/").describe().example;
-  fmt::print(stderr, "Try it with: cd {} && clyoke run . {}\n", shell_quoted(folder), example);
+  tell_user(fmt::format("Try it with: cd {} && clyoke run . {}\n", shell_quoted(folder), example));
 }
 
 }  // namespace clyoke::cli

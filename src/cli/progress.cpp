@@ -23,10 +23,25 @@ std::string rate_text(std::uint64_t records, double seconds) {
   return brief_number(seconds > 0 ? static_cast<double>(records) / seconds : 0) + "/s";
 }
 
+std::string counted(std::uint64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string share_text(const Report& report, const DeviceReport& device) {
+  const double seconds = report.wall_s - device.ready_s.value_or(0);
+  if (report.steps) {
+    return fmt::format("{}, steps at {}", counted(device.records, "member"),
+                       rate_text(device.steps, seconds));
+  }
+  const double share = static_cast<double>(device.records) / static_cast<double>(report.records);
+  return fmt::format("{:5.1f}% in {}, {}", 100 * share, counted(device.chunks, "chunk"),
+                     rate_text(device.records, seconds));
+}
+
 }  // namespace
 
 ProgressBar::~ProgressBar() {
-  if (!recent_.empty()) std::fputs(wipe_line, stderr);
+  if (!recent_.empty()) tell_user(wipe_line);
 }
 
 void ProgressBar::draw(const Progress& progress) {
@@ -47,35 +62,31 @@ void ProgressBar::draw(const Progress& progress) {
       line += brief_time((1 - *progress.fraction) / gained * seconds) + " left  ";
     }
   }
-  line += brief_number(static_cast<double>(now.records)) + " records";
+  line +=
+      brief_number(static_cast<double>(now.records)) + (now.steps ? " done; steps" : " records");
   for (std::size_t i = 0; i < now.devices.size(); ++i) {
     const DeviceReport& device = now.devices[i];
-    std::string state = rate_text(device.records - earlier.so_far.devices[i].records, seconds);
+    const auto work = now.steps ? &DeviceReport::steps : &DeviceReport::records;
+    std::string state = rate_text(device.*work - earlier.so_far.devices[i].*work, seconds);
     if (!device.ready_s) state = device.note.empty() ? "starting" : "out";
     line += fmt::format(" | {} {}", device.id, state);
   }
-  fmt::print(stderr, "{}{}", wipe_line, line.substr(0, terminal_width() - 1));
+  tell_user(wipe_line + line.substr(0, terminal_width() - 1));
 }
 
 std::string summary_of(const Report& report) {
   Table table;
   for (const DeviceReport& device : report.devices) {
-    std::string detail = device.note.substr(0, device.note.find('\n'));
-    if (device.chunks > 0) {
-      const double share =
-          static_cast<double>(device.records) / static_cast<double>(std::max(report.records, 1UL));
-      detail = fmt::format("{:5.1f}% in {} chunk{}, {}{}{}", 100 * share, device.chunks,
-                           device.chunks == 1 ? "" : "s",
-                           rate_text(device.records, report.wall_s - device.ready_s.value_or(0)),
-                           detail.empty() ? "" : "; ", detail);
-    } else {
-      detail = "no work: " + detail;
-    }
-    table.push_back({device.id, device.name, detail});
+    const std::string note = device.note.substr(0, device.note.find('\n'));
+    table.push_back({device.id, device.name,
+                     device.chunks == 0
+                         ? "no work: " + note
+                         : share_text(report, device) + (note.empty() ? "" : "; " + note)});
   }
-  return fmt::format("{}: {} record{} in {} ({})\n{}", report.job, report.records,
-                     report.records == 1 ? "" : "s", brief_time(report.wall_s),
-                     rate_text(report.records, report.wall_s), aligned(table, "  "));
+  const std::uint64_t work = report.steps.value_or(report.records);
+  return fmt::format("{}: {} in {} ({})\n{}", report.job,
+                     counted(work, report.steps ? "step" : "record"), brief_time(report.wall_s),
+                     rate_text(work, report.wall_s), aligned(table, "  "));
 }
 
 }  // namespace clyoke::cli

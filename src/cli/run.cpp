@@ -2,12 +2,15 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "cli/exit.h"
 #include "cli/job_help.h"
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
+#include "cli/text.h"
 #include "clyoke/document.h"
 
 namespace clyoke::cli {
@@ -29,6 +32,21 @@ int set_standard_output_aside() {
   const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   return real;
+}
+
+/// The report is written last, and would replace a file of the same name.
+void check_report_path(const std::string& report, const RunOptions& options) {
+  std::error_code ignored;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  if (report == "-" || std::filesystem::is_other(report, ignored)) return;
+  std::vector<std::string> taken = options.files;
+  for (const Output& output : options.outputs) taken.push_back(output.path);
+  for (const std::string& path : taken) {
+    if (resolved(path) != resolved(report)) continue;
+    throw Error(ErrorKind::arguments, fmt::format("--report would replace '{}'", path));
+  }
 }
 
 /// Lets the run remove its partial files, unless it is stuck.
@@ -60,7 +78,10 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
 int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
               Clock::time_point began) {
   std::optional<Document> report_file;
-  if (flags.has("report")) report_file.emplace(flags.text("report"), options.standard_output);
+  if (flags.has("report")) {
+    check_report_path(flags.text("report"), options);
+    report_file.emplace(flags.text("report"), options.standard_output);
+  }
   const bool is_watched = !flags.has("quiet") && isatty(STDERR_FILENO) != 0;
   // A bar would tear rows that go to the same screen.
   const bool rows_share_screen = options.outputs.empty() && isatty(options.standard_output) != 0;
@@ -77,11 +98,11 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
     if (device.ready_s) *device.ready_s += start_up.count();
   }
   for (const std::string& warning : report.warnings) {
-    fmt::print(stderr, "clyoke: warning: {}\n", warning);
+    tell_user(fmt::format("clyoke: warning: {}\n", warning));
   }
-  if (is_watched) fmt::print(stderr, "{}", summary_of(report));
+  if (is_watched) tell_user(summary_of(report));
   if (report_file) report_file->save(to_json(report));
-  return 0;
+  return report.converged ? 0 : 1;
 }
 
 }  // namespace

@@ -35,7 +35,11 @@ std::vector<Flag> run_flags() {
       {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
       {"header", "", "name the columns in a first row"},
       {"input-format", "FORMAT", "npy, csv, tsv or raw, whatever the extension"},
-      {"output-format", "FORMAT", "the same for outputs"},
+      {"output-format", "FORMAT", "the same for outputs, or png"},
+      {"sweep", "NAME=VALUES",
+       "run a resident job for each of a,b,c or from:to:count (repeatable)"},
+      {"probe", "NAME[I,J]", "record one element of a state after every step (repeatable)"},
+      {"snapshot-every", "N", "also save the saved buffers every N steps, as numbered files"},
   };
 }
 
@@ -64,7 +68,7 @@ RunOptions run_options(const Flags& flags) {
   for (const std::string& list : flags.all("columns")) {
     std::istringstream names(list);
     for (std::string name; std::getline(names >> std::ws, name, ',');) {
-      options.columns.push_back(name);
+      options.columns.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
     }
   }
   for (const std::string& condition : flags.all("where")) {
@@ -78,6 +82,16 @@ RunOptions run_options(const Flags& flags) {
   constexpr std::uint64_t most_work_items = (std::uint64_t{1} << 31) - 1;
   options.local = flags.count("local", most_work_items);
   options.chunk = flags.count("chunk", most_work_items);
+  for (const std::string& sweep : flags.all("sweep")) {
+    const auto named = as_named_value(sweep);
+    if (!named) {
+      throw Error(ErrorKind::arguments,
+                  "--sweep takes NAME=a,b,c or NAME=from:to:count, not '" + sweep + "'");
+    }
+    options.sweep.push_back(*named);
+  }
+  options.probes = flags.all("probe");
+  options.snapshot_every = flags.count("snapshot-every", std::uint64_t{1} << 53);
   options.map_files = true;
   return options;
 }

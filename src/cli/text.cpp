@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <cstdio>
 
 namespace clyoke::cli {
 
@@ -38,6 +39,10 @@ std::string brief_time(double seconds) {
   if (seconds < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 0);
   const long long whole = std::llround(seconds);
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+void tell_user(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
 std::string shell_quoted(const std::string& word) {

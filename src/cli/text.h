@@ -15,6 +15,9 @@ std::string brief_number(double value);
 /// Such as "0.42 s" or "1:02:03".
 std::string brief_time(double seconds);
 
+/// Writes to standard error. If that is closed or full, it is no reason to fail.
+void tell_user(const std::string& text);
+
 /// `word` as a shell must be given it.
 std::string shell_quoted(const std::string& word);
 

@@ -9,9 +9,7 @@ Document::Document(const std::string& path, int standard_output)
                                              std::make_shared<io::Interrupt>())) {}
 
 void Document::save(std::string_view text) {
-  file_->write(std::as_bytes(std::span(text)));
-  file_->close();
-  file_->publish();
+  file_->save(text);
 }
 
 }  // namespace clyoke

@@ -35,6 +35,11 @@ struct RunOptions {
   std::optional<std::size_t> local;
   std::optional<std::uint64_t> chunk;
 
+  /// For resident jobs. A sweep's text is "a,b,c" or "from:to:count".
+  std::vector<std::pair<std::string, std::string>> sweep;
+  std::vector<std::string> probes;
+  std::optional<std::uint64_t> snapshot_every;
+
   /// Lets a CPU device read files through mappings, which is faster. If a file then shrinks during
   /// the run, the process gets SIGBUS.
   bool map_files = false;

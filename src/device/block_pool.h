@@ -47,8 +47,6 @@ class BlockPool {
   /// Powers of two and the sizes halfway between, so that chunks of drifting size share blocks.
   static std::size_t size_class(std::size_t size) {
     constexpr std::size_t smallest = std::size_t{64} << 10;
-    constexpr std::size_t largest = std::size_t{64} << 20;
-    if (size > largest) return size;
     const std::size_t power = std::bit_ceil(std::max(size, smallest));
     return power > smallest && size <= power / 4 * 3 ? power / 4 * 3 : power;
   }
@@ -66,9 +64,10 @@ class BlockPool {
     std::vector<std::shared_ptr<Block>> evicted;
     const std::scoped_lock lock(shelf_->mutex);
     while (!shelf_->idle.empty() && shelf_->total_bytes + capacity > keep_bytes_) {
-      auto largest = shelf_->idle.extract(std::prev(shelf_->idle.end()));
-      shelf_->total_bytes -= largest.key();
-      evicted.push_back(std::move(largest.mapped()));
+      // Chunks grow as a run goes on, so the small blocks are the ones left behind.
+      auto smallest = shelf_->idle.extract(shelf_->idle.begin());
+      shelf_->total_bytes -= smallest.key();
+      evicted.push_back(std::move(smallest.mapped()));
     }
   }
 

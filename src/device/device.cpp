@@ -9,7 +9,11 @@ namespace clyoke::device {
 namespace {
 
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
-constexpr std::size_t kept_device_bytes = std::size_t{512} << 20;
+
+/// Freeing device memory can make a GPU finish all its queues first, so plenty is kept.
+std::size_t kept_device_bytes(const Info& info) {
+  return info.is_cpu() ? kept_host_bytes : info.memory_bytes / 4;
+}
 
 Info with_units(Info info, std::uint32_t units) {
   if (!info.is_cpu() || units == 0 || units >= info.units) return info;
@@ -37,8 +41,8 @@ Memory make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t s
 Device::Device(Info info, std::uint32_t cpu_threads)
     : info_(with_units(std::move(info), cpu_threads)),
       host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, kept_host_bytes),
-      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes),
- feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
+      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes(info_)),
+      feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
   cl_int status = CL_SUCCESS;
   context_ = std::make_shared<cl::Context>(*info_.handle, nullptr, nullptr, nullptr, &status);
   check(status, "clCreateContext");

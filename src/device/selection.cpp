@@ -92,6 +92,7 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
   std::set<std::string> chosen;
   std::istringstream list(lower_case(devices));
   for (std::string word; std::getline(list >> std::ws, word, ',');) {
+    word.erase(word.find_last_not_of(' ') + 1);
     if (is_number(word) && !one_platform) {
       refuse_selection(
           fmt::format("--device {0} needs one platform: add --platform, or write P:{0}", word),

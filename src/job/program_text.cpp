@@ -52,6 +52,12 @@ std::string preamble_for(const Target& target) {
       "#ifdef cl_khr_fp64\n"
       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
       "#endif\n"
+      // Wide vectors draw this warning from CPU drivers, though nothing crosses an ABI.
+      "#ifdef __has_warning\n"
+      "#if __has_warning(\"-Wpsabi\")\n"
+      "#pragma clang diagnostic ignored \"-Wpsabi\"\n"
+      "#endif\n"
+      "#endif\n"
       "#define CLYOKE_{} 1\n",
       target.is_cpu ? "CPU" : "GPU");
 }

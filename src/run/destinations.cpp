@@ -3,24 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <set>
 
 #include "clyoke/error.h"
 #include "io/sink/output_file.h"
+#include "run/shapes.h"
 
 namespace clyoke::run {
 namespace {
-
-using io::ArrayFormat;
 
 [[noreturn]] void refuse_output(const std::string& message) {
   throw Error(ErrorKind::arguments, message);
 }
 
-std::string_view extension_of(ArrayFormat format) {
-  if (is_text(format)) return format == ArrayFormat::csv ? "csv" : "tsv";
-  return format == ArrayFormat::npy ? "npy" : "bin";
+std::string_view usual_extension(OutputFormat format) {
+  constexpr std::array<std::string_view, 5> extensions = {"npy", "csv", "tsv", "bin", "png"};
+  return extensions[static_cast<std::size_t>(format)];
+}
+
+OutputFormat as_output(io::ArrayFormat format) {
+  if (format == io::ArrayFormat::npy) return OutputFormat::npy;
+  if (format == io::ArrayFormat::raw) return OutputFormat::raw;
+  return format == io::ArrayFormat::csv ? OutputFormat::csv : OutputFormat::tsv;
 }
 
 class Planner {
@@ -28,7 +34,11 @@ class Planner {
   Planner(const std::vector<Result>& results, const std::vector<std::string>& default_columns,
           const RunOptions& options)
       : results_(results), default_columns_(default_columns), options_(options) {
-    if (!options.output_format.empty()) forced_format_ = io::format_named(options.output_format);
+    if (options.output_format == "png") {
+      forced_format_ = OutputFormat::png;
+    } else if (!options.output_format.empty()) {
+      forced_format_ = as_output(io::format_named(options.output_format));
+    }
   }
 
   std::vector<Destination> plan() {
@@ -71,12 +81,9 @@ class Planner {
 
   void add(const Output& output) {
     if (output.path.empty()) refuse_output("-o needs a file's name");
-    std::error_code ignored;
-    const bool is_folder =
-        output.path.ends_with('/') || std::filesystem::is_directory(output.path, ignored);
     std::vector<std::string> names = options_.columns;
     if (!output.name.empty()) names = {output.name};
-    if (is_folder) return add_folder(output.path, pick(names));
+    if (names_folder(output.path)) return add_folder(output.path, pick(names));
     if (names.empty()) names = default_columns_;
     add_file(output.path, pick(names));
   }
@@ -84,17 +91,17 @@ class Planner {
   void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {
     for (const std::size_t result : picked) {
       const bool is_lines = results_[result].column.is_text;
-      const ArrayFormat format =
-          is_lines ? ArrayFormat::tsv : forced_format_.value_or(ArrayFormat::npy);
+      const OutputFormat format =
+          is_lines ? OutputFormat::tsv : forced_format_.value_or(OutputFormat::npy);
       const std::string file =
-          fmt::format("{}.{}", name(result), is_lines ? "txt" : extension_of(format));
+          fmt::format("{}.{}", name(result), is_lines ? "txt" : usual_extension(format));
       claim({folder / file, format, {result}, true});
     }
   }
 
   void add_file(const std::string& path, const std::vector<std::size_t>& picked) {
     if (picked.empty()) refuse_output("the job has no output to write");
-    const ArrayFormat format = format_for(path, picked);
+    const OutputFormat format = format_for(path, picked);
     if (path == "/dev/null" && !is_text(format)) {
       for (const std::size_t result : picked) plan_.push_back({path, format, {result}});
       return;
@@ -108,48 +115,47 @@ class Planner {
       }
       if (!is_text(format) && results_[result].column.is_text) {
         refuse_output(fmt::format("'{}' is text, which a .{} file cannot hold", name(result),
-                                  extension_of(format)));
+                                  usual_extension(format)));
       }
     }
     if (!is_text(format) && picked.size() > 1) {
       refuse_output(fmt::format(
           "a .{} file holds one output, and there are {}: use -o DIR/, -o NAME=FILE or --columns",
-          extension_of(format), picked.size()));
+          usual_extension(format), picked.size()));
     }
     claim({path, format, picked});
   }
 
-  ArrayFormat format_for(const std::string& path, const std::vector<std::size_t>& picked) const {
+  OutputFormat format_for(const std::string& path, const std::vector<std::size_t>& picked) const {
     if (forced_format_) return *forced_format_;
     const Result& first = results_[picked.front()];
     const bool wants_rows = options_.header || !options_.where.empty();
-    if (picked.size() == 1 && first.column.is_text) return ArrayFormat::tsv;
-    if (picked.size() == 1 && first.is_bytes && !wants_rows) return ArrayFormat::raw;
+    if (picked.size() == 1 && first.column.is_text && !first.is_optional) return OutputFormat::tsv;
+    if (picked.size() == 1 && first.is_bytes && !wants_rows) return OutputFormat::raw;
     if (path == "/dev/null") {
       const bool has_text = std::ranges::any_of(
           picked, [this](std::size_t result) { return results_[result].column.is_text; });
-      return wants_rows || has_text ? ArrayFormat::tsv : ArrayFormat::raw;
+      return wants_rows || has_text ? OutputFormat::tsv : OutputFormat::raw;
     }
-    if (const auto format = io::format_of_extension(path)) {
-      check_extension(path, first.column);
-      return *format;
-    }
-    if (io::is_written_in_place(path)) return ArrayFormat::tsv;
-    refuse_output(fmt::format(
-        "cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .npy or .bin, or add "
-        "--output-format",
-        path));
+    check_extension(path, first.column);
+    if (io::extension_of(path) == ".png") return OutputFormat::png;
+    if (const auto format = io::format_of_extension(path)) return as_output(*format);
+    if (io::is_written_in_place(path)) return OutputFormat::tsv;
+    refuse_output(
+        fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .npy, "
+                    ".bin or .png, or add "
+                    "--output-format",
+                    path));
   }
 
   /// A name must not promise what the file will not hold.
-  static void check_extension(const std::filesystem::path& path, const io::Column& column) {
-    const std::string extension = path.extension();
+  static void check_extension(const std::string& path, const io::Column& column) {
+    const std::string extension = io::extension_of(path);
     if (extension == ".gz" || extension == ".zst" || extension == ".xz") {
-      refuse_output(fmt::format("output is not compressed: for '{}', pipe it to a compressor",
-                                path.string()));
+      refuse_output(
+          fmt::format("output is not compressed: for '{}', pipe it to a compressor", path));
     }
-    if ((extension == ".f32" && column.type != Scalar::f32) ||
-        (extension == ".f64" && column.type != Scalar::f64)) {
+    if (io::raw_type_of_extension(path).value_or(column.type) != column.type) {
       refuse_output(
           fmt::format("'{}' holds {} values, which is not what {} means: use .bin or .npy",
                       column.name, name_of(column.type), extension));
@@ -158,7 +164,8 @@ class Planner {
 
   void claim(Destination destination) {
     std::error_code ignored;
-    const auto file = std::filesystem::absolute(destination.path, ignored).lexically_normal();
+    const auto file =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(destination.path), ignored);
     if (!claimed_.insert(file).second) {
       refuse_output(fmt::format("-o names '{}' twice", destination.path));
     }
@@ -168,12 +175,28 @@ class Planner {
   const std::vector<Result>& results_;
   const std::vector<std::string>& default_columns_;
   const RunOptions& options_;
-  std::optional<ArrayFormat> forced_format_;
+  std::optional<OutputFormat> forced_format_;
   std::vector<Destination> plan_;
   std::set<std::filesystem::path> claimed_;
 };
 
 }  // namespace
+
+Result whole_result(const job::Buffer& buffer, io::Shape shape) {
+  Result result{{buffer.name(), false, buffer.type.scalar}, shape.empty() ? 1 : shape.front()};
+  result.is_single_record = shape.empty();
+  result.is_bytes = buffer.content != job::Content::numbers;
+  if (!shape.empty()) shape.erase(shape.begin());
+  if (scalars_per_element(buffer) > 1) shape.push_back(scalars_per_element(buffer));
+  result.column.values = io::values_in(shape);
+  result.column.row_shape = std::move(shape);
+  return result;
+}
+
+bool names_folder(const std::string& path) {
+  std::error_code ignored;
+  return path.ends_with('/') || std::filesystem::is_directory(path, ignored);
+}
 
 std::optional<std::size_t> find_result(const std::vector<Result>& results, const std::string& name,
                                        const std::vector<std::size_t>& picked) {

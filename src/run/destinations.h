@@ -7,6 +7,7 @@
 
 #include "clyoke/run_options.h"
 #include "io/sink/sink.h"
+#include "job/instance.h"
 
 namespace clyoke::run {
 
@@ -25,11 +26,16 @@ struct Result {
   std::string owner;
 };
 
+/// The result that a buffer of that shape makes, known only at the end.
+Result whole_result(const job::Buffer& buffer, io::Shape shape);
+
+enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png };
+
 /// A file and the results that go into it.
 struct Destination {
   /// "-" is standard output.
   std::string path;
-  io::ArrayFormat format = io::ArrayFormat::tsv;
+  OutputFormat format = OutputFormat::tsv;
   std::vector<std::size_t> results;
   /// Its folder may not exist yet.
   bool is_in_named_folder = false;
@@ -44,8 +50,11 @@ std::vector<Destination> plan_destinations(const std::vector<Result>& results,
 std::optional<std::size_t> find_result(const std::vector<Result>& results, const std::string& name,
                                        const std::vector<std::size_t>& picked);
 
-inline bool is_text(io::ArrayFormat format) {
-  return format == io::ArrayFormat::csv || format == io::ArrayFormat::tsv;
+/// Whether `-o path` means a folder.
+bool names_folder(const std::string& path);
+
+inline bool is_text(OutputFormat format) {
+  return format == OutputFormat::csv || format == OutputFormat::tsv;
 }
 
 }  // namespace clyoke::run

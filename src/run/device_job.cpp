@@ -2,22 +2,30 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "io/sink/sink.h"
-#include "job/launch_range.h"
 #include "run/shapes.h"
 
 namespace clyoke::run {
 namespace {
 
-std::vector<job::BufferArgument> buffer_arguments(const ReadyKernel& kernel) {
-  std::vector<job::BufferArgument> buffers;
-  for (const job::Argument& argument : kernel.bound.arguments) {
-    if (const auto* buffer = std::get_if<job::BufferArgument>(&argument))
-      buffers.push_back(*buffer);
+/// The elements that `set` gives other values, by their offset in bytes.
+std::map<std::uint64_t, std::vector<std::byte>> exceptions_of(const job::Buffer& buffer,
+                                                              const io::Shape& shape,
+                                                              const job::Scope& scope) {
+  std::map<std::uint64_t, std::vector<std::byte>> exceptions;
+  for (const auto& [formulas, value] : buffer.spec->set) {
+    std::vector<std::uint64_t> index;
+    index.reserve(formulas.size());
+    for (const job::Expression& formula : formulas) index.push_back(formula.size(scope));
+    const auto flat = flat_index(index, shape);
+    if (!flat) value.fail(outside_message(buffer, index, shape));
+    const std::vector<std::byte> scalar = job::encode(
+        value.evaluate(scope), buffer.type.scalar, fmt::format("a value of '{}'", buffer.name()));
+    std::vector<std::byte>& element = exceptions[*flat * buffer.element_size];
+    element.resize(buffer.element_size);
+    for (std::size_t i = 0; i < element.size(); ++i) element[i] = scalar[i % scalar.size()];
   }
-  return buffers;
+  return exceptions;
 }
 
 }  // namespace
@@ -35,11 +43,24 @@ DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<con
   job::set_tuning(job_->instance, target, scope_);
   name_known_shapes(job_->instance, scope_);
   const Compiled compiled = compile(*device_, job::program_text(job_->instance, target, scope_));
+  std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
-  for (const ReadyKernel& kernel : run_kernels_) {
-    for (const auto& [part, writable] : buffer_arguments(kernel)) taken_[part] |= writable;
+  finish_kernels_ = bind(job::Stage::finish, compiled);
+
+  const auto lane = device_->borrow_lane(device::Timing::none);
+  try {
+    set_up(*lane, setup_kernels);
+  } catch (...) {
+    // Uploads may still be reading what is about to be destroyed.
+    lane->send().collect();
+    throw;
   }
-  set_up(bind(job::Stage::setup, compiled));
+  lane->send().collect();
+  std::erase_if(lasting_, [this](const auto& entry) {
+    const job::Role role = job_->instance.buffers[entry.first.buffer].role();
+    const bool may_be_swapped = role == job::Role::scratch && !job_->instance.spec->is_stream();
+    return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
+  });
 }
 
 void DeviceJob::check_precision() const {
@@ -51,16 +72,34 @@ void DeviceJob::check_precision() const {
 }
 
 std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
+  const std::optional<std::size_t> user_local = job_->options.local;
   std::vector<ReadyKernel> kernels;
   for (job::BoundKernel& bound : job::bind(job_->instance, stage, compiled.signatures, scope_)) {
-    for (std::size_t i = 0; i < bound.arguments.size(); ++i) {
-      if (bound.signature.arguments[i].passing != job::Passing::constant_pointer) continue;
-      constants_.insert(std::get<job::BufferArgument>(bound.arguments[i]).target);
+    const job::KernelSignature& signature = bound.signature;
+    if (user_local > signature.largest_group && bound.spec->local.empty()) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("--local {} is more than the {} that the device allows for '{}'",
+                              *user_local, signature.largest_group, signature.name));
     }
-    device::Kernel kernel = compiled.program->make_kernel(bound.signature.name);
-    kernels.push_back({std::move(bound), std::move(kernel)});
+    for (std::size_t i = 0; i < bound.arguments.size(); ++i) {
+      const auto* buffer = std::get_if<job::BufferArgument>(&bound.arguments[i]);
+      if (buffer == nullptr) continue;
+      if (stage != job::Stage::setup) taken_[buffer->target] |= buffer->writable;
+      if (signature.arguments[i].passing == job::Passing::constant_pointer) {
+        constants_.insert(buffer->target);
+      }
+    }
+    device::Kernel kernel = compiled.program->make_kernel(signature.name);
+    kernels.emplace_back(std::move(bound), std::move(kernel), target_of(device_->info()),
+                         user_local);
   }
   return kernels;
+}
+
+io::Shape DeviceJob::shape(std::size_t buffer) const {
+  const auto loaded = job_->loaded.find(buffer);
+  if (loaded != job_->loaded.end()) return loaded->second.shape;
+  return shape_of(job_->instance.buffers[buffer], scope_);
 }
 
 std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
@@ -71,89 +110,82 @@ std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
 void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const {
   const std::uint64_t limit = size_limit(part);
   if (size <= limit) return;
-  const bool is_constant = constants_.contains(part);
   throw Error(kind, fmt::format("'{}' takes {} bytes, and the device allows {} in one {}",
                                 job_->instance.buffers[part.buffer].name(), size, limit,
-                                is_constant ? "constant buffer; make it global const" : "buffer"));
+                                constants_.contains(part) ? "constant buffer; make it global const"
+                                                          : "buffer"));
 }
 
-bool DeviceJob::is_written(const job::BufferPart& part) const {
-  return is_taken(part) && taken_.at(part);
+void DeviceJob::set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels) {
+  for (ReadyKernel& kernel : kernels) {
+    for (const job::BufferArgument& argument : kernel.buffer_arguments())
+      place(lane, argument.target);
+    kernel.launch(lane, scope_, lasting_);
+    learn_from(lane, kernel);
+  }
+  for (const auto& [part, is_written] : taken_) {
+    if (job_->loaded.contains(part.buffer)) place(lane, part);
+  }
+  if (job_->instance.spec->is_stream()) return;
+  for (std::size_t index = 0; index < job_->instance.buffers.size(); ++index) {
+    if (job_->instance.buffers[index].role() != job::Role::table) place(lane, {index});
+  }
 }
 
-void DeviceJob::add_lasting(const job::BufferPart& part, std::uint64_t size) {
+void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
+  if (lasting_.contains(part)) return;
+  const job::Buffer& buffer = job_->instance.buffers[part.buffer];
+  const auto loaded = job_->loaded.find(part.buffer);
+  if (buffer.role() != job::Role::table) {
+    const io::Shape elements = shape(part.buffer);
+    Filling& filling =
+        fillings_[part.buffer] = {bytes_of(buffer, elements), fill_pattern(buffer, scope_),
+                                  exceptions_of(buffer, elements, scope_)};
+    if (filling.pattern.empty() && buffer.role() == job::Role::state) filling.pattern.resize(1);
+  }
+  if (loaded == job_->loaded.end()) {
+    allocate(part, fillings_.at(part.buffer).size);
+    return enqueue_fill(lane, part.buffer, lasting_.at(part));
+  }
+  const HostBlock& block = loaded->second.parts.at(part.part);
+  allocate(part, block.size());
+  if (block.repeats == 1) {
+    lane.upload(lasting_.at(part), block.bytes);
+  } else {
+    lane.fill(lasting_.at(part), block.bytes, block.size());
+  }
+}
+
+void DeviceJob::allocate(const job::BufferPart& part, std::uint64_t size) {
   check_size(part, size, ErrorKind::job);
   lasting_bytes_ += size;
   if (lasting_bytes_ > device_->info().memory_bytes) {
     throw Error(ErrorKind::job,
-                fmt::format("the job's buffers take {} bytes, and the device has {}",
+                fmt::format("the job's buffers take {} bytes or more, and the device has {}",
                             lasting_bytes_, device_->info().memory_bytes));
   }
   lasting_[part] = device_->allocate(size);
 }
 
-void DeviceJob::set_up(std::vector<ReadyKernel> kernels) {
-  for (const auto& [part, bytes] : job_->tables) add_lasting(part, bytes.size());
-  const auto lane = device_->borrow_lane(device::Timing::each_command);
-  try {
-    for (const auto& [part, bytes] : job_->tables) lane->upload(lasting_.at(part), bytes);
-    for (ReadyKernel& kernel : kernels) run_setup_kernel(*lane, kernel);
-  } catch (...) {
-    // Uploads may still be reading the tables.
-    lane->send().collect();
-    throw;
-  }
-  lane->send().collect();
-  std::erase_if(lasting_, [this](const auto& entry) { return !is_taken(entry.first); });
+void DeviceJob::enqueue_fill(device::Lane& lane, std::size_t buffer,
+                             const device::Memory& memory) const {
+  const Filling& filling = fillings_.at(buffer);
+  if (!filling.pattern.empty()) lane.fill(memory, filling.pattern, filling.size);
+  for (const auto& [offset, element] : filling.exceptions) lane.upload(memory, element, offset);
 }
 
-void DeviceJob::run_setup_kernel(device::Lane& lane, ReadyKernel& kernel) {
-  const std::vector<job::BufferArgument> arguments = buffer_arguments(kernel);
-  for (const job::BufferArgument& argument : arguments) {
-    if (is_lasting(argument.target)) continue;
-    const job::Buffer& buffer = job_->instance.buffers[argument.target.buffer];
-    const std::uint64_t size = bytes_of(buffer, shape_of(buffer, scope_));
-    add_lasting(argument.target, size);
-    const std::vector<std::byte> pattern = fill_pattern(buffer, scope_);
-    if (!pattern.empty()) lane.fill(lasting_.at(argument.target), pattern, size);
-  }
-  launch(lane, kernel, scope_, {});
-
-  // A buffer of one value becomes a name, by which later shapes can depend on the tables.
-  for (const job::BufferArgument& argument : arguments) {
+/// Scratch of one value becomes a name, by which later shapes can depend on the tables.
+void DeviceJob::learn_from(device::Lane& lane, const ReadyKernel& setup_kernel) {
+  for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
     const job::Buffer& buffer = job_->instance.buffers[argument.target.buffer];
     if (!argument.writable || buffer.role() != job::Role::scratch) continue;
-    if (io::values_in(shape_of(buffer, scope_)) * scalars_per_element(buffer) != 1) continue;
+    if (io::values_in(shape(argument.target.buffer)) * scalars_per_element(buffer) != 1) continue;
     std::array<std::byte, sizeof(double)> value{};
     lane.download(lasting_.at(argument.target), std::span(value).first(buffer.element_size));
     lane.send().collect();
     scope_.set(buffer.name(), job::decode(value.data(), buffer.type.scalar));
   }
   name_known_shapes(job_->instance, scope_);
-}
-
-void DeviceJob::launch(device::Lane& lane, ReadyKernel& kernel, const job::Scope& scope,
-                       const MemoryMap& memory) const {
-  const auto range =
-      job::launch_range(kernel.bound, scope, target_of(device_->info()), job_->options.local);
-  if (!range) return;
-  for (unsigned index = 0; index < kernel.bound.arguments.size(); ++index) {
-    const job::Argument& argument = kernel.bound.arguments[index];
-    if (const auto* buffer = std::get_if<job::BufferArgument>(&argument)) {
-      const MemoryMap& owner = is_lasting(buffer->target) ? lasting_ : memory;
-      kernel.kernel.set_memory(index, owner.at(buffer->target));
-    } else if (const auto* local = std::get_if<job::LocalBytes>(&argument)) {
-      kernel.kernel.set_local_bytes(index, local->bytes.size(scope));
-    } else {
-      kernel.kernel.set_value(index, std::get<job::ValueArgument>(argument).bytes(scope));
-    }
-  }
-  lane.launch(kernel.kernel, range->dimensions, range->global, range->local);
-}
-
-void DeviceJob::enqueue_run_kernels(device::Lane& lane, const job::Scope& scope,
-                                    const MemoryMap& memory) {
-  for (ReadyKernel& kernel : run_kernels_) launch(lane, kernel, scope, memory);
 }
 
 }  // namespace clyoke::run

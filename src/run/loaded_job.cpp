@@ -7,42 +7,66 @@
 #include "clyoke/error.h"
 #include "io/sink/sink.h"
 #include "io/source/bytes.h"
+#include "io/source/graph.h"
 #include "io/source/lines.h"
 #include "run/shapes.h"
 
 namespace clyoke::run {
 namespace {
 
-/// Reads one table into a LoadedJob.
-class TableReader {
+template <class Value>
+HostBlock block_of(std::vector<Value> values, std::uint64_t repeats = 1) {
+  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
+  return {owner, std::as_bytes(std::span(*owner)), repeats};
+}
+
+io::Neighbors neighbors_for(job::Direction direction) {
+  if (direction == job::Direction::both) return io::Neighbors::both;
+  return direction == job::Direction::in ? io::Neighbors::sources : io::Neighbors::targets;
+}
+
+class BufferReader {
  public:
-  TableReader(LoadedJob& job, std::size_t index, std::uint64_t most_bytes,
-              const io::ReadContext& context)
+  BufferReader(const LoadedJob& job, const job::Buffer& buffer, std::uint64_t most_bytes,
+               const io::ReadContext& context)
       : job_(job),
-        index_(index),
-        buffer_(job.instance.buffers[index]),
-        path_(buffer_.files.at(0)),
+        buffer_(buffer),
+        path_(buffer.files.at(0)),
         most_bytes_(most_bytes),
         context_(context) {}
 
-  void read() {
+  LoadedBuffer read() const {
     if (buffer_.content == job::Content::lines) return read_lines();
-    read_elements(buffer_.content == job::Content::numbers ? read_numbers() : read_bytes());
+    if (buffer_.content == job::Content::graph) return read_graph();
+    io::Array array = buffer_.content == job::Content::numbers ? read_numbers() : read_bytes();
+    const io::Shape shape = shape_for(array);
+    array.bytes.resize(bytes_of(buffer_, shape));
+    pad_triples(buffer_, array.bytes.data(), io::values_in(shape));
+    return {{{job::Part::data, block_of(std::move(array.bytes))}}, shape};
   }
 
  private:
-  void name_size(const char* suffix, std::uint64_t size) {
-    job_.scope.set(buffer_.name() + suffix, size);
+  LoadedBuffer read_lines() const {
+    io::Lines lines = io::read_lines(path_, context_);
+    LoadedBuffer loaded{
+        {}, {lines.spans.size()}, {{"_bytes", lines.text.size()}, {"_longest", lines.longest}}};
+    loaded.parts = {{job::Part::data, block_of(std::move(lines.text))},
+                    {job::Part::spans, block_of(std::move(lines.spans))}};
+    return loaded;
   }
 
-  void read_lines() {
-    io::Lines lines = io::read_lines(path_, context_);
-    name_shape(buffer_, {lines.spans.size()}, job_.scope);
-    name_size("_bytes", lines.text.size());
-    name_size("_longest", lines.longest);
-    const auto spans = std::as_bytes(std::span(lines.spans));
-    job_.tables[{index_, job::Part::spans}].assign(spans.begin(), spans.end());
-    job_.tables[{index_, job::Part::data}] = std::move(lines.text);
+  LoadedBuffer read_graph() const {
+    io::Graph graph =
+        io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_);
+    const std::uint64_t edges = graph.neighbors.size();
+    LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
+    loaded.parts = {
+        {job::Part::offsets, block_of(std::move(graph.offsets))},
+        {job::Part::neighbors, block_of(std::move(graph.neighbors))},
+        {job::Part::ids, block_of(std::move(graph.ids))},
+        {job::Part::weights,
+         graph.weights.empty() ? block_of<float>({1}, edges) : block_of(std::move(graph.weights))}};
+    return loaded;
   }
 
   io::Array read_numbers() const {
@@ -58,55 +82,73 @@ class TableReader {
 
   /// The shape in elements that the buffer takes from `array`.
   io::Shape shape_for(const io::Array& array) const {
+    io::Shape shape = shape_of(buffer_, job_.scope);
+    if (shape.empty()) return shape_from_file(array);
+    const std::uint64_t lanes = scalars_per_element(buffer_);
+    const std::uint64_t values = bytes_of(buffer_, shape) / buffer_.element_size * lanes;
+    io::Shape in_scalars = shape;
+    if (lanes > 1) in_scalars.push_back(lanes);
+    // Text has two dimensions at most, so its rows may stand for several.
+    const bool has_same_rows = array.shape.size() == 2 && array.shape[0] == shape[0];
+    if (io::values_in(array.shape) == values &&
+        (array.shape.size() <= 1 || has_same_rows || array.shape == in_scalars ||
+         (shape.size() == 1 && array.shape[0] == 1))) {
+      return shape;
+    }
+    throw Error(ErrorKind::input, fmt::format("{} has shape ({}), but '{}' takes ({})", path_,
+                                              fmt::join(array.shape, ", "), buffer_.name(),
+                                              fmt::join(in_scalars, ", ")));
+  }
+
+  io::Shape shape_from_file(const io::Array& array) const {
     const std::uint64_t values = io::values_in(array.shape);
     const std::uint64_t lanes = scalars_per_element(buffer_);
-    const bool is_flat = array.shape.size() <= 1;
-    io::Shape shape = shape_of(buffer_, job_.scope);
-    if (shape.empty()) {
-      const io::Shape row =
-          is_flat ? io::Shape() : io::Shape(array.shape.begin() + 1, array.shape.end());
-      const std::uint64_t width = width_for_file(buffer_, row, job_.scope);
-      if (values % (width * lanes) != 0) {
-        throw Error(ErrorKind::input,
-                    fmt::format("{} holds {} values, which do not make whole rows of {} for '{}'",
-                                path_, values, width * lanes, buffer_.name()));
-      }
-      return {values / (width * lanes), width};
+    const io::Shape row(array.shape.begin() + (array.shape.empty() ? 0 : 1), array.shape.end());
+    const std::uint64_t width = width_for_file(buffer_, row, job_.scope);
+    if (values % (width * lanes) != 0) {
+      throw Error(ErrorKind::input,
+                  fmt::format("{} holds {} values, which do not make whole rows of {} for '{}'",
+                              path_, values, width * lanes, buffer_.name()));
     }
-    const bool same_size = bytes_of(buffer_, shape) / buffer_.element_size * lanes == values;
-    if (!same_size || !(is_flat || shape.size() == 1 || array.shape.front() == shape.front())) {
-      if (lanes > 1) shape.push_back(lanes);
-      throw Error(ErrorKind::input, fmt::format("{} has shape ({}), but '{}' takes ({})", path_,
-                                                fmt::join(array.shape, ", "), buffer_.name(),
-                                                fmt::join(shape, ", ")));
-    }
-    return shape;
+    if (lanes == 1 && io::values_in(row) == width && !array.shape.empty()) return array.shape;
+    const std::uint64_t rows = values / (width * lanes);
+    return width == 1 ? io::Shape{rows} : io::Shape{rows, width};
   }
 
-  void read_elements(io::Array array) {
-    const io::Shape shape = shape_for(array);
-    name_shape(buffer_, shape, job_.scope);
-    array.bytes.resize(bytes_of(buffer_, shape));
-    pad_triples(buffer_, array.bytes.data(), io::values_in(shape));
-    job_.tables[{index_, job::Part::data}] = std::move(array.bytes);
-  }
-
-  LoadedJob& job_;
-  std::size_t index_;
+  const LoadedJob& job_;
   const job::Buffer& buffer_;
   const std::string& path_;
   std::uint64_t most_bytes_;
   const io::ReadContext& context_;
 };
 
+bool reads_alike(const LoadedJob& job, const LoadedJob& other, std::size_t index) {
+  const job::Buffer& a = job.instance.buffers[index];
+  const job::Buffer& b = other.instance.buffers[index];
+  const auto& width = a.spec->width;
+  return a.files == b.files && a.content == b.content && a.type == b.type &&
+         a.element_size == b.element_size && a.direction == b.direction &&
+         shape_of(a, job.scope) == shape_of(b, other.scope) &&
+         (!width || width->size(job.scope) == width->size(other.scope));
+}
+
 }  // namespace
 
 LoadedJob::LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t most_bytes,
-                     const io::ReadContext& context)
+                     const io::ReadContext& context, const LoadedJob* sibling)
     : instance(std::move(job)), options(std::move(run_options)) {
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    if (instance.buffers[index].role() != job::Role::table) continue;
-    TableReader(*this, index, most_bytes, context).read();
+  // Tables come first, since the shape of a state may depend on them.
+  for (const job::Role role : {job::Role::table, job::Role::state}) {
+    for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
+      const job::Buffer& buffer = instance.buffers[index];
+      if (buffer.role() != role || buffer.files.empty()) continue;
+      const LoadedBuffer& read = loaded[index] =
+          sibling != nullptr && reads_alike(*this, *sibling, index)
+              ? sibling->loaded.at(index)
+              : BufferReader(*this, buffer, most_bytes, context).read();
+      name_shape(buffer, read.shape, scope);
+      for (const auto& [suffix, size] : read.other_sizes) scope.set(buffer.name() + suffix, size);
+    }
   }
   job::check_requirements(*instance.spec, scope);
 }

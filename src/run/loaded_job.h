@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <map>
-#include <vector>
+#include <memory>
+#include <span>
+#include <string>
 
 #include "clyoke/run_options.h"
 #include "io/source/arrays.h"
@@ -10,11 +12,31 @@
 
 namespace clyoke::run {
 
-/// A job with the user's values and its tables in memory: all that devices have in common.
+/// What a block of device memory starts as.
+struct HostBlock {
+  std::shared_ptr<const void> owner;
+  std::span<const std::byte> bytes;
+  /// More than 1 if `bytes` is one value that fills the block.
+  std::uint64_t repeats = 1;
+
+  std::uint64_t size() const { return bytes.size() * repeats; }
+};
+
+/// A table or a state, as read from its file.
+struct LoadedBuffer {
+  std::map<job::Part, HostBlock> parts;
+  /// In elements.
+  io::Shape shape;
+  /// Such as X_longest, by suffix.
+  std::map<std::string, std::uint64_t> other_sizes;
+};
+
+/// A job with the user's values and its whole files in memory: all that devices have in common.
 struct LoadedJob {
-  /// Reads the tables. One above `most_bytes`, which no device could hold, is refused unread.
+  /// A file above `most_bytes`, which no device could hold, is refused unread. What a `sibling`,
+  /// the same job with other values, has read in the same way is shared with it.
   LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t most_bytes,
-            const io::ReadContext& context);
+            const io::ReadContext& context, const LoadedJob* sibling = nullptr);
   LoadedJob(const LoadedJob&) = delete;
   LoadedJob& operator=(const LoadedJob&) = delete;
 
@@ -25,7 +47,8 @@ struct LoadedJob {
   const RunOptions options;
   /// The parameters, and the sizes that are the same for every device and chunk.
   job::Scope scope{&instance.parameters};
-  std::map<job::BufferPart, std::vector<std::byte>> tables;
+  /// By the buffer's index.
+  std::map<std::size_t, LoadedBuffer> loaded;
 };
 
 }  // namespace clyoke::run

@@ -53,6 +53,23 @@ void Monitor::credit(std::size_t device, std::uint64_t records) {
   ++progress_.so_far.devices[device].chunks;
 }
 
+void Monitor::count_steps(std::size_t device, std::uint64_t steps) {
+  const std::scoped_lock lock(mutex_);
+  progress_.so_far.devices[device].steps += steps;
+}
+
+void Monitor::count_loop(std::uint64_t steps, double seconds) {
+  const std::scoped_lock lock(mutex_);
+  progress_.so_far.steps = progress_.so_far.steps.value_or(0) + steps;
+  progress_.so_far.stepping_s += seconds;
+}
+
+void Monitor::fall_short(std::string text) {
+  warn(std::move(text));
+  const std::scoped_lock lock(mutex_);
+  progress_.so_far.converged = false;
+}
+
 void Monitor::note(std::size_t device, std::string text) {
   const std::scoped_lock lock(mutex_);
   progress_.so_far.devices[device].note = std::move(text);

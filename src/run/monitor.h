@@ -42,6 +42,11 @@ class Monitor {
   void device_worked(std::size_t device, const std::vector<device::Interval>& intervals);
   /// Counts a chunk whose result is used.
   void credit(std::size_t device, std::uint64_t records);
+  void count_steps(std::size_t device, std::uint64_t steps);
+  /// Counts a member's loop whose result is used.
+  void count_loop(std::uint64_t steps, double seconds);
+  /// Warns that a loop did not converge.
+  void fall_short(std::string text);
   void note(std::size_t device, std::string text);
   void warn(std::string text);
   void advance(std::uint64_t records, std::optional<double> fraction);

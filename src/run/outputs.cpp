@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "clyoke/error.h"
 #include "io/sink/binary_sinks.h"
+#include "io/sink/picture_sink.h"
 
 namespace clyoke::run {
 namespace {
@@ -23,14 +25,14 @@ double cell_as_double(const std::byte* cells, std::uint64_t row) {
 
 }  // namespace
 
-Outputs::NewFolders::~NewFolders() {
+NewFolders::~NewFolders() {
   std::error_code still_in_use;
   for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder) {
     std::filesystem::remove(*folder, still_in_use);
   }
 }
 
-void Outputs::NewFolders::make(const std::filesystem::path& folder) {
+void NewFolders::make(const std::filesystem::path& folder) {
   std::filesystem::path so_far;
   // If one cannot be made, opening the file in it says why.
   std::error_code ignored;
@@ -40,16 +42,15 @@ void Outputs::NewFolders::make(const std::filesystem::path& folder) {
   }
 }
 
-Outputs::Outputs(std::vector<Result> results, std::optional<std::uint64_t> records,
-                 const job::Instance& instance, const RunOptions& options,
-                 const io::ReadContext& context)
+Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& destinations,
+                 std::optional<std::uint64_t> records, const job::Scope& parameters,
+                 const RunOptions& options, const io::ReadContext& context)
     : results_(std::move(results)), is_read_(results_.size()) {
   std::vector<io::Column> columns;
   columns.reserve(results_.size());
   for (const Result& result : results_) columns.push_back(result.column);
 
-  for (const Destination& destination :
-       plan_destinations(results_, instance.spec->columns, options)) {
+  for (const Destination& destination : destinations) {
     for (const std::size_t result : destination.results) is_read_[result] = true;
     const std::size_t first = destination.results.front();
     if (destination.is_in_named_folder) {
@@ -60,13 +61,15 @@ Outputs::Outputs(std::vector<Result> results, std::optional<std::uint64_t> recor
     open.file = std::make_unique<io::OutputFile>(destination.path, options.standard_output,
                                                  context.interrupt);
     if (is_text(destination.format)) {
-      open.sink =
-          io::make_text_sink(*open.file, columns, destination.results,
-                             text_layout(destination, instance.parameters, options), context.pool);
-    } else if (destination.format == io::ArrayFormat::npy) {
+      open.sink = io::make_text_sink(*open.file, columns, destination.results,
+                                     text_layout(destination, parameters, options), context.pool);
+    } else if (destination.format == OutputFormat::npy) {
       open.sink =
           io::make_npy_sink(*open.file, columns[first], first,
                             {results_[first].is_single_record, open.rows ? open.rows : records});
+    } else if (destination.format == OutputFormat::png) {
+      open.sink =
+          io::make_picture_sink(*open.file, columns[first], first, open.rows ? open.rows : records);
     } else {
       open.sink = io::make_raw_sink(*open.file, columns[first], first);
     }
@@ -75,7 +78,7 @@ Outputs::Outputs(std::vector<Result> results, std::optional<std::uint64_t> recor
 
 io::TextLayout Outputs::text_layout(const Destination& destination, const job::Scope& parameters,
                                     const RunOptions& options) {
-  io::TextLayout layout{destination.format == io::ArrayFormat::csv, options.header};
+  io::TextLayout layout{destination.format == OutputFormat::csv, options.header};
   const io::Column& first = results_[destination.results.front()].column;
   if (!options.where.empty()) {
     layout.make_filter = filter_maker(destination, parameters, options.where);

@@ -13,13 +13,27 @@
 
 namespace clyoke::run {
 
+/// Makes folders, and removes them again if they end up empty.
+class NewFolders {
+ public:
+  NewFolders() = default;
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders();
+  void make(const std::filesystem::path& folder);
+
+ private:
+  std::vector<std::filesystem::path> made_;
+};
+
 /// The files that a run writes. They are opened at once, so that a bad name is found before the
 /// work starts, and none appears until all are complete. Cells are indexed like the results.
 class Outputs {
  public:
   /// `records` is the length of the streamed results, if it is known.
-  Outputs(std::vector<Result> results, std::optional<std::uint64_t> records,
-          const job::Instance& instance, const RunOptions& options, const io::ReadContext& context);
+  Outputs(std::vector<Result> results, const std::vector<Destination>& destinations,
+          std::optional<std::uint64_t> records, const job::Scope& parameters,
+          const RunOptions& options, const io::ReadContext& context);
 
   /// Whether some file or the `--where` condition reads that result.
   bool reads(std::size_t result) const { return is_read_[result]; }
@@ -30,19 +44,6 @@ class Outputs {
   void finish(const std::vector<io::Cells>& cells);
 
  private:
-  /// Makes folders, and removes them again if they end up empty.
-  class NewFolders {
-   public:
-    NewFolders() = default;
-    NewFolders(const NewFolders&) = delete;
-    NewFolders& operator=(const NewFolders&) = delete;
-    ~NewFolders();
-    void make(const std::filesystem::path& folder);
-
-   private:
-    std::vector<std::filesystem::path> made_;
-  };
-
   struct Open {
     std::unique_ptr<io::OutputFile> file;
     std::unique_ptr<io::Sink> sink;

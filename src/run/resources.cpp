@@ -62,6 +62,18 @@ void Resources::spawn(std::function<void()> work) {
   ++threads_->running;
 }
 
+void Resources::open_early(std::size_t device) {
+  if (devices[device]->if_open()) return;
+  // The task swallows a failure, which shows again when the run opens the device.
+  spawn([slot = devices[device]] { std::packaged_task<void()>([&] { slot->open(); })(); });
+}
+
+std::uint64_t Resources::largest_allocation() const {
+  std::uint64_t largest = 0;
+  for (const auto& slot : devices) largest = std::max(largest, slot->info().largest_allocation);
+  return largest;
+}
+
 void Resources::cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(runs_, [](const auto& known) { return known.expired(); });

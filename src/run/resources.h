@@ -42,6 +42,11 @@ class Resources {
   /// for ever. It must own all that it touches.
   void spawn(std::function<void()> work);
 
+  /// Begins to open a device, so that its driver gets on with it while files are read.
+  void open_early(std::size_t device);
+  /// The most bytes that any device allows in a buffer.
+  std::uint64_t largest_allocation() const;
+
   void cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run);
   /// Cancels the runs, and waits at most `patience` for spawned threads and for kernels.
   void shut_down(std::chrono::milliseconds patience);

@@ -1,6 +1,6 @@
 #include "run/shapes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
@@ -30,6 +30,24 @@ std::uint64_t bytes_of(const job::Buffer& buffer, const io::Shape& shape) {
   std::uint64_t bytes = buffer.element_size;
   for (const std::uint64_t size : shape) bytes = checked_product(bytes, size, buffer);
   return bytes;
+}
+
+std::optional<std::uint64_t> flat_index(const std::vector<std::uint64_t>& index,
+                                        const io::Shape& shape) {
+  const io::Shape sizes = index.size() == 1 ? io::Shape{io::values_in(shape)} : shape;
+  if (index.size() != sizes.size()) return std::nullopt;
+  std::uint64_t flat = 0;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (index[axis] >= sizes[axis]) return std::nullopt;
+    flat = flat * sizes[axis] + index[axis];
+  }
+  return flat;
+}
+
+std::string outside_message(const job::Buffer& buffer, const std::vector<std::uint64_t>& index,
+                            const io::Shape& shape) {
+  return fmt::format("[{}] is not within '{}', whose shape is ({})", fmt::join(index, ","),
+                     buffer.name(), fmt::join(shape, ", "));
 }
 
 void name_shape(const job::Buffer& buffer, const io::Shape& shape, job::Scope& scope) {
@@ -71,6 +89,7 @@ std::uint64_t width_for_file(const job::Buffer& buffer, const io::Shape& row_sha
   const job::BufferSpec& spec = *buffer.spec;
   const std::uint64_t lanes = scalars_per_element(buffer);
   const std::uint64_t in_row = io::values_in(row_shape);
+  if (spec.single_values && in_row % lanes == 0) return 1;
   const std::uint64_t width = spec.width ? spec.width->size(scope) : std::max(in_row / lanes, 1UL);
   const bool fits = row_shape.empty() || in_row == checked_product(width, lanes, buffer);
   if (width == 0 || !fits) {

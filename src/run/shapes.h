@@ -2,7 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "io/array.h"
@@ -16,6 +17,13 @@ std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const job::Buffe
 /// The buffer's stated `shape`, in elements.
 io::Shape shape_of(const job::Buffer& buffer, const job::Scope& scope);
 std::uint64_t bytes_of(const job::Buffer& buffer, const io::Shape& shape);
+
+/// The element that `index`, flat or with a number for each dimension, names, if it names one.
+std::optional<std::uint64_t> flat_index(const std::vector<std::uint64_t>& index,
+                                        const io::Shape& shape);
+/// What to say when it does not.
+std::string outside_message(const job::Buffer& buffer, const std::vector<std::uint64_t>& index,
+                            const io::Shape& shape);
 
 /// Sets X_count and X_width.
 void name_shape(const job::Buffer& buffer, const io::Shape& shape, job::Scope& scope);

@@ -47,17 +47,18 @@ bool is_written_in_place(const std::string& path) {
          behind_links(path).native().starts_with("/proc/");
 }
 
-void block_broken_pipe_signal() {
+void block_write_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 OutputFile::OutputFile(const std::string& path, int standard_output,
                        std::shared_ptr<const Interrupt> interrupt)
     : name_("'" + path + "'"), interrupt_(std::move(interrupt)) {
-  if (path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1") {
+  if (path == "-" || behind_links(path) == behind_links("/proc/self/fd/1")) {
     open_standard_output(standard_output);
   } else if (is_written_in_place(path)) {
     open_in_place(path);
@@ -144,6 +145,12 @@ void OutputFile::publish() {
   if (partial_.empty()) return;
   if (rename(partial_.c_str(), target_.c_str()) != 0) fail(errno);
   partial_.clear();
+}
+
+void OutputFile::save(std::string_view text) {
+  write(std::as_bytes(std::span(text)));
+  close();
+  publish();
 }
 
 void OutputFile::fail(int error_number) const {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "io/descriptor.h"
 #include "io/interrupt.h"
@@ -29,12 +30,14 @@ class OutputFile {
   /// Whether `overwrite_start` will work.
   bool can_overwrite() const { return !partial_.empty(); }
 
-  /// The calling thread must block SIGPIPE, or a closed pipe ends the process.
+  /// The calling thread must have called `block_write_signals`, or a closed pipe ends the process.
   void write(std::span<const std::byte> bytes);
   void overwrite_start(std::span<const std::byte> bytes);
   void close();
   /// Gives the closed file its name.
   void publish();
+  /// Writes `text` as the whole file, and publishes it.
+  void save(std::string_view text);
 
  private:
   void open_standard_output(int descriptor);
@@ -52,7 +55,7 @@ class OutputFile {
 /// Whether `path` is "-", a pipe, a terminal or other device, or stands for an open descriptor.
 bool is_written_in_place(const std::string& path);
 
-/// Blocks SIGPIPE in the calling thread, so that a closed pipe shows as an error of the write.
-void block_broken_pipe_signal();
+/// Blocks SIGPIPE and SIGXFSZ in the calling thread, so that they show as errors of the write.
+void block_write_signals();
 
 }  // namespace clyoke::io

@@ -124,7 +124,8 @@ class TextSink : public Sink {
     if (!layout_.header) return;
     const std::size_t names = column.values * layout_.records_per_line;
     for (std::size_t i = 0; i < names; ++i) {
-      header_ += names == 1 ? column.name : fmt::format("{}_{}", column.name, i);
+      const std::string name = names == 1 ? column.name : fmt::format("{}_{}", column.name, i);
+      header_ += name.find(separator_) == std::string::npos ? name : '"' + name + '"';
       header_ += separator_;
     }
   }

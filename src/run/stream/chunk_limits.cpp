@@ -51,10 +51,10 @@ Multiple ChunkLimits::multiple() const {
   const std::optional<std::size_t> user_local = job_.job().options.local;
   Multiple all;
   for (const ReadyKernel& kernel : job_.run_kernels()) {
-    const std::uint64_t records = job::chunk_multiple(kernel.bound, job_.scope(),
+    const std::uint64_t records = job::chunk_multiple(kernel.bound(), job_.scope(),
                                                       target_of(job_.device().info()), user_local);
-    const bool is_fixed = user_local || !kernel.bound.spec->local.empty() ||
-                          kernel.bound.signature.required_local[0] != 0;
+    const bool is_fixed = user_local || !kernel.bound().spec->local.empty() ||
+                          kernel.bound().signature.required_local[0] != 0;
     all = {std::lcm(all.records, records), all.is_required || (is_fixed && records > 1)};
   }
   return all;

@@ -28,7 +28,9 @@ Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamRes
       input_(source.first_input),
       is_lines_(source.is_lines),
       results_(std::move(results)),
-      outputs_(results_.all, known_records(source), job.instance, job.options, context),
+      outputs_(results_.all,
+               plan_destinations(results_.all, job.instance.spec->columns, job.options),
+               known_records(source), job.instance.parameters, job.options, context),
       reads_origins_(reads_any(results_.origin)) {
   for (const StreamResults::TotalColumns& columns : results_.totals) {
     Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};

@@ -52,8 +52,8 @@ DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device,
     }
   }
   while (free_lanes_.size() < lanes_per_device) {
- free_lanes_.push_back(job_.device().borrow_lane(device::Timing::each_command));
-}
+    free_lanes_.push_back(job_.device().borrow_lane(device::Timing::each_command));
+  }
 }
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
@@ -144,10 +144,12 @@ device::Memory DeviceWorker::place(device::Lane& lane, const Block& block,
 
 void DeviceWorker::enqueue(device::Lane& lane, Flight& flight) {
   flight.attempt.on_start(flight.chunk.range.size());
+  flight.memory = job_.lasting();
   for (const Block& block : flight.layout.blocks) {
     flight.memory[block.part] = place(lane, block, flight.chunk);
   }
-  job_.enqueue_run_kernels(lane, flight.layout.scope, flight.memory);
+  for (ReadyKernel& kernel : job_.run_kernels())
+    kernel.launch(lane, flight.layout.scope, flight.memory);
   for (const auto& [part, host] : flight.chunk.results) {
     const std::uint64_t size = flight.chunk.sizes.at(part);
     if (job_.device().shares_host_memory()) {

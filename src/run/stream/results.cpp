@@ -59,18 +59,14 @@ Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSo
 StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& job,
                                       std::size_t index, bool is_lines) {
   const job::Buffer& buffer = job.instance.buffers[index];
-  io::Shape shape = shape_of(buffer, job.scope);
+  const io::Shape shape = shape_of(buffer, job.scope);
   constexpr std::uint64_t most_total_bytes = std::uint64_t{1} << 30;
   if (const std::uint64_t bytes = bytes_of(buffer, shape); bytes > most_total_bytes) {
     throw Error(ErrorKind::job, fmt::format("{}: the total '{}' takes {} bytes; the limit is 1 GiB",
                                             buffer.spec->origin, buffer.name(), bytes));
   }
-  Result total{{buffer.name(), false, Total(buffer, 0).type()}, shape.empty() ? 1 : shape.front()};
-  total.is_single_record = shape.empty();
-  if (!shape.empty()) shape.erase(shape.begin());
-  if (buffer.type.lanes > 1) shape.push_back(buffer.type.lanes);
-  total.column.values = io::values_in(shape);
-  total.column.row_shape = shape;
+  Result total = whole_result(buffer, shape);
+  total.column.type = Total(buffer, 0).type();
 
   StreamResults::TotalColumns columns{index, *total.rows * total.column.values,
                                       add_result(results, total)};

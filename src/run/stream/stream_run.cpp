@@ -117,8 +117,12 @@ class StreamRun {
 
 }  // namespace
 
-void run_stream(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
-                const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context) {
+void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
+                const io::ReadContext& context) {
+  const auto job =
+      std::make_shared<LoadedJob>(job::instantiate(spec, options.files, options.values), options,
+                                  resources.largest_allocation(), context);
   StreamRun(job, resources, monitor, inbox, context).run();
 }
 

@@ -11,7 +11,8 @@ namespace clyoke::run {
 
 /// Runs a stream job, and returns once its outputs are complete. `context` must report changes of
 /// the input to `inbox`.
-void run_stream(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
-                const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context);
+void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
+                const io::ReadContext& context);
 
 }  // namespace clyoke::run

@@ -1,0 +1,54 @@
+#include "run/resident/members.h"
+
+#include <fmt/core.h>
+
+#include "clyoke/error.h"
+#include "run/shapes.h"
+
+namespace clyoke::run {
+
+Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
+                 std::uint64_t most_bytes, io::ReadContext context)
+    : spec_(std::move(spec)),
+      sweep_(options),
+      most_bytes_(most_bytes),
+      context_(std::move(context)) {
+  for (std::size_t member = 0; member < sweep_.size(); ++member) {
+    context_.interrupt->throw_if_raised();
+    try {
+      check(member);
+    } catch (const Error& error) {
+      throw Error(error.kind(), prefix(member) + error.what());
+    }
+  }
+  first_ = load(0);
+}
+
+void Members::check(std::size_t member) const {
+  const RunOptions options = sweep_.options_of(member);
+  const job::Instance instance = job::instantiate(spec_, options.files, options.values);
+  job::Scope scope(&instance.parameters);
+  name_known_shapes(instance, scope);
+  for (const job::Buffer& buffer : instance.buffers) {
+    if (scope.find(buffer.name() + "_count") == nullptr) continue;
+    const std::uint64_t bytes = bytes_of(buffer, shape_of(buffer, scope));
+    if (bytes <= most_bytes_) continue;
+    throw Error(ErrorKind::job,
+                fmt::format("'{}' takes {} bytes, and no selected device allows more than {} in "
+                            "one buffer",
+                            buffer.name(), bytes, most_bytes_));
+  }
+}
+
+std::shared_ptr<const LoadedJob> Members::load(std::size_t member) const {
+  if (member == 0 && first_) return first_;
+  const RunOptions options = sweep_.options_of(member);
+  return std::make_shared<LoadedJob>(job::instantiate(spec_, options.files, options.values),
+                                     options, most_bytes_, context_, first_.get());
+}
+
+std::string Members::prefix(std::size_t member) const {
+  return sweep_.is_single_run() ? "" : fmt::format("member {}: ", sweep_.name_of(member));
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "run/loaded_job.h"
+#include "run/resident/sweep.h"
+
+namespace clyoke::run {
+
+/// The jobs of a sweep's members. Any thread may load one.
+class Members {
+ public:
+  /// Reads the first member's files, and checks every member's values and sizes as far as they are
+  /// known, so that a mistake in the last is not found after hours.
+  Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
+          std::uint64_t most_bytes, io::ReadContext context);
+
+  const Sweep& sweep() const { return sweep_; }
+  std::shared_ptr<const LoadedJob> load(std::size_t member) const;
+  /// What a message about that member begins with.
+  std::string prefix(std::size_t member) const;
+
+ private:
+  void check(std::size_t member) const;
+
+  std::shared_ptr<const job::Spec> spec_;
+  Sweep sweep_;
+  std::uint64_t most_bytes_;
+  io::ReadContext context_;
+  std::shared_ptr<const LoadedJob> first_;
+};
+
+}  // namespace clyoke::run

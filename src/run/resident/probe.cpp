@@ -1,0 +1,57 @@
+#include "run/resident/probe.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "job/messages.h"
+#include "run/shapes.h"
+
+namespace clyoke::run {
+namespace {
+
+/// Reads "[15,0]", or "" as the index 0.
+std::optional<std::vector<std::uint64_t>> index_in(std::string_view text) {
+  if (text.empty()) return std::vector<std::uint64_t>{0};
+  std::vector<std::uint64_t> index;
+  while (text.starts_with(index.empty() ? '[' : ',')) {
+    const auto [end, status] =
+        std::from_chars(text.data() + 1, text.data() + text.size(), index.emplace_back());
+    if (status != std::errc()) return std::nullopt;
+    text.remove_prefix(end - text.data());
+  }
+  return text == "]" ? std::optional(index) : std::nullopt;
+}
+
+}  // namespace
+
+Probe::Probe(const std::string& text, const DeviceJob& job) : name(text) {
+  const auto refuse = [&](const std::string& problem) {
+    throw Error(ErrorKind::arguments, fmt::format("--probe '{}': {}", text, problem));
+  };
+  std::erase(name, ' ');
+  const std::string buffer_name = name.substr(0, name.find('['));
+  const job::Instance& instance = job.job().instance;
+  job::Words states;
+  for (const job::Buffer& candidate : instance.buffers) {
+    if (candidate.role() == job::Role::state) states.push_back(candidate.name());
+  }
+  if (!job::contains(states, buffer_name)) {
+    refuse(
+        fmt::format("there is no state '{}'{}", buffer_name, job::suggestion(buffer_name, states)));
+  }
+  buffer = *instance.find_buffer(buffer_name);
+  const job::Buffer& state = instance.buffers[buffer];
+  const io::Shape shape = job.shape(buffer);
+
+  const auto index = index_in(std::string_view(name).substr(buffer_name.size()));
+  if (!index || (name == buffer_name && bytes_of(state, shape) != state.element_size)) {
+    refuse("write NAME[row,column], with indices from 0");
+  }
+  const auto flat = flat_index(*index, shape);
+  if (!flat) refuse(outside_message(state, *index, shape));
+  offset = *flat * state.element_size;
+  size = state.element_size;
+}
+
+}  // namespace clyoke::run

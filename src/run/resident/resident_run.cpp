@@ -1,0 +1,263 @@
+#include "run/resident/resident_run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "run/resident/attempt.h"
+#include "run/resident/members.h"
+#include "run/roster.h"
+#include "schedule/contest.h"
+#include "schedule/policy.h"
+
+namespace clyoke::run {
+namespace {
+
+using schedule::Ticket;
+using schedule::Time;
+
+/// Deals members to devices. To the policy, each member that a device can run beside the others is
+/// a worker of its own, called a seat here. Once all are dealt, a free seat contests a member that
+/// its device has not tried. Other threads may name it only inside handlers posted to the inbox.
+class ResidentRun {
+ public:
+  ResidentRun(std::shared_ptr<const Members> members, Resources& resources, Monitor& monitor,
+              std::shared_ptr<Inbox> inbox, io::ReadContext context, bool is_fixed)
+      : members_(std::move(members)),
+        resources_(resources),
+        monitor_(monitor),
+        inbox_(std::move(inbox)),
+        context_(std::move(context)),
+        roster_(resources, monitor),
+        policy_(roster_.size() * most_members_at_once,
+                is_fixed ? std::optional<schedule::Size>(1) : std::nullopt),
+        seats_(roster_.size()) {
+    for (std::size_t member = 0; member < sweep().size(); ++member) undealt_.insert(member);
+    if (!sweep().is_single_run()) {
+      folders_.make(std::filesystem::path(sweep().list_path()).parent_path());
+      list_.emplace(sweep().list_path(), -1, context_.interrupt);
+    }
+  }
+
+  ResidentRun(const ResidentRun&) = delete;
+  ResidentRun& operator=(const ResidentRun&) = delete;
+
+  ~ResidentRun() {
+    for (const auto& [ticket, attempt] : attempts_) *attempt.is_abandoned = true;
+    inbox_->close();
+  }
+
+  void run() {
+    for (std::size_t device = 0; device < seats_.size(); ++device) add_seats(device, 1, 0);
+    for (Time now = 0; finished_ < sweep().size();
+         now = inbox_->handle_news(std::chrono::milliseconds(10))) {
+      monitor_.interrupt()->throw_if_raised();
+      // Seat by seat across the devices, so that each device gets a member before any gets two.
+      for (std::size_t seat = 0; seat < most_members_at_once; ++seat) {
+        for (std::size_t device = 0; device < seats_.size(); ++device) {
+          if (seat < seats_[device]) fill_seat(device * most_members_at_once + seat, now);
+        }
+      }
+    }
+    conclude();
+  }
+
+ private:
+  /// A member that has been dealt and is not finished.
+  struct Member {
+    schedule::Contest contest;
+    std::set<std::size_t> tried_devices;
+    std::optional<MemberFiles> files;
+    double fraction = 0;
+  };
+
+  struct Running {
+    std::size_t member;
+    schedule::WorkerId seat;
+    std::shared_ptr<std::atomic<bool>> is_abandoned;
+    std::shared_ptr<const MemberShape> shape;
+
+    std::size_t device() const { return seat / most_members_at_once; }
+  };
+
+  const Sweep& sweep() const { return members_->sweep(); }
+
+  void add_seats(std::size_t device, std::size_t wanted, Time now) {
+    for (; seats_[device] < wanted; ++seats_[device]) {
+      policy_.join(device * most_members_at_once + seats_[device], {1, 1, 1}, now);
+    }
+  }
+
+  void fill_seat(schedule::WorkerId seat, Time now) {
+    if (busy_seats_.contains(seat)) return;
+    if (undealt_.empty()) {
+      const auto untried = std::ranges::find_if(live_, [&](const auto& entry) {
+        return !entry.second.tried_devices.contains(seat / most_members_at_once);
+      });
+      if (untried != live_.end()) launch(untried->first, seat, now);
+      return;
+    }
+    // Members are saved as they end, in any order, so no budget holds them back.
+    constexpr schedule::Size unlimited = schedule::Size{1} << 40;
+    const schedule::Supply supply{undealt_.size(), undealt_.size(), false, 1, unlimited, unlimited};
+    if (policy_.next_size(seat, supply, now) == 0) return;
+    launch(undealt_.extract(undealt_.begin()).value(), seat, now);
+  }
+
+  void launch(std::size_t member, schedule::WorkerId seat, Time now) {
+    const Ticket ticket = next_ticket_++;
+    const Running& running =
+        attempts_[ticket] = {member, seat, std::make_shared<std::atomic<bool>>()};
+    busy_seats_.insert(seat);
+    live_[member].contest.enter(seat);
+    live_[member].tried_devices.insert(running.device());
+    policy_.dealt(ticket, seat, 1, now);
+
+    MemberAttempt attempt{resources_.devices[running.device()],
+                          [members = members_, member] { return members->load(member); },
+                          running.is_abandoned};
+    const auto via_inbox = [this, ticket](auto handler) {
+      return [this, inbox = inbox_, ticket, handler](auto... news) {
+        inbox->post([=, this](Time time) { (this->*handler)(ticket, news..., time); });
+      };
+    };
+    attempt.on_ready = via_inbox(&ResidentRun::on_ready);
+    attempt.on_stretch = via_inbox(&ResidentRun::on_stretch);
+    attempt.on_end = via_inbox(&ResidentRun::on_end);
+    attempt.on_error = via_inbox(&ResidentRun::on_error);
+    resources_.spawn([attempt] { attempt.run(); });
+  }
+
+  void on_ready(Ticket ticket, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
+                Time now) {
+    Running& running = attempts_.at(ticket);
+    running.shape = shape;
+    policy_.started(ticket, 1, now);
+    if (seats_[running.device()] == 0) return;
+    roster_.admit(running.device());
+    add_seats(running.device(), std::min<std::size_t>(at_once, sweep().size()), now);
+    if (*running.is_abandoned) return;
+    std::optional<MemberFiles>& files = live_.at(running.member).files;
+    if (!files) files.emplace(*shape, context_);
+  }
+
+  void on_stretch(Ticket ticket, const std::shared_ptr<const Stretch>& stretch, bool is_snapshot,
+                  const MemberAttempt::Receipt& /*receipt*/, Time now) {
+    const Running& running = attempts_.at(ticket);
+    monitor_.count_steps(running.device(), stretch->end - stretch->begin);
+    if (*running.is_abandoned) return;
+    Member& member = live_.at(running.member);
+    member.files->write_probes(*running.shape, *stretch);
+    if (is_snapshot) member.files->write_snapshot(*running.shape, *stretch);
+    member.fraction = std::max(member.fraction, static_cast<double>(stretch->end) /
+                                                    static_cast<double>(running.shape->steps));
+    report_progress(0);
+    member.contest.advance(running.seat, stretch->end, now);
+    if (member.contest.is_beaten(running.seat, now)) abandon(running);
+  }
+
+  void on_end(Ticket ticket, const std::optional<LoopEnd>& end, Time now) {
+    const Running running = vacate(ticket);
+    if (*running.is_abandoned) return policy_.dropped(ticket, now);
+    policy_.finished(ticket, now);
+    policy_.committed(1, now);
+    for (const std::string& warning :
+         live_.at(running.member).files->finish(*running.shape, *end->last)) {
+      monitor_.warn(members_->prefix(running.member) + warning);
+    }
+    if (end->failed_to_converge) unconverged_.emplace(running.member, running.shape);
+    for (const auto& [other, rival] : attempts_) {
+      if (rival.member == running.member) *rival.is_abandoned = true;
+    }
+    live_.erase(running.member);
+    ++finished_;
+    monitor_.credit(running.device(), 1);
+    monitor_.count_loop(end->last->end, end->stepping_s);
+    report_progress(1);
+  }
+
+  void on_error(Ticket ticket, const std::exception_ptr& cause, Time now) {
+    const Running running = vacate(ticket);
+    policy_.dropped(ticket, now);
+    const Error error = as_error(cause);
+    const Error why(error.kind(), members_->prefix(running.member) + error.what());
+    const bool is_this_devices = !running.shape || error.kind() == ErrorKind::device;
+    if (!is_this_devices || error.kind() == ErrorKind::input) throw Error(why);
+    abandon(running);
+    const std::size_t device = running.device();
+    if (seats_[device] == 0) return;
+    for (const auto& [other, neighbour] : attempts_) {
+      if (neighbour.device() == device) abandon(neighbour);
+    }
+    while (seats_[device] > 0)
+      policy_.retire(device * most_members_at_once + --seats_[device], now);
+    roster_.strike(device, why);
+  }
+
+  Running vacate(Ticket ticket) {
+    Running running = std::move(attempts_.extract(ticket).mapped());
+    busy_seats_.erase(running.seat);
+    return running;
+  }
+
+  /// A member that nobody is left to run is dealt again.
+  void abandon(const Running& running) {
+    if (running.is_abandoned->exchange(true)) return;
+    schedule::Contest& contest = live_.at(running.member).contest;
+    contest.leave(running.seat);
+    if (!contest.has_runners()) undealt_.insert(running.member);
+  }
+
+  void report_progress(std::uint64_t newly_finished) {
+    auto done = static_cast<double>(finished_);
+    for (const auto& [number, member] : live_) done += member.fraction;
+    monitor_.advance(newly_finished, done / static_cast<double>(sweep().size()));
+  }
+
+  void conclude() {
+    if (list_) list_->save(sweep().list());
+    if (unconverged_.empty()) return;
+    const auto& [member, shape] = *unconverged_.begin();
+    const std::size_t others = unconverged_.size() - 1;
+    monitor_.fall_short(fmt::format(
+        "{}'{}' did not hold within {} steps{}; the last state is saved", members_->prefix(member),
+        shape->job->instance.spec->loop->until->text(), shape->steps,
+        others == 0 ? "" : fmt::format(", nor for {} other members", others)));
+  }
+
+  std::shared_ptr<const Members> members_;
+  Resources& resources_;
+  Monitor& monitor_;
+  std::shared_ptr<Inbox> inbox_;
+  io::ReadContext context_;
+  Roster roster_;
+  schedule::Policy policy_;
+  NewFolders folders_;
+  std::optional<io::OutputFile> list_;
+
+  /// How many each device has, and 0 once it is out.
+  std::vector<std::size_t> seats_;
+  std::set<schedule::WorkerId> busy_seats_;
+  std::set<std::size_t> undealt_;
+  std::map<std::size_t, Member> live_;
+  std::map<Ticket, Running> attempts_;
+  Ticket next_ticket_ = 0;
+  std::size_t finished_ = 0;
+  std::map<std::size_t, std::shared_ptr<const MemberShape>> unconverged_;
+};
+
+}  // namespace
+
+void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                  Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
+                  const io::ReadContext& context) {
+  for (std::size_t device = 0; device < resources.devices.size(); ++device)
+    resources.open_early(device);
+  const auto members =
+      std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
+  monitor.count_loop(0, 0);
+  ResidentRun(members, resources, monitor, inbox, context, options.chunk.has_value()).run();
+}
+
+}  // namespace clyoke::run

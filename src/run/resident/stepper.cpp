@@ -1,0 +1,90 @@
+#include "run/resident/stepper.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "run/shapes.h"
+
+namespace clyoke::run {
+
+Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
+    : job_(std::move(device), std::move(job)), scope_(&job_.scope()), memory_(job_.lasting()) {
+  if (const auto& loop = job_.job().instance.spec->loop) read_loop(*loop);
+  for (const std::string& text : job_.job().options.probes) {
+    probes_.emplace_back(text, job_);
+    series_.push_back(job_.device().allocate(longest_stretch * probes_.back().size));
+  }
+  scope_.set("step", std::uint64_t{0});
+  for (const ReadyKernel& kernel : job_.run_kernels()) {
+    const auto range = kernel.range(scope_);
+    if (!range) continue;
+    widest_launch_ =
+        std::max(widest_launch_, range->global[0] * range->global[1] * range->global[2]);
+  }
+}
+
+void Stepper::read_loop(const job::LoopSpec& loop) {
+  const job::Instance& instance = job_.job().instance;
+  for (const std::string& name : loop.reset) resets_.push_back(*instance.find_buffer(name));
+  for (const auto& [one, other] : loop.swap) {
+    const std::size_t a = *instance.find_buffer(one);
+    const std::size_t b = *instance.find_buffer(other);
+    if (bytes_in(a) != bytes_in(b)) {
+      throw Error(
+          ErrorKind::job,
+          fmt::format("{}: '{}' and '{}' are swapped, but take {} and {} bytes",
+                      instance.buffers[b].spec->origin, one, other, bytes_in(a), bytes_in(b)));
+    }
+    swaps_.push_back({{a}, {b}});
+  }
+}
+
+std::uint64_t Stepper::bytes_in(std::size_t buffer) const {
+  return bytes_of(job_.job().instance.buffers[buffer], job_.shape(buffer));
+}
+
+std::shared_ptr<Stretch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
+                                       const std::vector<std::size_t>& buffers) const {
+  // Pinning more than this takes longer than copying to ordinary memory.
+  constexpr std::uint64_t most_pinned = std::uint64_t{64} << 20;
+  device::Device& device = job_.device();
+  auto stretch = std::make_shared<Stretch>(Stretch{begin, end});
+  for (const Probe& probe : probes_) {
+    stretch->probed.push_back(device.borrow_host_memory((end - begin) * probe.size));
+  }
+  for (const std::size_t buffer : buffers) {
+    const std::uint64_t size = bytes_in(buffer);
+    stretch->copies[buffer] =
+        size > most_pinned ? device::allocate_pages(size) : device.borrow_host_memory(size);
+  }
+  return stretch;
+}
+
+void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot) {
+  scope_.set("step", step);
+  for (const std::size_t buffer : resets_) job_.enqueue_fill(lane, buffer, memory_.at({buffer}));
+  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(lane, scope_, memory_);
+  for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
+  for (std::size_t i = 0; i < probes_.size(); ++i) {
+    const Probe& probe = probes_[i];
+    lane.copy(memory_.at({probe.buffer}), probe.offset, series_[i], slot * probe.size, probe.size);
+  }
+}
+
+void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
+  const std::uint64_t steps = stretch.end - stretch.begin;
+  for (std::uint64_t slot = 0; slot < steps; ++slot) enqueue_step(lane, stretch.begin + slot, slot);
+  if (stretch.is_final) {
+    scope_.set("step", stretch.end);
+    for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(lane, scope_, memory_);
+  }
+  for (std::size_t i = 0; i < probes_.size(); ++i) {
+    lane.download(series_[i], {stretch.probed[i].get(), steps * probes_[i].size});
+  }
+  for (const auto& [buffer, copy] : stretch.copies) {
+    lane.download(memory_.at({buffer}), {copy.get(), bytes_in(buffer)});
+  }
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "schedule/types.h"
+
+namespace clyoke::schedule {
+
+/// Finds the worker that will finish a chain of steps first, when the chain cannot be split and its
+/// length may be unknown. Several run it from the start, and one leaves as soon as another is both
+/// further on and as fast. A late but fast worker thus takes over only if it really catches up.
+class Contest {
+ public:
+  void enter(WorkerId worker) { runners_[worker] = {}; }
+  void leave(WorkerId worker) { runners_.erase(worker); }
+  bool has_runners() const { return !runners_.empty(); }
+
+  /// The worker has done `steps` in all.
+  void advance(WorkerId worker, std::uint64_t steps, Time now);
+  /// Whether the worker should leave.
+  bool is_beaten(WorkerId worker, Time now) const;
+
+ private:
+  struct Runner {
+    std::uint64_t steps = 0;
+    Time reported = 0;
+    /// Of its latest stretch. Its first, which holds the first launch, is not timed.
+    std::uint64_t stretch = 0;
+    std::optional<Time> step_time;
+  };
+
+  std::map<WorkerId, Runner> runners_;
+};
+
+}  // namespace clyoke::schedule
