@@ -1,0 +1,91 @@
+// A Vector holds one value for each of LANES neighbouring cells of a row.
+
+// Clang warns of every call that passes a vector wider than a register.
+#ifdef __has_warning
+#if __has_warning("-Wpsabi")
+#pragma clang diagnostic ignored "-Wpsabi"
+#endif
+#endif
+
+#define PASTE(a, b) a##b
+#define WITH_LANES(name, lanes) PASTE(name, lanes)
+// Arrays stay in registers only if every loop over them is unrolled.
+#define UNROLLED_FOR(i, from, to) _Pragma("unroll") for (int i = (from); i < (to); i++)
+// A constant in the job's precision. OpenCL refuses to mix a double with a vector of floats.
+#define R(constant) ((REAL)(constant))
+
+typedef WITH_LANES(REAL, LANES) Vector;
+// What comparing two Vectors gives. WHOLE is the integer type of REAL's size.
+typedef WITH_LANES(WHOLE, LANES) Mask;
+
+typedef union {
+  Vector all;
+  REAL lane[LANES];
+} Lanes;
+
+static uint divide_up(uint a, uint b) {
+  return (a + b - 1) / b;
+}
+
+// 0, 1, 2, ...
+static Vector lane_numbers(void) {
+  Lanes numbers;
+  UNROLLED_FOR(i, 0, LANES) numbers.lane[i] = i;
+  return numbers.all;
+}
+
+// Like any(), which CPU drivers compile to a chain of branches.
+static bool any_lane(Mask condition) {
+  const union {
+    Mask all;
+    WHOLE lane[LANES];
+  } lanes = {condition};
+  WHOLE merged = 0;
+  UNROLLED_FOR(i, 0, LANES) merged |= lanes.lane[i];
+  return merged < 0;
+}
+
+// Each lane's left neighbour, given that of the first.
+static Vector left_neighbours(REAL before, Vector values) {
+  Lanes from = {values}, to = {(Vector)before};
+  UNROLLED_FOR(i, 1, LANES) to.lane[i] = from.lane[i - 1];
+  return to.all;
+}
+
+// Each lane's right neighbour, given that of the last.
+static Vector right_neighbours(Vector values, REAL after) {
+  Lanes from = {values}, to = {(Vector)after};
+  UNROLLED_FOR(i, 1, LANES) to.lane[i - 1] = from.lane[i];
+  return to.all;
+}
+
+// A CPU moves a vector in one piece at any address, a GPU only if it is aligned.
+#ifdef CLYOKE_CPU
+#define IN_ONE_PIECE(x, width) ((x) + LANES <= (width))
+#define LOAD(address) WITH_LANES(vload, LANES)(0, address)
+#define STORE(address, values) WITH_LANES(vstore, LANES)(values, 0, address)
+#else
+#define IN_ONE_PIECE(x, width) ((width) % LANES == 0)
+#define LOAD(address) (*(global const Vector*)(address))
+#define STORE(address, values) (*(global Vector*)(address) = (values))
+#endif
+
+// The values of a row from column x on. Lanes past its end repeat its last value.
+static Vector load_cells(global const REAL* row, uint x, uint width) {
+  if (IN_ONE_PIECE(x, width)) return LOAD(row + x);
+  Lanes cells;
+  UNROLLED_FOR(i, 0, LANES) cells.lane[i] = row[min(x + i, width - 1)];
+  return cells.all;
+}
+
+// Lanes past the row's end are dropped.
+static void store_cells(global REAL* row, uint x, uint width, Vector values) {
+  if (IN_ONE_PIECE(x, width)) {
+    STORE(row + x, values);
+    return;
+  }
+  const Lanes cells = {values};
+  UNROLLED_FOR(i, 0, LANES) {
+    if (x + i < width) row[x + i] = cells.lane[i];
+  }
+}
