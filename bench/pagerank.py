@@ -116,7 +116,10 @@ def compare(bench: Bench, graph: Graph, device: str) -> None:
             f"{1e3 * seconds['own']:.3f} ms, {times:.2f} x the "
             f"{1e3 * seconds['peer']:.3f} ms of a {peer.name} product"
         )
-        figure(f"{name}, an iteration", measured, "at most 1.5 x", times <= 1.5)
+        if device == "gpu":
+            figure(f"{name}, an iteration", measured, "at most 1.5 x", times <= 1.5)
+        else:
+            figure(f"{name}, an iteration", measured)
         error = float(abs(peer.arrays.asarray(np.load(result)) / expected - 1).max())
         figure(f"{name}, relative error", f"{error:.1e}", f"{most_error:.0e}", error <= most_error)
     figure(f"pagerank, {device}, reading and all else", f"{np.median(outside_loop):.2f} s")

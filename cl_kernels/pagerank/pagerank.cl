@@ -103,17 +103,7 @@ kernel ONE_GROUP_SIZE void gather_shares(global const uint* restrict graph_offse
   // Nearly all the time goes into these scattered reads. With no sum in between, many are in
   // flight at once.
   global const uint* sources = graph_neighbors + edge_begin;
-#ifdef CLYOKE_GPU
-  real fetched[TILE / GROUP];
-#pragma unroll
-  for (uint k = 0; k < TILE / GROUP; k++) {
-    fetched[k] = k * GROUP + item < edges ? share[sources[k * GROUP + item]] : 0;
-  }
-#pragma unroll
-  for (uint k = 0; k < TILE / GROUP; k++) values[k * GROUP + item] = fetched[k];
-#else
   for (uint i = item; i < edges; i += GROUP) values[i] = share[sources[i]];
-#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (uint span = item; span < edges / SPAN; span += GROUP) {

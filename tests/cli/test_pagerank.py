@@ -78,7 +78,7 @@ def test_a_vertex_with_a_million_edges(clyoke, device):
 
 @both_devices
 def test_rows_that_end_at_and_around_the_ends_of_tiles(clyoke, device):
-    lengths = [2047, 2048, 2046, 0, 2046, 4096, 1022, 1023, 1024, 1021]
+    lengths = [2047, 2048, 2046, 0, 2046, 4096, 1, 4093, 2047, 63]
     targets = np.repeat(np.arange(len(lengths)), lengths)
     edges = np.column_stack([np.random.default_rng(1).integers(0, 10, len(targets)), targets])
     clyoke.write("links.txt", as_text(edges))
