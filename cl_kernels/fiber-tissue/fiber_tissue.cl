@@ -4,6 +4,10 @@
 // junction. It reads V from one pair of buffers and writes it to another, and the pairs are then
 // swapped. The cell model supplies STATES, RESTING and cell_rates.
 
+// The stimulus, at the start of the fiber.
+#define PACED_COLUMNS 5
+#define PACED_MS 2
+
 // A V that decays towards 0 is cut off here, since subnormal numbers are very slow on many CPUs.
 #define NEGLIGIBLE R(sizeof(REAL) == 4 ? 1e-15 : 1e-100)
 
@@ -91,20 +95,24 @@ kernel void advance(global const REAL* restrict fiber_v, global const REAL* rest
                     global REAL* restrict fiber_activation, global REAL* restrict tissue_activation,
                     global Vector* restrict inner, uint fiber_nx, uint fiber_ny, uint nx, uint ny,
                     REAL g_fiber, REAL gx, REAL gy, REAL g_junction, REAL dt, REAL threshold,
-                    REAL time, int paced_columns) {
+                    ulong step) {
+  // Odd steps run backwards, and so begin with the cells that are still in the cache.
+  const uint group = step % 2 ? get_num_groups(0) - 1 - get_group_id(0) : get_group_id(0);
+  const uint id = group * GROUP + get_local_id(0);
   const uint fiber_items = fiber_ny * divide_up(fiber_nx, SPAN * LANES);
-  const bool in_fiber = get_global_id(0) < fiber_items;
-  const uint item = get_global_id(0) - (in_fiber ? 0 : fiber_items);
+  const bool in_fiber = id < fiber_items;
+  const uint item = in_fiber ? id : id - fiber_items;
   const uint row_items = divide_up(in_fiber ? fiber_nx : nx, SPAN * LANES);
   const uint y = item / row_items;
   if (y >= ny) return;
 
+  const REAL time = step * dt;
   // Fiber row y meets tissue row top + y.
   const uint top = (ny - fiber_ny) / 2;
   Row row;
   if (in_fiber) {
     row = row_of(fiber_v, fiber_v_next, fiber_activation, fiber_nx, fiber_ny, y, g_fiber, g_fiber);
-    row.paced_columns = paced_columns;
+    row.paced_columns = time < PACED_MS ? PACED_COLUMNS : 0;
     row.junction_column = fiber_nx - 1;
     row.junction_v = tissue_v[(size_t)(top + y) * nx];
   } else {

@@ -8,15 +8,15 @@
 #endif
 
 #define PASTE(a, b) a##b
-#define WITH_LANES(name, lanes) PASTE(name, lanes)
+#define JOIN(a, b) PASTE(a, b)
 // Arrays stay in registers only if every loop over them is unrolled.
 #define UNROLLED_FOR(i, from, to) _Pragma("unroll") for (int i = (from); i < (to); i++)
 // A constant in the job's precision. OpenCL refuses to mix a double with a vector of floats.
 #define R(constant) ((REAL)(constant))
 
-typedef WITH_LANES(REAL, LANES) Vector;
+typedef JOIN(REAL, LANES) Vector;
 // What comparing two Vectors gives. WHOLE is the integer type of REAL's size.
-typedef WITH_LANES(WHOLE, LANES) Mask;
+typedef JOIN(WHOLE, LANES) Mask;
 
 typedef union {
   Vector all;
@@ -62,8 +62,8 @@ static Vector right_neighbours(Vector values, REAL after) {
 // A CPU moves a vector in one piece at any address, a GPU only if it is aligned.
 #ifdef CLYOKE_CPU
 #define IN_ONE_PIECE(x, width) ((x) + LANES <= (width))
-#define LOAD(address) WITH_LANES(vload, LANES)(0, address)
-#define STORE(address, values) WITH_LANES(vstore, LANES)(values, 0, address)
+#define LOAD(address) JOIN(vload, LANES)(0, address)
+#define STORE(address, values) JOIN(vstore, LANES)(values, 0, address)
 #else
 #define IN_ONE_PIECE(x, width) ((width) % LANES == 0)
 #define LOAD(address) (*(global const Vector*)(address))
