@@ -11,6 +11,19 @@
 
 namespace clyoke::cli {
 
+namespace {
+
+std::string in_house_style(std::string message) {
+  for (const std::string_view quote : {"\u2018", "\u2019"}) {
+    while (message.find(quote) != std::string::npos)
+      message.replace(message.find(quote), quote.size(), "'");
+  }
+  message.front() = static_cast<char>(std::tolower(message.front()));
+  return message;
+}
+
+}  // namespace
+
 Flags::Flags(Arguments arguments, const std::string& usage, const std::string& about,
              const std::vector<Flag>& flags) {
   const std::string command = fmt::format("clyoke {}", arguments.front());
@@ -31,7 +44,8 @@ Flags::Flags(Arguments arguments, const std::string& usage, const std::string& a
     for (const auto& given : parsed.arguments()) values_[given.key()].push_back(given.value());
     words_ = parsed.unmatched();
   } catch (const cxxopts::exceptions::exception& error) {
-    throw Error(ErrorKind::arguments, fmt::format("{}; see '{} --help'", error.what(), command));
+    throw Error(ErrorKind::arguments,
+                fmt::format("{}; see '{} --help'", in_house_style(error.what()), command));
   }
 }
 

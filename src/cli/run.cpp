@@ -60,10 +60,10 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
   constexpr int ticks_per_drawing = 8;
   ProgressBar bar;
   for (int tick = 1; !run.wait_for(25ms); ++tick) {
-    catch_shrinking_files();
-    if (has_file_shrunk()) {
+    catch_faults();
+    if (const auto error = fault()) {
       stop(run);
-      throw Error(ErrorKind::input, "an input file shrank while it was being read");
+      throw Error(*error);
     }
     if (const auto signal = stop_signal()) {
       stop(run);
@@ -76,17 +76,12 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
 
 /// Returns the exit status.
 int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
-              Clock::time_point began) {
-  std::optional<Document> report_file;
-  if (flags.has("report")) {
-    check_report_path(flags.text("report"), options);
-    report_file.emplace(flags.text("report"), options.standard_output);
-  }
+              std::optional<Document> report_file, Clock::time_point began) {
   const bool is_watched = !flags.has("quiet") && isatty(STDERR_FILENO) != 0;
   // A bar would tear rows that go to the same screen.
   const bool rows_share_screen = options.outputs.empty() && isatty(options.standard_output) != 0;
 
-  catch_shrinking_files();
+  catch_faults();
   const std::chrono::duration<double> start_up = Clock::now() - began;
   const Run run = engine.submit(job, std::move(options));
   if (const auto signal = watch(run, is_watched && !rows_share_screen)) return 128 + *signal;
@@ -123,11 +118,20 @@ void run_command(Arguments arguments) {
   const Job job = Job::open(flags.words().front());
   RunOptions options = run_options(flags);
   options.standard_output = set_standard_output_aside();
+  // Before signals are held, since opening a FIFO waits for its reader.
+  std::optional<Document> report_file;
+  if (flags.has("report")) {
+    check_report_path(flags.text("report"), options);
+    report_file.emplace(flags.text("report"), options.standard_output);
+  }
   hold_stop_signals();
   Engine engine(engine_options(flags));
   // Either way the process ends here, before the Engine would wait for its drivers.
   try {
-    exit_now(carry_out(engine, job, std::move(options), flags, began));
+    // A statement of its own, so that an unsaved report has been removed before the exit.
+    const int status =
+        carry_out(engine, job, std::move(options), flags, std::move(report_file), began);
+    exit_now(status);
   } catch (const std::exception& error) {
     exit_with(error);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 #include <optional>
 #include <sstream>
 
@@ -18,6 +19,14 @@ std::optional<std::pair<std::string, std::string>> as_named_value(const std::str
   };
   if (!std::ranges::all_of(name, is_name_letter)) return std::nullopt;
   return std::pair(name, word.substr(sign + 1));
+}
+
+std::string cache_folder() {
+  if (const char* own = std::getenv("CLYOKE_CACHE")) return own;
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  if (caches != nullptr && *caches != 0) return std::string(caches) + "/clyoke";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::string(home) + "/.cache/clyoke" : "";
 }
 
 }  // namespace
@@ -49,7 +58,8 @@ EngineOptions engine_options(const Flags& flags) {
   for (const std::string& list : flags.all("device"))
     devices += (devices.empty() ? "" : ",") + list;
   return {flags.text("platform"), devices,
-          static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0))};
+          static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0)),
+          cache_folder()};
 }
 
 RunOptions run_options(const Flags& flags) {

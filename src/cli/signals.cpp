@@ -4,11 +4,12 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 
 namespace clyoke::cli {
 namespace {
 
-std::atomic<bool> file_has_shrunk = false;
+std::atomic<int> fault_signal = 0;
 
 /// One that the caller ignores, as nohup does, stays ignored.
 const sigset_t& stop_signals() {
@@ -25,8 +26,12 @@ const sigset_t& stop_signals() {
   return signals;
 }
 
-void on_bus_error(int /*number*/) {
-  file_has_shrunk = true;
+void on_fault(int number) {
+  if (gettid() == getpid()) {
+    std::signal(number, SIG_DFL);
+    return;
+  }
+  fault_signal = number;
   // Returning would fault again. The main thread cleans up and exits.
   while (true) pause();
 }
@@ -47,12 +52,17 @@ std::optional<int> stop_signal() {
   return number > 0 ? std::optional(number) : std::nullopt;
 }
 
-void catch_shrinking_files() {
-  std::signal(SIGBUS, on_bus_error);
+void catch_faults() {
+  for (const int number : {SIGBUS, SIGSEGV, SIGILL}) std::signal(number, on_fault);
 }
 
-bool has_file_shrunk() {
-  return file_has_shrunk;
+std::optional<Error> fault() {
+  if (fault_signal == 0) return std::nullopt;
+  if (fault_signal == SIGBUS)
+    return Error(ErrorKind::input, "an input file shrank while it was being read");
+  return Error(ErrorKind::device,
+               std::string("crashed with SIG") + sigabbrev_np(fault_signal) +
+                   "; most likely a kernel on the CPU read or wrote outside its buffers");
 }
 
 }  // namespace clyoke::cli

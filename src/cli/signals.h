@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "clyoke/error.h"
+
 namespace clyoke::cli {
 
 /// Takes SIGINT, SIGTERM and SIGHUP out of the hands of drivers, which install handlers of their
@@ -11,11 +13,12 @@ void hold_stop_signals();
 /// The stop signal that has arrived, if one has.
 std::optional<int> stop_signal();
 
-/// Catches SIGBUS, which a mapped file raises when it shrinks. A driver may replace the handler at
-/// any time, so call it often.
-void catch_shrinking_files();
+/// Catches the faults of other threads: SIGBUS, which a mapped file raises when it shrinks, and
+/// those of a kernel that goes astray on a CPU. A driver may replace the handler at any time, so
+/// call it often.
+void catch_faults();
 
-/// Whether that has happened. The thread that met it is parked for good.
-bool has_file_shrunk();
+/// The error for such a fault, if there has been one. The thread that met it is parked for good.
+std::optional<Error> fault();
 
 }  // namespace clyoke::cli

@@ -1,5 +1,7 @@
 #include "clyoke/engine.h"
 
+#include <algorithm>
+
 #include "device/selection.h"
 #include "run/compile.h"
 #include "run/execute.h"
@@ -28,7 +30,13 @@ void Run::cancel() const {
 Engine::Engine(const EngineOptions& options)
     : resources_(std::make_shared<run::Resources>(
           device::select(device::discover(), options.platform, options.device),
-          options.cpu_threads)) {}
+          options.cpu_threads)) {
+  const auto cpus = std::ranges::count(devices(), DeviceType::cpu, &DeviceInfo::type);
+  const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(devices());
+  if (has_a_choice && !options.cache_folder.empty()) {
+    resources_->rates_folder = std::filesystem::path(options.cache_folder) / "rates";
+  }
+}
 
 Engine::~Engine() {
   resources_->shut_down(std::chrono::seconds(5));

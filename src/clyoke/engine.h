@@ -20,12 +20,15 @@ class Monitor;
 class Resources;
 }  // namespace run
 
-/// Which devices to use. Each member matches the command-line option with the same name.
+/// Which devices to use. The first three members match the command-line options with their names.
 struct EngineOptions {
   std::string platform;
   std::string device;
   /// 0 uses every core.
   std::uint32_t cpu_threads = 0;
+  /// Where to remember the devices' rates, so that a short run need not open a device that would
+  /// not pay for itself. If this is empty, or `device` names some, all the selected ones start.
+  std::string cache_folder;
 };
 
 /// A run in progress. It goes on if the handle is dropped.

@@ -23,10 +23,22 @@ std::string parameter_detail(const job::ParameterSpec& parameter) {
   return fmt::to_string(fmt::join(facts, ", "));
 }
 
-void describe_buffer(const job::BufferSpec& buffer, JobDescription& description) {
+std::string type_detail(const job::Spec& spec, std::string type) {
+  for (const job::ParameterSpec& parameter : spec.parameters) {
+    const std::string placeholder = "{" + parameter.name + "}";
+    const std::size_t at = type.find(placeholder);
+    if (at == std::string::npos || parameter.choices.empty()) continue;
+    type.replace(at, placeholder.size(), fmt::to_string(fmt::join(parameter.choices, "|")));
+  }
+  return type;
+}
+
+void describe_buffer(const job::Spec& spec, const job::BufferSpec& buffer,
+                     JobDescription& description) {
   const auto item = [&](std::string_view role) {
     const std::string fallback = buffer.default_list ? ", default " + *buffer.default_list : "";
-    return JobItem{buffer.name, fmt::format("{} of {}{}", role, buffer.type, fallback),
+    return JobItem{buffer.name,
+                   fmt::format("{} of {}{}", role, type_detail(spec, buffer.type), fallback),
                    buffer.about};
   };
   switch (buffer.role) {
@@ -39,7 +51,9 @@ void describe_buffer(const job::BufferSpec& buffer, JobDescription& description)
     case job::Role::total:
       return description.outputs.push_back(item("total"));
     case job::Role::state:
-      return (buffer.save ? description.outputs : description.inputs).push_back(item("state"));
+      if (buffer.shape.empty()) description.inputs.push_back(item("state"));
+      if (buffer.save) description.outputs.push_back(item("state"));
+      return;
     case job::Role::scratch:
       return;
   }
@@ -100,7 +114,7 @@ JobDescription Job::describe() const {
   for (const job::TuningSpec& tuning : spec_->tuning) {
     description.tuning.push_back({tuning.name, fmt::to_string(fmt::join(tuning.values, "|")), ""});
   }
-  for (const job::BufferSpec& buffer : spec_->buffers) describe_buffer(buffer, description);
+  for (const job::BufferSpec& buffer : spec_->buffers) describe_buffer(*spec_, buffer, description);
   return description;
 }
 

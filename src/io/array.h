@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +15,10 @@ namespace clyoke::io {
 
 /// Row-major, as in NumPy.
 using Shape = std::vector<std::uint64_t>;
+
+inline std::uint64_t values_in(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
+}
 
 /// A whole array in memory, in this machine's byte order.
 struct Array {

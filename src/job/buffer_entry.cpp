@@ -12,7 +12,7 @@ Words keys_of(Role role) {
     case Role::input:
       return {"width", "halo"};
     case Role::output:
-      return {"width", "capacity"};
+      return {"width", "capacity", "fill"};
     case Role::total:
       return {"shape", "combine"};
     case Role::table:

@@ -181,6 +181,9 @@ RowCondition::RowCondition(const std::string& text, const std::vector<std::strin
       }
     }
     std::ranges::sort(used_columns_);
+    only_compares_ = std::ranges::none_of(tokens, [](const Token& token) {
+      return token.kind == Token::Kind::function || contains({"+", "-", "*", "/", "^"}, token.text);
+    });
     formula_->assign(constants);
   } catch (const Mistake& mistake) {
     fail_as(ErrorKind::arguments, "--where: {}", in_context(text, mistake.what()));
@@ -198,6 +201,23 @@ bool RowCondition::holds() {
   } catch (const Mistake& mistake) {
     fail_as(ErrorKind::arguments, "--where: {}", mistake.what());
   }
+}
+
+bool RowCondition::holds_despite(std::span<const std::size_t> rounded) {
+  const bool answer = holds();
+  for (const std::size_t column : rounded) {
+    const double value = row_[column];
+    for (const double direction : {-HUGE_VAL, HUGE_VAL}) {
+      row_[column] = std::nextafter(value, direction);
+      if (only_compares_ && holds() == answer) continue;
+      fail_as(ErrorKind::arguments,
+              "--where computes in double, which cannot hold every integer beyond 2^53, and the "
+              "answer for a value near {:.0f} depends on that; test it in the kernel instead",
+              value);
+    }
+    row_[column] = value;
+  }
+  return answer;
 }
 
 }  // namespace clyoke::job

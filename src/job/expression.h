@@ -84,10 +84,14 @@ class RowCondition {
   /// Where to put a row's values, by column index.
   std::span<double> row() { return row_; }
   bool holds();
+  /// The same for a row whose columns at `rounded` hold integers too large for a double. Throws if
+  /// the rounding could change the answer.
+  bool holds_despite(std::span<const std::size_t> rounded);
 
  private:
   std::vector<std::size_t> used_columns_;
   std::vector<double> row_;
+  bool only_compares_ = true;
   std::unique_ptr<Formula> formula_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "job/bare.h"
@@ -122,7 +123,7 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
   const auto inbox = std::make_shared<Inbox>();
   std::optional<std::vector<job::KernelSignature>> signatures;
   Refusals refusals;
-  for (const auto& slot : resources.devices) {
+  const auto ask = [&](const std::shared_ptr<DeviceSlot>& slot) {
     // The handlers name locals, but run only in the loop below.
     resources.spawn([&signatures, &refusals, inbox, slot, outline] {
       try {
@@ -136,11 +137,18 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
         });
       }
     });
-  }
+  };
+
+  // A CPU answers soonest, and the run may turn out too short to be worth opening a GPU for.
+  auto unasked = resources.devices;
+  std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
+  ask(unasked.front());
+  unasked.erase(unasked.begin());
   while (!signatures) {
-    if (refusals.count() == resources.devices.size()) throw refusals.combined();
+    inbox->handle_news(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
-    inbox->handle_news(std::chrono::milliseconds(20));
+    if (refusals.count() == resources.devices.size()) throw refusals.combined();
+    if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
   return job::complete_bare(*outline, *signatures, kernel);
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "io/sink/sink.h"
 #include "run/shapes.h"
 
 namespace clyoke::run {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "io/sink/sink.h"
 #include "io/source/bytes.h"
 #include "io/source/graph.h"
 #include "io/source/lines.h"

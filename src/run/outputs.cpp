@@ -1,8 +1,8 @@
 #include "run/outputs.h"
 
+#include <cmath>
 #include <cstring>
 
-#include "clyoke/error.h"
 #include "io/sink/binary_sinks.h"
 #include "io/sink/picture_sink.h"
 
@@ -13,6 +13,7 @@ namespace {
 struct Operand {
   std::size_t result;
   std::size_t slot;
+  bool is_integer;
   double (*value)(const std::byte* cells, std::uint64_t row);
 };
 
@@ -107,18 +108,21 @@ std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destinat
   for (const std::size_t slot : checked.used_columns()) {
     const std::size_t result = candidates[slot];
     is_read_[result] = true;
-    operands.push_back({result, slot, visit_scalar(results_[result].column.type, [](auto zero) {
-                          return &cell_as_double<decltype(zero)>;
-                        })});
+    operands.push_back({result, slot, !is_float(results_[result].column.type),
+                        visit_scalar(results_[result].column.type,
+                                     [](auto zero) { return &cell_as_double<decltype(zero)>; })});
   }
   return [condition, names, parameters, operands] {
     return [test = std::make_shared<job::RowCondition>(condition, names, parameters), operands](
                const io::Rows& rows, std::uint64_t row) {
       const std::span<double> slots = test->row();
+      std::vector<std::size_t> rounded;
       for (const Operand& operand : operands) {
-        slots[operand.slot] = operand.value(rows.columns[operand.result].bytes, row);
+        const double value = slots[operand.slot] =
+            operand.value(rows.columns[operand.result].bytes, row);
+        if (operand.is_integer && std::abs(value) >= 0x1p53) rounded.push_back(operand.slot);
       }
-      return test->holds();
+      return rounded.empty() ? test->holds() : test->holds_despite(rounded);
     };
   };
 }

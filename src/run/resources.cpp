@@ -62,10 +62,11 @@ void Resources::spawn(std::function<void()> work) {
   ++threads_->running;
 }
 
-void Resources::open_early(std::size_t device) {
-  if (devices[device]->if_open()) return;
-  // The task swallows a failure, which shows again when the run opens the device.
-  spawn([slot = devices[device]] { std::packaged_task<void()>([&] { slot->open(); })(); });
+void Resources::open_early() {
+  for (const auto& slot : devices) {
+    // The task swallows a failure, which shows again when the run opens the device.
+    if (!slot->if_open()) spawn([slot] { std::packaged_task<void()>([&] { slot->open(); })(); });
+  }
 }
 
 std::uint64_t Resources::largest_allocation() const {

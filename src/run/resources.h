@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -42,8 +43,8 @@ class Resources {
   /// for ever. It must own all that it touches.
   void spawn(std::function<void()> work);
 
-  /// Begins to open a device, so that its driver gets on with it while files are read.
-  void open_early(std::size_t device);
+  /// Begins to open the devices, so that drivers get on with it while files are read.
+  void open_early();
   /// The most bytes that any device allows in a buffer.
   std::uint64_t largest_allocation() const;
 
@@ -53,6 +54,8 @@ class Resources {
 
   std::vector<std::shared_ptr<DeviceSlot>> devices;
   std::shared_ptr<io::ThreadPool> pool;
+  /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
+  std::filesystem::path rates_folder;
 
  private:
   struct Threads;

@@ -14,6 +14,23 @@ bool Roster::is_settled() const {
   return std::ranges::count(members_, Standing::starting, &Member::standing) == 0;
 }
 
+void Roster::keep_in_reserve(std::size_t device) {
+  members_[device].standing = Standing::reserve;
+  monitor_.note(device,
+                "not started, because earlier runs show that this one ends sooner without it");
+}
+
+std::vector<std::size_t> Roster::call_up_reserves() {
+  std::vector<std::size_t> called;
+  for (std::size_t device = 0; device < members_.size(); ++device) {
+    if (members_[device].standing != Standing::reserve) continue;
+    members_[device].standing = Standing::starting;
+    monitor_.note(device, "");
+    called.push_back(device);
+  }
+  return called;
+}
+
 void Roster::admit(std::size_t device) {
   members_[device].standing = Standing::working;
   monitor_.device_ready(device);

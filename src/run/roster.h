@@ -20,12 +20,18 @@ class Roster {
   /// No device is still starting.
   bool is_settled() const;
 
+  bool has_lost_any() const { return refusals_.count() > 0; }
+
+  /// The device is not started unless it is called up.
+  void keep_in_reserve(std::size_t device);
+  /// Returns the reserves, which the caller must now start.
+  std::vector<std::size_t> call_up_reserves();
   void admit(std::size_t device);
   /// The device cannot run the job, or has failed. Throws if no other is left.
   void strike(std::size_t device, const Error& why);
 
  private:
-  enum class Standing : std::uint8_t { starting, working, out };
+  enum class Standing : std::uint8_t { reserve, starting, working, out };
   struct Member {
     std::string label;
     Standing standing = Standing::starting;

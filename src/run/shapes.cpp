@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "clyoke/error.h"
-#include "io/sink/sink.h"
 
 namespace clyoke::run {
 
@@ -89,7 +88,6 @@ std::uint64_t width_for_file(const job::Buffer& buffer, const io::Shape& row_sha
   const job::BufferSpec& spec = *buffer.spec;
   const std::uint64_t lanes = scalars_per_element(buffer);
   const std::uint64_t in_row = io::values_in(row_shape);
-  if (spec.single_values && in_row % lanes == 0) return 1;
   const std::uint64_t width = spec.width ? spec.width->size(scope) : std::max(in_row / lanes, 1UL);
   const bool fits = row_shape.empty() || in_row == checked_product(width, lanes, buffer);
   if (width == 0 || !fits) {

@@ -89,4 +89,4 @@ def two_devices():
 
 @pytest.fixture
 def clyoke(tmp_path, two_devices):
-    return Clyoke(tmp_path, two_devices)
+    return Clyoke(tmp_path, two_devices | {"CLYOKE_CACHE": ""})

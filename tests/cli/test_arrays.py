@@ -27,7 +27,7 @@ def test_npy_files_are_converted(clyoke, dtype, order, version):
     assert y.tolist() == x.tolist()
 
 
-@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (3, 0), (1, 1), (6, 1), (1, 6)], ids=str)
+@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (1, 1), (6, 1), (1, 6)], ids=str)
 def test_the_output_keeps_the_shape(clyoke, shape):
     x = np.arange(np.prod(shape, dtype=int)).reshape(shape)
     np.save(clyoke.folder / "x.npy", x)

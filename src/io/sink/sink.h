@@ -2,8 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,10 +9,6 @@
 #include "io/array.h"
 
 namespace clyoke::io {
-
-inline std::uint64_t values_in(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
-}
 
 /// One of a run's results: a row of numbers, or a line of text, for each record.
 struct Column {

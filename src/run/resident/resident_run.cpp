@@ -252,8 +252,7 @@ class ResidentRun {
 void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                   Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
                   const io::ReadContext& context) {
-  for (std::size_t device = 0; device < resources.devices.size(); ++device)
-    resources.open_early(device);
+  resources.open_early();
   const auto members =
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
   monitor.count_loop(0, 0);

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -196,11 +196,23 @@ class ArraySource : public Source {
   std::uint64_t released_ = 0;
 };
 
+/// Where single values are paired, a transposed file has the right size and all the wrong pairs.
+void check_same_rows(const job::Buffer& buffer, const io::Shape& row_shape, io::Shape& others) {
+  if (buffer.type.lanes > 1 || io::values_in(row_shape) == 1) return;
+  if (others.empty()) others = row_shape;
+  if (row_shape == others) return;
+  throw Error(
+      ErrorKind::input,
+      fmt::format("the inputs differ in shape: {} has rows of ({}), and an earlier one of ({})",
+                  buffer.files[0], fmt::join(row_shape, ", "), fmt::join(others, ", ")));
+}
+
 }  // namespace
 
 OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
   OpenedSource opened;
   std::vector<Strand> strands;
+  io::Shape paired_rows;
   for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
     const job::Buffer& buffer = job.instance.buffers[index];
     if (buffer.role() != job::Role::input) continue;
@@ -212,6 +224,7 @@ OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
     }
     if (strands.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
 
+    if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
     const std::uint64_t width = width_for_file(buffer, input.row_shape, job.scope);
     job.scope.set(buffer.name() + "_width", width);
     const std::uint64_t record_bytes =

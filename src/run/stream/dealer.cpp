@@ -18,20 +18,22 @@ constexpr std::chrono::milliseconds idle_tick(20);
 
 }  // namespace
 
-Dealer::Dealer(Source& source, const RunOptions& options, Roster& roster, Monitor& monitor,
+Dealer::Dealer(Source& source, const LoadedJob& job, Roster& roster, Monitor& monitor,
                std::shared_ptr<Inbox> inbox, HandOver hand_over)
     : source_(source),
-      options_(options),
+      options_(job.options),
       roster_(roster),
       monitor_(monitor),
       inbox_(std::move(inbox)),
       hand_over_(std::move(hand_over)),
-      policy_(roster.size(), options.chunk),
+      policy_(roster.size(), options_.chunk),
+      sample_check_(source, job.instance, inbox_),
       extent_(source.extent()) {}
 
 void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now) {
   update_capacities();
   const Capacity capacity = worker->capacity(units_per_record_);
+  sample_check_.add_worker(worker);
   seats_[id] = {std::move(worker), capacity};
   // What one worker leaves must still suit the others.
   multiple_ = {std::lcm(multiple_.records, capacity.multiple.records),
@@ -40,25 +42,25 @@ void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedul
   policy_.join(id, capacity.traits, now);
 }
 
-void Dealer::run() {
-  while (true) {
-    const bool is_waiting = !owners_.empty() || (!seats_.empty() && committed_ < extent_.ready);
-    const schedule::Time now = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
-    monitor_.interrupt()->throw_if_raised();
-    // Chunks of a fixed size wait for every device, and so does a required multiple, which all must
-    // agree on. Even an empty input waits for one, to learn whether the job is sound.
-    const bool waits_for_all = options_.chunk || multiple_.is_required;
-    if (seats_.empty() || (waits_for_all && !roster_.is_settled())) continue;
+bool Dealer::take_turn() {
+  const bool is_waiting = !owners_.empty() || (!seats_.empty() && committed_ < extent_.ready);
+  now_ = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
+  monitor_.interrupt()->throw_if_raised();
+  // Chunks of a fixed size wait for every device, and so does a required multiple, which all must
+  // agree on. Even an empty input waits for one, to learn whether the job is sound.
+  const bool waits_for_all = options_.chunk || multiple_.is_required;
+  if (seats_.empty() || (waits_for_all && !roster_.is_settled())) return true;
 
-    extent_ = source_.extent();
-    if (extent_.complete && committed_ == extent_.ready) return note_resting();
-    update_capacities();
-    rescue_oldest(now);
-    for (bool dealt = true; dealt;) {
-      dealt = false;
-      for (const auto& [id, seat] : seats_) dealt = deal_one(id, now) || dealt;
-    }
+  extent_ = source_.extent();
+  if (extent_.complete && committed_ == extent_.ready) return false;
+  cleared_ = sample_check_.advance(extent_, multiple_, now_);
+  update_capacities();
+  rescue_oldest(now_);
+  for (bool dealt = true; dealt;) {
+    dealt = false;
+    for (const auto& [id, seat] : seats_) dealt = deal_one(id, now_) || dealt;
   }
+  return true;
 }
 
 void Dealer::update_capacities() {
@@ -73,7 +75,7 @@ schedule::Supply Dealer::supply_for(const Seat& seat) const {
   const auto in_units = [&](std::uint64_t bytes) {
     return static_cast<schedule::Size>(static_cast<double>(bytes) / seat.capacity.bytes_per_unit);
   };
-  const Range undealt = ledger_.undealt(extent_.ready);
+  const Range undealt = ledger_.undealt(cleared_);
   schedule::Supply supply;
   supply.ready = undealt.size();
   if (const auto total = extent_.complete ? extent_.ready : extent_.expected) {
@@ -102,7 +104,7 @@ bool Dealer::deal_one(schedule::WorkerId id, schedule::Time now) {
   const Seat& seat = seats_.at(id);
   const schedule::Size size = policy_.next_size(id, supply_for(seat), now);
   if (size == 0) return false;
-  const Range undealt = ledger_.undealt(extent_.ready);
+  const Range undealt = ledger_.undealt(cleared_);
   const bool is_last = extent_.complete || ledger_.has_gap();
   const auto end = options_.chunk ? source_.cut_records(undealt, is_last, *options_.chunk)
                                   : source_.cut(undealt, is_last, size, multiple_);
@@ -128,7 +130,7 @@ void Dealer::rescue_oldest(schedule::Time now) {
 
 void Dealer::launch(schedule::Ticket ticket, schedule::WorkerId id, Range range,
                     schedule::Time now) {
-  owners_[ticket] = id;
+  owners_[ticket] = {id, now};
   policy_.dealt(ticket, id, range.size(), now);
   Attempt attempt{range, options_.chunk || multiple_.is_required, options_.map_files};
   // `this` may be gone when these are called, but then the inbox is closed.
@@ -155,13 +157,14 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
     policy_.dropped(ticket, now);
   } else {
     policy_.finished(ticket, now);
+    seats_.at(owner.mapped().id).finished_units += chunk.range.size();
   }
-  monitor_.device_worked(owner.mapped(), chunk.intervals);
+  monitor_.device_worked(owner.mapped().id, chunk.intervals);
   if (!ledger_.is_needed(ticket)) return;
-  if (records > 0) monitor_.credit(owner.mapped(), records);
+  if (records > 0) monitor_.credit(owner.mapped().id, records);
   ledger_.complete(ticket, std::move(chunk));
   while (std::optional<Chunk> next = ledger_.take_next()) {
-    source_.release_before(next->range.end);
+    if (sample_check_.has_passed()) source_.release_before(next->range.end);
     committing_bytes_ += next->held_bytes();
     hand_over_(std::move(*next));
   }
@@ -179,7 +182,7 @@ void Dealer::on_error(schedule::Ticket ticket, Range range, const std::exception
     const std::string message =
         fmt::format("{}, in the chunk at {} {} to {}", error.what(),
                     units_per_record_ == 1 ? "records" : "bytes", range.begin, range.end - 1);
-    retire(owner.mapped(), Error(ErrorKind::device, message), now);
+    retire(owner.mapped().id, Error(ErrorKind::device, message), now);
   } else if (was_needed) {
     // An overtaken attempt may fail only because its input has been let go.
     throw Error(error);
@@ -188,8 +191,8 @@ void Dealer::on_error(schedule::Ticket ticket, Range range, const std::exception
 
 void Dealer::retire(schedule::WorkerId id, const Error& why, schedule::Time now) {
   std::erase_if(owners_, [&](const auto& attempt) {
-    if (attempt.second == id) ledger_.abandon(attempt.first);
-    return attempt.second == id;
+    if (attempt.second.id == id) ledger_.abandon(attempt.first);
+    return attempt.second.id == id;
   });
   seats_.erase(id);
   policy_.retire(id, now);
@@ -208,10 +211,22 @@ void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes,
   monitor_.advance(records, fraction);
 }
 
-void Dealer::note_resting() {
+std::vector<Pace> Dealer::conclude() {
+  constexpr schedule::Time worrying_silence = 1;
+  std::vector<Pace> paces(roster_.size());
   for (const auto& [id, seat] : seats_) {
-    if (policy_.is_resting(id)) monitor_.note(id, "rested, because the run was faster without it");
+    const auto oldest = std::ranges::find(owners_, id, [](auto& entry) { return entry.second.id; });
+    if (oldest != owners_.end() && now_ - oldest->second.dealt > worrying_silence) {
+      monitor_.note(id, fmt::format("it did not answer for {:.1f} s, so its chunks ran elsewhere",
+                                    now_ - oldest->second.dealt));
+    } else if (policy_.is_resting(id)) {
+      monitor_.note(id, "rested, because the run was faster without it");
+    }
+    if (const auto rate = policy_.rate(id)) {
+      paces[id] = {*rate, static_cast<double>(seat.finished_units) / *rate, policy_.is_resting(id)};
+    }
   }
+  return paces;
 }
 
 }  // namespace clyoke::run

@@ -9,6 +9,8 @@
 #include "run/monitor.h"
 #include "run/roster.h"
 #include "run/stream/ledger.h"
+#include "run/stream/rate_memory.h"
+#include "run/stream/sample_check.h"
 #include "run/stream/worker.h"
 #include "schedule/policy.h"
 
@@ -21,19 +23,28 @@ class Dealer {
   /// Takes a chunk to commit, without blocking. `committed` must be called for it in due course.
   using HandOver = std::function<void(Chunk)>;
 
-  Dealer(Source& source, const RunOptions& options, Roster& roster, Monitor& monitor,
+  Dealer(Source& source, const LoadedJob& job, Roster& roster, Monitor& monitor,
          std::shared_ptr<Inbox> inbox, HandOver hand_over);
 
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes, schedule::Time now);
 
-  /// Returns at the last commit.
-  void run();
+  /// Handles the news, waiting a moment for some, and deals what can be dealt. Returns false after
+  /// the last commit.
+  bool take_turn();
+  /// How each device did. It also notes why one did less than might be expected.
+  std::vector<Pace> conclude();
 
  private:
   struct Seat {
     std::shared_ptr<Worker> worker;
     Capacity capacity;
+    std::uint64_t finished_units = 0;
+  };
+
+  struct Owner {
+    schedule::WorkerId id;
+    schedule::Time dealt;
   };
 
   void update_capacities();
@@ -45,7 +56,6 @@ class Dealer {
   void on_error(schedule::Ticket ticket, Range range, const std::exception_ptr& cause,
                 schedule::Time now);
   void retire(schedule::WorkerId id, const Error& why, schedule::Time now);
-  void note_resting();
 
   Source& source_;
   const RunOptions& options_;
@@ -56,13 +66,17 @@ class Dealer {
 
   schedule::Policy policy_;
   Ledger ledger_;
+  SampleCheck sample_check_;
   /// Those that have joined and not failed.
   std::map<schedule::WorkerId, Seat> seats_;
   /// The attempts that have not ended.
-  std::map<schedule::Ticket, schedule::WorkerId> owners_;
+  std::map<schedule::Ticket, Owner> owners_;
   schedule::Ticket next_ticket_ = 0;
   Multiple multiple_;
   io::Extent extent_;
+  /// How much of that may be dealt.
+  std::uint64_t cleared_ = 0;
+  schedule::Time now_ = 0;
   /// What the capacities were worked out for.
   double units_per_record_ = 1;
   std::uint64_t committed_ = 0;

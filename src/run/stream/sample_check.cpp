@@ -5,40 +5,16 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <future>
-#include <thread>
 
 #include "clyoke/error.h"
-#include "io/sink/sink.h"
 
 namespace clyoke::run {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr std::uint64_t sample_records = 256;
-
-/// Gives a pipe a moment to bring more than its first record.
-io::Extent wait_for_input(Source& source, const io::Interrupt& interrupt) {
-  constexpr auto pause = 2ms;
-  for (auto grace = 200ms;; std::this_thread::sleep_for(pause)) {
-    interrupt.throw_if_raised();
-    const io::Extent extent = source.extent();
-    const double records = static_cast<double>(extent.ready) / source.units_per_record();
-    if (extent.complete || extent.full || records >= sample_records || grace <= 0ms) return extent;
-    if (extent.ready > 0) grace -= pause;
-  }
-}
-
-Chunk run_range(Worker& worker, Range range, const io::Interrupt& interrupt) {
-  const auto promise = std::make_shared<std::promise<Chunk>>();
-  std::future<Chunk> result = promise->get_future();
-  worker.start({range, true, false, [](std::uint64_t) {},
-                [promise](Chunk chunk) { promise->set_value(std::move(chunk)); },
-                [promise](const std::exception_ptr& cause) { promise->set_exception(cause); }});
-  while (result.wait_for(20ms) != std::future_status::ready) interrupt.throw_if_raised();
-  return result.get();
-}
+/// How long a pipe gets to bring a whole sample, and a device to answer before the next is asked.
+constexpr double pipe_patience = 0.2;
+constexpr double device_patience = 2;
 
 /// The bytes that a record gave for an output, or none if its span is out of bounds.
 std::string_view result_of(const Chunk& chunk, std::size_t buffer, std::uint64_t record) {
@@ -89,39 +65,88 @@ bool agree(std::string_view one, std::string_view other, job::VectorType type) {
 
 }  // namespace
 
-void check_sample(Worker& worker, Source& source, const job::Instance& instance,
-                  const io::Interrupt& interrupt) {
-  const Range available{0, wait_for_input(source, interrupt).ready};
-  if (available.end == 0) return;
-  const Capacity capacity = worker.capacity(source.units_per_record());
-  const std::uint64_t step = capacity.multiple.is_required ? capacity.multiple.records : 1;
-  const auto largest =
-      static_cast<std::uint64_t>(static_cast<double>(capacity.largest) / source.units_per_record());
-  const std::uint64_t wanted = std::max(std::min(sample_records, largest) / step, 2UL) * step;
-  const auto end = source.cut_records(available, step == 1, wanted);
-  if (!end) return;
+SampleCheck::SampleCheck(Source& source, const job::Instance& instance,
+                         std::shared_ptr<Inbox> inbox)
+    : source_(source),
+      instance_(instance),
+      inbox_(std::move(inbox)),
+      has_passed_(!instance.spec->is_bare) {}
 
-  const Chunk whole = run_range(worker, {0, *end}, interrupt);
-  const std::uint64_t steps = whole.size.count / step;
-  if (steps < 2) return;
-  // An odd cut also shows up a kernel that goes by the parity of its index.
-  const std::uint64_t head_records = ((steps * 3 / 8) | 1) * step;
-  const std::uint64_t middle = source.cut_records(available, true, head_records).value();
-  const Chunk head = run_range(worker, {0, middle}, interrupt);
-  const Chunk tail = run_range(worker, {middle, *end}, interrupt);
+void SampleCheck::add_worker(std::shared_ptr<Worker> worker) {
+  if (!has_passed_) untried_.push_back(std::move(worker));
+}
 
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    const job::Buffer& output = instance.buffers[index];
+std::uint64_t SampleCheck::advance(const io::Extent& extent, Multiple multiple, double now) {
+  if (!has_passed_ && !ranges_ && extent.ready > 0) {
+    choose_ranges(extent, multiple.is_required ? multiple.records : 1, now);
+  }
+  const bool is_due = ranges_ && (!last_try_ || now - *last_try_ > device_patience);
+  if (!has_passed_ && is_due && !untried_.empty()) try_next_worker(now);
+  return has_passed_ ? extent.ready : allowed_;
+}
+
+void SampleCheck::choose_ranges(const io::Extent& extent, std::uint64_t step, double now) {
+  if (!first_input_) first_input_ = now;
+  const Range available{0, extent.ready};
+  const double units = source_.units_per_record();
+  const auto largest = static_cast<double>(untried_.front()->capacity(units).largest) / units;
+  const std::uint64_t most = std::min(sample_records, static_cast<std::uint64_t>(largest));
+  const std::uint64_t wanted = std::max(most / step, 2UL);
+  const bool can_wait = !extent.complete && now - *first_input_ < pipe_patience;
+
+  for (std::uint64_t steps = wanted; steps >= 2; steps -= std::max(steps / 4, 1UL)) {
+    if (const auto end = source_.cut_records(available, false, steps * step)) {
+      // An odd cut also shows up a kernel that goes by the parity of its index.
+      const auto middle = source_.cut_records(available, false, ((steps * 3 / 8) | 1) * step);
+      ranges_ = {{{0, *end}, {0, *middle}, {*middle, *end}}};
+      return;
+    }
+    if (can_wait) return;
+  }
+  allowed_ = source_.cut_records(available, extent.complete, step).value_or(0);
+  if (!extent.complete) return;
+  has_passed_ = allowed_ == extent.ready;
+  ranges_ = {{available, {0, allowed_}, {allowed_, extent.ready}}};
+}
+
+void SampleCheck::try_next_worker(double now) {
+  last_try_ = now;
+  const auto trio = std::make_shared<Trio>();
+  for (std::size_t i = 0; i < trio->size(); ++i) {
+    Attempt attempt{(*ranges_)[i], true, false, [](std::uint64_t) {}};
+    attempt.on_result = [this, inbox = inbox_, trio, i](Chunk chunk) {
+      inbox->post([this, trio, i, chunk = std::move(chunk)](double) {
+        (*trio)[i] = chunk;
+        if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
+      });
+    };
+    // The same failure will meet a real chunk, where it is dealt with.
+    attempt.on_error = [this, inbox = inbox_](const std::exception_ptr&) {
+      inbox->post([this](double) {
+        last_try_.reset();
+        has_passed_ = has_passed_ || untried_.empty();
+      });
+    };
+    untried_.front()->start(std::move(attempt));
+  }
+  untried_.pop_front();
+}
+
+void SampleCheck::compare(const Trio& trio) {
+  const auto& [whole, head, tail] = trio;
+  for (std::size_t index = 0; index < instance_.buffers.size(); ++index) {
+    const job::Buffer& output = instance_.buffers[index];
     if (output.role() != job::Role::output) continue;
-    for (std::uint64_t record = 0; record < whole.size.count; ++record) {
-      const std::string_view in_parts = record < head_records
-                                            ? result_of(head, index, record)
-                                            : result_of(tail, index, record - head_records);
-      if (!agree(result_of(whole, index, record), in_parts, output.type)) {
+    for (std::uint64_t record = 0; record < whole->size.count; ++record) {
+      const std::string_view in_parts = record < head->size.count
+                                            ? result_of(*head, index, record)
+                                            : result_of(*tail, index, record - head->size.count);
+      if (!agree(result_of(*whole, index, record), in_parts, output.type))
         refuse_kernel(output, record);
-      }
     }
   }
+  has_passed_ = true;
+  untried_.clear();
 }
 
 }  // namespace clyoke::run

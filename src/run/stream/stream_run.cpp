@@ -1,13 +1,13 @@
 #include "run/stream/stream_run.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "run/roster.h"
 #include "run/shapes.h"
 #include "run/stream/committer.h"
 #include "run/stream/dealer.h"
 #include "run/stream/device_worker.h"
-#include "run/stream/sample_check.h"
 
 namespace clyoke::run {
 namespace {
@@ -19,6 +19,16 @@ OpenedSource open_source(LoadedJob& job, const io::ReadContext& context) {
   return open_line_source(job, input - buffers.begin(), context);
 }
 
+/// Whether reading the tables will take as long as opening the devices.
+bool has_large_table(const job::Instance& instance) {
+  return std::ranges::any_of(instance.buffers, [](const job::Buffer& buffer) {
+    constexpr std::uintmax_t large = std::uintmax_t{16} << 20;
+    std::error_code not_a_file;
+    return buffer.role() == job::Role::table &&
+           std::filesystem::file_size(buffer.files.front(), not_a_file) > large && !not_a_file;
+  });
+}
+
 /// Wires a source, the devices and a committer to a dealer. Other threads may name it only inside
 /// handlers that they post to the inbox.
 class StreamRun {
@@ -27,14 +37,14 @@ class StreamRun {
             const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context)
       : job_(job),
         resources_(resources),
+        monitor_(monitor),
         interrupt_(context.interrupt),
         inbox_(inbox),
         source_(open_source(*job, context)),
         committer_(*job, source_, describe_results(*job, source_), context),
         roster_(resources, monitor),
-        dealer_(*source_.source, job->options, roster_, monitor, inbox,
-                [this](Chunk chunk) { commit_later(std::move(chunk)); }),
-        needs_sample_check_(job->instance.spec->is_bare) {
+        dealer_(*source_.source, *job, roster_, monitor, inbox,
+                [this](Chunk chunk) { commit_later(std::move(chunk)); }) {
     name_known_shapes(job->instance, job->scope);
     job::check_requirements(*job->instance.spec, job->scope);
   }
@@ -49,9 +59,24 @@ class StreamRun {
   }
 
   void run() {
-    for (std::size_t id = 0; id < resources_.devices.size(); ++id) start_device(id);
-    dealer_.run();
+    RateMemory memory(resources_, *job_);
+    const io::Extent extent = source_.source->extent();
+    const schedule::LineUp line_up =
+        memory.line_up(extent.complete ? std::optional(extent.ready) : std::nullopt);
+    for (std::size_t id = 0; id < roster_.size(); ++id) {
+      if (line_up.starts[id]) {
+        start_device(id);
+      } else {
+        roster_.keep_in_reserve(id);
+      }
+    }
+    const double deadline = monitor_.elapsed() + line_up.patience;
+    while (dealer_.take_turn()) {
+      if (!roster_.has_lost_any() && monitor_.elapsed() < deadline) continue;
+      for (const std::size_t id : roster_.call_up_reserves()) start_device(id);
+    }
     committer_.finish();
+    memory.remember(dealer_.conclude());
   }
 
  private:
@@ -61,26 +86,13 @@ class StreamRun {
                       keeps_inputs = committer_.reads_inputs()] {
       try {
         auto worker = std::make_shared<DeviceWorker>(slot->open(), job, source, pool, keeps_inputs);
-        inbox->post([this, id, worker](double now) { admit(id, worker, now); });
+        inbox->post([this, id, worker](double now) { dealer_.join(id, worker, now); });
       } catch (...) {
         inbox->post([this, id, cause = std::current_exception()](double) {
           roster_.strike(id, as_error(cause));
         });
       }
     });
-  }
-
-  void admit(std::size_t id, const std::shared_ptr<Worker>& worker, double now) {
-    if (needs_sample_check_) {
-      try {
-        check_sample(*worker, *source_.source, job_->instance, *interrupt_);
-      } catch (const Error& error) {
-        if (error.kind() != ErrorKind::device) throw;
-        return roster_.strike(id, error);
-      }
-      needs_sample_check_ = false;
-    }
-    dealer_.join(id, worker, now);
   }
 
   void commit_later(Chunk chunk) {
@@ -102,13 +114,13 @@ class StreamRun {
 
   std::shared_ptr<const LoadedJob> job_;
   Resources& resources_;
+  Monitor& monitor_;
   std::shared_ptr<io::Interrupt> interrupt_;
   std::shared_ptr<Inbox> inbox_;
   OpenedSource source_;
   Committer committer_;
   Roster roster_;
   Dealer dealer_;
-  bool needs_sample_check_;
   /// Only the writer touches it.
   bool has_failed_to_commit_ = false;
   /// One thread, so that commits keep their order and a slow consumer does not hold up the dealer.
@@ -120,9 +132,10 @@ class StreamRun {
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                 Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
                 const io::ReadContext& context) {
-  const auto job =
-      std::make_shared<LoadedJob>(job::instantiate(spec, options.files, options.values), options,
-                                  resources.largest_allocation(), context);
+  job::Instance instance = job::instantiate(spec, options.files, options.values);
+  if (has_large_table(instance)) resources.open_early();
+  const auto job = std::make_shared<LoadedJob>(std::move(instance), options,
+                                               resources.largest_allocation(), context);
   StreamRun(job, resources, monitor, inbox, context).run();
 }
 

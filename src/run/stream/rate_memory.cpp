@@ -1,0 +1,75 @@
+#include "run/stream/rate_memory.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace clyoke::run {
+namespace {
+
+/// Keys share this many files, so the cache never grows.
+constexpr std::size_t most_files = 256;
+/// An earlier rate weighs at most as much as this many seconds of a new one.
+constexpr double most_weight = 0.05;
+
+std::string identity_of(const Resources& resources, const LoadedJob& job) {
+  const job::Spec& spec = *job.instance.spec;
+  std::string identity = fmt::format("{} {} {}", spec.folder.display_name(spec.name),
+                                     job.options.kernel, resources.pool->size());
+  for (const auto& slot : resources.devices) identity += slot->info().label();
+  // These hold the parameters, the sizes of the tables and the widths of the rows.
+  for (const std::string& name : job.scope.names()) {
+    identity += fmt::format(" {}={}", name, job::to_text(*job.scope.find(name)));
+  }
+  return identity;
+}
+
+}  // namespace
+
+RateMemory::RateMemory(const Resources& resources, const LoadedJob& job)
+    : resources_(resources), paces_(resources.devices.size()) {
+  if (resources.rates_folder.empty() || job.options.chunk) return;
+  key_ = std::hash<std::string>()(identity_of(resources, job));
+  file_ = resources.rates_folder / std::to_string(key_ % most_files);
+
+  std::ifstream text(file_);
+  std::size_t key = 0;
+  std::vector<Pace> stored(paces_.size());
+  text >> key;
+  for (Pace& pace : stored) text >> pace.rate >> pace.seconds >> pace.was_rested;
+  if (text && key == key_) paces_ = std::move(stored);
+}
+
+schedule::LineUp RateMemory::line_up(std::optional<std::uint64_t> size) const {
+  std::vector<schedule::Candidate> candidates;
+  for (std::size_t i = 0; i < paces_.size(); ++i) {
+    const DeviceSlot& slot = *resources_.devices[i];
+    candidates.push_back({slot.info().is_cpu(), slot.if_open() != nullptr});
+    if (size && paces_[i].seconds > 0 && paces_[i].rate > 0)
+      candidates.back().rate = paces_[i].rate;
+  }
+  return schedule::choose_line_up(candidates, size.value_or(0),
+                                  std::ranges::any_of(paces_, &Pace::was_rested));
+}
+
+void RateMemory::remember(const std::vector<Pace>& latest) {
+  if (file_.empty()) return;
+  const bool all_worked = std::ranges::all_of(latest, [](auto& pace) { return pace.seconds > 0; });
+  std::error_code ignored;
+  std::filesystem::create_directories(file_.parent_path(), ignored);
+  std::ofstream text(file_);
+  text << key_ << '\n';
+  for (std::size_t i = 0; i < paces_.size(); ++i) {
+    Pace pace = paces_[i];
+    if (const Pace& now = latest[i]; now.seconds > 0) {
+      const double weight = std::clamp(pace.seconds, 0.0, most_weight);
+      pace.seconds = weight + now.seconds;
+      pace.rate = (weight * pace.rate + now.seconds * now.rate) / pace.seconds;
+    }
+    if (all_worked) pace.was_rested = latest[i].was_rested;
+    text << pace.rate << ' ' << pace.seconds << ' ' << pace.was_rested << '\n';
+  }
+}
+
+}  // namespace clyoke::run

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "run/loaded_job.h"
+#include "run/resources.h"
+#include "schedule/line_up.h"
+
+namespace clyoke::run {
+
+/// How one device did in a run.
+struct Pace {
+  /// In the source's unit.
+  double rate = 0;
+  /// How long it worked, which says how far to trust the rate. 0 if it did not.
+  double seconds = 0;
+  bool was_rested = false;
+};
+
+/// What earlier runs of a job, with the same values and devices, showed of the devices' rates. It
+/// is only ever a hint, so a cache that is missing, damaged or read-only is passed over.
+class RateMemory {
+ public:
+  RateMemory(const Resources& resources, const LoadedJob& job);
+
+  /// Which devices to start for `size` units, if that is known.
+  schedule::LineUp line_up(std::optional<std::uint64_t> size) const;
+  /// Takes a pace for each device.
+  void remember(const std::vector<Pace>& latest);
+
+ private:
+  const Resources& resources_;
+  /// Empty if there is nothing to choose between.
+  std::filesystem::path file_;
+  std::size_t key_ = 0;
+  std::vector<Pace> paces_;
+};
+
+}  // namespace clyoke::run
