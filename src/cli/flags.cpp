@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 #include <cxxopts.hpp>
 
 #include "clyoke/error.h"
@@ -65,6 +66,19 @@ std::optional<std::uint64_t> Flags::count(const std::string& name, std::uint64_t
   if (status != std::errc() || end != given.data() + given.size() || number < 1 || number > most) {
     throw Error(ErrorKind::arguments,
                 fmt::format("--{} takes a whole number from 1 to {}, not '{}'", name, most, given));
+  }
+  return number;
+}
+
+std::optional<double> Flags::positive(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const std::string given = text(name);
+  double number = 0;
+  const auto [end, status] = std::from_chars(given.data(), given.data() + given.size(), number);
+  if (status != std::errc() || end != given.data() + given.size() || !std::isfinite(number) ||
+      number <= 0) {
+    throw Error(ErrorKind::arguments,
+                fmt::format("--{} takes a number above 0, not '{}'", name, given));
   }
   return number;
 }

@@ -32,6 +32,9 @@ class Flags {
   /// A whole number from 1 to `most`.
   std::optional<std::uint64_t> count(const std::string& name, std::uint64_t most) const;
 
+  /// A finite number above 0.
+  std::optional<double> positive(const std::string& name) const;
+
   /// What is neither a flag nor a flag's value.
   const std::vector<std::string>& words() const { return words_; }
   /// Throws, showing the usage, unless there are that many words.

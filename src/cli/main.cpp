@@ -21,6 +21,10 @@ struct Command {
 
 constexpr std::array commands = {
     Command{"run", "run a job over files", run_command},
+    Command{"batch", "make many runs at once, in one process", batch_command},
+    Command{"check", "find a kernel's mistakes", check_command},
+    Command{"tune", "find the fastest settings for each device", tune_command},
+    Command{"bench", "time a job, and say what limits it", bench_command},
     Command{"jobs", "list the ready jobs and starters", jobs_command},
     Command{"new", "copy one of them as your own", new_command},
     Command{"devices", "list this machine's devices", devices_command},

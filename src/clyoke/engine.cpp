@@ -27,10 +27,11 @@ void Run::cancel() const {
   monitor_->interrupt()->raise();
 }
 
-Engine::Engine(const EngineOptions& options)
-    : resources_(std::make_shared<run::Resources>(
-          device::select(device::discover(), options.platform, options.device),
-          options.cpu_threads)) {
+Engine::Engine(const EngineOptions& options) {
+  std::vector<device::Info> selected =
+      device::select(device::discover(), options.platform, options.device);
+  for (device::Info& info : selected) info.cache_folder = options.cache_folder;
+  resources_ = std::make_shared<run::Resources>(selected, options.cpu_threads);
   const auto cpus = std::ranges::count(devices(), DeviceType::cpu, &DeviceInfo::type);
   const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(devices());
   if (has_a_choice && !options.cache_folder.empty()) {

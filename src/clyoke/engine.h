@@ -71,6 +71,8 @@ class Engine {
   Job complete(const Job& bare, const std::string& kernel);
 
  private:
+  friend class Analyzer;
+
   std::shared_ptr<run::Resources> resources_;
 };
 

@@ -48,6 +48,7 @@ class Job {
   JobDescription describe() const;
 
  private:
+  friend class Analyzer;
   friend class Engine;
   explicit Job(job::Spec spec);
 

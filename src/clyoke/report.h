@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace clyoke {
@@ -22,9 +24,48 @@ struct DeviceReport {
   double upload_s = 0;
   double kernel_s = 0;
   double download_s = 0;
+  /// The time that it took to open, and to build the job and run its setup kernels.
+  double open_s = 0;
+  double compile_s = 0;
+  /// Kernel launches, and the work-items of the widest as a share of what fills the device.
+  std::uint64_t launches = 0;
+  double occupancy = 0;
   /// Why it took no work, or stopped taking any.
   std::string note;
 };
+
+enum class Activity : std::uint8_t { upload, kernel, download, read, write, open, compile };
+
+/// One thing that happened in a run. Times are in seconds after the run began.
+struct Span {
+  Activity activity = Activity::kernel;
+  /// Such as "kernel 'scale'". It may be empty.
+  std::string what;
+  /// An index into `Report::devices`. Writing belongs to none.
+  std::optional<std::size_t> device;
+  /// Tells a device's queues apart.
+  std::uint32_t lane = 0;
+  double begin_s = 0;
+  double end_s = 0;
+};
+
+/// What a run spent most of its time on, or waiting for.
+enum class Limit : std::uint8_t {
+  start_up,
+  reading,
+  writing,
+  bus,
+  launch_overhead,
+  work_items,
+  kernel
+};
+
+constexpr std::string_view name_of(Limit limit) {
+  constexpr std::array<std::string_view, 7> names = {
+      "start-up",           "reading",   "writing", "the bus", "launch overhead",
+      "too few work-items", "the kernel"};
+  return names[static_cast<std::size_t>(limit)];
+}
 
 struct Report {
   std::string job;
@@ -34,10 +75,18 @@ struct Report {
   /// For a resident job: the steps of its members, and the time that their loops took, both summed.
   std::optional<std::uint64_t> steps;
   double stepping_s = 0;
+  /// The time during which some input was being read or waited for, and some output written.
+  double read_s = 0;
+  double write_s = 0;
+  Limit limit = Limit::start_up;
+  /// A sentence on that limit, and what to try.
+  std::string advice;
   std::vector<DeviceReport> devices;
   std::vector<std::string> warnings;
   /// False if a loop ran out of steps before it converged. Its results are saved all the same.
   bool converged = true;
+  /// Empty unless `RunOptions::trace` is set.
+  std::vector<Span> timeline;
 };
 
 struct Progress {

@@ -2,24 +2,44 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace clyoke {
 
+/// Memory of the caller's that stands in for a file. It is not touched once the run has ended.
+struct Input {
+  /// The buffer that it feeds, or empty for the one that files feed.
+  std::string name;
+  /// Values of the buffer's own type, or text for a buffer of lines.
+  std::span<const std::byte> bytes;
+  /// The values in each row of an array. 0 makes it flat.
+  std::uint64_t width = 0;
+};
+
+/// Gets a result piece by piece, in order, on a thread of the run. An exception fails the run.
+using Receiver = std::function<void(std::uint64_t offset, std::span<const std::byte> bytes)>;
+
 /// Where results go, as `-o` says it.
 struct Output {
+  /// Fills the caller's memory, and fails the run if that is too small.
+  static Output into(std::span<std::byte> memory, std::string name = "");
   /// One result's name, or empty for all of them.
   std::string name;
   /// A file, a folder (with a final slash), or "-" for standard output.
   std::string path;
+  /// Takes the place of `path`. It gets raw values, unless text is asked for.
+  Receiver receiver;
 };
 
 /// What to run a job on. Each member matches the option of `clyoke run` with the same name.
 struct RunOptions {
   std::vector<std::string> files;
+  std::vector<Input> inputs;
   /// NAME=VALUE: parameters, tuning values, and the files of other buffers.
   std::vector<std::pair<std::string, std::string>> values;
   /// With none, results go to standard output.
@@ -39,6 +59,17 @@ struct RunOptions {
   std::vector<std::pair<std::string, std::string>> sweep;
   std::vector<std::string> probes;
   std::optional<std::uint64_t> snapshot_every;
+
+  /// Its part of each device's time, against the other runs of the Engine.
+  double share = 1;
+  /// The seconds that a device may take over one chunk, or one batch of steps.
+  std::optional<double> timeout;
+  /// Goes on from the journal beside the output, if there is one.
+  bool resume = false;
+  /// The seconds between the moments that a run can be resumed from.
+  double checkpoint_every = 5;
+  /// Fills `Report::timeline`.
+  bool trace = false;
 
   /// Lets a CPU device read files through mappings, which is faster. If a file then shrinks during
   /// the run, the process gets SIGBUS.

@@ -23,6 +23,8 @@ struct Info : DeviceInfo {
   std::uint64_t largest_allocation = 0;
   std::uint64_t largest_constant = 0;
   std::shared_ptr<const cl::Device> handle;
+  /// Where what is learned about it is kept from run to run. Empty keeps nothing.
+  std::string cache_folder;
 
   bool is_cpu() const { return type == DeviceType::cpu; }
   /// How messages call it.

@@ -80,12 +80,12 @@ class Planner {
   }
 
   void add(const Output& output) {
-    if (output.path.empty()) refuse_output("-o needs a file's name");
+    if (output.path.empty() && !output.receiver) refuse_output("-o needs a file's name");
     std::vector<std::string> names = options_.columns;
     if (!output.name.empty()) names = {output.name};
-    if (names_folder(output.path)) return add_folder(output.path, pick(names));
+    if (!output.receiver && names_folder(output.path)) return add_folder(output.path, pick(names));
     if (names.empty()) names = default_columns_;
-    add_file(output.path, pick(names));
+    add_file(output.receiver ? "" : output.path, pick(names), output.receiver);
   }
 
   void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {
@@ -99,7 +99,9 @@ class Planner {
     }
   }
 
-  void add_file(const std::string& path, const std::vector<std::size_t>& picked) {
+  /// The path is empty if there is a receiver.
+  void add_file(const std::string& path, const std::vector<std::size_t>& picked,
+                const Receiver& receiver) {
     if (picked.empty()) refuse_output("the job has no output to write");
     const OutputFormat format = format_for(path, picked);
     if (path == "/dev/null" && !is_text(format)) {
@@ -123,7 +125,11 @@ class Planner {
           "a .{} file holds one output, and there are {}: use -o DIR/, -o NAME=FILE or --columns",
           usual_extension(format), picked.size()));
     }
-    claim({path, format, picked});
+    if (receiver) {
+      plan_.push_back({path, format, picked, false, receiver});
+    } else {
+      claim({path, format, picked});
+    }
   }
 
   OutputFormat format_for(const std::string& path, const std::vector<std::size_t>& picked) const {
@@ -132,7 +138,7 @@ class Planner {
     const bool wants_rows = options_.header || !options_.where.empty();
     if (picked.size() == 1 && first.column.is_text && !first.is_optional) return OutputFormat::tsv;
     if (picked.size() == 1 && first.is_bytes && !wants_rows) return OutputFormat::raw;
-    if (path == "/dev/null") {
+    if (path == "/dev/null" || path.empty()) {
       const bool has_text = std::ranges::any_of(
           picked, [this](std::size_t result) { return results_[result].column.is_text; });
       return wants_rows || has_text ? OutputFormat::tsv : OutputFormat::raw;

@@ -39,6 +39,8 @@ struct Destination {
   std::vector<std::size_t> results;
   /// Its folder may not exist yet.
   bool is_in_named_folder = false;
+  /// Takes the place of the file.
+  Receiver receiver;
 };
 
 /// What `-o`, `--columns` and `--output-format` come to. `default_columns` are the job's own.

@@ -59,8 +59,10 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     }
     Open& open = open_.emplace_back();
     open.rows = results_[first].rows;
-    open.file = std::make_unique<io::OutputFile>(destination.path, options.standard_output,
-                                                 context.interrupt);
+    open.file = destination.receiver
+                    ? std::make_unique<io::OutputFile>(destination.receiver)
+                    : std::make_unique<io::OutputFile>(destination.path, options.standard_output,
+                                                       context.interrupt);
     if (is_text(destination.format)) {
       open.sink = io::make_text_sink(*open.file, columns, destination.results,
                                      text_layout(destination, parameters, options), context.pool);

@@ -68,6 +68,8 @@ OutputFile::OutputFile(const std::string& path, int standard_output,
   }
 }
 
+OutputFile::OutputFile(Receiver receiver) : name_("memory"), receiver_(std::move(receiver)) {}
+
 void OutputFile::open_standard_output(int descriptor) {
   name_ = "standard output";
   // A pipe is opened anew, since making the shared descriptor non-blocking would upset its other
@@ -120,6 +122,8 @@ void OutputFile::open_partial() {
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
+  const std::uint64_t offset = std::exchange(written_, written_ + bytes.size());
+  if (receiver_) return receiver_(offset, bytes);
   while (!bytes.empty()) {
     const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
     if (written >= 0) {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "clyoke/run_options.h"
 #include "io/descriptor.h"
 #include "io/interrupt.h"
 
@@ -21,6 +22,8 @@ class OutputFile {
   /// "-" and /dev/stdout stand for the descriptor `standard_output`, which stays the caller's.
   OutputFile(const std::string& path, int standard_output,
              std::shared_ptr<const Interrupt> interrupt);
+  /// Hands what is written to the library's caller.
+  explicit OutputFile(Receiver receiver);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   /// Removes what was written, unless it has been published.
@@ -48,6 +51,8 @@ class OutputFile {
   std::string name_;
   std::shared_ptr<const Interrupt> interrupt_;
   Descriptor file_;
+  Receiver receiver_;
+  std::uint64_t written_ = 0;
   std::filesystem::path target_;
   std::filesystem::path partial_;
 };

@@ -21,7 +21,7 @@ RunOptions options_for_probes(const RunOptions& given) {
   options.header = given.header;
   for (const Output& output : given.outputs) {
     if (output.name == probes_name) {
-      options.outputs = {{"", output.path}};
+      options.outputs = {{"", output.path, output.receiver}};
       return options;
     }
   }
