@@ -7,14 +7,18 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Bench:
 
     def run(self, *arguments: object, output: Path = Path(os.devnull)) -> Timed:
         """Times `clyoke run`, with its standard output going to `output`."""
-        report = self.folder / "report.json"
+        report = self.folder / f"{uuid.uuid4()}.json"
         command = [str(self.program), "run", *map(str, arguments), "-q", "--report", str(report)]
         with output.open("wb") as sink:
             began = time.perf_counter()
@@ -84,6 +88,12 @@ def parser(about: str | None) -> argparse.ArgumentParser:
 def bench_for(options: argparse.Namespace) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         yield Bench(options.clyoke.resolve(), Path(folder), options.repeats)
+
+
+def at_once(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
+    """For work that is not timed, such as the first runs, in which the drivers compile."""
+    with ThreadPoolExecutor(CORES) as pool:
+        return list(pool.map(lambda task: task(), tasks))
 
 
 def on(device: str) -> list[str]:
