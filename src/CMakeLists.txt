@@ -13,7 +13,7 @@ add_custom_command(OUTPUT ${embedded}
 target_sources(clyoke_job PRIVATE ${embedded})
 target_include_directories(clyoke_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-clyoke_module(device OpenCL::OpenCL)
+clyoke_module(device clyoke_schedule OpenCL::OpenCL)
 clyoke_module(run clyoke_device clyoke_io clyoke_job clyoke_schedule)
 clyoke_module(clyoke clyoke_run)
 

@@ -55,7 +55,7 @@ std::vector<DeviceInfo> Engine::devices() const {
 }
 
 Run Engine::submit(const Job& job, RunOptions options) {
-  auto monitor = std::make_shared<run::Monitor>(job.spec_->name, devices());
+  auto monitor = std::make_shared<run::Monitor>(job.spec_->name, devices(), options.trace);
   resources_->cancel_at_shutdown(monitor->interrupt());
   const auto task = std::make_shared<std::packaged_task<Report()>>(
       [spec = job.spec_, options = std::move(options), resources = resources_, monitor] {

@@ -7,12 +7,16 @@
 #include <string_view>
 #include <vector>
 
+#include "clyoke/device_info.h"
+
 namespace clyoke {
 
 /// What one selected device did in a run.
 struct DeviceReport {
   std::string id;
   std::string name;
+  DeviceType type = DeviceType::cpu;
+  std::uint32_t units = 1;
   /// Only results that were used count.
   std::uint64_t records = 0;
   std::uint64_t chunks = 0;
@@ -88,6 +92,9 @@ struct Report {
   /// Empty unless `RunOptions::trace` is set.
   std::vector<Span> timeline;
 };
+
+/// Adds time that passed before the run, such as making its Engine, to the report's start-up.
+void count_earlier_start(Report& report, double seconds);
 
 struct Progress {
   Report so_far;

@@ -37,6 +37,8 @@ class BlockPool {
             }};
   }
 
+  void free_idle() { make_room(keep_bytes_ + 1); }
+
  private:
   struct Shelf {
     std::mutex mutex;

@@ -8,6 +8,7 @@
 namespace clyoke::device {
 namespace {
 
+constexpr std::size_t kept_programs = 128;
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
 
 /// Freeing device memory can make a GPU finish all its queues first, so plenty is kept.
@@ -53,14 +54,22 @@ Device::Device(Info info, std::uint32_t cpu_threads)
 
 std::shared_ptr<const Program> Device::program(const std::string& source) {
   std::unique_lock lock(programs_mutex_);
-  auto [entry, is_new] = programs_.try_emplace(source);
-  if (is_new) {
+  KeptProgram& kept = programs_[source];
+  kept.last_use = ++program_uses_;
+  if (!kept.built.valid()) {
     // Deferred, so that the first to ask builds it, outside the lock, while the others wait.
-    entry->second = std::async(std::launch::deferred, [this, text = &entry->first] {
-      return std::make_shared<const Program>(*context_, info_, *text);
+    kept.built = std::async(std::launch::deferred, [this, source] {
+      ++builds_;
+      const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> counted(
+          &builds_, [](std::atomic<int>* builds) { --*builds; });
+      return std::make_shared<const Program>(*context_, info_, source);
     });
   }
-  const auto built = entry->second;
+  const auto built = kept.built;
+  if (programs_.size() > kept_programs) {
+    programs_.erase(std::ranges::min_element(
+        programs_, {}, [](const auto& entry) { return entry.second.last_use; }));
+  }
   lock.unlock();
   return built.get();
 }
@@ -69,8 +78,8 @@ std::shared_ptr<Lane> Device::borrow_lane(Timing timing) {
   std::unique_lock taking(idle_lanes_->mutex);
   const auto idle_lane = idle_lanes_->lanes.extract(timing);
   taking.unlock();
-  const auto lane =
-      idle_lane ? idle_lane.mapped() : std::make_shared<Lane>(*context_, *info_.handle, timing);
+  const auto lane = idle_lane ? idle_lane.mapped()
+                              : std::make_shared<Lane>(*context_, info_, lanes_made_++, timing);
   return {lane.get(), [idle = idle_lanes_, timing, lane](Lane*) {
             const std::scoped_lock lock(idle->mutex);
             idle->lanes.emplace(timing, lane);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <future>
@@ -36,11 +37,19 @@ class Device {
   /// Builds `source`, unless it has been built before.
   std::shared_ptr<const Program> program(const std::string& source);
 
+  bool is_building() const { return builds_ > 0; }
+
   std::shared_ptr<Lane> borrow_lane(Timing timing);
   /// Host memory that this device moves at full speed: pinned, unless it shares the host's.
   HostMemory borrow_host_memory(std::size_t size) { return host_pool_.borrow(size); }
   /// Device memory of at least `size` bytes.
   Memory borrow_memory(std::size_t size) { return device_pool_.borrow(size); }
+
+  /// Gives the driver back what is not borrowed.
+  void free_idle_memory() {
+    device_pool_.free_idle();
+    host_pool_.free_idle();
+  }
 
   /// Device memory of its own, of just this size.
   Memory allocate(std::size_t size) const;
@@ -52,6 +61,10 @@ class Device {
     std::mutex mutex;
     std::multimap<Timing, std::shared_ptr<Lane>> lanes;
   };
+  struct KeptProgram {
+    std::shared_future<std::shared_ptr<const Program>> built;
+    std::uint64_t last_use = 0;
+  };
 
   HostMemory allocate_host_memory(std::size_t size) const;
 
@@ -62,7 +75,10 @@ class Device {
   BlockPool<const cl::Buffer> device_pool_;
   std::shared_ptr<IdleLanes> idle_lanes_ = std::make_shared<IdleLanes>();
   std::mutex programs_mutex_;
-  std::map<std::string, std::shared_future<std::shared_ptr<const Program>>> programs_;
+  std::map<std::string, KeptProgram> programs_;
+  std::uint64_t program_uses_ = 0;
+  std::atomic<int> builds_ = 0;
+  std::atomic<std::uint32_t> lanes_made_ = 0;
   Feeder feeder_;
 };
 

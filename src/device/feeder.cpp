@@ -3,30 +3,35 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <list>
+#include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
+
+#include "io/spin.h"
+#include "schedule/fair_share.h"
 
 namespace clyoke::device {
 
 class Feeder::Loop {
  public:
-  explicit Loop(Polling polling) : polls_per_wait_(polling == Polling::eager ? 16 : 4) {}
+  explicit Loop(Polling polling) : is_eager_(polling == Polling::eager) {}
 
   void run() {
     // The default slack of 50 us would be longer than the shortest sleep.
     prctl(PR_SET_TIMERSLACK, 5000UL);
     do {
       finish_ended();
-      while (start_one_from_each()) finish_ended();
+      while (start_next()) finish_ended();
     } while (sleep());
   }
 
-  void attach(std::weak_ptr<TaskSource> source) {
+  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(sources_, [](const auto& known) { return known.expired(); });
-    sources_.push_back(std::move(source));
+    newcomers_.emplace_back(std::move(source), std::move(claim));
   }
 
   void wake(bool stop) {
@@ -44,36 +49,83 @@ class Feeder::Loop {
   }
 
  private:
+  using RunId = schedule::FairShare::RunId;
+
+  struct Tenant {
+    std::shared_ptr<Claim> claim;
+    std::list<std::weak_ptr<TaskSource>> sources;
+    int running = 0;
+
+    /// The first source that has a task, which goes to the back if it is `taken` from.
+    std::shared_ptr<TaskSource> ready_source(bool taken) {
+      sources.remove_if([](const auto& known) { return known.expired(); });
+      for (auto known = sources.begin(); known != sources.end(); ++known) {
+        auto source = known->lock();
+        if (!source || !source->has_task()) continue;
+        if (taken) sources.splice(sources.end(), sources, known);
+        return source;
+      }
+      return nullptr;
+    }
+  };
   struct Running {
     Task task;
+    RunId run;
+    Clock::time_point began;
     Batch batch;
+    schedule::Ticket ticket = 0;
     std::exception_ptr error;
   };
 
-  bool start_one_from_each() {
+  schedule::Time now() const { return std::chrono::duration<double>(Clock::now() - born_).count(); }
+
+  void admit_newcomers() {
     std::unique_lock lock(mutex_);
-    const std::vector<std::weak_ptr<TaskSource>> sources = sources_;
+    const auto newcomers = std::exchange(newcomers_, {});
     lock.unlock();
-    bool started = false;
-    for (const auto& known : sources) {
-      const auto source = known.lock();
-      std::optional<Task> task = source ? source->next_task() : std::nullopt;
-      if (!task) continue;
-      start(std::move(*task));
-      started = true;
+    for (const auto& [source, claim] : newcomers) {
+      // The tenant keeps the claim alive, so its address is its own.
+      const auto run = reinterpret_cast<RunId>(claim.get());
+      shares_.join(run, claim->share());
+      tenants_[run].claim = claim;
+      tenants_[run].sources.push_back(source);
     }
-    return started;
   }
 
-  void start(Task task) {
-    Running running{std::move(task), {}, nullptr};
+  bool start_next() {
+    admit_newcomers();
+    std::vector<RunId> ready;
+    for (auto entry = tenants_.begin(); entry != tenants_.end();) {
+      auto& [run, tenant] = *entry;
+      if (tenant.ready_source(false)) ready.push_back(run);
+      const bool has_left = tenant.running == 0 && tenant.claim.use_count() == 1;
+      if (has_left) shares_.leave(run);
+      entry = has_left ? tenants_.erase(entry) : std::next(entry);
+    }
+    const std::optional<RunId> run = shares_.pick(ready, now());
+    if (!run) return false;
+    if (const auto source = tenants_.at(*run).ready_source(true)) start(source->take_task(), *run);
+    return true;
+  }
+
+  void start(Task task, RunId run) {
+    Tenant& tenant = tenants_.at(run);
+    tenant.claim->expect_answer();
+    ++tenant.running;
+    Running running{std::move(task), run, Clock::now()};
+    Lane& lane = *running.task.lane;
+    for (const Running& other : running_) {
+      if (other.run != run) lane.take_turn_after(other.batch);
+    }
+    const schedule::Time began = now();
     try {
-      running.task.enqueue(*running.task.lane);
+      running.task.enqueue(lane);
     } catch (...) {
       running.error = std::current_exception();
     }
     // What was queued before a failure still runs, and must keep its memory until it ends.
-    running.batch = running.task.lane->send();
+    running.batch = lane.send();
+    running.ticket = shares_.started(run, running.batch.load().occupancy, began);
     running_.push_back(std::move(running));
     last_progress_ = Clock::now();
   }
@@ -81,21 +133,41 @@ class Feeder::Loop {
   void finish_ended() {
     running_.remove_if([this](Running& running) {
       if (!running.batch.has_ended()) return false;
-      std::vector<Interval> intervals;
-      try {
-        intervals = running.batch.collect();
-      } catch (...) {
-        if (!running.error) running.error = std::current_exception();
-      }
-      running.task.done(intervals, running.error);
-      last_progress_ = Clock::now();
+      finish(running);
       return true;
     });
+  }
+
+  void finish(Running& running) {
+    Outcome outcome{{}, running.error, running.batch.load()};
+    outcome.seconds = shares_.ended(running.ticket, now());
+    outcome.was_shared = shares_.is_shared(now());
+    try {
+      outcome.intervals = running.batch.collect();
+    } catch (...) {
+      if (!outcome.error) outcome.error = std::current_exception();
+    }
+    last_progress_ = Clock::now();
+    if (outcome.intervals.empty() && outcome.load.launches > 0) {
+      outcome.intervals.push_back({Activity::kernel, running.began, last_progress_});
+    }
+    Tenant& tenant = tenants_.at(running.run);
+    tenant.claim->answered();
+    --tenant.running;
+    running.task.done(outcome);
+  }
+
+  bool has_news() const {
+    return woken_ || std::ranges::any_of(running_, &Batch::has_ended, &Running::batch);
   }
 
   /// Returns false when the thread should end.
   bool sleep() {
     using namespace std::chrono_literals;
+    // A run's first task may be its only one, and then someone is waiting for it.
+    const bool is_awaited = running_.size() <= 1 && Clock::now() - last_progress_ < 20us;
+    const bool has_spun_to_news =
+        is_eager_ && is_awaited && io::spin_until([this] { return has_news(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
       idle_ = true;
@@ -103,25 +175,30 @@ class Feeder::Loop {
       changed_.wait(lock, [this] { return woken_ || stopping_; });
       if (stopping_) return false;
       idle_ = false;
-    } else {
+    } else if (!has_spun_to_news) {
       // Polling in proportion to the wait so far is prompt for short tasks and cheap for long ones.
-      const auto pause =
-          std::clamp<Clock::duration>((Clock::now() - last_progress_) / polls_per_wait_, 20us, 1ms);
-      changed_.wait_for(lock, pause, [this] { return woken_; });
+      const auto pause = std::clamp<Clock::duration>(
+          (Clock::now() - last_progress_) / (is_eager_ ? 16 : 4), 20us, 1ms);
+      changed_.wait_for(lock, pause, [this] { return woken_.load(); });
     }
     woken_ = false;
     return true;
   }
 
-  const int polls_per_wait_;
+  const bool is_eager_;
+  const Clock::time_point born_ = Clock::now();
+
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::weak_ptr<TaskSource>> sources_;
-  bool woken_ = false;
+  std::vector<std::pair<std::weak_ptr<TaskSource>, std::shared_ptr<Claim>>> newcomers_;
+  /// Changed under the lock, and read without it while spinning.
+  std::atomic<bool> woken_ = false;
   bool stopping_ = false;
   bool idle_ = false;
 
   // Only the feeder's thread touches these.
+  schedule::FairShare shares_;
+  std::map<RunId, Tenant> tenants_;
   std::list<Running> running_;
   Clock::time_point last_progress_;
 };
@@ -134,8 +211,8 @@ Feeder::~Feeder() {
   loop_->wake(true);
 }
 
-void Feeder::attach(std::weak_ptr<TaskSource> source) {
-  loop_->attach(std::move(source));
+void Feeder::attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim) {
+  loop_->attach(std::move(source), std::move(claim));
 }
 
 void Feeder::wake() {

@@ -3,35 +3,47 @@
 #include <exception>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <vector>
 
+#include "device/claim.h"
 #include "device/lane.h"
 
 namespace clyoke::device {
+
+/// How a task went.
+struct Outcome {
+  /// A batch whose commands were not timed has one, for all of it.
+  std::vector<Interval> intervals;
+  std::exception_ptr error;
+  Load load;
+  /// The device's time that it was charged, and whether other runs wanted the device too.
+  double seconds = 0;
+  bool was_shared = false;
+};
 
 /// Commands for one lane. Both functions run on the feeder's thread, and what they hold lives until
 /// the device has finished with it, however long that takes.
 struct Task {
   std::shared_ptr<Lane> lane;
   std::function<void(Lane&)> enqueue;
-  /// Gets the commands' times, or why they failed. It must not throw.
-  std::function<void(const std::vector<Interval>&, std::exception_ptr)> done;
+  /// It must not throw.
+  std::function<void(const Outcome&)> done;
 };
 
-/// One run's work for one device.
+/// Some of a run's work for one device. Neither member may block.
 class TaskSource {
  public:
   virtual ~TaskSource() = default;
-  /// A task that can start now, if there is one. It must not block.
-  virtual std::optional<Task> next_task() = 0;
+  virtual bool has_task() const = 0;
+  /// Called only after `has_task` has said yes.
+  virtual Task take_task() = 0;
 };
 
 /// Each poll takes a core from a device that computes on the same cores.
 enum class Polling : std::uint8_t { eager, sparing };
 
-/// The thread that keeps one device's lanes full. It takes tasks from each source in turn and
-/// polls for their ends, since a blocking wait spins a core on some drivers.
+/// The thread that keeps one device's lanes full. It takes tasks from the runs by their fair
+/// shares, and polls for their ends, since a blocking wait spins a core on some drivers.
 class Feeder {
  public:
   explicit Feeder(Polling polling);
@@ -40,7 +52,8 @@ class Feeder {
   /// Does not wait: the thread ends by itself once the device has answered for its tasks.
   ~Feeder();
 
-  void attach(std::weak_ptr<TaskSource> source);
+  /// Sources with the same claim count as one run.
+  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim);
   /// Says that a source has a new task.
   void wake();
   /// Waits until no task is on the device. Returns false if the deadline came first.

@@ -1,8 +1,10 @@
 #include "device/lane.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "device/launch_guard.h"
+#include "schedule/fair_share.h"
 
 namespace clyoke::device {
 namespace {
@@ -19,12 +21,17 @@ cl_event* raw(cl::Event* event) {
 
 }  // namespace
 
+bool Load::fills_device() const {
+  return schedule::FairShare::fills_device(occupancy);
+}
+
 bool Batch::has_ended() const {
-  return commands_.empty() || status_of(*commands_.back().event) <= CL_COMPLETE;
+  return commands_.empty() || failed_call_ || status_of(*commands_.back().event) <= CL_COMPLETE;
 }
 
 std::vector<Interval> Batch::collect() const {
-  check(status_, "clFinish");
+  if (failed_call_) check(failed_call_->second, failed_call_->first);
+
   std::vector<Interval> intervals;
   for (const Command& command : commands_) {
     // A polled status neither synchronises memory nor proves that earlier commands ran.
@@ -32,23 +39,30 @@ std::vector<Interval> Batch::collect() const {
     check(status_of(*command.event), command.what);
     check(waited, command.what);
     if (!command.activity) continue;
-    const cl_ulong queued = command.event->getProfilingInfo<CL_PROFILING_COMMAND_QUEUED>();
+    cl_ulong queued = 0;
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    // Times are only for the report, so a driver that gives none is not at fault.
+    if (command.event->getProfilingInfo(CL_PROFILING_COMMAND_QUEUED, &queued) != CL_SUCCESS ||
+        command.event->getProfilingInfo(CL_PROFILING_COMMAND_START, &start) != CL_SUCCESS ||
+        command.event->getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS) {
+      continue;
+    }
     const auto on_host_clock = [&](cl_ulong device_time) {
       return command.queued +
              std::chrono::nanoseconds(static_cast<std::int64_t>(device_time - queued));
     };
     intervals.push_back(
-        {*command.activity,
-         on_host_clock(command.event->getProfilingInfo<CL_PROFILING_COMMAND_START>()),
-         on_host_clock(command.event->getProfilingInfo<CL_PROFILING_COMMAND_END>())});
+        {*command.activity, on_host_clock(start), on_host_clock(end), command.what, lane_});
   }
   return intervals;
 }
 
-Lane::Lane(const cl::Context& context, const cl::Device& device, Timing timing) : timing_(timing) {
+Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number, Timing timing)
+    : number_(number), timing_(timing), is_cpu_(device.is_cpu()), units_(device.units) {
   cl_int status = CL_SUCCESS;
   queue_ = std::make_shared<cl::CommandQueue>(
-      context, device, timing == Timing::none ? 0 : CL_QUEUE_PROFILING_ENABLE, &status);
+      context, *device.handle, timing == Timing::none ? 0 : CL_QUEUE_PROFILING_ENABLE, &status);
   check(status, "clCreateCommandQueue");
 }
 
@@ -64,7 +78,8 @@ void Lane::record(Activity activity, const std::string& what, Enqueue enqueue) {
 void Lane::upload(const Memory& to, std::span<const std::byte> from, std::size_t offset) {
   if (from.empty()) return;
   record(Activity::upload, "an upload", [&](cl::Event* event) {
-    return queue_->enqueueWriteBuffer(*to, CL_FALSE, offset, from.size(), from.data(), nullptr, event);
+    return queue_->enqueueWriteBuffer(*to, CL_FALSE, offset, from.size(), from.data(), nullptr,
+                                      event);
   });
 }
 
@@ -104,10 +119,37 @@ void Lane::fill(const Memory& memory, std::span<const std::byte> pattern, std::s
   });
 }
 
+double Lane::occupancy_of(const std::array<std::size_t, 3>& global,
+                          const std::optional<std::array<std::size_t, 3>>& local) const {
+  // A core takes a work-group at a time. A GPU's unit needs this many work-items to hide its waits.
+  constexpr std::size_t gpu_unit_items = 512;
+  const std::size_t group = local ? (*local)[0] * (*local)[1] * (*local)[2] : 1;
+  const std::size_t filling = units_ * (is_cpu_ ? group : gpu_unit_items);
+  return std::min(
+      static_cast<double>(global[0] * global[1] * global[2]) / static_cast<double>(filling), 1.0);
+}
+
+void Lane::take_turn_after(const Batch& other) {
+  if (!other.load_.fills_device() || other.failed_call_) return;
+  const auto last_kernel =
+      std::find_if(other.commands_.rbegin(), other.commands_.rend(), [](const auto& command) {
+        return command.activity.value_or(Activity::kernel) == Activity::kernel;
+      });
+  if (last_kernel != other.commands_.rend()) turns_before_.push_back(last_kernel->event);
+}
+
 void Lane::launch(const Kernel& kernel, unsigned dimensions,
                   const std::array<std::size_t, 3>& global,
                   const std::optional<std::array<std::size_t, 3>>& local) {
-  const auto enqueue = [&](const std::vector<cl_event>& waits, cl::Event* event) {
+  ++open_.load_.launches;
+  open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
+  if (timing_ == Timing::none) last_kernel_ = kernel.label_;
+  std::vector<std::shared_ptr<cl::Event>> turns;
+  if (open_.load_.fills_device()) turns.swap(turns_before_);
+  const auto enqueue = [&](std::vector<cl_event> waits, cl::Event* event) {
+    for (const auto& turn : turns) {
+      if (status_of(*turn) > CL_COMPLETE) waits.push_back((*turn)());
+    }
     return clEnqueueNDRangeKernel((*queue_)(), (*kernel.handle_)(), dimensions, nullptr,
                                   global.data(), local ? local->data() : nullptr,
                                   static_cast<cl_uint>(waits.size()),
@@ -121,14 +163,24 @@ void Lane::launch(const Kernel& kernel, unsigned dimensions,
 }
 
 Batch Lane::send() {
-  bool can_be_polled = true;
+  const auto attempt = [this](const char* call, cl_int status) {
+    if (status != CL_SUCCESS) open_.failed_call_ = {call, status};
+    return status == CL_SUCCESS;
+  };
   if (timing_ == Timing::none) {
     auto end = std::make_shared<cl::Event>();
-    can_be_polled = queue_->enqueueMarkerWithWaitList(nullptr, end.get()) == CL_SUCCESS;
-    if (can_be_polled) open_.commands_.push_back({std::nullopt, "a kernel", std::move(end), {}});
+    if (attempt("clEnqueueMarkerWithWaitList",
+                queue_->enqueueMarkerWithWaitList(nullptr, end.get()))) {
+      std::string what =
+          last_kernel_.empty() ? "a transfer" : last_kernel_ + " or a command before it";
+      open_.commands_.push_back({std::nullopt, std::move(what), std::move(end), {}});
+    }
   }
   // Whatever went wrong, commands must not outlive the memory that they use.
-  if (!can_be_polled || queue_->flush() != CL_SUCCESS) open_.status_ = queue_->finish();
+  if (open_.failed_call_ || !attempt("clFlush", queue_->flush())) queue_->finish();
+  turns_before_.clear();
+  last_kernel_.clear();
+  open_.lane_ = number_;
   return std::exchange(open_, {});
 }
 

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "clyoke/report.h"
+#include "device/info.h"
 #include "device/memory.h"
 #include "device/program.h"
 
@@ -23,13 +25,24 @@ namespace clyoke::device {
 
 using Clock = std::chrono::steady_clock;
 
-enum class Activity : std::uint8_t { upload, kernel, download };
+using Activity = clyoke::Activity;
 
 /// When a command ran, by the device's own measurement but on the host's clock.
 struct Interval {
   Activity activity;
   Clock::time_point begin;
   Clock::time_point end;
+  std::string what;
+  std::uint32_t lane = 0;
+};
+
+/// What some commands ask of a device.
+struct Load {
+  std::uint64_t launches = 0;
+  /// The part of the device that the widest launch can keep busy, from 0 to 1.
+  double occupancy = 0;
+
+  bool fills_device() const;
 };
 
 /// Timing each command takes an event for each, which a long chain of small launches would feel.
@@ -43,6 +56,8 @@ class Batch {
   /// Waits for the end, makes the results visible, and throws if a command failed.
   std::vector<Interval> collect() const;
 
+  const Load& load() const { return load_; }
+
  private:
   friend class Lane;
   struct Command {
@@ -54,14 +69,17 @@ class Batch {
     Clock::time_point queued;
   };
   std::vector<Command> commands_;
-  int status_ = 0;
+  Load load_;
+  std::uint32_t lane_ = 0;
+  /// Set if it could not be sent, and so was waited for.
+  std::optional<std::pair<const char*, int>> failed_call_;
 };
 
 /// An in-order queue. Nothing here waits for the device, so host memory that a command takes must
 /// last until its batch has ended. One thread at a time may use it.
 class Lane {
  public:
-  Lane(const cl::Context& context, const cl::Device& device, Timing timing);
+  Lane(const cl::Context& context, const Info& device, std::uint32_t number, Timing timing);
 
   void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
   void download(const Memory& from, std::span<std::byte> to);
@@ -74,6 +92,9 @@ class Lane {
   void launch(const Kernel& kernel, unsigned dimensions, const std::array<std::size_t, 3>& global,
               const std::optional<std::array<std::size_t, 3>>& local);
 
+  /// If both `other` and the next batch fill the device, the kernels of `other` go first.
+  void take_turn_after(const Batch& other);
+
   /// Sends what has been queued since the last call.
   Batch send();
 
@@ -82,9 +103,18 @@ class Lane {
   template <class Enqueue>
   void record(Activity activity, const std::string& what, Enqueue enqueue);
 
+  double occupancy_of(const std::array<std::size_t, 3>& global,
+                      const std::optional<std::array<std::size_t, 3>>& local) const;
+
   std::shared_ptr<cl::CommandQueue> queue_;
+  std::uint32_t number_;
   Timing timing_;
+  bool is_cpu_;
+  std::uint32_t units_;
   Batch open_;
+  std::vector<std::shared_ptr<cl::Event>> turns_before_;
+  /// The label of the open batch's latest kernel.
+  std::string last_kernel_;
 };
 
 }  // namespace clyoke::device

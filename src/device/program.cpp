@@ -42,9 +42,15 @@ ArgumentInfo describe_argument(const cl::Kernel& kernel, cl_uint index) {
   return info;
 }
 
+std::string driver_name_of(const cl::Kernel& kernel) {
+  std::string name;
+  check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &name), "clGetKernelInfo");
+  return name;
+}
+
 KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
   KernelInfo info;
-  info.name = quirks::name_in_source(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+  info.name = quirks::name_in_source(driver_name_of(kernel));
   cl_uint count = 0;
   check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
   for (cl_uint i = 0; i < count; ++i) info.arguments.push_back(describe_argument(kernel, i));
@@ -57,7 +63,8 @@ KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
 
 }  // namespace
 
-Kernel::Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle, std::shared_ptr<LaunchGuard> guard)
+Kernel::Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle,
+               std::shared_ptr<LaunchGuard> guard)
     : label_("kernel '" + name + "'"), handle_(std::move(handle)), guard_(std::move(guard)) {}
 
 void Kernel::set_memory(unsigned index, const Memory& memory) {
@@ -93,12 +100,14 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
 
   std::vector<cl::Kernel> kernels;
   // With no kernel in the source some drivers call this an error. The job reports it better.
-  if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() > 0) {
+  std::size_t kernel_count = 0;
+  check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &kernel_count), "clGetProgramInfo");
+  if (kernel_count > 0) {
     check(program.createKernels(&kernels), "clCreateKernelsInProgram");
   }
   for (const cl::Kernel& kernel : kernels) {
     kernels_.push_back(describe_kernel(kernel, device));
-    driver_names_.push_back(kernel.getInfo<CL_KERNEL_FUNCTION_NAME>());
+    driver_names_.push_back(driver_name_of(kernel));
     guards_.push_back(needs_guards ? std::make_shared<LaunchGuard>() : nullptr);
   }
   handle_ = std::make_shared<cl::Program>(std::move(program));

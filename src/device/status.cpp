@@ -62,7 +62,10 @@ std::string status_name(int status) {
 
 void check(int status, std::string_view call) {
   if (status == CL_SUCCESS) return;
-  throw Error(ErrorKind::device, fmt::format("{} failed with {}", call, status_name(status)));
+  const std::string message = fmt::format("{} failed with {}", call, status_name(status));
+  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
+    throw MemoryRefused(message);
+  throw Error(ErrorKind::device, message);
 }
 
 }  // namespace clyoke::device

@@ -4,6 +4,31 @@
 
 namespace clyoke::run {
 
+namespace {
+
+bool is_hosts(Activity activity) {
+  return activity == Activity::read || activity == Activity::write;
+}
+
+double& seconds_of(Report& report, Activity activity, std::optional<std::size_t> device) {
+  if (is_hosts(activity)) return activity == Activity::read ? report.read_s : report.write_s;
+  DeviceReport& own = report.devices[device.value()];
+  switch (activity) {
+    case Activity::upload:
+      return own.upload_s;
+    case Activity::download:
+      return own.download_s;
+    case Activity::open:
+      return own.open_s;
+    case Activity::compile:
+      return own.compile_s;
+    default:
+      return own.kernel_s;
+  }
+}
+
+}  // namespace
+
 void CoveredTime::add(device::Clock::time_point begin, device::Clock::time_point end) {
   if (end <= begin) return;
   auto next = recent_.upper_bound(end);
@@ -20,9 +45,11 @@ void CoveredTime::add(device::Clock::time_point begin, device::Clock::time_point
   if (recent_.size() > remembered) recent_.erase(recent_.begin());
 }
 
-Monitor::Monitor(std::string job, const std::vector<DeviceInfo>& devices) : busy_(devices.size()) {
+Monitor::Monitor(std::string job, const std::vector<DeviceInfo>& devices, bool keeps_timeline)
+    : keeps_timeline_(keeps_timeline) {
   progress_.so_far.job = std::move(job);
-  for (const DeviceInfo& info : devices) progress_.so_far.devices.push_back({info.id, info.name});
+  for (const DeviceInfo& info : devices)
+    progress_.so_far.devices.push_back({info.id, info.name, info.type, info.units});
 }
 
 double Monitor::elapsed() const {
@@ -35,16 +62,31 @@ void Monitor::device_ready(std::size_t device) {
   if (!report.ready_s) report.ready_s = elapsed();
 }
 
-void Monitor::device_worked(std::size_t device, const std::vector<device::Interval>& intervals) {
-  const std::scoped_lock lock(mutex_);
-  const auto busy = [&](device::Activity activity) -> CoveredTime& {
-    return busy_[device][static_cast<std::size_t>(activity)];
+void Monitor::record(std::optional<std::size_t> device, std::span<const device::Interval> intervals,
+                     const device::Load& load) {
+  constexpr std::size_t longest_timeline = 500'000;
+  const auto since_start = [this](device::Clock::time_point time) {
+    return std::chrono::duration<double>(time - began_).count();
   };
-  for (const auto& interval : intervals) busy(interval.activity).add(interval.begin, interval.end);
-  DeviceReport& report = progress_.so_far.devices[device];
-  report.upload_s = busy(device::Activity::upload).seconds();
-  report.kernel_s = busy(device::Activity::kernel).seconds();
-  report.download_s = busy(device::Activity::download).seconds();
+  const std::scoped_lock lock(mutex_);
+  if (finished_) return;
+  Report& report = progress_.so_far;
+  for (const device::Interval& interval : intervals) {
+    CoveredTime& busy =
+        busy_[{interval.activity, is_hosts(interval.activity) ? 0 : device.value()}];
+    busy.add(interval.begin, interval.end);
+    seconds_of(report, interval.activity, device) = busy.seconds();
+    if (!keeps_timeline_) continue;
+    timeline_.push_back({interval.activity, interval.what, device, interval.lane,
+                         since_start(interval.begin), since_start(interval.end)});
+    keeps_timeline_ = timeline_.size() < longest_timeline;
+    if (!keeps_timeline_)
+      report.warnings.emplace_back("the trace holds only the first 500,000 events");
+  }
+  if (!device) return;
+  DeviceReport& own = report.devices[*device];
+  own.launches += load.launches;
+  own.occupancy = std::max(own.occupancy, load.occupancy);
 }
 
 void Monitor::credit(std::size_t device, std::uint64_t records) {
@@ -108,7 +150,9 @@ Report Monitor::finish() {
                                    : "it was still starting when the run ended";
     }
   }
-  return report;
+  Report whole = report;
+  whole.timeline = std::move(timeline_);
+  return whole;
 }
 
 }  // namespace clyoke::run

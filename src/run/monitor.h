@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,16 +31,18 @@ class CoveredTime {
 
 /// What a run shares with its handle: the report so far, and the means to cancel. Any thread may
 /// call any member. Devices are numbered as the Engine lists them.
-class Monitor {
+class Monitor : public std::enable_shared_from_this<Monitor> {
  public:
-  Monitor(std::string job, const std::vector<DeviceInfo>& devices);
+  Monitor(std::string job, const std::vector<DeviceInfo>& devices, bool keeps_timeline);
 
   const std::shared_ptr<io::Interrupt>& interrupt() const { return interrupt_; }
   /// Seconds since the run began.
   double elapsed() const;
 
   void device_ready(std::size_t device);
-  void device_worked(std::size_t device, const std::vector<device::Interval>& intervals);
+  /// Writing, and waiting for input, belong to no device.
+  void record(std::optional<std::size_t> device, std::span<const device::Interval> intervals,
+              const device::Load& load = {});
   /// Counts a chunk whose result is used.
   void credit(std::size_t device, std::uint64_t records);
   void count_steps(std::size_t device, std::uint64_t steps);
@@ -61,8 +64,11 @@ class Monitor {
   mutable std::mutex mutex_;
   Progress progress_;
   bool finished_ = false;
-  /// By device and activity.
-  std::vector<std::array<CoveredTime, 3>> busy_;
+  /// By activity, and for most activities by device.
+  std::map<std::pair<Activity, std::size_t>, CoveredTime> busy_;
+  bool keeps_timeline_;
+  /// Apart from the rest, since each snapshot would copy it.
+  std::vector<Span> timeline_;
 };
 
 }  // namespace clyoke::run

@@ -35,6 +35,11 @@ std::shared_ptr<device::Device> DeviceSlot::if_open() const {
   return device_;
 }
 
+void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
+  const std::scoped_lock lock(mutex_);
+  if (device_ == failed) device_.reset();
+}
+
 struct Resources::Threads {
   std::mutex mutex;
   std::condition_variable ended;

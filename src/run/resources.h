@@ -26,6 +26,9 @@ class DeviceSlot {
   /// The device if it is open, and null otherwise. Never blocks.
   std::shared_ptr<device::Device> if_open() const;
 
+  /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
+  void discard(const std::shared_ptr<device::Device>& failed);
+
  private:
   device::Info info_;
   std::uint32_t cpu_threads_;

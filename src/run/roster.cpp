@@ -4,10 +4,33 @@
 
 #include <algorithm>
 
+#include "job/messages.h"
+#include "job/placeholders.h"
+
 namespace clyoke::run {
 
-Roster::Roster(const Resources& resources, Monitor& monitor) : monitor_(monitor) {
-  for (const auto& slot : resources.devices) members_.push_back({slot->info().label()});
+namespace {
+
+std::string advice_on(const job::Instance& instance) {
+  job::Words kernels;
+  for (const job::KernelSpec& entry : instance.spec->run) {
+    const std::string name =
+        "'" + job::fill_in(entry.kernel, instance.parameters, entry.origin) + "'";
+    if (!job::contains(kernels, name)) kernels.push_back(name);
+  }
+  return fmt::format("The cause may be a bug in the kernel{} {}: try `clyoke check`",
+                     kernels.size() > 1 ? "s" : "", job::listed(kernels));
+}
+
+}  // namespace
+
+Roster::Roster(const Resources& resources, Monitor& monitor, const LoadedJob& job)
+    : monitor_(monitor), timeout_(job.options.timeout), advice_(advice_on(job.instance)) {
+  for (const auto& slot : resources.devices) {
+    members_.push_back({slot->info().label(),
+                        std::make_shared<Tenancy>(slot, members_.size(), monitor.shared_from_this(),
+                                                  job.options.share)});
+  }
 }
 
 bool Roster::is_settled() const {
@@ -32,18 +55,38 @@ std::vector<std::size_t> Roster::call_up_reserves() {
 }
 
 void Roster::admit(std::size_t device) {
+  if (is_out(device)) return;
   members_[device].standing = Standing::working;
   monitor_.device_ready(device);
 }
 
-void Roster::strike(std::size_t device, const Error& why) {
+void Roster::strike(std::size_t device, const Error& why, bool is_fatal) {
+  if (is_out(device)) return;
   Member& member = members_[device];
   const char* const verdict = member.standing == Standing::working ? "retired" : "left out";
   member.standing = Standing::out;
+  if (why.kind() == ErrorKind::device) member.tenancy->condemn_device();
   refusals_.add(member.label, why);
-  if (refusals_.count() == members_.size()) throw refusals_.combined();
+  const auto advised = [this](const Error& error) {
+    return error.kind() == ErrorKind::device ? Error(error.kind(), error.what() + (". " + advice_))
+                                             : error;
+  };
+  if (refusals_.count() == members_.size()) throw advised(refusals_.combined());
+  if (is_fatal) {
+    throw advised({why.kind(), fmt::format("the same work has failed on two devices. {}: {}",
+                                           member.label, why.what())});
+  }
   monitor_.note(device, fmt::format("{}: {}", verdict, why.what()));
-  monitor_.warn(fmt::format("{} was {}: {}", member.label, verdict, why.what()));
+  monitor_.warn(fmt::format("{} was {}: {}", member.label, verdict, advised(why).what()));
+}
+
+std::optional<std::pair<std::size_t, Error>> Roster::overdue() const {
+  for (std::size_t device = 0; timeout_ && device < members_.size(); ++device) {
+    if (is_out(device) || tenancy(device)->silence() <= *timeout_) continue;
+    return {{device,
+             {ErrorKind::device, fmt::format("no answer within the timeout of {} s", *timeout_)}}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace clyoke::run

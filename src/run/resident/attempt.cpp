@@ -24,8 +24,11 @@ unsigned members_at_once(const Stepper& stepper) {
 void MemberAttempt::run() const {
   constexpr std::size_t most_unanswered = 2;
   try {
-    const auto stepper = std::make_shared<Stepper>(device->open(), load());
-    Loop loop(stepper);
+    const std::shared_ptr<const LoadedJob> job = load();
+    std::shared_ptr<Stepper> stepper;
+    tenancy->prepare(
+        [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), job); });
+    Loop loop(stepper, tenancy);
     on_ready(std::make_shared<MemberShape>(*stepper, loop), members_at_once(*stepper));
     if (*is_abandoned) return on_end(std::nullopt);
 

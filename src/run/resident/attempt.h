@@ -13,7 +13,7 @@ namespace clyoke::run {
 /// One try at one member on one device, from reading its files to its last step. It blocks, so it
 /// gets a thread of its own, which calls these functions, perhaps after the run has ended.
 struct MemberAttempt {
-  std::shared_ptr<DeviceSlot> device;
+  std::shared_ptr<Tenancy> tenancy;
   std::function<std::shared_ptr<const LoadedJob>()> load;
   /// Set to make it give up after the current stretch.
   std::shared_ptr<std::atomic<bool>> is_abandoned;

@@ -8,46 +8,16 @@ namespace {
 
 /// One runs while the next waits behind it.
 constexpr std::size_t stretches_queued = 2;
-/// Short stretches at first give a contest between devices its times early.
-constexpr std::uint64_t first_stretch = 2;
-constexpr std::uint64_t stretch_growth = 4;
-/// A stretch grows to the longest only if that stays this short, so that progress still shows.
-constexpr std::uint64_t usual_stretch = 128;
-constexpr std::chrono::milliseconds brief_stretch(25);
-
 std::uint64_t next_multiple(std::uint64_t after, std::uint64_t interval) {
   return after - after % interval + interval;
 }
 
 }  // namespace
 
-/// Hands tasks to the feeder in order.
-class Loop::Queue : public device::TaskSource {
- public:
-  void push(device::Task task) {
-    const std::scoped_lock lock(mutex_);
-    tasks_.push_back(std::move(task));
-  }
-
-  std::optional<device::Task> next_task() override {
-    const std::scoped_lock lock(mutex_);
-    if (tasks_.empty()) return std::nullopt;
-    device::Task task = std::move(tasks_.front());
-    tasks_.pop_front();
-    return task;
-  }
-
- private:
-  std::mutex mutex_;
-  std::deque<device::Task> tasks_;
-};
-
-Loop::Loop(std::shared_ptr<Stepper> stepper)
+Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy)
     : stepper_(std::move(stepper)),
-      lane_(stepper_->job().device().borrow_lane(device::Timing::none)),
-      queue_(std::make_shared<Queue>()),
-      snapshot_every_(stepper_->job().job().options.snapshot_every),
-      stretch_length_(first_stretch) {
+      queue_(std::make_shared<StretchQueue>(stepper_, std::move(tenancy))),
+      snapshot_every_(stepper_->job().job().options.snapshot_every) {
   const job::Instance& instance = stepper_->job().job().instance;
   for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
     if (instance.buffers[index].spec->save) saved_.push_back(index);
@@ -56,7 +26,6 @@ Loop::Loop(std::shared_ptr<Stepper> stepper)
     steps_ = loop->steps.size(stepper_->job().scope());
     if (loop->until) read_until(*loop);
   }
-  stepper_->job().device().feeder().attach(queue_);
 }
 
 void Loop::read_until(const job::LoopSpec& loop) {
@@ -89,7 +58,7 @@ bool Loop::is_snapshot(std::uint64_t step) const {
 }
 
 std::shared_ptr<Stretch> Loop::plan_next(std::uint64_t begin) const {
-  std::uint64_t end = begin + std::min(stretch_length_, steps_ - begin);
+  std::uint64_t end = begin + std::min(queue_->next_length(), steps_ - begin);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
   std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
@@ -98,15 +67,7 @@ std::shared_ptr<Stretch> Loop::plan_next(std::uint64_t begin) const {
 }
 
 Loop::Queued Loop::send(std::shared_ptr<Stretch> stretch) {
-  const auto done = std::make_shared<std::promise<void>>();
-  std::future<void> end = done->get_future();
-  queue_->push(
-      {lane_,
-       [stepper = stepper_, stretch](device::Lane& lane) { stepper->enqueue(lane, *stretch); },
-       [done](const auto&, const std::exception_ptr& error) {
-         error ? done->set_exception(error) : done->set_value();
-       }});
-  stepper_->job().device().feeder().wake();
+  std::future<void> end = queue_->send(stretch);
   return {std::move(stretch), std::move(end)};
 }
 
@@ -132,7 +93,6 @@ std::optional<LoopEnd> Loop::run(const OnStretch& on_stretch) {
            (queued.empty() || !is_check(sent))) {
       queued.push_back(send(plan_next(sent)));
       sent = queued.back().stretch->end;
-      if (stretch_length_ < usual_stretch) stretch_length_ *= stretch_growth;
     }
   };
 
@@ -140,11 +100,7 @@ std::optional<LoopEnd> Loop::run(const OnStretch& on_stretch) {
     queued.front().done.get();
     const std::shared_ptr<const Stretch> ended = std::move(queued.front().stretch);
     queued.pop_front();
-    const device::Clock::time_point now = device::Clock::now();
-    if (ended->end - ended->begin == usual_stretch && now - last_end < brief_stretch) {
-      stretch_length_ = Stepper::longest_stretch;
-    }
-    last_end = now;
+    last_end = device::Clock::now();
     converged = is_check(ended->end) && until_holds(*ended);
     top_up();
     if (!on_stretch(ended, is_snapshot(ended->end))) return std::nullopt;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "run/resident/stepper.h"
+#include "run/resident/stretch_queue.h"
 
 namespace clyoke::run {
 
@@ -28,7 +29,7 @@ class Loop {
   /// loop back, and returns false to abandon the loop.
   using OnStretch = std::function<bool(std::shared_ptr<const Stretch>, bool is_snapshot)>;
 
-  explicit Loop(std::shared_ptr<Stepper> stepper);
+  Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy);
 
   /// The most steps that it will run.
   std::uint64_t steps() const { return steps_; }
@@ -39,7 +40,6 @@ class Loop {
   std::optional<LoopEnd> run(const OnStretch& on_stretch);
 
  private:
-  class Queue;
   struct Queued {
     std::shared_ptr<Stretch> stretch;
     std::future<void> done;
@@ -53,8 +53,7 @@ class Loop {
   bool until_holds(const Stretch& stretch) const;
 
   std::shared_ptr<Stepper> stepper_;
-  std::shared_ptr<device::Lane> lane_;
-  std::shared_ptr<Queue> queue_;
+  std::shared_ptr<StretchQueue> queue_;
   std::uint64_t steps_ = 1;
   std::vector<std::size_t> saved_;
   std::optional<std::uint64_t> snapshot_every_;
@@ -63,7 +62,6 @@ class Loop {
   std::vector<std::size_t> watched_;
   std::uint64_t check_every_ = 1;
   bool must_converge_ = false;
-  std::uint64_t stretch_length_;
 };
 
 }  // namespace clyoke::run

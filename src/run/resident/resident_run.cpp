@@ -29,7 +29,7 @@ class ResidentRun {
         monitor_(monitor),
         inbox_(std::move(inbox)),
         context_(std::move(context)),
-        roster_(resources, monitor),
+        roster_(resources, monitor, *members_->load(0)),
         policy_(roster_.size() * most_members_at_once,
                 is_fixed ? std::optional<schedule::Size>(1) : std::nullopt),
         seats_(roster_.size()) {
@@ -53,6 +53,7 @@ class ResidentRun {
     for (Time now = 0; finished_ < sweep().size();
          now = inbox_->handle_news(std::chrono::milliseconds(10))) {
       monitor_.interrupt()->throw_if_raised();
+      if (const auto late = roster_.overdue()) retire_overdue(late->first, late->second, now);
       // Seat by seat across the devices, so that each device gets a member before any gets two.
       for (std::size_t seat = 0; seat < most_members_at_once; ++seat) {
         for (std::size_t device = 0; device < seats_.size(); ++device) {
@@ -70,6 +71,7 @@ class ResidentRun {
     std::set<std::size_t> tried_devices;
     std::optional<MemberFiles> files;
     double fraction = 0;
+    bool has_failed = false;
   };
 
   struct Running {
@@ -114,7 +116,7 @@ class ResidentRun {
     live_[member].tried_devices.insert(running.device());
     policy_.dealt(ticket, seat, 1, now);
 
-    MemberAttempt attempt{resources_.devices[running.device()],
+    MemberAttempt attempt{roster_.tenancy(running.device()),
                           [members = members_, member] { return members->load(member); },
                           running.is_abandoned};
     const auto via_inbox = [this, ticket](auto handler) {
@@ -184,15 +186,32 @@ class ResidentRun {
     const Error why(error.kind(), members_->prefix(running.member) + error.what());
     const bool is_this_devices = !running.shape || error.kind() == ErrorKind::device;
     if (!is_this_devices || error.kind() == ErrorKind::input) throw Error(why);
+    const bool is_fatal = error.kind() == ErrorKind::device && has_failed_before(running);
     abandon(running);
-    const std::size_t device = running.device();
-    if (seats_[device] == 0) return;
-    for (const auto& [other, neighbour] : attempts_) {
-      if (neighbour.device() == device) abandon(neighbour);
+    retire(running.device(), why, is_fatal, now);
+  }
+
+  /// Counts a failure against the member, unless its device is known to be at fault.
+  bool has_failed_before(const Running& running) {
+    if (*running.is_abandoned || !running.shape) return false;
+    return std::exchange(live_.at(running.member).has_failed, true);
+  }
+
+  void retire_overdue(std::size_t device, const Error& why, Time now) {
+    bool is_fatal = false;
+    for (const auto& [ticket, running] : attempts_) {
+      if (running.device() == device && has_failed_before(running)) is_fatal = true;
+    }
+    retire(device, why, is_fatal, now);
+  }
+
+  void retire(std::size_t device, const Error& why, bool is_fatal, Time now) {
+    for (const auto& [ticket, running] : attempts_) {
+      if (running.device() == device) abandon(running);
     }
     while (seats_[device] > 0)
       policy_.retire(device * most_members_at_once + --seats_[device], now);
-    roster_.strike(device, why);
+    roster_.strike(device, why, is_fatal);
   }
 
   Running vacate(Ticket ticket) {

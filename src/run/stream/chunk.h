@@ -40,7 +40,8 @@ struct Chunk {
   std::map<job::BufferPart, device::HostMemory> results;
   /// The size of each of those.
   std::map<job::BufferPart, std::uint64_t> sizes;
-  std::vector<device::Interval> intervals;
+  /// The device's time that it took, if other runs wanted the device too.
+  std::optional<double> shared_seconds;
 
   std::uint64_t held_bytes() const {
     std::uint64_t bytes = 0;

@@ -159,7 +159,7 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
     policy_.finished(ticket, now);
     seats_.at(owner.mapped().id).finished_units += chunk.range.size();
   }
-  monitor_.device_worked(owner.mapped().id, chunk.intervals);
+
   if (!ledger_.is_needed(ticket)) return;
   if (records > 0) monitor_.credit(owner.mapped().id, records);
   ledger_.complete(ticket, std::move(chunk));

@@ -37,11 +37,12 @@ struct DeviceWorker::Flight {
   MemoryMap memory;
 };
 
-DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device,
+DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<Tenancy> tenancy,
                            std::shared_ptr<const LoadedJob> job, const OpenedSource& source,
                            std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs)
     : job_(std::move(device), std::move(job)),
       limits_(job_, source.is_lines),
+      tenancy_(std::move(tenancy)),
       source_(source.source),
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs) {
@@ -79,7 +80,9 @@ void DeviceWorker::load(const Attempt& attempt) {
       [&](std::size_t size) { return device.borrow_host_memory(size); },
       [&](const ChunkSize& size) { return attempt.is_exact || limits_.tolerates(size); },
       attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
+  const device::Clock::time_point began = device::Clock::now();
   Chunk chunk = source_->load(attempt.range, request);
+  tenancy_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
 
   Layout layout(job_, chunk.range.begin, chunk.size);
@@ -89,7 +92,8 @@ void DeviceWorker::load(const Attempt& attempt) {
   {
     const std::scoped_lock lock(mutex_);
     loaded_.emplace(attempt.range.begin, flight);
-    if (!std::exchange(is_attached_, true)) device.feeder().attach(weak_from_this());
+    if (!std::exchange(is_attached_, true))
+      device.feeder().attach(weak_from_this(), tenancy_->claim());
   }
   device.feeder().wake();
 }
@@ -108,18 +112,23 @@ void DeviceWorker::borrow_results(Flight& flight) const {
   }
 }
 
-std::optional<device::Task> DeviceWorker::next_task() {
+bool DeviceWorker::has_task() const {
   const std::scoped_lock lock(mutex_);
-  if (loaded_.empty() || free_lanes_.empty()) return std::nullopt;
+  return !loaded_.empty() && !free_lanes_.empty();
+}
+
+device::Task DeviceWorker::take_task() {
+  const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Flight> flight = loaded_.extract(loaded_.begin()).mapped();
   flight->lane = std::move(free_lanes_.back());
   free_lanes_.pop_back();
   const auto self = shared_from_this();
   return device::Task{flight->lane,
                       [self, flight](device::Lane& lane) { self->enqueue(lane, *flight); },
-                      [self, flight](const auto& intervals, const std::exception_ptr& error) {
-                        flight->chunk.intervals = intervals;
-                        self->land(*flight, error);
+                      [self, flight](const device::Outcome& outcome) {
+                        self->tenancy_->record(outcome);
+                        if (outcome.was_shared) flight->chunk.shared_seconds = outcome.seconds;
+                        self->land(*flight, outcome.error);
                       }};
 }
 

@@ -8,6 +8,7 @@
 #include "run/device_job.h"
 #include "run/stream/chunk_limits.h"
 #include "run/stream/worker.h"
+#include "run/tenancy.h"
 
 namespace clyoke::run {
 
@@ -18,12 +19,14 @@ class DeviceWorker : public Worker,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input.
-  DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
-               const OpenedSource& source, std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs);
+  DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<Tenancy> tenancy,
+               std::shared_ptr<const LoadedJob> job, const OpenedSource& source,
+               std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs);
 
   Capacity capacity(double units_per_record) const override;
   void start(Attempt attempt) override;
-  std::optional<device::Task> next_task() override;
+  bool has_task() const override;
+  device::Task take_task() override;
 
  private:
   struct Flight;
@@ -36,12 +39,13 @@ class DeviceWorker : public Worker,
 
   DeviceJob job_;
   ChunkLimits limits_;
+  std::shared_ptr<Tenancy> tenancy_;
   std::shared_ptr<Source> source_;
   std::shared_ptr<io::ThreadPool> pool_;
   bool keeps_inputs_;
   bool can_map_inputs_ = true;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   bool is_attached_ = false;
   std::vector<std::shared_ptr<device::Lane>> free_lanes_;
   /// By where they begin, so that the chunk which the commits wait for goes first.

@@ -42,7 +42,7 @@ class StreamRun {
         inbox_(inbox),
         source_(open_source(*job, context)),
         committer_(*job, source_, describe_results(*job, source_), context),
-        roster_(resources, monitor),
+        roster_(resources, monitor, *job),
         dealer_(*source_.source, *job, roster_, monitor, inbox,
                 [this](Chunk chunk) { commit_later(std::move(chunk)); }) {
     name_known_shapes(job->instance, job->scope);
@@ -81,11 +81,15 @@ class StreamRun {
 
  private:
   void start_device(std::size_t id) {
-    resources_.spawn([this, id, slot = resources_.devices[id], job = job_, source = source_,
+    resources_.spawn([this, id, tenancy = roster_.tenancy(id), job = job_, source = source_,
                       pool = resources_.pool, inbox = inbox_,
                       keeps_inputs = committer_.reads_inputs()] {
       try {
-        auto worker = std::make_shared<DeviceWorker>(slot->open(), job, source, pool, keeps_inputs);
+        std::shared_ptr<Worker> worker;
+        tenancy->prepare([&](auto device) {
+          worker = std::make_shared<DeviceWorker>(std::move(device), tenancy, job, source, pool,
+                                                  keeps_inputs);
+        });
         inbox->post([this, id, worker](double now) { dealer_.join(id, worker, now); });
       } catch (...) {
         inbox->post([this, id, cause = std::current_exception()](double) {

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+
+namespace clyoke::device {
+
+/// One run's standing on one device: its share, and how long the device has owed it an answer. A
+/// driver can block the feeder, so other threads watch that. Any thread may call any member.
+class Claim {
+ public:
+  explicit Claim(double share) : share_(share) {}
+
+  double share() const { return share_; }
+
+  void expect_answer() {
+    const std::scoped_lock lock(mutex_);
+    if (unanswered_++ == 0) last_heard_ = std::chrono::steady_clock::now();
+  }
+  void answered() {
+    const std::scoped_lock lock(mutex_);
+    --unanswered_;
+    last_heard_ = std::chrono::steady_clock::now();
+  }
+  /// Starts the count of `silence` again.
+  void excuse_silence() {
+    const std::scoped_lock lock(mutex_);
+    last_heard_ = std::chrono::steady_clock::now();
+  }
+  /// In seconds.
+  double silence() const {
+    const std::scoped_lock lock(mutex_);
+    if (unanswered_ == 0) return 0;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - last_heard_).count();
+  }
+
+ private:
+  const double share_;
+  mutable std::mutex mutex_;
+  int unanswered_ = 0;
+  std::chrono::steady_clock::time_point last_heard_;
+};
+
+}  // namespace clyoke::device

@@ -1,0 +1,74 @@
+#include "schedule/fair_share.h"
+
+#include <algorithm>
+
+namespace clyoke::schedule {
+namespace {
+
+/// One computes while the next uploads. More would only make other runs wait.
+constexpr int most_filling_tasks = 2;
+/// How much of its time a run may save up while it has no task ready, or take in advance.
+constexpr Time leeway = 0.05;
+constexpr Time memory_of_sharing = 1;
+
+}  // namespace
+
+void FairShare::join(RunId run, double share) {
+  accounts_.try_emplace(run, Account{share, front_});
+}
+
+std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Time now) {
+  if (ready.empty()) return std::nullopt;
+  int filling = 0;
+  double load = 0;
+  bool has_company = ready.size() > 1;
+  for (const auto& [ticket, task] : tasks_) {
+    filling += fills_device(task.occupancy) ? 1 : 0;
+    load += task.occupancy;
+    has_company = has_company || task.run != ready.front();
+  }
+  if (has_company) shared_until_ = now + memory_of_sharing;
+
+  Time least = never;
+  for (const RunId run : ready) {
+    Account& account = accounts_.at(run);
+    account.charged = std::max(account.charged, front_ - leeway / account.share);
+    least = std::min(least, account.charged);
+  }
+  std::optional<RunId> best;
+  for (const RunId run : ready) {
+    const Account& account = accounts_.at(run);
+    const bool has_room = fills_device(account.occupancy)
+                              ? filling < most_filling_tasks
+                              : load < 1 || account.charged <= least + leeway / account.share;
+    if (!has_room && is_shared(now)) continue;
+    if (!best || account.charged < accounts_.at(*best).charged) best = run;
+  }
+  if (best) front_ = std::max(front_, least);
+  return best;
+}
+
+Ticket FairShare::started(RunId run, double occupancy, Time now) {
+  Account& account = accounts_.at(run);
+  account.occupancy = occupancy;
+  account.charged += account.task_time / account.share;
+  tasks_[next_ticket_] = {run, occupancy, now, account.task_time};
+  return next_ticket_++;
+}
+
+Time FairShare::ended(Ticket task, Time now) {
+  const Task ended = tasks_.extract(task).mapped();
+  Time taken = (now - ended.started) * ended.occupancy;
+  if (fills_device(ended.occupancy)) {
+    taken = now - std::max(ended.started, last_filling_end_);
+    last_filling_end_ = now;
+  }
+  Account& account = accounts_.at(ended.run);
+  account.charged += (taken - ended.guess) / account.share;
+  account.task_time = taken;
+  // Time that nobody else wanted is not held against it.
+  if (!is_shared(now)) front_ = account.charged;
+  return taken;
+}
+
+}  // namespace clyoke::schedule
