@@ -12,8 +12,11 @@ PROGRAM = Path(os.environ.get("CLYOKE", ROOT / "build" / "clyoke"))
 
 
 def layer(**settings):
-    """Environment that puts tests/layer between the program and the driver."""
-    names = {f"LAYER_{name.upper()}": str(int(value)) for name, value in settings.items()}
+    """Environment that puts tests/layer before the driver. Its settings.h lists the settings."""
+    names = {
+        f"LAYER_{name.upper()}": str(int(value) if isinstance(value, bool) else value)
+        for name, value in settings.items()
+    }
     return names | {"OPENCL_LAYERS": str(PROGRAM.parent / "libtest_layer.so")}
 
 
@@ -66,6 +69,14 @@ class Clyoke:
         """The standard output and the report."""
         output = self.run(*args, "--report", "report.json", **options)
         return output, json.loads((self.folder / "report.json").read_text())
+
+    def calls(self, *args, settings=None, **options):
+        """The names of the OpenCL functions that a run calls on the layer's device, in order."""
+        log = self.write("calls.log", "")
+        self.run(*args, env=layer(log=log, **(settings or {})), **options)
+        names = log.read_text().split()
+        assert names, "the layer did not load"
+        return names
 
     def error(self, *args, status=2, **options):
         """The message of a `clyoke run` that must fail."""

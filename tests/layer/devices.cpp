@@ -1,0 +1,59 @@
+#include "roles.h"
+#include "settings.h"
+
+namespace layer {
+namespace {
+
+cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t room, void* into,
+                       std::size_t* size) {
+  const Settings& wanted = settings();
+  if (is_affected(device)) {
+    if (name == CL_DEVICE_TYPE && wanted.gpu) {
+      return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, room, into, size);
+    }
+    if (name == CL_DEVICE_DOUBLE_FP_CONFIG && wanted.no_fp64) {
+      return answer<cl_device_fp_config>(0, room, into, size);
+    }
+    if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && wanted.memory) {
+      return answer<cl_ulong>(*wanted.memory, room, into, size);
+    }
+  }
+  return driver.clGetDeviceInfo(device, name, room, into, size);
+}
+
+cl_platform_id empty_platform() {
+  static const cl_icd_dispatch* object = &driver;
+  return reinterpret_cast<cl_platform_id>(&object);
+}
+
+cl_int get_platforms(cl_uint room, cl_platform_id* into, cl_uint* count) {
+  cl_uint real = 0;
+  driver.clGetPlatformIDs(0, nullptr, &real);
+  if (count != nullptr) *count = real + 1;
+  if (room > 0) into[0] = empty_platform();
+  return room > 1 ? driver.clGetPlatformIDs(room - 1, into + 1, nullptr) : CL_SUCCESS;
+}
+
+cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, std::size_t room,
+                         void* into, std::size_t* size) {
+  if (platform == empty_platform()) return answer("OpenCL 1.2 Empty", room, into, size);
+  return driver.clGetPlatformInfo(platform, name, room, into, size);
+}
+
+cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* into,
+                   cl_uint* count) {
+  if (platform == empty_platform()) return CL_DEVICE_NOT_FOUND;
+  return driver.clGetDeviceIDs(platform, type, room, into, count);
+}
+
+}  // namespace
+
+void play_devices(cl_icd_dispatch& table) {
+  table.clGetDeviceInfo = get_device_info;
+  if (!settings().empty_platform) return;
+  table.clGetPlatformIDs = get_platforms;
+  table.clGetPlatformInfo = get_platform_info;
+  table.clGetDeviceIDs = get_devices;
+}
+
+}  // namespace layer

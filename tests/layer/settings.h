@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "driver.h"
+
+namespace layer {
+
+/// Each comes from the variable LAYER_ + its name in capitals. A switch is on when set to 1.
+struct Settings {
+  /// The number, in its platform, of the device that the rest applies to. By default, every device.
+  std::optional<long> device;
+  /// A file that gets a line with the function's name for each call that concerns the device.
+  std::string log;
+
+  /// It says that it is a GPU, so that data is copied and GPU kernels are built.
+  bool gpu = false;
+  bool no_fp64 = false;
+  /// An extra first platform has no device.
+  bool empty_platform = false;
+
+  /// The bytes that it allows in one buffer.
+  std::optional<long> memory;
+  /// It refuses buffers beyond this many live bytes, without having said so. Host memory is free.
+  std::optional<long> total_memory;
+  bool no_pinning = false;
+
+  /// The function that fails, or "event": a launch is accepted and never runs, and its event and
+  /// the next marker in its queue end with `fail_status`.
+  std::string fail_call;
+  /// The first of those calls to fail, from 1.
+  std::optional<long> fail_at;
+  /// How many fail. By default all later ones do, or just one with `context_lost`.
+  std::optional<long> fail_count;
+  cl_int fail_status = CL_OUT_OF_RESOURCES;
+  /// After a failure, every call on that context fails. A new context works.
+  bool context_lost = false;
+
+  /// This launch and all later ones never start.
+  std::optional<long> hang_at;
+  /// Nothing runs until its queue is flushed or waited for.
+  bool lazy = false;
+  /// Events of another context are rejected.
+  bool strict_events = false;
+  /// From LAYER_SLOW: "500" adds that many microseconds to a launch, and "4x" multiplies its time.
+  double slow_microseconds = 0;
+  double slow_factor = 1;
+};
+
+const Settings& settings();
+
+}  // namespace layer
