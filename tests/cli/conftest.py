@@ -22,6 +22,8 @@ def layer(**settings):
 
 # The second device plays a GPU: its data is copied, and it runs the kernels' GPU variants.
 WITH_GPU = layer(device=1, gpu=True)
+# Each device compiles for itself, so a costly variant of a kernel is best tried on one.
+ONE_DEVICE = ("--device", "0:0")
 
 
 class Clyoke:

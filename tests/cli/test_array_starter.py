@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ONE_DEVICE
 
 STARTER = Path(__file__).resolve().parents[2] / "cl_kernels" / "array"
 
@@ -20,7 +21,7 @@ def assert_results(folder, x, lag):
 def test_the_example_runs_in_a_copy(clyoke):
     shutil.copytree(STARTER, clyoke.folder, dirs_exist_ok=True)
     example = tomllib.loads((STARTER / "job.toml").read_text())["example"]
-    clyoke.run(".", *example.split())
+    clyoke.run(".", *example.split(), *ONE_DEVICE)
     sample = np.loadtxt(STARTER / "sample.csv", np.float32, skiprows=1)
     assert_results(clyoke.folder / "results", sample, lag=2)
 

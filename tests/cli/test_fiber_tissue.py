@@ -4,10 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import ROOT, WITH_GPU
+from conftest import ONE_DEVICE, ROOT, WITH_GPU
 from numpy import exp
 
-JOB = ROOT / "cl_kernels" / "fiber-tissue"
+JOB = "fiber-tissue"
 GRIDS = ("fiber", "tissue")
 
 
@@ -163,7 +163,7 @@ def test_beeler_reuter_at_and_around_its_zero_over_zero_points(clyoke, precision
 
 def test_a_user_adds_a_model_with_a_file_and_a_choice(clyoke):
     mine = clyoke.folder / "mine"
-    shutil.copytree(JOB, mine)
+    shutil.copytree(ROOT / "cl_kernels" / JOB, mine)
     clyoke.write("mine/models/nagumo.cl", NAGUMO_SOURCE)
     job_file = (mine / "job.toml").read_text()
     clyoke.write(
@@ -173,7 +173,7 @@ def test_a_user_adds_a_model_with_a_file_and_a_choice(clyoke):
 
 
 def test_the_defaults_send_a_wave_into_the_tissue(clyoke):
-    clyoke.run("fiber-tissue", "steps=1500", "-o", "out/")
+    clyoke.run(JOB, "steps=1500", *ONE_DEVICE, "-o", "out/")
     activation = np.load(clyoke.folder / "out" / "tissue_activation.npy")
     assert 100 < (activation > 0).sum() < activation.size
 

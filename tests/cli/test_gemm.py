@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ONE_DEVICE
 
 JOB = Path(__file__).resolve().parents[2] / "cl_kernels" / "gemm"
 GPU_TUNING = [
@@ -17,10 +18,10 @@ def matrices(rows, depth, columns, dtype=np.float32):
     return (random.normal(size=shape).astype(dtype) for shape in [(rows, depth), (depth, columns)])
 
 
-def product(clyoke, a, b, *args):
+def product(clyoke, a, b, *args, devices=ONE_DEVICE):
     np.save(clyoke.folder / "a.npy", a)
     np.save(clyoke.folder / "b.npy", b)
-    clyoke.run(JOB, "a.npy", "b=b.npy", *args, "--device", "all", "-o", "c.npy")
+    clyoke.run(JOB, "a.npy", "b=b.npy", *args, *devices, "-o", "c.npy")
     return np.load(clyoke.folder / "c.npy")
 
 
@@ -53,7 +54,7 @@ def test_double_precision(clyoke):
 @pytest.mark.parametrize("chunk", [1, 7, 50])
 def test_chunks_that_cut_through_tiles(clyoke, chunk):
     a, b = matrices(101, 19, 35)
-    assert_is_product(product(clyoke, a, b, "--chunk", chunk), a, b)
+    assert_is_product(product(clyoke, a, b, "--chunk", chunk, devices=()), a, b)
 
 
 def test_a_flat_b_is_one_column(clyoke):
@@ -77,10 +78,13 @@ def test_no_rows(clyoke):
 
 def test_text_in_and_out(clyoke):
     clyoke.write("b.csv", "5,6\n7,8\n")
-    assert clyoke.rows(JOB, "b=b.csv", stdin=b"1,2\n3,4\n") == [["19", "22"], ["43", "50"]]
+    assert clyoke.rows(JOB, "b=b.csv", *ONE_DEVICE, stdin=b"1,2\n3,4\n") == [
+        ["19", "22"],
+        ["43", "50"],
+    ]
 
 
 def test_shapes_that_do_not_match_are_refused(clyoke):
     np.save(clyoke.folder / "a.npy", np.ones((3, 4), np.float32))
     np.save(clyoke.folder / "b.npy", np.ones((5, 3), np.float32))
-    assert "as many columns as B has rows" in clyoke.error(JOB, "a.npy", "b=b.npy")
+    assert "as many columns as B has rows" in clyoke.error(JOB, "a.npy", "b=b.npy", *ONE_DEVICE)

@@ -3,7 +3,7 @@
 import tomllib
 
 import numpy as np
-from conftest import ROOT, WITH_GPU
+from conftest import ONE_DEVICE, ROOT, WITH_GPU
 
 STARTER = ROOT / "cl_kernels" / "loop"
 
@@ -31,7 +31,7 @@ def assert_results(folder, steps, nx=64, ny=48, rod_cells=16):
 def test_the_example_runs_in_a_fresh_copy(clyoke):
     assert clyoke.call("new", "loop", "mine").returncode == 0
     example = tomllib.loads((clyoke.folder / "mine" / "job.toml").read_text())["example"]
-    clyoke.run("mine", *example.split())
+    clyoke.run("mine", *example.split(), *ONE_DEVICE)
     assert_results(clyoke.folder / "results", steps=2000)
 
 

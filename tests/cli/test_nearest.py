@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ONE_DEVICE
 
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 CHINESE = [chr(code) for code in range(0x4E00, 0x4E00 + 20_000)]
@@ -51,11 +52,11 @@ def write(clyoke, lines, entries):
     return "nearest", "lines.txt", "entries=entries.txt"
 
 
-def check(clyoke, lines, entries, chunks=(3,)):
+def check(clyoke, lines, entries, chunks=(3,), devices=()):
     arguments = write(clyoke, lines, entries)
     expected = reference(lines, entries)
     for chunk in chunks:
-        assert clyoke.rows(*arguments, "--device", "all", "--chunk", chunk) == expected
+        assert clyoke.rows(*arguments, *devices, "--chunk", chunk) == expected
 
 
 def words(rng, alphabet, lengths):
@@ -120,7 +121,7 @@ def test_entries_at_the_limit(clyoke):
     rng = random.Random(4)
     entries = words(rng, "😀😁😂", [4096]) + words(rng, "abc", [16_384, 5])
     lines = [garble(rng, entries[0], "😀x", 50), entries[1][-600:], b"abc", b""]
-    check(clyoke, lines, entries, chunks=(1,))
+    check(clyoke, lines, entries, chunks=(1,), devices=ONE_DEVICE)
 
 
 @pytest.mark.parametrize("alphabet", ["abcdefgh", CHINESE], ids=["ascii", "chinese"])

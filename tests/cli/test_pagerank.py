@@ -4,7 +4,7 @@ import gzip
 
 import numpy as np
 import pytest
-from conftest import WITH_GPU
+from conftest import ONE_DEVICE, WITH_GPU
 
 both_devices = pytest.mark.parametrize("device", ["cpu", "gpu"])
 
@@ -110,9 +110,11 @@ def test_it_stops_at_the_first_change_below_the_tolerance(clyoke):
     clyoke.write("links.txt", as_text(edges))
     ranks = iterate(edges, np.unique(edges))
     changes = np.abs(np.diff([next(ranks) for _ in range(100)], axis=0)).sum(axis=1)
-    _, report = clyoke.report("pagerank", "links.txt", "tolerance=1e-6")
+    _, report = clyoke.report("pagerank", "links.txt", "tolerance=1e-6", *ONE_DEVICE)
     assert report["steps"] == 1 + np.argmax(changes < 1e-6)
-    assert "residual" in clyoke.error("pagerank", "links.txt", "iterations=2", status=1)
+    assert "residual" in clyoke.error(
+        "pagerank", "links.txt", "iterations=2", *ONE_DEVICE, status=1
+    )
 
 
 def test_no_iterations_and_no_edges_leave_equal_ranks(clyoke):
@@ -123,7 +125,7 @@ def test_no_iterations_and_no_edges_leave_equal_ranks(clyoke):
 
 
 def test_an_empty_graph_prints_nothing(clyoke):
-    assert clyoke.run("pagerank", "-", stdin=b"# Nodes: 0\n") == b""
+    assert clyoke.run("pagerank", "-", *ONE_DEVICE, stdin=b"# Nodes: 0\n") == b""
 
 
 def test_a_malformed_graph_is_refused_with_its_line(clyoke):

@@ -5,6 +5,7 @@ import re
 from fractions import Fraction
 
 import numpy as np
+from conftest import ONE_DEVICE
 
 JOB = """
 format = 1
@@ -42,7 +43,7 @@ def probe(clyoke, body, lines):
     clyoke.write("job.toml", JOB.format(width=width))
     clyoke.write("probe.cl", KERNEL.format(width=width, body=body))
     clyoke.write("lines.txt", b"".join(line + b"\n" for line in lines))
-    rows = clyoke.rows("job.toml", "lines.txt", "--device", "all", "--chunk", 333)
+    rows = clyoke.rows("job.toml", "lines.txt", *ONE_DEVICE, "--chunk", 333)
     assert len(rows) == len(lines)
     return [[int(cell) for cell in row] for row in rows]
 

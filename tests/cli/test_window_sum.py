@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from conftest import ONE_DEVICE
 
 JOB = Path(__file__).resolve().parents[2] / "cl_kernels" / "window-sum"
-GPU_TUNING = ["SPAN=64", "GROUP=64", "SCAN_FROM=8", "MEMORY_HINTS=0"]
+GPU_TUNING = ["SPAN=64", "GROUP=64", "SCAN_FROM=8", "MEMORY_HINTS=0", *ONE_DEVICE]
 both_tunings = pytest.mark.parametrize("tuning", [[], GPU_TUNING], ids=["cpu", "gpu"])
 
 
@@ -23,7 +24,7 @@ def exact_sums(x, before, after):
 
 def window_sums(clyoke, x, *args):
     np.save(clyoke.folder / "x.npy", x)
-    clyoke.run(JOB, "x.npy", *args, "--device", "all", "-o", "y.npy")
+    clyoke.run(JOB, "x.npy", *args, "-o", "y.npy")
     return np.load(clyoke.folder / "y.npy")
 
 
