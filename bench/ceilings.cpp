@@ -42,7 +42,8 @@ std::size_t cores() {
   return CPU_COUNT(&allowed);
 }
 
-/// Each thread reads blocks into its own `room` bytes of `memory`, in turn, and calls `use` on them.
+/// Each thread reads blocks into its own `room` bytes of `memory`, in turn, and calls `use` on
+/// them.
 template <class Use>
 double read_rate(const char* path, unsigned char* memory, std::size_t room, Use use) {
   const std::size_t blocks = std::filesystem::file_size(path) / block_bytes;
@@ -53,7 +54,8 @@ double read_rate(const char* path, unsigned char* memory, std::size_t room, Use 
     for (std::size_t thread = 0; thread < threads.size(); ++thread) {
       threads[thread] = std::jthread([&, own = memory + thread * room] {
         for (std::size_t at = 0, block = next++; block < blocks; block = next++) {
-          if (pread(file, own + at, block_bytes, static_cast<off_t>(block * block_bytes)) < 0) abort();
+          if (pread(file, own + at, block_bytes, static_cast<off_t>(block * block_bytes)) < 0)
+            abort();
           use(own + at);
           at = (at + block_bytes) % room;
         }
@@ -103,7 +105,8 @@ void measure_gpu(const char* path, const cl::Device& gpu) {
   std::printf("two_way_bus %.0f\n", best_rate(transfers * transfer_bytes, [&] {
                 for (std::size_t i = 0; i < transfers; ++i) {
                   up.enqueueWriteBuffer(arriving, CL_FALSE, 0, transfer_bytes, pinned);
-                  down.enqueueReadBuffer(leaving, CL_FALSE, 0, transfer_bytes, pinned + transfer_bytes);
+                  down.enqueueReadBuffer(leaving, CL_FALSE, 0, transfer_bytes,
+                                         pinned + transfer_bytes);
                 }
                 up.flush();
                 down.finish();

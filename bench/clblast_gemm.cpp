@@ -23,7 +23,8 @@ double best_seconds(const cl::Device& device, std::size_t n) {
   cl::CommandQueue queue(context, device);
   std::vector<float> values(n * n);
   std::minstd_rand random(1);
-  std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
+  std::ranges::generate(values,
+                        [&] { return std::uniform_real_distribution<float>(-1, 1)(random); });
   const auto matrix = [&] {
     return cl::Buffer(context, CL_MEM_COPY_HOST_PTR, n * n * sizeof(float), values.data());
   };

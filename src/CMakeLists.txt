@@ -10,7 +10,8 @@ add_custom_command(OUTPUT ${embedded}
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
-target_sources(clyoke_job PRIVATE ${embedded})
+add_custom_target(embedded_files DEPENDS ${embedded})
+add_dependencies(clyoke_job embedded_files)
 target_include_directories(clyoke_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 clyoke_module(device clyoke_schedule OpenCL::OpenCL)

@@ -48,7 +48,8 @@ class Kernel {
  private:
   friend class Lane;
   friend class Program;
-  Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle, std::shared_ptr<LaunchGuard> guard);
+  Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle,
+         std::shared_ptr<LaunchGuard> guard);
 
   /// How errors call it.
   std::string label_;

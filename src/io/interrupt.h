@@ -16,7 +16,8 @@ class Interrupt {
   /// Throws ErrorKind::cancelled if raised.
   void throw_if_raised() const;
 
-  /// Waits until `descriptor` is ready for the poll `events`. Throws ErrorKind::cancelled if raised.
+  /// Waits until `descriptor` is ready for the poll `events`. Throws ErrorKind::cancelled if
+  /// raised.
   void wait_for(int descriptor, short events) const;
 
  private:

@@ -72,7 +72,8 @@ TEST_CASE("a pool lends blocks again and stays within its size") {
       },
       16 * mebibyte);
 
-  for (std::size_t extra = 1; extra < 100; ++extra) CHECK(*pool.borrow(mebibyte + extra) > mebibyte);
+  for (std::size_t extra = 1; extra < 100; ++extra)
+    CHECK(*pool.borrow(mebibyte + extra) > mebibyte);
   CHECK(allocations == 1);
   for (std::size_t size = mebibyte; size < 12 * mebibyte; size += size / 4) {
     CHECK(*pool.borrow(size) >= size);
