@@ -1,10 +1,9 @@
 #include "device/status.h"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
+#include "device/opencl.h"
 
 namespace clyoke::device {
 

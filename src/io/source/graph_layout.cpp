@@ -103,7 +103,7 @@ class EdgeListHead {
       refuse_line(name_, next_line_ + head_.next_line - 1, "a quote is not closed");
     }
     // Only a header that names the ends shows that the file is an edge list with no edges.
-    if (searched == 0) return GraphLayout();
+    if (searched == 0) return std::make_optional<GraphLayout>();
     if (!separator_of_header(0)) refuse_as_no_edge(head_.rows[0]);
     if (searched > 1) refuse_as_no_edge(head_.rows[1]);
     return GraphLayout{.start = offset_of(head_.rows[0].text.end()),

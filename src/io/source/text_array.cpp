@@ -45,7 +45,7 @@ TextArray::TextArray(Stream& stream, const ArrayRequest& request, ThreadPool& po
     refuse_input(stream.name(),
                  "holds binary data, not text; for raw values pass --input-format raw");
   }
-  std::optional<TextLayout> layout;
+  std::optional<NumberLayout> layout;
   while (!layout) {
     read_more();
     layout = find_text_layout(whole_lines(), ended_, request.columns, stream.name());

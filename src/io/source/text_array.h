@@ -31,7 +31,7 @@ class TextArray {
   Stream& stream_;
   Scalar type_;
   ThreadPool& pool_;
-  TextLayout layout_;
+  NumberLayout layout_;
   /// Its first `held_` bytes are read and not yet parsed. They start on line `line_`.
   std::string buffer_;
   std::size_t held_ = 0;

@@ -20,7 +20,7 @@ class LayoutFinder {
                std::string_view name)
       : text_(text), head_(text), columns_(columns), name_(name) {}
 
-  std::optional<TextLayout> find(bool is_whole_file) {
+  std::optional<NumberLayout> find(bool is_whole_file) {
     const std::size_t searched = std::min(rows_.size(), most_title_rows + 1);
     for (std::size_t index = 0; index < searched; ++index) {
       if (const auto separator = separator_of_header(index)) {
@@ -36,7 +36,7 @@ class LayoutFinder {
     if (head_.has_open_quote && is_whole_file)
       refuse_line(name_, head_.next_line, "a quote is not closed");
     if (!rows_.empty()) refuse_for_lack_of_numbers(searched);
-    return TextLayout{.start = text_.size(), .first_line = head_.next_line};
+    return NumberLayout{.start = text_.size(), .first_line = head_.next_line};
   }
 
  private:
@@ -55,14 +55,14 @@ class LayoutFinder {
     return separator_of_names(rows_[index].text);
   }
 
-  TextLayout under_header(std::size_t index, char separator) const {
+  NumberLayout under_header(std::size_t index, char separator) const {
     const TextRow header = split_row(rows_[index].text, separator, false);
     // Under a lone name, a comma can only be part of a number.
     if (header.cells.size() == 1 && head_.separators.size() > 1) separator = ';';
-    TextLayout layout = {.separator = separator,
-                         .width = header.width,
-                         .picks = pick_by_name(header, rows_[index].line),
-                         .has_other_columns = header.width > columns_.size()};
+    NumberLayout layout = {.separator = separator,
+                           .width = header.width,
+                           .picks = pick_by_name(header, rows_[index].line),
+                           .has_other_columns = header.width > columns_.size()};
     return starting_at(index + 1, std::move(layout));
   }
 
@@ -80,7 +80,7 @@ class LayoutFinder {
     return picks;
   }
 
-  TextLayout from_first_numbers(std::size_t index, char separator) const {
+  NumberLayout from_first_numbers(std::size_t index, char separator) const {
     const std::span data = std::span(rows_).subspan(index);
     const auto needs_blanks = [](const HeadRow& row) {
       return !holds_only_numbers(split_row(row.text, '\t')) &&
@@ -89,7 +89,7 @@ class LayoutFinder {
     if (separator == '\t' && std::ranges::any_of(data, needs_blanks)) separator = blank_separator;
 
     const TextRow first = split_row(data[0].text, separator);
-    TextLayout layout = {.separator = separator, .width = first.width};
+    NumberLayout layout = {.separator = separator, .width = first.width};
     const TextRow header = check_titles(index, first, separator);
     if (header.width == first.cells.size()) layout.width = std::max(header.width, first.width);
     layout.picks = used_cells(data, header, layout);
@@ -123,7 +123,7 @@ class LayoutFinder {
 
   /// Leaves out an empty margin, and columns with neither a name nor values.
   static std::vector<std::size_t> used_cells(std::span<const HeadRow> data, const TextRow& header,
-                                             const TextLayout& layout) {
+                                             const NumberLayout& layout) {
     std::vector<bool> is_used(layout.width);
     const auto note = [&](const TextRow& row) {
       for (std::size_t cell = 0; cell < std::min(row.width, layout.width); ++cell) {
@@ -143,7 +143,7 @@ class LayoutFinder {
     return cells;
   }
 
-  void pick_without_header(std::size_t index, const TextRow& above, TextLayout& layout) const {
+  void pick_without_header(std::size_t index, const TextRow& above, NumberLayout& layout) const {
     // Either call throws, since a row with all the names would have been taken as the header.
     if (above.width == layout.width) pick_by_name(above, rows_[index - 1].line);
     refuse_partial_header(index);
@@ -174,7 +174,7 @@ class LayoutFinder {
     }
   }
 
-  TextLayout starting_at(std::size_t index, TextLayout layout) const {
+  NumberLayout starting_at(std::size_t index, NumberLayout layout) const {
     const bool has_rows = index < rows_.size();
     layout.start = has_rows ? rows_[index].text.data() - text_.data() : end_of_last_row();
     layout.first_line = has_rows ? rows_[index].line : rows_.back().line;
@@ -221,9 +221,9 @@ class LayoutFinder {
 
 }  // namespace
 
-std::optional<TextLayout> find_text_layout(std::string_view head, bool is_whole_file,
-                                           const std::vector<std::string>& columns,
-                                           std::string_view name) {
+std::optional<NumberLayout> find_text_layout(std::string_view head, bool is_whole_file,
+                                             const std::vector<std::string>& columns,
+                                             std::string_view name) {
   return LayoutFinder(head, columns, name).find(is_whole_file);
 }
 

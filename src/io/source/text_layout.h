@@ -12,7 +12,7 @@
 namespace clyoke::io {
 
 /// Where the numbers are in a text file.
-struct TextLayout {
+struct NumberLayout {
   char separator = ',';
   NumberStyle style;
   /// The cells in a row, not counting empty ones at its end.
@@ -28,8 +28,8 @@ struct TextLayout {
 
 /// Works the layout out from `head`, the first whole lines of the file `name`. Nothing if more are
 /// needed, which is never so when `is_whole_file`. Throws ErrorKind::input where it is unclear.
-std::optional<TextLayout> find_text_layout(std::string_view head, bool is_whole_file,
-                                           const std::vector<std::string>& columns,
-                                           std::string_view name);
+std::optional<NumberLayout> find_text_layout(std::string_view head, bool is_whole_file,
+                                             const std::vector<std::string>& columns,
+                                             std::string_view name);
 
 }  // namespace clyoke::io

@@ -14,7 +14,7 @@ namespace {
 
 /// Takes a row of bare numbers without splitting it first. False, leaving `text`, for any other.
 template <class Number>
-bool take_bare_row(std::string_view& text, const TextLayout& layout, std::byte* into) {
+bool take_bare_row(std::string_view& text, const NumberLayout& layout, std::byte* into) {
   const char* at = text.begin();
   const char* const end = text.end();
   for (std::size_t cell = 0; cell < layout.width; ++cell) {
@@ -35,10 +35,10 @@ bool take_bare_row(std::string_view& text, const TextLayout& layout, std::byte* 
   return true;
 }
 
-using TakeBareRow = bool (*)(std::string_view&, const TextLayout&, std::byte*);
+using TakeBareRow = bool (*)(std::string_view&, const NumberLayout&, std::byte*);
 
 /// Null where no row can be bare.
-TakeBareRow bare_row_taker(const TextLayout& layout, Scalar type) {
+TakeBareRow bare_row_taker(const NumberLayout& layout, Scalar type) {
   if (layout.style.comma.as_decimal_mark || layout.picks.size() != layout.width ||
       layout.has_other_columns || !std::ranges::is_sorted(layout.picks)) {
     return nullptr;
@@ -67,7 +67,7 @@ std::string describe_cell(std::string_view cell, std::size_t index, NumberStatus
 }
 
 /// Returns what is wrong with the row, or an empty string.
-std::string parse_cells(const TextRow& row, const TextLayout& layout, Scalar type,
+std::string parse_cells(const TextRow& row, const NumberLayout& layout, Scalar type,
                         std::byte* into) {
   if (row.width > layout.width || row.cells.size() < layout.width) {
     return fmt::format("the row has {} {}, but the first has {}", row.width,
@@ -84,7 +84,7 @@ std::string parse_cells(const TextRow& row, const TextLayout& layout, Scalar typ
 }
 
 /// Whether a comment such as "#1,5,7" is also a valid row, because the first column holds text.
-bool could_be_row(std::string_view comment, const TextLayout& layout, Scalar type,
+bool could_be_row(std::string_view comment, const NumberLayout& layout, Scalar type,
                   std::byte* into) {
   if (!layout.has_other_columns || std::ranges::count(layout.picks, 0) > 0) return false;
   comment.remove_prefix(comment.find('#') + 1);
@@ -95,7 +95,7 @@ bool could_be_row(std::string_view comment, const TextLayout& layout, Scalar typ
 
 }  // namespace
 
-void parse_rows(std::string_view text, std::size_t bytes, const TextLayout& layout, Scalar type,
+void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& layout, Scalar type,
                 ParsedRows& parsed) {
   const TakeBareRow take_bare = bare_row_taker(layout, type);
   const RowSplitter splitter(layout.separator, !layout.has_other_columns);

@@ -22,7 +22,7 @@ struct ParsedRows {
 };
 
 /// Parses the rows that start in the first `bytes` of `text`, which holds whole lines.
-void parse_rows(std::string_view text, std::size_t bytes, const TextLayout& layout, Scalar type,
+void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& layout, Scalar type,
                 ParsedRows& parsed);
 
 }  // namespace clyoke::io
