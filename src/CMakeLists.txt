@@ -16,7 +16,8 @@ target_include_directories(clyoke_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 clyoke_module(device clyoke_schedule OpenCL::OpenCL)
 clyoke_module(run clyoke_device clyoke_io clyoke_job clyoke_schedule)
-clyoke_module(clyoke clyoke_run)
+clyoke_module(analyze clyoke_run)
+clyoke_module(clyoke clyoke_analyze)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(clyoke ${cli_sources})

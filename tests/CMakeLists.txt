@@ -4,7 +4,7 @@ target_link_libraries(test_main PUBLIC doctest::doctest ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 clyoke_configure(test_main)
 
-foreach(folder schedule io job device run)
+foreach(folder schedule io job device run analyze)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_main clyoke_${folder})

@@ -16,7 +16,8 @@
 // Arrays stay in registers only if every loop over them is unrolled.
 #define UNROLLED_FOR(i, n) _Pragma("unroll") for (int i = 0; i < (n); i++)
 
-typedef WITH_LANES(REAL, LANES) Vector;
+// Not a typedef: clyoke would compile a second time to learn what an argument's type stands for.
+#define Vector WITH_LANES(REAL, LANES)
 
 // Panels are padded to a multiple of this depth, here and in job.toml.
 #define PACK_DEPTH 16

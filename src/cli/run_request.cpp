@@ -66,6 +66,15 @@ EngineOptions engine_options(const Flags& flags) {
           cache_folder()};
 }
 
+std::vector<Output> outputs_named(const std::vector<std::string>& words) {
+  std::vector<Output> outputs;
+  for (const std::string& word : words) {
+    const auto [name, path] = as_named_value(word).value_or(std::pair(std::string(), word));
+    outputs.push_back({name, path});
+  }
+  return outputs;
+}
+
 RunOptions run_options(const Flags& flags) {
   RunOptions options;
   for (const std::string& word : std::span(flags.words()).subspan(1)) {
@@ -75,10 +84,7 @@ RunOptions run_options(const Flags& flags) {
       options.files.push_back(word);
     }
   }
-  for (const std::string& output : flags.all("output")) {
-    const auto [name, path] = as_named_value(output).value_or(std::pair(std::string(), output));
-    options.outputs.push_back({name, path});
-  }
+  options.outputs = outputs_named(flags.all("output"));
   for (const std::string& list : flags.all("columns")) {
     std::istringstream names(list);
     for (std::string name; std::getline(names >> std::ws, name, ',');) {

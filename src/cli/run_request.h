@@ -12,6 +12,8 @@ namespace clyoke::cli {
 std::vector<Flag> run_flags();
 
 EngineOptions engine_options(const Flags& flags);
+/// Reads each FILE, DIR/ or NAME=FILE.
+std::vector<Output> outputs_named(const std::vector<std::string>& words);
 /// Reads the words after the first, which names the job.
 RunOptions run_options(const Flags& flags);
 

@@ -18,6 +18,9 @@ constexpr std::size_t groups_per_core = 4;
 /// The threads of a GPU that read neighbouring memory together.
 constexpr std::size_t gpu_tile_width = 32;
 constexpr double most_work_items = 0x1p48;
+/// No expression can spell these names.
+constexpr const char* preferred_size_name = "(preferred group)";
+constexpr const char* preferred_from_name = "(preferred from)";
 
 double volume_of(const Sizes& sizes) {
   return static_cast<double>(sizes[0]) * static_cast<double>(sizes[1]) *
@@ -95,9 +98,8 @@ Sizes default_cpu_group(const BoundKernel& kernel, const Sizes& global, const Ta
   return {1, 1, 1};
 }
 
-std::optional<Sizes> default_gpu_group(const BoundKernel& kernel, const Sizes& global) {
-  std::size_t room = widest_group_for(kernel);
-  if (volume_of(global) < large_range) room = std::min(room, narrow_gpu_group);
+/// A work-group of at most `room` work-items, if the range allows one.
+std::optional<Sizes> gpu_group(const BoundKernel& kernel, const Sizes& global, std::size_t room) {
   Sizes local{room, 1, 1};
   if (kernel.spec->global.size() > 1) {
     // A tile is a warp wide and then as deep as the range allows; what is left widens it.
@@ -108,6 +110,30 @@ std::optional<Sizes> default_gpu_group(const BoundKernel& kernel, const Sizes& g
   }
   if (!group_fits(kernel, global, local)) return std::nullopt;
   return local;
+}
+
+std::optional<Sizes> default_gpu_group(const BoundKernel& kernel, const Sizes& global) {
+  const std::size_t room = widest_group_for(kernel);
+  return gpu_group(kernel, global,
+                   volume_of(global) < large_range ? std::min(room, narrow_gpu_group) : room);
+}
+
+/// What `prefer_group` has set, or 0.
+std::size_t preference(const Scope& scope, const char* name) {
+  const Value* value = scope.find(name);
+  return value != nullptr ? std::get<std::uint64_t>(*value) : 0;
+}
+
+std::optional<Sizes> preferred_group(const BoundKernel& kernel, const Sizes& global,
+                                     const Scope& scope, const Target& target) {
+  const std::size_t size = preference(scope, preferred_size_name);
+  if (size == 0 || size > kernel.signature.largest_group ||
+      global[0] * global[1] * global[2] < preference(scope, preferred_from_name)) {
+    return std::nullopt;
+  }
+  if (!target.is_cpu) return gpu_group(kernel, global, size);
+  const Sizes row{size, 1, 1};
+  return group_fits(kernel, global, row) ? std::optional(row) : std::nullopt;
 }
 
 std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global,
@@ -129,11 +155,21 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global
               kernel.signature.name, kernel.follows_chunk[0] ? "let it take 'count' or " : "");
     }
   }
+  if (const auto preferred = preferred_group(kernel, global, scope, target)) return preferred;
   if (target.is_cpu) return default_cpu_group(kernel, global, target);
   return default_gpu_group(kernel, global);
 }
 
 }  // namespace
+
+void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items) {
+  scope.set(preferred_size_name, size);
+  scope.set(preferred_from_name, fewest_items);
+}
+
+bool fixes_group(const BoundKernel& kernel) {
+  return !kernel.spec->local.empty() || kernel.signature.required_local[0] != 0;
+}
 
 std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& scope,
                                         const Target& target,
@@ -159,7 +195,8 @@ std::uint64_t chunk_multiple(const BoundKernel& kernel, const Scope& scope, cons
                              std::optional<std::size_t> user_local) {
   const auto is_known = [&](const Expression& size) { return size.is_known(scope); };
   if (!std::ranges::all_of(kernel.spec->local, is_known)) return 1;
-  const std::size_t widest = widest_group_for(kernel);
+  const std::size_t widest =
+      std::max(widest_group_for(kernel), preference(scope, preferred_size_name));
   Sizes local = target.is_cpu ? Sizes{widest, 1, 1} : Sizes{widest, widest, widest};
   if (user_local) local = {std::max<std::size_t>(*user_local, 1), 1, 1};
   local = fixed_group(kernel, scope).value_or(local);

@@ -16,6 +16,13 @@ struct LaunchRange {
   std::optional<std::array<std::size_t, 3>> local;
 };
 
+/// Makes `size`, a power of two, the work-group size of kernels that fix none, in those launches
+/// under `scope` that it suits and that have at least `fewest_items`. `--local` still comes first.
+void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items);
+
+/// Whether the kernel's source or the job file gives its work-group size.
+bool fixes_group(const BoundKernel& kernel);
+
 /// The range of one launch, or nothing if its `if` is false or its range empty. `user_local` is
 /// `--local`. Throws ErrorKind::job if a fixed work-group does not divide an exact range, and
 /// ErrorKind::device if it is larger than this device allows.

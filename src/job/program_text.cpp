@@ -74,18 +74,22 @@ std::string definition_of(const std::string& name, const Expression& expression,
 
 }  // namespace
 
-void set_tuning(const Instance& instance, const Target& target, Scope& scope) {
+void choose_tuning(const Instance& instance, const Target& target, Scope& scope) {
   const Spec& spec = *instance.spec;
   scope.set("device_units", std::int64_t{target.units});
   scope.set("device_lanes", std::int64_t{target.lanes});
   for (const auto& [name, value] : instance.pinned_tuning) scope.set(name, value);
   settle_parameters(spec, scope);
   for (const TuningSpec& tuning : spec.tuning) {
-    if (instance.pinned_tuning.contains(tuning.name)) continue;
+    if (scope.find(tuning.name) != nullptr) continue;
     scope.set(tuning.name, tuning_for(tuning, target, scope));
   }
   settle_parameters(spec, scope);
-  check_requirements(spec, scope);
+}
+
+void set_tuning(const Instance& instance, const Target& target, Scope& scope) {
+  choose_tuning(instance, target, scope);
+  check_requirements(*instance.spec, scope);
 }
 
 std::string program_text(const Instance& instance, const Target& target, const Scope& scope) {

@@ -16,7 +16,10 @@ struct Target {
   std::uint32_t lanes = 1;
 };
 
-/// Sets the device's facts and the job's tuning values for it, then checks the requirements.
+/// Sets the device's facts and the job's tuning values for it. A value that `scope` holds already
+/// stands unless it is pinned.
+void choose_tuning(const Instance& instance, const Target& target, Scope& scope);
+/// The same, and then checks the requirements.
 void set_tuning(const Instance& instance, const Target& target, Scope& scope);
 
 /// The whole text for the compiler: definitions, then the sources with their includes expanded and

@@ -35,13 +35,41 @@ std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope&
                      fmt::format("the fill of '{}'", buffer.name()));
 }
 
-DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
-    : device_(std::move(device)), job_(std::move(job)), scope_(&job_->scope) {
+DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+                     Variation variation)
+    : device_(std::move(device)), job_(std::move(job)), variation_(std::move(variation)) {
   check_precision();
-  const job::Target target = target_of(device_->info());
-  job::set_tuning(job_->instance, target, scope_);
-  name_known_shapes(job_->instance, scope_);
-  const Compiled compiled = compile(*device_, job::program_text(job_->instance, target, scope_));
+  if (variation_.tuning || !prepare_as_tuned()) prepare(variation_.tuning.value_or(Tuning()));
+}
+
+/// Returns false if `tune` has kept nothing, or what it kept no longer works.
+bool DeviceJob::prepare_as_tuned() {
+  const std::optional<Tuning> kept = TuningCache(*job_, device_->info()).load();
+  if (!kept) return false;
+  try {
+    prepare(*kept);
+    if (job_->instance.spec->is_stream()) return true;
+    // A work-group that suited the sizes of that day may not divide these.
+    job::Scope first_step(&scope_);
+    first_step.set("step", std::uint64_t{0});
+    for (const ReadyKernel& kernel : run_kernels_) kernel.range(first_step);
+    return true;
+  } catch (const Error&) {
+    taken_.clear();
+    fillings_.clear();
+    constants_.clear();
+    lasting_.clear();
+    lasting_bytes_ = 0;
+    return false;
+  }
+}
+
+void DeviceJob::prepare(const Tuning& tuning) {
+  const device::Info& info = device_->info();
+  scope_ = tuned_scope(*job_, info, tuning);
+  if (variation_.forced_group != 0) job::prefer_group(scope_, variation_.forced_group, 1);
+  const Compiled compiled =
+      compile(*device_, job::program_text(job_->instance, target_of(info), scope_));
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);
@@ -119,7 +147,11 @@ void DeviceJob::set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels) {
   for (ReadyKernel& kernel : kernels) {
     for (const job::BufferArgument& argument : kernel.buffer_arguments())
       place(lane, argument.target);
-    kernel.launch(lane, scope_, lasting_);
+    if (variation_.launch) {
+      variation_.launch(lane, kernel, scope_, lasting_);
+    } else {
+      kernel.launch(lane, scope_, lasting_);
+    }
     learn_from(lane, kernel);
   }
   for (const auto& [part, is_written] : taken_) {
@@ -143,11 +175,11 @@ void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
     if (filling.pattern.empty() && buffer.role() == job::Role::state) filling.pattern.resize(1);
   }
   if (loaded == job_->loaded.end()) {
-    allocate(part, fillings_.at(part.buffer).size);
+    allocate(lane, part, fillings_.at(part.buffer).size);
     return enqueue_fill(lane, part.buffer, lasting_.at(part));
   }
   const HostBlock& block = loaded->second.parts.at(part.part);
-  allocate(part, block.size());
+  allocate(lane, part, block.size());
   if (block.repeats == 1) {
     lane.upload(lasting_.at(part), block.bytes);
   } else {
@@ -155,7 +187,7 @@ void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
   }
 }
 
-void DeviceJob::allocate(const job::BufferPart& part, std::uint64_t size) {
+void DeviceJob::allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size) {
   check_size(part, size, ErrorKind::job);
   lasting_bytes_ += size;
   if (lasting_bytes_ > device_->info().memory_bytes) {
@@ -163,7 +195,8 @@ void DeviceJob::allocate(const job::BufferPart& part, std::uint64_t size) {
                 fmt::format("the job's buffers take {} bytes or more, and the device has {}",
                             lasting_bytes_, device_->info().memory_bytes));
   }
-  lasting_[part] = device_->allocate(size);
+  lasting_[part] =
+      variation_.allocate ? variation_.allocate(lane, part, size) : device_->allocate(size);
 }
 
 void DeviceJob::enqueue_fill(device::Lane& lane, std::size_t buffer,

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -10,14 +12,28 @@
 #include "run/compile.h"
 #include "run/loaded_job.h"
 #include "run/ready_kernel.h"
+#include "run/tuning.h"
 
 namespace clyoke::run {
+
+/// How `check` and `tune` make a job differ from that of a run.
+struct Variation {
+  /// Takes the place of what `tune` has kept.
+  std::optional<Tuning> tuning;
+  /// A work-group size to use however few the work-items, or 0.
+  std::uint64_t forced_group = 0;
+  /// Gives a lasting buffer its memory.
+  std::function<device::Memory(device::Lane&, const job::BufferPart&, std::uint64_t size)> allocate;
+  /// Queues a setup kernel.
+  std::function<void(device::Lane&, ReadyKernel&, const job::Scope&, const MemoryMap&)> launch;
+};
 
 /// A job on one device: built, with its lasting buffers in place and its setup kernels run.
 class DeviceJob {
  public:
   /// Blocks until all that is done. Throws if this device cannot run the job.
-  DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job);
+  DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+            Variation variation = {});
   DeviceJob(const DeviceJob&) = delete;
   DeviceJob& operator=(const DeviceJob&) = delete;
 
@@ -57,14 +73,17 @@ class DeviceJob {
   };
 
   void check_precision() const;
+  void prepare(const Tuning& tuning);
+  bool prepare_as_tuned();
   std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);
   void set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels);
   void place(device::Lane& lane, const job::BufferPart& part);
-  void allocate(const job::BufferPart& part, std::uint64_t size);
+  void allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
   void learn_from(device::Lane& lane, const ReadyKernel& setup_kernel);
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const LoadedJob> job_;
+  Variation variation_;
   job::Scope scope_;
   std::vector<ReadyKernel> run_kernels_;
   std::vector<ReadyKernel> finish_kernels_;

@@ -4,13 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ONE_DEVICE
+from conftest import ONE_DEVICE, layer
 
 JOB = Path(__file__).resolve().parents[2] / "cl_kernels" / "gemm"
-GPU_TUNING = [
-    *("SHARE_TILES=1", "LANES=4", "TILE_ROWS=128", "TILE_COLUMNS=128"),
-    *("ITEM_ROWS=8", "ITEM_COLUMNS=8", "DEPTH=8"),
-]
+ON_GPU = layer(gpu=True)
 
 
 def matrices(rows, depth, columns, dtype=np.float32):
@@ -18,10 +15,10 @@ def matrices(rows, depth, columns, dtype=np.float32):
     return (random.normal(size=shape).astype(dtype) for shape in [(rows, depth), (depth, columns)])
 
 
-def product(clyoke, a, b, *args, devices=ONE_DEVICE):
+def product(clyoke, a, b, *args, devices=ONE_DEVICE, env=None):
     np.save(clyoke.folder / "a.npy", a)
     np.save(clyoke.folder / "b.npy", b)
-    clyoke.run(JOB, "a.npy", "b=b.npy", *args, *devices, "-o", "c.npy")
+    clyoke.run(JOB, "a.npy", "b=b.npy", *args, *devices, "-o", "c.npy", env=env)
     return np.load(clyoke.folder / "c.npy")
 
 
@@ -41,7 +38,7 @@ def test_any_shape(clyoke, shape):
 @pytest.mark.parametrize("shape", [(3, 5, 9), (128, 32, 256), (261, 77, 131)])
 def test_the_kernel_for_gpus(clyoke, shape):
     a, b = matrices(*shape)
-    assert_is_product(product(clyoke, a, b, *GPU_TUNING, "--chunk", 150), a, b)
+    assert_is_product(product(clyoke, a, b, "TILE_COLUMNS=128", "--chunk", 150, env=ON_GPU), a, b)
 
 
 def test_double_precision(clyoke):
@@ -62,14 +59,16 @@ def test_a_flat_b_is_one_column(clyoke):
     assert_is_product(product(clyoke, a, b.ravel()), a, b)
 
 
-@pytest.mark.parametrize("tuning", [[], GPU_TUNING], ids=["cpu", "gpu"])
-def test_padding_does_not_spread_nan_or_infinity(clyoke, tuning):
+@pytest.mark.parametrize(
+    ("tuning", "env"), [([], None), (["TILE_COLUMNS=128"], ON_GPU)], ids=["cpu", "gpu"]
+)
+def test_padding_does_not_spread_nan_or_infinity(clyoke, tuning, env):
     a, b = np.ones((13, 17), np.float32), np.ones((17, 19), np.float32)
     a[3, 0], b[16, 18] = np.nan, np.inf
     expected = np.full((13, 19), 17.0)
     expected[:, 18] = np.inf
     expected[3] = np.nan
-    np.testing.assert_array_equal(product(clyoke, a, b, *tuning), expected)
+    np.testing.assert_array_equal(product(clyoke, a, b, *tuning, env=env), expected)
 
 
 def test_no_rows(clyoke):

@@ -1,0 +1,184 @@
+#include "analyze/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "analyze/examination.h"
+#include "analyze/expected.h"
+#include "run/refusals.h"
+
+namespace clyoke::analyze {
+namespace {
+
+/// Primes, so that no work-group or vector divides them.
+constexpr std::uint64_t usual_records = 10'007;
+constexpr std::uint64_t usual_bytes = 300'007;
+constexpr std::uint64_t usual_steps = 16;
+/// Several copies of the answers are held, so even known answers are compared only so far.
+constexpr std::uint64_t most_full_chunks = 8;
+
+constexpr const char* rounding_advice = "If that is only rounding, allow it with --rtol or --atol.";
+
+class Check {
+ public:
+  Check(Workload& workload, const CheckOptions& options) : workload_(workload), options_(options) {
+    report_.is_resident = !workload.is_stream();
+  }
+
+  CheckReport carry_out(const run::Resources& resources) {
+    const ChunkRules rules = open_devices(resources);
+    samples_ = cut_two_ways(workload_, sample_size(rules), rules);
+    report_.sample = samples_.plain.size;
+    if (workload_.is_stream() && samples_.uneven.chunks.size() == 1) {
+      report_.notes.emplace_back("the sample is too short to cut into chunks");
+    }
+    if (workload_.is_stream() && !options_.expected.empty() && !samples_.plain.is_whole) {
+      report_.notes.push_back(fmt::format(
+          "only the first {} records were compared with the known answers, and no total",
+          report_.sample));
+    }
+    for (const auto& device : devices_) examine(device);
+    return std::move(report_);
+  }
+
+ private:
+  /// Returns chunks that suit them all. Throws if none can run the job.
+  ChunkRules open_devices(const run::Resources& resources) {
+    ChunkRules all{.largest = std::numeric_limits<std::uint64_t>::max()};
+    run::Refusals refusals;
+    for (const auto& slot : resources.devices) {
+      try {
+        const ChunkRules own =
+            Trial(workload_, slot->open(), {.on_launch = options_.on_launch}).chunk_rules();
+        all.largest = std::min(all.largest, own.largest);
+        if (own.multiple.is_required) {
+          all.multiple = {std::lcm(all.multiple.records, own.multiple.records), true};
+        }
+        devices_.push_back(slot->open());
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::cancelled) throw;
+        refusals.add(slot->info().label(), error);
+        if (error.kind() == ErrorKind::arguments || (!slot->info().fp64 && needs_fp64())) {
+          report_.notes.push_back(
+              fmt::format("{} was left out: {}", slot->info().id, error.what()));
+          continue;
+        }
+        add({"failure", error.what()}, slot->info());
+      }
+      report_.devices.push_back(slot->description());
+    }
+    if (devices_.empty()) throw refusals.combined();
+    return all;
+  }
+
+  bool needs_fp64() const {
+    return std::ranges::any_of(workload_.job().instance.buffers, [](const job::Buffer& buffer) {
+      return buffer.type.scalar == Scalar::f64;
+    });
+  }
+
+  std::uint64_t sample_size(const ChunkRules& rules) const {
+    if (!workload_.is_stream()) {
+      return options_.sample.value_or(
+          options_.expected.empty() ? usual_steps : std::numeric_limits<std::uint64_t>::max());
+    }
+    if (options_.sample) return *options_.sample;
+    if (!options_.expected.empty()) return most_full_chunks * rules.largest;
+    const bool is_bytes =
+        workload_.buffer(workload_.source().first_input).content == job::Content::bytes;
+    return std::min(is_bytes ? usual_bytes : usual_records, rules.largest);
+  }
+
+  void add(Finding finding, const DeviceInfo& device) {
+    auto known = std::ranges::find(report_.findings, finding.message, &Finding::message);
+    if (known == report_.findings.end()) known = report_.findings.insert(known, std::move(finding));
+    known->devices.push_back(device.id);
+  }
+
+  void examine(const std::shared_ptr<device::Device>& device) {
+    const DeviceInfo& info = device->info();
+    Examination examination(workload_, device, samples_, options_);
+    std::optional<Answers> answers;
+    std::optional<Finding> failure;
+    try {
+      answers = examination.carry_out();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::result) throw;
+      failure = {"failure", error.what()};
+    }
+    for (const Finding& finding : examination.findings()) add(finding, info);
+    if (failure) return add(*failure, info);
+    if (!workload_.is_stream()) report_.sample = examination.steps_done();
+    if (!options_.expected.empty()) compare_with_expected(*answers, info);
+    // Answers that are wrong already would differ for the same reason.
+    if (examination.findings().empty()) compare_with_first(std::move(*answers), info);
+  }
+
+  void compare_with_first(Answers answers, const DeviceInfo& device) {
+    if (first_id_.empty()) {
+      first_answers_ = std::move(answers);
+      first_id_ = device.id;
+      return;
+    }
+    for (const Difference& difference : differences(first_answers_, answers, options_.tolerance)) {
+      const Answer& answer = answers[difference.answer];
+      if (workload_.buffer(answer.part.buffer).content == job::Content::structs) {
+        report_.notes.push_back(fmt::format(
+            "{} differs between {} and {}; in a struct, that cannot be told from rounding",
+            answer.place_of(difference.index), first_id_, device.id));
+        continue;
+      }
+      Finding finding = disagreement(
+          "devices", {first_answers_, "on " + first_id_}, {answers, "on " + device.id}, difference,
+          fmt::format("Look for a race, or for code that depends on the device or the work-group "
+                      "size.{}{}",
+                      is_float(answer.type) ? " " : "",
+                      is_float(answer.type) ? rounding_advice : ""));
+      finding.devices = {first_id_};
+      add(std::move(finding), device);
+    }
+  }
+
+  void compare_with_expected(const Answers& answers, const DeviceInfo& device) {
+    if (expected_.empty()) expected_ = read_expected(workload_, answers, options_.expected);
+    const bool is_whole = !workload_.is_stream() || samples_.plain.is_whole;
+    Answers known = answers;
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      if (!expected_[i] || (!is_whole && !known[i].is_streamed)) continue;
+      known[i] = *expected_[i];
+      const std::uint64_t given = answers[i].size();
+      if (known[i].size() == given || (!is_whole && known[i].size() > given)) continue;
+      add({"expected",
+           fmt::format("'{}' has {} values, but {} are expected", known[i].name, given,
+                       known[i].size()),
+           "", known[i].name},
+          device);
+    }
+    for (const Difference& difference : differences(answers, known, options_.tolerance)) {
+      add(disagreement("expected", {answers, "from the kernel"}, {known, "is expected"}, difference,
+                       is_float(answers[difference.answer].type) ? rounding_advice : ""),
+          device);
+    }
+  }
+
+  Workload& workload_;
+  const CheckOptions& options_;
+  CheckReport report_;
+  std::vector<std::shared_ptr<device::Device>> devices_;
+  Chunkings samples_;
+  /// Of the first device that showed no mistake on its own.
+  std::string first_id_;
+  Answers first_answers_;
+  std::vector<std::optional<Answer>> expected_;
+};
+
+}  // namespace
+
+CheckReport check(Workload& workload, run::Resources& resources, const CheckOptions& options) {
+  return Check(workload, options).carry_out(resources);
+}
+
+}  // namespace clyoke::analyze

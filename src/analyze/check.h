@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyze/workload.h"
+#include "clyoke/analysis.h"
+
+namespace clyoke::analyze {
+
+/// Examines each device, then compares the devices with each other and with the known answers.
+CheckReport check(Workload& workload, run::Resources& resources, const CheckOptions& options);
+
+}  // namespace clyoke::analyze

@@ -1,0 +1,186 @@
+#include "analyze/examination.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace clyoke::analyze {
+namespace {
+
+bool holds_only(const Answer& answer, std::uint64_t offset, std::size_t size, std::byte poison) {
+  return std::ranges::all_of(std::span(answer.bytes).subspan(offset, size),
+                             [poison](std::byte found) { return found == poison; });
+}
+
+/// A value was never written if it holds the poison, whichever that is. A struct counts as one.
+Difference unwritten_in(const job::Buffer& buffer, const Answer& low, const Answer& high) {
+  const std::size_t scalar = size_of(low.type);
+  const std::size_t size = buffer.content == job::Content::structs ? buffer.element_size : scalar;
+  const std::byte low_poison = Poison().at({low.part});
+  const std::byte high_poison = Poison{.flips_all = true}.at({low.part});
+  Difference gap;
+  for (std::uint64_t at = 0; at < low.bytes.size(); at += size) {
+    if (!holds_only(low, at, size, low_poison) || !holds_only(high, at, size, high_poison))
+      continue;
+    if (gap.count == 0) gap.index = at / scalar;
+    gap.count += size / scalar;
+  }
+  return gap;
+}
+
+/// Whether the kernel builds on what an output holds, as with `+=`. Adding little or nothing to the
+/// poison leaves it as it was, so values then only seem unwritten.
+bool is_added_to(const Answer& from_poison, const Answer& from_zeros, const Tolerance& tolerance) {
+  Answers written = {from_poison};
+  const std::size_t size = size_of(from_poison.type);
+  const std::byte poison = Poison().at({from_poison.part});
+  for (std::uint64_t at = 0; at < from_poison.bytes.size(); at += size) {
+    if (holds_only(from_poison, at, size, poison))
+      std::fill_n(&written[0].bytes[at], size, std::byte{0});
+  }
+  return !differences(written, {from_zeros}, tolerance).empty();
+}
+
+std::string chunks_of(const Sample& sample) {
+  constexpr std::size_t most_listed = 3;
+  if (sample.chunks.size() == 1) return "in one chunk";
+  std::string sizes;
+  for (std::size_t i = 0; i < std::min(sample.chunks.size(), most_listed); ++i) {
+    sizes += fmt::format("{}{}", i > 0 ? ", " : "", sample.chunks[i].size.count);
+  }
+  return fmt::format("in chunks of {}{}", sizes, sample.chunks.size() > most_listed ? "..." : "");
+}
+
+}  // namespace
+
+Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules& rules) {
+  const std::uint64_t step = rules.multiple.is_required ? rules.multiple.records : 1;
+  const auto whole_steps = [step](std::uint64_t count) {
+    return std::max(count / step, 1UL) * step;
+  };
+  const std::uint64_t largest = whole_steps(rules.largest);
+  Chunkings samples{
+      workload.sample(std::max(whole_steps(size), std::min(size, 2 * step)), {largest})};
+  // An odd cut shows up a kernel that goes by the parity of its index, or works in vectors.
+  const std::uint64_t odd = ((std::min(samples.plain.size, largest) / step * 3 / 8) | 1) * step;
+  samples.uneven = workload.sample(samples.plain.size, {odd, step, largest});
+  return samples;
+}
+
+Examination::Examination(const Workload& workload, std::shared_ptr<device::Device> device,
+                         const Chunkings& samples, const CheckOptions& options)
+    : workload_(workload), device_(std::move(device)), samples_(samples), options_(options) {}
+
+Answers Examination::run(const Sample& sample, Conditions conditions) {
+  conditions.on_launch = options_.on_launch;
+  Trial trial(workload_, device_, std::move(conditions));
+  const auto note_stray_writes = [&] {
+    for (const StrayWrite& write : trial.stray_writes()) {
+      if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) continue;
+      overrun_spots_.push_back(write.overrun.spot);
+      findings_.push_back(stray_write_finding(workload_, write));
+    }
+  };
+  try {
+    Answers answers = trial.run(sample);
+    note_stray_writes();
+    spots_ = trial.spots();
+    steps_done_ = trial.steps_done();
+    return answers;
+  } catch (const Error&) {
+    note_stray_writes();
+    throw;
+  }
+}
+
+Answers Examination::run_uneven(const Poison& poison, bool poisons_every_output) {
+  return run(samples_.uneven, {.forced_group = awkward_group,
+                               .poison = poison,
+                               .poisons_every_output = poisons_every_output});
+}
+
+void Examination::find_unwritten(const Answers& low, const Answers& high, const Answers& usual) {
+  for (std::size_t which = 0; which < low.size(); ++which) {
+    const Answer& answer = low[which];
+    if (!answer.is_streamed || answer.is_text) continue;
+    const job::Buffer& buffer = workload_.buffer(answer.part.buffer);
+    const Difference gap = unwritten_in(buffer, answer, high[which]);
+    if (gap.count == 0) continue;
+    if (!starts_as_zeros(workload_, buffer)) {
+      unwritten_.insert(which);
+    } else if (buffer.content != job::Content::structs &&
+               is_added_to(answer, usual[which], options_.tolerance)) {
+      continue;
+    }
+    findings_.push_back(unwritten_finding(workload_, answer, gap));
+  }
+}
+
+/// Finds why answers changed with the poison, by changing it in one spot at a time.
+void Examination::explain(const Answers& low, const Answers& high) {
+  std::vector<Difference> open = differences(low, high, options_.tolerance);
+  const auto settle = [&](std::size_t answer) {
+    return std::erase_if(open, [&](const Difference& it) { return it.answer == answer; }) > 0;
+  };
+  std::ranges::for_each(unwritten_, settle);
+  if (open.empty()) return;
+
+  const Answers again = run_uneven({});
+  for (const Difference& difference : differences(low, again, options_.tolerance)) {
+    if (!settle(difference.answer)) continue;
+    unsteady_.insert(difference.answer);
+    findings_.push_back(disagreement(
+        "unrepeatable", {low, "in one run"}, {again, "in the next"}, difference,
+        "Work-items race: one writes what another reads or writes. --deep finds the lines."));
+  }
+  for (const Spot& spot : std::vector(spots_)) {
+    if (open.empty()) return;
+    for (const Difference& it :
+         differences(low, run_uneven({.flipped = spot}), options_.tolerance)) {
+      if (settle(it.answer))
+        findings_.push_back(stray_read_finding(workload_, low[it.answer], it, spot));
+    }
+  }
+  for (const Difference& it : open) {
+    findings_.push_back(stray_read_finding(workload_, low[it.answer], it, std::nullopt));
+  }
+}
+
+void Examination::compare_chunkings(const Answers& plain, const Answers& uneven) {
+  for (const Difference& difference : differences(plain, uneven, options_.tolerance)) {
+    if (unsteady_.contains(difference.answer) || unwritten_.contains(difference.answer)) continue;
+    if (workload_.is_stream()) {
+      findings_.push_back(disagreement(
+          "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
+          difference,
+          "A kernel sees one chunk, and get_global_id counts from 0 in each. For a record's place "
+          "in the whole input, take the argument `ulong first` and add it. For its neighbours, "
+          "give the input a halo."));
+    } else {
+      findings_.push_back(disagreement(
+          "work-groups", {plain, "in the usual work-groups"},
+          {uneven, fmt::format("in groups of {}", awkward_group)}, difference,
+          "If the kernel needs one size, give it as `local`. Otherwise work-items race: write each "
+          "step to a second buffer, and swap the two."));
+    }
+  }
+}
+
+Answers Examination::carry_out() {
+  const Answers low = run_uneven({});
+  const Answers high = run_uneven({.flips_all = true});
+  const auto is_zeroed = [&](const job::Buffer& buffer) {
+    return starts_as_zeros(workload_, buffer);
+  };
+  if (std::ranges::any_of(workload_.job().instance.buffers, is_zeroed)) {
+    find_unwritten(run_uneven({}, true), run_uneven({.flips_all = true}, true), low);
+  } else {
+    find_unwritten(low, high, low);
+  }
+  explain(low, high);
+  Answers plain = run(samples_.plain, {});
+  compare_chunkings(plain, low);
+  return plain;
+}
+
+}  // namespace clyoke::analyze

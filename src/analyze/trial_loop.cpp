@@ -1,0 +1,99 @@
+// A trial of a resident job.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyze/trial.h"
+#include "run/shapes.h"
+
+namespace clyoke::analyze {
+namespace {
+
+/// Reading guard zones takes far longer than a small step, so later steps are watched in passing.
+constexpr std::uint64_t steps_watched = 16;
+constexpr std::uint64_t most_steps_queued = 256;
+
+std::uint64_t bytes_in(const run::DeviceJob& job, std::size_t buffer) {
+  return run::bytes_of(job.job().instance.buffers[buffer], job.shape(buffer));
+}
+
+void swap_buffers(const run::DeviceJob& job, const job::LoopSpec& loop, run::MemoryMap& memory) {
+  const job::Instance& instance = job.job().instance;
+  for (const auto& [one, other] : loop.swap) {
+    const std::size_t a = *instance.find_buffer(one);
+    const std::size_t b = *instance.find_buffer(other);
+    if (bytes_in(job, a) != bytes_in(job, b)) {
+      throw Error(ErrorKind::job, fmt::format("{}: '{}' and '{}' are swapped, but differ in size",
+                                              instance.buffers[b].spec->origin, one, other));
+    }
+    memory.at({a}).swap(memory.at({b}));
+  }
+}
+
+}  // namespace
+
+bool Trial::has_converged(const job::Scope& step, const run::MemoryMap& memory) {
+  const job::Instance& instance = workload_.job().instance;
+  const job::LoopSpec& loop = *instance.spec->loop;
+  if (!loop.until || steps_done_ % std::max(loop.check_every.size(step), 1UL) != 0) return false;
+  job::Scope scope(&step);
+  for (const std::string& name : loop.until->names()) {
+    const auto index = instance.find_buffer(name);
+    if (!index || instance.buffers[*index].role() != job::Role::state) continue;
+    const Scalar type = instance.buffers[*index].type.scalar;
+    scope.set(name, job::decode(download(memory.at({*index}), size_of(type)).data(), type));
+  }
+  return loop.until->holds(scope);
+}
+
+run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
+  const job::Instance& instance = workload_.job().instance;
+  const std::optional<job::LoopSpec>& loop = instance.spec->loop;
+  const std::uint64_t steps = std::min(most, loop ? loop->steps.size(job_->scope()) : 1);
+  const std::vector<std::string> resets = loop ? loop->reset : std::vector<std::string>();
+  run::MemoryMap memory = job_->lasting();
+  job::Scope scope(&job_->scope());
+  for (steps_done_ = 0; steps_done_ < steps;) {
+    scope.set("step", steps_done_++);
+    for (const std::string& name : resets) {
+      const std::size_t buffer = *instance.find_buffer(name);
+      job_->enqueue_fill(*lane_, buffer, memory.at({buffer}));
+    }
+    const bool is_watched = !is_timed && (steps_done_ <= steps_watched || steps_done_ == steps ||
+                                          steps_done_ % most_steps_queued == 0);
+    for (run::ReadyKernel& kernel : job_->run_kernels()) {
+      if (is_watched) {
+        launch_watched(*lane_, kernel, scope, memory);
+      } else {
+        kernel.launch_step(*lane_, scope, memory);
+      }
+    }
+    if (steps_done_ % most_steps_queued == 0) {
+      lane_->send().collect();
+      workload_.context().interrupt->throw_if_raised();
+    }
+    if (!loop) break;
+    swap_buffers(*job_, *loop, memory);
+    if (!is_timed && has_converged(scope, memory)) break;
+  }
+  lane_->send().collect();
+  return memory;
+}
+
+Answers Trial::run_loop(std::uint64_t most_steps) {
+  const run::MemoryMap memory = run_steps(most_steps, false);
+  job::Scope scope(&job_->scope());
+  scope.set("step", steps_done_);
+  for (run::ReadyKernel& kernel : job_->finish_kernels()) {
+    launch_watched(*lane_, kernel, scope, memory);
+  }
+  Answers answers;
+  for (std::size_t buffer = 0; buffer < workload_.job().instance.buffers.size(); ++buffer) {
+    if (!workload_.buffer(buffer).spec->save) continue;
+    answers.push_back(saved_answer(workload_, buffer, job_->shape(buffer),
+                                   download(memory.at({buffer}), bytes_in(*job_, buffer))));
+  }
+  return answers;
+}
+
+}  // namespace clyoke::analyze

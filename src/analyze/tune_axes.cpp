@@ -1,0 +1,82 @@
+#include "analyze/tune_axes.h"
+
+#include <algorithm>
+
+#include "clyoke/error.h"
+
+namespace clyoke::analyze {
+
+Axes::Axes(const run::LoadedJob& job, const device::Info& device)
+    : job_(job),
+      device_(device),
+      defaults_(run::default_scope(job, device)),
+      constants_(&job.scope) {
+  for (const char* fact : {"device_units", "device_lanes"})
+    constants_.set(fact, *defaults_.find(fact));
+  for (const auto& [name, value] : job.instance.pinned_tuning) constants_.set(name, value);
+  for (const job::TuningSpec& tuning : job.instance.spec->tuning) {
+    if (job.instance.pinned_tuning.contains(tuning.name)) continue;
+    std::vector<std::int64_t> values = tuning.values;
+    std::ranges::sort(values);
+    values.erase(std::ranges::unique(values).begin(), values.end());
+    axes_.push_back({tuning.name, std::move(values)});
+  }
+  is_group_size_ = axes_.empty();
+  if (!is_group_size_) return;
+  axes_.push_back({"local", device.is_cpu()
+                                ? std::vector<std::int64_t>{0, 1, 16, 64, 256, 1024}
+                                : std::vector<std::int64_t>{0, 32, 64, 128, 256, 512, 1024}});
+}
+
+std::vector<std::size_t> Axes::sizes() const {
+  std::vector<std::size_t> sizes;
+  sizes.reserve(axes_.size());
+  for (const Axis& axis : axes_) sizes.push_back(axis.values.size());
+  return sizes;
+}
+
+bool Axes::allows(std::span<const std::size_t> prefix) const {
+  if (is_group_size_) return true;
+  job::Scope scope(&constants_);
+  for (std::size_t i = 0; i < prefix.size(); ++i)
+    scope.set(axes_[i].name, axes_[i].values[prefix[i]]);
+  try {
+    for (const job::Requirement& requirement : job_.instance.spec->requirements) {
+      if (requirement.that.is_known(scope) && !requirement.that.holds(scope)) return false;
+    }
+    // Parameters and shapes may follow the tuning values, and have requirements of their own.
+    if (prefix.size() == axes_.size())
+      run::tuned_scope(job_, device_, tuning_at({prefix.begin(), prefix.end()}));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Point Axes::point_of(const run::Tuning& tuning) const {
+  Point point;
+  for (const auto& [name, values] : axes_) {
+    auto value = static_cast<std::int64_t>(tuning.group);
+    if (!is_group_size_) {
+      value = tuning.values.contains(name) ? tuning.values.at(name)
+                                           : std::get<std::int64_t>(*defaults_.find(name));
+    }
+    point.push_back(std::lower_bound(values.begin(), values.end() - 1, value) - values.begin());
+  }
+  return point;
+}
+
+run::Tuning Axes::tuning_at(const Point& point) const {
+  const TuningValues values = values_at(point);
+  if (is_group_size_) return {.group = static_cast<std::uint64_t>(values.front().second)};
+  return {.values = {values.begin(), values.end()}};
+}
+
+TuningValues Axes::values_at(const Point& point) const {
+  TuningValues values;
+  for (std::size_t i = 0; i < axes_.size(); ++i)
+    values.emplace_back(axes_[i].name, axes_[i].values[point[i]]);
+  return values;
+}
+
+}  // namespace clyoke::analyze

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyze/tune_search.h"
+#include "clyoke/analysis.h"
+#include "run/tuning.h"
+
+namespace clyoke::analyze {
+
+/// What can be varied on one device: the `[tune]` values that are not pinned, or else the
+/// work-group size.
+class Axes {
+ public:
+  Axes(const run::LoadedJob& job, const device::Info& device);
+
+  bool is_group_size() const { return is_group_size_; }
+  std::vector<std::size_t> sizes() const;
+  /// Whether the job's requirements hold, as far as these first coordinates decide them.
+  bool allows(std::span<const std::size_t> prefix) const;
+
+  /// What `tuning` leaves open takes the job's default.
+  Point point_of(const run::Tuning& tuning) const;
+  run::Tuning tuning_at(const Point& point) const;
+  TuningValues values_at(const Point& point) const;
+
+ private:
+  struct Axis {
+    std::string name;
+    std::vector<std::int64_t> values;
+  };
+
+  const run::LoadedJob& job_;
+  const device::Info& device_;
+  job::Scope defaults_;
+  /// What no axis changes: the job's scope, the device's facts and the pinned values.
+  job::Scope constants_;
+  std::vector<Axis> axes_;
+  bool is_group_size_ = false;
+};
+
+}  // namespace clyoke::analyze

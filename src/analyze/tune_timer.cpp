@@ -1,0 +1,158 @@
+#include "analyze/tune_timer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "analyze/findings.h"
+
+namespace clyoke::analyze {
+namespace {
+
+/// About as long as a run lets a chunk take.
+constexpr double wanted_seconds = 0.02;
+/// Rounding grows from step to step, so only the first few are compared.
+constexpr std::uint64_t steps_compared = 16;
+constexpr std::uint64_t most_steps_timed = 4096;
+constexpr std::uint64_t widest_tuned_group = 1024;
+
+constexpr int most_runs = 5;
+constexpr double most_seconds_repeating = 0.1;
+constexpr double hopeless_loss = 1.5;
+
+std::uint64_t required_by(const ChunkRules& rules) {
+  return rules.multiple.is_required ? rules.multiple.records : 1;
+}
+
+bool takes_any_group(const run::ReadyKernel& kernel) {
+  return !job::fixes_group(kernel.bound());
+}
+
+}  // namespace
+
+SettingTimer::SettingTimer(Workload& workload, run::DeviceSlot& slot, const TuneOptions& options)
+    : workload_(workload), slot_(slot), options_(options) {}
+
+/// A setting that faults on a GPU takes the context with it.
+std::shared_ptr<device::Device> SettingTimer::working_device() {
+  const auto device = slot_.open();
+  try {
+    const auto lane = device->borrow_lane(device::Timing::none);
+    const device::Memory memory = device->allocate(1);
+    const std::byte zero{};
+    lane->fill(memory, {&zero, 1}, 1);
+    lane->send().collect();
+  } catch (const Error&) {
+    slot_.discard(device);
+  }
+  return slot_.open();
+}
+
+void SettingTimer::choose_sample(Trial& trial, const ChunkRules& rules, std::uint64_t step) {
+  const std::uint64_t most = workload_.is_stream() ? rules.largest : most_steps_timed;
+  const auto take = [&](std::uint64_t size) {
+    if (size > step) size -= size % step;
+    size = std::max(size, required_multiple_);
+    sample_ =
+        workload_.sample(size, {std::max(most - most % required_multiple_, required_multiple_)});
+    return size;
+  };
+  if (options_.sample) {
+    take(*options_.sample);
+    return;
+  }
+  for (std::uint64_t size = std::min(rules.first, most);; size = std::min(2 * size, most)) {
+    const std::uint64_t wanted = take(size);
+    if (sample_.size < wanted && workload_.is_stream()) {
+      take(sample_.size);
+      return;
+    }
+    // A first launch may compile, so a long time counts only if it comes twice.
+    if (size == most ||
+        (trial.time(sample_) >= wanted_seconds && trial.time(sample_) >= wanted_seconds)) {
+      break;
+    }
+    if (!workload_.is_stream() && trial.steps_done() < size) break;
+  }
+}
+
+Answers SettingTimer::checked_answers(Trial& trial) const {
+  Answers answers = workload_.is_stream()
+                        ? trial.run(sample_)
+                        : trial.run({.size = std::min(sample_.size, steps_compared)});
+  if (trial.stray_writes().empty()) return answers;
+  throw Error(ErrorKind::result,
+              stray_write_finding(workload_, trial.stray_writes().front()).message);
+}
+
+void SettingTimer::adopt(Trial& trial, bool tunes_group) {
+  const ChunkRules rules = trial.chunk_rules();
+  required_multiple_ = required_by(rules);
+  has_free_group_ = !workload_.job().options.local &&
+                    std::ranges::any_of(trial.job().run_kernels(), takes_any_group);
+  // A kernel that does not take `count` can use only work-groups that divide the sample.
+  const bool must_suit_groups = tunes_group && has_free_group_ && workload_.is_stream();
+  choose_sample(trial, rules,
+                std::lcm(required_multiple_, must_suit_groups ? widest_tuned_group : 1));
+  if (!workload_.is_stream()) {
+    trial.time(sample_);
+    sample_.size = trial.steps_done();
+  }
+  Answers answers = checked_answers(trial);
+  is_repeatable_ = differences(answers, checked_answers(trial), options_.tolerance).empty();
+  reference_ = std::move(answers);
+}
+
+void SettingTimer::compare(Trial& trial, const run::Tuning& tuning) const {
+  const std::uint64_t multiple = required_by(trial.chunk_rules());
+  if (required_multiple_ % multiple != 0) {
+    throw Error(ErrorKind::result,
+                fmt::format("would need every input to be a multiple of {} records", multiple));
+  }
+  const Answers answers = checked_answers(trial);
+  if (tuning.group != 0 && !trial.used_tuned_group()) {
+    throw Error(ErrorKind::result, "does not suit the kernel's range on this device");
+  }
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (answers[i].size() == (*reference_)[i].size()) continue;
+    throw Error(ErrorKind::result, fmt::format("changes the size of '{}'", answers[i].name));
+  }
+  const std::vector<Difference> changes = differences(answers, *reference_, options_.tolerance);
+  if (changes.empty()) return;
+  throw Error(ErrorKind::result,
+              "changes the result: " + disagreement("", {answers, "here"},
+                                                    {*reference_, "at first"}, changes.front(), "")
+                                           .message);
+}
+
+double SettingTimer::shortest_time(Trial& trial, std::optional<double> to_beat) const {
+  double shortest = trial.time(sample_);
+  double spent = shortest;
+  for (int runs = 1; runs < most_runs; ++runs) {
+    if (runs > 1 && spent > most_seconds_repeating) break;
+    if (to_beat && shortest > *to_beat * hopeless_loss) break;
+    const double seconds = trial.time(sample_);
+    spent += seconds;
+    shortest = std::min(shortest, seconds);
+  }
+  return shortest;
+}
+
+double SettingTimer::measure(const run::Tuning& tuning, std::optional<double> to_beat) {
+  // Poison shows an output that is left unwritten, and its pages are in place before the timing.
+  Trial trial(workload_, working_device(), {.tuning = tuning, .on_launch = options_.on_launch});
+  if (reference_) {
+    compare(trial, tuning);
+  } else {
+    adopt(trial, tuning.values.empty());
+  }
+  return shortest_time(trial, to_beat);
+}
+
+double SettingTimer::measure_again(const run::Tuning& tuning) {
+  Trial trial(workload_, working_device(), {.tuning = tuning});
+  return shortest_time(trial, std::nullopt);
+}
+
+}  // namespace clyoke::analyze

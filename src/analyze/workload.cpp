@@ -1,0 +1,108 @@
+#include "analyze/workload.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include "clyoke/error.h"
+#include "run/compile.h"
+#include "run/resident/sweep.h"
+#include "run/shapes.h"
+
+namespace clyoke::analyze {
+
+namespace {
+
+void refuse_pipes(const job::Instance& instance) {
+  for (const job::Buffer& buffer : instance.buffers) {
+    for (const std::string& file : buffer.files) {
+      std::error_code not_a_file;
+      if (!std::filesystem::is_other(file == "-" ? "/dev/stdin" : file, not_a_file)) continue;
+      throw Error(
+          ErrorKind::input,
+          "'" + buffer.name() +
+              "' comes from a pipe, which cannot be read again; save its first records to a file");
+    }
+  }
+}
+
+}  // namespace
+
+Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
+                   run::Resources& resources, const std::shared_ptr<io::Interrupt>& interrupt,
+                   Pipes pipes)
+    : context_{resources.pool, interrupt} {
+  if (!options.kernel.empty() && !spec->is_bare) {
+    throw Error(ErrorKind::arguments, "--kernel is for a bare .cl file; a job file names its own");
+  }
+  resources.open_early();
+  if (spec->is_bare && spec->run.empty()) {
+    spec = std::make_shared<job::Spec>(
+        run::complete_bare_kernel(spec, options.kernel, resources, *interrupt));
+  }
+  if (!options.sweep.empty()) {
+    // A sweep insists on a folder, though nothing will be written.
+    options.outputs = {{"", "./"}};
+    options = run::Sweep(options).options_of(0);
+  }
+  job::Instance instance = job::instantiate(spec, options.files, options.values);
+  if (pipes == Pipes::refused) refuse_pipes(instance);
+  job_ = std::make_shared<run::LoadedJob>(std::move(instance), options,
+                                          resources.largest_allocation(), context_);
+  if (!spec->is_stream()) return;
+
+  const std::vector<job::Buffer>& buffers = job_->instance.buffers;
+  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
+  source_ = input->content == job::Content::lines
+                ? run::open_line_source(*job_, input - buffers.begin(), context_)
+                : run::open_array_source(*job_, context_);
+  results_ = run::describe_results(*job_, source_);
+  run::name_known_shapes(job_->instance, job_->scope);
+  job::check_requirements(*spec, job_->scope);
+  if (wait_for_cut(0, 1) == 0) {
+    throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
+  }
+}
+
+double Workload::record_bytes() const {
+  if (source_.is_lines) return source_.source->units_per_record();
+  const job::Buffer& input = buffer(source_.first_input);
+  return static_cast<double>(run::named_size(job_->scope, input.name() + "_width") *
+                             input.element_size);
+}
+
+std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records) {
+  run::Source& source = *source_.source;
+  while (true) {
+    const io::Extent extent = source.extent();
+    if (const auto end = source.cut_records({begin, extent.ready}, extent.complete, records)) {
+      // A source of lines goes on with its last count if it is asked from the same place again.
+      source.cut_records({*end, *end}, true, 1);
+      return *end;
+    }
+    context_.interrupt->throw_if_raised();
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+}
+
+Sample Workload::sample(std::uint64_t size, const std::vector<std::uint64_t>& chunk_sizes) {
+  if (!is_stream()) return {.size = size};
+  const run::LoadRequest request{device::allocate_pages,
+                                 [](const run::ChunkSize&) { return true; }};
+  Sample sample;
+  std::uint64_t position = 0;
+  while (sample.size < size) {
+    const std::uint64_t wanted =
+        chunk_sizes[std::min(sample.chunks.size(), chunk_sizes.size() - 1)];
+    const std::uint64_t end = wait_for_cut(position, std::min(wanted, size - sample.size));
+    if (end == position) break;
+    sample.chunks.push_back(source_.source->load({position, end}, request));
+    sample.size += sample.chunks.back().size.count;
+    position = end;
+  }
+  const io::Extent extent = source_.source->extent();
+  sample.is_whole = sample.size < size || (extent.complete && extent.ready == position);
+  return sample;
+}
+
+}  // namespace clyoke::analyze

@@ -1,0 +1,112 @@
+#include "cli/analysis.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <future>
+#include <thread>
+
+#include "cli/exit.h"
+#include "cli/run_request.h"
+#include "cli/signals.h"
+
+namespace clyoke::cli {
+namespace {
+
+std::optional<double> tolerance_flag(const Flags& flags, const std::string& name) {
+  const std::string given = flags.text(name);
+  const bool is_zero = given.starts_with('0') && given.find_first_not_of("0.") == std::string::npos;
+  return is_zero ? std::optional(0.0) : flags.positive(name);
+}
+
+}  // namespace
+
+std::vector<Flag> analysis_flags() {
+  std::vector<Flag> flags = {
+      {"rtol", "X", "the relative difference that floats may have (1e-4; double 1e-9)"},
+      {"atol", "X", "the same in absolute terms (rtol times a typical value)"},
+      {"sample", "N", "use the first N records, or steps of a resident job"},
+      {"json", "", "print the report as JSON"},
+  };
+  for (Flag& flag : run_flags()) flags.push_back(std::move(flag));
+  return flags;
+}
+
+Tolerance tolerance_of(const Flags& flags) {
+  return {tolerance_flag(flags, "rtol"), tolerance_flag(flags, "atol")};
+}
+
+std::optional<std::uint64_t> sample_of(const Flags& flags) {
+  return flags.count("sample", std::uint64_t{1} << 30);
+}
+
+std::string counted(std::uint64_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Analysis::Analysis(const Flags& flags, const EngineOptions& devices)
+    : job_(Job::open(flags.words().front())),
+      run_(run_options(flags)),
+      standard_output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
+      engine_(devices),
+      analyzer_(engine_) {
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+void Analysis::conduct(const Flags& flags, const EngineOptions& devices,
+                       const std::function<int(Analysis&)>& command) {
+  hold_stop_signals();
+  Analysis analysis(flags, devices);
+  try {
+    exit_now(command(analysis));
+  } catch (const std::exception& error) {
+    exit_with(error);
+  }
+}
+
+std::optional<Finding> Analysis::supervise(const std::function<void()>& work) {
+  catch_faults();
+  std::packaged_task<void()> task(work);
+  std::future<void> end = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (end.wait_for(std::chrono::milliseconds(25)) != std::future_status::ready) {
+    catch_faults();
+    if (const auto signal = stop_signal()) exit_now(128 + *signal);
+    const std::optional<Error> crash = fault();
+    if (!crash) continue;
+    analyzer_.cancel();
+    const std::scoped_lock lock(mutex_);
+    if (crash->kind() != ErrorKind::device || last_kernel_.empty()) exit_with(*crash);
+    return Finding{.kind = "crash",
+                   .message = fmt::format("kernel '{}' {}", last_kernel_, crash->what()),
+                   .advice = "clyoke check --deep finds the line.",
+                   .devices = last_device_};
+  }
+  end.get();
+  return std::nullopt;
+}
+
+OnLaunch Analysis::launch_recorder() {
+  return [this](const DeviceInfo& device, const std::string& kernel) {
+    // A driver puts in handlers of its own when it compiles.
+    catch_faults();
+    const std::scoped_lock lock(mutex_);
+    last_kernel_ = kernel;
+    last_device_ = {device.id};
+  };
+}
+
+void Analysis::print(const std::string& text) const {
+  for (std::string_view rest = text; !rest.empty();) {
+    const ssize_t written = write(standard_output_, rest.data(), rest.size());
+    if (written < 0 && errno != EINTR) {
+      exit_with(Error(errno == EPIPE ? ErrorKind::output_closed : ErrorKind::output,
+                      fmt::format("cannot write standard output: {}", std::strerror(errno))));
+    }
+    if (written > 0) rest.remove_prefix(written);
+  }
+}
+
+}  // namespace clyoke::cli

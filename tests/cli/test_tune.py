@@ -1,0 +1,121 @@
+"""`clyoke tune`, and how `run` uses what it keeps."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import ONE_DEVICE, WITH_GPU, Clyoke, layer
+from jobs import FOLDER, bare, column_of, job
+
+NUMBERS = column_of(range(1024))
+
+
+@pytest.fixture
+def clyoke(tmp_path, two_devices):
+    return Clyoke(tmp_path, two_devices | {"CLYOKE_CACHE": str(tmp_path / "cache")})
+
+
+def tune(clyoke, *args, budget=600, **options):
+    done = clyoke.call("tune", *args, "--budget", budget, "--json", stdin=NUMBERS, **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout)["devices"]
+
+
+def mode_of_a_run(clyoke, *args, source=job("tunable"), **options):
+    """The kernel prints the value that it was built with."""
+    done = clyoke.call("run", source, *ONE_DEVICE, *args, stdin=b"1\n2\n", **options)
+    assert (done.returncode, done.stdout) == (0, b"3\n6\n"), done.stderr.decode()
+    return int(done.stderr.split(b"mode ")[1].split()[0])
+
+
+def test_the_fastest_sound_candidate_wins(clyoke):
+    # The two devices are alike, so one stands for both.
+    (tuning,) = tune(clyoke, job("tunable"))
+    dropped = {it["values"]["MODE"]: it["why_dropped"] for it in tuning["candidates"]}
+    assert dropped.keys() == {1, 2, 3, 4, 6}
+    assert dropped[1] == dropped[2] == ""
+    assert "changes the result: 'y' at record 9 is 28 here, but 27" in dropped[3]
+    assert "this mode does not build" in dropped[4]
+    assert "work-groups of 1000000" in dropped[6]
+    assert (tuning["winner"]["values"], tuning["complete"]) == ({"MODE": 2}, True)
+
+
+def test_run_uses_the_winner_for_that_source_and_device_only(clyoke):
+    assert mode_of_a_run(clyoke) == 1
+    printed = clyoke.call("tune", job("tunable"), "--budget", 600, stdin=NUMBERS).stdout.decode()
+    assert " ms  MODE=1\n" in printed
+    assert "dropped  MODE=3: changes the result" in printed
+    assert "times as fast as the default" in printed
+    assert mode_of_a_run(clyoke) == 2
+    assert mode_of_a_run(clyoke, "MODE=1") == 1
+    assert mode_of_a_run(clyoke, env=layer(gpu=True)) == 1
+    clyoke.write("tunable.cl", (FOLDER / "tunable.cl").read_text() + "// changed\n")
+    assert mode_of_a_run(clyoke, source=shutil.copy(job("tunable"), clyoke.folder)) == 1
+
+
+def test_a_damaged_cache_gives_the_defaults(clyoke):
+    kept = Path(tune(clyoke, job("tunable"))[0]["kept_in"])
+    whole = kept.read_bytes()
+    for damaged in [b"", whole[:-5], whole.replace(b"MODE 2", b"MODE 3"), bytes(range(256)) * 999]:
+        assert damaged != whole
+        kept.write_bytes(damaged)
+        assert mode_of_a_run(clyoke) == 1
+    kept.unlink()
+    kept.mkdir()
+    assert mode_of_a_run(clyoke) == 1
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(clyoke):
+    # Unlike a folder without write permission, this also stops root.
+    unwritable = {"CLYOKE_CACHE": str(clyoke.write("file", "") / "cache")}
+    (tuning,) = tune(clyoke, job("tunable"), env=unwritable)
+    assert (tuning["winner"]["values"], tuning["kept_in"]) == ({"MODE": 2}, "")
+    assert "not kept" in tuning["notes"][-1]
+    assert mode_of_a_run(clyoke, env=unwritable) == 1
+
+
+def test_a_spent_budget_leaves_the_default(clyoke):
+    (tuning,) = tune(clyoke, job("tunable"), budget=1e-9)
+    assert [it["values"] for it in tuning["candidates"]] == [{"MODE": 1}]
+    assert (tuning["winner"]["values"], tuning["complete"]) == ({"MODE": 1}, False)
+
+
+def test_the_search_outlives_a_default_that_loses_the_context(clyoke):
+    once = layer(fail_call="clEnqueueNDRangeKernel", fail_at=1, context_lost=True)
+    (tuning,) = tune(clyoke, job("tunable"), *ONE_DEVICE, env=once)
+    assert "CL_OUT_OF_RESOURCES" in tuning["candidates"][0]["why_dropped"]
+    assert tuning["winner"]["values"] == {"MODE": 2}
+
+
+def test_with_no_values_the_work_group_size_is_tuned(clyoke):
+    cpu, gpu = tune(clyoke, *bare("copy"), env=WITH_GPU)
+    assert {it["values"]["local"] for it in cpu["candidates"]} == {0, 1, 16, 64, 256, 1024}
+    timed = {it["values"]["local"] for it in gpu["candidates"] if it["seconds"]}
+    assert timed == {0, 32, 64, 128, 256, 512, 1024}
+    assert cpu["kept_in"] != gpu["kept_in"]
+    # No tuned size divides this input.
+    numbers = column_of(range(3001))
+    assert clyoke.run(*bare("copy"), "--chunk", 2048, stdin=numbers, env=WITH_GPU) == numbers
+
+
+def test_a_resident_job(clyoke):
+    shutil.copy(FOLDER / "resident.cl", clyoke.folder)
+    free = clyoke.write("ring.toml", job("ring").read_text().replace("local = [1, 1]\n", ""))
+    (tuning,) = tune(clyoke, free, "steps=40", "rows=1000", *ONE_DEVICE)
+    timed = {it["values"]["local"] for it in tuning["candidates"] if it["seconds"]}
+    assert timed == {0, 1}, "no larger group divides rows of 4"
+    assert 1 <= tuning["sample"] <= 40
+    (fixed,) = tune(clyoke, job("ring"), *ONE_DEVICE)
+    assert fixed["winner"] is None
+    assert "nothing to tune" in fixed["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [(["MODE=4"], "this mode does not build"), (["--budget", 0], "--budget takes a number")],
+)
+def test_bad_requests(clyoke, args, message):
+    done = clyoke.call("tune", job("tunable"), *args, stdin=NUMBERS)
+    assert done.returncode == 2
+    assert message in done.stderr.decode()
