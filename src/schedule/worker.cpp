@@ -8,6 +8,7 @@ namespace {
 
 constexpr double overdue_factor = 2.5;
 constexpr Time first_launch_allowance = 1.0;
+constexpr Time first_start_allowance = 2.0;
 constexpr Time lane_handover = 0.001;
 constexpr double smoothing = 0.25;
 
@@ -30,6 +31,7 @@ void Worker::retire() {
 void Worker::deal(Ticket ticket, Size size, Time now) {
   held_.push_back({ticket, size, now, std::nullopt, 0});
   held_size_ += size;
+  set_deadline();
 }
 
 void Worker::start(Ticket ticket, Size size, Time now) {
@@ -118,7 +120,13 @@ Attempt Worker::remove(Ticket ticket, Time now) {
 void Worker::set_deadline() {
   deadline_ = never;
   for (const Attempt& attempt : held_) {
-    if (!attempt.started) continue;
+    if (!attempt.started) {
+      // Work that the policy never dealt, such as a bare kernel's sample, may block every lane.
+      if (!speed_.is_known() && running_chunks_ == 0) {
+        deadline_ = std::min(deadline_, attempt.dealt + first_start_allowance + patience_);
+      }
+      continue;
+    }
     Time allowed = first_launch_allowance;
     if (speed_.is_known()) {
       // It waits for the chunks ahead of it, or shares the device with all the other lanes.

@@ -162,6 +162,15 @@ TEST_CASE("time with nothing in a lane is not the worker's") {
   CHECK_EQ(*policy.rate(0), doctest::Approx(2000));
 }
 
+TEST_CASE("a first chunk that never starts is run elsewhere") {
+  Policy policy(2, std::nullopt);
+  policy.join(0, {}, 0);
+  policy.join(1, {}, 0);
+  policy.dealt(1, 0, 10, 0);
+  CHECK_EQ(policy.rescuer(1, 1), std::nullopt);
+  CHECK_EQ(policy.rescuer(1, 3), 1);
+}
+
 TEST_CASE("without room, one chunk is dealt only if nothing is uncommitted") {
   Supply full = plenty;
   full.room = 0;
