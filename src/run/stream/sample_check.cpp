@@ -103,10 +103,13 @@ void SampleCheck::choose_ranges(const io::Extent& extent, std::uint64_t step, do
     }
     if (can_wait) return;
   }
-  allowed_ = source_.cut_records(available, extent.complete, step).value_or(0);
-  if (!extent.complete) return;
-  has_passed_ = allowed_ == extent.ready;
-  ranges_ = {{available, {0, allowed_}, {allowed_, extent.ready}}};
+  const std::uint64_t head = source_.cut_records(available, extent.complete, step).value_or(0);
+  if (!extent.complete) {
+    allowed_ = head;
+    return;
+  }
+  has_passed_ = head == extent.ready;
+  ranges_ = {{available, {0, head}, {head, extent.ready}}};
 }
 
 void SampleCheck::try_next_worker(double now) {
