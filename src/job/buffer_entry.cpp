@@ -103,10 +103,11 @@ BufferSpec read_buffer(const Setting& entry) {
   if (buffer.width && !buffer.shape.empty()) {
     fail_at(entry.origin, "'{}' may have a 'shape' or a 'width', but not both", buffer.name);
   }
-  if (buffer.width && buffer.fill) {
+  const bool is_filled_whole = buffer.fill && buffer.role != Role::output;
+  if (buffer.width && is_filled_whole) {
     fail_at(entry.origin, "'{}' has a 'fill', so it needs a 'shape' and no 'width'", buffer.name);
   }
-  if (buffer.shape.empty() && (buffer.role == Role::scratch || buffer.fill)) {
+  if (buffer.shape.empty() && (buffer.role == Role::scratch || is_filled_whole)) {
     buffer.shape.emplace_back("1", entry.origin);
   }
   declared_content(buffer);

@@ -114,6 +114,18 @@ def test_a_total_over_lines_names_the_line_that_won(clyoke):
     ]
 
 
+def test_an_output_keeps_its_fill_where_no_kernel_writes(clyoke):
+    path = write_job(
+        clyoke,
+        """
+        buffers.x = { role = "input", type = "long" }
+        buffers.y = { role = "output", type = "long", width = 2, fill = -7 }
+        run = [{ kernel = "copy", global = [1] }]
+        """,
+    )
+    assert clyoke.run(path, "--chunk", 2, stdin=b"1\n2\n3\n") == b"1\t-7\n-7\t-7\n3\t-7\n"
+
+
 def test_setup_kernels_size_and_fill_scratch_for_the_whole_run(clyoke):
     path = write_job(
         clyoke,
