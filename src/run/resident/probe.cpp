@@ -2,28 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "job/messages.h"
+#include "job/option_text.h"
 #include "run/shapes.h"
 
 namespace clyoke::run {
-namespace {
-
-/// Reads "[15,0]", or "" as the index 0.
-std::optional<std::vector<std::uint64_t>> index_in(std::string_view text) {
-  if (text.empty()) return std::vector<std::uint64_t>{0};
-  std::vector<std::uint64_t> index;
-  while (text.starts_with(index.empty() ? '[' : ',')) {
-    const auto [end, status] =
-        std::from_chars(text.data() + 1, text.data() + text.size(), index.emplace_back());
-    if (status != std::errc()) return std::nullopt;
-    text.remove_prefix(end - text.data());
-  }
-  return text == "]" ? std::optional(index) : std::nullopt;
-}
-
-}  // namespace
 
 Probe::Probe(const std::string& text, const DeviceJob& job) : name(text) {
   const auto refuse = [&](const std::string& problem) {
@@ -44,7 +27,7 @@ Probe::Probe(const std::string& text, const DeviceJob& job) : name(text) {
   const job::Buffer& state = instance.buffers[buffer];
   const io::Shape shape = job.shape(buffer);
 
-  const auto index = index_in(std::string_view(name).substr(buffer_name.size()));
+  const auto index = job::probe_index(std::string_view(name).substr(buffer_name.size()));
   if (!index || (name == buffer_name && bytes_of(state, shape) != state.element_size)) {
     refuse("write NAME[row,column], with indices from 0");
   }
