@@ -51,8 +51,8 @@ double read_rate(const char* path, unsigned char* memory, std::size_t room, Use 
   const double rate = best_rate(blocks * block_bytes, [&] {
     std::atomic<std::size_t> next = 0;
     std::vector<std::jthread> threads(cores());
-    for (std::size_t thread = 0; thread < threads.size(); ++thread) {
-      threads[thread] = std::jthread([&, own = memory + thread * room] {
+    for (std::size_t started = 0; std::jthread & thread : threads) {
+      thread = std::jthread([&, own = memory + started++ * room] {
         for (std::size_t at = 0, block = next++; block < blocks; block = next++) {
           if (pread(file, own + at, block_bytes, static_cast<off_t>(block * block_bytes)) < 0)
             abort();

@@ -28,9 +28,7 @@ double cell_as_double(const std::byte* cells, std::uint64_t row) {
 
 NewFolders::~NewFolders() {
   std::error_code still_in_use;
-  for (auto folder = made_.rbegin(); folder != made_.rend(); ++folder) {
-    std::filesystem::remove(*folder, still_in_use);
-  }
+  for (; !made_.empty(); made_.pop_back()) std::filesystem::remove(made_.back(), still_in_use);
 }
 
 void NewFolders::make(const std::filesystem::path& folder) {

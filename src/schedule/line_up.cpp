@@ -19,7 +19,7 @@ constexpr Time least_patience = 0.25;
 }  // namespace
 
 LineUp choose_line_up(const std::vector<Candidate>& candidates, Size size, bool devices_compete) {
-  const LineUp everyone{std::vector<bool>(candidates.size(), true)};
+  LineUp everyone{std::vector<bool>(candidates.size(), true)};
   double cpu_rate = 0;
   double gpu_rate = 0;
   for (const Candidate& candidate : candidates) {

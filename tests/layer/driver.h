@@ -16,7 +16,7 @@ inline cl_icd_dispatch driver;
 template <class Value, class Query, class Handle>
 Value fact(Query query, Handle handle, cl_uint name) {
   std::array<Value, 1> value{};
-  query(handle, name, sizeof(value), value.data(), nullptr);
+  query(handle, name, sizeof(value), static_cast<void*>(value.data()), nullptr);
   return value[0];
 }
 

@@ -24,7 +24,8 @@ class Mischief {
       out_[next_] = ledger.oldest()->range;
       ledger.repeat_oldest(next_++);
     } else if (!out_.empty()) {
-      const auto attempt = out_.extract(std::next(out_.begin(), below(out_.size())));
+      const auto skipped = static_cast<std::ptrdiff_t>(below(out_.size()));
+      const auto attempt = out_.extract(std::next(out_.begin(), skipped));
       Range range = attempt.mapped();
       if (choice == 4) return ledger.abandon(attempt.key());
       if (choice == 5) range.end -= below(range.size());

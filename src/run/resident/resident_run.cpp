@@ -120,7 +120,7 @@ class ResidentRun {
                           [members = members_, member] { return members->load(member); },
                           running.is_abandoned};
     const auto via_inbox = [this, ticket](auto handler) {
-      return [this, inbox = inbox_, ticket, handler](auto... news) {
+      return [this, inbox = inbox_, ticket, handler](const auto&... news) {
         inbox->post([=, this](Time time) { (this->*handler)(ticket, news..., time); });
       };
     };

@@ -125,7 +125,7 @@ void Total::keep_extremes(const Number* values, const std::uint32_t* at, std::ui
                               "hold the winning record within the chunk",
                               buffer_->name(), slot, at[slot], count));
     }
-    if (at[slot] == no_record || !(is_better || winners_[slot] < 0)) continue;
+    if (at[slot] == no_record || (!is_better && winners_[slot] >= 0)) continue;
     best[slot] = value;
     winners_[slot] = static_cast<std::int64_t>(first + at[slot]);
     on_win(slot, at[slot]);
