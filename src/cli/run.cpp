@@ -88,10 +88,7 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
   Report report = run.wait();
 
   // To the user, finding the drivers is part of the run.
-  report.wall_s += start_up.count();
-  for (DeviceReport& device : report.devices) {
-    if (device.ready_s) *device.ready_s += start_up.count();
-  }
+  count_earlier_start(report, start_up.count());
   for (const std::string& warning : report.warnings) {
     tell_user(fmt::format("clyoke: warning: {}\n", warning));
   }

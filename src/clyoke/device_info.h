@@ -25,6 +25,8 @@ struct DeviceInfo {
   bool fp64 = false;
   /// Used when nothing is selected.
   bool is_default = false;
+  /// The machine that it is in, under MPI.
+  std::string host;
 };
 
 }  // namespace clyoke

@@ -2,38 +2,61 @@
 
 #include <algorithm>
 
+#include "analyze/limit.h"
 #include "device/selection.h"
 #include "run/compile.h"
+#include "run/ending.h"
 #include "run/execute.h"
+#include "run/refusals.h"
 
 namespace clyoke {
 
-Run::Run(std::shared_ptr<run::Monitor> monitor, std::shared_future<Report> end)
-    : monitor_(std::move(monitor)), end_(std::move(end)) {}
+/// What the copies of one handle share. The run itself holds only the monitor and the ending.
+struct Run::State {
+  std::shared_ptr<run::Monitor> monitor;
+  std::shared_ptr<run::Ending> ending = std::make_shared<run::Ending>();
+  bool borrows_from_caller = false;
+
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    cancel();
+    if (borrows_from_caller) ending->wait();
+  }
+
+  void cancel() const {
+    if (monitor) monitor->interrupt()->raise();
+    if (ending->claim()) ending->set(Error(ErrorKind::cancelled, "cancelled"));
+  }
+};
+
+Run::Run(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Report Run::wait() const {
-  return end_.get();
+  return state_->ending->get();
 }
 
 bool Run::wait_for(std::chrono::milliseconds time) const {
-  return end_.wait_for(time) == std::future_status::ready;
+  return state_->ending->wait_for(time);
 }
 
 Progress Run::progress() const {
-  return monitor_->snapshot();
+  return state_->monitor->snapshot();
 }
 
 void Run::cancel() const {
-  monitor_->interrupt()->raise();
+  state_->cancel();
 }
 
 Engine::Engine(const EngineOptions& options) {
+  if (options.most_runs == 0) throw Error(ErrorKind::arguments, "most_runs must be at least 1");
   std::vector<device::Info> selected =
       device::select(device::discover(), options.platform, options.device);
   for (device::Info& info : selected) info.cache_folder = options.cache_folder;
-  resources_ = std::make_shared<run::Resources>(selected, options.cpu_threads);
-  const auto cpus = std::ranges::count(devices(), DeviceType::cpu, &DeviceInfo::type);
-  const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(devices());
+  resources_ = std::make_shared<run::Resources>(selected, options.cpu_threads, options.most_runs);
+  const auto cpus = std::ranges::count(selected, DeviceType::cpu, &DeviceInfo::type);
+  const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(selected);
   if (has_a_choice && !options.cache_folder.empty()) {
     resources_->rates_folder = std::filesystem::path(options.cache_folder) / "rates";
   }
@@ -50,21 +73,32 @@ std::vector<DeviceInfo> Engine::all_devices() {
 
 std::vector<DeviceInfo> Engine::devices() const {
   std::vector<DeviceInfo> selected;
+  selected.reserve(resources_->devices.size());
   for (const auto& slot : resources_->devices) selected.push_back(slot->description());
   return selected;
 }
 
 Run Engine::submit(const Job& job, RunOptions options) {
-  auto monitor = std::make_shared<run::Monitor>(job.spec_->name, devices(), options.trace);
-  resources_->cancel_at_shutdown(monitor->interrupt());
-  const auto task = std::make_shared<std::packaged_task<Report()>>(
-      [spec = job.spec_, options = std::move(options), resources = resources_, monitor] {
-        run::execute(spec, options, *resources, *monitor);
-        return monitor->finish();
-      });
-  Run run(monitor, task->get_future());
-  resources_->spawn([task] { (*task)(); });
-  return run;
+  const auto state = std::make_shared<Run::State>();
+  state->monitor = std::make_shared<run::Monitor>(job.spec_->name, devices(), options.trace);
+  state->borrows_from_caller =
+      !options.inputs.empty() ||
+      std::ranges::any_of(options.outputs, [](const Output& it) { return bool(it.receiver); });
+  resources_->cancel_at_shutdown(state->monitor->interrupt());
+  resources_->spawn_run([spec = job.spec_, options = std::move(options), resources = resources_,
+                         monitor = state->monitor, ending = state->ending]() mutable {
+    if (!ending->claim()) return;
+    try {
+      monitor->start_clock();
+      run::execute(spec, std::move(options), *resources, *monitor);
+      Report report = monitor->finish();
+      analyze::name_limit(report);
+      ending->set(std::move(report));
+    } catch (...) {
+      ending->set(run::as_error(std::current_exception()));
+    }
+  });
+  return Run(state);
 }
 
 Job Engine::complete(const Job& bare, const std::string& kernel) {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
-#include <future>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,7 +16,6 @@
 namespace clyoke {
 
 namespace run {
-class Monitor;
 class Resources;
 }  // namespace run
 
@@ -26,13 +25,16 @@ struct EngineOptions {
   std::string device;
   /// 0 uses every core.
   std::uint32_t cpu_threads = 0;
-  /// Where to remember the devices' rates, so that a short run need not open a device that would
-  /// not pay for itself. If this is empty, or `device` names some, all the selected ones start.
+  /// Where tuning winners are kept, and the devices' rates, by which a short run need not open a
+  /// device that would not pay for itself. If it is empty, nothing is read or kept.
   std::string cache_folder;
+  /// Further runs wait for their turn, in the order of `submit`, and hold no memory meanwhile.
+  std::size_t most_runs = 32;
 };
 
-/// A run in progress. It goes on if the handle is dropped.
-class Run {
+/// A handle on a run. Copies share the run, and any thread may use them. Dropping the last one
+/// cancels it, and then waits until it has let go of the caller's memory and receivers.
+class [[nodiscard]] Run {
  public:
   /// Waits for the end. Throws the Error that ended it, if one did.
   Report wait() const;
@@ -44,10 +46,10 @@ class Run {
 
  private:
   friend class Engine;
-  Run(std::shared_ptr<run::Monitor> monitor, std::shared_future<Report> end);
+  struct State;
+  explicit Run(std::shared_ptr<const State> state);
 
-  std::shared_ptr<run::Monitor> monitor_;
-  std::shared_future<Report> end_;
+  std::shared_ptr<const State> state_;
 };
 
 /// Owns the selected devices, and keeps their built programs and memory from run to run. Devices
@@ -65,6 +67,7 @@ class Engine {
   /// The selected devices.
   std::vector<DeviceInfo> devices() const;
 
+  /// Returns at once. Any thread may call it, and every failure comes out of `Run::wait`.
   Run submit(const Job& job, RunOptions options);
 
   /// Compiles a bare kernel to learn what it takes. `kernel` picks among several in the file.

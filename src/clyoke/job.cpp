@@ -67,6 +67,10 @@ Job Job::open(const std::string& name_or_path) {
   return Job(job::locate(name_or_path));
 }
 
+Job Job::from_source(std::string source, std::optional<std::string> job_file) {
+  return Job(job::job_from_text(std::move(source), std::move(job_file)));
+}
+
 std::vector<Job> Job::built_in() {
   std::vector<Job> jobs;
   for (job::Spec& spec : job::embedded_jobs()) jobs.push_back(Job(std::move(spec)));

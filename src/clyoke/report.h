@@ -36,6 +36,8 @@ struct DeviceReport {
   double occupancy = 0;
   /// Why it took no work, or stopped taking any.
   std::string note;
+  /// The machine that it is in, under MPI.
+  std::string host;
 };
 
 enum class Activity : std::uint8_t { upload, kernel, download, read, write, open, compile };
@@ -74,8 +76,12 @@ constexpr std::string_view name_of(Limit limit) {
 struct Report {
   std::string job;
   double wall_s = 0;
+  /// The part of that before the run began: see `count_earlier_start`.
+  double discovery_s = 0;
   /// A resident job's records are its members.
   std::uint64_t records = 0;
+  /// Those of them that the run which this one resumed had finished.
+  std::uint64_t resumed_records = 0;
   /// For a resident job: the steps of its members, and the time that their loops took, both summed.
   std::optional<std::uint64_t> steps;
   double stepping_s = 0;

@@ -13,6 +13,12 @@ namespace clyoke {
 
 /// Memory of the caller's that stands in for a file. It is not touched once the run has ended.
 struct Input {
+  /// Takes a vector, array, span or string, which must outlive the run.
+  template <class Values>
+  static Input of(const Values& values, std::string name = "", std::uint64_t width = 0) {
+    return {std::move(name), std::as_bytes(std::span(values)), width};
+  }
+
   /// The buffer that it feeds, or empty for the one that files feed.
   std::string name;
   /// Values of the buffer's own type, or text for a buffer of lines.
@@ -28,6 +34,11 @@ using Receiver = std::function<void(std::uint64_t offset, std::span<const std::b
 struct Output {
   /// Fills the caller's memory, and fails the run if that is too small.
   static Output into(std::span<std::byte> memory, std::string name = "");
+  template <class Values>
+  static Output into(Values& values, std::string name = "") {
+    return into(std::span<std::byte>(std::as_writable_bytes(std::span(values))), std::move(name));
+  }
+
   /// One result's name, or empty for all of them.
   std::string name;
   /// A file, a folder (with a final slash), or "-" for standard output.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,8 @@ class MemoryRefused : public Error {
  public:
   explicit MemoryRefused(const std::string& message) : Error(ErrorKind::device, message) {}
 };
+
+bool is_memory_refusal(const std::exception_ptr& error);
 
 /// An OpenCL status by name, such as "CL_OUT_OF_RESOURCES".
 std::string status_name(int status);

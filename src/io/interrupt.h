@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
+#include <optional>
 
 #include "io/descriptor.h"
 
@@ -9,8 +11,6 @@ namespace clyoke::io {
 /// Ends waits on pipes from another thread. Once raised, it stays raised.
 class Interrupt {
  public:
-  Interrupt();
-
   void raise();
   bool raised() const { return raised_; }
   /// Throws ErrorKind::cancelled if raised.
@@ -21,7 +21,9 @@ class Interrupt {
   void wait_for(int descriptor, short events) const;
 
  private:
-  Descriptor event_;
+  mutable std::mutex mutex_;
+  /// Made by the first wait, since most runs have none and thousands may be queued.
+  mutable std::optional<Descriptor> event_;
   std::atomic<bool> raised_ = false;
 };
 

@@ -54,7 +54,14 @@ Folder Folder::embedded(std::string name) {
   return folder;
 }
 
+Folder Folder::in_memory(std::map<std::string, std::string> files) {
+  Folder folder;
+  folder.texts_ = std::make_shared<std::map<std::string, std::string>>(std::move(files));
+  return folder;
+}
+
 std::optional<std::string> Folder::read(const std::string& name) const {
+  if (texts_) return texts_->contains(name) ? std::optional(texts_->at(name)) : std::nullopt;
   if (!is_embedded_) return read_from_disk(path_ / name);
   const std::string wanted = (path_ / name).lexically_normal().generic_string();
   const auto* file = std::ranges::find(embedded_files, wanted, &EmbeddedFile::name);
@@ -68,6 +75,9 @@ std::string Folder::display_name(const std::string& name) const {
 
 std::vector<std::string> Folder::list() const {
   Words names;
+  if (texts_) {
+    for (const auto& [name, text] : *texts_) names.push_back(name);
+  }
   const std::string prefix = (path_ / "").generic_string();
   for (const EmbeddedFile& file : embedded_files) {
     if (is_embedded_ && file.name.starts_with(prefix)) {
@@ -79,7 +89,7 @@ std::vector<std::string> Folder::list() const {
 
 std::vector<std::string> Folder::kernel_files() const {
   Words names = list();
-  if (!is_embedded_) {
+  if (!is_embedded_ && !texts_) {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator(path_ / ".", ignored)) {
       names.push_back(entry.path().filename().string());

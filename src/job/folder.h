@@ -1,23 +1,27 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace clyoke::job {
 
-/// Where a job's files lie: on disk, or under cl_kernels/ as embedded in the library.
+/// Where a job's files lie: on disk, in memory, or under cl_kernels/ as embedded in the library.
 class Folder {
  public:
   Folder() = default;
   static Folder on_disk(std::filesystem::path path);
   static Folder embedded(std::string name);
+  /// Takes the text of each file by its name.
+  static Folder in_memory(std::map<std::string, std::string> files);
 
   std::optional<std::string> read(const std::string& name) const;
   /// How messages and compiler logs call the file.
   std::string display_name(const std::string& name) const;
-  /// The files of an embedded folder, with those of its subfolders.
+  /// The files of a folder that is not on disk, with those of its subfolders.
   std::vector<std::string> list() const;
   /// The .cl files that lie in the folder itself.
   std::vector<std::string> kernel_files() const;
@@ -25,6 +29,7 @@ class Folder {
  private:
   std::filesystem::path path_;
   bool is_embedded_ = false;
+  std::shared_ptr<const std::map<std::string, std::string>> texts_;
 };
 
 }  // namespace clyoke::job

@@ -32,6 +32,14 @@ std::string name_of_folder(const fs::path& folder) {
   return fs::absolute(folder / ".").lexically_normal().parent_path().filename().string();
 }
 
+Spec bare_outline(const Folder& folder, const fs::path& path) {
+  return {.name = path.stem().string(),
+          .is_bare = true,
+          .folder = folder,
+          .sources = {path.filename().string()},
+          .source_origin = path.string()};
+}
+
 Spec job_on_disk(const fs::path& path) {
   if (fs::is_directory(path)) {
     return load_job(Folder::on_disk(path), job_file_name, name_of_folder(path));
@@ -40,13 +48,7 @@ Spec job_on_disk(const fs::path& path) {
   const std::string file = path.filename().string();
   if (file == job_file_name) return load_job(folder, file, name_of_folder(path.parent_path()));
   if (path.extension() == ".toml") return load_job(folder, file, path.stem().string());
-  if (path.extension() == ".cl") {
-    return {.name = path.stem().string(),
-            .is_bare = true,
-            .folder = folder,
-            .sources = {file},
-            .source_origin = path.string()};
-  }
+  if (path.extension() == ".cl") return bare_outline(folder, path);
   fail_as(ErrorKind::arguments,
           "'{}' is not a job: give a .cl file, a .toml file, a folder or one of the ready jobs: {}",
           path.string(), listed(embedded_job_names()));
@@ -63,6 +65,14 @@ Spec locate(const std::string& job) {
   if (error) fail_as(ErrorKind::arguments, "cannot open {}: {}", job, error.message());
   fail_as(ErrorKind::arguments, "there is no job or file '{}' (ready jobs: {}){}", job,
           listed(ready), nearest_spelling(job, ready));
+}
+
+Spec job_from_text(std::string source, std::optional<std::string> job_file) {
+  const std::string file = "kernel.cl";
+  std::map<std::string, std::string> files{{file, std::move(source)}};
+  if (!job_file) return bare_outline(Folder::in_memory(std::move(files)), file);
+  files[job_file_name] = std::move(*job_file);
+  return load_job(Folder::in_memory(std::move(files)), job_file_name, "kernel");
 }
 
 std::vector<Spec> embedded_jobs() {

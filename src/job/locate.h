@@ -11,6 +11,9 @@ namespace clyoke::job {
 /// that is an outline with `is_bare`, name, folder and source, which `complete_bare` fills in.
 Spec locate(const std::string& job);
 
+/// The same for a kernel's source, called kernel.cl, and perhaps a job file for it.
+Spec job_from_text(std::string source, std::optional<std::string> job_file);
+
 /// The ready jobs and starters, by name.
 std::vector<Spec> embedded_jobs();
 

@@ -1,7 +1,10 @@
 #include "run/execute.h"
 
+#include <fmt/format.h>
+
 #include "clyoke/error.h"
 #include "io/sink/output_file.h"
+#include "run/caller_memory.h"
 #include "run/compile.h"
 #include "run/resident/resident_run.h"
 #include "run/stream/stream_run.h"
@@ -14,6 +17,10 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
     if (is_wrong) throw Error(ErrorKind::arguments, message);
   };
   refuse_if(options.chunk == 0U, "--chunk must be at least 1");
+  refuse_if(!(options.share >= 1e-6 && options.share <= 1e6),
+            "--share must be from 0.000001 to 1000000");
+  refuse_if(!(options.timeout.value_or(1) > 0), "--timeout must be above 0");
+  refuse_if(!(options.checkpoint_every > 0), "--checkpoint-every must be above 0");
   refuse_if(options.local == 0U, "--local must be at least 1");
   refuse_if(options.snapshot_every == 0U, "--snapshot-every must be at least 1");
   refuse_if(!options.kernel.empty() && !spec.is_bare,
@@ -27,21 +34,35 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
   if (!options.input_format.empty()) io::format_named(options.input_format);
 }
 
+std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
+                                           const std::string& kernel, Resources& resources,
+                                           const io::Interrupt& interrupt) {
+  const std::string key = fmt::format("{} {}", fmt::ptr(outline.get()), kernel);
+  if (auto kept = resources.completed_kernels.find(key)) return kept;
+  // The outline is kept too, so that no other can take its address.
+  const auto both = std::make_shared<std::pair<job::Spec, std::shared_ptr<const job::Spec>>>(
+      complete_bare_kernel(outline, kernel, resources, interrupt), outline);
+  std::shared_ptr<const job::Spec> spec(both, &both->first);
+  resources.completed_kernels.keep(key, spec);
+  return spec;
+}
+
 }  // namespace
 
-void execute(std::shared_ptr<const job::Spec> spec, const RunOptions& options, Resources& resources,
+void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor) {
   // The thread that writes inherits this.
   io::block_write_signals();
+  monitor.interrupt()->throw_if_raised();
   check_options(*spec, options);
   if (spec->is_bare && spec->run.empty()) {
-    spec = std::make_shared<job::Spec>(
-        complete_bare_kernel(spec, options.kernel, resources, *monitor.interrupt()));
+    spec = completed(spec, options.kernel, resources, *monitor.interrupt());
   }
 
+  const CallerMemory memory(options);
   const auto inbox = std::make_shared<Inbox>();
   const io::ReadContext context{resources.pool, monitor.interrupt(),
-                                [inbox] { inbox->post([](double) {}); }};
+                                [inbox] { inbox->post([](double) {}); }, memory.loans()};
   if (spec->is_stream()) {
     run_stream(spec, options, resources, monitor, inbox, context);
   } else {

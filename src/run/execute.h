@@ -10,7 +10,7 @@
 namespace clyoke::run {
 
 /// Runs a job from start to end on the calling thread, which must be the run's own.
-void execute(std::shared_ptr<const job::Spec> spec, const RunOptions& options, Resources& resources,
+void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor);
 
 }  // namespace clyoke::run

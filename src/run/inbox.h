@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <utility>
 #include <vector>
+
+#include "io/spin.h"
 
 namespace clyoke::run {
 
@@ -21,8 +24,14 @@ class Inbox {
       const std::scoped_lock lock(mutex_);
       if (closed_) return;
       waiting_.emplace_back(now(), std::move(handler));
+      has_news_ = true;
     }
     arrived_.notify_one();
+  }
+
+  /// Spins for a moment on news that is about to come.
+  void expect_news() const {
+    io::spin_until([this] { return has_news_.load(); });
   }
 
   /// Waits up to `patience` for news and handles all of it. Returns a time that is no earlier than
@@ -31,6 +40,7 @@ class Inbox {
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, patience, [this] { return !waiting_.empty(); });
     const auto news = std::exchange(waiting_, {});
+    has_news_ = false;
     const double time = now();
     lock.unlock();
     for (const auto& [posted, handler] : news) handler(posted);
@@ -53,6 +63,7 @@ class Inbox {
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::vector<std::pair<double, Handler>> waiting_;
+  std::atomic<bool> has_news_ = false;
   bool closed_ = false;
 };
 

@@ -55,6 +55,10 @@ class BufferReader {
   }
 
   LoadedBuffer read_graph() const {
+    if (context_.loans.contains(path_)) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("the graph '{}' must be read from a file", buffer_.name()));
+    }
     io::Graph graph =
         io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_);
     const std::uint64_t edges = graph.neighbors.size();
@@ -150,6 +154,16 @@ LoadedJob::LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t mo
     }
   }
   job::check_requirements(*instance.spec, scope);
+}
+
+LoadedJob::LoadedJob(const LoadedJob& job, RunOptions run_options)
+    : instance(job.instance), options(std::move(run_options)), loaded(job.loaded) {
+  for (const std::string& name : job.scope.names()) scope.set(name, *job.scope.find(name));
+}
+
+std::shared_ptr<const LoadedJob> LoadedJob::for_devices() const {
+  return std::make_shared<LoadedJob>(*this,
+                                     RunOptions{.kernel = options.kernel, .local = options.local});
 }
 
 io::ArrayRequest LoadedJob::array_request(const job::Buffer& buffer) const {

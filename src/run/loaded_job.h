@@ -37,8 +37,13 @@ struct LoadedJob {
   /// the same job with other values, has read in the same way is shared with it.
   LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t most_bytes,
             const io::ReadContext& context, const LoadedJob* sibling = nullptr);
+  /// The same job and tables under other options.
+  LoadedJob(const LoadedJob& job, RunOptions run_options);
   LoadedJob(const LoadedJob&) = delete;
   LoadedJob& operator=(const LoadedJob&) = delete;
+
+  /// A copy that holds nothing of the caller's, and so may outlast the run.
+  std::shared_ptr<const LoadedJob> for_devices() const;
 
   /// How to read the files of `buffer` as numbers.
   io::ArrayRequest array_request(const job::Buffer& buffer) const;

@@ -48,8 +48,18 @@ void CoveredTime::add(device::Clock::time_point begin, device::Clock::time_point
 Monitor::Monitor(std::string job, const std::vector<DeviceInfo>& devices, bool keeps_timeline)
     : keeps_timeline_(keeps_timeline) {
   progress_.so_far.job = std::move(job);
-  for (const DeviceInfo& info : devices)
-    progress_.so_far.devices.push_back({info.id, info.name, info.type, info.units});
+  for (const DeviceInfo& info : devices) {
+    progress_.so_far.devices.push_back({.id = info.id,
+                                        .name = info.name,
+                                        .type = info.type,
+                                        .units = info.units,
+                                        .host = info.host});
+  }
+}
+
+void Monitor::start_clock() {
+  const std::scoped_lock lock(mutex_);
+  began_ = device::Clock::now();
 }
 
 double Monitor::elapsed() const {
@@ -87,6 +97,17 @@ void Monitor::record(std::optional<std::size_t> device, std::span<const device::
   DeviceReport& own = report.devices[*device];
   own.launches += load.launches;
   own.occupancy = std::max(own.occupancy, load.occupancy);
+}
+
+void Monitor::record_wait(device::Clock::time_point since, std::string what) {
+  const device::Interval wait{Activity::read, since, device::Clock::now(), std::move(what)};
+  record(std::nullopt, {&wait, 1});
+}
+
+void Monitor::count_resumed(std::uint64_t records) {
+  const std::scoped_lock lock(mutex_);
+  progress_.so_far.records += records;
+  progress_.so_far.resumed_records += records;
 }
 
 void Monitor::credit(std::size_t device, std::uint64_t records) {
@@ -143,7 +164,7 @@ Report Monitor::finish() {
   report.wall_s = elapsed();
   for (DeviceReport& device : report.devices) {
     if (device.chunks > 0 || !device.note.empty()) continue;
-    if (report.records == 0) {
+    if (report.records == report.resumed_records) {
       device.note = "there was no work";
     } else {
       device.note = device.ready_s ? "the others could finish sooner without it"

@@ -36,6 +36,8 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   Monitor(std::string job, const std::vector<DeviceInfo>& devices, bool keeps_timeline);
 
   const std::shared_ptr<io::Interrupt>& interrupt() const { return interrupt_; }
+  /// The run has waited for its turn until now. It must be called before any other thread records.
+  void start_clock();
   /// Seconds since the run began.
   double elapsed() const;
 
@@ -43,6 +45,10 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   /// Writing, and waiting for input, belong to no device.
   void record(std::optional<std::size_t> device, std::span<const device::Interval> intervals,
               const device::Load& load = {});
+  /// The run has been waiting for input from `since` until now.
+  void record_wait(device::Clock::time_point since, std::string what);
+  /// Counts the records that an earlier run finished.
+  void count_resumed(std::uint64_t records);
   /// Counts a chunk whose result is used.
   void credit(std::size_t device, std::uint64_t records);
   void count_steps(std::size_t device, std::uint64_t steps);
@@ -59,7 +65,7 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   Report finish();
 
  private:
-  const device::Clock::time_point began_ = device::Clock::now();
+  device::Clock::time_point began_ = device::Clock::now();
   const std::shared_ptr<io::Interrupt> interrupt_ = std::make_shared<io::Interrupt>();
   mutable std::mutex mutex_;
   Progress progress_;

@@ -16,6 +16,8 @@ Error as_error(const std::exception_ptr& exception) {
     return {ErrorKind::device, "the host is out of memory"};
   } catch (const std::exception& error) {
     return {ErrorKind::device, error.what()};
+  } catch (...) {
+    return {ErrorKind::device, "an exception of an unknown type"};
   }
 }
 

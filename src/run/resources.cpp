@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <condition_variable>
+#include <limits>
 #include <thread>
 
 namespace clyoke::run {
@@ -27,6 +27,7 @@ std::shared_ptr<device::Device> DeviceSlot::open() {
   if (auto device = if_open()) return device;
   auto device = std::make_shared<device::Device>(info_, cpu_threads_);
   const std::scoped_lock lock(mutex_);
+  prepared_ = std::make_shared<Shelf<PreparedJob>>();
   return device_ = device;
 }
 
@@ -35,36 +36,35 @@ std::shared_ptr<device::Device> DeviceSlot::if_open() const {
   return device_;
 }
 
-void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
+std::shared_ptr<Shelf<PreparedJob>> DeviceSlot::prepared_on(const device::Device* device) const {
   const std::scoped_lock lock(mutex_);
-  if (device_ == failed) device_.reset();
+  return device == device_.get() ? prepared_ : nullptr;
 }
 
-struct Resources::Threads {
-  std::mutex mutex;
-  std::condition_variable ended;
-  std::size_t running = 0;
-};
+void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
+  const std::scoped_lock lock(mutex_);
+  if (!device_ || device_ != failed) return;
+  // A driver that has stopped answering may never return from a release.
+  std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
+}
 
-Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads)
+Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
+                     std::size_t most_runs)
     : pool(std::make_shared<io::ThreadPool>(usable_cores(cpu_threads))),
-      threads_(std::make_shared<Threads>()) {
+      helpers_(std::numeric_limits<std::size_t>::max()),
+      runners_(most_runs),
+      runs_in_progress_(std::make_shared<std::atomic<std::size_t>>()) {
   for (const device::Info& info : selected) {
     devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));
   }
 }
 
-void Resources::spawn(std::function<void()> work) {
-  const std::scoped_lock lock(threads_->mutex);
-  std::thread([threads = threads_, work = std::move(work)]() mutable {
-    work();
-    // What it holds must go before shut_down can return, since that may call into a driver.
-    work = nullptr;
-    const std::scoped_lock at_end(threads->mutex);
-    --threads->running;
-    threads->ended.notify_all();
-  }).detach();
-  ++threads_->running;
+void Resources::spawn_run(std::function<void()> run) {
+  runners_.spawn([run = std::move(run), count = runs_in_progress_] {
+    ++*count;
+    run();
+    --*count;
+  });
 }
 
 void Resources::open_early() {
@@ -82,7 +82,10 @@ std::uint64_t Resources::largest_allocation() const {
 
 void Resources::cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(runs_, [](const auto& known) { return known.expired(); });
+  if (runs_.size() == runs_.capacity()) {
+    std::erase_if(runs_, [](const auto& known) { return known.expired(); });
+    runs_.reserve(2 * runs_.size());
+  }
   runs_.push_back(run);
 }
 
@@ -94,10 +97,8 @@ void Resources::shut_down(std::chrono::milliseconds patience) {
       if (const auto run = known.lock()) run->raise();
     }
   }
-  {
-    std::unique_lock lock(threads_->mutex);
-    threads_->ended.wait_until(lock, deadline, [this] { return threads_->running == 0; });
-  }
+  runners_.wait_until_idle(deadline);
+  helpers_.wait_until_idle(deadline);
   for (const auto& slot : devices) {
     if (const auto device = slot->if_open()) device->feeder().wait_until_idle(deadline);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -10,8 +11,16 @@
 #include "device/device.h"
 #include "io/interrupt.h"
 #include "io/thread_pool.h"
+#include "run/shelf.h"
+#include "run/threads.h"
+
+namespace clyoke::job {
+struct Spec;
+}
 
 namespace clyoke::run {
+
+class PreparedJob;
 
 /// A selected device, which opens when it is first needed.
 class DeviceSlot {
@@ -25,6 +34,8 @@ class DeviceSlot {
   std::shared_ptr<device::Device> open();
   /// The device if it is open, and null otherwise. Never blocks.
   std::shared_ptr<device::Device> if_open() const;
+  /// The jobs that are ready on `device`. Null if that is no longer the open one.
+  std::shared_ptr<Shelf<PreparedJob>> prepared_on(const device::Device* device) const;
 
   /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
   void discard(const std::shared_ptr<device::Device>& failed);
@@ -35,16 +46,21 @@ class DeviceSlot {
   std::mutex opening_;
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
+  std::shared_ptr<Shelf<PreparedJob>> prepared_;
 };
 
 /// What an Engine lends to its runs.
 class Resources {
  public:
-  Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads);
+  Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
+            std::size_t most_runs = 1);
 
   /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
   /// for ever. It must own all that it touches.
-  void spawn(std::function<void()> work);
+  void spawn(std::function<void()> work) { helpers_.spawn(std::move(work)); }
+  /// The same for a whole run, which waits for its turn while the most are running.
+  void spawn_run(std::function<void()> run);
+  std::size_t runs_in_progress() const { return *runs_in_progress_; }
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -59,10 +75,14 @@ class Resources {
   std::shared_ptr<io::ThreadPool> pool;
   /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
   std::filesystem::path rates_folder;
+  /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
+  Shelf<const job::Spec> completed_kernels;
+  Shelf<const job::Spec> sound_kernels;
 
  private:
-  struct Threads;
-  std::shared_ptr<Threads> threads_;
+  Threads helpers_;
+  Threads runners_;
+  std::shared_ptr<std::atomic<std::size_t>> runs_in_progress_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<io::Interrupt>> runs_;
 };

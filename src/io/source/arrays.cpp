@@ -62,6 +62,17 @@ class ArrayFiles {
     return std::make_unique<FileStore>(std::move(segments));
   }
 
+  /// Memory holds values of the buffer's own type, so only its shape can be wrong.
+  void note(const Loan& loan, const std::string& name) {
+    const std::uint64_t width = std::max<std::uint64_t>(loan.width(), 1);
+    const std::size_t size = size_of(request_.type);
+    if (loan.size() % size != 0 || loan.size() / size % width != 0) {
+      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}", loan.size(),
+                                     width, name_of(request_.type)));
+    }
+    note_rows(loan.width() == 0 ? Shape() : Shape{width}, name);
+  }
+
   void spool(const InputFile& file, Stream& packed, SpoolWriter& writer) {
     const ArrayFormat format = format_of_file(file, request_);
     const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
@@ -113,6 +124,10 @@ class ArrayFiles {
 std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
                                             const std::shared_ptr<ArrayFiles>& array,
                                             const ReadContext& context) {
+  if (!loans_named(paths, context).empty()) {
+    for (const std::string& name : paths) array->note(*context.loans.at(name), name);
+    return open_bytes(paths, context);
+  }
   InputFiles files = open_files(paths);
   if (auto store = array->read_in_place(files)) return store;
   auto store = std::make_unique<Spool>(

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "io/interrupt.h"
+#include "io/source/loan.h"
 #include "io/thread_pool.h"
 
 namespace clyoke::io {
@@ -59,6 +60,7 @@ struct ReadContext {
   std::shared_ptr<Interrupt> interrupt;
   /// Called from the reading thread, with no lock held, whenever the extent changes.
   std::function<void()> on_change = [] {};
+  Loans loans;
 };
 
 }  // namespace clyoke::io

@@ -14,6 +14,22 @@ void Segment::read(std::uint64_t offset, std::span<std::byte> into) const {
   }
 }
 
+Segment segment_of(const std::shared_ptr<const Loan>& loan) {
+  return {.size = loan->size(), .decode = std::bind_front(&Loan::read, loan)};
+}
+
+std::vector<std::shared_ptr<const Loan>> loans_named(const std::vector<std::string>& paths,
+                                                     const ReadContext& context) {
+  std::vector<std::shared_ptr<const Loan>> loans;
+  for (const std::string& path : paths) {
+    if (context.loans.contains(path)) loans.push_back(context.loans.at(path));
+  }
+  if (!loans.empty() && loans.size() < paths.size()) {
+    throw Error(ErrorKind::arguments, "one buffer cannot be fed from both files and memory");
+  }
+  return loans;
+}
+
 FileStore::FileStore(std::vector<Segment> segments) : segments_(std::move(segments)), starts_{0} {
   for (const Segment& segment : segments_) starts_.push_back(starts_.back() + segment.size);
 }

@@ -43,6 +43,11 @@ bool finds_line_feed(Stream& stream) {
   return false;
 }
 
+Segment added_line_feed() {
+  return {.size = 1,
+          .decode = [](std::uint64_t, std::span<std::byte> into) { into[0] = line_feed; }};
+}
+
 bool ends_with_line_feed(const InputFile& file) {
   std::byte last{};
   file.read(file.end() - 1, {&last, 1});
@@ -52,6 +57,10 @@ bool ends_with_line_feed(const InputFile& file) {
 }  // namespace
 
 LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context) {
+  if (const auto loans = loans_named(paths, context); !loans.empty()) {
+    store_ = read_lent(paths, loans);
+    return;
+  }
   InputFiles files = open_files(paths);
   store_ = read_in_place(files);
   if (store_) return;
@@ -84,12 +93,28 @@ std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
     if (ends_with_line_feed(*file)) continue;
     if (has_bare_returns(stream->peek(1)) && !finds_line_feed(*stream))
       refuse_bare_returns(file->name());
-    segments.push_back({.size = 1, .decode = [](std::uint64_t, std::span<std::byte> into) {
-                          into[0] = line_feed;
-                        }});
+    segments.push_back(added_line_feed());
     ++size;
   }
   return needs_spool ? nullptr : std::make_unique<FileStore>(std::move(segments));
+}
+
+std::unique_ptr<ByteStore> LineInput::read_lent(
+    const std::vector<std::string>& names, const std::vector<std::shared_ptr<const Loan>>& loans) {
+  std::vector<Segment> segments;
+  std::uint64_t size = 0;
+  for (std::size_t i = 0; i < loans.size(); ++i) {
+    if (loans[i]->size() == 0) continue;
+    add_file_start(size, names[i]);
+    segments.push_back(segment_of(loans[i]));
+    size += loans[i]->size();
+    std::byte last{};
+    loans[i]->read(loans[i]->size() - 1, {&last, 1});
+    if (last == line_feed) continue;
+    segments.push_back(added_line_feed());
+    ++size;
+  }
+  return std::make_unique<FileStore>(std::move(segments));
 }
 
 void LineInput::spool_file(Stream& file, SpoolWriter& writer) {

@@ -44,6 +44,8 @@ class LineInput {
 
  private:
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files);
+  std::unique_ptr<ByteStore> read_lent(const std::vector<std::string>& names,
+                                       const std::vector<std::shared_ptr<const Loan>>& loans);
   void spool_file(Stream& file, SpoolWriter& writer);
   void add_file_start(std::uint64_t offset, const std::string& name);
 

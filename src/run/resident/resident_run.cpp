@@ -272,8 +272,10 @@ void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions
                   Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
                   const io::ReadContext& context) {
   resources.open_early();
+  const device::Clock::time_point began = device::Clock::now();
   const auto members =
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
+  monitor.record_wait(began, "tables and states");
   monitor.count_loop(0, 0);
   ResidentRun(members, resources, monitor, inbox, context, options.chunk.has_value()).run();
 }

@@ -21,6 +21,12 @@ struct Range {
   std::uint64_t size() const { return end - begin; }
 };
 
+/// How far a stream has come.
+struct Position {
+  std::uint64_t units = 0;
+  std::uint64_t records = 0;
+};
+
 /// What the sizes of a chunk's buffers depend on.
 struct ChunkSize {
   std::uint64_t count = 0;

@@ -20,6 +20,9 @@ class Committer {
   /// Whether `commit` reads a chunk's input.
   bool reads_inputs() const { return reads_origins_ && is_lines_; }
 
+  /// Where the first chunk to commit begins.
+  Position start() const { return start_; }
+
   void commit(const Chunk& chunk);
   /// Writes the totals and publishes the files.
   void finish();
@@ -47,6 +50,7 @@ class Committer {
   std::vector<Tally> tallies_;
   bool reads_origins_ = false;
   Origins origins_;
+  Position start_;
   std::uint64_t records_ = 0;
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "device/status.h"
+
 namespace clyoke::run {
 namespace {
 
@@ -16,21 +18,30 @@ constexpr std::uint64_t budget_per_worker = std::uint64_t{128} << 20;
 constexpr std::chrono::milliseconds busy_tick(2);
 constexpr std::chrono::milliseconds idle_tick(20);
 
+constexpr double brief_bytes = 256 << 10;
+constexpr schedule::Time longest_wait_for_all = 60;
+
 }  // namespace
 
-Dealer::Dealer(Source& source, const LoadedJob& job, Roster& roster, Monitor& monitor,
-               std::shared_ptr<Inbox> inbox, HandOver hand_over)
-    : source_(source),
-      options_(job.options),
-      roster_(roster),
-      monitor_(monitor),
+Dealer::Dealer(const Parts& parts, Position start, std::shared_ptr<Inbox> inbox, HandOver hand_over)
+    : source_(parts.source),
+      options_(parts.options),
+      resources_(parts.resources),
+      roster_(parts.roster),
+      sample_check_(parts.sample_check),
+      monitor_(parts.monitor),
       inbox_(std::move(inbox)),
       hand_over_(std::move(hand_over)),
-      policy_(roster.size(), options_.chunk),
-      sample_check_(source, job.instance, inbox_),
-      extent_(source.extent()) {}
+      policy_(roster_.size(), options_.chunk),
+      ledger_(start.units),
+      extent_(source_.extent()),
+      committed_(start.units),
+      is_skipping_(start.units > 0) {
+  monitor_.count_resumed(start.records);
+}
 
 void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now) {
+  if (roster_.is_out(id)) return;
   update_capacities();
   const Capacity capacity = worker->capacity(units_per_record_);
   sample_check_.add_worker(worker);
@@ -38,20 +49,26 @@ void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedul
   // What one worker leaves must still suit the others.
   multiple_ = {std::lcm(multiple_.records, capacity.multiple.records),
                multiple_.is_required || capacity.multiple.is_required};
+  is_brief_ = extent_.complete &&
+              static_cast<double>(extent_.ready) * capacity.bytes_per_unit < brief_bytes;
+  first_join_ = std::min(first_join_, now);
   roster_.admit(id);
   policy_.join(id, capacity.traits, now);
 }
 
 bool Dealer::take_turn() {
-  const bool is_waiting = !owners_.empty() || (!seats_.empty() && committed_ < extent_.ready);
-  now_ = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
+  await_news();
   monitor_.interrupt()->throw_if_raised();
-  // Chunks of a fixed size wait for every device, and so does a required multiple, which all must
-  // agree on. Even an empty input waits for one, to learn whether the job is sound.
-  const bool waits_for_all = options_.chunk || multiple_.is_required;
-  if (seats_.empty() || (waits_for_all && !roster_.is_settled())) return true;
+  if (const auto late = roster_.overdue()) {
+    const auto oldest =
+        std::ranges::find(owners_, late->first, [](const auto& entry) { return entry.second.id; });
+    retire(late->first, late->second,
+           oldest == owners_.end() ? std::nullopt : std::optional(oldest->second.range), now_);
+  }
+  if (is_waiting_for_devices() && !is_skipping_) return true;
 
   extent_ = source_.extent();
+  if (!has_reached_start() || is_waiting_for_devices()) return true;
   if (extent_.complete && committed_ == extent_.ready) return false;
   cleared_ = sample_check_.advance(extent_, multiple_, now_);
   update_capacities();
@@ -61,6 +78,36 @@ bool Dealer::take_turn() {
     for (const auto& [id, seat] : seats_) dealt = deal_one(id, now_) || dealt;
   }
   return true;
+}
+
+void Dealer::await_news() {
+  const bool is_waiting = !owners_.empty() || (!seats_.empty() && committed_ < extent_.ready);
+  // A source that has room to read ahead is slower than the workers.
+  const bool is_starved = !seats_.empty() && !extent_.complete && !extent_.full;
+  const device::Clock::time_point since = device::Clock::now();
+  if (is_brief_) inbox_->expect_news();
+  now_ = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
+  if (is_starved) monitor_.record_wait(since, "waiting for input");
+}
+
+/// Chunks of a fixed size wait for every device, and so does a required multiple, which all must
+/// agree on. Even an empty input waits for one, to learn whether the job is sound.
+bool Dealer::is_waiting_for_devices() const {
+  const bool waits_for_all = options_.chunk || multiple_.is_required;
+  return seats_.empty() ||
+         (waits_for_all && !roster_.is_settled() && now_ - first_join_ < longest_wait_for_all);
+}
+
+/// An archive can only be unpacked from its start.
+bool Dealer::has_reached_start() {
+  if (!is_skipping_) return true;
+  source_.release_before(std::min(committed_, extent_.ready));
+  is_skipping_ = extent_.ready < committed_;
+  if (is_skipping_ && extent_.complete) {
+    throw Error(ErrorKind::input,
+                "the input is shorter than the part that the journal has as done");
+  }
+  return !is_skipping_;
 }
 
 void Dealer::update_capacities() {
@@ -82,14 +129,17 @@ schedule::Supply Dealer::supply_for(const Seat& seat) const {
     supply.remaining = std::max(*total, extent_.ready) - ledger_.dealt_units();
   }
   supply.growing = !extent_.complete && !extent_.full && !ledger_.has_gap() && !options_.chunk;
-  supply.largest = options_.chunk.value_or(seat.capacity.largest);
+  const std::size_t runs = resources_.runs_in_progress();
+  const std::uint64_t largest = seat.allowance.largest(seat.capacity, runs);
+  supply.largest = options_.chunk.value_or(largest);
 
   const auto chunk_units = static_cast<schedule::Size>(
       std::min(options_.chunk ? static_cast<double>(*options_.chunk) * units_per_record_
-                              : static_cast<double>(seat.capacity.largest),
+                              : static_cast<double>(largest),
                0x1p52));
   // However large its chunks are, each worker can have one and the next.
-  supply.window = std::max(in_units(base_budget + budget_per_worker * seats_.size()),
+  const std::uint64_t budget = base_budget + budget_per_worker * seats_.size();
+  supply.window = std::max(in_units(budget / Allowance::memory_divisor(runs)),
                            (seats_.size() + 1) * chunk_units);
   supply.room =
       supply.window - std::min(supply.window, in_units(ledger_.held_bytes() + committing_bytes_));
@@ -123,14 +173,18 @@ void Dealer::rescue_oldest(schedule::Time now) {
   const auto oldest = ledger_.oldest();
   const auto rescuer = oldest ? policy_.rescuer(oldest->latest_attempt, now) : std::nullopt;
   if (!rescuer) return;
+  Range range = oldest->range;
+  if (const auto limit = seats_.at(*rescuer).allowance.memory_limit()) {
+    range.end = source_.cut(range, true, *limit, multiple_).value_or(range.end);
+  }
   const schedule::Ticket ticket = next_ticket_++;
   ledger_.repeat_oldest(ticket);
-  launch(ticket, *rescuer, oldest->range, now);
+  launch(ticket, *rescuer, range, now);
 }
 
 void Dealer::launch(schedule::Ticket ticket, schedule::WorkerId id, Range range,
                     schedule::Time now) {
-  owners_[ticket] = {id, now};
+  owners_[ticket] = {id, now, range};
   policy_.dealt(ticket, id, range.size(), now);
   Attempt attempt{range, options_.chunk || multiple_.is_required, options_.map_files};
   // `this` may be gone when these are called, but then the inbox is closed.
@@ -142,10 +196,10 @@ void Dealer::launch(schedule::Ticket ticket, schedule::WorkerId id, Range range,
       on_result(ticket, std::move(*held), time);
     });
   };
-  attempt.on_error = [this, inbox = inbox_, ticket, range](const std::exception_ptr& cause) {
-    inbox->post(
-        [this, ticket, range, cause](double time) { on_error(ticket, range, cause, time); });
+  attempt.on_error = [this, inbox = inbox_, ticket](const std::exception_ptr& cause) {
+    inbox->post([this, ticket, cause](double time) { on_error(ticket, cause, time); });
   };
+  attempt.is_brief = is_brief_;
   seats_.at(id).worker->start(std::move(attempt));
 }
 
@@ -157,7 +211,9 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
     policy_.dropped(ticket, now);
   } else {
     policy_.finished(ticket, now);
-    seats_.at(owner.mapped().id).finished_units += chunk.range.size();
+    Seat& seat = seats_.at(owner.mapped().id);
+    seat.finished_units += chunk.range.size();
+    seat.allowance.note_result(chunk.range.size(), chunk.shared_seconds);
   }
 
   if (!ledger_.is_needed(ticket)) return;
@@ -170,33 +226,48 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
   }
 }
 
-void Dealer::on_error(schedule::Ticket ticket, Range range, const std::exception_ptr& cause,
+void Dealer::on_error(schedule::Ticket ticket, const std::exception_ptr& cause,
                       schedule::Time now) {
   const auto owner = owners_.extract(ticket);
   if (!owner) return;
+  const auto [id, dealt, range] = owner.mapped();
   const bool was_needed = ledger_.is_needed(ticket);
   policy_.dropped(ticket, now);
   ledger_.abandon(ticket);
+
+  Allowance& allowance = seats_.at(id).allowance;
+  const bool is_memory = device::is_memory_refusal(cause);
+  const double least = units_per_record_ * static_cast<double>(multiple_.records);
+  if (is_memory && !options_.chunk && static_cast<double>(range.size()) > 2 * least) {
+    if (!allowance.memory_limit()) monitor_.note(id, "it refused memory, so it got smaller chunks");
+    return allowance.note_refusal(range.size());
+  }
   const Error error = as_error(cause);
   if (error.kind() == ErrorKind::device) {
-    const std::string message =
-        fmt::format("{}, in the chunk at {} {} to {}", error.what(),
-                    units_per_record_ == 1 ? "records" : "bytes", range.begin, range.end - 1);
-    retire(owner.mapped().id, Error(ErrorKind::device, message), now);
+    retire(id, error, range, now);
   } else if (was_needed) {
     // An overtaken attempt may fail only because its input has been let go.
     throw Error(error);
   }
 }
 
-void Dealer::retire(schedule::WorkerId id, const Error& why, schedule::Time now) {
+void Dealer::retire(schedule::WorkerId id, const Error& why, std::optional<Range> failed,
+                    schedule::Time now) {
   std::erase_if(owners_, [&](const auto& attempt) {
     if (attempt.second.id == id) ledger_.abandon(attempt.first);
     return attempt.second.id == id;
   });
-  seats_.erase(id);
-  policy_.retire(id, now);
-  roster_.strike(id, why);
+  if (seats_.erase(id) > 0) policy_.retire(id, now);
+  if (!failed) return roster_.strike(id, why);
+
+  const bool has_failed_before = std::ranges::any_of(failed_, [&](const Range& earlier) {
+    return earlier.begin < failed->end && failed->begin < earlier.end;
+  });
+  failed_.push_back(*failed);
+  const std::string message =
+      fmt::format("{}, in the chunk at {} {} to {}", why.what(),
+                  units_per_record_ == 1 ? "records" : "bytes", failed->begin, failed->end - 1);
+  roster_.strike(id, Error(ErrorKind::device, message), has_failed_before);
 }
 
 void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes,

@@ -8,6 +8,7 @@
 #include "run/inbox.h"
 #include "run/monitor.h"
 #include "run/roster.h"
+#include "run/stream/allowance.h"
 #include "run/stream/ledger.h"
 #include "run/stream/rate_memory.h"
 #include "run/stream/sample_check.h"
@@ -23,8 +24,17 @@ class Dealer {
   /// Takes a chunk to commit, without blocking. `committed` must be called for it in due course.
   using HandOver = std::function<void(Chunk)>;
 
-  Dealer(Source& source, const LoadedJob& job, Roster& roster, Monitor& monitor,
-         std::shared_ptr<Inbox> inbox, HandOver hand_over);
+  /// The parts of the run that it works with, which must outlive it.
+  struct Parts {
+    Source& source;
+    const RunOptions& options;
+    const Resources& resources;
+    Roster& roster;
+    SampleCheck& sample_check;
+    Monitor& monitor;
+  };
+
+  Dealer(const Parts& parts, Position start, std::shared_ptr<Inbox> inbox, HandOver hand_over);
 
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes, schedule::Time now);
@@ -32,6 +42,9 @@ class Dealer {
   /// Handles the news, waiting a moment for some, and deals what can be dealt. Returns false after
   /// the last commit.
   bool take_turn();
+  bool is_whole_input(Range range) const {
+    return extent_.complete && range.size() == extent_.ready;
+  }
   /// How each device did. It also notes why one did less than might be expected.
   std::vector<Pace> conclude();
 
@@ -39,38 +52,46 @@ class Dealer {
   struct Seat {
     std::shared_ptr<Worker> worker;
     Capacity capacity;
+    Allowance allowance;
     std::uint64_t finished_units = 0;
   };
 
   struct Owner {
     schedule::WorkerId id;
     schedule::Time dealt;
+    Range range;
   };
 
+  void await_news();
+  bool is_waiting_for_devices() const;
+  bool has_reached_start();
   void update_capacities();
   schedule::Supply supply_for(const Seat& seat) const;
   bool deal_one(schedule::WorkerId id, schedule::Time now);
   void rescue_oldest(schedule::Time now);
   void launch(schedule::Ticket ticket, schedule::WorkerId id, Range range, schedule::Time now);
   void on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now);
-  void on_error(schedule::Ticket ticket, Range range, const std::exception_ptr& cause,
-                schedule::Time now);
-  void retire(schedule::WorkerId id, const Error& why, schedule::Time now);
+  void on_error(schedule::Ticket ticket, const std::exception_ptr& cause, schedule::Time now);
+  void retire(schedule::WorkerId id, const Error& why, std::optional<Range> failed,
+              schedule::Time now);
 
   Source& source_;
   const RunOptions& options_;
+  const Resources& resources_;
   Roster& roster_;
+  SampleCheck& sample_check_;
   Monitor& monitor_;
   std::shared_ptr<Inbox> inbox_;
   HandOver hand_over_;
 
   schedule::Policy policy_;
   Ledger ledger_;
-  SampleCheck sample_check_;
   /// Those that have joined and not failed.
   std::map<schedule::WorkerId, Seat> seats_;
   /// The attempts that have not ended.
   std::map<schedule::Ticket, Owner> owners_;
+  /// What each retired device failed on.
+  std::vector<Range> failed_;
   schedule::Ticket next_ticket_ = 0;
   Multiple multiple_;
   io::Extent extent_;
@@ -79,7 +100,12 @@ class Dealer {
   schedule::Time now_ = 0;
   /// What the capacities were worked out for.
   double units_per_record_ = 1;
-  std::uint64_t committed_ = 0;
+  std::uint64_t committed_;
+  /// What an earlier run committed is still to be passed over.
+  bool is_skipping_;
+  /// The whole input is so small that its run is mostly waiting for threads.
+  bool is_brief_ = false;
+  schedule::Time first_join_ = schedule::never;
   /// The memory of chunks that are handed over and not yet committed.
   std::uint64_t committing_bytes_ = 0;
 };

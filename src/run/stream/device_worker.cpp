@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/status.h"
+
 namespace clyoke::run {
 namespace {
 
@@ -37,13 +39,13 @@ struct DeviceWorker::Flight {
   MemoryMap memory;
 };
 
-DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<Tenancy> tenancy,
-                           std::shared_ptr<const LoadedJob> job, const OpenedSource& source,
-                           std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs)
-    : job_(std::move(device), std::move(job)),
-      limits_(job_, source.is_lines),
+DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
+                           std::shared_ptr<Source> source, std::shared_ptr<io::ThreadPool> pool,
+                           bool keeps_inputs)
+    : prepared_(std::move(job)),
+      job_(prepared_->job()),
       tenancy_(std::move(tenancy)),
-      source_(source.source),
+      source_(std::move(source)),
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs) {
   const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
@@ -52,34 +54,46 @@ DeviceWorker::DeviceWorker(std::shared_ptr<device::Device> device, std::shared_p
       can_map_inputs_ = false;
     }
   }
-  while (free_lanes_.size() < lanes_per_device) {
-    free_lanes_.push_back(job_.device().borrow_lane(device::Timing::each_command));
-  }
 }
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
-  Capacity capacity = limits_.capacity(units_per_record);
+  Capacity capacity = prepared_->capacity(units_per_record);
   capacity.traits.lanes = lanes_per_device;
   capacity.traits.depth = lanes_per_device + chunks_read_ahead;
   return capacity;
 }
 
 void DeviceWorker::start(Attempt attempt) {
-  pool_->post([self = shared_from_this(), attempt = std::move(attempt)] {
+  const bool is_brief = attempt.is_brief;
+  auto loading = [self = shared_from_this(), attempt = std::move(attempt)] {
     try {
       self->load(attempt);
     } catch (...) {
       attempt.on_error(std::current_exception());
     }
-  });
+  };
+  if (is_brief) return loading();
+  pool_->post(std::move(loading));
+}
+
+/// Lanes are borrowed as chunks need them, so that a small run holds only one.
+void DeviceWorker::add_lane() {
+  std::unique_lock lock(mutex_);
+  if (lanes_ == lanes_per_device || free_lanes_.size() > loaded_.size()) return;
+  ++lanes_;
+  lock.unlock();
+  auto lane = job_.device().borrow_lane(device::Timing::each_command);
+  lock.lock();
+  free_lanes_.push_back(std::move(lane));
 }
 
 void DeviceWorker::load(const Attempt& attempt) {
   device::Device& device = job_.device();
-  const LoadRequest request{
-      [&](std::size_t size) { return device.borrow_host_memory(size); },
-      [&](const ChunkSize& size) { return attempt.is_exact || limits_.tolerates(size); },
-      attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
+  const LoadRequest request{[&](std::size_t size) { return device.borrow_host_memory(size); },
+                            [&](const ChunkSize& size) {
+                              return attempt.is_exact || prepared_->limits().tolerates(size);
+                            },
+                            attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
   const device::Clock::time_point began = device::Clock::now();
   Chunk chunk = source_->load(attempt.range, request);
   tenancy_->record({Activity::read, began, device::Clock::now()});
@@ -89,6 +103,7 @@ void DeviceWorker::load(const Attempt& attempt) {
   const auto flight =
       std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
   borrow_results(*flight);
+  add_lane();
   {
     const std::scoped_lock lock(mutex_);
     loaded_.emplace(attempt.range.begin, flight);
@@ -175,11 +190,16 @@ void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
     const std::scoped_lock lock(mutex_);
     free_lanes_.push_back(std::move(flight.lane));
   }
-  if (error) return flight.attempt.on_error(error);
+  if (error) {
+    // If memory was refused, smaller chunks will need the room.
+    if (device::is_memory_refusal(error)) job_.device().free_idle_memory();
+    return flight.attempt.on_error(error);
+  }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(flight.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.
-    if (job_.device().shares_host_memory()) pool_->post([inputs = std::move(inputs)] {});
+    if (job_.device().shares_host_memory() && flight.attempt.may_map)
+      pool_->post([inputs = std::move(inputs)] {});
   }
   flight.attempt.on_result(std::move(flight.chunk));
 }

@@ -5,8 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "run/device_job.h"
-#include "run/stream/chunk_limits.h"
+#include "run/stream/prepared_job.h"
 #include "run/stream/worker.h"
 #include "run/tenancy.h"
 
@@ -19,9 +18,9 @@ class DeviceWorker : public Worker,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input.
-  DeviceWorker(std::shared_ptr<device::Device> device, std::shared_ptr<Tenancy> tenancy,
-               std::shared_ptr<const LoadedJob> job, const OpenedSource& source,
-               std::shared_ptr<io::ThreadPool> pool, bool keeps_inputs);
+  DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
+               std::shared_ptr<Source> source, std::shared_ptr<io::ThreadPool> pool,
+               bool keeps_inputs);
 
   Capacity capacity(double units_per_record) const override;
   void start(Attempt attempt) override;
@@ -32,13 +31,14 @@ class DeviceWorker : public Worker,
   struct Flight;
 
   void load(const Attempt& attempt);
+  void add_lane();
   void borrow_results(Flight& flight) const;
   device::Memory place(device::Lane& lane, const Block& block, const Chunk& chunk) const;
   void enqueue(device::Lane& lane, Flight& flight);
   void land(Flight& flight, const std::exception_ptr& error);
 
-  DeviceJob job_;
-  ChunkLimits limits_;
+  std::shared_ptr<PreparedJob> prepared_;
+  DeviceJob& job_;
   std::shared_ptr<Tenancy> tenancy_;
   std::shared_ptr<Source> source_;
   std::shared_ptr<io::ThreadPool> pool_;
@@ -47,6 +47,7 @@ class DeviceWorker : public Worker,
 
   mutable std::mutex mutex_;
   bool is_attached_ = false;
+  unsigned lanes_ = 0;
   std::vector<std::shared_ptr<device::Lane>> free_lanes_;
   /// By where they begin, so that the chunk which the commits wait for goes first.
   std::multimap<std::uint64_t, std::shared_ptr<Flight>> loaded_;

@@ -19,6 +19,8 @@ class Ledger {
     Range range;
   };
 
+  explicit Ledger(std::uint64_t start = 0) : frontier_(start), position_(start) {}
+
   /// The earliest stretch that is not dealt, of an input with `ready` units. It may be empty.
   Range undealt(std::uint64_t ready) const;
   /// Whether that stretch was dealt before, and so lies among dealt ones.
@@ -56,8 +58,8 @@ class Ledger {
   std::map<std::uint64_t, Entry> entries_;
   std::map<std::uint64_t, std::uint64_t> gaps_;
   std::map<schedule::Ticket, std::uint64_t> attempts_;
-  std::uint64_t frontier_ = 0;
-  std::uint64_t position_ = 0;
+  std::uint64_t frontier_;
+  std::uint64_t position_;
   std::uint64_t held_bytes_ = 0;
 };
 

@@ -29,7 +29,9 @@ std::string identity_of(const Resources& resources, const LoadedJob& job) {
 
 RateMemory::RateMemory(const Resources& resources, const LoadedJob& job)
     : resources_(resources), paces_(resources.devices.size()) {
-  if (resources.rates_folder.empty() || job.options.chunk) return;
+  const bool all_are_open = std::ranges::all_of(
+      resources.devices, [](const auto& slot) { return bool(slot->if_open()); });
+  if (resources.rates_folder.empty() || job.options.chunk || all_are_open) return;
   key_ = std::hash<std::string>()(identity_of(resources, job));
   file_ = resources.rates_folder / std::to_string(key_ % most_files);
 

@@ -66,11 +66,8 @@ bool agree(std::string_view one, std::string_view other, job::VectorType type) {
 }  // namespace
 
 SampleCheck::SampleCheck(Source& source, const job::Instance& instance,
-                         std::shared_ptr<Inbox> inbox)
-    : source_(source),
-      instance_(instance),
-      inbox_(std::move(inbox)),
-      has_passed_(!instance.spec->is_bare) {}
+                         std::shared_ptr<Inbox> inbox, bool is_needed)
+    : source_(source), instance_(instance), inbox_(std::move(inbox)), has_passed_(!is_needed) {}
 
 void SampleCheck::add_worker(std::shared_ptr<Worker> worker) {
   if (!has_passed_) untried_.push_back(std::move(worker));
@@ -148,7 +145,7 @@ void SampleCheck::compare(const Trio& trio) {
         refuse_kernel(output, record);
     }
   }
-  has_passed_ = true;
+  has_passed_ = was_compared_ = true;
   untried_.clear();
 }
 

@@ -15,7 +15,8 @@ namespace clyoke::run {
 /// record is caught. It never blocks, and belongs to the thread that empties the inbox.
 class SampleCheck {
  public:
-  SampleCheck(Source& source, const job::Instance& instance, std::shared_ptr<Inbox> inbox);
+  SampleCheck(Source& source, const job::Instance& instance, std::shared_ptr<Inbox> inbox,
+              bool is_needed);
 
   /// Offers a worker, in case those before it fail or do not answer.
   void add_worker(std::shared_ptr<Worker> worker);
@@ -23,6 +24,8 @@ class SampleCheck {
   std::uint64_t advance(const io::Extent& extent, Multiple multiple, double now);
   /// Until then, the start of the input must be kept.
   bool has_passed() const { return has_passed_; }
+  /// It passed by a comparison, and not for want of one.
+  bool was_compared() const { return was_compared_; }
 
  private:
   /// The whole sample, its head and its tail.
@@ -44,6 +47,7 @@ class SampleCheck {
   /// The first records, which are safe alone, while a slow pipe gives no more.
   std::uint64_t allowed_ = 0;
   bool has_passed_ = false;
+  bool was_compared_ = false;
 };
 
 }  // namespace clyoke::run

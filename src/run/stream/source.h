@@ -61,6 +61,8 @@ struct OpenedSource {
   bool is_single_value = false;
 };
 
+/// Opens a job's inputs, and sets what depends on their widths in its scope.
+OpenedSource open_source(LoadedJob& job, const io::ReadContext& context);
 /// These set each input's X_width in the job's scope.
 OpenedSource open_line_source(LoadedJob& job, std::size_t input, const io::ReadContext& context);
 OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context);

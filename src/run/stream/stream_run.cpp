@@ -12,13 +12,6 @@
 namespace clyoke::run {
 namespace {
 
-OpenedSource open_source(LoadedJob& job, const io::ReadContext& context) {
-  const std::vector<job::Buffer>& buffers = job.instance.buffers;
-  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
-  if (input->content != job::Content::lines) return open_array_source(job, context);
-  return open_line_source(job, input - buffers.begin(), context);
-}
-
 /// Whether reading the tables will take as long as opening the devices.
 bool has_large_table(const job::Instance& instance) {
   return std::ranges::any_of(instance.buffers, [](const job::Buffer& buffer) {
@@ -41,11 +34,12 @@ class StreamRun {
         interrupt_(context.interrupt),
         inbox_(inbox),
         source_(open_source(*job, context)),
+        key_(PreparedJob::key_of(*job)),
         committer_(*job, source_, describe_results(*job, source_), context),
         roster_(resources, monitor, *job),
-        dealer_(*source_.source, *job, roster_, monitor, inbox,
-                [this](Chunk chunk) { commit_later(std::move(chunk)); }) {
-    name_known_shapes(job->instance, job->scope);
+        sample_check_(*source_.source, job->instance, inbox, needs_sample()),
+        dealer_({*source_.source, job->options, resources, roster_, sample_check_, monitor},
+                committer_.start(), inbox, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
     job::check_requirements(*job->instance.spec, job->scope);
   }
 
@@ -75,22 +69,42 @@ class StreamRun {
       if (!roster_.has_lost_any() && monitor_.elapsed() < deadline) continue;
       for (const std::size_t id : roster_.call_up_reserves()) start_device(id);
     }
-    committer_.finish();
+    write([this] { committer_.finish(); });
     memory.remember(dealer_.conclude());
+    if (sample_check_.was_compared() && !key_.empty()) {
+      resources_.sound_kernels.keep(key_, job_->instance.spec);
+    }
   }
 
  private:
+  /// A run that is resumed has passed it before.
+  bool needs_sample() const {
+    return job_->instance.spec->is_bare && committer_.start().units == 0 &&
+           !resources_.sound_kernels.find(key_);
+  }
+
   void start_device(std::size_t id) {
-    resources_.spawn([this, id, tenancy = roster_.tenancy(id), job = job_, source = source_,
-                      pool = resources_.pool, inbox = inbox_,
-                      keeps_inputs = committer_.reads_inputs()] {
+    const auto join = [this, id, tenancy = roster_.tenancy(id), source = source_.source,
+                       pool = resources_.pool, inbox = inbox_,
+                       keeps_inputs = committer_.reads_inputs()](std::shared_ptr<PreparedJob> job) {
+      const auto worker =
+          std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs);
+      inbox->post([this, id, worker](double now) { dealer_.join(id, worker, now); });
+    };
+    const std::shared_ptr<DeviceSlot>& slot = resources_.devices[id];
+    if (const auto shelf = slot->prepared_on(roster_.tenancy(id)->device_if_open().get())) {
+      if (auto kept = shelf->find(key_)) return join(std::move(kept));
+    }
+    resources_.spawn([this, id, join, slot, tenancy = roster_.tenancy(id), job = job_, key = key_,
+                      is_lines = source_.is_lines, inbox = inbox_] {
       try {
-        std::shared_ptr<Worker> worker;
+        std::shared_ptr<PreparedJob> prepared;
         tenancy->prepare([&](auto device) {
-          worker = std::make_shared<DeviceWorker>(std::move(device), tenancy, job, source, pool,
-                                                  keeps_inputs);
+          prepared = std::make_shared<PreparedJob>(std::move(device), *job, is_lines);
         });
-        inbox->post([this, id, worker](double now) { dealer_.join(id, worker, now); });
+        const auto shelf = slot->prepared_on(&prepared->job().device());
+        if (shelf && !key.empty() && prepared->is_light()) shelf->keep(key, prepared);
+        join(std::move(prepared));
       } catch (...) {
         inbox->post([this, id, cause = std::current_exception()](double) {
           roster_.strike(id, as_error(cause));
@@ -99,21 +113,33 @@ class StreamRun {
     });
   }
 
-  void commit_later(Chunk chunk) {
+  void hand_over(Chunk chunk) {
+    // The last chunk holds up nothing, so if it is the only one it needs no thread.
+    if (dealer_.is_whole_input(chunk.range)) return commit(std::move(chunk));
     writer_.post([this, held = std::make_shared<Chunk>(std::move(chunk))] {
       if (has_failed_to_commit_) return;
       try {
-        committer_.commit(*held);
-        const Chunk done = std::move(*held);
-        inbox_->post([this, range = done.range, records = done.size.count,
-                      bytes = done.held_bytes()](double now) {
-          dealer_.committed(range, records, bytes, now);
-        });
+        commit(std::move(*held));
       } catch (...) {
         has_failed_to_commit_ = true;
         inbox_->post([cause = std::current_exception()](double) { std::rethrow_exception(cause); });
       }
     });
+  }
+
+  void commit(Chunk chunk) {
+    write([&] { committer_.commit(chunk); });
+    auto news = [this, range = chunk.range, records = chunk.size.count, bytes = chunk.held_bytes()](
+                    double now) { dealer_.committed(range, records, bytes, now); };
+    chunk = {};
+    inbox_->post(news);
+  }
+
+  void write(const std::function<void()>& writing) {
+    device::Interval interval{Activity::write, device::Clock::now()};
+    writing();
+    interval.end = device::Clock::now();
+    monitor_.record(std::nullopt, {&interval, 1});
   }
 
   std::shared_ptr<const LoadedJob> job_;
@@ -122,8 +148,11 @@ class StreamRun {
   std::shared_ptr<io::Interrupt> interrupt_;
   std::shared_ptr<Inbox> inbox_;
   OpenedSource source_;
+  /// What the Engine keeps this job under, from run to run.
+  std::string key_;
   Committer committer_;
   Roster roster_;
+  SampleCheck sample_check_;
   Dealer dealer_;
   /// Only the writer touches it.
   bool has_failed_to_commit_ = false;
@@ -133,14 +162,27 @@ class StreamRun {
 
 }  // namespace
 
+OpenedSource open_source(LoadedJob& job, const io::ReadContext& context) {
+  const std::vector<job::Buffer>& buffers = job.instance.buffers;
+  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
+  OpenedSource source = input->content == job::Content::lines
+                            ? open_line_source(job, input - buffers.begin(), context)
+                            : open_array_source(job, context);
+  name_known_shapes(job.instance, job.scope);
+  return source;
+}
+
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                 Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
                 const io::ReadContext& context) {
   job::Instance instance = job::instantiate(spec, options.files, options.values);
   if (has_large_table(instance)) resources.open_early();
+  const device::Clock::time_point began = device::Clock::now();
   const auto job = std::make_shared<LoadedJob>(std::move(instance), options,
                                                resources.largest_allocation(), context);
-  StreamRun(job, resources, monitor, inbox, context).run();
+  StreamRun run(job, resources, monitor, inbox, context);
+  monitor.record_wait(began, "tables and the first input");
+  run.run();
 }
 
 }  // namespace clyoke::run

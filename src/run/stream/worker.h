@@ -20,6 +20,8 @@ struct Attempt {
   std::function<void(std::uint64_t)> on_start;
   std::function<void(Chunk)> on_result;
   std::function<void(std::exception_ptr)> on_error;
+  /// It is so small that loading it takes less time than waking a thread would.
+  bool is_brief = false;
 };
 
 /// How much a worker can take, in the source's unit.
@@ -36,7 +38,7 @@ class Worker {
  public:
   virtual ~Worker() = default;
   virtual Capacity capacity(double units_per_record) const = 0;
-  /// Never blocks.
+  /// Does not wait for the device.
   virtual void start(Attempt attempt) = 0;
 };
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <shared_mutex>
+#include <span>
+#include <string>
+
+namespace clyoke::io {
+
+/// Memory of the caller's that stands in for a file, until the loan is ended.
+class Loan {
+ public:
+  Loan(std::span<const std::byte> bytes, std::uint64_t width) : bytes_(bytes), width_(width) {}
+
+  std::uint64_t size() const { return bytes_.size(); }
+  /// The values in each row of an array, or 0 if it is flat.
+  std::uint64_t width() const { return width_; }
+
+  /// Throws ErrorKind::cancelled once the loan has ended.
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  /// Waits for reads in progress: an overtaken attempt may still be loading when its run ends.
+  void end();
+
+ private:
+  const std::span<const std::byte> bytes_;
+  const std::uint64_t width_;
+  mutable std::shared_mutex mutex_;
+  bool has_ended_ = false;
+};
+
+/// By the names that they go by in place of paths.
+using Loans = std::map<std::string, std::shared_ptr<Loan>>;
+
+}  // namespace clyoke::io

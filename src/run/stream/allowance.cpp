@@ -1,0 +1,40 @@
+#include "run/stream/allowance.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace clyoke::run {
+namespace {
+
+/// A kernel cannot be interrupted, so this is about how long one run keeps the others waiting.
+constexpr double turn_seconds = 0.02;
+
+}  // namespace
+
+std::uint64_t Allowance::memory_divisor(std::size_t runs) {
+  return std::max<std::uint64_t>(runs / 2, 1);
+}
+
+std::uint64_t Allowance::largest(const Capacity& capacity, std::size_t runs) const {
+  std::uint64_t size = capacity.largest / memory_divisor(runs);
+  if (turn_size_) {
+    // A shorter turn is not worth leaving part of the device idle.
+    const double filling = 2 * static_cast<double>(capacity.traits.first_size);
+    size = static_cast<std::uint64_t>(
+        std::min(static_cast<double>(size), std::max(*turn_size_, filling)));
+  }
+  return std::max<std::uint64_t>(std::min(size, memory_limit_.value_or(size)), 1);
+}
+
+void Allowance::note_result(std::uint64_t size, std::optional<double> shared_seconds) {
+  if (!shared_seconds) return turn_size_.reset();
+  const double fitting = static_cast<double>(size) * turn_seconds / std::max(*shared_seconds, 1e-5);
+  // The mean of logarithms, since one chunk that was timed too short must not count for much.
+  turn_size_ = std::sqrt(fitting * turn_size_.value_or(fitting));
+}
+
+void Allowance::note_refusal(std::uint64_t size) {
+  memory_limit_ = std::max<std::uint64_t>(std::min(size / 4, memory_limit_.value_or(size)), 1);
+}
+
+}  // namespace clyoke::run
