@@ -8,6 +8,8 @@ namespace clyoke::cli {
 /// that is still opening, compiling or running an abandoned kernel would make that wait.
 [[noreturn]] void exit_now(int status);
 
+int status_for(const std::exception& error);
+
 /// Prints the error, and exits with the status of its kind.
 [[noreturn]] void exit_with(const std::exception& error);
 

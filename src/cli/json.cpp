@@ -35,23 +35,97 @@ std::string to_json(const Report& report) {
   for (const DeviceReport& device : report.devices) {
     devices.push_back({{"id", device.id},
                        {"name", device.name},
+                       {"type", name_of(device.type)},
+                       {"host", device.host},
                        {"records", device.records},
                        {"chunks", device.chunks},
                        {"steps", device.steps},
                        {"ready_s", device.ready_s ? Json(*device.ready_s) : Json()},
+                       {"open_s", device.open_s},
+                       {"compile_s", device.compile_s},
                        {"upload_s", device.upload_s},
                        {"kernel_s", device.kernel_s},
                        {"download_s", device.download_s},
+                       {"launches", device.launches},
+                       {"occupancy", device.occupancy},
                        {"note", device.note}});
   }
   return dumped({{"job", report.job},
                  {"wall_s", report.wall_s},
+                 {"discovery_s", report.discovery_s},
                  {"records", report.records},
+                 {"resumed_records", report.resumed_records},
                  {"steps", report.steps.value_or(0)},
                  {"stepping_s", report.stepping_s},
+                 {"read_s", report.read_s},
+                 {"write_s", report.write_s},
+                 {"limit", name_of(report.limit)},
+                 {"advice", report.advice},
                  {"converged", report.converged},
                  {"devices", devices},
                  {"warnings", report.warnings}});
+}
+
+Report report_from_json(const std::string& text) {
+  const Json json = Json::parse(text);
+  Report report{.job = json.at("job"),
+                .wall_s = json.at("wall_s"),
+                .discovery_s = json.at("discovery_s"),
+                .records = json.at("records"),
+                .read_s = json.at("read_s"),
+                .write_s = json.at("write_s"),
+                .advice = json.at("advice")};
+  if (json.at("steps") != 0) report.steps = json.at("steps").get<std::uint64_t>();
+  while (name_of(report.limit) != json.at("limit").get<std::string>() &&
+         report.limit != Limit::kernel) {
+    report.limit = static_cast<Limit>(static_cast<int>(report.limit) + 1);
+  }
+  for (const Json& device : json.at("devices")) {
+    report.devices.push_back({.id = device.at("id"),
+                              .name = device.at("name"),
+                              .records = device.at("records"),
+                              .upload_s = device.at("upload_s"),
+                              .kernel_s = device.at("kernel_s"),
+                              .download_s = device.at("download_s"),
+                              .open_s = device.at("open_s"),
+                              .compile_s = device.at("compile_s"),
+                              .note = device.at("note")});
+    if (!device.at("ready_s").is_null())
+      report.devices.back().ready_s = device.at("ready_s").get<double>();
+  }
+  return report;
+}
+
+std::string to_json(const Comparison& comparison) {
+  Json rows = Json::array();
+  for (const Series& series : comparison.series) {
+    Json& row = rows.emplace_back(Json{{"devices", series.name}, {"repeats", series.runs.size()}});
+    if (series.runs.empty()) {
+      row["error"] = series.failure;
+      continue;
+    }
+    row["total_s"] = {{"median", series.median(&TimedRun::total_s)},
+                      {"min", series.runs.front().total_s},
+                      {"max", series.runs.back().total_s}};
+    for (const Phase& phase : phases()) row[phase.key] = series.median(phase.seconds);
+    row["rate"] = series.median(&TimedRun::rate);
+    for (const DeviceReport& device : series.typical().devices) {
+      row["shares"][device.id] = share_of(device, series.typical());
+    }
+    row["limit"] = name_of(series.typical().limit);
+  }
+  const Report& typical = comparison.series.back().typical();
+  const std::optional<double> efficiency = comparison.efficiency();
+  return dumped({{"job", typical.job},
+                 {"records", typical.records},
+                 {"runs", rows},
+                 {"efficiency", efficiency ? Json(*efficiency) : Json()},
+                 {"limit", name_of(typical.limit)},
+                 {"advice", typical.advice}});
+}
+
+std::string json_string(const std::string& text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace clyoke::cli

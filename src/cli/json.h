@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/comparison.h"
 #include "clyoke/device_info.h"
 #include "clyoke/report.h"
 
@@ -10,5 +11,11 @@ namespace clyoke::cli {
 
 std::string to_json(const std::vector<DeviceInfo>& devices);
 std::string to_json(const Report& report);
+std::string to_json(const Comparison& comparison);
+/// Reads back the times and records that `to_json` wrote.
+Report report_from_json(const std::string& text);
+
+/// `text` in quotes, with escapes.
+std::string json_string(const std::string& text);
 
 }  // namespace clyoke::cli

@@ -33,7 +33,7 @@ std::string share_text(const Report& report, const DeviceReport& device) {
     return fmt::format("{}, steps at {}", counted(device.records, "member"),
                        rate_text(device.steps, seconds));
   }
-  const double share = static_cast<double>(device.records) / static_cast<double>(report.records);
+  const double share = share_of(device, report);
   return fmt::format("{:5.1f}% in {}, {}", 100 * share, counted(device.chunks, "chunk"),
                      rate_text(device.records, seconds));
 }
@@ -74,6 +74,11 @@ void ProgressBar::draw(const Progress& progress) {
   tell_user(wipe_line + line.substr(0, terminal_width() - 1));
 }
 
+double share_of(const DeviceReport& device, const Report& report) {
+  return static_cast<double>(device.records) /
+         static_cast<double>(std::max<std::uint64_t>(report.records - report.resumed_records, 1));
+}
+
 std::string summary_of(const Report& report) {
   Table table;
   for (const DeviceReport& device : report.devices) {
@@ -83,10 +88,10 @@ std::string summary_of(const Report& report) {
                          ? "no work: " + note
                          : share_text(report, device) + (note.empty() ? "" : "; " + note)});
   }
-  const std::uint64_t work = report.steps.value_or(report.records);
-  return fmt::format("{}: {} in {} ({})\n{}", report.job,
+  const std::uint64_t work = report.steps.value_or(report.records - report.resumed_records);
+  return fmt::format("{}: {} in {} ({}), limited by {}\n{}", report.job,
                      counted(work, report.steps ? "step" : "record"), brief_time(report.wall_s),
-                     rate_text(work, report.wall_s), aligned(table, "  "));
+                     rate_text(work, report.wall_s), name_of(report.limit), aligned(table, "  "));
 }
 
 }  // namespace clyoke::cli

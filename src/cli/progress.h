@@ -26,4 +26,7 @@ class ProgressBar {
 /// What each device did, or why it did nothing.
 std::string summary_of(const Report& report);
 
+/// The device's part, from 0 to 1, of the records that the run did.
+double share_of(const DeviceReport& device, const Report& report);
+
 }  // namespace clyoke::cli

@@ -1,17 +1,17 @@
-#include <fcntl.h>
+
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
 
 #include "cli/exit.h"
 #include "cli/job_help.h"
-#include "cli/json.h"
+
 #include "cli/progress.h"
+#include "cli/run_records.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/text.h"
-#include "clyoke/document.h"
 
 namespace clyoke::cli {
 namespace {
@@ -24,29 +24,6 @@ void show_job_help(const Flags& flags) {
   Job job = Job::open(typed);
   if (job.is_bare()) job = Engine(engine_options(flags)).complete(job, flags.text("kernel"));
   fmt::print("{}", job_help(job.describe(), typed));
-}
-
-/// Drivers send a kernel's printf to descriptor 1, so that becomes standard error. Returns the
-/// real standard output.
-int set_standard_output_aside() {
-  const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-  return real;
-}
-
-/// The report is written last, and would replace a file of the same name.
-void check_report_path(const std::string& report, const RunOptions& options) {
-  std::error_code ignored;
-  const auto resolved = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  if (report == "-" || std::filesystem::is_other(report, ignored)) return;
-  std::vector<std::string> taken = options.files;
-  for (const Output& output : options.outputs) taken.push_back(output.path);
-  for (const std::string& path : taken) {
-    if (resolved(path) != resolved(report)) continue;
-    throw Error(ErrorKind::arguments, fmt::format("--report would replace '{}'", path));
-  }
 }
 
 /// Lets the run remove its partial files, unless it is stuck.
@@ -76,7 +53,7 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
 
 /// Returns the exit status.
 int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
-              std::optional<Document> report_file, Clock::time_point began) {
+              RunRecords records, Clock::time_point began) {
   const bool is_watched = !flags.has("quiet") && isatty(STDERR_FILENO) != 0;
   // A bar would tear rows that go to the same screen.
   const bool rows_share_screen = options.outputs.empty() && isatty(options.standard_output) != 0;
@@ -93,7 +70,7 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
     tell_user(fmt::format("clyoke: warning: {}\n", warning));
   }
   if (is_watched) tell_user(summary_of(report));
-  if (report_file) report_file->save(to_json(report));
+  records.save(report);
   return report.converged ? 0 : 1;
 }
 
@@ -102,7 +79,7 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
 void run_command(Arguments arguments) {
   const Clock::time_point began = Clock::now();
   std::vector<Flag> known = run_flags();
-  known.push_back({"report", "FILE", "write what each device did, as JSON"});
+  std::ranges::copy(RunRecords::flags(), std::back_inserter(known));
   known.push_back({"q,quiet", "", "show neither the progress bar nor the summary"});
   const Flags flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
                     "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
@@ -116,18 +93,13 @@ void run_command(Arguments arguments) {
   RunOptions options = run_options(flags);
   options.standard_output = set_standard_output_aside();
   // Before signals are held, since opening a FIFO waits for its reader.
-  std::optional<Document> report_file;
-  if (flags.has("report")) {
-    check_report_path(flags.text("report"), options);
-    report_file.emplace(flags.text("report"), options.standard_output);
-  }
+  RunRecords records(flags, options);
   hold_stop_signals();
   Engine engine(engine_options(flags));
   // Either way the process ends here, before the Engine would wait for its drivers.
   try {
     // A statement of its own, so that an unsaved report has been removed before the exit.
-    const int status =
-        carry_out(engine, job, std::move(options), flags, std::move(report_file), began);
+    const int status = carry_out(engine, job, std::move(options), flags, std::move(records), began);
     exit_now(status);
   } catch (const std::exception& error) {
     exit_with(error);

@@ -60,9 +60,9 @@ std::optional<Error> fault() {
   if (fault_signal == 0) return std::nullopt;
   if (fault_signal == SIGBUS)
     return Error(ErrorKind::input, "an input file shrank while it was being read");
-  return Error(ErrorKind::device,
-               std::string("crashed with SIG") + sigabbrev_np(fault_signal) +
-                   "; most likely a kernel on the CPU read or wrote outside its buffers");
+  return Error(ErrorKind::device, std::string("crashed with SIG") + sigabbrev_np(fault_signal) +
+                                      "; most likely a kernel on the CPU read or wrote outside its "
+                                      "buffers: try `clyoke check`");
 }
 
 }  // namespace clyoke::cli

@@ -1,6 +1,8 @@
 #include "cli/text.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -43,6 +45,12 @@ std::string brief_time(double seconds) {
 
 void tell_user(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+int set_standard_output_aside() {
+  const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return real;
 }
 
 std::string shell_quoted(const std::string& word) {

@@ -18,6 +18,10 @@ std::string brief_time(double seconds);
 /// Writes to standard error. If that is closed or full, it is no reason to fail.
 void tell_user(const std::string& text);
 
+/// Drivers send a kernel's printf to descriptor 1, so that becomes standard error. Returns the
+/// real standard output.
+int set_standard_output_aside();
+
 /// `word` as a shell must be given it.
 std::string shell_quoted(const std::string& word);
 

@@ -10,6 +10,32 @@
 #include "run/refusals.h"
 
 namespace clyoke {
+namespace {
+
+std::vector<DeviceInfo> descriptions_of(const run::Resources& resources) {
+  std::vector<DeviceInfo> descriptions;
+  descriptions.reserve(resources.devices.size());
+  for (const auto& slot : resources.devices) descriptions.push_back(slot->description());
+  return descriptions;
+}
+
+/// The Engine's resources, with only the devices that a run's options name.
+std::shared_ptr<run::Resources> narrowed(std::shared_ptr<run::Resources> whole,
+                                         const RunOptions& options) {
+  if (options.platform.empty() && options.device.empty()) return whole;
+  std::vector<device::Info> own;
+  own.reserve(whole->devices.size());
+  for (const auto& slot : whole->devices) own.push_back(slot->info());
+  const std::vector<device::Info> named = device::select(own, options.platform, options.device);
+  auto part = std::make_shared<run::Resources>(*whole);
+  part->rates_folder.clear();
+  std::erase_if(part->devices, [&](const auto& slot) {
+    return std::ranges::count(named, slot->info().id, &DeviceInfo::id) == 0;
+  });
+  return part;
+}
+
+}  // namespace
 
 /// What the copies of one handle share. The run itself holds only the monitor and the ending.
 struct Run::State {
@@ -72,20 +98,25 @@ std::vector<DeviceInfo> Engine::all_devices() {
 }
 
 std::vector<DeviceInfo> Engine::devices() const {
-  std::vector<DeviceInfo> selected;
-  selected.reserve(resources_->devices.size());
-  for (const auto& slot : resources_->devices) selected.push_back(slot->description());
-  return selected;
+  return descriptions_of(*resources_);
 }
 
 Run Engine::submit(const Job& job, RunOptions options) {
   const auto state = std::make_shared<Run::State>();
-  state->monitor = std::make_shared<run::Monitor>(job.spec_->name, devices(), options.trace);
+  std::shared_ptr<run::Resources> resources = resources_;
+  try {
+    resources = narrowed(resources_, options);
+  } catch (const Error& error) {
+    state->ending->claim();
+    state->ending->set(error);
+  }
+  state->monitor =
+      std::make_shared<run::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
   state->borrows_from_caller =
       !options.inputs.empty() ||
       std::ranges::any_of(options.outputs, [](const Output& it) { return bool(it.receiver); });
   resources_->cancel_at_shutdown(state->monitor->interrupt());
-  resources_->spawn_run([spec = job.spec_, options = std::move(options), resources = resources_,
+  resources_->spawn_run([spec = job.spec_, options = std::move(options), resources,
                          monitor = state->monitor, ending = state->ending]() mutable {
     if (!ending->claim()) return;
     try {

@@ -71,6 +71,9 @@ struct RunOptions {
   std::vector<std::string> probes;
   std::optional<std::uint64_t> snapshot_every;
 
+  /// These narrow the Engine's devices down for this run.
+  std::string platform;
+  std::string device;
   /// Its part of each device's time, against the other runs of the Engine.
   double share = 1;
   /// The seconds that a device may take over one chunk, or one batch of steps.

@@ -34,7 +34,7 @@ bool is_number(const std::string& text) {
 }
 
 [[noreturn]] void refuse_selection(const std::string& problem, const std::vector<Info>& all) {
-  std::string message = problem + ". This machine has:";
+  std::string message = problem + ". There are:";
   for (const Info& info : all) {
     message +=
         fmt::format("\n  {}  {}  {}  [{}]", info.id, name_of(info.type), info.name, info.platform);

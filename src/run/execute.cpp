@@ -38,12 +38,12 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
                                            const std::string& kernel, Resources& resources,
                                            const io::Interrupt& interrupt) {
   const std::string key = fmt::format("{} {}", fmt::ptr(outline.get()), kernel);
-  if (auto kept = resources.completed_kernels.find(key)) return kept;
+  if (auto kept = resources.completed_kernels().find(key)) return kept;
   // The outline is kept too, so that no other can take its address.
   const auto both = std::make_shared<std::pair<job::Spec, std::shared_ptr<const job::Spec>>>(
       complete_bare_kernel(outline, kernel, resources, interrupt), outline);
   std::shared_ptr<const job::Spec> spec(both, &both->first);
-  resources.completed_kernels.keep(key, spec);
+  resources.completed_kernels().keep(key, spec);
   return spec;
 }
 

@@ -6,6 +6,9 @@
 #include <limits>
 #include <thread>
 
+#include <atomic>
+#include "run/threads.h"
+
 namespace clyoke::run {
 namespace {
 
@@ -48,23 +51,49 @@ void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
   std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
 }
 
+struct Resources::Common {
+  explicit Common(std::size_t most_runs) : runners(most_runs) {}
+
+  Threads helpers{std::numeric_limits<std::size_t>::max()};
+  Threads runners;
+  std::atomic<std::size_t> runs_in_progress = 0;
+  Shelf<const job::Spec> completed_kernels;
+  Shelf<const job::Spec> sound_kernels;
+  std::mutex mutex;
+  std::vector<std::weak_ptr<io::Interrupt>> runs;
+};
+
 Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
                      std::size_t most_runs)
     : pool(std::make_shared<io::ThreadPool>(usable_cores(cpu_threads))),
-      helpers_(std::numeric_limits<std::size_t>::max()),
-      runners_(most_runs),
-      runs_in_progress_(std::make_shared<std::atomic<std::size_t>>()) {
+      common_(std::make_shared<Common>(most_runs)) {
   for (const device::Info& info : selected) {
     devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));
   }
 }
 
+void Resources::spawn(std::function<void()> work) {
+  common_->helpers.spawn(std::move(work));
+}
+
 void Resources::spawn_run(std::function<void()> run) {
-  runners_.spawn([run = std::move(run), count = runs_in_progress_] {
-    ++*count;
+  common_->runners.spawn([run = std::move(run), common = common_] {
+    ++common->runs_in_progress;
     run();
-    --*count;
+    --common->runs_in_progress;
   });
+}
+
+std::size_t Resources::runs_in_progress() const {
+  return common_->runs_in_progress;
+}
+
+Shelf<const job::Spec>& Resources::completed_kernels() const {
+  return common_->completed_kernels;
+}
+
+Shelf<const job::Spec>& Resources::sound_kernels() const {
+  return common_->sound_kernels;
 }
 
 void Resources::open_early() {
@@ -81,24 +110,24 @@ std::uint64_t Resources::largest_allocation() const {
 }
 
 void Resources::cancel_at_shutdown(const std::shared_ptr<io::Interrupt>& run) {
-  const std::scoped_lock lock(mutex_);
-  if (runs_.size() == runs_.capacity()) {
-    std::erase_if(runs_, [](const auto& known) { return known.expired(); });
-    runs_.reserve(2 * runs_.size());
+  const std::scoped_lock lock(common_->mutex);
+  if (common_->runs.size() == common_->runs.capacity()) {
+    std::erase_if(common_->runs, [](const auto& known) { return known.expired(); });
+    common_->runs.reserve(2 * common_->runs.size());
   }
-  runs_.push_back(run);
+  common_->runs.push_back(run);
 }
 
 void Resources::shut_down(std::chrono::milliseconds patience) {
   const auto deadline = device::Clock::now() + patience;
   {
-    const std::scoped_lock lock(mutex_);
-    for (const auto& known : runs_) {
+    const std::scoped_lock lock(common_->mutex);
+    for (const auto& known : common_->runs) {
       if (const auto run = known.lock()) run->raise();
     }
   }
-  runners_.wait_until_idle(deadline);
-  helpers_.wait_until_idle(deadline);
+  common_->runners.wait_until_idle(deadline);
+  common_->helpers.wait_until_idle(deadline);
   for (const auto& slot : devices) {
     if (const auto device = slot->if_open()) device->feeder().wait_until_idle(deadline);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -12,7 +11,6 @@
 #include "io/interrupt.h"
 #include "io/thread_pool.h"
 #include "run/shelf.h"
-#include "run/threads.h"
 
 namespace clyoke::job {
 struct Spec;
@@ -49,7 +47,7 @@ class DeviceSlot {
   std::shared_ptr<Shelf<PreparedJob>> prepared_;
 };
 
-/// What an Engine lends to its runs.
+/// What an Engine lends to its runs. Copies share all of it, and may list fewer devices.
 class Resources {
  public:
   Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
@@ -57,10 +55,14 @@ class Resources {
 
   /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
   /// for ever. It must own all that it touches.
-  void spawn(std::function<void()> work) { helpers_.spawn(std::move(work)); }
+  void spawn(std::function<void()> work);
   /// The same for a whole run, which waits for its turn while the most are running.
   void spawn_run(std::function<void()> run);
-  std::size_t runs_in_progress() const { return *runs_in_progress_; }
+  std::size_t runs_in_progress() const;
+
+  /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
+  Shelf<const job::Spec>& completed_kernels() const;
+  Shelf<const job::Spec>& sound_kernels() const;
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -75,16 +77,10 @@ class Resources {
   std::shared_ptr<io::ThreadPool> pool;
   /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
   std::filesystem::path rates_folder;
-  /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
-  Shelf<const job::Spec> completed_kernels;
-  Shelf<const job::Spec> sound_kernels;
 
  private:
-  Threads helpers_;
-  Threads runners_;
-  std::shared_ptr<std::atomic<std::size_t>> runs_in_progress_;
-  std::mutex mutex_;
-  std::vector<std::weak_ptr<io::Interrupt>> runs_;
+  struct Common;
+  std::shared_ptr<Common> common_;
 };
 
 }  // namespace clyoke::run

@@ -72,7 +72,7 @@ class StreamRun {
     write([this] { committer_.finish(); });
     memory.remember(dealer_.conclude());
     if (sample_check_.was_compared() && !key_.empty()) {
-      resources_.sound_kernels.keep(key_, job_->instance.spec);
+      resources_.sound_kernels().keep(key_, job_->instance.spec);
     }
   }
 
@@ -80,7 +80,7 @@ class StreamRun {
   /// A run that is resumed has passed it before.
   bool needs_sample() const {
     return job_->instance.spec->is_bare && committer_.start().units == 0 &&
-           !resources_.sound_kernels.find(key_);
+           !resources_.sound_kernels().find(key_);
   }
 
   void start_device(std::size_t id) {
