@@ -1,6 +1,5 @@
 #include "cli/analysis.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -42,18 +41,12 @@ std::optional<std::uint64_t> sample_of(const Flags& flags) {
   return flags.count("sample", std::uint64_t{1} << 30);
 }
 
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 Analysis::Analysis(const Flags& flags, const EngineOptions& devices)
     : job_(Job::open(flags.words().front())),
       run_(run_options(flags)),
-      standard_output_(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)),
+      standard_output_(set_standard_output_aside()),
       engine_(devices),
-      analyzer_(engine_) {
-  dup2(STDERR_FILENO, STDOUT_FILENO);
-}
+      analyzer_(engine_) {}
 
 void Analysis::conduct(const Flags& flags, const EngineOptions& devices,
                        const std::function<int(Analysis&)>& command) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/flags.h"
+#include "cli/text.h"
 #include "clyoke/analyzer.h"
 
 // What `check` and `tune` share.
@@ -16,9 +17,6 @@ namespace clyoke::cli {
 std::vector<Flag> analysis_flags();
 Tolerance tolerance_of(const Flags& flags);
 std::optional<std::uint64_t> sample_of(const Flags& flags);
-
-/// Such as "1 step" or "10007 records".
-std::string counted(std::uint64_t count, const std::string& noun);
 
 std::string to_json(const CheckReport& report);
 std::string to_json(const TuneReport& report);

@@ -156,7 +156,7 @@ int supervise(Batch& batch, std::list<std::future<int>>& workers) {
   int status = 0;
   while (!workers.empty()) {
     catch_faults();
-    if (const auto error = fault()) throw Error(*error);
+    if (const auto error = fault()) throw with_advice(*error);
     if (const auto signal = stop_signal()) {
       batch.stop();
       return 128 + *signal;

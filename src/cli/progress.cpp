@@ -23,10 +23,6 @@ std::string rate_text(std::uint64_t records, double seconds) {
   return brief_number(seconds > 0 ? static_cast<double>(records) / seconds : 0) + "/s";
 }
 
-std::string counted(std::uint64_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string share_text(const Report& report, const DeviceReport& device) {
   const double seconds = report.wall_s - device.ready_s.value_or(0);
   if (report.steps) {

@@ -40,7 +40,7 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
     catch_faults();
     if (const auto error = fault()) {
       stop(run);
-      throw Error(*error);
+      throw with_advice(*error);
     }
     if (const auto signal = stop_signal()) {
       stop(run);

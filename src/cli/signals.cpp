@@ -62,7 +62,12 @@ std::optional<Error> fault() {
     return Error(ErrorKind::input, "an input file shrank while it was being read");
   return Error(ErrorKind::device, std::string("crashed with SIG") + sigabbrev_np(fault_signal) +
                                       "; most likely a kernel on the CPU read or wrote outside its "
-                                      "buffers: try `clyoke check`");
+                                      "buffers");
+}
+
+Error with_advice(const Error& fault) {
+  if (fault.kind() != ErrorKind::device) return fault;
+  return {fault.kind(), std::string(fault.what()) + ": try `clyoke check`"};
 }
 
 }  // namespace clyoke::cli

@@ -20,5 +20,7 @@ void catch_faults();
 
 /// The error for such a fault, if there has been one. The thread that met it is parked for good.
 std::optional<Error> fault();
+/// Points to `clyoke check` if the fault may be a kernel's.
+Error with_advice(const Error& fault);
 
 }  // namespace clyoke::cli

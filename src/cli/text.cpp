@@ -47,6 +47,10 @@ void tell_user(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+std::string counted(std::uint64_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 int set_standard_output_aside() {
   const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   dup2(STDERR_FILENO, STDOUT_FILENO);

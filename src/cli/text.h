@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ std::string aligned(const Table& rows, const std::string& indent = "");
 std::string brief_number(double value);
 /// Such as "0.42 s" or "1:02:03".
 std::string brief_time(double seconds);
+
+/// Such as "3 chunks".
+std::string counted(std::uint64_t count, const std::string& noun);
 
 /// Writes to standard error. If that is closed or full, it is no reason to fail.
 void tell_user(const std::string& text);

@@ -1,0 +1,89 @@
+"""`clyoke bench` and `--trace`. No test here depends on how fast the machine is."""
+
+import collections
+import itertools
+import json
+
+import pytest
+from conftest import WITH_GPU, layer
+from jobs import SCALE, job
+
+MEASURE = [job("measure"), "--columns", "size"]
+LINES = b"abc\n" * 200
+
+
+def bench(clyoke, *args, **options):
+    done = clyoke.call("bench", *args, "--repeats", 2, "--json", **options)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout)
+
+
+def test_each_device_is_timed_alone_and_then_all(clyoke):
+    result = bench(clyoke, *MEASURE, clyoke.write("a b.log", LINES), "--chunk", 10)
+    first, second, together = result["runs"]
+    assert [row["devices"] for row in result["runs"]] == ["0:0", "0:1", "together"]
+    assert (first["shares"], second["shares"]) == ({"0:0": 1}, {"0:1": 1})
+    assert sum(together["shares"].values()) == pytest.approx(1)
+    assert result["records"] == 200
+    assert result["efficiency"] == pytest.approx(
+        together["rate"] / (first["rate"] + second["rate"])
+    )
+    total = together["total_s"]
+    assert together["repeats"] == 2
+    assert 0 < together["compile_s"] < total["min"] <= total["median"] <= total["max"]
+
+
+def test_the_table_ends_with_a_sentence_and_a_pipe_runs_once(clyoke):
+    done = clyoke.call("bench", *MEASURE, stdin=LINES)
+    assert b"only once" in done.stderr
+    lines = done.stdout.decode().splitlines()
+    assert lines[2].split()[:2] == ["together", "1"]
+    assert " this run: " in lines[-1]
+
+
+def test_a_resident_job_needs_no_input_and_a_failing_device_is_named(clyoke):
+    env = layer(device=1, fail_call="clCreateContext", fail_at=1)
+    result = bench(clyoke, job("ring"), "--columns", "sum", env=env)
+    assert [row["repeats"] for row in result["runs"]] == [2, 0, 2]
+    assert "clCreateContext" in result["runs"][1]["error"]
+
+
+def test_a_bad_run_gives_its_own_message(clyoke):
+    done = clyoke.call("bench", SCALE, "absent.npy", "factor=1")
+    assert (done.returncode, done.stderr.count(b"absent.npy")) == (2, 1)
+
+
+def traced(clyoke, *args, **options):
+    """The spans by process and row, and the report."""
+    _, report = clyoke.report(*args, "--trace", "trace.json", **options)
+    events = json.loads((clyoke.folder / "trace.json").read_text())["traceEvents"]
+    rows = collections.defaultdict(list)
+    for event in events:
+        if event["ph"] == "X":
+            rows[event["pid"], event["tid"]].append(event)
+    for row in rows.values():
+        assert all(a["ts"] + a["dur"] <= b["ts"] + 0.002 for a, b in itertools.pairwise(row))
+    return [span for row in rows.values() for span in row], report
+
+
+def test_a_trace_has_every_step_of_every_chunk(clyoke):
+    spans, report = traced(clyoke, *MEASURE, "--chunk", 10, stdin=LINES, env=WITH_GPU)
+    kinds = collections.Counter((span["pid"], span["cat"]) for span in spans)
+    for process, device in enumerate(report["devices"], 1):
+        assert kinds[process, "kernel"] >= device["chunks"] > 0
+        assert min(kinds[process, "read"], kinds[process, "download"]) >= device["chunks"]
+    assert kinds[2, "upload"] > kinds[1, "upload"] == 0
+    assert kinds[0, "write"] >= 20
+    first = {
+        kind: min(s["ts"] for s in spans if s["cat"] == kind) for kind in ("kernel", "compile")
+    }
+    assert first["compile"] < first["kernel"] < report["wall_s"] * 1e6
+
+
+def test_a_trace_has_each_launch_of_a_loop(clyoke):
+    spans, _ = traced(clyoke, job("ring"), "--columns", "sum", "steps=7", "--device", "0:0")
+    assert sum("turn" in span["name"] for span in spans) == 7
+
+
+def test_a_trace_does_not_replace_the_report(clyoke):
+    assert "would replace" in clyoke.error(*MEASURE, "--report", "a", "--trace", "./a")
