@@ -166,6 +166,8 @@ TEST_CASE("a malformed graph is refused with its line") {
            Case("% note\n5\n1 2\n", "line 2: '5' is not an edge"),
            Case("ann bob\nbob cy\n", "line 1: 'ann bob' is not an edge"),
            Case("0 1 0 1 1\n", "line 1: the row has 5 values"),
+           Case("Title\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1\n",
+                "line 2: a Matrix Market banner must begin"),
            Case("%%MatrixMarket matrix array real general\n", "line 1: the Matrix Market banner"),
            Case(matrix_file("complex general", ""), "has 'complex' where a graph needs"),
            Case(matrix_file("real", ""), "has nothing where a graph needs general"),

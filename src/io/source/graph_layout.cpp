@@ -184,6 +184,14 @@ class EdgeListHead {
   std::uint64_t next_line_;
 };
 
+/// Taking a misplaced banner for a title would make an edge of the matrix's sizes.
+void check_no_banner_in(std::string_view titles, std::string_view name) {
+  const std::size_t banner = in_lower_case(titles).find("%%matrixmarket matrix");
+  if (banner == std::string::npos) return;
+  refuse_line(name, 1 + std::ranges::count(titles.substr(0, banner), '\n'),
+              "a Matrix Market banner must begin the file; remove what stands before it");
+}
+
 }  // namespace
 
 std::string in_lower_case(std::string_view text) {
@@ -200,7 +208,9 @@ std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whol
   const std::size_t skipped = head.size() - preamble.rest.size();
   if (preamble.banner.text.empty()) {
     std::optional<GraphLayout> layout = EdgeListHead(preamble, name).find_layout(is_whole_file);
-    if (layout) layout->start += skipped;
+    if (!layout) return std::nullopt;
+    layout->start += skipped;
+    check_no_banner_in(head.substr(0, layout->start), name);
     return layout;
   }
   GraphLayout layout = read_matrix_banner(preamble.banner, name);
