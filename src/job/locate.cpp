@@ -1,5 +1,7 @@
 #include "job/locate.h"
 
+#include <strings.h>
+
 #include "job/job_file.h"
 #include "job/messages.h"
 
@@ -47,8 +49,11 @@ Spec job_on_disk(const fs::path& path) {
   const Folder folder = Folder::on_disk(path.parent_path());
   const std::string file = path.filename().string();
   if (file == job_file_name) return load_job(folder, file, name_of_folder(path.parent_path()));
-  if (path.extension() == ".toml") return load_job(folder, file, path.stem().string());
-  if (path.extension() == ".cl") return bare_outline(folder, path);
+  const auto has_extension = [&](const char* extension) {
+    return strcasecmp(path.extension().c_str(), extension) == 0;
+  };
+  if (has_extension(".toml")) return load_job(folder, file, path.stem().string());
+  if (has_extension(".cl")) return bare_outline(folder, path);
   fail_as(ErrorKind::arguments,
           "'{}' is not a job: give a .cl file, a .toml file, a folder or one of the ready jobs: {}",
           path.string(), listed(embedded_job_names()));

@@ -145,6 +145,7 @@ TEST_CASE("a job is found by its folder, its file or its kernel") {
   CHECK(locate(file).name == "mine");
   CHECK(locate(temp.path() / "mine/").sources == std::vector<std::string>{"only.cl"});
   CHECK(locate(kernel).is_bare);
+  CHECK(locate(temp.write("LOUD.CL", "")).is_bare);
   CHECK_FAILS(locate(temp.path()), "there is no job file");
   CHECK_FAILS(locate(temp.write("data.npy", "")), "is not a job");
   CHECK_FAILS(locate(temp.write("wide.toml", std::string("\xFF\xFEx\0", 4))), "UTF-16");
