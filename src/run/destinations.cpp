@@ -196,6 +196,13 @@ Result whole_result(const job::Buffer& buffer, io::Shape shape) {
   if (scalars_per_element(buffer) > 1) shape.push_back(scalars_per_element(buffer));
   result.column.values = io::values_in(shape);
   result.column.row_shape = std::move(shape);
+  // Such rows take no memory, so nothing else bounds them, and each is a line of text.
+  constexpr std::uint64_t most_empty_rows = std::uint64_t{1} << 24;
+  if (result.column.values == 0 && *result.rows > most_empty_rows) {
+    throw Error(ErrorKind::job,
+                fmt::format("{}: '{}' has {} rows with no values; the limit is {}",
+                            buffer.spec->origin, buffer.name(), *result.rows, most_empty_rows));
+  }
   return result;
 }
 

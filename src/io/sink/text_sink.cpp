@@ -9,6 +9,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "clyoke/error.h"
+
 namespace clyoke::io {
 namespace {
 
@@ -16,6 +18,7 @@ namespace {
 constexpr std::size_t widest_number = 26;
 /// Enough to make handing a piece to a thread worth while, and few enough to stay in its cache.
 constexpr std::size_t values_per_piece = std::size_t{1} << 15;
+constexpr std::size_t most_header_names = std::size_t{1} << 20;
 
 template <class Number>
 char* put_number(char* out, Number value) {
@@ -123,6 +126,11 @@ class TextSink : public Sink {
     row_values_ += column.values;
     if (!layout_.header) return;
     const std::size_t names = column.values * layout_.records_per_line;
+    if (names > most_header_names) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("--header: '{}' has {} columns; the limit is {}", column.name, names,
+                              most_header_names));
+    }
     for (std::size_t i = 0; i < names; ++i) {
       const std::string name = names == 1 ? column.name : fmt::format("{}_{}", column.name, i);
       header_ += name.find(separator_) == std::string::npos ? name : '"' + name + '"';

@@ -60,10 +60,13 @@ StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& j
                                       std::size_t index, bool is_lines) {
   const job::Buffer& buffer = job.instance.buffers[index];
   const io::Shape shape = shape_of(buffer, job.scope);
-  constexpr std::uint64_t most_total_bytes = std::uint64_t{1} << 30;
-  if (const std::uint64_t bytes = bytes_of(buffer, shape); bytes > most_total_bytes) {
-    throw Error(ErrorKind::job, fmt::format("{}: the total '{}' takes {} bytes; the limit is 1 GiB",
-                                            buffer.spec->origin, buffer.name(), bytes));
+  // On the host each value takes up to 8 bytes, and as many again for its winner.
+  constexpr std::uint64_t most_values = std::uint64_t{1} << 27;
+  const std::uint64_t values = bytes_of(buffer, shape) / size_of(buffer.type.scalar);
+  if (values > most_values) {
+    throw Error(ErrorKind::job,
+                fmt::format("{}: the total '{}' has {} values; the limit is {}",
+                            buffer.spec->origin, buffer.name(), values, most_values));
   }
   Result total = whole_result(buffer, shape);
   total.column.type = Total(buffer, 0).type();
