@@ -22,8 +22,9 @@ def tune(clyoke, *args, budget=600, **options):
     return json.loads(done.stdout)["devices"]
 
 
-def mode_of_a_run(clyoke, *args, source=job("tunable"), **options):
+def mode_of_a_run(clyoke, *args, source=None, **options):
     """The kernel prints the value that it was built with."""
+    source = source or job("tunable")
     done = clyoke.call("run", source, *ONE_DEVICE, *args, stdin=b"1\n2\n", **options)
     assert (done.returncode, done.stdout) == (0, b"3\n6\n"), done.stderr.decode()
     return int(done.stderr.split(b"mode ")[1].split()[0])
