@@ -32,12 +32,16 @@ bool Batch::has_ended() const {
 std::vector<Interval> Batch::collect() const {
   if (failed_call_) check(failed_call_->second, failed_call_->first);
 
+  // A polled status neither synchronises memory nor proves that earlier commands ran. All are
+  // waited for before any is judged, since the caller frees their memory after a failure.
+  std::vector<cl_int> waited;
+  waited.reserve(commands_.size());
+  for (const Command& command : commands_) waited.push_back(command.event->wait());
+
   std::vector<Interval> intervals;
   for (const Command& command : commands_) {
-    // A polled status neither synchronises memory nor proves that earlier commands ran.
-    const cl_int waited = command.event->wait();
     check(status_of(*command.event), command.what);
-    check(waited, command.what);
+    check(waited[&command - commands_.data()], command.what);
     if (!command.activity) continue;
     cl_ulong queued = 0;
     cl_ulong start = 0;

@@ -1,0 +1,110 @@
+"""Drivers that fail: a run ends with exactly the right output, or with an error and none."""
+
+import collections
+import random
+import re
+import zlib
+
+import pytest
+from conftest import ONE_DEVICE, layer
+from jobs import column_of, job
+
+ROWS = [b"x" * (n % 23) for n in range(120)]
+VALUES = [(n * 7919) % 1000 for n in range(120)]
+# Arguments, input, and the right output.
+CASES = {
+    "rows": ([job("measure"), "--columns", "size"], b"\n".join(ROWS), column_of(map(len, ROWS))),
+    "totals": (
+        [job("summary"), "--columns", "sum,high_at"],
+        column_of(VALUES),
+        f"{sum(VALUES)}\t{VALUES.index(max(VALUES))}\n".encode(),
+    ),
+}
+STATUSES = {-5: "CL_OUT_OF_RESOURCES", -6: "CL_OUT_OF_HOST_MEMORY", -36: "CL_INVALID_COMMAND_QUEUE"}
+
+
+def attempt(clyoke, case, *options, **settings):
+    """The finished process, and what is at the output's name."""
+    args, text, _ = CASES[case]
+    output = clyoke.folder / "out.tsv"
+    output.unlink(missing_ok=True)
+    path = clyoke.write("in.txt", text)
+    done = clyoke.call("run", *args, path, *options, "-o", output, env=layer(**settings))
+    return done, output.read_bytes() if output.exists() else None
+
+
+def faults(clyoke, case, gpu, *options):
+    """For each kind of call that a clean run makes: an early, a middle and a late failure."""
+    args, text, _ = CASES[case]
+    settings = {"device": 0, "gpu": gpu}
+    counts = collections.Counter(clyoke.calls(*args, *options, stdin=text, settings=settings))
+    counts["event"] = counts["clEnqueueNDRangeKernel"]
+    assert len(counts) > 15
+    for call, count in sorted(counts.items()):
+        rng = random.Random(zlib.crc32(f"{case} {call}".encode()))
+        # How often events are polled depends on timing.
+        count = min(count, 60) if call == "clGetEventInfo" else count
+        for position in sorted({1, rng.randint(1, count), max(count * 3 // 4, 1)}):
+            manner = rng.choice([{}, {"fail_count": 1}, {"context_lost": True}])
+            status = rng.choice(list(STATUSES))
+            yield (
+                settings | manner | {"fail_call": call, "fail_at": position, "fail_status": status}
+            )
+
+
+@pytest.mark.parametrize(("case", "gpu"), [("rows", False), ("totals", True)])
+def test_any_call_may_fail_on_one_of_two_devices(clyoke, case, gpu):
+    retired = 0
+    for fault in faults(clyoke, case, gpu, "--chunk", 8):
+        done, output = attempt(clyoke, case, "--device", "all", "--chunk", 8, **fault)
+        assert (done.returncode, output) == (0, CASES[case][2]), (fault, done.stderr)
+        retired += b"warning: 0:0" in done.stderr
+    assert retired > 15
+
+
+def test_any_call_may_fail_on_the_only_device(clyoke):
+    options = [*ONE_DEVICE, "--chunk", 8]
+    failed = 0
+    for fault in faults(clyoke, "rows", True, *options):
+        done, output = attempt(clyoke, "rows", *options, **fault)
+        # Some calls, such as those for profiling times, do not matter to the result.
+        assert (done.returncode, output) in [(0, CASES["rows"][2]), (1, None)], (fault, done.stderr)
+        if done.returncode == 1:
+            failed += 1
+            assert STATUSES[fault["fail_status"]].encode() in done.stderr, fault
+    assert failed > 20
+
+
+def test_the_last_failure_names_error_device_kernel_and_records(clyoke):
+    done, _ = attempt(clyoke, "totals", *ONE_DEVICE, "--chunk", 8, fail_at=3)
+    pattern = rb"0:0.*'summarize'.*CL_OUT_OF_RESOURCES.*records \d+ to \d+.*clyoke check"
+    assert re.search(pattern, done.stderr)
+
+
+def test_a_chunk_that_fails_on_two_devices_fails_the_run(clyoke):
+    clyoke.env["POCL_DEVICES"] += " " + clyoke.env["POCL_DEVICES"].split()[0]
+    done, output = attempt(clyoke, "totals", "--chunk", 1000, fail_at=1, fail_count=2)
+    assert (done.returncode, output) == (1, None)
+    assert b"failed on two devices" in done.stderr
+
+
+def test_a_timeout_ends_a_kernel_that_never_does(clyoke):
+    done, output = attempt(clyoke, "totals", *ONE_DEVICE, "--timeout", 0.3, hang_at=1)
+    assert (done.returncode, output) == (1, None)
+    assert b"timeout of 0.3 s" in done.stderr
+
+
+def test_refused_memory_leads_to_smaller_chunks(clyoke):
+    lines = b"0123456789\n" * 400_000
+    path = clyoke.write("in.log", lines)
+    env = layer(gpu=True, total_memory=900_000, no_pinning=True)
+    output, report = clyoke.report(*CASES["rows"][0], path, *ONE_DEVICE, env=env)
+    assert output == b"10\n" * 400_000
+    assert "smaller chunks" in report["devices"][0]["note"]
+
+
+def test_a_kernel_that_crashes_the_driver_gets_advice(clyoke):
+    kernel = "kernel void wild(global const long* x, global long* y) { y[x[0]] = 1; }"
+    args = [clyoke.write("wild.cl", kernel), *ONE_DEVICE, "-o", "out.txt"]
+    assert "clyoke check" in clyoke.error(*args, stdin=b"1000000000000000\n", status=1)
+    assert not (clyoke.folder / "out.txt").exists()
