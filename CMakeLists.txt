@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(clyoke VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Runs an OpenCL kernel over a file on every GPU and CPU at once")
 
+option(CLYOKE_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(CLYOKE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CLYOKE_WERROR "Treat warnings as errors" OFF)
 
@@ -14,7 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(third_party/dependencies.cmake)
 include(cmake/targets.cmake)
 add_subdirectory(src)
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND CLYOKE_PROGRAM)
   include(cmake/package.cmake)
 endif()
 

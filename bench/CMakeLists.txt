@@ -7,6 +7,7 @@ function(clyoke_peer name)
 endfunction()
 
 clyoke_peer(ceilings)
+clyoke_peer(sharing clyoke_clyoke)
 
 find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_LIBRARY)

@@ -14,5 +14,8 @@ function(clyoke_module folder)
   add_library(clyoke_${folder} STATIC ${sources})
   target_include_directories(clyoke_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(clyoke_${folder} PUBLIC fmt::fmt Threads::Threads ${ARGN})
+  # The shared library is made of the same objects.
+  set_target_properties(clyoke_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(clyoke_${folder} PRIVATE -fno-semantic-interposition)
   clyoke_configure(clyoke_${folder})
 endfunction()

@@ -19,6 +19,22 @@ clyoke_module(run clyoke_device clyoke_io clyoke_job clyoke_schedule)
 clyoke_module(analyze clyoke_run)
 clyoke_module(clyoke clyoke_analyze)
 
+# What other projects link. Being shared, it hides every dependency from them.
+add_library(clyoke_library SHARED $<TARGET_OBJECTS:clyoke_clyoke>)
+add_library(clyoke::clyoke ALIAS clyoke_library)
+target_link_libraries(clyoke_library PRIVATE clyoke_analyze)
+target_include_directories(clyoke_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_compile_features(clyoke_library PUBLIC cxx_std_20)
+# A thread that a driver holds may outlive any Engine, so the code must never be unloaded.
+target_link_options(clyoke_library PRIVATE
+  LINKER:-z,nodelete LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/library.map)
+set_target_properties(clyoke_library PROPERTIES OUTPUT_NAME clyoke EXPORT_NAME clyoke
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(NOT CLYOKE_PROGRAM)
+  return()
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(clyoke ${cli_sources})
 target_link_libraries(clyoke PRIVATE clyoke_clyoke cxxopts::cxxopts nlohmann_json::nlohmann_json)

@@ -4,7 +4,7 @@ target_link_libraries(test_main PUBLIC doctest::doctest ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 clyoke_configure(test_main)
 
-foreach(folder schedule io job device run analyze)
+foreach(folder schedule io job device run analyze clyoke)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_main clyoke_${folder})
@@ -31,3 +31,10 @@ foreach(path IN LISTS command_tests)
   add_test(NAME ${name} COMMAND ${CLYOKE_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT CLYOKE=$<TARGET_FILE:clyoke>)
 endforeach()
+
+# test_package.py builds these as an outsider would. They are listed here for clang-tidy.
+add_library(outside_sources OBJECT EXCLUDE_FROM_ALL
+  outside/many_threads.cpp ../docs/eight-threads/main.cpp)
+target_link_libraries(outside_sources PRIVATE clyoke::clyoke)
+set_target_properties(outside_sources PROPERTIES UNITY_BUILD OFF)
+clyoke_configure(outside_sources)

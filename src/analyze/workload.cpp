@@ -51,13 +51,9 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                                           resources.largest_allocation(), context_);
   if (!spec->is_stream()) return;
 
-  const std::vector<job::Buffer>& buffers = job_->instance.buffers;
-  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
-  source_ = input->content == job::Content::lines
-                ? run::open_line_source(*job_, input - buffers.begin(), context_)
-                : run::open_array_source(*job_, context_);
+  source_ = run::open_source(*job_, context_);
   results_ = run::describe_results(*job_, source_);
-  run::name_known_shapes(job_->instance, job_->scope);
+
   job::check_requirements(*spec, job_->scope);
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");

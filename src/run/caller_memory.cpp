@@ -2,9 +2,30 @@
 
 #include <fmt/core.h>
 
+#include "run/refusals.h"
+
 namespace clyoke::run {
+namespace {
+
+Receiver with_typed_errors(Receiver receiver) {
+  return [receiver = std::move(receiver)](std::uint64_t offset, std::span<const std::byte> bytes) {
+    try {
+      receiver(offset, bytes);
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      throw Error(ErrorKind::output,
+                  fmt::format("a receiver failed: {}", as_error(std::current_exception()).what()));
+    }
+  };
+}
+
+}  // namespace
 
 CallerMemory::CallerMemory(RunOptions& options) {
+  for (Output& output : options.outputs) {
+    if (output.receiver) output.receiver = with_typed_errors(std::move(output.receiver));
+  }
   for (const Input& input : options.inputs) {
     const std::string name = fmt::format("<memory {}>", loans_.size() + 1);
     loans_[name] = std::make_shared<io::Loan>(input.bytes, input.width);

@@ -5,7 +5,7 @@
 
 namespace clyoke::run {
 
-/// Lends a run its caller's inputs, for as long as this lives.
+/// Lends a run its caller's inputs and receivers, for as long as this lives.
 class CallerMemory {
  public:
   /// Names each of the `inputs` among the files or values of `options`.
