@@ -124,11 +124,11 @@ void Examination::explain(const Answers& low, const Answers& high) {
   };
   std::ranges::for_each(unwritten_, settle);
   if (open.empty()) return;
+  for (const Difference& difference : open) unsteady_.insert(difference.answer);
 
   const Answers again = run_uneven({});
   for (const Difference& difference : differences(low, again, options_.tolerance)) {
     if (!settle(difference.answer)) continue;
-    unsteady_.insert(difference.answer);
     findings_.push_back(disagreement(
         "unrepeatable", {low, "in one run"}, {again, "in the next"}, difference,
         "Work-items race: one writes what another reads or writes. --deep finds the lines."));

@@ -48,7 +48,7 @@ class Examination {
   std::vector<Finding> findings_;
   std::vector<Spot> spots_;
   std::vector<Spot> overrun_spots_;
-  /// Answers, by index, that are known to differ with the poison or from run to run.
+  /// Answers, by index, with gaps, and those that differ with the poison or from run to run.
   std::set<std::size_t> unwritten_;
   std::set<std::size_t> unsteady_;
   std::uint64_t steps_done_ = 0;

@@ -19,7 +19,9 @@ constexpr std::uint64_t widest_tuned_group = 1024;
 
 constexpr int most_runs = 5;
 constexpr double most_seconds_repeating = 0.1;
-constexpr double hopeless_loss = 1.5;
+/// How far behind a setting must be to get no second run, and no third.
+constexpr double hopeless_loss = 3;
+constexpr double clear_loss = 1.3;
 
 std::uint64_t required_by(const ChunkRules& rules) {
   return rules.multiple.is_required ? rules.multiple.records : 1;
@@ -131,7 +133,7 @@ double SettingTimer::shortest_time(Trial& trial, std::optional<double> to_beat) 
   double spent = shortest;
   for (int runs = 1; runs < most_runs; ++runs) {
     if (runs > 1 && spent > most_seconds_repeating) break;
-    if (to_beat && shortest > *to_beat * hopeless_loss) break;
+    if (to_beat && shortest > *to_beat * (runs == 1 ? hopeless_loss : clear_loss)) break;
     const double seconds = trial.time(sample_);
     spent += seconds;
     shortest = std::min(shortest, seconds);

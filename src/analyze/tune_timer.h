@@ -13,7 +13,7 @@ class SettingTimer {
  public:
   SettingTimer(Workload& workload, run::DeviceSlot& slot, const TuneOptions& options);
 
-  /// The shortest of a few runs, or just one run if that is far behind `to_beat`. Throws an Error
+  /// The shortest of a few runs, and of fewer if it is far behind `to_beat`. Throws an Error
   /// that says why, if the setting is of no use.
   double measure(const run::Tuning& tuning, std::optional<double> to_beat);
   /// The same for a setting that has passed.

@@ -43,10 +43,10 @@ int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
   const bool is_json = flags.has("json");
   const std::size_t shown = report.findings.size();
   if (!is_json) analysis.print(findings_text(report.findings));
-  if (deep) deep->add_to(report);
+  const bool was_deep = deep && deep->add_to(report);
   analysis.print(is_json ? to_json(report)
                          : findings_text(std::span(report.findings).subspan(shown)) +
-                               verdict_text(report, deep.has_value()));
+                               verdict_text(report, was_deep));
   return report.findings.empty() ? 0 : 1;
 }
 

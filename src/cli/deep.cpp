@@ -1,5 +1,6 @@
 #include "cli/deep.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -61,14 +62,20 @@ class MemoryFile {
   int descriptor_;
 };
 
+/// Standard input from `offset`, for one reader alone, or -1 if it cannot be read again.
+int reopen_standard_input(off_t offset) {
+  const int descriptor = offset < 0 ? -1 : open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
+  if (descriptor >= 0) lseek(descriptor, offset, SEEK_SET);
+  return descriptor;
+}
+
 /// One run under Oclgrind. It is killed if it is dropped before its end.
 class Simulation {
  public:
-  Simulation(const std::string& oclgrind, const std::vector<std::string>& arguments,
-             DeviceType role)
+  Simulation(const DeepCheck::Command& command, DeviceType role)
       : label_(fmt::format("Oclgrind as a {}", role == DeviceType::cpu ? "CPU" : "GPU")) {
     // Optimised code loses its lines, and holds instructions that Oclgrind does not know.
-    std::vector<std::string> words = {oclgrind,
+    std::vector<std::string> words = {command.oclgrind,
                                       "--data-races",
                                       "--build-options",
                                       "-cl-opt-disable",
@@ -79,7 +86,7 @@ class Simulation {
                                       "--log",
                                       log_.path(),
                                       std::filesystem::read_symlink("/proc/self/exe")};
-    words.insert(words.end(), arguments.begin(), arguments.end());
+    words.insert(words.end(), command.arguments.begin(), command.arguments.end());
     std::vector<std::string> variables = {fmt::format("{}={}", role_variable, name_of(role))};
     for (char** variable = environ; *variable != nullptr; ++variable)
       variables.emplace_back(*variable);
@@ -88,14 +95,19 @@ class Simulation {
     posix_spawn_file_actions_init(&streams);
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
       posix_spawn_file_actions_adddup2(&streams, printed_.descriptor(), stream);
-    const int failure = posix_spawn(&process_, oclgrind.c_str(), &streams, nullptr,
+    const int input = reopen_standard_input(command.input_offset);
+    if (input >= 0) posix_spawn_file_actions_adddup2(&streams, input, STDIN_FILENO);
+    const int failure = posix_spawn(&process_, command.oclgrind.c_str(), &streams, nullptr,
                                     as_c_strings(words).data(), as_c_strings(variables).data());
     posix_spawn_file_actions_destroy(&streams);
-    if (failure != 0) throw std::system_error(failure, std::generic_category(), oclgrind);
+    if (input >= 0) close(input);
+    if (failure != 0) throw std::system_error(failure, std::generic_category(), command.oclgrind);
   }
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
-  ~Simulation() {
+  ~Simulation() { stop(); }
+
+  void stop() {
     if (!has_ended()) kill(process_, SIGKILL);
   }
 
@@ -135,32 +147,31 @@ class Simulation {
   bool has_ended_ = false;
 };
 
-/// Returns the signal that came first, if one did.
-std::optional<int> simulate(const std::string& oclgrind, const std::vector<std::string>& arguments,
-                            CheckReport& report) {
-  Simulation cpu(oclgrind, arguments, DeviceType::cpu);
-  Simulation gpu(oclgrind, arguments, DeviceType::gpu);
+}  // namespace
+
+DeepCheck::DeepCheck(Arguments arguments)
+    : command_{find_oclgrind(),
+               {arguments.begin(), arguments.end()},
+               lseek(STDIN_FILENO, 0, SEEK_CUR)} {}
+
+bool DeepCheck::add_to(CheckReport& report) const {
+  Simulation cpu(command_, DeviceType::cpu);
+  Simulation gpu(command_, DeviceType::gpu);
   while (!cpu.has_ended() || !gpu.has_ended()) {
-    if (const auto signal = stop_signal()) return signal;
+    if (const auto signal = stop_signal()) {
+      cpu.stop();
+      gpu.stop();
+      exit_now(128 + *signal);
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   cpu.add_to(report);
   gpu.add_to(report);
   // Pinned values may suit only one of the two, but a check that saw nothing must not pass.
-  if (report.findings.empty() && !cpu.failure().empty() && !gpu.failure().empty()) {
-    throw Error(ErrorKind::arguments,
-                "--deep could not run the job under Oclgrind: " + gpu.failure());
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-DeepCheck::DeepCheck(Arguments arguments)
-    : oclgrind_(find_oclgrind()), arguments_(arguments.begin(), arguments.end()) {}
-
-void DeepCheck::add_to(CheckReport& report) const {
-  if (const auto signal = simulate(oclgrind_, arguments_, report)) exit_now(128 + *signal);
+  if (cpu.failure().empty() || gpu.failure().empty()) return true;
+  if (!report.findings.empty()) return false;
+  throw Error(ErrorKind::arguments,
+              "--deep could not run the job under Oclgrind: " + gpu.failure());
 }
 
 std::optional<DeviceType> DeepCheck::role_of_this_process() {

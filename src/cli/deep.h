@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,18 +15,25 @@ namespace clyoke::cli {
 /// after a kernel has crashed this one.
 class DeepCheck {
  public:
+  struct Command {
+    std::string oclgrind;
+    std::vector<std::string> arguments;
+    /// Where standard input stood before the check read it, or -1 if it is not a file.
+    std::int64_t input_offset = -1;
+  };
+
   /// Throws ErrorKind::arguments if Oclgrind is not installed.
   explicit DeepCheck(Arguments arguments);
 
-  /// Blocks until both have ended. A stop signal ends them and this process.
-  void add_to(CheckReport& report) const;
+  /// Blocks until both have ended, and returns whether either got through. A stop signal ends them
+  /// and this process.
+  bool add_to(CheckReport& report) const;
 
   /// What this process is to pose as, if it is one of the two.
   static std::optional<DeviceType> role_of_this_process();
 
  private:
-  std::string oclgrind_;
-  std::vector<std::string> arguments_;
+  Command command_;
 };
 
 }  // namespace clyoke::cli

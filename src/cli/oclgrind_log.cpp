@@ -20,7 +20,7 @@ struct Complaint {
 };
 
 constexpr std::array complaints = {
-    Complaint{"is unaligned", "unaligned", "uses a pointer that is not aligned to its type",
+    Complaint{"is not aligned", "unaligned", "uses a pointer that is not aligned to its type",
               "Use vload and vstore for vectors at any address."},
     Complaint{"Unaligned", "unaligned", "uses a pointer that is not aligned to its type", ""},
     Complaint{"Invalid read", "read-out-of-bounds", "reads out of bounds", ""},

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -37,6 +38,7 @@ def line_of(text):
 
 def test_a_neighbour_read_with_no_halo(clyoke):
     found = findings(clyoke, "no_halo")
+    assert found.keys() == {"read-out-of-bounds"}
     assert "past the end of 'x'" in found["read-out-of-bounds"]["message"]
     assert "halo" in found["read-out-of-bounds"]["advice"]
 
@@ -184,10 +186,11 @@ def test_deep_gives_the_lines(clyoke, kernel, kind, lines):
 
 @needs_oclgrind
 def test_deep_passes_a_sound_kernel_but_not_one_that_it_could_not_run(clyoke):
-    args = *planted(clyoke, "sound"), "shift=1", "--deep", *ONE_DEVICE
-    report = check(clyoke, *args)
-    assert (report["findings"], report["notes"]) == ([], [])
-    piped = clyoke.call("check", *args[:3], *args[4:], stdin=b"1\n2\n")
+    args = "check", MISTAKES, "--kernel", "sound", "shift=1", "--deep", *ONE_DEVICE
+    with clyoke.write("x.txt", column_of(range(RECORDS))).open() as redirected:
+        printed, _ = clyoke.start(*args, stdin=redirected, stdout=subprocess.PIPE).communicate()
+    assert printed == b"no mistake found in 100 records on 1 device, and under Oclgrind\n"
+    piped = clyoke.call(*args, stdin=b"1\n2\n")
     assert piped.returncode == 2
     assert b"comes from a pipe" in piped.stderr
 

@@ -8,6 +8,7 @@ import pytest
 from conftest import ONE_DEVICE, WITH_GPU, Clyoke, layer
 from jobs import FOLDER, bare, column_of, job
 
+TUNABLE = job("tunable")
 NUMBERS = column_of(range(1024))
 
 
@@ -22,9 +23,8 @@ def tune(clyoke, *args, budget=600, **options):
     return json.loads(done.stdout)["devices"]
 
 
-def mode_of_a_run(clyoke, *args, source=None, **options):
+def mode_of_a_run(clyoke, *args, source=TUNABLE, **options):
     """The kernel prints the value that it was built with."""
-    source = source or job("tunable")
     done = clyoke.call("run", source, *ONE_DEVICE, *args, stdin=b"1\n2\n", **options)
     assert (done.returncode, done.stdout) == (0, b"3\n6\n"), done.stderr.decode()
     return int(done.stderr.split(b"mode ")[1].split()[0])
@@ -32,7 +32,7 @@ def mode_of_a_run(clyoke, *args, source=None, **options):
 
 def test_the_fastest_sound_candidate_wins(clyoke):
     # The two devices are alike, so one stands for both.
-    (tuning,) = tune(clyoke, job("tunable"))
+    (tuning,) = tune(clyoke, TUNABLE)
     dropped = {it["values"]["MODE"]: it["why_dropped"] for it in tuning["candidates"]}
     assert dropped.keys() == {1, 2, 3, 4, 6}
     assert dropped[1] == dropped[2] == ""
@@ -44,7 +44,7 @@ def test_the_fastest_sound_candidate_wins(clyoke):
 
 def test_run_uses_the_winner_for_that_source_and_device_only(clyoke):
     assert mode_of_a_run(clyoke) == 1
-    printed = clyoke.call("tune", job("tunable"), "--budget", 600, stdin=NUMBERS).stdout.decode()
+    printed = clyoke.call("tune", TUNABLE, "--budget", 600, stdin=NUMBERS).stdout.decode()
     assert " ms  MODE=1\n" in printed
     assert "dropped  MODE=3: changes the result" in printed
     assert "times as fast as the default" in printed
@@ -52,11 +52,11 @@ def test_run_uses_the_winner_for_that_source_and_device_only(clyoke):
     assert mode_of_a_run(clyoke, "MODE=1") == 1
     assert mode_of_a_run(clyoke, env=layer(gpu=True)) == 1
     clyoke.write("tunable.cl", (FOLDER / "tunable.cl").read_text() + "// changed\n")
-    assert mode_of_a_run(clyoke, source=shutil.copy(job("tunable"), clyoke.folder)) == 1
+    assert mode_of_a_run(clyoke, source=shutil.copy(TUNABLE, clyoke.folder)) == 1
 
 
 def test_a_damaged_cache_gives_the_defaults(clyoke):
-    kept = Path(tune(clyoke, job("tunable"))[0]["kept_in"])
+    kept = Path(tune(clyoke, TUNABLE)[0]["kept_in"])
     whole = kept.read_bytes()
     for damaged in [b"", whole[:-5], whole.replace(b"MODE 2", b"MODE 3"), bytes(range(256)) * 999]:
         assert damaged != whole
@@ -70,21 +70,21 @@ def test_a_damaged_cache_gives_the_defaults(clyoke):
 def test_a_cache_that_cannot_be_written_stops_nothing(clyoke):
     # Unlike a folder without write permission, this also stops root.
     unwritable = {"CLYOKE_CACHE": str(clyoke.write("file", "") / "cache")}
-    (tuning,) = tune(clyoke, job("tunable"), env=unwritable)
+    (tuning,) = tune(clyoke, TUNABLE, env=unwritable)
     assert (tuning["winner"]["values"], tuning["kept_in"]) == ({"MODE": 2}, "")
     assert "not kept" in tuning["notes"][-1]
     assert mode_of_a_run(clyoke, env=unwritable) == 1
 
 
 def test_a_spent_budget_leaves_the_default(clyoke):
-    (tuning,) = tune(clyoke, job("tunable"), budget=1e-9)
+    (tuning,) = tune(clyoke, TUNABLE, budget=1e-9)
     assert [it["values"] for it in tuning["candidates"]] == [{"MODE": 1}]
     assert (tuning["winner"]["values"], tuning["complete"]) == ({"MODE": 1}, False)
 
 
 def test_the_search_outlives_a_default_that_loses_the_context(clyoke):
     once = layer(fail_call="clEnqueueNDRangeKernel", fail_at=1, context_lost=True)
-    (tuning,) = tune(clyoke, job("tunable"), *ONE_DEVICE, env=once)
+    (tuning,) = tune(clyoke, TUNABLE, *ONE_DEVICE, env=once)
     assert "CL_OUT_OF_RESOURCES" in tuning["candidates"][0]["why_dropped"]
     assert tuning["winner"]["values"] == {"MODE": 2}
 
@@ -117,6 +117,6 @@ def test_a_resident_job(clyoke):
     [(["MODE=4"], "this mode does not build"), (["--budget", 0], "--budget takes a number")],
 )
 def test_bad_requests(clyoke, args, message):
-    done = clyoke.call("tune", job("tunable"), *args, stdin=NUMBERS)
+    done = clyoke.call("tune", TUNABLE, *args, stdin=NUMBERS)
     assert done.returncode == 2
     assert message in done.stderr.decode()
