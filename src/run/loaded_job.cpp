@@ -173,7 +173,8 @@ io::ArrayRequest LoadedJob::array_request(const job::Buffer& buffer) const {
   // The option is for the files given in place. A table whose name tells its format keeps it.
   const bool is_given_in_place = options.files == buffer.files;
   const bool is_side_table = buffer.role() != job::Role::input && !is_given_in_place;
-  if (is_side_table && io::format_of_extension(buffer.files.front())) request.format.reset();
+  const auto told = is_side_table ? io::format_of_extension(buffer.files.front()) : std::nullopt;
+  if (told && told != request.format) request.format.reset();
   return request;
 }
 

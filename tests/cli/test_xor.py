@@ -61,6 +61,13 @@ def test_a_key_file_longer_than_the_input(clyoke):
     assert clyoke.run(JOB, "key=key.bin", stdin=data) == xored(data, key)
 
 
+def test_a_key_file_of_text_is_taken_as_bytes_on_request(clyoke):
+    data, key = random_bytes(100), b"open sesame\n"
+    clyoke.write("key.bin", key)
+    assert "raw to take its bytes" in clyoke.error(JOB, "key=key.bin", stdin=data)
+    assert clyoke.run(JOB, "key=key.bin", "--input-format", "raw", stdin=data) == xored(data, key)
+
+
 def test_empty_input(clyoke):
     clyoke.write("in", b"")
     clyoke.run(JOB, "in", "key=1", "-o", "out")

@@ -27,7 +27,9 @@ StoredType raw_type(Stream& stream, const ArrayRequest& request) {
   // Any text is also a valid run of one-byte values, so there the user's word decides.
   const bool is_meant = request.format == ArrayFormat::raw && size_of(request.type) == 1;
   if (!is_meant && looks_like_text(stream)) {
-    refuse_input(stream.name(), "holds text, not raw values; pass --input-format text");
+    refuse_input(stream.name(),
+                 fmt::format("holds text, not raw values; pass --input-format text{}",
+                             size_of(request.type) == 1 ? ", or raw to take its bytes" : ""));
   }
   return {raw_type_of_extension(without_archive_extension(stream.name())).value_or(request.type)};
 }
