@@ -4,6 +4,7 @@ project(clyoke VERSION 0.1.0 LANGUAGES CXX
 
 option(CLYOKE_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(CLYOKE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CLYOKE_FUZZ "Instrument the parsers for libFuzzer, which needs Clang" OFF)
 option(CLYOKE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -23,6 +23,8 @@ target_include_directories(test_layer PRIVATE ${OpenCL_INCLUDE_DIRS})
 set_target_properties(test_layer PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 clyoke_configure(test_layer)
 
+add_subdirectory(fuzz)
+
 # The system's Python, which sees the distribution's NumPy and pytest.
 find_program(CLYOKE_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)

@@ -73,7 +73,7 @@ std::optional<std::vector<std::uint64_t>> probe_index(std::string_view text) {
     if (status != std::errc()) return std::nullopt;
     text.remove_prefix(end - text.data());
   }
-  return text == "]" ? std::optional(index) : std::nullopt;
+  return text == "]" && !index.empty() ? std::optional(index) : std::nullopt;
 }
 
 }  // namespace clyoke::job
