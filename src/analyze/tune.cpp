@@ -35,7 +35,7 @@ class Tuner {
         axes_(workload.job(), device_),
         cache_(workload.job(), device_),
         timer_(workload, slot, options),
-        result_{.device = device_} {}
+        result_{.device = slot.description()} {}
 
   /// Throws the first setting's error if none works.
   DeviceTuning carry_out() {
