@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/progress.h"
+
 namespace clyoke::cli {
 namespace {
 
