@@ -25,6 +25,11 @@ clyoke_configure(test_layer)
 
 add_subdirectory(fuzz)
 
+add_library(test_disk MODULE disk/disk.cpp)
+target_compile_options(test_disk PRIVATE -O0)
+set_target_properties(test_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+clyoke_configure(test_disk)
+
 # The system's Python, which sees the distribution's NumPy and pytest.
 find_program(CLYOKE_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)

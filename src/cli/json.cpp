@@ -59,6 +59,7 @@ std::string to_json(const Report& report) {
                  {"resumed_records", report.resumed_records},
                  {"steps", report.steps.value_or(0)},
                  {"stepping_s", report.stepping_s},
+                 {"resumed_steps", report.resumed_steps},
                  {"read_s", report.read_s},
                  {"write_s", report.write_s},
                  {"limit", name_of(report.limit)},

@@ -84,7 +84,8 @@ std::string summary_of(const Report& report) {
                          ? "no work: " + note
                          : share_text(report, device) + (note.empty() ? "" : "; " + note)});
   }
-  const std::uint64_t work = report.steps.value_or(report.records - report.resumed_records);
+  const std::uint64_t work =
+      report.steps ? *report.steps - report.resumed_steps : report.records - report.resumed_records;
   return fmt::format("{}: {} in {} ({}), limited by {}\n{}", report.job,
                      counted(work, report.steps ? "step" : "record"), brief_time(report.wall_s),
                      rate_text(work, report.wall_s), name_of(report.limit), aligned(table, "  "));

@@ -51,6 +51,20 @@ std::optional<int> watch(const Run& run, bool shows_bar) {
   return std::nullopt;
 }
 
+constexpr std::string_view resume_advice =
+    "the work so far is kept: to go on, add --resume to the same command";
+
+/// Other failures need a change that `--resume` would refuse.
+Report report_of(const Run& run) {
+  try {
+    return run.wait();
+  } catch (const Error& error) {
+    const bool may_pass = error.kind() == ErrorKind::device || error.kind() == ErrorKind::output;
+    if (!may_pass || !run.progress().can_resume) throw;
+    throw Error(error.kind(), fmt::format("{}\nclyoke: {}", error.what(), resume_advice));
+  }
+}
+
 /// Returns the exit status.
 int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
               RunRecords records, Clock::time_point began) {
@@ -61,8 +75,11 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
   catch_faults();
   const std::chrono::duration<double> start_up = Clock::now() - began;
   const Run run = engine.submit(job, std::move(options));
-  if (const auto signal = watch(run, is_watched && !rows_share_screen)) return 128 + *signal;
-  Report report = run.wait();
+  if (const auto signal = watch(run, is_watched && !rows_share_screen)) {
+    if (run.progress().can_resume) tell_user(fmt::format("clyoke: stopped; {}\n", resume_advice));
+    return 128 + *signal;
+  }
+  Report report = report_of(run);
 
   // To the user, finding the drivers is part of the run.
   count_earlier_start(report, start_up.count());

@@ -85,6 +85,8 @@ struct Report {
   /// For a resident job: the steps of its members, and the time that their loops took, both summed.
   std::optional<std::uint64_t> steps;
   double stepping_s = 0;
+  /// Those of the steps that the run which this one resumed had made.
+  std::uint64_t resumed_steps = 0;
   /// The time during which some input was being read or waited for, and some output written.
   double read_s = 0;
   double write_s = 0;
@@ -106,6 +108,8 @@ struct Progress {
   Report so_far;
   /// From 0 to 1, if the size of the work is known.
   std::optional<double> fraction;
+  /// If the run stops short of its end, `RunOptions::resume` can go on from a checkpoint.
+  bool can_resume = false;
 };
 
 }  // namespace clyoke

@@ -214,7 +214,8 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
             .about = root.text_of("about"),
             .example = root.text_of("example"),
             .is_starter = root.flag_of("starter"),
-            .folder = folder};
+            .folder = folder,
+            .text = std::string(text)};
   for (const Setting& at : root.entries_of("params")) spec.parameters.push_back(read_parameter(at));
   for (const Setting& at : root.entries_of("tune")) spec.tuning.push_back(read_tuning(at));
   for (const Setting& at : root.entries_of("buffers")) spec.buffers.push_back(read_buffer(at));

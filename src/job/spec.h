@@ -141,6 +141,8 @@ struct Spec {
   std::vector<KernelSpec> run;
   std::vector<KernelSpec> finish;
   std::optional<LoopSpec> loop;
+  /// The job file itself, by which a journal knows it.
+  std::string text;
 
   bool is_stream() const;
   const ParameterSpec* find_parameter(std::string_view parameter) const;

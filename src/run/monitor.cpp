@@ -104,10 +104,16 @@ void Monitor::record_wait(device::Clock::time_point since, std::string what) {
   record(std::nullopt, {&wait, 1});
 }
 
-void Monitor::count_resumed(std::uint64_t records) {
+void Monitor::count_resumed(std::uint64_t records, std::uint64_t steps) {
   const std::scoped_lock lock(mutex_);
   progress_.so_far.records += records;
   progress_.so_far.resumed_records += records;
+  progress_.so_far.resumed_steps += steps;
+}
+
+void Monitor::note_resumable() {
+  const std::scoped_lock lock(mutex_);
+  progress_.can_resume = true;
 }
 
 void Monitor::credit(std::size_t device, std::uint64_t records) {

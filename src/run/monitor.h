@@ -47,8 +47,10 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
               const device::Load& load = {});
   /// The run has been waiting for input from `since` until now.
   void record_wait(device::Clock::time_point since, std::string what);
-  /// Counts the records that an earlier run finished.
-  void count_resumed(std::uint64_t records);
+  /// Counts the work that an earlier run finished.
+  void count_resumed(std::uint64_t records, std::uint64_t steps = 0);
+  /// The run has a checkpoint on the disk.
+  void note_resumable();
   /// Counts a chunk whose result is used.
   void credit(std::size_t device, std::uint64_t records);
   void count_steps(std::size_t device, std::uint64_t steps);

@@ -24,6 +24,23 @@ double cell_as_double(const std::byte* cells, std::uint64_t row) {
   return static_cast<double>(value);
 }
 
+std::shared_ptr<io::OutputFile> open_destination(const Destination& destination,
+                                                 const RunOptions& options,
+                                                 const io::ReadContext& context) {
+  if (destination.receiver) return std::make_shared<io::OutputFile>(destination.receiver);
+  return std::make_shared<io::OutputFile>(destination.path, options.standard_output,
+                                          context.interrupt);
+}
+
+/// What is written only at the end can go anywhere but the caller's memory.
+std::optional<std::string> obstacle_to_resuming(const Destination& destination,
+                                                const io::OutputFile& file, bool grows) {
+  if (destination.receiver) return "an output is the caller's memory";
+  if (!grows || destination.path == "/dev/null") return std::nullopt;
+  if (file.partial() == nullptr) return file.name() + " is not a file; name one with -o";
+  return std::nullopt;
+}
+
 }  // namespace
 
 NewFolders::~NewFolders() {
@@ -43,8 +60,10 @@ void NewFolders::make(const std::filesystem::path& folder) {
 
 Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& destinations,
                  std::optional<std::uint64_t> records, const job::Scope& parameters,
-                 const RunOptions& options, const io::ReadContext& context)
-    : results_(std::move(results)), is_read_(results_.size()) {
+                 const RunOptions& options, const io::ReadContext& context, const Outputs* earlier)
+    : results_(std::move(results)),
+      is_read_(results_.size()),
+      folders_(earlier != nullptr ? earlier->folders_ : std::make_shared<NewFolders>()) {
   std::vector<io::Column> columns;
   columns.reserve(results_.size());
   for (const Result& result : results_) columns.push_back(result.column);
@@ -53,14 +72,14 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     for (const std::size_t result : destination.results) is_read_[result] = true;
     const std::size_t first = destination.results.front();
     if (destination.is_in_named_folder) {
-      folders_.make(std::filesystem::path(destination.path).parent_path());
+      folders_->make(std::filesystem::path(destination.path).parent_path());
     }
     Open& open = open_.emplace_back();
     open.rows = results_[first].rows;
-    open.file = destination.receiver
-                    ? std::make_unique<io::OutputFile>(destination.receiver)
-                    : std::make_unique<io::OutputFile>(destination.path, options.standard_output,
-                                                       context.interrupt);
+    open.file = earlier != nullptr ? earlier->open_[open_.size() - 1].file
+                                   : open_destination(destination, options, context);
+    const bool grows = !open.rows || options.snapshot_every;
+    files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     if (is_text(destination.format)) {
       open.sink = io::make_text_sink(*open.file, columns, destination.results,
                                      text_layout(destination, parameters, options), context.pool);
@@ -69,6 +88,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
           io::make_npy_sink(*open.file, columns[first], first,
                             {results_[first].is_single_record, open.rows ? open.rows : records});
     } else if (destination.format == OutputFormat::png) {
+      if (!open.rows) files_.obstacle = "a picture of streamed rows is not written until the end";
       open.sink =
           io::make_picture_sink(*open.file, columns[first], first, open.rows ? open.rows : records);
     } else {
@@ -127,18 +147,27 @@ std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destinat
   };
 }
 
+void Outputs::go_on_after(std::uint64_t records) {
+  for (const Open& open : open_) {
+    if (!open.rows && open.file->partial() != nullptr) open.sink->go_on_after(records);
+  }
+}
+
 void Outputs::write(const io::Rows& rows) {
   for (const Open& open : open_) {
     if (!open.rows) open.sink->write(rows);
   }
 }
 
-void Outputs::finish(const std::vector<io::Cells>& cells) {
+void Outputs::complete(const std::vector<io::Cells>& cells) {
   for (const Open& open : open_) {
     if (open.rows) open.sink->write({*open.rows, cells});
     open.sink->finish();
-    open.file->close();
   }
+}
+
+void Outputs::publish() {
+  for (const Open& open : open_) open.file->close();
   for (const Open& open : open_) open.file->publish();
 }
 

@@ -10,6 +10,7 @@
 #include "io/source/byte_store.h"
 #include "job/instance.h"
 #include "run/destinations.h"
+#include "run/journal/journal.h"
 
 namespace clyoke::run {
 
@@ -30,22 +31,29 @@ class NewFolders {
 /// work starts, and none appears until all are complete. Cells are indexed like the results.
 class Outputs {
  public:
-  /// `records` is the length of the streamed results, if it is known.
+  /// `records` is the length of the streamed results, if it is known. The files of `earlier`,
+  /// which has the same destinations and has written nothing, are used instead of opening them.
   Outputs(std::vector<Result> results, const std::vector<Destination>& destinations,
           std::optional<std::uint64_t> records, const job::Scope& parameters,
-          const RunOptions& options, const io::ReadContext& context);
+          const RunOptions& options, const io::ReadContext& context,
+          const Outputs* earlier = nullptr);
 
   /// Whether some file or the `--where` condition reads that result.
   bool reads(std::size_t result) const { return is_read_[result]; }
 
+  const Journal::Files& files() const { return files_; }
+  /// The journal has wound the files back to that many records of the streamed results.
+  void go_on_after(std::uint64_t records);
+
   /// Appends rows of the streamed results.
   void write(const io::Rows& rows);
-  /// Writes the other results, and gives every file its name.
-  void finish(const std::vector<io::Cells>& cells);
+  /// Writes the other results. The journal, or else `publish`, then gives every file its name.
+  void complete(const std::vector<io::Cells>& cells);
+  void publish();
 
  private:
   struct Open {
-    std::unique_ptr<io::OutputFile> file;
+    std::shared_ptr<io::OutputFile> file;
     std::unique_ptr<io::Sink> sink;
     /// Empty for streamed results.
     std::optional<std::uint64_t> rows;
@@ -59,7 +67,8 @@ class Outputs {
 
   std::vector<Result> results_;
   std::vector<bool> is_read_;
-  NewFolders folders_;
+  std::shared_ptr<NewFolders> folders_;
+  Journal::Files files_;
   std::vector<Open> open_;
 };
 

@@ -228,3 +228,15 @@ def test_memory_does_not_grow_with_the_steps(clyoke):
     # The first run compiles, which takes memory.
     _, short, long = map(peak_kib, [1, 20_000, 200_000])
     assert 0 < long < short + 4096
+
+
+def test_a_timeout_ends_a_step_that_never_does(clyoke):
+    args = [RING, "--timeout", 0.3, "--device", "0:0", "-o", "out/"]
+    assert "timeout of 0.3 s" in clyoke.error(*args, status=1, env=layer(hang_at=3))
+    assert not (clyoke.folder / "out").exists()
+
+
+def test_a_member_that_fails_on_two_of_three_devices_fails_the_run(clyoke):
+    clyoke.env["POCL_DEVICES"] += " " + clyoke.env["POCL_DEVICES"].split()[0]
+    failing = layer(fail_call="clEnqueueNDRangeKernel", fail_at=1)
+    assert "failed on two devices" in clyoke.error(RING, "-o", "out/", status=1, env=failing)

@@ -183,12 +183,28 @@ TEST_CASE_FIXTURE(Library, "runs beyond the most wait their turn, and can be can
   CHECK(y[5] == 18);
 }
 
-TEST_CASE_FIXTURE(Library, "a handle outlives its Engine") {
-  const Job endless = Job::from_source("kernel void spin(global uint* v) { ++v[0]; }", R"(
+Job endless() {
+  return Job::from_source("kernel void spin(global uint* v) { ++v[0]; }", R"(
     buffers.v = { role = "state", type = "uint", shape = [1], fill = 0, save = true }
     run = [{ kernel = "spin", global = [1] }]
     loop = { steps = 1000000000000 })");
-  const Run run = Engine(two_devices()).submit(endless, {.outputs = {Output::into(y)}});
+}
+
+TEST_CASE_FIXTURE(Library, "the caller's memory takes no snapshots, and cannot be resumed") {
+  const auto refusal = [](const Job& job, const RunOptions& options) {
+    return error_of([&] { engine().submit(job, options).wait(); });
+  };
+  RunOptions options = scaling(2);
+  options.resume = true;
+  CHECK(refusal(job(), options).c_str() == Contains("an input is the caller's memory"));
+  CHECK(refusal(endless(), {.outputs = {Output::into(y)}, .resume = true}).c_str() ==
+        Contains("an output is the caller's memory"));
+  CHECK(refusal(endless(), {.outputs = {Output::into(y)}, .snapshot_every = 2}).c_str() ==
+        Contains("snapshots are numbered files"));
+}
+
+TEST_CASE_FIXTURE(Library, "a handle outlives its Engine") {
+  const Run run = Engine(two_devices()).submit(endless(), {.outputs = {Output::into(y)}});
   CHECK(kind_of(run) == ErrorKind::cancelled);
 }
 

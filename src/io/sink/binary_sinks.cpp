@@ -54,6 +54,12 @@ class NpySink : public Sink {
     records_ += rows.count;
   }
 
+  void go_on_after(std::uint64_t records) override {
+    records_ = records;
+    // The stopped run may not have known the length.
+    layout_.records.reset();
+  }
+
   void finish() override {
     begin();
     if (layout_.records) return;
@@ -63,7 +69,7 @@ class NpySink : public Sink {
 
  private:
   void begin() {
-    if (std::exchange(has_begun_, true)) return;
+    if (file_.size() > 0) return;
     const std::string text = header(layout_.records.value_or(0));
     file_.write(std::as_bytes(std::span(text)));
   }
@@ -94,7 +100,6 @@ class NpySink : public Sink {
   std::size_t index_;
   NpyLayout layout_;
   std::uint64_t records_ = 0;
-  bool has_begun_ = false;
 };
 
 }  // namespace

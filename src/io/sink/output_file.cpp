@@ -3,12 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 #include <csignal>
-#include <random>
-#include <system_error>
 #include <thread>
 
 #include "clyoke/error.h"
@@ -19,10 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int wide_pipe_bytes = 1 << 20;
-
-std::string cannot_write(const std::string& name, int error_number) {
-  return fmt::format("cannot write {}: {}", name, std::generic_category().message(error_number));
-}
 
 /// Where a write to `path` would land, even if nothing is there yet. It stops inside /proc, whose
 /// links stand for open descriptors.
@@ -63,8 +56,7 @@ OutputFile::OutputFile(const std::string& path, int standard_output,
   } else if (is_written_in_place(path)) {
     open_in_place(path);
   } else {
-    target_ = behind_links(path);
-    open_partial();
+    open_partial(behind_links(path));
   }
 }
 
@@ -83,10 +75,6 @@ void OutputFile::open_standard_output(int descriptor) {
   if (!file_) fail(errno);
 }
 
-OutputFile::~OutputFile() {
-  if (!partial_.empty()) unlink(partial_.c_str());
-}
-
 void OutputFile::open_in_place(const std::string& path) {
   while (true) {
     file_ = Descriptor(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
@@ -100,30 +88,26 @@ void OutputFile::open_in_place(const std::string& path) {
   fcntl(file_.get(), F_SETPIPE_SZ, wide_pipe_bytes);
 }
 
-void OutputFile::open_partial() {
-  struct stat existing{};
-  const bool exists = stat(target_.c_str(), &existing) == 0;
-  if (!exists && errno != ENOENT) throw Error(ErrorKind::arguments, cannot_write(name_, errno));
-  if (exists && S_ISDIR(existing.st_mode)) {
-    throw Error(ErrorKind::arguments, cannot_write(name_, EISDIR));
-  }
-  if (exists && access(target_.c_str(), W_OK) != 0) {
-    throw Error(ErrorKind::arguments, cannot_write(name_, errno));
-  }
-  constexpr std::size_t longest_stem = 200;
-  const fs::path partial =
-      target_.parent_path() / fmt::format("{}.{:08x}.partial",
-                                          target_.filename().string().substr(0, longest_stem),
-                                          std::random_device()());
-  file_ = Descriptor(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file_) throw Error(ErrorKind::arguments, cannot_write(name_, errno));
-  partial_ = partial;
-  if (exists) fchmod(file_.get(), existing.st_mode & ACCESSPERMS);
+void OutputFile::open_partial(fs::path target) {
+  partial_ = std::make_unique<PartialFile>(std::move(target), name_);
+  // Closing this one reports late errors, while the other holds the lock until the rename.
+  file_ = Descriptor(fcntl(partial_->descriptor(), F_DUPFD_CLOEXEC, 0));
+  if (!file_) fail(errno);
+}
+
+void OutputFile::go_on_from(std::uint64_t size) {
+  partial_->go_on_from(size);
+  written_ = size;
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
   const std::uint64_t offset = std::exchange(written_, written_ + bytes.size());
   if (receiver_) return receiver_(offset, bytes);
+  if (partial_) partial_->start_afresh();
+  put(bytes);
+}
+
+void OutputFile::put(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
     if (written >= 0) {
@@ -138,17 +122,16 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 
 void OutputFile::overwrite_start(std::span<const std::byte> bytes) {
   if (lseek(file_.get(), 0, SEEK_SET) != 0) fail(errno);
-  write(bytes);
+  put(bytes);
 }
 
 void OutputFile::close() {
+  if (partial_) partial_->start_afresh();
   if (file_ && ::close(file_.release()) != 0) fail(errno);
 }
 
 void OutputFile::publish() {
-  if (partial_.empty()) return;
-  if (rename(partial_.c_str(), target_.c_str()) != 0) fail(errno);
-  partial_.clear();
+  if (partial_) partial_->publish();
 }
 
 void OutputFile::save(std::string_view text) {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,6 +10,7 @@
 #include "clyoke/run_options.h"
 #include "io/descriptor.h"
 #include "io/interrupt.h"
+#include "io/sink/partial_file.h"
 
 namespace clyoke::io {
 
@@ -26,12 +26,17 @@ class OutputFile {
   explicit OutputFile(Receiver receiver);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
-  /// Removes what was written, unless it has been published.
-  ~OutputFile();
 
   const std::string& name() const { return name_; }
   /// Whether `overwrite_start` will work.
-  bool can_overwrite() const { return !partial_.empty(); }
+  bool can_overwrite() const { return partial_ != nullptr; }
+  /// Null if it is written in place.
+  PartialFile* partial() const { return partial_.get(); }
+  /// Negative if there is none.
+  int descriptor() const { return file_.get(); }
+  std::uint64_t size() const { return written_; }
+  /// Keeps that many of the bytes that a stopped run left in the partial file.
+  void go_on_from(std::uint64_t size);
 
   /// The calling thread must have called `block_write_signals`, or a closed pipe ends the process.
   void write(std::span<const std::byte> bytes);
@@ -45,7 +50,8 @@ class OutputFile {
  private:
   void open_standard_output(int descriptor);
   void open_in_place(const std::string& path);
-  void open_partial();
+  void open_partial(std::filesystem::path target);
+  void put(std::span<const std::byte> bytes);
   [[noreturn]] void fail(int error_number) const;
 
   std::string name_;
@@ -53,8 +59,7 @@ class OutputFile {
   Descriptor file_;
   Receiver receiver_;
   std::uint64_t written_ = 0;
-  std::filesystem::path target_;
-  std::filesystem::path partial_;
+  std::unique_ptr<PartialFile> partial_;
 };
 
 /// Whether `path` is "-", a pipe, a terminal or other device, or stands for an open descriptor.

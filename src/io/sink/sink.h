@@ -45,6 +45,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
   virtual void write(const Rows& rows) = 0;
+  /// Called first if the file holds what a stopped run wrote for that many records.
+  virtual void go_on_after(std::uint64_t /*records*/) {}
   /// Called once, after the last rows.
   virtual void finish() = 0;
 };

@@ -101,6 +101,11 @@ class TextSink : public Sink {
     records_ += rows.count;
   }
 
+  void go_on_after(std::uint64_t records) override {
+    records_ = records;
+    if (file_.size() > 0) header_.clear();
+  }
+
   void finish() override { write_header(); }
 
  private:

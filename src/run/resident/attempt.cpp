@@ -21,19 +21,39 @@ unsigned members_at_once(const Stepper& stepper) {
 
 }  // namespace
 
+std::shared_ptr<Stepper> MemberAttempt::prepare(const LoopStart* start) const {
+  const std::shared_ptr<const LoadedJob> job = load(start);
+  std::shared_ptr<Stepper> stepper;
+  tenancy->prepare(
+      [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), job); });
+  return stepper;
+}
+
+std::shared_ptr<const LoopStart> MemberAttempt::ask_for_start(
+    const std::shared_ptr<Stepper>& stepper) const {
+  if (!on_prepared) return nullptr;
+  auto answer = std::make_shared<StartAnswer::element_type>();
+  auto start = answer->get_future();
+  on_prepared(std::make_shared<MemberShape>(*stepper, Loop(stepper, tenancy)), std::move(answer));
+  return start.get();
+}
+
 void MemberAttempt::run() const {
   constexpr std::size_t most_unanswered = 2;
   try {
-    const std::shared_ptr<const LoadedJob> job = load();
-    std::shared_ptr<Stepper> stepper;
-    tenancy->prepare(
-        [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), job); });
+    std::shared_ptr<Stepper> stepper = prepare(nullptr);
+    // The journal lies beside the outputs, which only a prepared job can name.
+    const std::shared_ptr<const LoopStart> start = ask_for_start(stepper);
+    if (start && start->tuning_for(stepper->job().job().instance) != StateLayout(*stepper).tuning) {
+      stepper.reset();
+      stepper = prepare(start.get());
+    }
     Loop loop(stepper, tenancy);
     on_ready(std::make_shared<MemberShape>(*stepper, loop), members_at_once(*stepper));
     if (*is_abandoned) return on_end(std::nullopt);
 
     std::deque<std::future<void>> unanswered;
-    on_end(loop.run([&](std::shared_ptr<const Stretch> stretch, bool is_snapshot) {
+    const auto hand_on = [&](std::shared_ptr<const Stretch> stretch, bool is_snapshot) {
       auto receipt = std::make_shared<std::promise<void>>();
       unanswered.push_back(receipt->get_future());
       on_stretch(std::move(stretch), is_snapshot, std::move(receipt));
@@ -43,7 +63,8 @@ void MemberAttempt::run() const {
         unanswered.pop_front();
       }
       return !*is_abandoned;
-    }));
+    };
+    on_end(loop.run(start.get(), *wants_state, hand_on));
   } catch (...) {
     on_error(std::current_exception());
   }

@@ -81,36 +81,44 @@ bool Loop::until_holds(const Stretch& stretch) const {
   return until_->holds(scope);
 }
 
-std::optional<LoopEnd> Loop::run(const OnStretch& on_stretch) {
+std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& wants_state,
+                                 const OnStretch& on_stretch) {
+  if (start != nullptr) send(start->restoration(*stepper_)).done.get();
+  std::uint64_t sent = start != nullptr ? start->step() : 0;
+  const double earlier_s = start != nullptr ? start->stepping_s() : 0;
+  double stepping_s = earlier_s;
   const device::Clock::time_point began = device::Clock::now();
-  device::Clock::time_point last_end = began;
   std::deque<Queued> queued;
-  std::uint64_t sent = 0;
   bool converged = false;
   const auto top_up = [&] {
     // Steps past a check would change the state that the loop may have to end with.
     while (!converged && sent < steps_ && queued.size() < stretches_queued &&
            (queued.empty() || !is_check(sent))) {
-      queued.push_back(send(plan_next(sent)));
-      sent = queued.back().stretch->end;
+      const std::shared_ptr<Stretch> next = plan_next(sent);
+      sent = next->end;
+      if (sent < steps_ && wants_state.exchange(false)) stepper_->plan_state(*next);
+      queued.push_back(send(next));
     }
   };
 
   for (top_up(); !queued.empty();) {
     queued.front().done.get();
-    const std::shared_ptr<const Stretch> ended = std::move(queued.front().stretch);
+    const std::shared_ptr<Stretch> ended = std::move(queued.front().stretch);
     queued.pop_front();
-    last_end = device::Clock::now();
+    stepping_s = earlier_s + std::chrono::duration<double>(device::Clock::now() - began).count();
+    ended->stepping_s = stepping_s;
     converged = is_check(ended->end) && until_holds(*ended);
+    // A run that went on from here would not know that it should stop.
+    if (converged) ended->state.clear();
     top_up();
     if (!on_stretch(ended, is_snapshot(ended->end))) return std::nullopt;
   }
 
   const std::shared_ptr<Stretch> last = stepper_->plan(sent, sent, saved_);
   last->is_final = true;
+  last->stepping_s = stepping_s;
   send(last).done.get();
-  return LoopEnd{last, must_converge_ && !converged,
-                 std::chrono::duration<double>(last_end - began).count()};
+  return LoopEnd{last, must_converge_ && !converged};
 }
 
 }  // namespace clyoke::run

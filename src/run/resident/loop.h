@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <future>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "run/resident/loop_start.h"
 #include "run/resident/stepper.h"
 #include "run/resident/stretch_queue.h"
 
@@ -18,7 +20,6 @@ struct LoopEnd {
   std::shared_ptr<const Stretch> last;
   /// `until` never held, though the job demands it.
   bool failed_to_converge = false;
-  double stepping_s = 0;
 };
 
 /// Drives a Stepper to its end through the device's feeder. It keeps a few stretches queued, and so
@@ -36,8 +37,10 @@ class Loop {
   /// The indices of the buffers that are saved.
   const std::vector<std::size_t>& saved() const { return saved_; }
 
-  /// Blocks. Returns nothing if it was abandoned.
-  std::optional<LoopEnd> run(const OnStretch& on_stretch);
+  /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a stretch
+  /// soon after holds the state, unless the loop ends there.
+  std::optional<LoopEnd> run(const LoopStart* start, std::atomic<bool>& wants_state,
+                             const OnStretch& on_stretch);
 
  private:
   struct Queued {

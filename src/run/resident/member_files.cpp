@@ -73,7 +73,7 @@ bool is_same_shape(const Result& one, const Result& other) {
 }  // namespace
 
 MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
-    : job(stepper.job().shared_job()), steps(loop.steps()), saved(loop.saved()) {
+    : job(stepper.job().shared_job()), steps(loop.steps()), saved(loop.saved()), state(stepper) {
   const std::vector<job::Buffer>& buffers = job->instance.buffers;
   for (const std::size_t index : saved) {
     results.push_back(whole_result(buffers[index], stepper.job().shape(index)));
@@ -86,8 +86,34 @@ MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
   }
 }
 
-MemberFiles::MemberFiles(const MemberShape& shape, io::ReadContext context)
+MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
+                         io::ReadContext context)
     : context_(std::move(context)), saving_(shape.job->options), opened_for_(shape.results) {
+  divide_outputs(shape);
+  Journal::Files files;
+  if (saving_) {
+    saved_ = open_saved(shape, "");
+    files = saved_->files();
+  }
+  if (probing_) {
+    std::vector<Destination> destinations = plan_destinations(shape.series, {}, *probing_);
+    destinations.front().is_in_named_folder = true;
+    series_ = std::make_unique<Outputs>(shape.series, destinations, std::nullopt,
+                                        shape.job->instance.parameters, *probing_, context_);
+    files.add(series_->files());
+  }
+  journal_.emplace(members.identity(), files, shape.job->options, monitor,
+                   members.sweep().is_single_run() ? Journal::Scope::run : Journal::Scope::member);
+  std::optional<Checkpoint> resumed = journal_->take_resumed();
+  if (!resumed) return;
+  probed_steps_ = resumed->number("probed-steps");
+  if (series_) series_->go_on_after(probed_steps_);
+  start_ = std::make_shared<LoopStart>(std::move(*resumed));
+  checkpoint_step_ = start_->step();
+  monitor.count_resumed(0, start_->step());
+}
+
+void MemberFiles::divide_outputs(const MemberShape& shape) {
   if (!shape.probed.empty()) {
     probing_ = options_for_probes(*saving_);
     std::erase_if(saving_->outputs,
@@ -96,20 +122,21 @@ MemberFiles::MemberFiles(const MemberShape& shape, io::ReadContext context)
     if ((saving_->outputs.empty() && !saves_to_screen) || shape.saved.empty()) saving_.reset();
     if (saving_) saving_->header = false;
   }
-  if (shape.job->options.snapshot_every && (!saving_ || saving_->outputs.empty())) {
+  if (!shape.job->options.snapshot_every) return;
+  if (!saving_ || saving_->outputs.empty()) {
     throw Error(ErrorKind::arguments,
                 "--snapshot-every writes files: give -o DIR/ or -o NAME=FILE");
   }
-  if (saving_) saved_ = open_saved(shape, "");
-  if (!probing_) return;
-  std::vector<Destination> destinations = plan_destinations(shape.series, {}, *probing_);
-  destinations.front().is_in_named_folder = true;
-  series_ = std::make_unique<Outputs>(shape.series, destinations, std::nullopt,
-                                      shape.job->instance.parameters, *probing_, context_);
+  if (std::ranges::any_of(saving_->outputs, [](const Output& it) { return bool(it.receiver); })) {
+    throw Error(ErrorKind::arguments,
+                "snapshots are numbered files, so they cannot go to the caller's memory: give each "
+                "output a path");
+  }
 }
 
 std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
-                                                 const std::string& suffix) const {
+                                                 const std::string& suffix,
+                                                 const Outputs* earlier) const {
   std::vector<Destination> destinations =
       plan_destinations(shape.results, shape.job->instance.spec->columns, *saving_);
   for (Destination& destination : destinations) {
@@ -119,7 +146,21 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
         path.replace_filename(path.stem().string() + suffix + path.extension().string());
   }
   return std::make_unique<Outputs>(shape.results, destinations, std::nullopt,
-                                   shape.job->instance.parameters, *saving_, context_);
+                                   shape.job->instance.parameters, *saving_, context_, earlier);
+}
+
+void MemberFiles::take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot) {
+  journal_->begin();
+  furthest_step_ = std::max(furthest_step_, stretch.end);
+  write_probes(shape, stretch);
+  if (is_snapshot) write_snapshot(shape, stretch);
+  if (!stretch.state.empty()) write_checkpoint(shape, stretch);
+}
+
+bool MemberFiles::wants_state(const MemberShape& shape, const Stretch& stretch,
+                              std::size_t live_members) {
+  return stretch.end == furthest_step_ &&
+         journal_->is_due(shape.state.total_bytes() * live_members);
 }
 
 void MemberFiles::write_probes(const MemberShape& shape, const Stretch& stretch) {
@@ -141,24 +182,44 @@ void MemberFiles::write_probes(const MemberShape& shape, const Stretch& stretch)
 void MemberFiles::write_snapshot(const MemberShape& shape, const Stretch& stretch) {
   if (stretch.end <= snapshot_step_) return;
   snapshot_step_ = stretch.end;
-  open_saved(shape, fmt::format("-{:0{}}", stretch.end, std::to_string(shape.steps).size()))
-      ->finish(cells_of(shape, stretch));
+  const std::unique_ptr<Outputs> snapshot =
+      open_saved(shape, fmt::format("-{:0{}}", stretch.end, std::to_string(shape.steps).size()));
+  snapshot->complete(cells_of(shape, stretch));
+  snapshot->publish();
+  for (const auto& file : snapshot->files().open) {
+    if (file->partial() != nullptr) journal_->rely_on({file->partial()->target()});
+  }
 }
 
-std::vector<std::string> MemberFiles::finish(const MemberShape& shape, const Stretch& last) {
-  const std::vector<io::Cells> cells = cells_of(shape, last);
+void MemberFiles::write_checkpoint(const MemberShape& shape, const Stretch& stretch) {
+  if (stretch.end <= checkpoint_step_) return;
+  checkpoint_step_ = stretch.end;
+  Checkpoint checkpoint = shape.state.checkpoint_of(shape.job->instance, stretch);
+  // A rival may have written the series further.
+  checkpoint.set("probed-steps", probed_steps_);
+  journal_->save(std::move(checkpoint));
+}
+
+MemberOutcome MemberFiles::finish(const MemberShape& shape, const LoopEnd& end) {
+  const std::vector<io::Cells> cells = cells_of(shape, *end.last);
   if (saved_) {
     // Tuning values can size a state, so the winner's may differ from the first to start.
-    if (!std::ranges::equal(opened_for_, shape.results, is_same_shape))
-      saved_ = open_saved(shape, "");
-    saved_->finish(cells);
+    if (!std::ranges::equal(opened_for_, shape.results, is_same_shape)) {
+      saved_ = open_saved(shape, "", saved_.get());
+    }
+    saved_->complete(cells);
   }
-  if (series_) series_->finish({});
-  std::vector<std::string> warnings;
+  if (series_) series_->complete({});
+
+  MemberOutcome outcome{end.last->end, end.last->stepping_s, end.failed_to_converge};
+  outcome.files = journal_->publish();
+  outcome.had_checkpoint = journal_->has_checkpoint();
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (auto warning = find_non_finite(shape.results[i], cells[i])) warnings.push_back(*warning);
+    if (auto warning = find_non_finite(shape.results[i], cells[i])) {
+      outcome.warnings.push_back(*warning);
+    }
   }
-  return warnings;
+  return outcome;
 }
 
 }  // namespace clyoke::run

@@ -7,6 +7,7 @@
 
 #include "run/outputs.h"
 #include "run/resident/loop.h"
+#include "run/resident/outcomes.h"
 
 namespace clyoke::run {
 
@@ -22,22 +23,34 @@ struct MemberShape {
   /// The buffer of each probe, and the columns of their series, which begin with `step`.
   std::vector<std::size_t> probed;
   std::vector<Result> series;
+  StateLayout state;
 };
 
-/// The files of one member: its saved buffers, its snapshots and its probes' series. Rival attempts
-/// may report the same steps, and the first to do so is heard.
+/// The files of one member: its saved buffers, its snapshots, its probes' series and its journal.
+/// Rival attempts may report the same steps, and the first to do so is heard.
 class MemberFiles {
  public:
   /// Opens the files, so that a bad name is found at once.
-  MemberFiles(const MemberShape& shape, io::ReadContext context);
+  MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
+              io::ReadContext context);
 
-  void write_probes(const MemberShape& shape, const Stretch& stretch);
-  void write_snapshot(const MemberShape& shape, const Stretch& stretch);
-  /// Publishes the files. Returns a warning for each buffer that holds a NaN or an infinity.
-  std::vector<std::string> finish(const MemberShape& shape, const Stretch& last);
+  /// Null unless it is resumed.
+  const std::shared_ptr<const LoopStart>& start() const { return start_; }
+
+  /// Writes what the stretch has brought back.
+  void take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot);
+  /// Whether the attempt that ran `stretch` should make a checkpoint, while so many members run.
+  bool wants_state(const MemberShape& shape, const Stretch& stretch, std::size_t live_members);
+  /// Publishes the files, and warns of each buffer that holds a NaN or an infinity.
+  MemberOutcome finish(const MemberShape& shape, const LoopEnd& end);
 
  private:
-  std::unique_ptr<Outputs> open_saved(const MemberShape& shape, const std::string& suffix) const;
+  void divide_outputs(const MemberShape& shape);
+  std::unique_ptr<Outputs> open_saved(const MemberShape& shape, const std::string& suffix,
+                                      const Outputs* earlier = nullptr) const;
+  void write_probes(const MemberShape& shape, const Stretch& stretch);
+  void write_snapshot(const MemberShape& shape, const Stretch& stretch);
+  void write_checkpoint(const MemberShape& shape, const Stretch& stretch);
 
   io::ReadContext context_;
   /// The user's options, divided between the saved buffers and the probes.
@@ -46,8 +59,12 @@ class MemberFiles {
   std::vector<Result> opened_for_;
   std::unique_ptr<Outputs> saved_;
   std::unique_ptr<Outputs> series_;
+  std::optional<Journal> journal_;
+  std::shared_ptr<const LoopStart> start_;
+  std::uint64_t furthest_step_ = 0;
   std::uint64_t probed_steps_ = 0;
   std::uint64_t snapshot_step_ = 0;
+  std::uint64_t checkpoint_step_ = 0;
 };
 
 }  // namespace clyoke::run

@@ -16,7 +16,13 @@ Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& option
   for (std::size_t member = 0; member < sweep_.size(); ++member) {
     context_.interrupt->throw_if_raised();
     try {
-      check(member);
+      const job::Instance instance = instance_of(member);
+      check(instance);
+      if (identity_) {
+        identity_->add_member(instance);
+      } else {
+        identity_ = std::make_shared<Identity>(instance, options);
+      }
     } catch (const Error& error) {
       throw Error(error.kind(), prefix(member) + error.what());
     }
@@ -24,9 +30,12 @@ Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& option
   first_ = load(0);
 }
 
-void Members::check(std::size_t member) const {
+job::Instance Members::instance_of(std::size_t member) const {
   const RunOptions options = sweep_.options_of(member);
-  const job::Instance instance = job::instantiate(spec_, options.files, options.values);
+  return job::instantiate(spec_, options.files, options.values);
+}
+
+void Members::check(const job::Instance& instance) const {
   job::Scope scope(&instance.parameters);
   name_known_shapes(instance, scope);
   for (const job::Buffer& buffer : instance.buffers) {
@@ -40,11 +49,12 @@ void Members::check(std::size_t member) const {
   }
 }
 
-std::shared_ptr<const LoadedJob> Members::load(std::size_t member) const {
-  if (member == 0 && first_) return first_;
-  const RunOptions options = sweep_.options_of(member);
-  return std::make_shared<LoadedJob>(job::instantiate(spec_, options.files, options.values),
-                                     options, most_bytes_, context_, first_.get());
+std::shared_ptr<const LoadedJob> Members::load(std::size_t member, const LoopStart* start) const {
+  if (member == 0 && first_ && start == nullptr) return first_;
+  job::Instance instance = instance_of(member);
+  if (start != nullptr) instance.pinned_tuning = start->tuning_for(instance);
+  return std::make_shared<LoadedJob>(std::move(instance), sweep_.options_of(member), most_bytes_,
+                                     context_, first_.get());
 }
 
 std::string Members::prefix(std::size_t member) const {

@@ -2,7 +2,9 @@
 
 #include <memory>
 
+#include "run/journal/identity.h"
 #include "run/loaded_job.h"
+#include "run/resident/loop_start.h"
 #include "run/resident/sweep.h"
 
 namespace clyoke::run {
@@ -16,17 +18,23 @@ class Members {
           std::uint64_t most_bytes, io::ReadContext context);
 
   const Sweep& sweep() const { return sweep_; }
-  std::shared_ptr<const LoadedJob> load(std::size_t member) const;
+  const job::Spec& spec() const { return *spec_; }
+  /// Of the whole sweep.
+  std::shared_ptr<const Identity> identity() const { return identity_; }
+  /// With a `start`, the job is tuned as its checkpoint was.
+  std::shared_ptr<const LoadedJob> load(std::size_t member, const LoopStart* start = nullptr) const;
   /// What a message about that member begins with.
   std::string prefix(std::size_t member) const;
 
  private:
-  void check(std::size_t member) const;
+  job::Instance instance_of(std::size_t member) const;
+  void check(const job::Instance& instance) const;
 
   std::shared_ptr<const job::Spec> spec_;
   Sweep sweep_;
   std::uint64_t most_bytes_;
   io::ReadContext context_;
+  std::shared_ptr<Identity> identity_;
   std::shared_ptr<const LoadedJob> first_;
 };
 

@@ -1,7 +1,5 @@
 #include "run/resident/resident_run.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
 
@@ -23,20 +21,20 @@ using schedule::Time;
 class ResidentRun {
  public:
   ResidentRun(std::shared_ptr<const Members> members, Resources& resources, Monitor& monitor,
-              std::shared_ptr<Inbox> inbox, io::ReadContext context, bool is_fixed)
+              std::shared_ptr<Inbox> inbox, io::ReadContext context, const RunOptions& options)
       : members_(std::move(members)),
         resources_(resources),
         monitor_(monitor),
         inbox_(std::move(inbox)),
         context_(std::move(context)),
+        resumes_(options.resume),
         roster_(resources, monitor, *members_->load(0)),
         policy_(roster_.size() * most_members_at_once,
-                is_fixed ? std::optional<schedule::Size>(1) : std::nullopt),
+                options.chunk ? std::optional<schedule::Size>(1) : std::nullopt),
+        outcomes_(*members_, options, monitor, context_),
         seats_(roster_.size()) {
-    for (std::size_t member = 0; member < sweep().size(); ++member) undealt_.insert(member);
-    if (!sweep().is_single_run()) {
-      folders_.make(std::filesystem::path(sweep().list_path()).parent_path());
-      list_.emplace(sweep().list_path(), -1, context_.interrupt);
+    for (std::size_t member = 0; member < sweep().size(); ++member) {
+      if (!outcomes_.has(member)) undealt_.insert(member);
     }
   }
 
@@ -50,10 +48,11 @@ class ResidentRun {
 
   void run() {
     for (std::size_t device = 0; device < seats_.size(); ++device) add_seats(device, 1, 0);
-    for (Time now = 0; finished_ < sweep().size();
+    for (Time now = 0; outcomes_.count() < sweep().size();
          now = inbox_->handle_news(std::chrono::milliseconds(10))) {
       monitor_.interrupt()->throw_if_raised();
       if (const auto late = roster_.overdue()) retire_overdue(late->first, late->second, now);
+      outcomes_.keep_journal();
       // Seat by seat across the devices, so that each device gets a member before any gets two.
       for (std::size_t seat = 0; seat < most_members_at_once; ++seat) {
         for (std::size_t device = 0; device < seats_.size(); ++device) {
@@ -61,7 +60,7 @@ class ResidentRun {
         }
       }
     }
-    conclude();
+    outcomes_.conclude();
   }
 
  private:
@@ -77,7 +76,8 @@ class ResidentRun {
   struct Running {
     std::size_t member;
     schedule::WorkerId seat;
-    std::shared_ptr<std::atomic<bool>> is_abandoned;
+    std::shared_ptr<std::atomic<bool>> is_abandoned = std::make_shared<std::atomic<bool>>();
+    std::shared_ptr<std::atomic<bool>> wants_state = std::make_shared<std::atomic<bool>>();
     std::shared_ptr<const MemberShape> shape;
 
     std::size_t device() const { return seat / most_members_at_once; }
@@ -109,26 +109,41 @@ class ResidentRun {
 
   void launch(std::size_t member, schedule::WorkerId seat, Time now) {
     const Ticket ticket = next_ticket_++;
-    const Running& running =
-        attempts_[ticket] = {member, seat, std::make_shared<std::atomic<bool>>()};
+    const Running& running = attempts_[ticket] = {member, seat};
     busy_seats_.insert(seat);
     live_[member].contest.enter(seat);
     live_[member].tried_devices.insert(running.device());
     policy_.dealt(ticket, seat, 1, now);
 
     MemberAttempt attempt{roster_.tenancy(running.device()),
-                          [members = members_, member] { return members->load(member); },
-                          running.is_abandoned};
+                          [members = members_, member](const LoopStart* start) {
+                            return members->load(member, start);
+                          },
+                          running.is_abandoned, running.wants_state};
     const auto via_inbox = [this, ticket](auto handler) {
       return [this, inbox = inbox_, ticket, handler](const auto&... news) {
         inbox->post([=, this](Time time) { (this->*handler)(ticket, news..., time); });
       };
     };
+    // A sweep has tried its folder already, so its members need not wait for their files.
+    if (resumes_ || sweep().is_single_run())
+      attempt.on_prepared = via_inbox(&ResidentRun::on_prepared);
     attempt.on_ready = via_inbox(&ResidentRun::on_ready);
     attempt.on_stretch = via_inbox(&ResidentRun::on_stretch);
     attempt.on_end = via_inbox(&ResidentRun::on_end);
     attempt.on_error = via_inbox(&ResidentRun::on_error);
     resources_.spawn([attempt] { attempt.run(); });
+  }
+
+  MemberFiles& files_of(const Running& running, const MemberShape& shape) {
+    std::optional<MemberFiles>& files = live_.at(running.member).files;
+    return files ? *files : files.emplace(shape, *members_, monitor_, context_);
+  }
+
+  void on_prepared(Ticket ticket, const std::shared_ptr<const MemberShape>& shape,
+                   const MemberAttempt::StartAnswer& answer, Time /*now*/) {
+    const Running& running = attempts_.at(ticket);
+    answer->set_value(*running.is_abandoned ? nullptr : files_of(running, *shape).start());
   }
 
   void on_ready(Ticket ticket, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
@@ -139,9 +154,7 @@ class ResidentRun {
     if (seats_[running.device()] == 0) return;
     roster_.admit(running.device());
     add_seats(running.device(), std::min<std::size_t>(at_once, sweep().size()), now);
-    if (*running.is_abandoned) return;
-    std::optional<MemberFiles>& files = live_.at(running.member).files;
-    if (!files) files.emplace(*shape, context_);
+    if (!*running.is_abandoned) files_of(running, *shape);
   }
 
   void on_stretch(Ticket ticket, const std::shared_ptr<const Stretch>& stretch, bool is_snapshot,
@@ -150,8 +163,10 @@ class ResidentRun {
     monitor_.count_steps(running.device(), stretch->end - stretch->begin);
     if (*running.is_abandoned) return;
     Member& member = live_.at(running.member);
-    member.files->write_probes(*running.shape, *stretch);
-    if (is_snapshot) member.files->write_snapshot(*running.shape, *stretch);
+    outcomes_.begin();
+    member.files->take(*running.shape, *stretch, is_snapshot);
+    if (member.files->wants_state(*running.shape, *stretch, live_.size()))
+      *running.wants_state = true;
     member.fraction = std::max(member.fraction, static_cast<double>(stretch->end) /
                                                     static_cast<double>(running.shape->steps));
     report_progress(0);
@@ -164,18 +179,13 @@ class ResidentRun {
     if (*running.is_abandoned) return policy_.dropped(ticket, now);
     policy_.finished(ticket, now);
     policy_.committed(1, now);
-    for (const std::string& warning :
-         live_.at(running.member).files->finish(*running.shape, *end->last)) {
-      monitor_.warn(members_->prefix(running.member) + warning);
-    }
-    if (end->failed_to_converge) unconverged_.emplace(running.member, running.shape);
+    outcomes_.begin();
+    outcomes_.add(running.member, live_.at(running.member).files->finish(*running.shape, *end));
     for (const auto& [other, rival] : attempts_) {
       if (rival.member == running.member) *rival.is_abandoned = true;
     }
     live_.erase(running.member);
-    ++finished_;
     monitor_.credit(running.device(), 1);
-    monitor_.count_loop(end->last->end, end->stepping_s);
     report_progress(1);
   }
 
@@ -229,20 +239,9 @@ class ResidentRun {
   }
 
   void report_progress(std::uint64_t newly_finished) {
-    auto done = static_cast<double>(finished_);
+    auto done = static_cast<double>(outcomes_.count());
     for (const auto& [number, member] : live_) done += member.fraction;
     monitor_.advance(newly_finished, done / static_cast<double>(sweep().size()));
-  }
-
-  void conclude() {
-    if (list_) list_->save(sweep().list());
-    if (unconverged_.empty()) return;
-    const auto& [member, shape] = *unconverged_.begin();
-    const std::size_t others = unconverged_.size() - 1;
-    monitor_.fall_short(fmt::format(
-        "{}'{}' did not hold within {} steps{}; the last state is saved", members_->prefix(member),
-        shape->job->instance.spec->loop->until->text(), shape->steps,
-        others == 0 ? "" : fmt::format(", nor for {} other members", others)));
   }
 
   std::shared_ptr<const Members> members_;
@@ -250,10 +249,10 @@ class ResidentRun {
   Monitor& monitor_;
   std::shared_ptr<Inbox> inbox_;
   io::ReadContext context_;
+  bool resumes_;
   Roster roster_;
   schedule::Policy policy_;
-  NewFolders folders_;
-  std::optional<io::OutputFile> list_;
+  Outcomes outcomes_;
 
   /// How many each device has, and 0 once it is out.
   std::vector<std::size_t> seats_;
@@ -262,8 +261,6 @@ class ResidentRun {
   std::map<std::size_t, Member> live_;
   std::map<Ticket, Running> attempts_;
   Ticket next_ticket_ = 0;
-  std::size_t finished_ = 0;
-  std::map<std::size_t, std::shared_ptr<const MemberShape>> unconverged_;
 };
 
 }  // namespace
@@ -277,7 +274,7 @@ void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
   monitor.record_wait(began, "tables and states");
   monitor.count_loop(0, 0);
-  ResidentRun(members, resources, monitor, inbox, context, options.chunk.has_value()).run();
+  ResidentRun(members, resources, monitor, inbox, context, options).run();
 }
 
 }  // namespace clyoke::run

@@ -46,19 +46,27 @@ std::uint64_t Stepper::bytes_in(std::size_t buffer) const {
 
 std::shared_ptr<Stretch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
                                        const std::vector<std::size_t>& buffers) const {
-  // Pinning more than this takes longer than copying to ordinary memory.
-  constexpr std::uint64_t most_pinned = std::uint64_t{64} << 20;
   device::Device& device = job_.device();
   auto stretch = std::make_shared<Stretch>(Stretch{begin, end});
   for (const Probe& probe : probes_) {
     stretch->probed.push_back(device.borrow_host_memory((end - begin) * probe.size));
   }
-  for (const std::size_t buffer : buffers) {
-    const std::uint64_t size = bytes_in(buffer);
-    stretch->copies[buffer] =
-        size > most_pinned ? device::allocate_pages(size) : device.borrow_host_memory(size);
-  }
+  for (const std::size_t buffer : buffers) stretch->copies[buffer] = room_for(buffer);
   return stretch;
+}
+
+void Stepper::plan_state(Stretch& stretch) const {
+  const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index].role() != job::Role::table) stretch.state[index] = room_for(index);
+  }
+}
+
+device::HostMemory Stepper::room_for(std::size_t buffer) const {
+  // Pinning more than this takes longer than copying to ordinary memory.
+  constexpr std::uint64_t most_pinned = std::uint64_t{64} << 20;
+  const std::uint64_t size = bytes_in(buffer);
+  return size > most_pinned ? device::allocate_pages(size) : job_.device().borrow_host_memory(size);
 }
 
 void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot) {
@@ -74,6 +82,8 @@ void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t
 
 void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
   const std::uint64_t steps = stretch.end - stretch.begin;
+  for (const auto& [buffer, block] : stretch.restored)
+    lane.upload(memory_.at({buffer}), block.bytes);
   for (std::uint64_t slot = 0; slot < steps; ++slot) enqueue_step(lane, stretch.begin + slot, slot);
   if (stretch.is_final) {
     scope_.set("step", stretch.end);
@@ -82,8 +92,10 @@ void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     lane.download(series_[i], {stretch.probed[i].get(), steps * probes_[i].size});
   }
-  for (const auto& [buffer, copy] : stretch.copies) {
-    lane.download(memory_.at({buffer}), {copy.get(), bytes_in(buffer)});
+  for (const HostCopies* copies : {&stretch.copies, &stretch.state}) {
+    for (const auto& [buffer, copy] : *copies) {
+      lane.download(memory_.at({buffer}), {copy.get(), bytes_in(buffer)});
+    }
   }
 }
 

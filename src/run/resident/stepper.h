@@ -23,6 +23,12 @@ struct Stretch {
   /// For each probe, its values after each of the steps.
   std::vector<device::HostMemory> probed;
   HostCopies copies;
+  /// For a checkpoint: every buffer that is not a table.
+  HostCopies state;
+  /// What buffers are set to before its first step.
+  std::map<std::size_t, HostBlock> restored;
+  /// The loop's time up to its end.
+  double stepping_s = 0;
 };
 
 /// A resident job's loop on one device. It only queues commands, and never waits.
@@ -42,11 +48,14 @@ class Stepper {
   /// A stretch with host memory for the probes and for copies of `buffers`.
   std::shared_ptr<Stretch> plan(std::uint64_t begin, std::uint64_t end,
                                 const std::vector<std::size_t>& buffers) const;
+  /// Makes a stretch bring back the whole state.
+  void plan_state(Stretch& stretch) const;
   /// Stretches must be queued in order, on one lane, by one thread.
   void enqueue(device::Lane& lane, const Stretch& stretch);
 
  private:
   void read_loop(const job::LoopSpec& loop);
+  device::HostMemory room_for(std::size_t buffer) const;
   void enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot);
 
   DeviceJob job_;

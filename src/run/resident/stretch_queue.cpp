@@ -30,6 +30,11 @@ std::uint64_t StretchQueue::next_length() {
   const auto brief = static_cast<std::uint64_t>(
       step_seconds_ > 0 ? std::clamp(brief_stretch_s / step_seconds_, 1.0, 1e6) : first_stretch);
   std::uint64_t most = brief >= usual_stretch ? Stepper::longest_stretch : usual_stretch;
+  // A checkpoint waits for the stretches that are queued.
+  const double longest_s = options_of(*stepper_).checkpoint_every / 4;
+  if (step_seconds_ * static_cast<double>(most) > longest_s) {
+    most = std::max(static_cast<std::uint64_t>(longest_s / step_seconds_), 1UL);
+  }
   if (must_be_brief_) most = std::min(most, brief);
   length_ = std::min(std::max(length_ * stretch_growth, first_stretch), most);
   return length_;

@@ -46,12 +46,16 @@ RunOptions Sweep::options_of(std::size_t member) const {
   RunOptions options = options_;
   if (is_single_run()) return options;
   std::ranges::move(values_of(member), std::back_inserter(options.values));
-  options.outputs[0].path = std::filesystem::path(options.outputs[0].path) / name_of(member) / "";
+  options.outputs[0].path = folder_of(member);
   return options;
 }
 
 std::string Sweep::name_of(std::size_t member) const {
   return fmt::format("{:0{}}", member, std::to_string(size_ - 1).size());
+}
+
+std::string Sweep::folder_of(std::size_t member) const {
+  return std::filesystem::path(options_.outputs[0].path) / name_of(member) / "";
 }
 
 std::string Sweep::list_path() const {

@@ -22,6 +22,7 @@ class Sweep {
   RunOptions options_of(std::size_t member) const;
   /// Its number, which is also its folder's name.
   std::string name_of(std::size_t member) const;
+  std::string folder_of(std::size_t member) const;
 
   /// The path and the text of the list of members.
   std::string list_path() const;

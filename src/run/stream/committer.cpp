@@ -20,10 +20,24 @@ io::Cells cells_in(const std::vector<Value>& values) {
   return {reinterpret_cast<const std::byte*>(values.data())};
 }
 
+void save_texts(Checkpoint& checkpoint, const std::string& name,
+                const std::vector<std::string>& texts) {
+  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
+    checkpoint.set(fmt::format("{}/{}", name, slot), texts[slot]);
+  }
+}
+
+void restore_texts(const Checkpoint& checkpoint, const std::string& name,
+                   std::vector<std::string>& texts) {
+  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
+    texts[slot] = checkpoint.text(fmt::format("{}/{}", name, slot));
+  }
+}
+
 }  // namespace
 
 Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
-                     const io::ReadContext& context)
+                     const io::ReadContext& context, Monitor& monitor)
     : job_(job),
       input_(source.first_input),
       is_lines_(source.is_lines),
@@ -31,6 +45,8 @@ Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamRes
       outputs_(results_.all,
                plan_destinations(results_.all, job.instance.spec->columns, job.options),
                known_records(source), job.instance.parameters, job.options, context),
+      journal_(std::make_shared<Identity>(job.instance, job.options), outputs_.files(), job.options,
+               monitor),
       reads_origins_(reads_any(results_.origin)) {
   for (const StreamResults::TotalColumns& columns : results_.totals) {
     Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};
@@ -40,7 +56,46 @@ Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamRes
       if (reads(columns.origin->file)) tally.files.resize(columns.values);
       if (reads(columns.origin->text)) tally.texts.resize(columns.values);
     }
+    total_bytes_ += tally.total.values().size();
     tallies_.push_back(std::move(tally));
+  }
+  if (const auto resumed = journal_.take_resumed()) restore_from(*resumed);
+}
+
+Committer::~Committer() {
+  try {
+    if (has_unsaved_work_ && journal_.wants_last_word()) journal_.save(checkpoint());
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
+  }
+}
+
+Checkpoint Committer::checkpoint() const {
+  Checkpoint checkpoint;
+  checkpoint.set("units", position_.units);
+  checkpoint.set("records", position_.records);
+  if (reads_origins_) origins_.save_to(checkpoint);
+  for (const Tally& tally : tallies_) {
+    const std::string& name = tally.total.name();
+    tally.total.save_to(checkpoint);
+    if (!tally.lines.empty()) checkpoint.set("line/" + name, std::as_bytes(std::span(tally.lines)));
+    save_texts(checkpoint, "winning-file/" + name, tally.files);
+    save_texts(checkpoint, "winning-text/" + name, tally.texts);
+  }
+  return checkpoint;
+}
+
+void Committer::restore_from(const Checkpoint& checkpoint) {
+  position_ = start_ = {checkpoint.number("units"), checkpoint.number("records")};
+  outputs_.go_on_after(start_.records);
+  if (reads_origins_) origins_.restore_from(checkpoint);
+  for (Tally& tally : tallies_) {
+    const std::string& name = tally.total.name();
+    tally.total.restore_from(checkpoint);
+    if (!tally.lines.empty()) {
+      checkpoint.copy_to("line/" + name, std::as_writable_bytes(std::span(tally.lines)));
+    }
+    restore_texts(checkpoint, "winning-file/" + name, tally.files);
+    restore_texts(checkpoint, "winning-text/" + name, tally.texts);
   }
 }
 
@@ -61,10 +116,11 @@ io::Cells Committer::cells_of(const Chunk& chunk, std::size_t buffer) const {
   for (std::uint64_t record = 0; record < chunk.size.count; ++record) {
     const io::LineSpan span = spans[record];
     if (std::uint64_t{span.start} + span.length <= size) continue;
-    throw Error(ErrorKind::result,
-                fmt::format("for record {}, the kernel put a line of {} bytes at {} in '{}', whose "
-                            "capacity for that chunk is {}",
-                            records_ + record, span.length, span.start, output.name(), size));
+    throw Error(
+        ErrorKind::result,
+        fmt::format("for record {}, the kernel put a line of {} bytes at {} in '{}', whose "
+                    "capacity for that chunk is {}",
+                    position_.records + record, span.length, span.start, output.name(), size));
   }
   return {bytes, spans};
 }
@@ -75,7 +131,7 @@ void Committer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
   if (tally.columns.at) {
     at = reinterpret_cast<const std::uint32_t*>(chunk.results.at({buffer, job::Part::at}).get());
   }
-  tally.total.merge(cells_of(chunk, buffer).bytes, at, records_, chunk.size.count,
+  tally.total.merge(cells_of(chunk, buffer).bytes, at, position_.records, chunk.size.count,
                     [&](std::size_t slot, std::uint32_t record) {
                       if (!tally.lines.empty()) tally.lines[slot] = origins_.line(record);
                       if (!tally.files.empty()) tally.files[slot] = origins_.file(record);
@@ -85,6 +141,7 @@ void Committer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
 
 void Committer::commit(const Chunk& chunk) {
   if (chunk.size.count == 0) return;
+  has_unsaved_work_ = false;
   io::Cells text;
   if (reads_inputs()) {
     text = {
@@ -103,11 +160,15 @@ void Committer::commit(const Chunk& chunk) {
   if (reads(origin.text)) rows.columns[*origin.text] = text;
 
   for (Tally& tally : tallies_) merge(tally, chunk, text);
+  journal_.begin();
   outputs_.write(rows);
-  records_ += chunk.size.count;
+  position_ = {chunk.range.end, position_.records + chunk.size.count};
+  has_unsaved_work_ = !journal_.is_due(total_bytes_);
+  if (!has_unsaved_work_) journal_.save(checkpoint());
 }
 
 void Committer::finish() {
+  has_unsaved_work_ = false;
   std::vector<io::Cells> cells(results_.all.size());
   std::deque<TextCells> joined;
   const auto join = [&](std::optional<std::size_t> result, const std::vector<std::string>& texts) {
@@ -125,7 +186,8 @@ void Committer::finish() {
       join(origin->text, tally.texts);
     }
   }
-  outputs_.finish(cells);
+  outputs_.complete(cells);
+  journal_.publish();
 }
 
 }  // namespace clyoke::run

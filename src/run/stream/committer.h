@@ -13,9 +13,11 @@ namespace clyoke::run {
 /// The one place where chunks, in input order, become rows and totals.
 class Committer {
  public:
-  /// Opens the outputs.
+  /// Opens the outputs, and with `resume` goes back to their journal's checkpoint.
   Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
-            const io::ReadContext& context);
+            const io::ReadContext& context, Monitor& monitor);
+  /// A run that stops early saves how far it has come.
+  ~Committer();
 
   /// Whether `commit` reads a chunk's input.
   bool reads_inputs() const { return reads_origins_ && is_lines_; }
@@ -41,17 +43,23 @@ class Committer {
   bool reads_any(const OriginColumns& origin) const;
   io::Cells cells_of(const Chunk& chunk, std::size_t buffer) const;
   void merge(Tally& tally, const Chunk& chunk, const io::Cells& text);
+  Checkpoint checkpoint() const;
+  void restore_from(const Checkpoint& checkpoint);
 
   const LoadedJob& job_;
   std::size_t input_;
   bool is_lines_;
   StreamResults results_;
   Outputs outputs_;
+  Journal journal_;
   std::vector<Tally> tallies_;
   bool reads_origins_ = false;
   Origins origins_;
+  std::uint64_t total_bytes_ = 0;
   Position start_;
-  std::uint64_t records_ = 0;
+  Position position_;
+  /// The files and totals match the position, and the journal does not.
+  bool has_unsaved_work_ = false;
 };
 
 }  // namespace clyoke::run

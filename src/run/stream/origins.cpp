@@ -34,6 +34,16 @@ void Origins::enter(const Chunk& chunk, const io::LineSpan* spans) {
   }
 }
 
+void Origins::save_to(Checkpoint& checkpoint) const {
+  const Stretch& last = stretches_.back();
+  checkpoint.set("next-line", last.first_line + last.end - last.begin);
+  checkpoint.set("next-file", last.file);
+}
+
+void Origins::restore_from(const Checkpoint& checkpoint) {
+  stretches_ = {{0, 0, checkpoint.number("next-line"), std::string(checkpoint.text("next-file"))}};
+}
+
 const Origins::Stretch& Origins::stretch_of(std::uint64_t record) const {
   return *std::ranges::upper_bound(stretches_, record, {}, &Stretch::end);
 }

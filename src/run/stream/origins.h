@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/sink/sink.h"
+#include "run/journal/checkpoint.h"
 #include "run/stream/chunk.h"
 
 namespace clyoke::run {
@@ -36,6 +37,10 @@ class Origins {
   /// The same for every record of the chunk. They last until the next call.
   io::Cells files();
   io::Cells lines();
+
+  /// These keep where the next chunk begins.
+  void save_to(Checkpoint& checkpoint) const;
+  void restore_from(const Checkpoint& checkpoint);
 
  private:
   /// Consecutive records of one file.

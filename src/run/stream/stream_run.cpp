@@ -35,7 +35,7 @@ class StreamRun {
         inbox_(inbox),
         source_(open_source(*job, context)),
         key_(PreparedJob::key_of(*job)),
-        committer_(*job, source_, describe_results(*job, source_), context),
+        committer_(*job, source_, describe_results(*job, source_), context, monitor),
         roster_(resources, monitor, *job),
         sample_check_(*source_.source, job->instance, inbox, needs_sample()),
         dealer_({*source_.source, job->options, resources, roster_, sample_check_, monitor},

@@ -93,6 +93,17 @@ void Total::merge(const std::byte* values, const std::uint32_t* at, std::uint64_
   });
 }
 
+void Total::save_to(Checkpoint& checkpoint) const {
+  checkpoint.set("total/" + name(), values_);
+  if (!winners_.empty()) checkpoint.set("at/" + name(), std::as_bytes(std::span(winners_)));
+}
+
+void Total::restore_from(const Checkpoint& checkpoint) {
+  checkpoint.copy_to("total/" + name(), values_);
+  if (winners_.empty()) return;
+  checkpoint.copy_to("at/" + name(), std::as_writable_bytes(std::span(winners_)));
+}
+
 template <class Number>
 void Total::add(const Number* values) {
   auto* sums = reinterpret_cast<Widened<Number>*>(values_.data());

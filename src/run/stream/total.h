@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "job/instance.h"
+#include "run/journal/checkpoint.h"
 
 namespace clyoke::run {
 
@@ -27,6 +28,10 @@ class Total {
   void merge(const std::byte* values, const std::uint32_t* at, std::uint64_t first,
              std::uint64_t count, const OnWin& on_win);
 
+  void save_to(Checkpoint& checkpoint) const;
+  void restore_from(const Checkpoint& checkpoint);
+
+  const std::string& name() const { return buffer_->name(); }
   Scalar type() const { return type_; }
   const std::vector<std::byte>& values() const { return values_; }
   /// The winning records of the whole input, or -1 where none has won.
