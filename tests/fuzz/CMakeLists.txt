@@ -1,6 +1,6 @@
 # scripts/fuzz builds and runs this. Otherwise it is only listed, for clang-tidy to find.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fuzz EXCLUDE_FROM_ALL ${sources})
+add_executable(fuzz EXCLUDE_FROM_ALL ${sources} ${PROJECT_SOURCE_DIR}/src/run/journal/checkpoint.cpp)
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzz PRIVATE clyoke_io clyoke_job)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bundle)

@@ -24,7 +24,8 @@ constexpr std::array targets = {Target{"npy", npy},
                                 Target{"job-file", job_file},
                                 Target{"expression", expression},
                                 Target{"kernel-source", kernel_source},
-                                Target{"option-text", option_text}};
+                                Target{"option-text", option_text},
+                                Target{"journal", journal}};
 
 const Target* chosen = nullptr;
 

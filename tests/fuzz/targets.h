@@ -16,6 +16,7 @@ void job_file(std::string_view input);
 void expression(std::string_view input);
 void kernel_source(std::string_view input);
 void option_text(std::string_view input);
+void journal(std::string_view input);
 
 /// Aborts unless `holds`, which makes the fuzzer save the input.
 void expect(bool holds, std::source_location place = std::source_location::current());
