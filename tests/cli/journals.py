@@ -75,15 +75,16 @@ def stalled(clyoke, args, journal, launch=12):
             process.kill()
 
 
-def kill_and_resume(clyoke, args, journal, kills, rng, check, slow=2000):
+def kill_and_resume(clyoke, args, journal, kills, rng, check):
     """Kills the command that often, at random moments and on random devices, and each time starts it
     again with --resume. Whenever it gets to its end, `check` is called and it starts over."""
     journal = clyoke.folder / journal
     command = ["run", *args, *OFTEN, "--resume"]
+    env = layer(slow=2000) | disk()
     reached = resumed = 0
     while kills > 0:
         device = rng.choice(["0:0", "0:1", "all"])
-        with clyoke.start(*command, "--device", device, env=layer(slow=slow)) as process:
+        with clyoke.start(*command, "--device", device, env=env) as process:
             # Starting takes longer than the rest, so most kills wait for the work to be under way.
             if rng.random() < 0.8:
                 wait_for_progress(process, journal, reached)

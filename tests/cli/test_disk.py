@@ -13,7 +13,7 @@ from journals import OFTEN, disk, files_in, progress_in
 CONTENT = np.random.default_rng(3).bytes(2**18)
 COPY = [job("bytes"), "x.bin", "--chunk", 4096, "-o", "y.bin", *ONE_DEVICE]
 LOOP = [job("ring"), "steps=60", "--snapshot-every", 2, "-o", "v=v.npy", *ONE_DEVICE]
-SLOW = layer(slow=1000)
+SLOW = layer(slow=4000)
 
 
 @pytest.fixture

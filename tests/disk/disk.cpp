@@ -1,5 +1,6 @@
 // A library for LD_PRELOAD that watches the calls by which files in the working folder become
-// durable: close, fsync, msync, rename and unlink.
+// durable: close, fsync, msync, rename and unlink. Nothing is really flushed, so that no test
+// depends on the speed of the disk.
 //
 //   DISK_LOG       a file that gets a line for each: the call, and the file's name
 //   DISK_FAIL      calls whose line starts with this fail with EIO
@@ -68,13 +69,11 @@ int close(int descriptor) {
 }
 
 int fsync(int descriptor) {
-  return admit_descriptor("fsync", descriptor) ? static_cast<int>(syscall(SYS_fsync, descriptor))
-                                               : -1;
+  return admit_descriptor("fsync", descriptor) ? 0 : -1;
 }
 
-int msync(void* begin, size_t size, int flags) {
-  if (!admit("msync", std::to_string(size))) return -1;
-  return static_cast<int>(syscall(SYS_msync, begin, size, flags));
+int msync(void* /*begin*/, size_t size, int /*flags*/) {
+  return admit("msync", std::to_string(size)) ? 0 : -1;
 }
 
 int rename(const char* from, const char* to) noexcept {
