@@ -128,7 +128,10 @@ class Sharing {
     double kernel_s = 0;
     for (int correction = 0; correction < 4; ++correction) {
       if (kernel_s > 0) rounds = std::llround(static_cast<double>(rounds) * 250e-6 / kernel_s);
-      kernel_s = engine_.submit(jobs_[0], on_values(1024, rounds)).wait().devices[0].kernel_s;
+      // The first run with new values also checks a sample.
+      for (int run = 0; run < 20; ++run) {
+        kernel_s = engine_.submit(jobs_[0], on_values(1024, rounds)).wait().devices[0].kernel_s;
+      }
     }
     const double one = runs_a_second(1, rounds);
     const double eight = runs_a_second(8, rounds);

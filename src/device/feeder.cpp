@@ -164,10 +164,9 @@ class Feeder::Loop {
   /// Returns false when the thread should end.
   bool sleep() {
     using namespace std::chrono_literals;
-    // A run's first task may be its only one, and then someone is waiting for it.
-    const bool is_awaited = running_.size() <= 1 && Clock::now() - last_progress_ < 20us;
-    const bool has_spun_to_news =
-        is_eager_ && is_awaited && io::spin_until([this] { return has_news(); });
+    // After one event the next is often near, and a sleep would last longer than a small task.
+    const bool is_brisk = is_eager_ && Clock::now() - last_progress_ < 100us;
+    const bool has_spun_to_news = is_brisk && io::spin_on_own_core([this] { return has_news(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
       idle_ = true;

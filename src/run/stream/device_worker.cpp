@@ -115,10 +115,26 @@ void DeviceWorker::load(const Attempt& attempt) {
 
 void DeviceWorker::borrow_results(Flight& flight) const {
   device::Device& device = job_.device();
+  // A download can land on an input, whose upload is done by then. That memory is still in the
+  // cache, which makes a stream that the bus limits about a quarter faster.
+  std::vector<const Block*> spent;
+  for (const Block& block : flight.layout.blocks) {
+    if (block.flow == Flow::up && !keeps_inputs_ && !device.shares_host_memory())
+      spent.push_back(&block);
+  }
   for (const Block& block : flight.layout.blocks) {
     job_.check_size(block.part, block.size, ErrorKind::device);
     flight.chunk.sizes[block.part] = block.size;
     if (block.flow != Flow::down) continue;
+    const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
+      return input->size >= block.size && input->size / 2 <= block.size;
+    });
+    if (reused != spent.end()) {
+      flight.chunk.results[block.part] =
+          std::const_pointer_cast<std::byte>(flight.chunk.inputs.at((*reused)->part));
+      spent.erase(reused);
+      continue;
+    }
     const device::HostMemory memory = device.borrow_host_memory(block.size);
     // A CPU driver would fill it with one thread.
     if (device.shares_host_memory() && !block.fill.empty())
