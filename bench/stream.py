@@ -178,7 +178,7 @@ def main() -> None:
         "--parts", nargs="+", choices=[*USUAL_PARTS, "clblast"], default=USUAL_PARTS
     )
     arguments.add_argument("--file-mib", type=int, default=2048)
-    arguments.add_argument("--copies", type=int, default=8, help="how often a run names the file")
+    arguments.add_argument("--copies", type=int, default=32, help="how often a run names the file")
     arguments.add_argument("--side", type=int, default=8192, help="of gemm's matrices")
     arguments.add_argument("--gemm-devices", nargs="+", choices=["gpu", "cpu"])
     options = arguments.parse_args()

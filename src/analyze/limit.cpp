@@ -52,7 +52,7 @@ class Diagnosis {
     // A busy device keeps the readers and the bus busy too, and never the other way round.
     if (computing_s > 0.9 * busiest_s) return leader_.occupancy < 0.5 ? work_items() : kernel();
     if (busiest_s == report_.write_s) return writing();
-    return moving_s > 0.8 * busiest_s ? bus(moving_s) : reading();
+    return moving_s > 0.7 * busiest_s ? bus(moving_s) : reading();
   }
 
  private:

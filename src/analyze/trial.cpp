@@ -47,21 +47,7 @@ ChunkRules Trial::chunk_rules() const {
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
   };
-  return {records(capacity.traits.first_size), records(capacity.largest),
-          capacity.multiple.is_required && takes_any_count() ? run::Multiple() : capacity.multiple};
-}
-
-/// A range such as `count * GROUP` is whole work-groups for any count, though it is not rounded.
-bool Trial::takes_any_count() const {
-  try {
-    for (const std::uint64_t count : {1, 3, 1021}) {
-      const run::Layout layout(*job_, 0, {count, count, 1});
-      for (const run::ReadyKernel& kernel : job_->run_kernels()) kernel.range(layout.scope);
-    }
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
+  return {records(capacity.traits.first_size), records(capacity.largest), capacity.multiple};
 }
 
 device::Memory Trial::allocate(device::Lane& lane, const job::BufferPart& part,

@@ -66,7 +66,7 @@ class Trial {
 
  private:
   void set_up();
-  bool takes_any_count() const;
+
   device::Memory allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
   void launch_watched(device::Lane& lane, run::ReadyKernel& kernel, const job::Scope& scope,
                       const run::MemoryMap& memory);

@@ -31,7 +31,8 @@ void refuse_pipes(const job::Instance& instance) {
 Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                    run::Resources& resources, const std::shared_ptr<io::Interrupt>& interrupt,
                    Pipes pipes)
-    : context_{resources.pool, interrupt} {
+    : memory_(options),
+      context_{.pool = resources.pool, .interrupt = interrupt, .loans = memory_.loans()} {
   if (!options.kernel.empty() && !spec->is_bare) {
     throw Error(ErrorKind::arguments, "--kernel is for a bare .cl file; a job file names its own");
   }

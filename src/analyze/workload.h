@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "run/caller_memory.h"
 #include "run/resources.h"
 #include "run/stream/results.h"
 
@@ -45,6 +46,7 @@ class Workload {
  private:
   std::uint64_t wait_for_cut(std::uint64_t begin, std::uint64_t records);
 
+  run::CallerMemory memory_;
   io::ReadContext context_;
   std::shared_ptr<run::LoadedJob> job_;
   run::OpenedSource source_;

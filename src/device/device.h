@@ -59,7 +59,8 @@ class Device {
  private:
   struct IdleLanes {
     std::mutex mutex;
-    std::multimap<Timing, std::shared_ptr<Lane>> lanes;
+    /// By their timing, and then by number.
+    std::map<std::pair<Timing, std::uint32_t>, std::shared_ptr<Lane>> lanes;
   };
   struct KeptProgram {
     std::shared_future<std::shared_ptr<const Program>> built;

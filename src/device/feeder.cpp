@@ -176,8 +176,9 @@ class Feeder::Loop {
       idle_ = false;
     } else if (!has_spun_to_news) {
       // Polling in proportion to the wait so far is prompt for short tasks and cheap for long ones.
-      const auto pause = std::clamp<Clock::duration>(
-          (Clock::now() - last_progress_) / (is_eager_ ? 16 : 4), 20us, 1ms);
+      const auto pause =
+          std::clamp<Clock::duration>((Clock::now() - last_progress_) / (is_eager_ ? 16 : 4), 20us,
+                                      shares_.is_shared(now()) && is_eager_ ? 200us : 1000us);
       changed_.wait_for(lock, pause, [this] { return woken_.load(); });
     }
     woken_ = false;

@@ -32,32 +32,41 @@ bool Batch::has_ended() const {
 std::vector<Interval> Batch::collect() const {
   if (failed_call_) check(failed_call_->second, failed_call_->first);
 
-  // A polled status neither synchronises memory nor proves that earlier commands ran. All are
-  // waited for before any is judged, since the caller frees their memory after a failure.
-  std::vector<cl_int> waited;
-  waited.reserve(commands_.size());
-  for (const Command& command : commands_) waited.push_back(command.event->wait());
+  if (commands_.empty()) return {};
 
+  // A polled status neither synchronises memory nor proves that earlier commands ran.
+  std::vector<cl_event> events(commands_.size());
+  std::ranges::transform(commands_, events.begin(),
+                         [](const Command& it) { return (*it.event)(); });
+  const cl_int waited = clWaitForEvents(static_cast<cl_uint>(events.size()), events.data());
+  // The caller frees their memory after a failure, so none may still be running.
+  if (waited != CL_SUCCESS) commands_.back().event->wait();
+  for (const Command& command : commands_) check(status_of(*command.event), command.what);
+  check(waited, commands_.back().what);
+  return intervals();
+}
+
+std::vector<Interval> Batch::intervals() const {
+  // Times are only for the report, so a driver that gives none is not at fault.
+  const auto time_of = [](const Command& command, cl_profiling_info moment) {
+    cl_ulong time = 0;
+    const bool is_known =
+        command.activity && command.event->getProfilingInfo(moment, &time) == CL_SUCCESS;
+    return is_known ? std::optional(time) : std::nullopt;
+  };
+  const std::optional<cl_ulong> queued = time_of(commands_.front(), CL_PROFILING_COMMAND_QUEUED);
+  if (!queued) return {};
+  const auto on_host_clock = [&](cl_ulong device_time) {
+    return commands_.front().queued +
+           std::chrono::nanoseconds(static_cast<std::int64_t>(device_time - *queued));
+  };
   std::vector<Interval> intervals;
   for (const Command& command : commands_) {
-    check(status_of(*command.event), command.what);
-    check(waited[&command - commands_.data()], command.what);
-    if (!command.activity) continue;
-    cl_ulong queued = 0;
-    cl_ulong start = 0;
-    cl_ulong end = 0;
-    // Times are only for the report, so a driver that gives none is not at fault.
-    if (command.event->getProfilingInfo(CL_PROFILING_COMMAND_QUEUED, &queued) != CL_SUCCESS ||
-        command.event->getProfilingInfo(CL_PROFILING_COMMAND_START, &start) != CL_SUCCESS ||
-        command.event->getProfilingInfo(CL_PROFILING_COMMAND_END, &end) != CL_SUCCESS) {
-      continue;
-    }
-    const auto on_host_clock = [&](cl_ulong device_time) {
-      return command.queued +
-             std::chrono::nanoseconds(static_cast<std::int64_t>(device_time - queued));
-    };
+    const auto start = time_of(command, CL_PROFILING_COMMAND_START);
+    const auto end = time_of(command, CL_PROFILING_COMMAND_END);
+    if (!start || !end) continue;
     intervals.push_back(
-        {*command.activity, on_host_clock(start), on_host_clock(end), command.what, lane_});
+        {*command.activity, on_host_clock(*start), on_host_clock(*end), command.what, lane_});
   }
   return intervals;
 }

@@ -68,6 +68,8 @@ class Batch {
     std::shared_ptr<cl::Event> event;
     Clock::time_point queued;
   };
+  std::vector<Interval> intervals() const;
+
   std::vector<Command> commands_;
   Load load_;
   std::uint32_t lane_ = 0;

@@ -74,6 +74,7 @@ void DeviceJob::prepare(const Tuning& tuning) {
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);
 
+  if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
   const auto lane = device_->borrow_lane(device::Timing::none);
   try {
     set_up(*lane, setup_kernels);

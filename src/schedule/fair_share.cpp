@@ -5,8 +5,11 @@
 namespace clyoke::schedule {
 namespace {
 
-/// One computes while the next uploads. More would only make other runs wait.
-constexpr int most_filling_tasks = 2;
+/// One computes while the next uploads. More would make other runs wait, so they are queued only
+/// while those behind the first would end before the feeder had seen it end and sent another.
+constexpr int usual_filling_tasks = 2;
+constexpr int most_filling_tasks = 6;
+constexpr Time least_queued_time = 0.004;
 /// How much of its time a run may save up while it has no task ready, or take in advance.
 constexpr Time leeway = 0.05;
 constexpr Time memory_of_sharing = 1;
@@ -20,15 +23,21 @@ void FairShare::join(RunId run, double share) {
 std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Time now) {
   if (ready.empty()) return std::nullopt;
   int filling = 0;
+  Time queued = 0;
+  Time least_running = never;
   double load = 0;
   bool has_company = ready.size() > 1;
   for (const auto& [ticket, task] : tasks_) {
-    filling += fills_device(task.occupancy) ? 1 : 0;
+    if (fills_device(task.occupancy)) {
+      if (filling++ > 0) queued += task.guess > 0 ? task.guess : least_queued_time;
+      least_running = std::min(least_running, accounts_.at(task.run).charged);
+    }
     load += task.occupancy;
     has_company = has_company || task.run != ready.front();
   }
   if (has_company) shared_until_ = now + memory_of_sharing;
 
+  const bool is_queue_short = filling < most_filling_tasks && queued < least_queued_time;
   Time least = never;
   for (const RunId run : ready) {
     Account& account = accounts_.at(run);
@@ -38,8 +47,11 @@ std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Ti
   std::optional<RunId> best;
   for (const RunId run : ready) {
     const Account& account = accounts_.at(run);
+    // A run that is behind may lack a task only because all its lanes are in the queue.
+    const bool can_queue =
+        filling < usual_filling_tasks || (is_queue_short && account.charged <= least_running);
     const bool has_room = fills_device(account.occupancy)
-                              ? filling < most_filling_tasks
+                              ? can_queue
                               : load < 1 || account.charged <= least + leeway / account.share;
     if (!has_room && is_shared(now)) continue;
     if (!best || account.charged < accounts_.at(*best).charged) best = run;

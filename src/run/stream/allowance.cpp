@@ -7,7 +7,7 @@ namespace clyoke::run {
 namespace {
 
 /// A kernel cannot be interrupted, so this is about how long one run keeps the others waiting.
-constexpr double turn_seconds = 0.02;
+constexpr double turn_seconds = 0.01;
 
 }  // namespace
 

@@ -24,6 +24,17 @@ std::uint64_t scaled(std::uint64_t count, double factor) {
   return static_cast<std::uint64_t>(std::ceil(static_cast<double>(count) * factor));
 }
 
+/// A range such as `count * GROUP` is whole work-groups for any count, though it is not rounded.
+bool takes_any_count(const DeviceJob& job, const ReadyKernel& kernel) {
+  try {
+    for (const std::uint64_t count : {1, 3, 1021})
+      kernel.range(Layout(job, 0, {count, count, 1}).scope);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 ChunkLimits::ChunkLimits(const DeviceJob& job, bool is_lines) : job_(job), is_lines_(is_lines) {
@@ -55,6 +66,7 @@ Multiple ChunkLimits::multiple() const {
                                                       target_of(job_.device().info()), user_local);
     const bool is_fixed = user_local || !kernel.bound().spec->local.empty() ||
                           kernel.bound().signature.required_local[0] != 0;
+    if (is_fixed && records > 1 && takes_any_count(job_, kernel)) continue;
     all = {std::lcm(all.records, records), all.is_required || (is_fixed && records > 1)};
   }
   return all;

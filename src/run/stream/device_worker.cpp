@@ -11,6 +11,8 @@ namespace {
 /// One chunk can go up while another computes and a third comes down.
 constexpr unsigned lanes_per_device = 3;
 constexpr unsigned chunks_read_ahead = 2;
+/// Keeping the bus full takes nearly all cores, and so one more read at a time.
+constexpr unsigned chunks_read_ahead_of_bus = 3;
 constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
 
 void fill_on_host(std::byte* memory, const Block& block, io::ThreadPool& pool) {
@@ -59,7 +61,9 @@ DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Ten
 Capacity DeviceWorker::capacity(double units_per_record) const {
   Capacity capacity = prepared_->capacity(units_per_record);
   capacity.traits.lanes = lanes_per_device;
-  capacity.traits.depth = lanes_per_device + chunks_read_ahead;
+  capacity.traits.depth =
+      lanes_per_device +
+      (job_.device().shares_host_memory() ? chunks_read_ahead : chunks_read_ahead_of_bus);
   return capacity;
 }
 
