@@ -1,6 +1,10 @@
 # The ready jobs are embedded, so the program needs no other file.
 include(GNUInstallDirs)
 install(TARGETS clyoke)
+# It must be built against the cluster's own MPI, so the package leaves it out.
+if(TARGET clyoke-mpi)
+  install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
+endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

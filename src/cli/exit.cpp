@@ -7,11 +7,29 @@
 #include "clyoke/error.h"
 
 namespace clyoke::cli {
+namespace {
+
+std::function<void(int)> act_before_exit;
+std::string origin_of_errors;
+
+}  // namespace
+
+void before_exit(std::function<void(int)> last_act) {
+  act_before_exit = std::move(last_act);
+}
+
+void name_origin_of_errors(std::string origin) {
+  origin_of_errors = std::move(origin);
+}
 
 void exit_now(int status) {
   const bool is_flushed = std::fflush(nullptr) == 0;
-  if (status == 0 && !is_flushed) std::perror("clyoke: cannot write standard output");
-  std::_Exit(status == 0 && !is_flushed ? 1 : status);
+  if (status == 0 && !is_flushed) {
+    std::perror("clyoke: cannot write standard output");
+    status = 1;
+  }
+  if (act_before_exit) act_before_exit(status);
+  std::_Exit(status);
 }
 
 int status_for(const std::exception& error) {
@@ -25,8 +43,12 @@ int status_for(const std::exception& error) {
 
 void exit_with(const std::exception& error) {
   const int status = status_for(error);
+  const bool has_origin = std::string_view(error.what()).starts_with("rank ");
   // A filter whose reader has had enough ends in silence.
-  if (status != 128 + SIGPIPE) std::fprintf(stderr, "clyoke: %s\n", error.what());
+  if (status != 128 + SIGPIPE) {
+    std::fprintf(stderr, "clyoke: %s%s\n", has_origin ? "" : origin_of_errors.c_str(),
+                 error.what());
+  }
   exit_now(status);
 }
 

@@ -79,7 +79,7 @@ std::string summary_of(const Report& report) {
   Table table;
   for (const DeviceReport& device : report.devices) {
     const std::string note = device.note.substr(0, device.note.find('\n'));
-    table.push_back({device.id, device.name,
+    table.push_back({device.id, device.name + (device.host.empty() ? "" : " on " + device.host),
                      device.chunks == 0
                          ? "no work: " + note
                          : share_text(report, device) + (note.empty() ? "" : "; " + note)});

@@ -1,3 +1,4 @@
+#include "cli/run.h"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -33,14 +34,17 @@ void stop(const Run& run) {
 }
 
 /// Returns when the run has ended, or with the signal that stopped it.
-std::optional<int> watch(const Run& run, bool shows_bar) {
+std::optional<int> watch(const Run& run, const RunSite& site, bool shows_bar) {
   constexpr int ticks_per_drawing = 8;
   ProgressBar bar;
   for (int tick = 1; !run.wait_for(25ms); ++tick) {
     catch_faults();
-    if (const auto error = fault()) {
+    try {
+      if (const auto error = fault()) throw with_advice(*error);
+      site.check();
+    } catch (const Error&) {
       stop(run);
-      throw with_advice(*error);
+      throw;
     }
     if (const auto signal = stop_signal()) {
       stop(run);
@@ -66,16 +70,18 @@ Report report_of(const Run& run) {
 }
 
 /// Returns the exit status.
-int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& flags,
-              RunRecords records, Clock::time_point began) {
-  const bool is_watched = !flags.has("quiet") && isatty(STDERR_FILENO) != 0;
+int carry_out(const RunSite& site, Engine& engine, const Job& job, RunOptions options,
+              const Flags& flags, RunRecords records, Clock::time_point began) {
+  const bool is_watched =
+      !flags.has("quiet") && (flags.has("progress") || isatty(STDERR_FILENO) != 0);
   // A bar would tear rows that go to the same screen.
   const bool rows_share_screen = options.outputs.empty() && isatty(options.standard_output) != 0;
 
   catch_faults();
+  site.prepare(engine, job, options);
   const std::chrono::duration<double> start_up = Clock::now() - began;
   const Run run = engine.submit(job, std::move(options));
-  if (const auto signal = watch(run, is_watched && !rows_share_screen)) {
+  if (const auto signal = watch(run, site, is_watched && !rows_share_screen)) {
     if (run.progress().can_resume) tell_user(fmt::format("clyoke: stopped; {}\n", resume_advice));
     return 128 + *signal;
   }
@@ -93,15 +99,24 @@ int carry_out(Engine& engine, const Job& job, RunOptions options, const Flags& f
 
 }  // namespace
 
-void run_command(Arguments arguments) {
-  const Clock::time_point began = Clock::now();
+Flags read_run_command(Arguments arguments) {
   std::vector<Flag> known = run_flags();
   std::ranges::copy(RunRecords::flags(), std::back_inserter(known));
   known.push_back({"q,quiet", "", "show neither the progress bar nor the summary"});
-  const Flags flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
-                    "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
-                    "For a job's own inputs and parameters: clyoke run JOB --help",
-                    known);
+  known.push_back({"progress", "", "show them even if standard error is not a terminal"});
+  return Flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
+               "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
+               "For a job's own inputs and parameters: clyoke run JOB --help",
+               known);
+}
+
+void run_command(Arguments arguments) {
+  run_at({}, arguments);
+}
+
+void run_at(const RunSite& site, Arguments arguments) {
+  const Clock::time_point began = Clock::now();
+  const Flags flags = read_run_command(arguments);
   if (flags.has("help") && !flags.words().empty()) return show_job_help(flags);
   if (flags.show_help()) return;
   flags.expect_words(1, flags.words().size());
@@ -116,7 +131,8 @@ void run_command(Arguments arguments) {
   // Either way the process ends here, before the Engine would wait for its drivers.
   try {
     // A statement of its own, so that an unsaved report has been removed before the exit.
-    const int status = carry_out(engine, job, std::move(options), flags, std::move(records), began);
+    const int status =
+        carry_out(site, engine, job, std::move(options), flags, std::move(records), began);
     exit_now(status);
   } catch (const std::exception& error) {
     exit_with(error);

@@ -75,6 +75,7 @@ class Engine {
 
  private:
   friend class Analyzer;
+  friend struct mpi::Access;
 
   std::shared_ptr<run::Resources> resources_;
 };

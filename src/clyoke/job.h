@@ -11,6 +11,9 @@ namespace clyoke {
 namespace job {
 struct Spec;
 }
+namespace mpi {
+struct Access;
+}
 
 /// A parameter, tuning value or buffer, as a job's help shows it.
 struct JobItem {
@@ -53,6 +56,7 @@ class Job {
  private:
   friend class Analyzer;
   friend class Engine;
+  friend struct mpi::Access;
   explicit Job(job::Spec spec);
 
   std::shared_ptr<const job::Spec> spec_;

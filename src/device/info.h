@@ -28,7 +28,9 @@ struct Info : DeviceInfo {
 
   bool is_cpu() const { return type == DeviceType::cpu; }
   /// How messages call it.
-  std::string label() const { return id + " (" + name + ")"; }
+  std::string label() const {
+    return id + " (" + name + (host.empty() ? ")" : " on " + host + ")");
+  }
 };
 
 /// Every device of every driver. Throws, saying what to install, if there is none.

@@ -141,13 +141,15 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
 
   // A CPU answers soonest, and the run may turn out too short to be worth opening a GPU for.
   auto unasked = resources.devices;
+  std::erase_if(unasked, [](const auto& slot) { return slot->is_remote(); });
+  const std::size_t own_devices = unasked.size();
   std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
   ask(unasked.front());
   unasked.erase(unasked.begin());
   while (!signatures) {
     inbox->handle_news(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
-    if (refusals.count() == resources.devices.size()) throw refusals.combined();
+    if (refusals.count() == own_devices) throw refusals.combined();
     if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
   return job::complete_bare(*outline, *signatures, kernel);

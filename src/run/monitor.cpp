@@ -1,6 +1,7 @@
 #include "run/monitor.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace clyoke::run {
 
@@ -153,6 +154,12 @@ void Monitor::advance(std::uint64_t records, std::optional<double> fraction) {
   const std::scoped_lock lock(mutex_);
   progress_.so_far.records += records;
   progress_.fraction = fraction;
+}
+
+std::pair<std::vector<Span>, device::Load> Monitor::take_activity() {
+  const std::scoped_lock lock(mutex_);
+  DeviceReport& device = progress_.so_far.devices.front();
+  return {std::exchange(timeline_, {}), {std::exchange(device.launches, 0), device.occupancy}};
 }
 
 Progress Monitor::snapshot() const {

@@ -62,6 +62,9 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   void warn(std::string text);
   void advance(std::uint64_t records, std::optional<double> fraction);
 
+  /// The spans and the first device's load since the last call.
+  std::pair<std::vector<Span>, device::Load> take_activity();
+
   Progress snapshot() const;
   /// Stops the clock, and explains the devices that took no work.
   Report finish();

@@ -98,8 +98,9 @@ Shelf<const job::Spec>& Resources::sound_kernels() const {
 
 void Resources::open_early() {
   for (const auto& slot : devices) {
+    if (slot->is_remote() || slot->if_open()) continue;
     // The task swallows a failure, which shows again when the run opens the device.
-    if (!slot->if_open()) spawn([slot] { std::packaged_task<void()>([&] { slot->open(); })(); });
+    spawn([slot] { std::packaged_task<void()>([&] { slot->open(); })(); });
   }
 }
 

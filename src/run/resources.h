@@ -18,6 +18,7 @@ struct Spec;
 
 namespace clyoke::run {
 
+class Peers;
 class PreparedJob;
 
 /// A selected device, which opens when it is first needed.
@@ -27,6 +28,11 @@ class DeviceSlot {
 
   const device::Info& info() const { return info_; }
   const DeviceInfo& description() const { return info_; }
+
+  /// It belongs to one of the `Resources::peers`, and cannot be opened here.
+  bool is_remote() const { return !info_.handle; }
+  /// Only before any run.
+  void rename(device::Info info) { info_ = std::move(info); }
 
   /// Blocks while the device opens.
   std::shared_ptr<device::Device> open();
@@ -77,6 +83,8 @@ class Resources {
   std::shared_ptr<io::ThreadPool> pool;
   /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
   std::filesystem::path rates_folder;
+  /// Null unless some of the devices are remote.
+  std::shared_ptr<Peers> peers;
 
  private:
   struct Common;

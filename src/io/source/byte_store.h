@@ -31,6 +31,8 @@ class ByteStore {
  public:
   virtual ~ByteStore() = default;
 
+  virtual bool is_spooled() const { return false; }
+
   /// Never blocks. Throws the Error that stopped the reading thread, if one did.
   virtual Extent extent() const = 0;
 

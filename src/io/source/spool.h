@@ -26,6 +26,7 @@ class Spool final : public ByteStore {
   Spool(InputFiles files, Produce produce, const ReadContext& context, std::uint64_t lookback = 0);
   ~Spool() override;
 
+  bool is_spooled() const override { return true; }
   Extent extent() const override;
   void read(std::uint64_t offset, std::span<std::byte> into) const override;
   std::shared_ptr<const std::byte> map(std::uint64_t, std::size_t) const override { return {}; }

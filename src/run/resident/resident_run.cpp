@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "run/peers.h"
 #include "run/resident/attempt.h"
 #include "run/resident/members.h"
 #include "run/roster.h"
@@ -71,6 +72,8 @@ class ResidentRun {
     std::optional<MemberFiles> files;
     double fraction = 0;
     bool has_failed = false;
+    /// Another process has its files, so it can have no rival.
+    bool is_remote = false;
   };
 
   struct Running {
@@ -78,12 +81,18 @@ class ResidentRun {
     schedule::WorkerId seat;
     std::shared_ptr<std::atomic<bool>> is_abandoned = std::make_shared<std::atomic<bool>>();
     std::shared_ptr<std::atomic<bool>> wants_state = std::make_shared<std::atomic<bool>>();
+    bool is_ready = false;
+    /// Null for a remote one.
     std::shared_ptr<const MemberShape> shape;
 
     std::size_t device() const { return seat / most_members_at_once; }
   };
 
   const Sweep& sweep() const { return members_->sweep(); }
+
+  bool is_remote(schedule::WorkerId seat) const {
+    return resources_.devices[seat / most_members_at_once]->is_remote();
+  }
 
   void add_seats(std::size_t device, std::size_t wanted, Time now) {
     for (; seats_[device] < wanted; ++seats_[device]) {
@@ -94,8 +103,10 @@ class ResidentRun {
   void fill_seat(schedule::WorkerId seat, Time now) {
     if (busy_seats_.contains(seat)) return;
     if (undealt_.empty()) {
+      if (is_remote(seat)) return;
       const auto untried = std::ranges::find_if(live_, [&](const auto& entry) {
-        return !entry.second.tried_devices.contains(seat / most_members_at_once);
+        return !entry.second.is_remote &&
+               !entry.second.tried_devices.contains(seat / most_members_at_once);
       });
       if (untried != live_.end()) launch(untried->first, seat, now);
       return;
@@ -115,16 +126,25 @@ class ResidentRun {
     live_[member].tried_devices.insert(running.device());
     policy_.dealt(ticket, seat, 1, now);
 
-    MemberAttempt attempt{roster_.tenancy(running.device()),
-                          [members = members_, member](const LoopStart* start) {
-                            return members->load(member, start);
-                          },
-                          running.is_abandoned, running.wants_state};
     const auto via_inbox = [this, ticket](auto handler) {
       return [this, inbox = inbox_, ticket, handler](const auto&... news) {
         inbox->post([=, this](Time time) { (this->*handler)(ticket, news..., time); });
       };
     };
+    live_[member].is_remote = is_remote(seat);
+    if (is_remote(seat)) {
+      live_[member].files.reset();
+      outcomes_.begin();
+      return resources_.peers->start_member(
+          running.device(),
+          {member, via_inbox(&ResidentRun::admit), via_inbox(&ResidentRun::on_steps),
+           via_inbox(&ResidentRun::on_saved), via_inbox(&ResidentRun::on_error)});
+    }
+    MemberAttempt attempt{roster_.tenancy(running.device()),
+                          [members = members_, member](const LoopStart* start) {
+                            return members->load(member, start);
+                          },
+                          running.is_abandoned, running.wants_state};
     // A sweep has tried its folder already, so its members need not wait for their files.
     if (resumes_ || sweep().is_single_run())
       attempt.on_prepared = via_inbox(&ResidentRun::on_prepared);
@@ -146,41 +166,60 @@ class ResidentRun {
     answer->set_value(*running.is_abandoned ? nullptr : files_of(running, *shape).start());
   }
 
-  void on_ready(Ticket ticket, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
-                Time now) {
+  void admit(Ticket ticket, unsigned at_once, Time now) {
     Running& running = attempts_.at(ticket);
-    running.shape = shape;
+    running.is_ready = true;
     policy_.started(ticket, 1, now);
     if (seats_[running.device()] == 0) return;
     roster_.admit(running.device());
     add_seats(running.device(), std::min<std::size_t>(at_once, sweep().size()), now);
+  }
+
+  void on_ready(Ticket ticket, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
+                Time now) {
+    admit(ticket, at_once, now);
+    Running& running = attempts_.at(ticket);
+    running.shape = shape;
     if (!*running.is_abandoned) files_of(running, *shape);
+  }
+
+  void on_steps(Ticket ticket, std::uint64_t steps, double fraction, Time /*now*/) {
+    const Running& running = attempts_.at(ticket);
+    monitor_.count_steps(running.device(), steps);
+    if (*running.is_abandoned) return;
+    Member& member = live_.at(running.member);
+    member.fraction = std::max(member.fraction, fraction);
+    report_progress(0);
   }
 
   void on_stretch(Ticket ticket, const std::shared_ptr<const Stretch>& stretch, bool is_snapshot,
                   const MemberAttempt::Receipt& /*receipt*/, Time now) {
     const Running& running = attempts_.at(ticket);
-    monitor_.count_steps(running.device(), stretch->end - stretch->begin);
+    on_steps(ticket, stretch->end - stretch->begin,
+             static_cast<double>(stretch->end) / static_cast<double>(running.shape->steps), now);
     if (*running.is_abandoned) return;
     Member& member = live_.at(running.member);
     outcomes_.begin();
     member.files->take(*running.shape, *stretch, is_snapshot);
     if (member.files->wants_state(*running.shape, *stretch, live_.size()))
       *running.wants_state = true;
-    member.fraction = std::max(member.fraction, static_cast<double>(stretch->end) /
-                                                    static_cast<double>(running.shape->steps));
-    report_progress(0);
     member.contest.advance(running.seat, stretch->end, now);
     if (member.contest.is_beaten(running.seat, now)) abandon(running);
   }
 
   void on_end(Ticket ticket, const std::optional<LoopEnd>& end, Time now) {
+    const Running& running = attempts_.at(ticket);
+    if (*running.is_abandoned) return on_saved(ticket, {}, now);
+    outcomes_.begin();
+    on_saved(ticket, live_.at(running.member).files->finish(*running.shape, *end), now);
+  }
+
+  void on_saved(Ticket ticket, const MemberOutcome& outcome, Time now) {
     const Running running = vacate(ticket);
     if (*running.is_abandoned) return policy_.dropped(ticket, now);
     policy_.finished(ticket, now);
     policy_.committed(1, now);
-    outcomes_.begin();
-    outcomes_.add(running.member, live_.at(running.member).files->finish(*running.shape, *end));
+    outcomes_.add(running.member, outcome);
     for (const auto& [other, rival] : attempts_) {
       if (rival.member == running.member) *rival.is_abandoned = true;
     }
@@ -194,7 +233,7 @@ class ResidentRun {
     policy_.dropped(ticket, now);
     const Error error = as_error(cause);
     const Error why(error.kind(), members_->prefix(running.member) + error.what());
-    const bool is_this_devices = !running.shape || error.kind() == ErrorKind::device;
+    const bool is_this_devices = !running.is_ready || error.kind() == ErrorKind::device;
     if (!is_this_devices || error.kind() == ErrorKind::input) throw Error(why);
     const bool is_fatal = error.kind() == ErrorKind::device && has_failed_before(running);
     abandon(running);
@@ -203,7 +242,7 @@ class ResidentRun {
 
   /// Counts a failure against the member, unless its device is known to be at fault.
   bool has_failed_before(const Running& running) {
-    if (*running.is_abandoned || !running.shape) return false;
+    if (*running.is_abandoned || !running.is_ready) return false;
     return std::exchange(live_.at(running.member).has_failed, true);
   }
 
@@ -273,6 +312,9 @@ void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions
   const auto members =
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
   monitor.record_wait(began, "tables and states");
+  if (resources.peers) {
+    resources.peers->begin_sweep(members->load(0)->instance, options, monitor.shared_from_this());
+  }
   monitor.count_loop(0, 0);
   ResidentRun(members, resources, monitor, inbox, context, options).run();
 }

@@ -60,6 +60,10 @@ class ArraySource : public Source {
   ArraySource(std::vector<Strand> strands, std::shared_ptr<io::ThreadPool> pool)
       : strands_(std::move(strands)), pool_(std::move(pool)) {}
 
+  bool is_spooled() const override {
+    return std::ranges::any_of(strands_, [](const Strand& it) { return it.store->is_spooled(); });
+  }
+
   io::Extent extent() override {
     std::vector<io::Extent> extents;
     extents.reserve(strands_.size());

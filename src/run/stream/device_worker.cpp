@@ -42,7 +42,7 @@ struct DeviceWorker::Flight {
 };
 
 DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
-                           std::shared_ptr<Source> source, std::shared_ptr<io::ThreadPool> pool,
+                           std::shared_ptr<Loader> source, std::shared_ptr<io::ThreadPool> pool,
                            bool keeps_inputs)
     : prepared_(std::move(job)),
       job_(prepared_->job()),

@@ -19,7 +19,7 @@ class DeviceWorker : public Worker,
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input.
   DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
-               std::shared_ptr<Source> source, std::shared_ptr<io::ThreadPool> pool,
+               std::shared_ptr<Loader> source, std::shared_ptr<io::ThreadPool> pool,
                bool keeps_inputs);
 
   Capacity capacity(double units_per_record) const override;
@@ -40,7 +40,7 @@ class DeviceWorker : public Worker,
   std::shared_ptr<PreparedJob> prepared_;
   DeviceJob& job_;
   std::shared_ptr<Tenancy> tenancy_;
-  std::shared_ptr<Source> source_;
+  std::shared_ptr<Loader> source_;
   std::shared_ptr<io::ThreadPool> pool_;
   bool keeps_inputs_;
   bool can_map_inputs_ = true;

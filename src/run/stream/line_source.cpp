@@ -17,6 +17,8 @@ class LineSource : public Source {
   LineSource(const job::Buffer& buffer, std::size_t index, const io::ReadContext& context)
       : index_(index), pool_(context.pool), input_(buffer.files, context) {}
 
+  bool is_spooled() const override { return input_.store().is_spooled(); }
+
   io::Extent extent() override {
     const io::Extent extent = input_.store().extent();
     if (!has_sampled_ && extent.ready > 0) {

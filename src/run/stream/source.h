@@ -26,11 +26,19 @@ struct LoadRequest {
   bool may_map = false;
 };
 
-/// A stream job's inputs as one sequence that can be cut anywhere. Any thread may load; the other
-/// members are for one thread at a time.
-class Source {
+/// Brings ranges of the input into memory, on any thread.
+class Loader {
  public:
-  virtual ~Source() = default;
+  virtual ~Loader() = default;
+  virtual Chunk load(Range range, const LoadRequest& request) = 0;
+};
+
+/// A stream job's inputs as one sequence that can be cut anywhere. Apart from loading, it is for
+/// one thread at a time.
+class Source : public Loader {
+ public:
+  /// Some input is read once from start to end, as a pipe, an archive or numbers as text are.
+  virtual bool is_spooled() const = 0;
 
   /// In the source's unit. Throws if reading has failed, or the inputs turn out not to match.
   virtual io::Extent extent() = 0;
@@ -45,7 +53,6 @@ class Source {
   virtual std::optional<std::uint64_t> cut_records(Range available, bool is_last,
                                                    std::uint64_t records) = 0;
 
-  virtual Chunk load(Range range, const LoadRequest& request) = 0;
   /// No chunk that begins before `position` is needed any more.
   virtual void release_before(std::uint64_t position) = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "run/peers.h"
 #include "run/roster.h"
 #include "run/shapes.h"
 #include "run/stream/committer.h"
@@ -53,6 +54,10 @@ class StreamRun {
   }
 
   void run() {
+    if (resources_.peers) {
+      resources_.peers->begin_stream({job_, source_.source, monitor_.shared_from_this(),
+                                      is_private_input(), committer_.reads_inputs()});
+    }
     RateMemory memory(resources_, *job_);
     const io::Extent extent = source_.source->extent();
     const schedule::LineUp line_up =
@@ -83,34 +88,58 @@ class StreamRun {
            !resources_.sound_kernels().find(key_);
   }
 
-  void start_device(std::size_t id) {
-    const auto join = [this, id, tenancy = roster_.tenancy(id), source = source_.source,
-                       pool = resources_.pool, inbox = inbox_,
-                       keeps_inputs = committer_.reads_inputs()](std::shared_ptr<PreparedJob> job) {
-      const auto worker =
-          std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs);
-      inbox->post([this, id, worker](double now) { dealer_.join(id, worker, now); });
+  /// Whether other processes could not read ranges of it for themselves.
+  bool is_private_input() const {
+    const auto is_own_name = [](const std::string& path) {
+      return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/");
     };
-    const std::shared_ptr<DeviceSlot>& slot = resources_.devices[id];
-    if (const auto shelf = slot->prepared_on(roster_.tenancy(id)->device_if_open().get())) {
-      if (auto kept = shelf->find(key_)) return join(std::move(kept));
-    }
-    resources_.spawn([this, id, join, slot, tenancy = roster_.tenancy(id), job = job_, key = key_,
-                      is_lines = source_.is_lines, inbox = inbox_] {
+    return source_.source->is_spooled() ||
+           std::ranges::any_of(job_->instance.buffers, [&](const job::Buffer& buffer) {
+             return buffer.role() == job::Role::input &&
+                    std::ranges::any_of(buffer.files, is_own_name);
+           });
+  }
+
+  /// Calls `make`, which may block, on a thread of its own.
+  void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
+    resources_.spawn([this, id, make = std::move(make), inbox = inbox_] {
       try {
-        std::shared_ptr<PreparedJob> prepared;
-        tenancy->prepare([&](auto device) {
-          prepared = std::make_shared<PreparedJob>(std::move(device), *job, is_lines);
-        });
-        const auto shelf = slot->prepared_on(&prepared->job().device());
-        if (shelf && !key.empty() && prepared->is_light()) shelf->keep(key, prepared);
-        join(std::move(prepared));
+        inbox->post([this, id, worker = make()](double now) { dealer_.join(id, worker, now); });
       } catch (...) {
         inbox->post([this, id, cause = std::current_exception()](double) {
           roster_.strike(id, as_error(cause));
         });
       }
     });
+  }
+
+  void start_device(std::size_t id) {
+    const std::shared_ptr<DeviceSlot>& slot = resources_.devices[id];
+    if (slot->is_remote()) {
+      return join_when_ready(id, std::bind_front(&Peers::await_worker, resources_.peers, id));
+    }
+    const std::shared_ptr<Tenancy>& tenancy = roster_.tenancy(id);
+    const auto worker_for = [tenancy, source = source_.source, pool = resources_.pool,
+                             keeps_inputs =
+                                 committer_.reads_inputs()](std::shared_ptr<PreparedJob> job) {
+      return std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs);
+    };
+    const auto kept = slot->prepared_on(tenancy->device_if_open().get());
+    if (auto prepared = kept ? kept->find(key_) : nullptr) {
+      return inbox_->post([this, id, worker = worker_for(std::move(prepared))](double now) {
+        dealer_.join(id, worker, now);
+      });
+    }
+    join_when_ready(
+        id, [worker_for, slot, tenancy, job = job_, key = key_, is_lines = source_.is_lines] {
+          std::shared_ptr<PreparedJob> prepared;
+          tenancy->prepare([&](auto device) {
+            prepared = std::make_shared<PreparedJob>(std::move(device), *job, is_lines);
+          });
+          const auto shelf = slot->prepared_on(&prepared->job().device());
+          if (shelf && !key.empty() && prepared->is_light()) shelf->keep(key, prepared);
+          return worker_for(std::move(prepared));
+        });
   }
 
   void hand_over(Chunk chunk) {

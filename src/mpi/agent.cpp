@@ -1,0 +1,156 @@
+#include "mpi/agent.h"
+
+#include <atomic>
+
+#include "cli/exit.h"
+#include "cli/run.h"
+#include "cli/run_request.h"
+#include "cli/signals.h"
+#include "cli/text.h"
+#include "mpi/access.h"
+#include "mpi/lent_device.h"
+#include "run/compile.h"
+#include "run/inbox.h"
+
+namespace clyoke::mpi {
+namespace {
+
+/// It is never destroyed, since drivers may hold its threads until the process ends.
+class Agent {
+ public:
+  explicit Agent(Link& link) : link_(link) {
+    link.listen([this](int /*sender*/, Message message) {
+      if (message.kind() == Kind::stop) return stop();
+      inbox_.post([this, message = std::move(message)](double) { obey(message); });
+    });
+  }
+
+  void open(const HostShare& share, cli::Arguments arguments) {
+    const cli::Flags flags = cli::read_run_command(arguments);
+    flags.expect_words(1, flags.words().size());
+    spec_ = Access::spec(Job::open(flags.words().front()));
+    options_ = cli::run_options(flags);
+    resources_ = Access::resources(engine_.emplace(cli::engine_options(flags)));
+    share.keep_own_devices(*resources_);
+    context_.pool = resources_->pool;
+
+    Message hello(Kind::hello);
+    hello.put_text(link_.host()).put_text(CLYOKE_VERSION).put(resources_->devices.size());
+    for (const auto& slot : resources_->devices) {
+      put_device(hello, slot->info());
+      devices_.push_back(
+          std::make_shared<LentDevice>(link_, devices_.size(), slot, resources_->pool));
+    }
+    link_.send(0, std::move(hello));
+    if (devices_.empty() || !spec_->is_bare) return;
+    spec_ = std::make_shared<job::Spec>(
+        run::complete_bare_kernel(spec_, options_.kernel, *resources_, *context_.interrupt));
+  }
+
+  void take_turn() {
+    inbox_.handle_news(std::chrono::milliseconds(25));
+    if (const auto signal = cli::stop_signal()) {
+      let_members_save();
+      cli::exit_now(128 + *signal);
+    }
+    cli::catch_faults();
+    if (const auto fault = cli::fault(); fault && !has_failed_) throw cli::with_advice(*fault);
+    for (const auto& device : devices_) {
+      if (options_.timeout) device->enforce(*options_.timeout);
+    }
+  }
+
+  /// Reports the exception that is being handled. Rank 0 will then end the run.
+  void give_up() {
+    inbox_.close();
+    if (has_failed_.exchange(true)) return;
+    Message message(Kind::fatal);
+    put_error(message.put_text(link_.host()), std::current_exception());
+    link_.send(0, std::move(message));
+  }
+
+  bool is_dismissed() const { return is_dismissed_; }
+
+  /// Members that are cancelled keep their checkpoints and remove their other partial files.
+  void let_members_save() const {
+    context_.interrupt->raise();
+    if (members_) resources_->shut_down(std::chrono::seconds(2));
+  }
+
+ private:
+  void stop() {
+    link_.send_last({0}, Kind::goodbye);
+    is_dismissed_ = true;
+    context_.interrupt->raise();
+    inbox_.post([](double) {});
+  }
+
+  void obey(Message message) {
+    if (devices_.empty()) return link_.send(0, Message(Kind::agreed));
+    if (message.kind() == Kind::stream) return begin_stream(message);
+    if (message.kind() == Kind::sweep) return begin_sweep(message);
+    const std::shared_ptr<LentDevice>& device = devices_.at(message.take<std::size_t>());
+    if (message.kind() == Kind::chunk) return device->start_chunk(message, options_.map_files);
+    resources_->spawn(
+        [this, device, message] { device->run_member(message, *members_, context_); });
+  }
+
+  void begin_stream(Message& terms) {
+    const auto is_sent = terms.take<bool>();
+    const auto keeps_inputs = terms.take<bool>();
+    job::Instance instance = job::instantiate(spec_, options_.files, options_.values);
+    check_identity(terms, instance, options_, is_sent);
+    link_.send(0, Message(Kind::agreed));
+
+    resources_->open_early();
+    const auto job = std::make_shared<run::LoadedJob>(std::move(instance), options_,
+                                                      resources_->largest_allocation(), context_);
+    const auto source = is_sent ? nullptr : run::open_source(*job, context_).source;
+    take_sizes(terms, job->scope);
+    for (const auto& device : devices_) {
+      resources_->spawn([device, job, source, keeps_inputs] {
+        device->prepare_stream(*job, source, keeps_inputs);
+      });
+    }
+  }
+
+  void begin_sweep(Message& terms) {
+    resources_->open_early();
+    members_.emplace(spec_, options_, resources_->largest_allocation(), context_);
+    check_identity(terms, members_->load(0)->instance, options_, false);
+    link_.send(0, Message(Kind::agreed));
+  }
+
+  Link& link_;
+  run::Inbox inbox_;
+  io::ReadContext context_{nullptr, std::make_shared<io::Interrupt>()};
+  std::atomic<bool> is_dismissed_ = false;
+  std::atomic<bool> has_failed_ = false;
+
+  std::shared_ptr<const job::Spec> spec_;
+  RunOptions options_;
+  std::optional<Engine> engine_;
+  std::shared_ptr<run::Resources> resources_;
+  std::vector<std::shared_ptr<LentDevice>> devices_;
+  std::optional<run::Members> members_;
+};
+
+}  // namespace
+
+void serve(Link& link, const HostShare& share, cli::Arguments arguments) {
+  cli::set_standard_output_aside();
+  Agent agent(link);
+  for (bool is_open = false; !agent.is_dismissed();) {
+    try {
+      if (!std::exchange(is_open, true)) agent.open(share, arguments);
+      agent.take_turn();
+    } catch (...) {
+      agent.give_up();
+    }
+  }
+  agent.let_members_save();
+  link.finish();
+  cli::exit_now(0);
+}
+
+}  // namespace clyoke::mpi

@@ -1,0 +1,144 @@
+#include "mpi/cluster.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "cli/exit.h"
+#include "cli/signals.h"
+#include "run/refusals.h"
+
+namespace clyoke::mpi {
+namespace {
+
+device::Info placed(device::Info info, int rank, const std::string& host) {
+  info.id = fmt::format("{}/{}", rank, info.id);
+  info.host = host;
+  return info;
+}
+
+}  // namespace
+
+Cluster::Cluster(Link& link) : link_(link), others_(link.size() - 1), ranks_(link.size()) {
+  std::iota(others_.begin(), others_.end(), 1);
+  link.listen([this](int sender, Message message) {
+    const std::scoped_lock lock(mutex_);
+    try {
+      ++counts_[message.kind()];
+      receive(sender, std::move(message));
+    } catch (...) {
+      const Error error = run::as_error(std::current_exception());
+      if (!failure_) failure_ = Error(error.kind(), origin_of(sender) + error.what());
+    }
+    heard_.notify_all();
+  });
+}
+
+void Cluster::receive(int sender, Message message) {
+  Rank& rank = ranks_[sender];
+  switch (message.kind()) {
+    case Kind::hello:
+      rank.host = message.take_text();
+      if (const std::string version = message.take_text(); version != CLYOKE_VERSION) {
+        throw Error(ErrorKind::arguments,
+                    "it runs version " + version + ", and rank 0 " CLYOKE_VERSION);
+      }
+      rank.offered.resize(message.take<std::size_t>());
+      for (device::Info& info : rank.offered) info = take_device(message);
+      return;
+    case Kind::fatal:
+      rank.host = message.take_text();
+      std::rethrow_exception(take_error(message, ""));
+    case Kind::agreed:
+    case Kind::goodbye:
+      return;
+    default:
+      const auto device = message.take<std::size_t>();
+      rank.devices.at(device)->receive(std::move(message));
+  }
+}
+
+std::string Cluster::origin_of(int rank) const {
+  return fmt::format("rank {} on {}: ", rank, ranks_[rank].host);
+}
+
+void Cluster::check() const {
+  const std::scoped_lock lock(mutex_);
+  if (failure_) throw Error(*failure_);
+}
+
+void Cluster::await_all(Kind kind, const std::function<void()>& throw_if_stopped) {
+  for (bool has_all = false; !has_all;) {
+    std::unique_lock lock(mutex_);
+    has_all = heard_.wait_for(lock, std::chrono::milliseconds(25),
+                              [&] { return counts_[kind] == others_.size(); });
+    lock.unlock();
+    check();
+    throw_if_stopped();
+  }
+}
+
+void Cluster::enlist(run::Resources& resources, bool wanted) {
+  await_all(Kind::hello, [] {
+    if (const auto signal = cli::stop_signal()) cli::exit_now(128 + *signal);
+  });
+  const std::scoped_lock lock(mutex_);
+  for (const auto& slot : resources.devices) slot->rename(placed(slot->info(), 0, link_.host()));
+  if (!wanted) return;
+  for (const int number : others_) {
+    Rank& rank = ranks_[number];
+    for (const device::Info& info : rank.offered) {
+      const std::size_t index = resources.devices.size();
+      devices_[index] = std::make_shared<RemoteDevice>(
+          link_, RemoteDevice::Address{number, rank.devices.size(), index, origin_of(number)},
+          resources.pool);
+      rank.devices.push_back(devices_[index]);
+      resources.devices.push_back(
+          std::make_shared<run::DeviceSlot>(placed(info, number, rank.host), 0));
+    }
+  }
+}
+
+void Cluster::agree_on(const Message& terms, const io::Interrupt& interrupt) {
+  for (const int rank : others_) link_.send(rank, terms);
+  await_all(Kind::agreed, [&] { interrupt.throw_if_raised(); });
+}
+
+void Cluster::begin_stream(run::StreamTerms terms) {
+  for (const auto& [index, device] : devices_) device->begin_stream(terms);
+  const run::LoadedJob& job = *terms.job;
+  Message message(Kind::stream);
+  message.put(terms.is_sent).put(terms.keeps_inputs);
+  put_identity(message, job.instance, job.options, terms.is_sent);
+  put_sizes(message, job.scope);
+  agree_on(message, *terms.monitor->interrupt());
+}
+
+void Cluster::begin_sweep(const job::Instance& first, const RunOptions& options,
+                          std::shared_ptr<run::Monitor> monitor) {
+  monitor_ = std::move(monitor);
+  Message message(Kind::sweep);
+  put_identity(message, first, options, false);
+  agree_on(message, *monitor_->interrupt());
+}
+
+std::shared_ptr<run::Worker> Cluster::await_worker(std::size_t device) {
+  devices_.at(device)->await_ready();
+  return devices_.at(device);
+}
+
+void Cluster::start_member(std::size_t device, run::RemoteMember member) {
+  devices_.at(device)->start_member(std::move(member), monitor_);
+}
+
+void Cluster::dismiss(int status) {
+  link_.send_last(others_, Kind::stop);
+  std::unique_lock lock(mutex_);
+  const bool all_left = heard_.wait_for(lock, std::chrono::seconds(20),
+                                        [&] { return counts_[Kind::goodbye] == others_.size(); });
+  lock.unlock();
+  if (!all_left) Link::abort(status);
+  link_.finish();
+}
+
+}  // namespace clyoke::mpi

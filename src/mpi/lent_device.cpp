@@ -1,0 +1,128 @@
+#include "mpi/lent_device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "run/resident/lone_member.h"
+#include "run/stream/device_worker.h"
+
+namespace clyoke::mpi {
+
+LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<run::DeviceSlot>& slot,
+                       std::shared_ptr<io::ThreadPool> pool)
+    : link_(link),
+      index_(index),
+      pool_(std::move(pool)),
+      monitor_(std::make_shared<run::Monitor>("", std::vector{slot->description()}, true)),
+      tenancy_(std::make_shared<run::Tenancy>(slot, 0, monitor_, 1)) {}
+
+void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
+  Message message(kind);
+  put_activity(message.put(index_), *monitor_);
+  fill(message);
+  link_.send(0, std::move(message));
+}
+
+void LentDevice::prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::Source> source,
+                                bool keeps_inputs) {
+  std::unique_lock lock(mutex_);
+  is_preparing_ = true;
+  if (!source) parcels_ = std::make_shared<Parcels>();
+  const auto loader = source ? std::shared_ptr<run::Loader>(std::move(source)) : parcels_;
+  lock.unlock();
+  try {
+    const bool is_lines = std::ranges::any_of(job.instance.buffers, [](const job::Buffer& buffer) {
+      return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
+    });
+    std::shared_ptr<run::Worker> worker;
+    tenancy_->prepare([&](auto device) {
+      worker = std::make_shared<run::DeviceWorker>(
+          std::make_shared<run::PreparedJob>(std::move(device), job, is_lines), tenancy_, loader,
+          pool_, keeps_inputs);
+    });
+    Capacities ladder;
+    for (std::size_t rung = 0; rung < ladder.size(); ++rung) {
+      ladder[rung] = worker->capacity(is_lines ? std::exp2(rung) : 1);
+    }
+    lock.lock();
+    worker_ = worker;
+    if (!std::exchange(is_preparing_, false)) return;
+    tell(Kind::device_ready, [&](Message& message) { message.put(ladder); });
+  } catch (...) {
+    if (!lock) lock.lock();
+    if (!std::exchange(is_preparing_, false)) return;
+    tell(Kind::device_refused,
+         [](Message& message) { put_error(message, std::current_exception()); });
+  }
+}
+
+std::uint64_t LentDevice::take_ticket(Message& message) {
+  const std::scoped_lock lock(mutex_);
+  return *open_tickets_.insert(message.take<std::uint64_t>()).first;
+}
+
+void LentDevice::end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill) {
+  tell(kind, [&](Message& message) { fill(message.put(ticket)); });
+  const std::scoped_lock lock(mutex_);
+  open_tickets_.erase(ticket);
+}
+
+void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
+  end(Kind::work_failed, ticket, [&](Message& message) { put_error(message, cause); });
+}
+
+void LentDevice::start_chunk(Message message, bool may_map) {
+  const std::uint64_t ticket = take_ticket(message);
+  run::Attempt attempt{message.take<run::Range>(), message.take<bool>(), may_map};
+  if (parcels_) parcels_->add(attempt.range, take_chunk(message));
+  const auto self = shared_from_this();
+  attempt.on_start = [self, ticket](std::uint64_t size) {
+    self->tell(Kind::chunk_started, [&](Message& news) { news.put(ticket).put(size); });
+  };
+  attempt.on_result = [self, ticket](run::Chunk chunk) {
+    // Copying the results would hold up the feeder.
+    self->pool_->post([self, ticket, chunk = std::move(chunk)] {
+      try {
+        self->end(Kind::chunk_done, ticket, [&](Message& news) { put_chunk(news, chunk); });
+      } catch (...) {
+        self->fail(ticket, std::current_exception());
+      }
+    });
+  };
+  attempt.on_error = std::bind_front(&LentDevice::fail, self, ticket);
+  worker_->start(std::move(attempt));
+}
+
+void LentDevice::run_member(Message message, const run::Members& members,
+                            const io::ReadContext& context) {
+  const std::uint64_t ticket = take_ticket(message);
+  run::RemoteMember dealt{message.take<std::size_t>()};
+  dealt.on_ready = [&](unsigned at_once) {
+    tell(Kind::member_ready, [&](Message& news) { news.put(ticket).put(at_once); });
+  };
+  dealt.on_steps = [&](std::uint64_t steps, double fraction) {
+    tell(Kind::member_stepped, [&](Message& news) { news.put(ticket).put(steps).put(fraction); });
+  };
+  dealt.on_end = [&](const run::MemberOutcome& outcome) {
+    end(Kind::member_done, ticket, [&](Message& news) { put_outcome(news, outcome); });
+  };
+  dealt.on_error = std::bind_front(&LentDevice::fail, this, ticket);
+  run::run_lone_member(members, dealt, tenancy_, *monitor_, context);
+}
+
+void LentDevice::enforce(double timeout) {
+  if (tenancy_->silence() <= timeout) return;
+  const auto cause = std::make_exception_ptr(
+      Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", timeout)));
+  std::unique_lock lock(mutex_);
+  if (std::exchange(is_preparing_, false)) {
+    tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
+  }
+  const std::set<std::uint64_t> tickets = open_tickets_;
+  lock.unlock();
+  for (const std::uint64_t ticket : tickets) fail(ticket, cause);
+}
+
+}  // namespace clyoke::mpi

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "mpi/link.h"
+#include "mpi/parcels.h"
+#include "mpi/wire.h"
+#include "run/tenancy.h"
+
+namespace clyoke::mpi {
+
+/// One of this rank's devices at work for rank 0, where a RemoteDevice stands for it.
+class LentDevice : public std::enable_shared_from_this<LentDevice> {
+ public:
+  LentDevice(Link& link, std::size_t index, const std::shared_ptr<run::DeviceSlot>& slot,
+             std::shared_ptr<io::ThreadPool> pool);
+
+  /// Blocks while the job is built, and tells rank 0 how that went. With no `source`, the chunks
+  /// will be sent.
+  void prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::Source> source,
+                      bool keeps_inputs);
+  void start_chunk(Message message, bool may_map);
+  /// Blocks until the member has been saved.
+  void run_member(Message message, const run::Members& members, const io::ReadContext& context);
+
+  /// Fails all its work if it has not answered for that long.
+  void enforce(double timeout);
+
+ private:
+  /// Sends news of this device, with what `fill` puts in.
+  void tell(Kind kind, const std::function<void(Message&)>& fill);
+  std::uint64_t take_ticket(Message& message);
+  /// Sends the last news of a chunk or a member. Rank 0 passes over any that follows.
+  void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
+  void fail(std::uint64_t ticket, const std::exception_ptr& cause);
+
+  Link& link_;
+  const std::size_t index_;
+  const std::shared_ptr<io::ThreadPool> pool_;
+  const std::shared_ptr<run::Monitor> monitor_;
+  const std::shared_ptr<run::Tenancy> tenancy_;
+
+  std::mutex mutex_;
+  std::shared_ptr<Parcels> parcels_;
+  std::shared_ptr<run::Worker> worker_;
+  bool is_preparing_ = false;
+  std::set<std::uint64_t> open_tickets_;
+};
+
+}  // namespace clyoke::mpi

@@ -1,0 +1,49 @@
+#include "mpi/message.h"
+
+#include "clyoke/error.h"
+
+namespace clyoke::mpi {
+namespace {
+
+/// Blocks are read in place, as values of any type.
+std::size_t padding_after(std::size_t size) {
+  return -size % alignof(std::max_align_t);
+}
+
+}  // namespace
+
+Message::Message(std::string received)
+    : bytes_(std::make_shared<std::string>(std::move(received))) {}
+
+Message& Message::put_text(std::string_view text) {
+  put(text.size()).bytes_->append(text);
+  return *this;
+}
+
+Message& Message::put_block(std::span<const std::byte> block) {
+  put(block.size());
+  bytes_->append(padding_after(bytes_->size()), '\0');
+  bytes_->append(reinterpret_cast<const char*>(block.data()), block.size());
+  return *this;
+}
+
+std::string Message::take_text() {
+  const auto size = take<std::size_t>();
+  return {advance(size), size};
+}
+
+std::pair<std::shared_ptr<std::byte>, std::uint64_t> Message::take_block() {
+  const auto size = take<std::size_t>();
+  advance(padding_after(taken_));
+  return {{bytes_, reinterpret_cast<std::byte*>(advance(size))}, size};
+}
+
+char* Message::advance(std::size_t size) {
+  if (size > bytes_->size() - taken_) {
+    throw Error(ErrorKind::device, "a message is too short; do all ranks run the same build?");
+  }
+  taken_ += size;
+  return bytes_->data() + taken_ - size;
+}
+
+}  // namespace clyoke::mpi

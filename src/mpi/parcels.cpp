@@ -1,0 +1,25 @@
+#include "mpi/parcels.h"
+
+#include <algorithm>
+
+namespace clyoke::mpi {
+
+void Parcels::add(run::Range dealt, run::Chunk chunk) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.emplace(std::pair(dealt.begin, dealt.end), std::move(chunk));
+}
+
+run::Chunk Parcels::load(run::Range range, const run::LoadRequest& request) {
+  std::unique_lock lock(mutex_);
+  run::Chunk chunk = std::move(waiting_.extract({range.begin, range.end}).mapped());
+  lock.unlock();
+  for (auto& [part, input] : chunk.inputs) {
+    const std::uint64_t size = chunk.sizes.at(part);
+    const device::HostMemory memory = request.borrow(size);
+    std::copy_n(input.get(), size, memory.get());
+    input = memory;
+  }
+  return chunk;
+}
+
+}  // namespace clyoke::mpi

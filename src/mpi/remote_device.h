@@ -1,0 +1,56 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "mpi/link.h"
+#include "mpi/wire.h"
+
+namespace clyoke::mpi {
+
+/// Rank 0's stand-in for one device of another rank.
+class RemoteDevice : public run::Worker, public std::enable_shared_from_this<RemoteDevice> {
+ public:
+  struct Address {
+    int rank;
+    /// Its number on that rank, and in the run.
+    std::size_t own_index;
+    std::size_t index;
+    /// What that rank's errors begin with.
+    std::string origin;
+  };
+
+  RemoteDevice(Link& link, Address address, std::shared_ptr<io::ThreadPool> pool);
+
+  void begin_stream(run::StreamTerms terms);
+  /// Blocks. Throws if it cannot run the job.
+  void await_ready() const { ready_.get(); }
+  run::Capacity capacity(double units_per_record) const override;
+  void start(run::Attempt attempt) override;
+
+  void start_member(run::RemoteMember member, std::shared_ptr<run::Monitor> monitor);
+
+  /// Takes a message about this device.
+  void receive(Message message);
+
+ private:
+  void send_chunk(const run::Attempt& attempt);
+  run::Chunk load(const run::Attempt& attempt) const;
+  void receive_for_chunk(Message& message, std::uint64_t ticket);
+  void receive_for_member(Message& message, std::uint64_t ticket);
+
+  Link& link_;
+  const Address address_;
+  const std::shared_ptr<io::ThreadPool> pool_;
+  std::promise<Capacities> readiness_;
+  const std::shared_future<Capacities> ready_ = readiness_.get_future();
+
+  std::mutex mutex_;
+  run::StreamTerms terms_;
+  std::uint64_t next_ticket_ = 0;
+  std::map<std::uint64_t, run::Attempt> attempts_;
+  std::map<std::uint64_t, run::RemoteMember> members_;
+};
+
+}  // namespace clyoke::mpi

@@ -1,0 +1,174 @@
+#include "mpi/wire.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "device/status.h"
+#include "run/refusals.h"
+
+namespace clyoke::mpi {
+namespace {
+
+template <class Blocks>
+void put_blocks(Message& message, const Blocks& blocks, const run::Chunk& chunk) {
+  message.put(blocks.size());
+  for (const auto& [part, memory] : blocks) {
+    message.put(part).put_block({memory.get(), chunk.sizes.at(part)});
+  }
+}
+
+template <class Blocks>
+void take_blocks(Message& message, Blocks& blocks, run::Chunk& chunk) {
+  for (auto left = message.take<std::size_t>(); left > 0; --left) {
+    const auto part = message.take<job::BufferPart>();
+    std::tie(blocks[part], chunk.sizes[part]) = message.take_block();
+  }
+}
+
+/// Calls `use` with what every rank must agree on.
+template <class Use>
+void with_identity(job::Instance instance, RunOptions options, bool is_sent, Use use) {
+  for (job::Buffer& buffer : instance.buffers) {
+    if (is_sent && buffer.role() == job::Role::input) buffer.files.clear();
+    for (const std::string& path : buffer.files) {
+      std::error_code is_a_list;
+      if (path != "-" && !std::filesystem::is_other(path, is_a_list)) continue;
+      throw Error(
+          ErrorKind::arguments,
+          fmt::format("every rank reads '{}', so it cannot come from a pipe", buffer.name()));
+    }
+  }
+  // The sources count only for a run that names an output.
+  if (options.outputs.empty()) options.outputs.push_back({.path = "-"});
+  use(run::Identity(instance, options));
+}
+
+}  // namespace
+
+void put_error(Message& message, const std::exception_ptr& error) {
+  const Error typed = run::as_error(error);
+  message.put(typed.kind()).put(device::is_memory_refusal(error)).put_text(typed.what());
+}
+
+std::exception_ptr take_error(Message& message, const std::string& origin) {
+  const auto kind = message.take<ErrorKind>();
+  const auto is_memory = message.take<bool>();
+  const std::string text = (kind == ErrorKind::device ? "" : origin) + message.take_text();
+  return is_memory ? std::make_exception_ptr(device::MemoryRefused(text))
+                   : std::make_exception_ptr(Error(kind, text));
+}
+
+void put_device(Message& message, const device::Info& info) {
+  message.put_text(info.id).put_text(info.name).put(info.type).put(info.units);
+  message.put(info.largest_allocation);
+}
+
+device::Info take_device(Message& message) {
+  device::Info info;
+  info.id = message.take_text();
+  info.name = message.take_text();
+  info.type = message.take<DeviceType>();
+  info.units = message.take<std::uint32_t>();
+  info.largest_allocation = message.take<std::uint64_t>();
+  return info;
+}
+
+void put_chunk(Message& message, const run::Chunk& chunk) {
+  message.put(chunk.range).put(chunk.size).put(chunk.files.size());
+  for (const io::FileStart& file : chunk.files) message.put(file.offset).put_text(file.name);
+  put_blocks(message, chunk.inputs, chunk);
+  put_blocks(message, chunk.results, chunk);
+}
+
+run::Chunk take_chunk(Message& message) {
+  run::Chunk chunk{message.take<run::Range>(), message.take<run::ChunkSize>()};
+  chunk.files.resize(message.take<std::size_t>());
+  for (io::FileStart& file : chunk.files)
+    file = {message.take<std::uint64_t>(), message.take_text()};
+  take_blocks(message, chunk.inputs, chunk);
+  take_blocks(message, chunk.results, chunk);
+  return chunk;
+}
+
+void put_sizes(Message& message, const job::Scope& scope) {
+  for (const std::string& name : scope.names()) {
+    if (const auto* size = std::get_if<std::uint64_t>(scope.find(name)))
+      message.put_text(name).put(*size);
+  }
+  message.put_text("");
+}
+
+void take_sizes(Message& message, job::Scope& scope) {
+  for (std::string name = message.take_text(); !name.empty(); name = message.take_text()) {
+    scope.set(name, message.take<std::uint64_t>());
+  }
+}
+
+void put_outcome(Message& message, const run::MemberOutcome& outcome) {
+  message.put(outcome.steps).put(outcome.stepping_s).put(outcome.failed_to_converge);
+  message.put(outcome.had_checkpoint).put(outcome.warnings.size()).put(outcome.files.size());
+  for (const std::string& warning : outcome.warnings) message.put_text(warning);
+  for (const std::filesystem::path& file : outcome.files) message.put_text(file.native());
+}
+
+run::MemberOutcome take_outcome(Message& message) {
+  run::MemberOutcome outcome{message.take<std::uint64_t>(), message.take<double>(),
+                             message.take<bool>()};
+  outcome.had_checkpoint = message.take<bool>();
+  outcome.warnings.resize(message.take<std::size_t>());
+  outcome.files.resize(message.take<std::size_t>());
+  for (std::string& warning : outcome.warnings) warning = message.take_text();
+  for (std::filesystem::path& file : outcome.files) file = message.take_text();
+  return outcome;
+}
+
+void put_activity(Message& message, run::Monitor& monitor) {
+  const auto [spans, load] = monitor.take_activity();
+  // Hosts' clocks differ, so times go as ages.
+  const double now = monitor.elapsed();
+  message.put(load).put(spans.size());
+  for (const Span& span : spans) {
+    message.put(span.activity).put(now - span.begin_s).put(now - span.end_s);
+    message.put_text(span.what).put(span.lane);
+  }
+}
+
+void take_activity(Message& message, run::Monitor& monitor, std::size_t device) {
+  const auto take_time = [&message, now = device::Clock::now()] {
+    const std::chrono::duration<double> age(message.take<double>());
+    return now - std::chrono::duration_cast<device::Clock::duration>(age);
+  };
+  const auto load = message.take<device::Load>();
+  std::vector<device::Interval> intervals(message.take<std::size_t>());
+  for (device::Interval& interval : intervals) {
+    interval = {message.take<Activity>(), take_time(), take_time(), message.take_text(),
+                message.take<std::uint32_t>()};
+  }
+  monitor.record(device, intervals, load);
+}
+
+void put_identity(Message& message, const job::Instance& instance, const RunOptions& options,
+                  bool is_sent) {
+  run::Checkpoint facts;
+  with_identity(instance, options, is_sent, [&](const auto& identity) { identity.save_to(facts); });
+  std::string text;
+  facts.write([&](const std::vector<std::string_view>& pieces) {
+    for (const std::string_view piece : pieces) text += piece;
+  });
+  message.put_text(text);
+}
+
+void check_identity(Message& message, const job::Instance& instance, const RunOptions& options,
+                    bool is_sent) {
+  const run::Checkpoint facts = run::Checkpoint::parse(message.take_text(), "rank 0's message");
+  with_identity(instance, options, is_sent, [&](const run::Identity& identity) {
+    const auto changes = identity.changes_since(facts);
+    if (!changes) return;
+    throw Error(
+        ErrorKind::input,
+        fmt::format("it sees another job or input than rank 0: from there to here, {}", *changes));
+  });
+}
+
+}  // namespace clyoke::mpi

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <exception>
+
+#include "device/info.h"
+#include "mpi/message.h"
+#include "run/journal/identity.h"
+#include "run/peers.h"
+
+// How the executors' types go into messages and come out again.
+namespace clyoke::mpi {
+
+/// A worker's capacity for records of 1, 2, 4... units, since lines may grow as a run goes on.
+using Capacities = std::array<run::Capacity, 27>;
+
+void put_error(Message& message, const std::exception_ptr& error);
+/// `origin` goes before the text, unless the device failed: that is named anyway.
+std::exception_ptr take_error(Message& message, const std::string& origin);
+
+void put_device(Message& message, const device::Info& info);
+device::Info take_device(Message& message);
+
+/// Every block that the chunk holds must be among its `sizes`.
+void put_chunk(Message& message, const run::Chunk& chunk);
+run::Chunk take_chunk(Message& message);
+
+/// The sizes in a job's scope. Some follow from the first rows of the input, which may be sent.
+void put_sizes(Message& message, const job::Scope& scope);
+void take_sizes(Message& message, job::Scope& scope);
+
+void put_outcome(Message& message, const run::MemberOutcome& outcome);
+run::MemberOutcome take_outcome(Message& message);
+
+/// Puts in what one device has done since the last call, which `monitor` then forgets.
+void put_activity(Message& message, run::Monitor& monitor);
+void take_activity(Message& message, run::Monitor& monitor, std::size_t device);
+
+/// The job and files of a run. A stream's input is left out if it `is_sent`.
+void put_identity(Message& message, const job::Instance& instance, const RunOptions& options,
+                  bool is_sent);
+/// Throws, naming the difference, unless this rank sees the same.
+void check_identity(Message& message, const job::Instance& instance, const RunOptions& options,
+                    bool is_sent);
+
+}  // namespace clyoke::mpi
