@@ -62,7 +62,7 @@ std::string shell_quoted(const std::string& word) {
     return std::isalnum(letter) != 0 || letter == '/' || letter == '.' || letter == '_' ||
            letter == '-';
   };
-  if (std::ranges::all_of(word, is_plain)) return word;
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   std::string quoted = "'";
   for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
   return quoted + "'";

@@ -25,6 +25,8 @@ constexpr std::array targets = {Target{"npy", npy},
                                 Target{"expression", expression},
                                 Target{"kernel-source", kernel_source},
                                 Target{"option-text", option_text},
+                                Target{"batch-line", batch_line},
+                                Target{"oclgrind-log", oclgrind_log},
                                 Target{"journal", journal}};
 
 const Target* chosen = nullptr;

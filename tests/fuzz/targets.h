@@ -16,6 +16,8 @@ void job_file(std::string_view input);
 void expression(std::string_view input);
 void kernel_source(std::string_view input);
 void option_text(std::string_view input);
+void batch_line(std::string_view input);
+void oclgrind_log(std::string_view input);
 void journal(std::string_view input);
 
 /// Aborts unless `holds`, which makes the fuzzer save the input.
