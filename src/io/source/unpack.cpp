@@ -1,6 +1,5 @@
 #include "io/source/unpack.h"
 
-#define ZLIB_CONST
 #include <fmt/core.h>
 #include <lzma.h>
 #include <zlib.h>
