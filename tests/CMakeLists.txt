@@ -38,6 +38,8 @@ foreach(path IN LISTS command_tests)
   add_test(NAME ${name} COMMAND ${CLYOKE_PYTHON} -B -m pytest -q -p no:cacheprovider ${path})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT CLYOKE=$<TARGET_FILE:clyoke>)
 endforeach()
+# It builds the library twice more, so it starts first and gets longer.
+set_tests_properties(test_package PROPERTIES COST 1000 TIMEOUT 1200)
 
 # test_package.py builds these as an outsider would. They are listed here for clang-tidy.
 add_library(outside_sources OBJECT EXCLUDE_FROM_ALL

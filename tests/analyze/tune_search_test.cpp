@@ -19,7 +19,9 @@ struct Valley {
   std::vector<Point> measured;
 
   Search search() {
-    return Search({{6, 6, 6, 6}, allows, [this](const Point& point) { return measure(point); },
+    return Search({{6, 6, 6, 6},
+                   allows,
+                   [this](const Point& point) { return measure(point); },
                    [this] { return measured.size() < budget; }});
   }
 
@@ -39,7 +41,9 @@ struct Valley {
 
 TEST_CASE("a descent finds the bottom of a valley in few of its 1,296 points") {
   std::mt19937 random(1);
-  const auto any_point = [&] { return Point{random() % 6, random() % 6, random() % 6, random() % 6}; };
+  const auto any_point = [&] {
+    return Point{random() % 6, random() % 6, random() % 6, random() % 6};
+  };
   for (int round = 0; round < 50; ++round) {
     Valley valley{any_point()};
     Search search = valley.search();
@@ -68,7 +72,9 @@ TEST_CASE("a descent passes points that fail, even the first") {
 
 TEST_CASE("an exhaustive search tries every allowed point, as far as the budget goes") {
   for (const std::size_t budget : {7, 1000}) {
-    Valley valley{.lowest = {0, 0, 0, 0}, .allows = [](auto point) { return point[0] < 2; }, .budget = budget};
+    Valley valley{.lowest = {0, 0, 0, 0},
+                  .allows = [](auto point) { return point[0] < 2; },
+                  .budget = budget};
     Search search = valley.search();
     search.try_all();
     CHECK(valley.measured.size() == std::min<std::size_t>(budget, 2UL * 6 * 6 * 6));

@@ -83,9 +83,9 @@ def test_fetched_by_git_and_clean_under_a_sanitizer(clyoke, sanitizer):
         "-DCMAKE_UNITY_BUILD=ON",
         "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
     )
-    # The driver and its compiler are not instrumented, and free little before the exit.
-    ignored = clyoke.write("driver.supp", "called_from_lib:libpocl.so\n")
-    env = clyoke.env | {"TSAN_OPTIONS": f"suppressions={ignored}", "ASAN_OPTIONS": "detect_leaks=0"}
+    # The driver and its compiler free little before the exit. Nothing of theirs is suppressed,
+    # since hiding the driver's locks makes races of all that they guard.
+    env = clyoke.env | {"TSAN_OPTIONS": "halt_on_error=1", "ASAN_OPTIONS": "detect_leaks=0"}
     # The sanitizers of GCC 12 cannot start under the address randomisation of recent kernels.
     fixed_addresses = ["setarch", os.uname().machine, "--addr-no-randomize"]
     assert sh(*fixed_addresses, out / "example" / "eight_threads", env=env) == SUMS

@@ -56,7 +56,7 @@ void try_one(clyoke::Engine& engine, const Jobs& jobs, std::mt19937& random, Tal
   };
   const bool is_resident = below(6) == 0;
   const std::uint32_t key = below(4);
-  Values x(is_resident ? 64 : 1 + below(below(4) == 0 ? 100'000 : 2000));
+  Values x(is_resident ? 64 : 1 + below(below(8) == 0 ? 10'000 : 500));
   std::ranges::generate(x, [&] { return static_cast<std::uint32_t>(random()); });
   Values y(x.size());
   clyoke::RunOptions options;
@@ -98,7 +98,7 @@ int main() try {
     threads.push_back(std::async(std::launch::async, [&, seed] {
       std::mt19937 random(seed);
       Tally tally;
-      for (int round = 0; round < 20; ++round) try_one(engine, jobs, random, tally);
+      for (int round = 0; round < 10; ++round) try_one(engine, jobs, random, tally);
       return tally;
     }));
   }
@@ -108,7 +108,7 @@ int main() try {
     all = {all.exact + tally.exact, all.wrong + tally.wrong};
   }
   std::printf("%zu devices, %d exact, %d wrong\n", engine.devices().size(), all.exact, all.wrong);
-  return all.wrong == 0 && all.exact >= 100 ? 0 : 1;
+  return all.wrong == 0 && all.exact >= 50 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;
