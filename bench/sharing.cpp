@@ -91,7 +91,7 @@ class Sharing {
     std::vector<Run> runs;
     runs.reserve(threads.size());
     for (std::future<Run>& thread : threads) runs.push_back(thread.get());
-    std::vector<double> parts = rates_of(std::exchange(runs, {}), 1.5, 5);
+    std::vector<double> parts = rates_of(std::exchange(runs, {}), 1.5, 10);
     std::ranges::transform(parts, alone, parts.begin(), std::divides());
     std::printf(
         "| eight equal shares, each over an eighth of its rate alone | %.3f to %.3f | 0.9 to 1.1 "
@@ -99,7 +99,7 @@ class Sharing {
         8 * std::ranges::min(parts), 8 * std::ranges::max(parts));
     std::printf("| their sum | %.3f | 0.95 |\n", std::accumulate(parts.begin(), parts.end(), 0.0));
 
-    parts = rates_of({endless(0, 3), endless(5, 1)}, 1, 3);
+    parts = rates_of({endless(0, 3), endless(5, 1)}, 1, 4);
     std::printf("| shares of 3:1 | %.2f | 2.7 to 3.3 |\n",
                 parts[0] / alone[0] / (parts[1] / alone[5]));
   }

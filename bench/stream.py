@@ -137,7 +137,10 @@ def file_to_file(series: Series) -> None:
 
 
 def memory(series: Series) -> None:
-    inputs = [Series(series.bench, series.path, copies) for copies in (2, series.copies)]
+    inputs = [
+        Series(series.bench, series.path, copies)
+        for copies in (series.copies // 2, 2 * series.copies)
+    ]
     sizes = " and ".join(f"{each.size / 2**30:.1f}" for each in inputs)
     for job in SETTINGS:
         small, large = (each.run(job, "default").peak_bytes / 2**20 for each in inputs)

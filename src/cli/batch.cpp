@@ -20,7 +20,7 @@
 namespace clyoke::cli {
 namespace {
 
-constexpr std::uint64_t most_parallel = 256;
+constexpr std::uint64_t most_parallel = 64;
 constexpr std::size_t longest_batch_line = std::size_t{1} << 20;
 
 [[noreturn]] void fail_to_read(const std::string& name) {

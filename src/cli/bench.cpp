@@ -57,6 +57,24 @@ bool reads_a_pipe(const Flags& flags) {
   });
 }
 
+void refuse_rewriting_inputs(const RunOptions& options) {
+  std::vector<std::string> inputs = options.files;
+  for (const auto& [name, value] : options.values) inputs.push_back(value);
+  std::error_code is_absent;
+  for (const std::string& input : inputs) {
+    const std::filesystem::path folder = std::filesystem::absolute(input, is_absent).parent_path();
+    for (const Output& output : options.outputs) {
+      const bool may_be_in_folder =
+          input.ends_with(".npy") && std::filesystem::equivalent(folder, output.path, is_absent);
+      if (!may_be_in_folder && !std::filesystem::equivalent(input, output.path, is_absent))
+        continue;
+      throw Error(
+          ErrorKind::arguments,
+          fmt::format("each of the runs could replace the input '{}': choose another -o", input));
+    }
+  }
+}
+
 class Bench {
  public:
   explicit Bench(const Flags& flags)
@@ -65,6 +83,7 @@ class Bench {
         input_start_(lseek(0, 0, SEEK_CUR)) {}
 
   Comparison measure() const {
+    refuse_rewriting_inputs(run_options(flags_));
     Comparison comparison;
     const std::vector<DeviceInfo> devices = Engine(engine_options(flags_)).devices();
     Series together{devices.size() > 1 ? "together" : devices.front().id,

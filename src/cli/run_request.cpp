@@ -63,7 +63,7 @@ EngineOptions engine_options(const Flags& flags) {
     devices += (devices.empty() ? "" : ",") + list;
   return {flags.text("platform"), devices,
           static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0)),
-          cache_folder()};
+          cache_folder(), 1};
 }
 
 std::vector<Output> outputs_named(const std::vector<std::string>& words) {

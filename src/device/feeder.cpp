@@ -75,6 +75,7 @@ class Feeder::Loop {
     Batch batch;
     schedule::Ticket ticket = 0;
     std::exception_ptr error;
+    bool is_awaited = false;
   };
 
   schedule::Time now() const { return std::chrono::duration<double>(Clock::now() - born_).count(); }
@@ -110,13 +111,13 @@ class Feeder::Loop {
 
   void start(Task task, RunId run) {
     Tenant& tenant = tenants_.at(run);
-    tenant.claim->expect_answer();
     ++tenant.running;
     Running running{std::move(task), run, Clock::now()};
     Lane& lane = *running.task.lane;
     for (const Running& other : running_) {
       if (other.run != run) lane.take_turn_after(other.batch);
     }
+    start_clock_if_due(running);
     const schedule::Time began = now();
     try {
       running.task.enqueue(lane);
@@ -130,12 +131,22 @@ class Feeder::Loop {
     last_progress_ = Clock::now();
   }
 
+  /// A run's timeout does not count the time in which its task may be behind another run's.
+  void start_clock_if_due(Running& running) {
+    for (const Running& earlier : running_) {
+      if (&earlier == &running) break;
+      if (earlier.run != running.run) return;
+    }
+    if (!std::exchange(running.is_awaited, true)) tenants_.at(running.run).claim->expect_answer();
+  }
+
   void finish_ended() {
     running_.remove_if([this](Running& running) {
       if (!running.batch.has_ended()) return false;
       finish(running);
       return true;
     });
+    for (Running& running : running_) start_clock_if_due(running);
   }
 
   void finish(Running& running) {
@@ -152,7 +163,7 @@ class Feeder::Loop {
       outcome.intervals.push_back({Activity::kernel, running.began, last_progress_});
     }
     Tenant& tenant = tenants_.at(running.run);
-    tenant.claim->answered();
+    if (running.is_awaited) tenant.claim->answered();
     --tenant.running;
     running.task.done(outcome);
   }

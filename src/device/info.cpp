@@ -56,7 +56,10 @@ std::vector<Info> discover() {
   const std::scoped_lock lock(one_at_a_time);
 
   std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);
+  {
+    const quirks::DriverListGuard guard;
+    cl::Platform::get(&platforms);
+  }
   std::vector<Info> found;
   for (std::size_t p = 0; p < platforms.size(); ++p) {
     std::vector<cl::Device> devices;

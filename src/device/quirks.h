@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+#include <string>
 #include <string_view>
 
 // What particular drivers do that the OpenCL standard does not lead one to expect.
@@ -27,5 +29,21 @@ constexpr bool is_simulator(std::string_view platform) {
 constexpr bool is_emulator(std::string_view platform) {
   return platform.find("FPGA Emulation") != std::string_view::npos;
 }
+
+/// Khronos's loader cuts OCL_ICD_FILENAMES short where it lies, so that child processes would find
+/// only the first driver. This puts it back.
+class DriverListGuard {
+ public:
+  DriverListGuard() = default;
+  DriverListGuard(const DriverListGuard&) = delete;
+  DriverListGuard& operator=(const DriverListGuard&) = delete;
+  ~DriverListGuard() {
+    if (list_ != nullptr && whole_ != list_) whole_.copy(list_, whole_.size());
+  }
+
+ private:
+  char* list_ = std::getenv("OCL_ICD_FILENAMES");
+  std::string whole_ = list_ != nullptr ? list_ : "";
+};
 
 }  // namespace clyoke::device::quirks

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 #include <initializer_list>
+#include <mutex>
 #include <string_view>
 
 #include "job/messages.h"
@@ -41,8 +42,14 @@ std::optional<std::string> read_from_disk(const std::filesystem::path& path) {
 
 }  // namespace
 
+struct Folder::Remembered {
+  std::mutex mutex;
+  std::map<std::string, std::string> texts;
+};
+
 Folder Folder::on_disk(std::filesystem::path path) {
   Folder folder;
+  folder.remembered_ = std::make_shared<Remembered>();
   folder.path_ = std::move(path);
   return folder;
 }
@@ -62,7 +69,13 @@ Folder Folder::in_memory(std::map<std::string, std::string> files) {
 
 std::optional<std::string> Folder::read(const std::string& name) const {
   if (texts_) return texts_->contains(name) ? std::optional(texts_->at(name)) : std::nullopt;
-  if (!is_embedded_) return read_from_disk(path_ / name);
+  if (remembered_) {
+    const std::scoped_lock lock(remembered_->mutex);
+    if (remembered_->texts.contains(name)) return remembered_->texts.at(name);
+    auto text = read_from_disk(path_ / name);
+    if (text) remembered_->texts[name] = *text;
+    return text;
+  }
   const std::string wanted = (path_ / name).lexically_normal().generic_string();
   const auto* file = std::ranges::find(embedded_files, wanted, &EmbeddedFile::name);
   if (file == embedded_files.end()) return std::nullopt;

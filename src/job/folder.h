@@ -18,6 +18,7 @@ class Folder {
   /// Takes the text of each file by its name.
   static Folder in_memory(std::map<std::string, std::string> files);
 
+  /// A file on disk is read once, so that a job stays the same from run to run.
   std::optional<std::string> read(const std::string& name) const;
   /// How messages and compiler logs call the file.
   std::string display_name(const std::string& name) const;
@@ -27,7 +28,10 @@ class Folder {
   std::vector<std::string> kernel_files() const;
 
  private:
+  struct Remembered;
+
   std::filesystem::path path_;
+  std::shared_ptr<Remembered> remembered_;
   bool is_embedded_ = false;
   std::shared_ptr<const std::map<std::string, std::string>> texts_;
 };

@@ -7,6 +7,7 @@
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/text.h"
+#include "io/sink/partial_file.h"
 #include "mpi/access.h"
 #include "mpi/lent_device.h"
 #include "run/compile.h"
@@ -43,8 +44,13 @@ class Agent {
     }
     link_.send(0, std::move(hello));
     if (devices_.empty() || !spec_->is_bare) return;
-    spec_ = std::make_shared<job::Spec>(
-        run::complete_bare_kernel(spec_, options_.kernel, *resources_, *context_.interrupt));
+    try {
+      spec_ = std::make_shared<job::Spec>(
+          run::complete_bare_kernel(spec_, options_.kernel, *resources_, *context_.interrupt));
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device) throw;
+      device_failure_ = std::current_exception();
+    }
   }
 
   void take_turn() {
@@ -96,10 +102,14 @@ class Agent {
   }
 
   void begin_stream(Message& terms) {
+    if (device_failure_) {
+      for (const auto& device : devices_) device->refuse(device_failure_);
+      return link_.send(0, Message(Kind::agreed));
+    }
     const auto is_sent = terms.take<bool>();
     const auto keeps_inputs = terms.take<bool>();
     job::Instance instance = job::instantiate(spec_, options_.files, options_.values);
-    check_identity(terms, instance, options_, is_sent);
+    check_identity(terms, identity_of_stream(instance, options_, is_sent));
     link_.send(0, Message(Kind::agreed));
 
     resources_->open_early();
@@ -117,7 +127,13 @@ class Agent {
   void begin_sweep(Message& terms) {
     resources_->open_early();
     members_.emplace(spec_, options_, resources_->largest_allocation(), context_);
-    check_identity(terms, members_->load(0)->instance, options_, false);
+    check_identity(terms, *members_->identity());
+    const std::string list = members_->sweep().list_path();
+    std::error_code ignored;
+    if (!std::filesystem::exists(list + io::PartialFile::suffix, ignored)) {
+      throw Error(ErrorKind::output,
+                  "it does not see the folder in which rank 0 has begun '" + list + "'");
+    }
     link_.send(0, Message(Kind::agreed));
   }
 
@@ -133,6 +149,8 @@ class Agent {
   std::shared_ptr<run::Resources> resources_;
   std::vector<std::shared_ptr<LentDevice>> devices_;
   std::optional<run::Members> members_;
+  /// Set if no device could even compile a bare kernel.
+  std::exception_ptr device_failure_;
 };
 
 }  // namespace

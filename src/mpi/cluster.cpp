@@ -109,16 +109,16 @@ void Cluster::begin_stream(run::StreamTerms terms) {
   const run::LoadedJob& job = *terms.job;
   Message message(Kind::stream);
   message.put(terms.is_sent).put(terms.keeps_inputs);
-  put_identity(message, job.instance, job.options, terms.is_sent);
+  put_identity(message, identity_of_stream(job.instance, job.options, terms.is_sent));
   put_sizes(message, job.scope);
   agree_on(message, *terms.monitor->interrupt());
 }
 
-void Cluster::begin_sweep(const job::Instance& first, const RunOptions& options,
-                          std::shared_ptr<run::Monitor> monitor) {
+void Cluster::begin_sweep(const run::Members& members, std::shared_ptr<run::Monitor> monitor) {
   monitor_ = std::move(monitor);
   Message message(Kind::sweep);
-  put_identity(message, first, options, false);
+  refuse_pipes(members.load(0)->instance);
+  put_identity(message, *members.identity());
   agree_on(message, *monitor_->interrupt());
 }
 
@@ -134,7 +134,7 @@ void Cluster::start_member(std::size_t device, run::RemoteMember member) {
 void Cluster::dismiss(int status) {
   link_.send_last(others_, Kind::stop);
   std::unique_lock lock(mutex_);
-  const bool all_left = heard_.wait_for(lock, std::chrono::seconds(20),
+  const bool all_left = heard_.wait_for(lock, std::chrono::seconds(10),
                                         [&] { return counts_[Kind::goodbye] == others_.size(); });
   lock.unlock();
   if (!all_left) Link::abort(status);

@@ -22,8 +22,7 @@ class Cluster : public run::Peers {
   void dismiss(int status);
 
   void begin_stream(run::StreamTerms terms) override;
-  void begin_sweep(const job::Instance& first, const RunOptions& options,
-                   std::shared_ptr<run::Monitor> monitor) override;
+  void begin_sweep(const run::Members& members, std::shared_ptr<run::Monitor> monitor) override;
   std::shared_ptr<run::Worker> await_worker(std::size_t device) override;
   void start_member(std::size_t device, run::RemoteMember member) override;
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/resident/lone_member.h"
 #include "run/stream/device_worker.h"
 
 namespace clyoke::mpi {
@@ -53,14 +52,17 @@ void LentDevice::prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::
   } catch (...) {
     if (!lock) lock.lock();
     if (!std::exchange(is_preparing_, false)) return;
-    tell(Kind::device_refused,
-         [](Message& message) { put_error(message, std::current_exception()); });
+    refuse(std::current_exception());
   }
 }
 
-std::uint64_t LentDevice::take_ticket(Message& message) {
+void LentDevice::refuse(const std::exception_ptr& cause) {
+  tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
+}
+
+std::uint64_t LentDevice::take_ticket(Message& message, std::shared_ptr<run::LoneMember> member) {
   const std::scoped_lock lock(mutex_);
-  return *open_tickets_.insert(message.take<std::uint64_t>()).first;
+  return open_tickets_.emplace(message.take<std::uint64_t>(), std::move(member)).first->first;
 }
 
 void LentDevice::end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill) {
@@ -97,7 +99,8 @@ void LentDevice::start_chunk(Message message, bool may_map) {
 
 void LentDevice::run_member(Message message, const run::Members& members,
                             const io::ReadContext& context) {
-  const std::uint64_t ticket = take_ticket(message);
+  const auto member = std::make_shared<run::LoneMember>();
+  const std::uint64_t ticket = take_ticket(message, member);
   run::RemoteMember dealt{message.take<std::size_t>()};
   dealt.on_ready = [&](unsigned at_once) {
     tell(Kind::member_ready, [&](Message& news) { news.put(ticket).put(at_once); });
@@ -109,7 +112,7 @@ void LentDevice::run_member(Message message, const run::Members& members,
     end(Kind::member_done, ticket, [&](Message& news) { put_outcome(news, outcome); });
   };
   dealt.on_error = std::bind_front(&LentDevice::fail, this, ticket);
-  run::run_lone_member(members, dealt, tenancy_, *monitor_, context);
+  member->run(members, dealt, tenancy_, *monitor_, context);
 }
 
 void LentDevice::enforce(double timeout) {
@@ -117,12 +120,13 @@ void LentDevice::enforce(double timeout) {
   const auto cause = std::make_exception_ptr(
       Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", timeout)));
   std::unique_lock lock(mutex_);
-  if (std::exchange(is_preparing_, false)) {
-    tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
-  }
-  const std::set<std::uint64_t> tickets = open_tickets_;
+  if (std::exchange(is_preparing_, false)) refuse(cause);
+  const auto tickets = open_tickets_;
   lock.unlock();
-  for (const std::uint64_t ticket : tickets) fail(ticket, cause);
+  for (const auto& [ticket, member] : tickets) {
+    if (member) member->abandon();
+    fail(ticket, cause);
+  }
 }
 
 }  // namespace clyoke::mpi

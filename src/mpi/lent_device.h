@@ -1,12 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 
 #include "mpi/link.h"
 #include "mpi/parcels.h"
 #include "mpi/wire.h"
+#include "run/resident/lone_member.h"
 #include "run/tenancy.h"
 
 namespace clyoke::mpi {
@@ -21,6 +22,8 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   /// will be sent.
   void prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::Source> source,
                       bool keeps_inputs);
+  /// Tells rank 0 that it cannot run the job.
+  void refuse(const std::exception_ptr& cause);
   void start_chunk(Message message, bool may_map);
   /// Blocks until the member has been saved.
   void run_member(Message message, const run::Members& members, const io::ReadContext& context);
@@ -31,7 +34,7 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
  private:
   /// Sends news of this device, with what `fill` puts in.
   void tell(Kind kind, const std::function<void(Message&)>& fill);
-  std::uint64_t take_ticket(Message& message);
+  std::uint64_t take_ticket(Message& message, std::shared_ptr<run::LoneMember> member = nullptr);
   /// Sends the last news of a chunk or a member. Rank 0 passes over any that follows.
   void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
@@ -46,7 +49,8 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   std::shared_ptr<Parcels> parcels_;
   std::shared_ptr<run::Worker> worker_;
   bool is_preparing_ = false;
-  std::set<std::uint64_t> open_tickets_;
+  /// Null for a chunk.
+  std::map<std::uint64_t, std::shared_ptr<run::LoneMember>> open_tickets_;
 };
 
 }  // namespace clyoke::mpi

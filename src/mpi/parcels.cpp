@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/status.h"
+
 namespace clyoke::mpi {
 
 void Parcels::add(run::Range dealt, run::Chunk chunk) {
@@ -13,6 +15,10 @@ run::Chunk Parcels::load(run::Range range, const run::LoadRequest& request) {
   std::unique_lock lock(mutex_);
   run::Chunk chunk = std::move(waiting_.extract({range.begin, range.end}).mapped());
   lock.unlock();
+  // Rank 0 answers this with smaller chunks.
+  if (chunk.size.count > 1 && !request.fits(chunk.size)) {
+    throw device::MemoryRefused("a chunk that rank 0 sent is too large for the device");
+  }
   for (auto& [part, input] : chunk.inputs) {
     const std::uint64_t size = chunk.sizes.at(part);
     const device::HostMemory memory = request.borrow(size);

@@ -26,24 +26,6 @@ void take_blocks(Message& message, Blocks& blocks, run::Chunk& chunk) {
   }
 }
 
-/// Calls `use` with what every rank must agree on.
-template <class Use>
-void with_identity(job::Instance instance, RunOptions options, bool is_sent, Use use) {
-  for (job::Buffer& buffer : instance.buffers) {
-    if (is_sent && buffer.role() == job::Role::input) buffer.files.clear();
-    for (const std::string& path : buffer.files) {
-      std::error_code is_a_list;
-      if (path != "-" && !std::filesystem::is_other(path, is_a_list)) continue;
-      throw Error(
-          ErrorKind::arguments,
-          fmt::format("every rank reads '{}', so it cannot come from a pipe", buffer.name()));
-    }
-  }
-  // The sources count only for a run that names an output.
-  if (options.outputs.empty()) options.outputs.push_back({.path = "-"});
-  use(run::Identity(instance, options));
-}
-
 }  // namespace
 
 void put_error(Message& message, const std::exception_ptr& error) {
@@ -148,10 +130,31 @@ void take_activity(Message& message, run::Monitor& monitor, std::size_t device) 
   monitor.record(device, intervals, load);
 }
 
-void put_identity(Message& message, const job::Instance& instance, const RunOptions& options,
-                  bool is_sent) {
+void refuse_pipes(const job::Instance& instance) {
+  for (const job::Buffer& buffer : instance.buffers) {
+    for (const std::string& path : buffer.files) {
+      std::error_code is_a_list;
+      if (path != "-" && !std::filesystem::is_other(path, is_a_list)) continue;
+      throw Error(
+          ErrorKind::arguments,
+          fmt::format("every rank reads '{}', so it cannot come from a pipe", buffer.name()));
+    }
+  }
+}
+
+run::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent) {
+  for (job::Buffer& buffer : instance.buffers) {
+    if (is_sent && buffer.role() == job::Role::input) buffer.files.clear();
+  }
+  refuse_pipes(instance);
+  // The sources count only for a run that names an output.
+  if (options.outputs.empty()) options.outputs.push_back({.path = "-"});
+  return {instance, options};
+}
+
+void put_identity(Message& message, const run::Identity& identity) {
   run::Checkpoint facts;
-  with_identity(instance, options, is_sent, [&](const auto& identity) { identity.save_to(facts); });
+  identity.save_to(facts);
   std::string text;
   facts.write([&](const std::vector<std::string_view>& pieces) {
     for (const std::string_view piece : pieces) text += piece;
@@ -159,16 +162,12 @@ void put_identity(Message& message, const job::Instance& instance, const RunOpti
   message.put_text(text);
 }
 
-void check_identity(Message& message, const job::Instance& instance, const RunOptions& options,
-                    bool is_sent) {
-  const run::Checkpoint facts = run::Checkpoint::parse(message.take_text(), "rank 0's message");
-  with_identity(instance, options, is_sent, [&](const run::Identity& identity) {
-    const auto changes = identity.changes_since(facts);
-    if (!changes) return;
-    throw Error(
-        ErrorKind::input,
-        fmt::format("it sees another job or input than rank 0: from there to here, {}", *changes));
-  });
+void check_identity(Message& message, const run::Identity& identity) {
+  const auto changes =
+      identity.changes_since(run::Checkpoint::parse(message.take_text(), "rank 0's message"));
+  if (!changes) return;
+  throw Error(ErrorKind::input,
+              "it sees another job or input than rank 0: from there to here, " + *changes);
 }
 
 }  // namespace clyoke::mpi

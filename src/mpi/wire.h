@@ -35,11 +35,12 @@ run::MemberOutcome take_outcome(Message& message);
 void put_activity(Message& message, run::Monitor& monitor);
 void take_activity(Message& message, run::Monitor& monitor, std::size_t device);
 
-/// The job and files of a run. A stream's input is left out if it `is_sent`.
-void put_identity(Message& message, const job::Instance& instance, const RunOptions& options,
-                  bool is_sent);
-/// Throws, naming the difference, unless this rank sees the same.
-void check_identity(Message& message, const job::Instance& instance, const RunOptions& options,
-                    bool is_sent);
+/// Throws if a buffer that every rank must read comes from a pipe.
+void refuse_pipes(const job::Instance& instance);
+/// What every rank must agree on. The input is left out if it `is_sent`.
+run::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent);
+void put_identity(Message& message, const run::Identity& identity);
+/// Throws, naming the difference, unless this rank's is the same.
+void check_identity(Message& message, const run::Identity& identity);
 
 }  // namespace clyoke::mpi

@@ -126,12 +126,14 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
   const auto ask = [&](const std::shared_ptr<DeviceSlot>& slot) {
     // The handlers name locals, but run only in the loop below.
     resources.spawn([&signatures, &refusals, inbox, slot, outline] {
+      std::shared_ptr<device::Device> device;
       try {
-        const auto device = slot->open();
+        device = slot->open();
         Compiled compiled =
             compile(*device, job::program_text(*outline, target_of(device->info())));
         inbox->post([&signatures, found = compiled.signatures](double) { signatures = found; });
       } catch (...) {
+        if (as_error(std::current_exception()).kind() == ErrorKind::device) slot->discard(device);
         inbox->post([&refusals, slot, why = std::current_exception()](double) {
           refusals.add(slot->info().label(), as_error(why));
         });

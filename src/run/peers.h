@@ -40,8 +40,8 @@ class Peers {
 
   /// Each blocks until all have found the same job and files, and throws if one has not.
   virtual void begin_stream(StreamTerms terms) = 0;
-  virtual void begin_sweep(const job::Instance& first, const RunOptions& options,
-                           std::shared_ptr<Monitor> monitor) = 0;
+  /// The sweep's folder has been made, for them to look for.
+  virtual void begin_sweep(const Members& members, std::shared_ptr<Monitor> monitor) = 0;
 
   /// Blocks until the device is ready for the stream. Throws if it cannot run the job.
   virtual std::shared_ptr<Worker> await_worker(std::size_t device) = 0;

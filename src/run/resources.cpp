@@ -52,8 +52,9 @@ void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
 }
 
 struct Resources::Common {
-  explicit Common(std::size_t most_runs) : runners(most_runs) {}
+  explicit Common(std::size_t most_runs) : may_be_shared(most_runs > 1), runners(most_runs) {}
 
+  bool may_be_shared;
   Threads helpers{std::numeric_limits<std::size_t>::max()};
   Threads runners;
   std::atomic<std::size_t> runs_in_progress = 0;
@@ -86,6 +87,10 @@ void Resources::spawn_run(std::function<void()> run) {
 
 std::size_t Resources::runs_in_progress() const {
   return common_->runs_in_progress;
+}
+
+bool Resources::may_be_shared() const {
+  return common_->may_be_shared;
 }
 
 Shelf<const job::Spec>& Resources::completed_kernels() const {

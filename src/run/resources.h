@@ -65,6 +65,8 @@ class Resources {
   /// The same for a whole run, which waits for its turn while the most are running.
   void spawn_run(std::function<void()> run);
   std::size_t runs_in_progress() const;
+  /// More than one run may go on at once.
+  bool may_be_shared() const;
 
   /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
   Shelf<const job::Spec>& completed_kernels() const;

@@ -11,8 +11,11 @@ constexpr int usual_filling_tasks = 2;
 constexpr int most_filling_tasks = 6;
 constexpr Time least_queued_time = 0.004;
 /// How much of its time a run may save up while it has no task ready, or take in advance.
-constexpr Time leeway = 0.05;
+constexpr Time leeway = 0.1;
 constexpr Time memory_of_sharing = 1;
+/// One run's kernels fill each other's tails, and those of different runs may not. So a run that
+/// has its turn keeps it for this long.
+constexpr Time turn = 0.04;
 
 }  // namespace
 
@@ -39,30 +42,38 @@ std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Ti
 
   const bool is_queue_short = filling < most_filling_tasks && queued < least_queued_time;
   Time least = never;
+  double largest_share = 0;
   for (const RunId run : ready) {
     Account& account = accounts_.at(run);
     account.charged = std::max(account.charged, front_ - leeway / account.share);
     least = std::min(least, account.charged);
+    largest_share = std::max(largest_share, account.share);
   }
+  front_ = std::max(front_, std::min(least, least_running));
+  const auto standing = [&](RunId run) {
+    return accounts_.at(run).charged - (run == last_filler_ ? turn / largest_share : 0);
+  };
   std::optional<RunId> best;
   for (const RunId run : ready) {
     const Account& account = accounts_.at(run);
     // A run that is behind may lack a task only because all its lanes are in the queue.
     const bool can_queue =
         filling < usual_filling_tasks || (is_queue_short && account.charged <= least_running);
+    // Light work starts at once, and does not end a turn.
     const bool has_room = fills_device(account.occupancy)
                               ? can_queue
                               : load < 1 || account.charged <= least + leeway / account.share;
     if (!has_room && is_shared(now)) continue;
-    if (!best || account.charged < accounts_.at(*best).charged) best = run;
+    if (!fills_device(account.occupancy) && is_shared(now)) return run;
+    if (!best || standing(run) < standing(*best)) best = run;
   }
-  if (best) front_ = std::max(front_, least);
   return best;
 }
 
 Ticket FairShare::started(RunId run, double occupancy, Time now) {
   Account& account = accounts_.at(run);
   account.occupancy = occupancy;
+  if (fills_device(occupancy)) last_filler_ = run;
   account.charged += account.task_time / account.share;
   tasks_[next_ticket_] = {run, occupancy, now, account.task_time};
   return next_ticket_++;

@@ -54,6 +54,7 @@ class FairShare {
   std::map<RunId, Account> accounts_;
   std::map<Ticket, Task> tasks_;
   Ticket next_ticket_ = 0;
+  std::optional<RunId> last_filler_;
   /// What the run that was furthest behind had been charged when it last got its turn.
   Time front_ = 0;
   Time last_filling_end_ = 0;

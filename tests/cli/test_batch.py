@@ -5,7 +5,9 @@ import signal
 import subprocess
 import time
 
-from jobs import COMMAS, SCALE, column_of, job
+import pytest
+from conftest import ONE_DEVICE, layer
+from jobs import COMMAS, KERNELS, SCALE, column_of, job
 
 
 def batch(clyoke, lines, *options):
@@ -81,3 +83,23 @@ def test_a_short_line_ends_beside_an_endless_one_and_a_signal_stops_that(clyoke)
     assert process.returncode == 128 + signal.SIGTERM
     assert (clyoke.folder / "y.txt").read_text() == "5\n"
     assert not (clyoke.folder / "v.npy").exists()
+
+
+def test_a_sample_of_zeros_vouches_for_no_later_line(clyoke):
+    clyoke.write("zeros.txt", column_of([0] * 900))
+    clyoke.write("x.txt", column_of(range(900)))
+    lines = [
+        f"'{KERNELS}' --kernel subtract_previous {name}.txt -o y.txt" for name in ("zeros", "x")
+    ]
+    done = batch(clyoke, lines, "--parallel", 1)
+    assert b"line 2: the kernel's results depend on how the input is cut" in done.stderr
+
+
+@pytest.mark.parametrize("call", ["clBuildProgram", "clEnqueueNDRangeKernel"])
+def test_a_lost_device_is_opened_again_for_the_next_line(clyoke, call):
+    clyoke.write("x.txt", "1\n2\n")
+    path = clyoke.write("runs.txt", f"'{SCALE}' x.txt factor=2\n" * 2)
+    env = layer(fail_call=call, fail_at=1, context_lost=True)
+    done = clyoke.call("batch", path, "--parallel", 1, *ONE_DEVICE, env=env)
+    assert (done.returncode, done.stdout) == (1, b"2\n4\n")
+    assert b"line 1:" in done.stderr

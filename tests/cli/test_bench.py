@@ -87,3 +87,9 @@ def test_a_trace_has_each_launch_of_a_loop(clyoke):
 
 def test_a_trace_does_not_replace_the_report(clyoke):
     assert "would replace" in clyoke.error(*MEASURE, "--report", "a", "--trace", "./a")
+
+
+def test_bench_does_not_apply_a_job_to_its_own_results(clyoke):
+    path = clyoke.write("x.txt", "1\n")
+    assert clyoke.call("bench", SCALE, "x.txt", "factor=2", "-o", "./x.txt").returncode == 2
+    assert path.read_text() == "1\n"

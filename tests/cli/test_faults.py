@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 from conftest import ONE_DEVICE, layer
-from jobs import column_of, job
+from jobs import bare, column_of, job
 
 ROWS = [b"x" * (n % 23) for n in range(120)]
 VALUES = [(n * 7919) % 1000 for n in range(120)]
@@ -108,3 +108,16 @@ def test_a_kernel_that_crashes_the_driver_gets_advice(clyoke):
     args = [clyoke.write("wild.cl", kernel), *ONE_DEVICE, "-o", "out.txt"]
     assert "clyoke check" in clyoke.error(*args, stdin=b"1000000000000000\n", status=1)
     assert not (clyoke.folder / "out.txt").exists()
+
+
+def test_a_failure_during_the_sample_does_not_excuse_a_bare_kernel(clyoke):
+    path = clyoke.write("x.txt", column_of(range(1, 900)))
+    message = clyoke.error(*bare("subtract_previous"), path, env=layer(fail_at=1, fail_count=1))
+    assert "cut into chunks" in message
+
+
+def test_queues_that_are_always_refused_end_the_run(clyoke):
+    fault = {"fail_call": "clCreateCommandQueue", "fail_at": 1, "fail_status": -6}
+    path = clyoke.write("in.log", b"0123456789\n" * 100_000)
+    message = clyoke.error(*CASES["rows"][0], path, *ONE_DEVICE, env=layer(**fault), status=1)
+    assert "CL_OUT_OF_HOST_MEMORY" in message

@@ -173,3 +173,29 @@ def test_a_killed_rank_and_then_another_number_of_ranks(clyoke, shape):
     resumed = files_in(out)
     clyoke.run(*args[:-1], "alone/")
     assert resumed == files_in(clyoke.folder / "alone")
+
+
+def test_the_members_of_a_rank_that_hangs_run_elsewhere(clyoke):
+    args = [job("ring"), "--sweep", "factor=1:6:6", "--chunk", 1]
+    clyoke.run(*args, "-o", "alone/")
+    ranks = [({}, []), (layer(hang_at=2), [])]
+    status, _, errors = call(clyoke, ranks, *args, "--timeout", 4, "-o", "mpi/")
+    assert status == 0, errors
+    assert files_in(clyoke.folder / "mpi") == files_in(clyoke.folder / "alone")
+
+
+def test_a_rank_that_would_write_a_sweep_elsewhere_ends_the_run(clyoke):
+    (clyoke.folder / "elsewhere").mkdir()
+    ranks = [({}, []), ({"--chdir": "elsewhere"}, [])]
+    status, _, errors = call(clyoke, ranks, job("ring"), "--sweep", "factor=1,2,3", "-o", "out/")
+    assert status == 1
+    assert f"rank 1 on {HOST}" in errors
+
+
+def test_a_bare_kernel_outlives_a_rank_whose_device_does_not_open(clyoke):
+    ranks = [({}, []), (layer(fail_call="clCreateContext", fail_at=1), [])]
+    status, output, errors = call(
+        clyoke, ranks, COMMAS, clyoke.write("a.log", "a,b\n"), "--chunk", 1
+    )
+    assert (status, output) == (0, b"1\n")
+    assert "clCreateContext" in errors

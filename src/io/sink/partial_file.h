@@ -15,6 +15,8 @@ namespace clyoke::io {
 /// touched until `start_afresh` or `go_on_from`. Any thread may call the const members.
 class PartialFile {
  public:
+  static constexpr const char* suffix = ".clyoke-partial";
+
   /// `name` is what messages call it. Throws ErrorKind::arguments, and the others
   /// ErrorKind::output.
   PartialFile(std::filesystem::path target, std::string name);
@@ -25,7 +27,7 @@ class PartialFile {
 
   int descriptor() const { return file_.get(); }
   const std::filesystem::path& target() const { return target_; }
-  std::filesystem::path path() const { return stem_ + ".clyoke-partial"; }
+  std::filesystem::path path() const { return stem_ + suffix; }
   std::filesystem::path journal_path() const { return stem_ + ".clyoke-journal"; }
   /// What it held when it was opened.
   std::uint64_t found_size() const { return found_size_; }

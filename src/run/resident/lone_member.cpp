@@ -4,47 +4,55 @@
 
 namespace clyoke::run {
 
-void run_lone_member(const Members& members, const RemoteMember& dealt,
+void LoneMember::run(const Members& members, const RemoteMember& dealt,
                      std::shared_ptr<Tenancy> tenancy, Monitor& monitor,
                      const io::ReadContext& context) {
-  std::optional<MemberFiles> files;
   std::shared_ptr<const MemberShape> shape;
   std::size_t side_by_side = 1;
-  const auto open_files = [&](std::shared_ptr<const MemberShape> latest) {
-    shape = std::move(latest);
-    if (!files) files.emplace(*shape, members, monitor, context);
-  };
-
   MemberAttempt attempt{
       std::move(tenancy), [&](const LoopStart* start) { return members.load(dealt.member, start); },
       std::make_shared<std::atomic<bool>>(), std::make_shared<std::atomic<bool>>()};
-  attempt.on_prepared = [&](auto latest, const MemberAttempt::StartAnswer& answer) {
-    open_files(std::move(latest));
-    answer->set_value(files->start());
+  attempt.on_prepared = [&](const auto& first_shape, const MemberAttempt::StartAnswer& answer) {
+    const auto lock = lock_files();
+    answer->set_value(files_.emplace(*first_shape, members, monitor, context).start());
   };
-  attempt.on_ready = [&](auto latest, unsigned at_once) {
+  attempt.on_ready = [&](auto final_shape, unsigned at_once) {
+    shape = std::move(final_shape);
     side_by_side = at_once;
     dealt.on_ready(at_once);
-    open_files(std::move(latest));
   };
   attempt.on_stretch = [&](const auto& stretch, bool is_snapshot, const auto& /*receipt*/) {
     context.interrupt->throw_if_raised();
-    files->take(*shape, *stretch, is_snapshot);
-    if (files->wants_state(*shape, *stretch, side_by_side)) *attempt.wants_state = true;
+    const auto lock = lock_files();
+    files_->take(*shape, *stretch, is_snapshot);
+    if (files_->wants_state(*shape, *stretch, side_by_side)) *attempt.wants_state = true;
     dealt.on_steps(stretch->end - stretch->begin,
                    static_cast<double>(stretch->end) / static_cast<double>(shape->steps));
   };
   attempt.on_end = [&](const std::optional<LoopEnd>& end) {
-    MemberOutcome outcome = files->finish(*shape, end.value());
-    files.reset();
+    auto lock = lock_files();
+    MemberOutcome outcome = files_->finish(*shape, end.value());
+    files_.reset();
+    lock.unlock();
     dealt.on_end(std::move(outcome));
   };
   attempt.on_error = [&](const std::exception_ptr& cause) {
-    // Whoever gets the member next must find its files free.
-    files.reset();
+    abandon();
     dealt.on_error(cause);
   };
   attempt.run();
+}
+
+void LoneMember::abandon() {
+  const std::scoped_lock lock(mutex_);
+  is_abandoned_ = true;
+  files_.reset();
+}
+
+std::unique_lock<std::mutex> LoneMember::lock_files() {
+  std::unique_lock lock(mutex_);
+  if (is_abandoned_) throw Error(ErrorKind::device, "it was given up");
+  return lock;
 }
 
 }  // namespace clyoke::run

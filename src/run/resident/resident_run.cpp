@@ -48,6 +48,7 @@ class ResidentRun {
   }
 
   void run() {
+    if (resources_.peers) resources_.peers->begin_sweep(*members_, monitor_.shared_from_this());
     for (std::size_t device = 0; device < seats_.size(); ++device) add_seats(device, 1, 0);
     for (Time now = 0; outcomes_.count() < sweep().size();
          now = inbox_->handle_news(std::chrono::milliseconds(10))) {
@@ -256,7 +257,8 @@ class ResidentRun {
 
   void retire(std::size_t device, const Error& why, bool is_fatal, Time now) {
     for (const auto& [ticket, running] : attempts_) {
-      if (running.device() == device) abandon(running);
+      // A remote one holds its files until it reports its own end.
+      if (running.device() == device && !is_remote(running.seat)) abandon(running);
     }
     while (seats_[device] > 0)
       policy_.retire(device * most_members_at_once + --seats_[device], now);
@@ -312,9 +314,6 @@ void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions
   const auto members =
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
   monitor.record_wait(began, "tables and states");
-  if (resources.peers) {
-    resources.peers->begin_sweep(members->load(0)->instance, options, monitor.shared_from_this());
-  }
   monitor.count_loop(0, 0);
   ResidentRun(members, resources, monitor, inbox, context, options).run();
 }

@@ -7,7 +7,9 @@ namespace clyoke::run {
 namespace {
 
 /// A kernel cannot be interrupted, so this is about how long one run keeps the others waiting.
-constexpr double turn_seconds = 0.01;
+constexpr double shared_chunk_seconds = 0.01;
+/// A run that arrives must not find the device taken for long.
+constexpr double lone_chunk_seconds = 0.015;
 
 }  // namespace
 
@@ -26,9 +28,10 @@ std::uint64_t Allowance::largest(const Capacity& capacity, std::size_t runs) con
   return std::max<std::uint64_t>(std::min(size, memory_limit_.value_or(size)), 1);
 }
 
-void Allowance::note_result(std::uint64_t size, std::optional<double> shared_seconds) {
-  if (!shared_seconds) return turn_size_.reset();
-  const double fitting = static_cast<double>(size) * turn_seconds / std::max(*shared_seconds, 1e-5);
+void Allowance::note_result(const Chunk& chunk) {
+  const double fitting = static_cast<double>(chunk.range.size()) *
+                         (chunk.was_shared ? shared_chunk_seconds : lone_chunk_seconds) /
+                         std::max(chunk.device_seconds, 1e-5);
   // The mean of logarithms, since one chunk that was timed too short must not count for much.
   turn_size_ = std::sqrt(fitting * turn_size_.value_or(fitting));
 }

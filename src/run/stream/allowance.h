@@ -19,8 +19,8 @@ class Allowance {
   /// The most that the device may be able to hold.
   std::optional<std::uint64_t> memory_limit() const { return memory_limit_; }
 
-  /// `shared_seconds` is the device's time that the chunk took, if other runs wanted it too.
-  void note_result(std::uint64_t size, std::optional<double> shared_seconds);
+  /// Keeps later chunks short enough for other runs to get their turns.
+  void note_result(const Chunk& chunk);
   /// The driver has refused the memory for a chunk of that size.
   void note_refusal(std::uint64_t size);
 

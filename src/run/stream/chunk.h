@@ -46,8 +46,9 @@ struct Chunk {
   std::map<job::BufferPart, device::HostMemory> results;
   /// The size of each of those.
   std::map<job::BufferPart, std::uint64_t> sizes;
-  /// The device's time that it took, if other runs wanted the device too.
-  std::optional<double> shared_seconds;
+  /// The device's time that it took, and whether other runs wanted the device too.
+  double device_seconds = 0;
+  bool was_shared = false;
 
   std::uint64_t held_bytes() const {
     std::uint64_t bytes = 0;

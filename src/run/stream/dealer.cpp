@@ -44,7 +44,11 @@ void Dealer::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedul
   if (roster_.is_out(id)) return;
   update_capacities();
   const Capacity capacity = worker->capacity(units_per_record_);
-  sample_check_.add_worker(worker);
+  sample_check_.add_worker(worker, [this, id](Range sample, const std::exception_ptr& cause) {
+    const Error error = as_error(cause);
+    if (error.kind() != ErrorKind::device) throw Error(error);
+    if (!roster_.is_out(id)) retire(id, error, sample, now_);
+  });
   seats_[id] = {std::move(worker), capacity};
   // What one worker leaves must still suit the others.
   multiple_ = {std::lcm(multiple_.records, capacity.multiple.records),
@@ -213,7 +217,7 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
     policy_.finished(ticket, now);
     Seat& seat = seats_.at(owner.mapped().id);
     seat.finished_units += chunk.range.size();
-    seat.allowance.note_result(chunk.range.size(), chunk.shared_seconds);
+    if (resources_.may_be_shared()) seat.allowance.note_result(chunk);
   }
 
   if (!ledger_.is_needed(ticket)) return;

@@ -11,8 +11,8 @@ namespace {
 /// One chunk can go up while another computes and a third comes down.
 constexpr unsigned lanes_per_device = 3;
 constexpr unsigned chunks_read_ahead = 2;
-/// Keeping the bus full takes nearly all cores, and so one more read at a time.
-constexpr unsigned chunks_read_ahead_of_bus = 3;
+/// Keeping the bus full takes nearly all cores, and so more reads at a time.
+constexpr unsigned chunks_read_ahead_of_bus = 5;
 constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
 
 void fill_on_host(std::byte* memory, const Block& block, io::ThreadPool& pool) {
@@ -84,10 +84,11 @@ void DeviceWorker::start(Attempt attempt) {
 void DeviceWorker::add_lane() {
   std::unique_lock lock(mutex_);
   if (lanes_ == lanes_per_device || free_lanes_.size() > loaded_.size()) return;
-  ++lanes_;
   lock.unlock();
   auto lane = job_.device().borrow_lane(device::Timing::each_command);
   lock.lock();
+  if (lanes_ == lanes_per_device) return;
+  ++lanes_;
   free_lanes_.push_back(std::move(lane));
 }
 
@@ -162,7 +163,8 @@ device::Task DeviceWorker::take_task() {
                       [self, flight](device::Lane& lane) { self->enqueue(lane, *flight); },
                       [self, flight](const device::Outcome& outcome) {
                         self->tenancy_->record(outcome);
-                        if (outcome.was_shared) flight->chunk.shared_seconds = outcome.seconds;
+                        flight->chunk.device_seconds = outcome.seconds;
+                        flight->chunk.was_shared = outcome.was_shared;
                         self->land(*flight, outcome.error);
                       }};
 }

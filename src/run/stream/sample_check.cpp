@@ -69,8 +69,8 @@ SampleCheck::SampleCheck(Source& source, const job::Instance& instance,
                          std::shared_ptr<Inbox> inbox, bool is_needed)
     : source_(source), instance_(instance), inbox_(std::move(inbox)), has_passed_(!is_needed) {}
 
-void SampleCheck::add_worker(std::shared_ptr<Worker> worker) {
-  if (!has_passed_) untried_.push_back(std::move(worker));
+void SampleCheck::add_worker(std::shared_ptr<Worker> worker, OnFailure on_failure) {
+  if (!has_passed_) untried_.emplace_back(std::move(worker), std::move(on_failure));
 }
 
 std::uint64_t SampleCheck::advance(const io::Extent& extent, Multiple multiple, double now) {
@@ -86,7 +86,7 @@ void SampleCheck::choose_ranges(const io::Extent& extent, std::uint64_t step, do
   if (!first_input_) first_input_ = now;
   const Range available{0, extent.ready};
   const double units = source_.units_per_record();
-  const auto largest = static_cast<double>(untried_.front()->capacity(units).largest) / units;
+  const auto largest = static_cast<double>(untried_.front().first->capacity(units).largest) / units;
   const std::uint64_t most = std::min(sample_records, static_cast<std::uint64_t>(largest));
   const std::uint64_t wanted = std::max(most / step, 2UL);
   const bool can_wait = !extent.complete && now - *first_input_ < pipe_patience;
@@ -120,14 +120,16 @@ void SampleCheck::try_next_worker(double now) {
         if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
       });
     };
-    // The same failure will meet a real chunk, where it is dealt with.
-    attempt.on_error = [this, inbox = inbox_](const std::exception_ptr&) {
-      inbox->post([this](double) {
+    attempt.on_error = [this, inbox = inbox_,
+                        on_failure = untried_.front().second](const std::exception_ptr& cause) {
+      inbox->post([this, on_failure, cause](double) {
+        // A late attempt may fail only because its input has been let go.
+        if (has_passed_) return;
         last_try_.reset();
-        has_passed_ = has_passed_ || untried_.empty();
+        on_failure(ranges_->front(), cause);
       });
     };
-    untried_.front()->start(std::move(attempt));
+    untried_.front().first->start(std::move(attempt));
   }
   untried_.pop_front();
 }
@@ -143,9 +145,10 @@ void SampleCheck::compare(const Trio& trio) {
                                             : result_of(*tail, index, record - head->size.count);
       if (!agree(result_of(*whole, index, record), in_parts, output.type))
         refuse_kernel(output, record);
+      was_telling_ = was_telling_ || in_parts != result_of(*whole, index, 0);
     }
   }
-  has_passed_ = was_compared_ = true;
+  has_passed_ = true;
   untried_.clear();
 }
 

@@ -18,14 +18,16 @@ class SampleCheck {
   SampleCheck(Source& source, const job::Instance& instance, std::shared_ptr<Inbox> inbox,
               bool is_needed);
 
+  /// Gets the sample's range and the cause, out of the inbox.
+  using OnFailure = std::function<void(Range, const std::exception_ptr&)>;
   /// Offers a worker, in case those before it fail or do not answer.
-  void add_worker(std::shared_ptr<Worker> worker);
+  void add_worker(std::shared_ptr<Worker> worker, OnFailure on_failure);
   /// Moves the check on, and returns how much of the input may be dealt meanwhile.
   std::uint64_t advance(const io::Extent& extent, Multiple multiple, double now);
   /// Until then, the start of the input must be kept.
   bool has_passed() const { return has_passed_; }
-  /// It passed by a comparison, and not for want of one.
-  bool was_compared() const { return was_compared_; }
+  /// It passed on results that differ from record to record, which says something of other inputs.
+  bool was_telling() const { return was_telling_; }
 
  private:
   /// The whole sample, its head and its tail.
@@ -40,14 +42,14 @@ class SampleCheck {
   Source& source_;
   const job::Instance& instance_;
   std::shared_ptr<Inbox> inbox_;
-  std::deque<std::shared_ptr<Worker>> untried_;
+  std::deque<std::pair<std::shared_ptr<Worker>, OnFailure>> untried_;
   std::optional<double> first_input_;
   std::optional<Ranges> ranges_;
   std::optional<double> last_try_;
   /// The first records, which are safe alone, while a slow pipe gives no more.
   std::uint64_t allowed_ = 0;
   bool has_passed_ = false;
-  bool was_compared_ = false;
+  bool was_telling_ = false;
 };
 
 }  // namespace clyoke::run

@@ -76,16 +76,19 @@ class StreamRun {
     }
     write([this] { committer_.finish(); });
     memory.remember(dealer_.conclude());
-    if (sample_check_.was_compared() && !key_.empty()) {
+    if (sample_check_.was_telling() && !key_.empty()) {
       resources_.sound_kernels().keep(key_, job_->instance.spec);
     }
   }
 
  private:
-  /// A run that is resumed has passed it before.
+  /// A run that is resumed has passed it before. One so short that the sample would be most of its
+  /// time relies on an earlier run's verdict.
   bool needs_sample() const {
-    return job_->instance.spec->is_bare && committer_.start().units == 0 &&
-           !resources_.sound_kernels().find(key_);
+    constexpr std::uint64_t short_input = 16'384;
+    if (!job_->instance.spec->is_bare || committer_.start().units > 0) return false;
+    const io::Extent extent = source_.source->extent();
+    return !extent.complete || extent.ready > short_input || !resources_.sound_kernels().find(key_);
   }
 
   /// Whether other processes could not read ranges of it for themselves.
