@@ -23,24 +23,43 @@ void FairShare::join(RunId run, double share) {
   accounts_.try_emplace(run, Account{share, front_});
 }
 
+struct FairShare::Queue {
+  int filling = 0;
+  /// The guessed time of the filling tasks behind the first.
+  Time behind_first = 0;
+  /// The least that the run of any of those has been charged.
+  Time least_charged = never;
+  double load = 0;
+
+  bool has_room_for(const Account& account, Time least_ready) const {
+    if (!fills_device(account.occupancy)) {
+      return load < 1 || account.charged <= least_ready + leeway / account.share;
+    }
+    // A run that is behind may lack a task only because all its lanes are in the queue.
+    return filling < usual_filling_tasks ||
+           (filling < most_filling_tasks && behind_first < least_queued_time &&
+            account.charged <= least_charged);
+  }
+};
+
+FairShare::Queue FairShare::survey() const {
+  Queue queue;
+  for (const auto& [ticket, task] : tasks_) {
+    queue.load += task.occupancy;
+    if (!fills_device(task.occupancy)) continue;
+    if (queue.filling++ > 0) queue.behind_first += task.guess > 0 ? task.guess : least_queued_time;
+    queue.least_charged = std::min(queue.least_charged, accounts_.at(task.run).charged);
+  }
+  return queue;
+}
+
 std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Time now) {
   if (ready.empty()) return std::nullopt;
-  int filling = 0;
-  Time queued = 0;
-  Time least_running = never;
-  double load = 0;
-  bool has_company = ready.size() > 1;
-  for (const auto& [ticket, task] : tasks_) {
-    if (fills_device(task.occupancy)) {
-      if (filling++ > 0) queued += task.guess > 0 ? task.guess : least_queued_time;
-      least_running = std::min(least_running, accounts_.at(task.run).charged);
-    }
-    load += task.occupancy;
-    has_company = has_company || task.run != ready.front();
-  }
-  if (has_company) shared_until_ = now + memory_of_sharing;
+  const auto is_anothers = [&](const auto& entry) { return entry.second.run != ready.front(); };
+  if (ready.size() > 1 || std::ranges::any_of(tasks_, is_anothers))
+    shared_until_ = now + memory_of_sharing;
 
-  const bool is_queue_short = filling < most_filling_tasks && queued < least_queued_time;
+  const Queue queue = survey();
   Time least = never;
   double largest_share = 0;
   for (const RunId run : ready) {
@@ -49,22 +68,18 @@ std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Ti
     least = std::min(least, account.charged);
     largest_share = std::max(largest_share, account.share);
   }
-  front_ = std::max(front_, std::min(least, least_running));
+  front_ = std::max(front_, std::min(least, queue.least_charged));
+  if (!is_shared(now)) return ready.front();
+
   const auto standing = [&](RunId run) {
     return accounts_.at(run).charged - (run == last_filler_ ? turn / largest_share : 0);
   };
   std::optional<RunId> best;
   for (const RunId run : ready) {
     const Account& account = accounts_.at(run);
-    // A run that is behind may lack a task only because all its lanes are in the queue.
-    const bool can_queue =
-        filling < usual_filling_tasks || (is_queue_short && account.charged <= least_running);
+    if (!queue.has_room_for(account, least)) continue;
     // Light work starts at once, and does not end a turn.
-    const bool has_room = fills_device(account.occupancy)
-                              ? can_queue
-                              : load < 1 || account.charged <= least + leeway / account.share;
-    if (!has_room && is_shared(now)) continue;
-    if (!fills_device(account.occupancy) && is_shared(now)) return run;
+    if (!fills_device(account.occupancy)) return run;
     if (!best || standing(run) < standing(*best)) best = run;
   }
   return best;

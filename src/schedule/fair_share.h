@@ -51,6 +51,10 @@ class FairShare {
     Time guess;
   };
 
+  /// What is on the device.
+  struct Queue;
+  Queue survey() const;
+
   std::map<RunId, Account> accounts_;
   std::map<Ticket, Task> tasks_;
   Ticket next_ticket_ = 0;

@@ -100,6 +100,11 @@ Capacity ChunkLimits::capacity(double units_per_record) const {
     first = std::max(16 * first, least_first_bytes);
   }
   capacity.traits.first_size = std::min(scaled(first, units_per_record), capacity.largest);
+  // Pinning memory stalls a GPU, and lines need no more than half of it unless they are long.
+  if (is_lines_) {
+    capacity.largest =
+        std::clamp(2 * capacity.traits.first_size, (capacity.largest + 1) / 2, capacity.largest);
+  }
   return capacity;
 }
 
