@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -37,7 +38,10 @@ def main() -> None:
         logs = Logs(bench, options.loghub, 1)
         on_cpu = ["--device", "cpu", "-o", os.devnull]
         warming, lines = logs.repeated(1000 * CORES), logs.repeated(64_000 * CORES)
-        rivals = {"one": bench.run, "ranks": partial(on_ranks, bench)}
+        rivals: dict[str, Callable[..., Timed]] = {
+            "one": bench.run,
+            "ranks": partial(on_ranks, bench),
+        }
         for run in rivals.values():
             run("nearest", warming, logs.entries, *on_cpu)
 
