@@ -1,6 +1,5 @@
 """The program and the library as others get them: installed, packaged, or fetched by git."""
 
-import os
 import shutil
 import subprocess
 
@@ -79,6 +78,8 @@ def test_fetched_by_git_and_clean_under_a_sanitizer(clyoke, sanitizer):
         ROOT / "tests" / "outside",
         out,
         f"-DCLYOKE_GIT_URL=file://{origin}",
+        # A second compiler, which also instruments in little over half of GCC's time.
+        "-DCMAKE_CXX_COMPILER=clang++-19",
         f"-DCMAKE_CXX_FLAGS=-fsanitize={sanitizer}",
         "-DCMAKE_UNITY_BUILD=ON",
         "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
@@ -86,7 +87,5 @@ def test_fetched_by_git_and_clean_under_a_sanitizer(clyoke, sanitizer):
     # The driver and its compiler free little before the exit. Nothing of theirs is suppressed,
     # since hiding the driver's locks makes races of all that they guard.
     env = clyoke.env | {"TSAN_OPTIONS": "halt_on_error=1", "ASAN_OPTIONS": "detect_leaks=0"}
-    # The sanitizers of GCC 12 cannot start under the address randomisation of recent kernels.
-    fixed_addresses = ["setarch", os.uname().machine, "--addr-no-randomize"]
-    assert sh(*fixed_addresses, out / "example" / "eight_threads", env=env) == SUMS
-    assert sh(*fixed_addresses, out / "many_threads", env=env).startswith("2 devices")
+    assert sh(out / "example" / "eight_threads", env=env) == SUMS
+    assert sh(out / "many_threads", env=env).startswith("2 devices")
