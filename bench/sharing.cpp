@@ -72,6 +72,7 @@ class Sharing {
       jobs_.push_back(kernel_repeating(step));
     }
     std::vector<Run> compiling;
+    compiling.reserve(jobs_.size());
     for (const Job& job : jobs_)
       compiling.push_back(engine_.submit(job, on_values(values_.size(), 1)));
     for (const Run& run : compiling) run.wait();

@@ -17,8 +17,8 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
     if (is_wrong) throw Error(ErrorKind::arguments, message);
   };
   refuse_if(options.chunk == 0U, "--chunk must be at least 1");
-  refuse_if(!(options.share >= 1e-6 && options.share <= 1e6),
-            "--share must be from 0.000001 to 1000000");
+  const bool is_share_in_range = options.share >= 1e-6 && options.share <= 1e6;
+  refuse_if(!is_share_in_range, "--share must be from 0.000001 to 1000000");
   refuse_if(!(options.timeout.value_or(1) > 0), "--timeout must be above 0");
   refuse_if(!(options.checkpoint_every > 0), "--checkpoint-every must be above 0");
   refuse_if(options.local == 0U, "--local must be at least 1");
