@@ -12,12 +12,14 @@
 namespace clyoke::run {
 namespace {
 
-std::size_t usable_cores(std::uint32_t cap) {
+/// A reader that has to share a core with the feeder, dealer or writer holds up its whole chunk.
+std::size_t pool_threads(std::uint32_t cap) {
   cpu_set_t allowed;
   const std::size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
                                 ? CPU_COUNT(&allowed)
                                 : std::thread::hardware_concurrency();
-  return cap == 0 ? cores : std::min<std::size_t>(cores, cap);
+  const std::size_t free = cores - std::min<std::size_t>(cores / 5, 3);
+  return cap == 0 ? free : std::min<std::size_t>(free, cap);
 }
 
 }  // namespace
@@ -66,7 +68,7 @@ struct Resources::Common {
 
 Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
                      std::size_t most_runs)
-    : pool(std::make_shared<io::ThreadPool>(usable_cores(cpu_threads))),
+    : pool(std::make_shared<io::ThreadPool>(pool_threads(cpu_threads))),
       common_(std::make_shared<Common>(most_runs)) {
   for (const device::Info& info : selected) {
     devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));

@@ -11,8 +11,8 @@ namespace {
 /// One chunk can go up while another computes and a third comes down.
 constexpr unsigned lanes_per_device = 3;
 constexpr unsigned chunks_read_ahead = 2;
-/// Keeping the bus full takes nearly all cores, and so more reads at a time.
-constexpr unsigned chunks_read_ahead_of_bus = 5;
+/// Keeping the bus full takes nearly all cores, and so one more read at a time.
+constexpr unsigned chunks_read_ahead_of_bus = 3;
 constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
 
 void fill_on_host(std::byte* memory, const Block& block, io::ThreadPool& pool) {
