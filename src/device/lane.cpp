@@ -144,9 +144,10 @@ double Lane::occupancy_of(const std::array<std::size_t, 3>& global,
 
 void Lane::take_turn_after(const Batch& other) {
   if (!other.load_.fills_device() || other.failed_call_) return;
+  // A CPU would put off the commands after that kernel, and the other run would pay for the wait.
   const auto last_kernel =
-      std::find_if(other.commands_.rbegin(), other.commands_.rend(), [](const auto& command) {
-        return command.activity.value_or(Activity::kernel) == Activity::kernel;
+      std::find_if(other.commands_.rbegin(), other.commands_.rend(), [this](const auto& command) {
+        return is_cpu_ || command.activity.value_or(Activity::kernel) == Activity::kernel;
       });
   if (last_kernel != other.commands_.rend()) turns_before_.push_back(last_kernel->event);
 }
