@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "clyoke/error.h"
-#include "io/source/bytes.h"
-#include "io/source/lines.h"
+#include "io/source/lines/lines.h"
+#include "io/source/store/bytes.h"
 
 namespace clyoke::analyze {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "clyoke/run_options.h"
-#include "io/source/loan.h"
+#include "io/source/store/loan.h"
 
 namespace clyoke::run {
 

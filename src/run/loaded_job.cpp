@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "io/source/bytes.h"
-#include "io/source/graph.h"
-#include "io/source/lines.h"
+#include "io/source/graph/graph.h"
+#include "io/source/lines/lines.h"
+#include "io/source/store/bytes.h"
 #include "run/shapes.h"
 
 namespace clyoke::run {

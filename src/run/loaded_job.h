@@ -7,7 +7,7 @@
 #include <string>
 
 #include "clyoke/run_options.h"
-#include "io/source/arrays.h"
+#include "io/source/array/arrays.h"
 #include "job/binding.h"
 
 namespace clyoke::run {

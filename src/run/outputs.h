@@ -7,7 +7,7 @@
 
 #include "io/sink/output_file.h"
 #include "io/sink/text_sink.h"
-#include "io/source/byte_store.h"
+#include "io/source/store/byte_store.h"
 #include "job/instance.h"
 #include "run/destinations.h"
 #include "run/journal/journal.h"

@@ -6,9 +6,9 @@
 
 #include "fuzz/targets.h"
 #include "io/descriptor.h"
-#include "io/source/arrays.h"
-#include "io/source/graph.h"
-#include "io/source/lines.h"
+#include "io/source/array/arrays.h"
+#include "io/source/graph/graph.h"
+#include "io/source/lines/lines.h"
 
 namespace clyoke::fuzz {
 namespace {

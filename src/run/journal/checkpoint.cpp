@@ -8,7 +8,7 @@
 
 #include "clyoke/error.h"
 #include "io/checksum.h"
-#include "io/source/input_file.h"
+#include "io/source/file/input_file.h"
 
 namespace clyoke::run {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "clyoke/run_options.h"
-#include "io/source/byte_store.h"
+#include "io/source/store/byte_store.h"
 #include "job/spec.h"
 #include "run/inbox.h"
 #include "run/monitor.h"

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "clyoke/error.h"
-#include "io/source/bytes.h"
+#include "io/source/store/bytes.h"
 #include "run/shapes.h"
 #include "run/stream/layout.h"
 #include "run/stream/source.h"

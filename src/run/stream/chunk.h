@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "device/lane.h"
-#include "io/source/lines.h"
+#include "io/source/lines/lines.h"
 #include "job/binding.h"
 
 namespace clyoke::run {

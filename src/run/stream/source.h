@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "io/source/byte_store.h"
+#include "io/source/store/byte_store.h"
 #include "run/loaded_job.h"
 #include "run/stream/chunk.h"
 

@@ -1,4 +1,4 @@
-#include "io/source/arrays.h"
+#include "io/source/array/arrays.h"
 
 #include <cmath>
 #include <cstring>

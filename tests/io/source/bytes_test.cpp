@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "io/source/reading.h"
-#include "io/source/spool.h"
+#include "io/source/store/spool.h"
 
 namespace clyoke::io {
 

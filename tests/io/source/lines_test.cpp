@@ -1,4 +1,4 @@
-#include "io/source/lines.h"
+#include "io/source/lines/lines.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/source/bytes.h"
+#include "io/source/store/bytes.h"
 #include "support.h"
 
 #define CHECK_REFUSED(expression, cause)                               \

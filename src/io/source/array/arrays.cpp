@@ -1,0 +1,187 @@
+#include "io/source/array/arrays.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "clyoke/error.h"
+#include "io/source/array/binary_array.h"
+#include "io/source/array/text_array.h"
+#include "io/source/file/unpack.h"
+#include "io/source/store/bytes.h"
+#include "io/source/table/rows.h"
+
+namespace clyoke::io {
+namespace {
+
+ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request) {
+  if (request.format) return *request.format;
+  if (const auto format = format_of_extension(without_archive_extension(file.name())))
+    return *format;
+  if (file.is_special()) return ArrayFormat::tsv;
+  throw Error(ErrorKind::arguments,
+              fmt::format("{}: its extension names no format; pass --input-format npy, text or raw",
+                          file.name()));
+}
+
+bool is_text_format(ArrayFormat format) {
+  return format == ArrayFormat::csv || format == ArrayFormat::tsv;
+}
+
+/// Raw values may begin like an archive by chance, so their name has to say that they are one.
+std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
+  const bool is_named_archive = without_archive_extension(file.name()) != file.name();
+  return format != ArrayFormat::raw || is_named_archive ? unpack(file) : nullptr;
+}
+
+/// Opens the files of one array, and holds what they have shown of its shape.
+class ArrayFiles {
+ public:
+  ArrayFiles(ArrayRequest request, std::uint64_t most_bytes, std::shared_ptr<ThreadPool> pool)
+      : request_(std::move(request)), most_bytes_(most_bytes), pool_(std::move(pool)) {}
+
+  /// Settled before the first row is ready.
+  const std::optional<Shape>& row_shape() const { return row_shape_; }
+  /// The first file's shape, if it is a NumPy file.
+  const std::optional<Shape>& stated_shape() const { return stated_shape_; }
+
+  /// Null if any file needs the spool. Every plain binary file is checked either way.
+  std::unique_ptr<ByteStore> read_in_place(const InputFiles& files) {
+    std::vector<Segment> segments;
+    for (const auto& file : files) {
+      const ArrayFormat format = format_of_file(*file, request_);
+      if (!file->is_plain() || is_text_format(format)) continue;
+      FileStream stream(file);
+      if (unpack_array(stream, format)) continue;
+      const BinaryArray array(stream, format, request_);
+      if (auto segment = array.in_place(file)) segments.push_back(std::move(*segment));
+      note(array, file->name());
+    }
+    if (segments.size() < files.size()) return nullptr;
+    return std::make_unique<FileStore>(std::move(segments));
+  }
+
+  /// Memory holds values of the buffer's own type, so only its shape can be wrong.
+  void note(const Loan& loan, const std::string& name) {
+    const std::uint64_t width = std::max<std::uint64_t>(loan.width(), 1);
+    const std::size_t size = size_of(request_.type);
+    if (loan.size() % size != 0 || loan.size() / size % width != 0) {
+      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}", loan.size(),
+                                     width, name_of(request_.type)));
+    }
+    note_rows(loan.width() == 0 ? Shape() : Shape{width}, name);
+  }
+
+  void spool(const InputFile& file, Stream& packed, SpoolWriter& writer) {
+    const ArrayFormat format = format_of_file(file, request_);
+    const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
+    Stream& stream = unpacked ? *unpacked : packed;
+    if (is_text_format(format)) {
+      TextArray array(stream, request_, *pool_);
+      if (array.width() > 0)
+        note_rows(array.width() > 1 ? Shape{array.width()} : Shape(), file.name());
+      array.spool(writer);
+      return;
+    }
+    const BinaryArray array(stream, format, request_);
+    note(array, file.name());
+    array.spool(stream, file.is_plain() && !unpacked ? &file : nullptr, writer, *pool_);
+  }
+
+ private:
+  void note(const BinaryArray& array, const std::string& name) {
+    if (!array.header()) return note_rows({}, name);
+    const Shape& shape = array.header()->shape;
+    if (array.header()->values * size_of(request_.type) > most_bytes_) {
+      refuse_input(name, fmt::format("holds more than the limit of {} bytes", most_bytes_));
+    }
+    if (!row_shape_) stated_shape_ = shape;
+    note_rows(shape.empty() ? Shape() : Shape(shape.begin() + 1, shape.end()), name);
+  }
+
+  void note_rows(const Shape& row_shape, const std::string& name) {
+    if (!row_shape_) {
+      row_shape_ = row_shape;
+      shaped_by_ = name;
+    }
+    if (row_shape == *row_shape_) return;
+    const auto describe = [](const Shape& shape) {
+      return shape.empty() ? "one value" : fmt::format("{} values", fmt::join(shape, " x "));
+    };
+    refuse_input(name, fmt::format("its rows hold {}, but those of {} hold {}", describe(row_shape),
+                                   shaped_by_, describe(*row_shape_)));
+  }
+
+  ArrayRequest request_;
+  std::uint64_t most_bytes_;
+  std::shared_ptr<ThreadPool> pool_;
+  std::optional<Shape> row_shape_;
+  std::optional<Shape> stated_shape_;
+  std::string shaped_by_;
+};
+
+std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
+                                            const std::shared_ptr<ArrayFiles>& array,
+                                            const ReadContext& context) {
+  if (!loans_named(paths, context).empty()) {
+    for (const std::string& name : paths) array->note(*context.loans.at(name), name);
+    return open_bytes(paths, context);
+  }
+  InputFiles files = open_files(paths);
+  if (auto store = array->read_in_place(files)) return store;
+  auto store = std::make_unique<Spool>(
+      std::move(files),
+      [array](const InputFile& file, Stream& stream, SpoolWriter& writer) {
+        array->spool(file, stream, writer);
+      },
+      context);
+  store->wait_beyond(0);
+  store->extent();  // Throws if the first row could not be read.
+  return store;
+}
+
+}  // namespace
+
+ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
+                      const ReadContext& context) {
+  const auto array = std::make_shared<ArrayFiles>(
+      request, std::numeric_limits<std::uint64_t>::max(), context.pool);
+  std::unique_ptr<ByteStore> store = open_array_store(paths, array, context);
+  return {.row_shape = array->row_shape().value_or(Shape()),
+          .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
+          .store = std::move(store)};
+}
+
+Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
+                 const ReadContext& context) {
+  const auto files = std::make_shared<ArrayFiles>(request, most_bytes, context.pool);
+  const std::unique_ptr<ByteStore> store = open_array_store({path}, files, context);
+  Array array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
+  if (files->stated_shape()) {
+    array.shape = *files->stated_shape();
+    return array;
+  }
+  array.shape = files->row_shape().value_or(Shape());
+  const std::uint64_t width = array.shape.empty() ? 1 : array.shape[0];
+  array.shape.insert(array.shape.begin(), array.bytes.size() / size_of(request.type) / width);
+  return array;
+}
+
+std::optional<Array> parse_inline_list(std::string_view text, Scalar type, std::string_view name) {
+  TextRow row;
+  if (!RowSplitter(',', false).take_row(text, row) || !text.empty() || row.width == 0) return {};
+  row.cells.resize(row.width);
+  if (!std::ranges::all_of(row.cells, is_number)) return {};
+  Array array = {type, {row.width}, std::vector<std::byte>(row.width * size_of(type))};
+  for (std::size_t i = 0; i < row.width; ++i) {
+    if (parse_number(row.cells[i], {}, type, &array.bytes[i * size_of(type)]) !=
+        NumberStatus::parsed) {
+      throw Error(ErrorKind::arguments, fmt::format("{}: {} does not fit the type {}", name,
+                                                    quote_cell(row.cells[i]), name_of(type)));
+    }
+  }
+  return array;
+}
+
+}  // namespace clyoke::io

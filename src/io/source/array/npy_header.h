@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "io/array.h"
+#include "io/source/array/convert.h"
+#include "io/source/file/stream.h"
+
+namespace clyoke::io {
+
+inline constexpr std::string_view npy_file_magic = "\x93NUMPY";
+
+struct NpyHeader {
+  StoredType type;
+  Shape shape;
+  /// False too where both orders lay the values out alike.
+  bool is_fortran_order = false;
+  /// The product of the shape. Multiplying it by a value's size cannot overflow.
+  std::uint64_t values = 0;
+  /// Where the values begin.
+  std::uint64_t size = 0;
+};
+
+/// Takes the header from the start of `stream`.
+NpyHeader read_npy_header(Stream& stream);
+
+}  // namespace clyoke::io

@@ -1,0 +1,201 @@
+#include "io/source/file/unpack.h"
+
+#include <fmt/core.h>
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+#include "io/array.h"
+
+namespace clyoke::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// An archive may ask for a window of up to 2 GiB, as `zstd --long=31` does.
+constexpr int largest_window_log = 31;
+
+/// Drives a decompression library through any number of concatenated members.
+class Unpacker : public Stream {
+ public:
+  Unpacker(Stream& packed, std::string_view format)
+      : Stream(packed.name()), packed_(packed), format_(format) {}
+
+ protected:
+  struct Step {
+    std::size_t taken;
+    std::size_t made;
+    bool ends_member;
+  };
+
+  [[noreturn]] void refuse_as_corrupt(std::string_view reason) const {
+    refuse_input(name(), fmt::format("the {} archive is corrupt ({})", format_, reason));
+  }
+
+ private:
+  virtual void start_member() = 0;
+  virtual Step decode(std::string_view from, std::span<std::byte> into) = 0;
+
+  std::size_t fetch(std::span<std::byte> into) final {
+    while (true) {
+      if (!in_member_ && !find_member()) return 0;
+      // The library may hold more output, which must not wait for more input.
+      const bool draining = output_was_full_;
+      const std::string_view from = packed_.peek(draining ? 0 : 1);
+      const Step step = decode(from, into);
+      packed_.skip(step.taken);
+      in_member_ = !step.ends_member;
+      output_was_full_ = in_member_ && step.made == into.size();
+      if (step.made > 0) return step.made;
+      if (in_member_ && from.empty() && !draining) {
+        refuse_input(name(), fmt::format("the {} archive is cut off", format_));
+      }
+    }
+  }
+
+  bool can_fetch() const final { return output_was_full_ || packed_.has_arrived(); }
+
+  /// Members may be padded with zeros.
+  bool find_member() {
+    while (packed_.starts_with("\0"sv)) packed_.skip(1);
+    if (packed_.peek(1).empty()) return false;
+    start_member();
+    return true;
+  }
+
+  Stream& packed_;
+  std::string_view format_;
+  bool in_member_ = false;
+  bool output_was_full_ = false;
+};
+
+class GzipUnpacker final : public Unpacker {
+ public:
+  explicit GzipUnpacker(Stream& packed) : Unpacker(packed, "gzip") {
+    constexpr int with_gzip_header = 16;
+    if (inflateInit2(&state_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
+  }
+  ~GzipUnpacker() override { inflateEnd(&state_); }
+
+ private:
+  void start_member() override { inflateReset(&state_); }
+
+  Step decode(std::string_view from, std::span<std::byte> into) override {
+    state_.next_in = reinterpret_cast<const Bytef*>(from.data());
+    state_.avail_in = static_cast<uInt>(from.size());
+    state_.next_out = reinterpret_cast<Bytef*>(into.data());
+    state_.avail_out = static_cast<uInt>(into.size());
+    const int status = inflate(&state_, Z_NO_FLUSH);
+    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
+      refuse_as_corrupt(state_.msg != nullptr ? state_.msg : zError(status));
+    }
+    return {from.size() - state_.avail_in, into.size() - state_.avail_out, status == Z_STREAM_END};
+  }
+
+  z_stream state_ = {};
+};
+
+class ZstdUnpacker final : public Unpacker {
+ public:
+  explicit ZstdUnpacker(Stream& packed) : Unpacker(packed, "zstd"), state_(ZSTD_createDCtx()) {
+    if (state_ == nullptr) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(state_, ZSTD_d_windowLogMax, largest_window_log);
+  }
+  ~ZstdUnpacker() override { ZSTD_freeDCtx(state_); }
+
+ private:
+  void start_member() override { ZSTD_DCtx_reset(state_, ZSTD_reset_session_only); }
+
+  Step decode(std::string_view from, std::span<std::byte> into) override {
+    ZSTD_inBuffer in = {from.data(), from.size(), 0};
+    ZSTD_outBuffer out = {into.data(), into.size(), 0};
+    const std::size_t status = ZSTD_decompressStream(state_, &out, &in);
+    if (ZSTD_isError(status) != 0) refuse_as_corrupt(ZSTD_getErrorName(status));
+    return {in.pos, out.pos, status == 0};
+  }
+
+  ZSTD_DCtx* state_;
+};
+
+class XzUnpacker final : public Unpacker {
+ public:
+  explicit XzUnpacker(Stream& packed) : Unpacker(packed, "xz") {}
+  ~XzUnpacker() override { lzma_end(&state_); }
+
+ private:
+  void start_member() override {
+    if (lzma_stream_decoder(&state_, std::uint64_t{1} << largest_window_log, 0) != LZMA_OK) {
+      throw std::bad_alloc();
+    }
+  }
+
+  Step decode(std::string_view from, std::span<std::byte> into) override {
+    state_.next_in = reinterpret_cast<const std::uint8_t*>(from.data());
+    state_.avail_in = from.size();
+    state_.next_out = reinterpret_cast<std::uint8_t*>(into.data());
+    state_.avail_out = into.size();
+    const lzma_ret status = lzma_code(&state_, LZMA_RUN);
+    if (status != LZMA_OK && status != LZMA_STREAM_END && status != LZMA_BUF_ERROR) {
+      refuse_as_corrupt(status == LZMA_MEMLIMIT_ERROR ? "it needs over 2 GiB" : "invalid data");
+    }
+    return {from.size() - state_.avail_in, into.size() - state_.avail_out,
+            status == LZMA_STREAM_END};
+  }
+
+  lzma_stream state_ = {};
+};
+
+template <class Kind>
+std::unique_ptr<Stream> make_unpacker(Stream& packed) {
+  return std::make_unique<Kind>(packed);
+}
+
+struct ArchiveKind {
+  std::string_view magic;
+  std::string_view extension;
+  /// Null for an archive that is only recognised.
+  std::unique_ptr<Stream> (*make)(Stream&);
+};
+
+constexpr std::array<ArchiveKind, 7> archive_kinds = {{
+    {"\x1f\x8b", ".gz", make_unpacker<GzipUnpacker>},
+    {"\x28\xb5\x2f\xfd", ".zst", make_unpacker<ZstdUnpacker>},
+    {"\x50\x2a\x4d\x18", ".zst", make_unpacker<ZstdUnpacker>},  // pzstd's skippable frame
+    {"\xfd\x37zXZ\0"sv, ".xz", make_unpacker<XzUnpacker>},
+    {"BZh91AY&SY", ".bz2", nullptr},
+    {"PK\x03\x04", ".zip", nullptr},
+    {"\x04\x22\x4d\x18", ".lz4", nullptr},
+}};
+
+}  // namespace
+
+std::unique_ptr<Stream> unpack(Stream& packed) {
+  for (const ArchiveKind& kind : archive_kinds) {
+    const bool matches = packed.starts_with(kind.magic);
+    if (kind.make == nullptr) {
+      if (!matches) continue;
+      refuse_input(packed.name(), fmt::format("is a {} archive; unpack it first, or use gzip, zstd "
+                                              "or xz",
+                                              kind.extension));
+    }
+    if (matches) return kind.make(packed);
+    if (kind.magic.starts_with(packed.peek(0)) && extension_of(packed.name()) == kind.extension) {
+      refuse_input(packed.name(), "the archive is cut off");
+    }
+  }
+  return nullptr;
+}
+
+std::string_view without_archive_extension(std::string_view path) {
+  const std::string extension = extension_of(path);
+  const bool is_archive = std::ranges::any_of(archive_kinds, [&](const ArchiveKind& kind) {
+    return kind.make != nullptr && kind.extension == extension;
+  });
+  return is_archive ? path.substr(0, path.size() - extension.size()) : path;
+}
+
+}  // namespace clyoke::io

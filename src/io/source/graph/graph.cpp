@@ -1,0 +1,186 @@
+#include "io/source/graph/graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "io/source/graph/compressed_rows.h"
+#include "io/source/graph/edges.h"
+#include "io/source/graph/layout.h"
+#include "io/source/graph/vertex_ids.h"
+#include "io/source/lines/lines.h"
+
+namespace clyoke::io {
+namespace {
+
+constexpr std::uint64_t edge_piece_bytes = std::uint64_t{1} << 20;
+/// Half of what a pipe is read ahead by, so that unpacking goes on while a batch is parsed.
+constexpr std::uint64_t edge_batch_bytes = std::uint64_t{64} << 20;
+/// Leaves kernels room to round a count up, or to step past its end, in 32 bits.
+constexpr std::uint64_t most_graph_items = 4'000'000'000;
+
+class GraphReader {
+ public:
+  GraphReader(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
+              const ReadContext& context)
+      : input_({path}, context),
+        context_(context),
+        neighbors_(neighbors),
+        most_bytes_(most_bytes) {}
+
+  Graph read() && {
+    read_layout();
+    if (layout_.matrix) check_matrix_header();
+    for (std::uint64_t at = layout_.start; at < wait_until(at + 1).ready;) at = read_batch(at);
+
+    Graph graph;
+    if (layout_.matrix) {
+      if (edges_ != layout_.matrix->entries) refuse_entry_count(std::to_string(edges_));
+      graph.ids = number_matrix_rows(pieces_, layout_.matrix->vertices, context_);
+    } else {
+      const auto check = [this](std::uint64_t count) {
+        if (count > most_vertices())
+          refuse_input(name_, too_many(count, "vertices", most_vertices()));
+      };
+      graph.ids = number_vertices(pieces_, check, context_);
+    }
+    build_rows(std::move(pieces_), neighbors_, symmetry(), graph, context_);
+    return graph;
+  }
+
+ private:
+  Symmetry symmetry() const {
+    return layout_.matrix ? layout_.matrix->symmetry : Symmetry::general;
+  }
+  std::uint64_t most_vertices() const {
+    return std::min(most_graph_items, most_bytes_ / sizeof(std::uint64_t));
+  }
+  std::uint64_t most_edges() const {
+    return std::min(most_graph_items, most_bytes_ / sizeof(std::uint32_t));
+  }
+
+  /// Returns once the text before `offset` is ready, or all of it is.
+  Extent wait_until(std::uint64_t offset) {
+    store_.demand(offset);
+    Extent extent = store_.extent();
+    for (; extent.ready < offset && !extent.complete; extent = store_.extent()) {
+      store_.wait_beyond(extent.ready);
+    }
+    return extent;
+  }
+
+  std::string read_text(std::uint64_t begin, std::uint64_t end) const {
+    std::string text(end - begin, '\0');
+    store_.read(begin, std::as_writable_bytes(std::span(text)));
+    if (!text.empty() && text.back() != '\n')
+      refuse_input(name_, "changed while it was being read");
+    return text;
+  }
+
+  void read_layout() {
+    for (std::uint64_t wanted = std::uint64_t{64} << 10;; wanted *= 4) {
+      const Extent extent = wait_until(wanted);
+      const std::uint64_t end = input_.next_line_start(wanted, extent.ready);
+      if (end > 0) name_ = input_.files_starting_in(0, 1).front().name;
+      const bool is_whole_file = extent.complete && end == extent.ready;
+      if (const auto layout = find_graph_layout(read_text(0, end), is_whole_file, name_)) {
+        layout_ = *layout;
+        line_ = layout_.first_line;
+        return;
+      }
+      if (wanted >= longest_line_bytes) {
+        refuse_input(name_, fmt::format("has no edge in its first {} MiB", wanted >> 20));
+      }
+    }
+  }
+
+  void check_matrix_header() const {
+    const MatrixHeader& matrix = *layout_.matrix;
+    if (matrix.vertices > most_vertices()) {
+      refuse_line(name_, matrix.line, too_many(matrix.vertices, "vertices", most_vertices()));
+    }
+    if (matrix.entries > most_edges()) {
+      refuse_line(name_, matrix.line, too_many(matrix.entries, "edges", most_edges()));
+    }
+  }
+
+  /// Parses the lines from `begin` in parallel pieces, and returns where it stopped.
+  std::uint64_t read_batch(std::uint64_t begin) {
+    const std::uint64_t ready = wait_until(begin + edge_batch_bytes).ready;
+    std::vector<std::uint64_t> cuts = {begin};
+    while (cuts.back() < std::min(ready, begin + edge_batch_bytes)) {
+      cuts.push_back(input_.next_line_start(cuts.back() + edge_piece_bytes, ready));
+    }
+    const std::size_t first = pieces_.size();
+    pieces_.resize(first + cuts.size() - 1);
+    for_each_piece(context_, cuts.size() - 1, [&](std::size_t index) {
+      pieces_[first + index] = parse_edges(read_text(cuts[index], cuts[index + 1]), layout_);
+    });
+    for (const EdgePiece& piece : std::span(pieces_).subspan(first)) accept(piece);
+    store_.release_before(cuts.back());
+    return cuts.back();
+  }
+
+  /// The checks that need the pieces in order.
+  void accept(const EdgePiece& piece) {
+    if (!piece.problem.empty()) refuse_line(name_, line_ + piece.lines, piece.problem);
+    if (symmetry() != Symmetry::general) check_one_triangle(piece);
+    line_ += piece.lines;
+    edges_ += piece.edges();
+    self_loops_ += piece.self_loops;
+    if (layout_.matrix && edges_ > layout_.matrix->entries) refuse_entry_count("more");
+    const bool is_mirrored = neighbors_ == Neighbors::both || symmetry() != Symmetry::general;
+    const std::uint64_t listed = is_mirrored ? 2 * edges_ - self_loops_ : edges_;
+    if (listed > most_edges()) {
+      refuse_input(name_, too_many(listed, is_mirrored ? "edges, counting both ways" : "edges",
+                                   most_edges()));
+    }
+  }
+
+  /// Mirroring a file that holds both triangles would double its edges.
+  void check_one_triangle(const EdgePiece& piece) {
+    if (line_above_ == 0 && piece.first_above) line_above_ = line_ + *piece.first_above;
+    if (line_below_ == 0 && piece.first_below) line_below_ = line_ + *piece.first_below;
+    if (line_above_ == 0 || line_below_ == 0) return;
+    refuse_line(
+        name_, std::max(line_above_, line_below_),
+        fmt::format("a symmetric matrix stores one triangle, but this entry and that of line "
+                    "{} lie in different ones; if both are stored, call it general",
+                    std::min(line_above_, line_below_)));
+  }
+
+  [[noreturn]] void refuse_entry_count(std::string_view found) const {
+    refuse_line(name_, layout_.matrix->line,
+                fmt::format("the matrix is said to have {} entries, but the file has {}",
+                            layout_.matrix->entries, found));
+  }
+
+  static std::string too_many(std::uint64_t count, std::string_view what, std::uint64_t most) {
+    return fmt::format("the graph has at least {} {}, but at most {} fit", count, what, most);
+  }
+
+  const LineInput input_;
+  ByteStore& store_ = input_.store();
+  const ReadContext& context_;
+  const Neighbors neighbors_;
+  const std::uint64_t most_bytes_;
+  std::string name_;
+  GraphLayout layout_;
+  std::vector<EdgePiece> pieces_;
+  std::uint64_t line_ = 0;
+  std::uint64_t edges_ = 0;
+  std::uint64_t self_loops_ = 0;
+  /// The first lines with an entry on either side of the diagonal, or 0.
+  std::uint64_t line_above_ = 0;
+  std::uint64_t line_below_ = 0;
+};
+
+}  // namespace
+
+Graph read_graph(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
+                 const ReadContext& context) {
+  return GraphReader(path, neighbors, most_bytes, context).read();
+}
+
+}  // namespace clyoke::io

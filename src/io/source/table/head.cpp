@@ -1,0 +1,63 @@
+#include "io/source/table/head.h"
+
+#include <algorithm>
+
+namespace clyoke::io {
+namespace {
+
+constexpr std::size_t most_head_rows = 1000;
+
+/// Empty rows, and rules such as |---|---|, say nothing about the layout.
+bool says_nothing(const TextRow& row) {
+  return row.text != quoted_empty_cell && std::ranges::all_of(row.cells, [](std::string_view cell) {
+           return cell.empty() || (cell.size() >= 3 && cell.find_first_not_of("-=:+") == cell.npos);
+         });
+}
+
+/// The separator in a spreadsheet's line such as sep=; or an empty string.
+std::string_view declared_separator(std::string_view text) {
+  if (text.starts_with('"')) text.remove_prefix(1);
+  return text.starts_with("sep=") || text.starts_with("SEP=") ? text.substr(4, 1) : "";
+}
+
+}  // namespace
+
+TextHead::TextHead(std::string_view text) {
+  const RowSplitter splitter(any_separator, true);
+  TextRow row;
+  for (; !text.empty() && rows.size() < most_head_rows; next_line += row.lines) {
+    has_open_quote = !splitter.take_row(text, row);
+    if (has_open_quote) break;
+    if (rows.empty() && !declared_separator(row.text).empty()) {
+      separators = declared_separator(row.text);
+    } else if (rows.empty() && row.is_comment) {
+      last_comment = {row.text.substr(row.text.find('#') + 1), next_line};
+    } else if (!says_nothing(row)) {
+      rows.push_back({row.text, next_line});
+    }
+  }
+}
+
+std::optional<char> TextHead::find_separator(
+    std::string_view row, bool cuts_comments,
+    const std::function<bool(const TextRow&)>& test) const {
+  std::optional<char> for_one_cell;
+  bool is_seen = false;
+  for (const char separator : separators) {
+    const TextRow split = split_row(row, separator, cuts_comments);
+    if (!test(split)) continue;
+    if (split.cells.size() - std::ranges::count(split.cells, "") > 1) return separator;
+    // With no separator in sight a comma is assumed, so that a later "2,5" is refused, not guessed.
+    if (!for_one_cell || (separator == ',' && !is_seen)) for_one_cell = separator;
+    is_seen |= split.cells.size() > 1;
+  }
+  return for_one_cell;
+}
+
+TextRow split_row(std::string_view text, char separator, bool cuts_comments) {
+  TextRow row;
+  if (!RowSplitter(separator, cuts_comments).take_row(text, row)) row = {text, {text}, 1};
+  return row;
+}
+
+}  // namespace clyoke::io
