@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "analyze/trial.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::analyze {
 namespace {

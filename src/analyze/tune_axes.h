@@ -5,7 +5,7 @@
 
 #include "analyze/tune_search.h"
 #include "clyoke/analysis.h"
-#include "run/tuning.h"
+#include "run/prepare/tuning.h"
 
 namespace clyoke::analyze {
 

@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "clyoke/error.h"
-#include "run/compile.h"
+#include "run/prepare/compile.h"
+#include "run/prepare/shapes.h"
 #include "run/resident/sweep.h"
-#include "run/shapes.h"
 
 namespace clyoke::analyze {
 

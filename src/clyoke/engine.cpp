@@ -4,9 +4,9 @@
 
 #include "analyze/limit.h"
 #include "device/selection.h"
-#include "run/compile.h"
 #include "run/ending.h"
 #include "run/execute.h"
+#include "run/prepare/compile.h"
 #include "run/refusals.h"
 
 namespace clyoke {

@@ -10,8 +10,8 @@
 #include "io/sink/partial_file.h"
 #include "mpi/access.h"
 #include "mpi/lent_device.h"
-#include "run/compile.h"
 #include "run/inbox.h"
+#include "run/prepare/compile.h"
 
 namespace clyoke::mpi {
 namespace {

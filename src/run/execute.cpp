@@ -5,7 +5,7 @@
 #include "clyoke/error.h"
 #include "io/sink/output_file.h"
 #include "run/caller_memory.h"
-#include "run/compile.h"
+#include "run/prepare/compile.h"
 #include "run/resident/resident_run.h"
 #include "run/stream/stream_run.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "run/loaded_job.h"
 #include "run/monitor.h"
+#include "run/prepare/loaded_job.h"
 #include "run/refusals.h"
 #include "run/resources.h"
 #include "run/tenancy.h"

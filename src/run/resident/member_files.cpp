@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <numeric>
 
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 namespace {

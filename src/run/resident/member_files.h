@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "run/outputs.h"
+#include "run/output/outputs.h"
 #include "run/resident/loop.h"
 #include "run/resident/outcomes.h"
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 

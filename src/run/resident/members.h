@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "run/journal/identity.h"
-#include "run/loaded_job.h"
+#include "run/prepare/loaded_job.h"
 #include "run/resident/loop_start.h"
 #include "run/resident/sweep.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "run/outputs.h"
+#include "run/output/outputs.h"
 #include "run/resident/members.h"
 
 namespace clyoke::run {

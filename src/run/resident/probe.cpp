@@ -4,7 +4,7 @@
 
 #include "job/messages.h"
 #include "job/option_text.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "run/device_job.h"
+#include "run/prepare/device_job.h"
 
 namespace clyoke::run {
 

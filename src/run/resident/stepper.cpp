@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "run/device_job.h"
+#include "run/prepare/device_job.h"
 #include "run/resident/probe.h"
 
 namespace clyoke::run {

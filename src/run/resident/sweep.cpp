@@ -8,7 +8,7 @@
 
 #include "clyoke/error.h"
 #include "job/option_text.h"
-#include "run/destinations.h"
+#include "run/output/destinations.h"
 
 namespace clyoke::run {
 

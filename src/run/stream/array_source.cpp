@@ -7,7 +7,7 @@
 
 #include "clyoke/error.h"
 #include "io/source/store/bytes.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 #include "run/stream/layout.h"
 #include "run/stream/source.h"
 

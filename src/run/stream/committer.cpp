@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "clyoke/error.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 namespace {

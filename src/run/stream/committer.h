@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "run/outputs.h"
+#include "run/output/outputs.h"
 #include "run/stream/origins.h"
 #include "run/stream/results.h"
 #include "run/stream/total.h"

@@ -1,6 +1,6 @@
 #include "run/stream/layout.h"
 #include <optional>
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 #include "run/stream/total.h"
 

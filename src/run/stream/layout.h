@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "run/device_job.h"
+#include "run/prepare/device_job.h"
 #include "run/stream/chunk.h"
 
 namespace clyoke::run {

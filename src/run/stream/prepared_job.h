@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "run/device_job.h"
+#include "run/prepare/device_job.h"
 #include "run/stream/chunk_limits.h"
 
 namespace clyoke::run {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "run/loaded_job.h"
+#include "run/prepare/loaded_job.h"
 #include "run/resources.h"
 #include "schedule/line_up.h"
 

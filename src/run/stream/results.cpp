@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 #include "run/stream/total.h"
 
 namespace clyoke::run {

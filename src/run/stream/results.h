@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "run/destinations.h"
-#include "run/loaded_job.h"
+#include "run/output/destinations.h"
+#include "run/prepare/loaded_job.h"
 #include "run/stream/source.h"
 
 namespace clyoke::run {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "io/source/store/byte_store.h"
-#include "run/loaded_job.h"
+#include "run/prepare/loaded_job.h"
 #include "run/stream/chunk.h"
 
 namespace clyoke::run {

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "run/peers.h"
+#include "run/prepare/shapes.h"
 #include "run/roster.h"
-#include "run/shapes.h"
 #include "run/stream/committer.h"
 #include "run/stream/dealer.h"
 #include "run/stream/device_worker.h"

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "run/inbox.h"
-#include "run/loaded_job.h"
 #include "run/monitor.h"
+#include "run/prepare/loaded_job.h"
 #include "run/resources.h"
 
 namespace clyoke::run {

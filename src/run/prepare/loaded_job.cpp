@@ -1,4 +1,4 @@
-#include "run/loaded_job.h"
+#include "run/prepare/loaded_job.h"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "io/source/graph/graph.h"
 #include "io/source/lines/lines.h"
 #include "io/source/store/bytes.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 namespace {

@@ -1,8 +1,8 @@
-#include "run/device_job.h"
+#include "run/prepare/device_job.h"
 
 #include <fmt/core.h>
 
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 namespace {

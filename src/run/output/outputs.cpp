@@ -1,4 +1,4 @@
-#include "run/outputs.h"
+#include "run/output/outputs.h"
 
 #include <cmath>
 #include <cstring>

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "device/info.h"
-#include "run/loaded_job.h"
+#include "run/prepare/loaded_job.h"
 
 namespace clyoke::run {
 

@@ -9,10 +9,10 @@
 
 #include "clyoke/error.h"
 #include "device/device.h"
-#include "run/compile.h"
-#include "run/loaded_job.h"
-#include "run/ready_kernel.h"
-#include "run/tuning.h"
+#include "run/prepare/compile.h"
+#include "run/prepare/loaded_job.h"
+#include "run/prepare/ready_kernel.h"
+#include "run/prepare/tuning.h"
 
 namespace clyoke::run {
 

@@ -1,4 +1,4 @@
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 #include <fmt/format.h>
 

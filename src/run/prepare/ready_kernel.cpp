@@ -1,4 +1,4 @@
-#include "run/ready_kernel.h"
+#include "run/prepare/ready_kernel.h"
 
 #include <algorithm>
 

@@ -9,8 +9,8 @@
 #include "io/sink/text_sink.h"
 #include "io/source/store/byte_store.h"
 #include "job/instance.h"
-#include "run/destinations.h"
 #include "run/journal/journal.h"
+#include "run/output/destinations.h"
 
 namespace clyoke::run {
 

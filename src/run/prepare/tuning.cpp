@@ -1,4 +1,4 @@
-#include "run/tuning.h"
+#include "run/prepare/tuning.h"
 
 #include <fmt/core.h>
 
@@ -8,8 +8,8 @@
 
 #include "io/sink/output_file.h"
 #include "job/launch_range.h"
-#include "run/compile.h"
-#include "run/shapes.h"
+#include "run/prepare/compile.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 

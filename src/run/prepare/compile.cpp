@@ -1,4 +1,4 @@
-#include "run/compile.h"
+#include "run/prepare/compile.h"
 
 #include <fmt/core.h>
 

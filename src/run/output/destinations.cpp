@@ -1,4 +1,4 @@
-#include "run/destinations.h"
+#include "run/output/destinations.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 
 #include "clyoke/error.h"
 #include "io/sink/output_file.h"
-#include "run/shapes.h"
+#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 namespace {
