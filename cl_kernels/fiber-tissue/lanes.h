@@ -1,12 +1,5 @@
 // A Vector holds one value for each of LANES neighbouring cells of a row.
 
-// Clang warns of every call that passes a vector wider than a register.
-#ifdef __has_warning
-#if __has_warning("-Wpsabi")
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#endif
-
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 // Arrays stay in registers only if every loop over them is unrolled.

@@ -4,13 +4,6 @@
 // with the values for one k side by side, padded with zeros. A tile of C is then the product of two
 // panels, each read from start to end, and only the stores to C have to mind the edges.
 
-// Clang warns of every call that passes a vector wider than a register.
-#ifdef __has_warning
-#if __has_warning("-Wpsabi")
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#endif
-
 #define PASTE(a, b) a##b
 #define WITH_LANES(name, lanes) PASTE(name, lanes)
 // Arrays stay in registers only if every loop over them is unrolled.

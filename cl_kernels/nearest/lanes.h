@@ -1,13 +1,6 @@
 // One value for each entry of a tile. A CPU holds them in the LANES of a vector, and a GPU spreads
 // them over a TEAM of work-items, so the same code serves both.
 
-// Clang warns of every call that passes a vector wider than a register, though all are inlined.
-#ifdef __has_warning
-#if __has_warning("-Wpsabi")
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#endif
-
 #define INLINE static inline __attribute__((always_inline))
 
 #define JOIN_TOKENS(a, b) a##b

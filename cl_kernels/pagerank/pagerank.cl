@@ -9,13 +9,6 @@
 // A work-group sums each row of one tile. A row that runs on leaves a carry in each later tile.
 // Every sum has a fixed order, so a device gives the same bits on every run.
 
-// Clang warns of every call that passes a vector wider than a register.
-#ifdef __has_warning
-#if __has_warning("-Wpsabi")
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#endif
-
 typedef REAL real;
 #define VECTOR_OF_(type, size) type##size
 #define VECTOR_OF(type, size) VECTOR_OF_(type, size)

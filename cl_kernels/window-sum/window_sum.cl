@@ -10,13 +10,6 @@
 //
 // One scan gives all the suffixes and another all the prefixes, whatever the window's width.
 
-// Clang warns of every call that passes a vector wider than a register.
-#ifdef __has_warning
-#if __has_warning("-Wpsabi")
-#pragma clang diagnostic ignored "-Wpsabi"
-#endif
-#endif
-
 // Adding -0.0 changes no value, so the compiler may drop it. It must keep an addition of +0.0.
 #define NONE (-0.0)
 
