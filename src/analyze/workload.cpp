@@ -1,10 +1,10 @@
 #include "analyze/workload.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <thread>
 
 #include "clyoke/error.h"
+#include "io/source/file/input_path.h"
 #include "run/prepare/compile.h"
 #include "run/prepare/shapes.h"
 #include "run/resident/sweep.h"
@@ -16,8 +16,7 @@ namespace {
 void refuse_pipes(const job::Instance& instance) {
   for (const job::Buffer& buffer : instance.buffers) {
     for (const std::string& file : buffer.files) {
-      std::error_code not_a_file;
-      if (!std::filesystem::is_other(file == "-" ? "/dev/stdin" : file, not_a_file)) continue;
+      if (io::kind_of_input(file) != io::PathKind::pipe) continue;
       throw Error(
           ErrorKind::input,
           "'" + buffer.name() +

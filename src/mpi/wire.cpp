@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "device/status.h"
+#include "io/source/file/input_path.h"
 #include "run/refusals.h"
 
 namespace clyoke::mpi {
@@ -133,11 +132,10 @@ void take_activity(Message& message, run::Monitor& monitor, std::size_t device) 
 void refuse_pipes(const job::Instance& instance) {
   for (const job::Buffer& buffer : instance.buffers) {
     for (const std::string& path : buffer.files) {
-      std::error_code is_a_list;
-      if (path != "-" && !std::filesystem::is_other(path, is_a_list)) continue;
-      throw Error(
-          ErrorKind::arguments,
-          fmt::format("every rank reads '{}', so it cannot come from a pipe", buffer.name()));
+      if (io::kind_of_input(path) == io::PathKind::ordinary) continue;
+      throw Error(ErrorKind::arguments, fmt::format("every rank reads '{}', so it must be a file "
+                                                    "with a name, not a pipe or a redirection",
+                                                    buffer.name()));
     }
   }
 }

@@ -8,6 +8,7 @@
 #include "clyoke/error.h"
 #include "io/checksum.h"
 #include "io/descriptor.h"
+#include "io/source/file/input_path.h"
 #include "job/includes.h"
 #include "job/placeholders.h"
 
@@ -139,9 +140,9 @@ void Identity::add_file(const std::string& path) {
   // What is not a file is an inline list.
   if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) return;
   if (S_ISREG(status.st_mode)) files_[path] = status;
-  if (path == "-" || path == "/dev/stdin") {
+  if (io::inherited_descriptor(path) == STDIN_FILENO) {
     obstacle_ = "standard input cannot be read again";
-  } else if (!S_ISREG(status.st_mode) || path.starts_with("/dev/fd/")) {
+  } else if (io::kind_of_input(path) != io::PathKind::ordinary) {
     obstacle_ = fmt::format("'{}' is not a file, and cannot be read again", path);
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "io/source/file/input_path.h"
 #include "run/peers.h"
 #include "run/prepare/shapes.h"
 #include "run/roster.h"
@@ -94,7 +95,7 @@ class StreamRun {
   /// Whether other processes could not read ranges of it for themselves.
   bool is_private_input() const {
     const auto is_own_name = [](const std::string& path) {
-      return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/");
+      return io::kind_of_input(path) != io::PathKind::ordinary;
     };
     return source_.source->is_spooled() ||
            std::ranges::any_of(job_->instance.buffers, [&](const job::Buffer& buffer) {

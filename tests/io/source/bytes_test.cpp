@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "io/source/file/input_path.h"
 #include "io/source/reading.h"
 #include "io/source/store/spool.h"
 
@@ -44,6 +45,20 @@ TEST_CASE("an inherited file is read from its current offset") {
   lseek(file.get(), 4, SEEK_SET);
   const std::string path = "/dev/fd/" + std::to_string(file.get());
   CHECK(read_to_end(*open_bytes({path, path}, read_context())) == "456789");
+}
+
+TEST_CASE("a path is an ordinary one, a redirected file or a pipe") {
+  const test::TempFolder folder;
+  const std::string path = folder.write("a", "x");
+  const Descriptor file(open(path.c_str(), O_RDONLY));
+  CHECK(kind_of_input(path) == PathKind::ordinary);
+  CHECK(kind_of_input("1,2,3") == PathKind::ordinary);
+  CHECK(kind_of_input("/dev/fd/" + std::to_string(file.get())) == PathKind::redirected);
+  CHECK(kind_of_input("/proc/self/fd/" + std::to_string(file.get())) == PathKind::redirected);
+  CHECK(kind_of_input(test::InputPipe().path()) == PathKind::pipe);
+  CHECK(kind_of_input("/dev/zero") == PathKind::pipe);
+  CHECK(kind_of_input("-") == kind_of_input("/dev/stdin"));
+  CHECK(kind_of_input("-") != PathKind::ordinary);
 }
 
 TEST_CASE("ten thousand files need few descriptors") {

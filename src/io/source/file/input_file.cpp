@@ -6,26 +6,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <optional>
 #include <system_error>
 
 #include "clyoke/error.h"
+#include "io/source/file/input_path.h"
 
 namespace clyoke::io {
 namespace {
 
 constexpr std::size_t most_files_kept_open = 16;
-
-/// Opening these paths anew fails for a socket, and hangs on a FIFO whose writer has finished.
-std::optional<int> inherited_descriptor(std::string_view path) {
-  if (path == "-" || path == "/dev/stdin") return STDIN_FILENO;
-  constexpr std::string_view folder = "/dev/fd/";
-  if (!path.starts_with(folder)) return std::nullopt;
-  int number = 0;
-  const auto [end, error] = std::from_chars(path.begin() + folder.size(), path.end(), number);
-  return error == std::errc() && end == path.end() ? std::optional(number) : std::nullopt;
-}
 
 }  // namespace
 
@@ -39,6 +29,7 @@ InputFile::InputFile(const std::string& path, bool keep_open)
   if ((inherited ? fstat(*inherited, &status_) : stat(path.c_str(), &status_)) != 0) fail_to_read();
   if (S_ISDIR(status_.st_mode)) refuse_input(name_, "is a folder, not a file");
   if (inherited) {
+    // Opening it anew fails for a socket, and hangs on a FIFO whose writer has finished.
     is_inherited_ = true;
     kept_ = std::make_shared<Descriptor>(fcntl(*inherited, F_DUPFD_CLOEXEC, 0));
     if (!*kept_) fail_to_read();
