@@ -7,6 +7,7 @@
 #include <exception>
 #include <latch>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -94,14 +95,22 @@ ThreadPool::~ThreadPool() {
   }
 }
 
+void ThreadPool::add_thread() {
+  try {
+    queue_->threads.emplace_back([queue = queue_] { queue->work(); });
+  } catch (const std::system_error&) {
+    // Fewer threads will do, and for_each must not throw while they hold its pieces.
+    if (queue_->threads.empty()) throw;
+  }
+}
+
 void ThreadPool::post(std::function<void()> task) {
   {
     const std::scoped_lock lock(queue_->mutex);
     if (queue_->stopping) return;
+    if (queue_->tasks.size() >= queue_->idle && queue_->threads.size() < most_threads_)
+      add_thread();
     queue_->tasks.push_back(std::move(task));
-    if (queue_->tasks.size() > queue_->idle && queue_->threads.size() < most_threads_) {
-      queue_->threads.emplace_back([queue = queue_] { queue->work(); });
-    }
   }
   queue_->wake.notify_one();
 }

@@ -27,6 +27,8 @@ class ThreadPool {
  private:
   struct Queue;
 
+  void add_thread();
+
   const std::size_t most_threads_;
   /// The threads share it, because a task may be the pool's last owner.
   std::shared_ptr<Queue> queue_;
