@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "clyoke/error.h"
+#include "io/source/array/inline_list.h"
 #include "io/source/lines/lines.h"
 #include "io/source/store/bytes.h"
 

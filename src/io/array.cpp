@@ -2,13 +2,20 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
 #include <string>
+#include <type_traits>
 
 #include "clyoke/error.h"
+#include "io/letter_case.h"
 
 namespace clyoke::io {
+
+std::string npy_type_code(Scalar type) {
+  const bool is_signed =
+      visit_scalar(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
+  const char integer_kind = is_signed ? 'i' : 'u';
+  return fmt::format("{}{}", is_float(type) ? 'f' : integer_kind, size_of(type));
+}
 
 ArrayFormat format_named(std::string_view name) {
   if (name == "npy") return ArrayFormat::npy;
@@ -22,10 +29,7 @@ ArrayFormat format_named(std::string_view name) {
 std::string extension_of(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
   if (dot == std::string_view::npos || path[dot] != '.') return "";
-  std::string extension(path.substr(dot));
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
+  return in_lower_case(path.substr(dot));
 }
 
 std::optional<ArrayFormat> format_of_extension(std::string_view path) {

@@ -33,6 +33,11 @@ struct LineSpan {
   std::uint32_t length;
 };
 
+inline constexpr std::string_view npy_file_magic = "\x93NUMPY";
+
+/// NumPy's code for a type, such as f4, without a byte order.
+std::string npy_type_code(Scalar type);
+
 enum class ArrayFormat : std::uint8_t { npy, csv, tsv, raw };
 
 /// The format that `--input-format` or `--output-format` names: npy, csv, tsv, txt, text or raw.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -27,5 +28,10 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// Gives a pipe the largest buffer that Linux grants without privileges. Leaves any other file.
+inline void widen_pipe(int descriptor) {
+  fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
+}
 
 }  // namespace clyoke::io

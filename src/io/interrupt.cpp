@@ -14,23 +14,26 @@ namespace clyoke::io {
 void Interrupt::raise() {
   const std::scoped_lock lock(mutex_);
   raised_ = true;
-  if (event_) eventfd_write(event_->get(), 1);
+  if (event_) eventfd_write(event_.get(), 1);
 }
 
-void Interrupt::wait_for(int descriptor, short events) const {
-  std::unique_lock lock(mutex_);
+int Interrupt::event() const {
+  const std::scoped_lock lock(mutex_);
   throw_if_raised();
-  if (!event_) {
-    Descriptor made(eventfd(0, EFD_CLOEXEC));
-    if (!made) throw std::system_error(errno, std::generic_category(), "eventfd");
-    event_.emplace(std::move(made));
-  }
-  std::array<pollfd, 2> watched = {{{descriptor, events, 0}, {event_->get(), POLLIN, 0}}};
-  lock.unlock();
+  if (!event_) event_ = Descriptor(eventfd(0, EFD_CLOEXEC));
+  if (!event_) throw std::system_error(errno, std::generic_category(), "eventfd");
+  return event_.get();
+}
+
+void Interrupt::wait_for(int descriptor, short events, const Interrupt* other) const {
+  if (other == nullptr) other = this;
+  std::array<pollfd, 3> watched = {
+      {{descriptor, events, 0}, {event(), POLLIN, 0}, {other->event(), POLLIN, 0}}};
   while (poll(watched.data(), watched.size(), -1) < 0) {
     if (errno != EINTR) throw std::system_error(errno, std::generic_category(), "poll");
   }
   throw_if_raised();
+  other->throw_if_raised();
 }
 
 void Interrupt::throw_if_raised() const {

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <optional>
 
 #include "io/descriptor.h"
 
@@ -12,18 +11,20 @@ namespace clyoke::io {
 class Interrupt {
  public:
   void raise();
-  bool raised() const { return raised_; }
   /// Throws ErrorKind::cancelled if raised.
   void throw_if_raised() const;
 
-  /// Waits until `descriptor` is ready for the poll `events`. Throws ErrorKind::cancelled if
-  /// raised.
-  void wait_for(int descriptor, short events) const;
+  /// Waits until `descriptor` is ready for the poll `events`. Throws ErrorKind::cancelled if this
+  /// or `other` is raised.
+  void wait_for(int descriptor, short events, const Interrupt* other = nullptr) const;
 
  private:
+  /// A descriptor that becomes readable when this is raised. Throws if it has been.
+  int event() const;
+
   mutable std::mutex mutex_;
   /// Made by the first wait, since most runs have none and thousands may be queued.
-  mutable std::optional<Descriptor> event_;
+  mutable Descriptor event_;
   std::atomic<bool> raised_ = false;
 };
 

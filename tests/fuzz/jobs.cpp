@@ -1,5 +1,5 @@
 #include "fuzz/targets.h"
-#include "io/source/array/arrays.h"
+#include "io/source/array/inline_list.h"
 #include "job/includes.h"
 #include "job/job_file.h"
 #include "job/option_text.h"

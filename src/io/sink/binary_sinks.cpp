@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <type_traits>
 
 #include "clyoke/error.h"
 
@@ -27,13 +26,9 @@ class RawSink : public Sink {
   std::size_t index_;
 };
 
-std::string numpy_type_code(Scalar type) {
-  const bool is_signed =
-      visit_scalar(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
-  const char order = std::endian::native == std::endian::little ? '<' : '>';
-  const char integer_kind = is_signed ? 'i' : 'u';
-  return fmt::format("{}{}{}", size_of(type) == 1 ? '|' : order,
-                     is_float(type) ? 'f' : integer_kind, size_of(type));
+char byte_order_mark(Scalar type) {
+  if (size_of(type) == 1) return '|';
+  return std::endian::native == std::endian::little ? '<' : '>';
 }
 
 class NpySink : public Sink {
@@ -82,8 +77,8 @@ class NpySink : public Sink {
     const std::uint64_t rows = row_values == 0 ? records : records * column_.values / row_values;
     const std::string outer = layout_.is_single_record ? "" : fmt::format("{},", rows);
     const std::string fields =
-        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                    numpy_type_code(column_.type), outer, inner);
+        fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                    byte_order_mark(column_.type), npy_type_code(column_.type), outer, inner);
 
     constexpr std::size_t preamble = 10;
     constexpr std::size_t widest_outer = 22;
@@ -91,8 +86,10 @@ class NpySink : public Sink {
     constexpr std::size_t boundary = 128;
     const std::size_t longest = preamble + fields.size() - outer.size() + widest_outer;
     const std::size_t length = (longest / boundary + 1) * boundary - preamble;
-    return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(length & 0xff) +
-           static_cast<char>(length >> 8) + fmt::format("{:<{}}\n", fields, length - 1);
+    // Version 1.0, and the length as two bytes.
+    return fmt::format("{}{:c}{:c}{:c}{:c}{:<{}}\n", npy_file_magic, 1, 0,
+                       static_cast<char>(length & 0xff), static_cast<char>(length >> 8), fields,
+                       length - 1);
   }
 
   OutputFile& file_;

@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int wide_pipe_bytes = 1 << 20;
-
 /// Where a write to `path` would land, even if nothing is there yet. It stops inside /proc, whose
 /// links stand for open descriptors.
 fs::path behind_links(fs::path path) {
@@ -67,7 +65,7 @@ void OutputFile::open_standard_output(int descriptor) {
   // A pipe is opened anew, since making the shared descriptor non-blocking would upset its other
   // users, and a blocking write cannot be interrupted.
   if (fcntl(descriptor, F_GETPIPE_SZ) > 0) {
-    fcntl(descriptor, F_SETPIPE_SZ, wide_pipe_bytes);
+    widen_pipe(descriptor);
     const std::string alias = fmt::format("/proc/self/fd/{}", descriptor);
     file_ = Descriptor(open(alias.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
   }
@@ -85,7 +83,7 @@ void OutputFile::open_in_place(const std::string& path) {
     interrupt_->throw_if_raised();
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
-  fcntl(file_.get(), F_SETPIPE_SZ, wide_pipe_bytes);
+  widen_pipe(file_.get());
 }
 
 void OutputFile::open_partial(fs::path target) {

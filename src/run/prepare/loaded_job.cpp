@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
+#include "io/source/array/inline_list.h"
 #include "io/source/graph/graph.h"
 #include "io/source/lines/lines.h"
 #include "io/source/store/bytes.h"

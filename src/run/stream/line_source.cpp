@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "clyoke/error.h"
+#include "io/source/lines/line_block.h"
 #include "run/stream/source.h"
 
 namespace clyoke::run {

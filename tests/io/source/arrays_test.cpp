@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "io/source/array/inline_list.h"
 #include "io/source/reading.h"
 
 namespace clyoke::io {
@@ -97,6 +98,10 @@ TEST_CASE("several files are one array, mapped where they need no conversion") {
   CHECK(mixed.row_shape == Shape{2});
   CHECK(test::read_to_end(*mixed.store) == bytes_of<float>({3, 4, 1, 2}));
   CHECK_REFUSED(open_array({wide, paths[0]}, {}, read_context()), "its rows hold one value, but");
+
+  const std::string column = folder.write("e.npy", npy_file("'|u1'", "(2, 1)", "\1\2"));
+  const ArrayInput series = open_array({column, folder.write("f.csv", "3\n")}, {}, read_context());
+  CHECK(test::read_to_end(*series.store) == bytes_of<float>({1, 2, 3}));
 }
 
 TEST_CASE("a value that the type cannot hold is refused with its place") {
@@ -173,6 +178,7 @@ TEST_CASE("columns are picked by name") {
            "x and y by town\nname, Y ,x\n\"a, \"\"b\"\"\n c\",2,1\n# skipped\nd #4,4,3,\n",
            "y;note;X\n2;;1\n4;n/a;3\n",
            "# y x\n2,1\n4,3\n",
+           ",y,x\n0,2,1\n1,4,3\n",
            "1 2\n3 4\n",
        }) {
     INFO(text);
@@ -205,6 +211,8 @@ TEST_CASE("broken or ambiguous text is refused with its line") {
       {"N/A\n2\n", "line 1: 'N/A' is not a number"},
       {"1\n#DIV/0!\n", "line 2: '#DIV/0!'"},
       {"a,1\nb,2\n", "line 1: 'a' is not a number"},
+      {",a,b\n0,1.5,2\n1,3,4\n", "line 2: the first column has no name"},
+      {"\"x\"\n\"1\" 1.5\n\"2\" 3\n", "line 2: the first column has no name"},
       {"hello\n", "line 1: 'hello' is not a row of numbers"},
       {"1\n\"2\n3\n", "line 2: a quote is not closed"},
       {"1\n1e999\n", "line 2: '1e999' in column 1 does not fit the type double"}};

@@ -106,6 +106,9 @@ TEST_CASE("edge lists are read as they are published") {
            "Person.id|Person.id|creationDate\n7|20|2010-03-13T07:37\n7|3|\n3|7|1 May\n",
            "kind,Target,Source\nx,20,7\ny,3,7\nz,7,3\n",
            ",a,b\n0,7,20\n1,7,3\n2,3,7\n",
+           "\"to\" \"from\"\n\"1\" 20 7\n\"2\" 3 7\n\"3\" 7 3\n",
+           "\"V1\" \"V2\"\n\"1\" 7 20\n\"2\" 7 3\n\"3\" 3 7\n",
+           "Links from pages to pages\n7 20\n7 3\n3 7\n",
            "7 20 {}\n7 3 {}\n3 7 {}\n",
        }) {
     CHECK_MESSAGE(rows_of(text) == "3>7 7>3,20 20>", std::string(text));
@@ -166,6 +169,8 @@ TEST_CASE("a malformed graph is refused with its line") {
            Case("% note\n5\n1 2\n", "line 2: '5' is not an edge"),
            Case("ann bob\nbob cy\n", "line 1: 'ann bob' is not an edge"),
            Case("0 1 0 1 1\n", "line 1: the row has 5 values"),
+           Case("from to\n1 5 7\n", "line 1: the header names 2 columns, but the first edge has 3"),
+           Case("target,source,weight\n1,2\n", "line 1: the header names 3 columns"),
            Case("Title\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1\n",
                 "line 2: a Matrix Market banner must begin"),
            Case("%%MatrixMarket matrix array real general\n", "line 1: the Matrix Market banner"),

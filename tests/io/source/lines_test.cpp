@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <random>
 
+#include "io/source/lines/line_block.h"
 #include "io/source/reading.h"
 
 namespace clyoke::io {

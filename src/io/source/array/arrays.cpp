@@ -10,7 +10,6 @@
 #include "io/source/array/text_array.h"
 #include "io/source/file/unpack.h"
 #include "io/source/store/bytes.h"
-#include "io/source/table/rows.h"
 
 namespace clyoke::io {
 namespace {
@@ -93,9 +92,7 @@ class ArrayFiles {
   void note(const BinaryArray& array, const std::string& name) {
     if (!array.header()) return note_rows({}, name);
     const Shape& shape = array.header()->shape;
-    if (array.header()->values * size_of(request_.type) > most_bytes_) {
-      refuse_input(name, fmt::format("holds more than the limit of {} bytes", most_bytes_));
-    }
+    check_limit(name, array.header()->values * size_of(request_.type), most_bytes_);
     if (!row_shape_) stated_shape_ = shape;
     note_rows(shape.empty() ? Shape() : Shape(shape.begin() + 1, shape.end()), name);
   }
@@ -105,7 +102,9 @@ class ArrayFiles {
       row_shape_ = row_shape;
       shaped_by_ = name;
     }
-    if (row_shape == *row_shape_) return;
+    // Text cannot tell a flat array from a single column.
+    if (row_shape == *row_shape_ || (values_in(row_shape) == 1 && values_in(*row_shape_) == 1))
+      return;
     const auto describe = [](const Shape& shape) {
       return shape.empty() ? "one value" : fmt::format("{} values", fmt::join(shape, " x "));
     };
@@ -165,22 +164,6 @@ Array read_array(const std::string& path, const ArrayRequest& request, std::uint
   array.shape = files->row_shape().value_or(Shape());
   const std::uint64_t width = array.shape.empty() ? 1 : array.shape[0];
   array.shape.insert(array.shape.begin(), array.bytes.size() / size_of(request.type) / width);
-  return array;
-}
-
-std::optional<Array> parse_inline_list(std::string_view text, Scalar type, std::string_view name) {
-  TextRow row;
-  if (!RowSplitter(',', false).take_row(text, row) || !text.empty() || row.width == 0) return {};
-  row.cells.resize(row.width);
-  if (!std::ranges::all_of(row.cells, is_number)) return {};
-  Array array = {type, {row.width}, std::vector<std::byte>(row.width * size_of(type))};
-  for (std::size_t i = 0; i < row.width; ++i) {
-    if (parse_number(row.cells[i], {}, type, &array.bytes[i * size_of(type)]) !=
-        NumberStatus::parsed) {
-      throw Error(ErrorKind::arguments, fmt::format("{}: {} does not fit the type {}", name,
-                                                    quote_cell(row.cells[i]), name_of(type)));
-    }
-  }
   return array;
 }
 

@@ -1,24 +1,14 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "io/array.h"
+#include "io/source/array/request.h"
 #include "io/source/store/byte_store.h"
 
 namespace clyoke::io {
-
-/// What a buffer asks of an array file.
-struct ArrayRequest {
-  /// Values are converted to this. One that it cannot hold is an error that says where.
-  Scalar type = Scalar::f32;
-  /// Overrides the extension.
-  std::optional<ArrayFormat> format;
-  /// Picks and orders the columns of a text file by header name. Empty takes them all.
-  std::vector<std::string> columns;
-};
 
 struct ArrayInput {
   /// The shape without its first dimension, which all the files share. Empty for flat files: raw
@@ -37,9 +27,5 @@ ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest&
 /// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
                  const ReadContext& context);
-
-/// A list such as "1,2,0x5a", or nothing if `text` is not a list of numbers. Throws
-/// ErrorKind::arguments, naming `name`, for a number that `type` cannot hold.
-std::optional<Array> parse_inline_list(std::string_view text, Scalar type, std::string_view name);
 
 }  // namespace clyoke::io

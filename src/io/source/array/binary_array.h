@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "io/source/array/arrays.h"
 #include "io/source/array/convert.h"
 #include "io/source/array/npy_header.h"
+#include "io/source/array/request.h"
 #include "io/source/store/file_store.h"
 #include "io/source/store/spool.h"
 

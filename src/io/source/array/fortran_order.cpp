@@ -64,8 +64,7 @@ std::size_t place_in_row(std::uint64_t column, const Shape& shape) {
 
 void FortranArray::read_rows(std::uint64_t first_row, std::span<std::byte> into,
                              ThreadPool& pool) const {
-  std::size_t width = 1;
-  for (std::size_t axis = 1; axis < shape.size(); ++axis) width *= shape[axis];
+  const std::size_t width = values_in(shape) / shape[0];
   const std::size_t row_bytes = width * value_size;
   const std::size_t rows = into.size() / row_bytes;
   const std::uint64_t column_bytes = shape[0] * value_size;

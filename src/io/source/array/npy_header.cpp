@@ -13,6 +13,14 @@ constexpr std::size_t most_header_bytes = std::size_t{1} << 20;
 constexpr std::size_t most_dimensions = 64;
 constexpr int most_values_log = 48;
 
+std::optional<Scalar> scalar_of_code(std::string_view code) {
+  for (std::size_t index = 0; index < scalar_names.size(); ++index) {
+    const auto scalar = static_cast<Scalar>(index);
+    if (npy_type_code(scalar) == code) return scalar;
+  }
+  return std::nullopt;
+}
+
 /// The Python dictionary in a header.
 class NpyDictionary {
  public:
@@ -28,12 +36,8 @@ class NpyDictionary {
 
     StoredType type;
     type.is_swapped = order == (std::endian::native == std::endian::little ? '>' : '<');
-    // In the order of Scalar.
-    constexpr std::array<std::string_view, 11> codes = {"i1", "u1", "i2", "u2", "i4", "u4",
-                                                        "i8", "u8", "f2", "f4", "f8"};
-    const auto* const found = std::ranges::find(codes, code == "b1" ? "u1" : code);
-    if (found != codes.end()) {
-      type.scalar = static_cast<Scalar>(found - codes.begin());
+    if (const std::optional<Scalar> scalar = scalar_of_code(code == "b1" ? "u1" : code)) {
+      type.scalar = *scalar;
     } else if (code == fmt::format("f{}", sizeof(long double))) {
       type.is_long_double = true;
     } else if (code.starts_with('c')) {
@@ -131,9 +135,8 @@ NpyHeader read_npy_header(Stream& stream) {
   const NpyDictionary dictionary(take_header_bytes(stream, length), stream.name());
   NpyHeader header = {.type = dictionary.type(),
                       .shape = dictionary.shape(),
-                      .values = 1,
                       .size = lead_bytes + length_bytes.size() + length};
-  for (const std::uint64_t extent : header.shape) header.values *= extent;
+  header.values = values_in(header.shape);
   header.is_fortran_order = dictionary.is_fortran_order() && header.values > 1 &&
                             header.values != std::ranges::max(header.shape);
   return header;

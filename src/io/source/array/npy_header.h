@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
 #include "io/array.h"
 #include "io/source/array/convert.h"
 #include "io/source/file/stream.h"
 
 namespace clyoke::io {
-
-inline constexpr std::string_view npy_file_magic = "\x93NUMPY";
 
 struct NpyHeader {
   StoredType type;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/source/array/npy_header.h"
 #include "io/source/file/encoding.h"
 #include "io/source/lines/lines.h"
 #include "io/source/table/rows.h"

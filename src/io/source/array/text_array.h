@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "io/source/array/arrays.h"
+#include "io/source/array/request.h"
 #include "io/source/array/text_parser.h"
 #include "io/source/store/spool.h"
 

@@ -12,7 +12,10 @@
 namespace clyoke::io {
 namespace {
 
-constexpr std::size_t most_title_rows = 100;
+bool starts_with_row_number(const TextRow& header, const TextRow& first) {
+  return header.width == first.width && header.cells[0].empty() &&
+         (first.cells[0] == "0" || first.cells[0] == "1");
+}
 
 class LayoutFinder {
  public:
@@ -93,6 +96,11 @@ class LayoutFinder {
     const TextRow header = check_titles(index, first, separator);
     if (header.width == first.cells.size()) layout.width = std::max(header.width, first.width);
     layout.picks = used_cells(data, header, layout);
+    if (columns_.empty() && starts_with_row_number(header, first)) {
+      refuse_line(name_, data[0].line,
+                  "the first column has no name and seems to number the rows; save the file "
+                  "without it (index=False in pandas, row.names=FALSE in R), or name it");
+    }
     if (!columns_.empty()) pick_without_header(index, header, layout);
     return starting_at(index, std::move(layout));
   }
@@ -109,7 +117,7 @@ class LayoutFinder {
       if (row.width == first.width) break;
     }
     if (index == 0) return {};
-    TextRow header = split_row(rows_[index - 1].text, separator);
+    TextRow header = split_header(rows_[index - 1].text, separator, first);
     const auto is_one_number = [](const HeadRow& row) { return is_number(row.text); };
     if (head_.separators.size() > 1 && header.cells.size() == 1 && first.width > 1 &&
         std::ranges::all_of(std::span(rows_).subspan(index), is_one_number)) {

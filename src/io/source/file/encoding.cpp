@@ -1,8 +1,9 @@
 #include "io/source/file/encoding.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
-#include <string>
 
 namespace clyoke::io {
 namespace {
@@ -20,10 +21,11 @@ bool has_wide_units(std::string_view head, std::size_t unit_bytes, std::size_t p
   return units >= 4 && matching * 10 >= units * 9;
 }
 
-[[noreturn]] void refuse_encoding(const Stream& stream, const std::string& encoding) {
-  refuse_input(stream.name(), "the text is " + encoding +
-                                  "; save it as UTF-8, or convert it with " + "iconv -f " +
-                                  encoding + " -t UTF-8");
+[[noreturn]] void refuse_encoding(const Stream& stream, std::string_view encoding) {
+  refuse_input(
+      stream.name(),
+      fmt::format("the text is {0}; save it as UTF-8, or convert it with iconv -f {0} -t UTF-8",
+                  encoding));
 }
 
 /// A character may be cut off at the end.

@@ -35,6 +35,7 @@ class InputFile {
   /// A plain file's content is [begin, end). Only an inherited descriptor starts after 0.
   std::uint64_t begin() const { return begin_; }
   std::uint64_t end() const { return end_; }
+  std::uint64_t size() const { return end_ - begin_; }
 
   /// Does not wait for a FIFO's writer.
   std::shared_ptr<const Descriptor> open() const;

@@ -1,23 +1,15 @@
 #include "io/source/file/stream.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <system_error>
-
-#include "clyoke/error.h"
 
 namespace clyoke::io {
 namespace {
 
 constexpr std::size_t most_peek_bytes = std::size_t{256} << 10;
-/// The most that Linux grants without privileges.
-constexpr int pipe_buffer_bytes = 1 << 20;
 
 bool is_readable_now(int descriptor) {
   pollfd watched = {descriptor, POLLIN, 0};
@@ -58,41 +50,20 @@ bool Stream::starts_with(std::string_view prefix) {
   return true;
 }
 
-StopSignal::StopSignal(std::shared_ptr<Interrupt> run)
-    : run_(run ? std::move(run) : std::make_shared<Interrupt>()), event_(eventfd(0, EFD_CLOEXEC)) {
-  if (!event_) throw std::system_error(errno, std::generic_category(), "eventfd");
-}
-
-void StopSignal::raise() {
-  raised_ = true;
-  eventfd_write(event_.get(), 1);
-}
-
 void StopSignal::check() const {
-  if (raised_ || run_->raised()) throw Error(ErrorKind::cancelled, "cancelled");
+  own_.throw_if_raised();
+  run_->throw_if_raised();
 }
 
 void StopSignal::wait_for(int descriptor) const {
-  if (is_readable_now(descriptor)) return;
-  // The interrupt watches one descriptor, so ours are joined into one.
-  const Descriptor either(epoll_create1(EPOLL_CLOEXEC));
-  if (!either) throw std::system_error(errno, std::generic_category(), "epoll_create1");
-  for (const int watched : {descriptor, event_.get()}) {
-    epoll_event readable = {.events = EPOLLIN};
-    if (epoll_ctl(either.get(), EPOLL_CTL_ADD, watched, &readable) != 0) {
-      throw std::system_error(errno, std::generic_category(), "epoll_ctl");
-    }
-  }
-  run_->wait_for(either.get(), POLLIN);
-  check();
+  if (!is_readable_now(descriptor)) own_.wait_for(descriptor, POLLIN, run_.get());
 }
 
 FileStream::FileStream(std::shared_ptr<const InputFile> file, const StopSignal* stop)
     : Stream(file->name()), file_(std::move(file)), stop_(stop) {
   if (file_->is_plain()) return;
   descriptor_ = file_->open();
-  // Fails harmlessly on anything but a pipe.
-  fcntl(descriptor_->get(), F_SETPIPE_SZ, pipe_buffer_bytes);
+  widen_pipe(descriptor_->get());
 }
 
 std::size_t FileStream::fetch(std::span<std::byte> into) {

@@ -52,9 +52,9 @@ class Stream {
 /// What ends a stream's wait: the run's interrupt, or the stream's owner going away.
 class StopSignal {
  public:
-  explicit StopSignal(std::shared_ptr<Interrupt> run);
+  explicit StopSignal(std::shared_ptr<const Interrupt> run) : run_(std::move(run)) {}
 
-  void raise();
+  void raise() { own_.raise(); }
 
   /// Throws ErrorKind::cancelled if either has happened.
   void check() const;
@@ -63,9 +63,8 @@ class StopSignal {
   void wait_for(int descriptor) const;
 
  private:
-  std::shared_ptr<Interrupt> run_;
-  Descriptor event_;
-  std::atomic<bool> raised_ = false;
+  std::shared_ptr<const Interrupt> run_;
+  Interrupt own_;
 };
 
 /// The bytes of one file, pipe or device, as they are.

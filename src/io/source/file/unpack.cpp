@@ -175,14 +175,12 @@ constexpr std::array<ArchiveKind, 7> archive_kinds = {{
 
 std::unique_ptr<Stream> unpack(Stream& packed) {
   for (const ArchiveKind& kind : archive_kinds) {
-    const bool matches = packed.starts_with(kind.magic);
-    if (kind.make == nullptr) {
-      if (!matches) continue;
-      refuse_input(packed.name(), fmt::format("is a {} archive; unpack it first, or use gzip, zstd "
-                                              "or xz",
-                                              kind.extension));
+    if (packed.starts_with(kind.magic)) {
+      if (kind.make != nullptr) return kind.make(packed);
+      refuse_input(
+          packed.name(),
+          fmt::format("is a {} archive; unpack it first, or use gzip, zstd or xz", kind.extension));
     }
-    if (matches) return kind.make(packed);
     if (kind.magic.starts_with(packed.peek(0)) && extension_of(packed.name()) == kind.extension) {
       refuse_input(packed.name(), "the archive is cut off");
     }

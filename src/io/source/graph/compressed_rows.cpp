@@ -25,8 +25,8 @@ class RowBuilder {
 
   void build(std::vector<EdgePiece> pieces, const ReadContext& context) {
     std::vector<std::vector<std::uint32_t>> places(pieces.size());
-    for_each_piece(context, pieces.size(),
-                   [&](std::size_t index) { places[index] = count_by_band(pieces[index]); });
+    context.for_each(pieces.size(),
+                     [&](std::size_t index) { places[index] = count_by_band(pieces[index]); });
     const std::uint32_t entries = turn_counts_into_places(places);
 
     graph_.offsets.resize(graph_.ids.size() + 1);
@@ -36,10 +36,10 @@ class RowBuilder {
       graph_.weights.resize(entries);
     }
     rows_ = std::make_unique_for_overwrite<std::uint32_t[]>(entries);
-    for_each_piece(context, pieces.size(), [&](std::size_t index) {
+    context.for_each(pieces.size(), [&](std::size_t index) {
       deal(std::exchange(pieces[index], {}), places[index]);
     });
-    for_each_piece(context, bands_, [&](std::size_t band) {
+    context.for_each(bands_, [&](std::size_t band) {
       graph_.weights.empty() ? sort_band<std::uint32_t>(band) : sort_band<std::uint64_t>(band);
     });
     graph_.offsets.back() = entries;

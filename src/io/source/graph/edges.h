@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -10,7 +9,6 @@
 #include <vector>
 
 #include "io/source/graph/layout.h"
-#include "io/source/store/byte_store.h"
 
 namespace clyoke::io {
 
@@ -42,14 +40,5 @@ struct EdgePiece {
 
 /// `text` holds whole lines, each with its line feed.
 EdgePiece parse_edges(std::string_view text, const GraphLayout& layout);
-
-/// ThreadPool::for_each, which an interrupt cuts short.
-inline void for_each_piece(const ReadContext& context, std::size_t count,
-                           const std::function<void(std::size_t)>& piece) {
-  context.pool->for_each(count, [&](std::size_t index) {
-    if (context.interrupt) context.interrupt->throw_if_raised();
-    piece(index);
-  });
-}
 
 }  // namespace clyoke::io

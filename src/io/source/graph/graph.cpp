@@ -114,7 +114,7 @@ class GraphReader {
     }
     const std::size_t first = pieces_.size();
     pieces_.resize(first + cuts.size() - 1);
-    for_each_piece(context_, cuts.size() - 1, [&](std::size_t index) {
+    context_.for_each(cuts.size() - 1, [&](std::size_t index) {
       pieces_[first + index] = parse_edges(read_text(cuts[index], cuts[index + 1]), layout_);
     });
     for (const EdgePiece& piece : std::span(pieces_).subspan(first)) accept(piece);

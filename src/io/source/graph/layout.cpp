@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <initializer_list>
 #include <span>
 #include <string>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/letter_case.h"
 #include "io/source/graph/matrix_market.h"
 #include "io/source/table/head.h"
 #include "io/source/table/header_row.h"
@@ -18,7 +18,6 @@
 namespace clyoke::io {
 namespace {
 
-constexpr std::size_t most_rows_above_edges = 100;
 /// Source, target, weight and time. Wider rows with no header are likely a dense matrix.
 constexpr std::size_t most_unnamed_columns = 4;
 
@@ -71,7 +70,7 @@ void pick_edge_columns(const TextRow& header, const TextRow& first, GraphLayout&
   if (const auto ends = find_named_ends(header)) {
     std::tie(layout.source, layout.target) = *ends;
   } else {
-    // An empty margin, or the unnamed index that pandas writes.
+    // An empty margin, or the row numbers that pandas and R write.
     const TextRow& named = has_header ? header : first;
     while (layout.source + 2 < first.width && named.cells[layout.source].empty()) ++layout.source;
     layout.target = layout.source + 1;
@@ -93,12 +92,12 @@ class EdgeListHead {
 
   /// The layout's start is counted from the end of the preamble.
   std::optional<GraphLayout> find_layout(bool is_whole_file) const {
-    const std::size_t searched = std::min(head_.rows.size(), most_rows_above_edges + 1);
+    const std::size_t searched = std::min(head_.rows.size(), most_title_rows + 1);
     for (std::size_t index = 0; index < searched; ++index) {
       if (const auto separator = separator_of_edge(index))
         return from_first_edge(index, *separator);
     }
-    if (!is_whole_file && searched <= most_rows_above_edges) return std::nullopt;
+    if (!is_whole_file && searched <= most_title_rows) return std::nullopt;
     if (head_.has_open_quote) {
       refuse_line(name_, next_line_ + head_.next_line - 1, "a quote is not closed");
     }
@@ -136,8 +135,8 @@ class EdgeListHead {
     const HeadRow& start = head_.rows[index];
     const TextRow first = split_row(start.text, separator);
     check_rows_above(index, first, separator);
-    TextRow header = index > 0 ? split_row(head_.rows[index - 1].text, separator) : TextRow();
-    if (header.width < first.width || header.width > first.cells.size()) header = {};
+    const TextRow header =
+        index > 0 ? header_in(head_.rows[index - 1], separator, first) : TextRow();
     GraphLayout layout = {
         .separator = separator, .start = offset_of(start.text.begin()), .first_line = start.line};
     pick_edge_columns(header, first, layout);
@@ -158,6 +157,19 @@ class EdgeListHead {
       }
     }
     return layout;
+  }
+
+  /// Empty if `row` is only a title.
+  TextRow header_in(const HeadRow& row, char separator, const TextRow& first) const {
+    TextRow header = split_header(row.text, separator, first);
+    if (header.width >= first.width && header.width <= first.cells.size()) return header;
+    // Passing over such a header could swap the ends. A longer row of words may be a sentence.
+    if (find_named_ends(header) && (header.width < first.width || separator != blank_separator)) {
+      refuse_line(name_, row.line,
+                  fmt::format("the header names {} columns, but the first edge has {} values",
+                              header.width, first.width));
+    }
+    return {};
   }
 
   /// A mistyped first edge must not pass for a title or header.
@@ -193,14 +205,6 @@ void check_no_banner_in(std::string_view titles, std::string_view name) {
 }
 
 }  // namespace
-
-std::string in_lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return lower;
-}
 
 std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whole_file,
                                              std::string_view name) {

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "io/source/table/number_text.h"
@@ -41,8 +40,6 @@ struct GraphLayout {
 /// needed, which is never so when `is_whole_file`. Throws ErrorKind::input where it is unclear.
 std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whole_file,
                                              std::string_view name);
-
-std::string in_lower_case(std::string_view text);
 
 /// Whether the first line of `text` is a comment in the style of Matrix Market and KONECT.
 inline bool is_percent_comment(std::string_view text) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "io/letter_case.h"
+
 namespace clyoke::io {
 
 GraphLayout read_matrix_banner(const HeadRow& banner, std::string_view name) {

@@ -16,7 +16,7 @@ using CheckCount = std::function<void(std::uint64_t)>;
 template <class NumberOf>
 void replace_ids(std::span<EdgePiece> pieces, const ReadContext& context,
                  const NumberOf& number_of) {
-  for_each_piece(context, pieces.size(), [&](std::size_t index) {
+  context.for_each(pieces.size(), [&](std::size_t index) {
     EdgePiece& piece = pieces[index];
     for (std::size_t end = 0; end < piece.ends.size(); ++end) {
       piece.ends[end] = static_cast<std::uint32_t>(number_of(piece.id(end)));
@@ -29,7 +29,7 @@ void replace_ids(std::span<EdgePiece> pieces, const ReadContext& context,
 IdList number_by_marking(std::span<EdgePiece> pieces, std::uint64_t least, std::uint64_t range,
                          const CheckCount& check_count, const ReadContext& context) {
   std::vector<std::uint64_t> marks(range / 64 + 1);
-  for_each_piece(context, pieces.size(), [&](std::size_t index) {
+  context.for_each(pieces.size(), [&](std::size_t index) {
     const EdgePiece& piece = pieces[index];
     for (std::size_t end = 0; end < piece.ends.size(); ++end) {
       const std::uint64_t place = piece.id(end) - least;
@@ -66,7 +66,7 @@ IdList number_by_marking(std::span<EdgePiece> pieces, std::uint64_t least, std::
 
 IdList sort_distinct_ids(std::span<const EdgePiece> pieces, const ReadContext& context) {
   std::vector<IdList> lists(pieces.size());
-  for_each_piece(context, pieces.size(), [&](std::size_t index) {
+  context.for_each(pieces.size(), [&](std::size_t index) {
     IdList ids(pieces[index].ends.size());
     for (std::size_t end = 0; end < ids.size(); ++end) ids[end] = pieces[index].id(end);
     std::ranges::sort(ids);
@@ -74,7 +74,7 @@ IdList sort_distinct_ids(std::span<const EdgePiece> pieces, const ReadContext& c
   });
   while (lists.size() > 1) {
     const std::size_t kept = (lists.size() + 1) / 2;
-    for_each_piece(context, lists.size() - kept, [&](std::size_t index) {
+    context.for_each(lists.size() - kept, [&](std::size_t index) {
       const IdList first = std::move(lists[index]);
       const IdList second = std::move(lists[kept + index]);
       IdList both;

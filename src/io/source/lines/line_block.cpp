@@ -1,3 +1,5 @@
+#include "io/source/lines/line_block.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -6,7 +8,6 @@
 
 #include "clyoke/error.h"
 #include "io/source/lines/letter_masks.h"
-#include "io/source/lines/lines.h"
 
 namespace clyoke::io {
 namespace {
@@ -129,10 +130,6 @@ const std::uint32_t* LineBlock::list_line_ends(std::size_t index) const {
   list(feeds, piece.has_returns ? marks + piece_masks : nullptr, ends.get());
   if (piece.follows_return && ends[0] == 0) ends[0] = 1;
   return ends.get();
-}
-
-std::uint64_t LineBlock::count() const {
-  return count_;
 }
 
 std::size_t LineBlock::pieces_holding(std::uint64_t lines) const {

@@ -8,6 +8,7 @@
 
 #include "io/source/file/encoding.h"
 #include "io/source/file/unpack.h"
+#include "io/source/lines/line_block.h"
 #include "io/source/store/bytes.h"
 #include "io/source/store/file_store.h"
 #include "io/source/store/spool.h"

@@ -58,6 +58,14 @@ class ByteStore {
 
 /// What a reader borrows from the run that opens it.
 struct ReadContext {
+  /// ThreadPool::for_each, which the interrupt cuts short.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& piece) const {
+    pool->for_each(count, [&](std::size_t index) {
+      interrupt->throw_if_raised();
+      piece(index);
+    });
+  }
+
   std::shared_ptr<ThreadPool> pool;
   std::shared_ptr<Interrupt> interrupt;
   /// Called from the reading thread, with no lock held, whenever the extent changes.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "clyoke/error.h"
 #include "io/source/store/file_store.h"
 #include "io/source/store/spool.h"
 
@@ -18,10 +17,7 @@ void spool_bytes(const InputFile& /*file*/, Stream& stream, SpoolWriter& writer)
 void read_in_parallel(const ByteStore& store, std::uint64_t offset, std::span<std::byte> into,
                       const ReadContext& context) {
   constexpr std::size_t piece_bytes = std::size_t{4} << 20;
-  context.pool->for_each((into.size() + piece_bytes - 1) / piece_bytes, [&](std::size_t index) {
-    if (context.interrupt && context.interrupt->raised()) {
-      throw Error(ErrorKind::cancelled, "cancelled");
-    }
+  context.for_each((into.size() + piece_bytes - 1) / piece_bytes, [&](std::size_t index) {
     const std::size_t start = index * piece_bytes;
     store.read(offset + start, into.subspan(start, std::min(piece_bytes, into.size() - start)));
   });
@@ -36,9 +32,14 @@ std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
   InputFiles files = segments.empty() ? open_files(paths) : InputFiles();
   if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), spool_bytes, context);
   for (const auto& file : files) {
-    segments.push_back({file->end() - file->begin(), file, file->begin()});
+    segments.push_back({file->size(), file, file->begin()});
   }
   return std::make_unique<FileStore>(std::move(segments));
+}
+
+void check_limit(const std::string& name, std::uint64_t bytes, std::uint64_t most_bytes) {
+  if (bytes <= most_bytes) return;
+  refuse_input(name, fmt::format("holds more than the limit of {} bytes", most_bytes));
 }
 
 std::vector<std::byte> read_all(ByteStore& store, const std::string& name, std::uint64_t most_bytes,
@@ -46,9 +47,7 @@ std::vector<std::byte> read_all(ByteStore& store, const std::string& name, std::
   std::vector<std::byte> bytes;
   while (true) {
     const Extent extent = store.extent();
-    if (extent.ready > most_bytes) {
-      refuse_input(name, fmt::format("holds more than the limit of {} bytes", most_bytes));
-    }
+    check_limit(name, extent.ready, most_bytes);
     const std::size_t held = bytes.size();
     bytes.resize(extent.ready);
     read_in_parallel(store, held, std::span(bytes).subspan(held), context);

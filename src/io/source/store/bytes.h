@@ -12,6 +12,9 @@ namespace clyoke::io {
 std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
                                       const ReadContext& context);
 
+/// Throws ErrorKind::input, naming `name`, if `bytes` exceeds `most_bytes`.
+void check_limit(const std::string& name, std::uint64_t bytes, std::uint64_t most_bytes);
+
 /// All that is or will be in `store`. Throws ErrorKind::input, naming `name`, as soon as it is
 /// known to exceed `most_bytes`.
 std::vector<std::byte> read_all(ByteStore& store, const std::string& name, std::uint64_t most_bytes,

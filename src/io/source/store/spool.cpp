@@ -87,7 +87,7 @@ void Spool::wait_beyond(std::uint64_t ready) const {
 
 void Spool::read_files(const InputFiles& files, const Produce& produce) {
   std::uint64_t total_bytes = 0;
-  for (const auto& file : files) total_bytes += file->end() - file->begin();
+  for (const auto& file : files) total_bytes += file->size();
   const bool sizes_are_known = all_plain(files) && total_bytes > 0;
 
   SpoolWriter writer(*this);
@@ -102,7 +102,7 @@ void Spool::read_files(const InputFiles& files, const Produce& produce) {
     }
     writer.expected_.reset();
     produce(*file, stream, writer);
-    earlier_bytes += file->end() - file->begin();
+    earlier_bytes += file->size();
   }
 }
 

@@ -10,6 +10,9 @@
 
 namespace clyoke::io {
 
+/// The rows that may stand above the first numbers or edge.
+inline constexpr std::size_t most_title_rows = 100;
+
 /// A row whose separator is not known yet.
 struct HeadRow {
   std::string_view text;

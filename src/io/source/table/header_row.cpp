@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "io/letter_case.h"
 #include "io/source/table/head.h"
 #include "io/source/table/number_text.h"
 
@@ -10,8 +11,7 @@ namespace clyoke::io {
 namespace {
 
 bool equal_ignoring_case(std::string_view left, std::string_view right) {
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  return std::ranges::equal(left, right, {}, lower, lower);
+  return left.size() == right.size() && in_lower_case(left) == in_lower_case(right);
 }
 
 bool stands_for_no_value(std::string_view cell) {
@@ -49,6 +49,16 @@ bool mentions_value(const TextRow& row, bool has_row_above) {
          std::ranges::any_of(split_row(row.cells[0], blank_separator).cells, [&](auto word) {
            return is_number(word) && (has_row_above || word.find_first_of(".,") != word.npos);
          });
+}
+
+TextRow split_header(std::string_view text, char separator, const TextRow& first) {
+  TextRow header = split_row(text, separator);
+  const bool has_row_name = first.text.starts_with('"') && !first.text.ends_with('"');
+  if (has_row_name && text.starts_with('"') && header.width + 1 == first.width) {
+    header.cells.insert(header.cells.begin(), "");
+    ++header.width;
+  }
+  return header;
 }
 
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name) {

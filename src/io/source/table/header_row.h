@@ -19,6 +19,10 @@ bool resembles_data(const TextRow& row, std::size_t width);
 /// "about 1.5". A whole number counts only if another row could be the header.
 bool mentions_value(const TextRow& row, bool has_row_above);
 
+/// Splits the row above `first`. R's write.table numbers the rows and gives the numbers no cell in
+/// the header; they get an empty one here, as pandas writes it.
+TextRow split_header(std::string_view text, char separator, const TextRow& first);
+
 /// The cells of `header` that are called `name`, ignoring case and surrounding space.
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name);
 
