@@ -226,6 +226,11 @@ FAULTY_FILES = {
         buffers.x = { role = "input", type = "int" }
         buffers.y = { role = "total", type = "int" }
         run = [{ kernel = "f", global = [5], local = [2] }]""",
+    "stuck.toml": """source = "sum.cl"
+        buffers.x = { role = "state", type = "int", fill = 1 }
+        buffers.y = { role = "state", type = "int", fill = 1, save = true }
+        run = [{ kernel = "f", global = [1] }]
+        loop = { steps = 3, until = "y == 0" }""",
 }
 MISTAKES = [
     "mkdir none; OCL_ICD_VENDORS=none/ clyoke devices",
@@ -242,6 +247,7 @@ MISTAKES = [
     "iconv -t UTF-16 n.txt | clyoke run copy.cl",
     *(f"clyoke run {name} n.txt" for name in ("index.cl", "wild.cl", "no-const.cl", "no-space.cl")),
     *(f"clyoke run {name} n.txt" for name in ("local.cl", "factor.cl", "sum.toml")),
+    "clyoke run stuck.toml",
     "clyoke run loop",
     "clyoke run loop nx=1000000 ny=1000000 -o r/",
     under_layer("clyoke run window-sum n.txt", no_fp64=True),
