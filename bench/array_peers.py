@@ -8,15 +8,16 @@ import functools
 import importlib
 import multiprocessing
 import os
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from harness import seconds_of
 
 BEFORE, AFTER = 100, 99
+KEY = 0x5A
+LIBRARIES = {"gpu": "CuPy", "cpu": "NumPy"}
 
 
 def peer_process() -> ProcessPoolExecutor:
@@ -28,7 +29,7 @@ def peer_process() -> ProcessPoolExecutor:
 
 
 def arrays_on(device: str) -> Any:
-    return importlib.import_module("cupy" if device == "gpu" else "numpy")
+    return importlib.import_module(LIBRARIES[device].lower())
 
 
 @functools.cache
@@ -36,24 +37,24 @@ def loaded(path: Path, device: str) -> Any:
     return arrays_on(device).asarray(np.load(path))
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+def host_rate(job: str, path: Path, device: str) -> float:
+    """Bytes a second from host array to host array, over the first 512 MiB of a file."""
+    arrays = arrays_on(device)
 
+    def work(x: Any) -> Any:
+        if job == "xor":
+            result = arrays.asarray(x.view(np.uint8)) ^ KEY
+        else:
+            # Its quickest way is a running sum.
+            padded = [arrays.zeros(BEFORE + 1), arrays.asarray(x), arrays.zeros(AFTER)]
+            sums = arrays.concatenate(padded).cumsum()
+            result = sums[BEFORE + AFTER + 1 :] - sums[: len(x)]
+        return result.get() if device == "gpu" else result
 
-def window_sum_rate(path: Path, most_values: int) -> float:
-    """CuPy's bytes a second from host array to host array, by its quickest way: a running sum."""
-    cupy = arrays_on("gpu")
-    x = np.array(np.load(path, mmap_mode="r")[:most_values])
-
-    def window_sum() -> Any:
-        sums = cupy.concatenate(
-            [cupy.zeros(BEFORE + 1), cupy.asarray(x), cupy.zeros(AFTER)]
-        ).cumsum()
-        return cupy.asnumpy(sums[BEFORE + AFTER + 1 :] - sums[: len(x)])
-
-    return x.nbytes / seconds_of(window_sum)
+    values = np.array(np.load(path, mmap_mode="r")[: 2**26])
+    # CuPy compiles at the first call.
+    work(values[: 2**20])
+    return values.nbytes / seconds_of(lambda: work(values))
 
 
 def product_seconds(a_path: Path, b_path: Path, device: str) -> float:

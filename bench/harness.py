@@ -1,17 +1,15 @@
-"""What the benchmarks share: running clyoke, taking medians and printing figures."""
+"""What the benchmarks share: running clyoke and its ceilings, and taking medians."""
 
-import argparse
 import json
 import os
 import statistics
 import subprocess
-import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,10 +28,18 @@ class Timed:
     report: dict[str, Any]
 
     @property
-    def steady_rate(self) -> float:
-        """Records a second from when the first device was ready."""
+    def steady_seconds(self) -> float:
+        """From when the first device was ready."""
         ready = min(d["ready_s"] for d in self.report["devices"] if d["ready_s"] is not None)
-        return float(self.report["records"] / (self.report["wall_s"] - ready))
+        return float(self.report["wall_s"] - ready)
+
+    @property
+    def steady_rate(self) -> float:
+        return float(self.report["records"] / self.steady_seconds)
+
+    @property
+    def step_seconds(self) -> float:
+        return float(self.report["stepping_s"] / self.report["steps"])
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,30 @@ class Bench:
     program: Path
     folder: Path
     repeats: int
+    loghub: Path | None
+    # "gpu" or "cpu", to measure only that one.
+    only: str | None
+
+    @cached_property
+    def devices(self) -> dict[str, dict[str, Any]]:
+        """The first default device of each type that there is, with a GPU first."""
+        listed = [device for device in self.ask("devices") if device["default"]][::-1]
+        kinds = [self.only] if self.only else ["gpu", "cpu"]
+        return {kind: device for kind in kinds for device in listed if device["type"] == kind}
+
+    @property
+    def main_device(self) -> str:
+        return next(iter(self.devices))
+
+    @property
+    def choices(self) -> list[str]:
+        """Each device, and the default if that is more than one."""
+        return [*self.devices, "default"] if len(self.devices) > 1 else [*self.devices]
+
+    def ask(self, *arguments: object) -> Any:
+        """What a command prints with --json."""
+        command = [str(self.program), *map(str, arguments), "--json"]
+        return json.loads(subprocess.check_output(command, cwd=self.folder))
 
     def run(self, *arguments: object, output: Path = Path(os.devnull)) -> Timed:
         """Times `clyoke run`, with its standard output going to `output`."""
@@ -58,13 +88,11 @@ class Bench:
             raise subprocess.CalledProcessError(process.returncode, command)
         return Timed(seconds, usage.ru_maxrss * 1024, json.loads(report.read_text()))
 
-    def device_types(self) -> list[str]:
-        """Prints the default devices, and returns which of "gpu" and "cpu" they include."""
-        listed = json.loads(subprocess.check_output([self.program, "devices", "--json"]))
-        used = [device for device in listed if device["default"]]
-        for device in used:
-            print(f"# {device['name']}, {device['units']} units, driver {device['driver']}")
-        return [kind for kind in ("gpu", "cpu") if any(d["type"] == kind for d in used)]
+    def figures(self, name: str, device: str, *arguments: object) -> dict[str, float]:
+        """What one of the programs of this folder measures on a device."""
+        command = [self.program.with_name(name), self.devices[device]["id"], *map(str, arguments)]
+        lines = subprocess.check_output(command, text=True).splitlines()
+        return {key: float(value) for key, value in map(str.split, lines)}
 
     def medians(self, rivals: Mapping[str, Callable[[], float]]) -> dict[str, float]:
         """Each rival's median over interleaved rounds."""
@@ -75,19 +103,10 @@ class Bench:
         return {name: statistics.median(values) for name, values in seen.items()}
 
 
-def parser(about: str | None) -> argparse.ArgumentParser:
-    """The options of every benchmark, to which one can add its own."""
-    options = argparse.ArgumentParser(description=about)
-    options.add_argument("--clyoke", type=Path, default=BENCH.parent / "build" / "clyoke")
-    options.add_argument("--folder", type=Path, help="where to put generated files")
-    options.add_argument("--repeats", type=int, default=3)
-    return options
-
-
-@contextmanager
-def bench_for(options: argparse.Namespace) -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        yield Bench(options.clyoke.resolve(), Path(folder), options.repeats)
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def at_once(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
@@ -99,9 +118,3 @@ def at_once(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
 def on(device: str) -> list[str]:
     """The arguments that select "gpu", "cpu" or "default"."""
     return [] if device == "default" else ["--device", device]
-
-
-def figure(name: str, measured: str, target: str = "", met: bool | None = None) -> None:
-    """Prints one row of a Markdown table."""
-    verdict = {None: "", True: "met", False: "MISSED"}[met]
-    print(f"| {name} | {measured} | {target} | {verdict} |", flush=True)

@@ -1,16 +1,18 @@
 // Measures how runs share one device of an Engine, and what a small run costs.
-// usage: sharing gpu|cpu|P:D [LOG TEMPLATES]
+// usage: sharing DEVICE small|shares|beside [LOG TEMPLATES]
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <future>
 #include <numeric>
+#include <stdexcept>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "clyoke/engine.h"
+#include "measuring.h"
 
 namespace {
 
@@ -18,10 +20,6 @@ using clyoke::Job;
 using clyoke::Run;
 using clyoke::RunOptions;
 using Values = std::vector<std::uint32_t>;
-
-double seconds_now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 Job kernel_repeating(const std::string& step) {
   return Job::from_source(R"(
@@ -63,7 +61,6 @@ class Sharing {
  public:
   explicit Sharing(const std::string& device) : engine_({.device = device}) {
     const clyoke::DeviceInfo info = engine_.devices().front();
-    std::printf("# %s\n", info.name.c_str());
     base_rounds_ = info.type == clyoke::DeviceType::cpu ? 100 : 10'000;
     std::iota(values_.begin(), values_.end(), 1);
     for (const char* step : {"v * 1664525u + k", "(v ^ (v >> 7)) + k", "rotate(v, 5u) * 3u + k",
@@ -94,36 +91,28 @@ class Sharing {
     for (std::future<Run>& thread : threads) runs.push_back(thread.get());
     std::vector<double> parts = rates_of(std::exchange(runs, {}), 1.5, 10);
     std::ranges::transform(parts, alone, parts.begin(), std::divides());
-    std::printf(
-        "| eight equal shares, each over an eighth of its rate alone | %.3f to %.3f | 0.9 to 1.1 "
-        "|\n",
-        8 * std::ranges::min(parts), 8 * std::ranges::max(parts));
-    std::printf("| their sum | %.3f | 0.95 |\n", std::accumulate(parts.begin(), parts.end(), 0.0));
+    print_figure("least_of_eight", 8 * std::ranges::min(parts));
+    print_figure("most_of_eight", 8 * std::ranges::max(parts));
+    print_figure("sum_of_eight", std::accumulate(parts.begin(), parts.end(), 0.0));
 
     parts = rates_of({endless(0, 3), endless(5, 1)}, 1, 4);
-    std::printf("| shares of 3:1 | %.2f | 2.7 to 3.3 |\n",
-                parts[0] / alone[0] / (parts[1] / alone[5]));
+    print_figure("three_to_one", parts[0] / alone[0] / (parts[1] / alone[5]));
   }
 
   void measure_beside_nearest(const std::string& log, const std::string& templates) {
     const Run busy = engine_.submit(Job::open("nearest"), {.files = std::vector(2000, log),
                                                            .values = {{"entries", templates}},
                                                            .outputs = {{.path = "/dev/null"}}});
-    while (busy.progress().so_far.records < 1'000'000) {
+    while (busy.progress().so_far.records < 100'000) {
       if (busy.wait_for(std::chrono::milliseconds(10))) return void(busy.wait());
     }
     const std::vector<double> times = latencies(300, 1000, std::chrono::milliseconds(7));
-    std::printf(
-        "| 1,000 records beside nearest%s: median, 99th percentile, worst | %.1f, %.1f, %.1f ms | "
-        "100 ms |\n",
-        busy.wait_for({}) ? ", WHICH ENDED EARLY" : "", 1e3 * times[150], 1e3 * times[297],
-        1e3 * times.back());
+    if (busy.wait_for({})) throw std::runtime_error("nearest ended early: give it a longer log");
+    print_figure("p99_beside_nearest", times[297]);
   }
 
   void measure_small_runs() {
-    const std::vector<double> times = latencies(2000, 16, {});
-    std::printf("| a trivial run: median, 99th percentile | %.0f, %.0f us | 200 us |\n",
-                1e6 * times[1000], 1e6 * times[1980]);
+    print_figure("trivial_run", latencies(2000, 16, {})[1000]);
 
     std::uint64_t rounds = base_rounds_;
     double kernel_s = 0;
@@ -134,12 +123,8 @@ class Sharing {
         kernel_s = engine_.submit(jobs_[0], on_values(1024, rounds)).wait().devices[0].kernel_s;
       }
     }
-    const double one = runs_a_second(1, rounds);
-    const double eight = runs_a_second(8, rounds);
-    std::printf(
-        "| runs of %.0f us of kernel: 1 thread, 8 threads | %.0f, %.0f a second, %.1f times | 4 "
-        "times |\n",
-        1e6 * kernel_s, one, eight, eight / one);
+    print_figure("runs_from_one", runs_a_second(1, rounds));
+    print_figure("runs_from_eight", runs_a_second(8, rounds));
   }
 
  private:
@@ -201,9 +186,9 @@ class Sharing {
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   Sharing sharing(arguments.at(0));
-  sharing.measure_small_runs();
-  sharing.measure_shares();
-  if (arguments.size() == 3) sharing.measure_beside_nearest(arguments[1], arguments[2]);
+  if (arguments.at(1) == "small") sharing.measure_small_runs();
+  if (arguments.at(1) == "shares") sharing.measure_shares();
+  if (arguments.at(1) == "beside") sharing.measure_beside_nearest(arguments.at(2), arguments.at(3));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -2,6 +2,7 @@
 
 import importlib
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import CORES, Bench, bench_for, figure, on, parser
+from harness import CORES, Bench, on
 from numpy.typing import NDArray
+from table import SECONDS, Rival, Row, duration, speed
 
 DAMPING = 0.85
+EDGES = 60_000_000
 BLOCK_EDGES = 250_000
 EDGES_PER_VERTEX = 15
 
@@ -89,55 +92,44 @@ def product_seconds(matrix: Any, vector: Any, products: int) -> float:
     return (time.perf_counter() - began) / products
 
 
-def compare(bench: Bench, graph: Graph, device: str) -> None:
+def measure(bench: Bench) -> Iterator[Row]:
+    device = bench.main_device
     iterations = 200 if device == "gpu" else 10
+    graph = write_graph(bench.folder / "graph.tsv", EDGES)
     peer = Peer(graph, device)
     expected = peer.ranks(iterations)
-    result = bench.folder / "rank.npy"
+    result, sources = bench.folder / "rank.npy", bench.folder / "sources.bin"
+    sources.write_bytes(peer.matrix.indices.astype("u4").tobytes())
     outside_loop: list[float] = []
 
     def iteration_seconds(precision: str) -> float:
         settings = [f"iterations={iterations}", "tolerance=0", f"precision={precision}"]
         run = bench.run("pagerank", graph.path, *settings, *on(device), "-o", f"rank={result}")
         outside_loop.append(run.seconds - run.report["stepping_s"])
-        return float(run.report["stepping_s"] / run.report["steps"])
+        return run.step_seconds
 
-    for precision, dtype, most_error in [("double", "f8", 1e-10), ("float", "f4", 1e-4)]:
-        matrix, vector = peer.matrix.astype(dtype), expected.astype(dtype)
+    def gather_seconds(size: int) -> float:
+        return bench.figures("ceilings", device, "gather", sources, size)["seconds"]
+
+    for precision, size, most_error in [("double", 8, 1e-10), ("float", 4, 1e-4)]:
+        matrix, vector = peer.matrix.astype(f"f{size}"), expected.astype(f"f{size}")
         seconds = bench.medians(
             {
                 "own": partial(iteration_seconds, precision),
                 "peer": partial(product_seconds, matrix, vector, iterations),
+                "gather": partial(gather_seconds, size),
             }
         )
         name = f"pagerank, {device}, {precision}"
-        times = seconds["own"] / seconds["peer"]
-        measured = (
-            f"{1e3 * seconds['own']:.3f} ms, {times:.2f} x the "
-            f"{1e3 * seconds['peer']:.3f} ms of a {peer.name} product"
+        yield speed(
+            f"{name}, {EDGES:,} edges: an iteration",
+            seconds["own"],
+            SECONDS,
+            Rival(f"{peer.name}'s product", seconds["peer"], 1 / 1.5 if device == "gpu" else None),
+            Rival("its scattered reads alone", seconds["gather"]),
         )
-        if device == "gpu":
-            figure(f"{name}, an iteration", measured, "at most 1.5 x", times <= 1.5)
-        else:
-            figure(f"{name}, an iteration", measured)
         error = float(abs(peer.arrays.asarray(np.load(result)) / expected - 1).max())
-        figure(f"{name}, relative error", f"{error:.1e}", f"{most_error:.0e}", error <= most_error)
-    figure(f"pagerank, {device}, reading and all else", f"{np.median(outside_loop):.2f} s")
-
-
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--edges", type=int, default=60_000_000)
-    arguments.add_argument("--devices", nargs="+", choices=["gpu", "cpu"])
-    options = arguments.parse_args()
-    with bench_for(options) as bench:
-        present = bench.device_types()
-        graph = write_graph(bench.folder / "graph.tsv", options.edges)
-        longest = np.bincount(graph.edges[:, 1]).max()
-        print(f"# {graph.vertices:,} vertices, {options.edges:,} edges, at most {longest:,} to one")
-        for device in options.devices or present[:1]:
-            compare(bench, graph, device)
-
-
-if __name__ == "__main__":
-    main()
+        yield Row(
+            f"{name}: relative error", f"{error:.1e}", f"{most_error:.0e}", error <= most_error
+        )
+    yield Row("pagerank: reading and all else", duration(float(np.median(outside_loop))))

@@ -5,15 +5,15 @@ of Python and OpenCL.
 """
 
 import contextlib
-import json
-import subprocess
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 import myokit  # type: ignore[import-not-found, import-untyped, unused-ignore]
-from harness import BENCH, Bench, bench_for, figure, on, parser
+from harness import Bench, on
+from table import SECONDS, Rival, Row, speed
 
 FIBER_CELLS = 128
 MYOKIT_SECONDS = 0.5
@@ -22,6 +22,11 @@ PARAMETERS = {
     "mitchell-schaeffer": {"g_fiber": 2, "gx": 0.5, "gy": 0.25, "g_junction": 2, "dt": 1 / 32},
     "beeler-reuter": {"g_fiber": 9, "gx": 1, "gy": 0.5, "g_junction": 9, "dt": 1 / 128},
 }
+
+# A cell's states, and an estimate of the instructions in its step: 8 for an exponential, 4 for a
+# division and 1 for a multiply-add.
+STATES = {"mitchell-schaeffer": 2, "beeler-reuter": 8}
+INSTRUCTIONS = {"mitchell-schaeffer": 24, "beeler-reuter": 300}
 
 MYOKIT_INPUTS = """
 [cell]
@@ -96,16 +101,15 @@ CASES = [
 
 def clyoke_step_seconds(bench: Bench, case: Case, steps: int) -> float:
     settings = PARAMETERS[case.model] | {"fiber_nx": FIBER_CELLS, "nx": case.side, "ny": case.side}
-    report = bench.run(
-        BENCH.parent / "cl_kernels" / "fiber-tissue",
+    return bench.run(
+        "fiber-tissue",
         f"model={case.model}",
         "precision=float",
         f"steps={steps}",
         *(f"{name}={value}" for name, value in settings.items()),
         *on(case.device),
         *("-o", f"fiber_v={bench.folder / 'fiber_v.npy'}"),
-    ).report
-    return float(report["stepping_s"] / report["steps"])
+    ).step_seconds
 
 
 class Stopwatch(myokit.ProgressReporter):  # type: ignore[misc]
@@ -159,38 +163,31 @@ def myokit_step_seconds(case: Case, device_name: str) -> float:
         return child.submit(run_myokit, case, device_name).result()
 
 
-def compare(bench: Bench, case: Case, device_name: str) -> None:
+def ceiling_of(bench: Bench, case: Case) -> Rival:
+    """A step takes no less than touching the state, nor than its arithmetic."""
+    cells = case.side**2
+    update = bench.figures("ceilings", case.device, "update", 4 * STATES[case.model] * cells)
+    peak = bench.figures("ceilings", case.device, "arithmetic")["multiply_adds"]
+    return max(
+        Rival("a launch that only touches the state", update["seconds"]),
+        Rival("bare multiply-adds", INSTRUCTIONS[case.model] * cells / peak),
+        key=lambda ceiling: ceiling.value,
+    )
+
+
+def compare(bench: Bench, case: Case) -> Row:
     # A driver may compile at a kernel's first launch.
     clyoke_step_seconds(bench, case, steps=1)
     seconds = bench.medians(
         {
-            "clyoke": partial(clyoke_step_seconds, bench, case, case.steps),
-            "Myokit": partial(myokit_step_seconds, case, device_name),
+            "own": partial(clyoke_step_seconds, bench, case, case.steps),
+            "peer": partial(myokit_step_seconds, case, bench.devices[case.device]["name"]),
         }
     )
-    speedup = seconds["Myokit"] / seconds["clyoke"]
-    times = ", ".join(f"{name} {value * 1e6:,.1f} us" for name, value in seconds.items())
-    figure(
-        f"fiber-tissue, {case.model}, {case.side} x {case.side}, {case.device}",
-        f"{times} a step: {speedup:.1f} times faster",
-        f"{case.least_speedup} times",
-        speedup >= case.least_speedup,
-    )
+    name = f"fiber-tissue, {case.device}, {case.model}, {case.side} x {case.side}: a step"
+    peer = Rival("Myokit", seconds["peer"], case.least_speedup)
+    return speed(name, seconds["own"], SECONDS, peer, ceiling_of(bench, case))
 
 
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--devices", nargs="+", choices=["gpu", "cpu"], default=["gpu", "cpu"])
-    options = arguments.parse_args()
-    with bench_for(options) as bench:
-        listed = json.loads(subprocess.check_output([bench.program, "devices", "--json"]))
-        names = {device["type"]: device["name"] for device in listed if device["default"]}
-        print(f"# Myokit {myokit.__version__}")
-        present = bench.device_types()
-        for case in CASES:
-            if case.device in present and case.device in options.devices:
-                compare(bench, case, names[case.device])
-
-
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> Iterator[Row]:
+    return (compare(bench, case) for case in CASES if case.device in bench.devices)

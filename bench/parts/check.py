@@ -1,14 +1,15 @@
-"""Runs `clyoke check` on every ready job and starter, with generated inputs. Exits 1 if any fails."""
+"""`clyoke check` on every ready job and starter, with generated inputs."""
 
-import json
+import shutil
 import subprocess
 import sys
-import time
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Bench, at_once, bench_for, parser
+from harness import Bench, at_once, on
+from table import Row, tally
 
 CASES = [
     "array x.npy lag=3",
@@ -58,8 +59,6 @@ def write_inputs(folder: Path) -> None:
 
 
 def check(bench: Bench, case: str, flags: list[str]) -> bool:
-    """Prints a row of the table, and returns whether the job passed."""
-    began = time.perf_counter()
     done = subprocess.run(
         [str(bench.program), "check", *case.split(), *flags],
         cwd=bench.folder,
@@ -69,32 +68,15 @@ def check(bench: Bench, case: str, flags: list[str]) -> bool:
         errors="replace",
         check=False,
     )
-    seconds = time.perf_counter() - began
     passed = done.returncode == 0 and "did not finish" not in done.stdout
-    said = "<br>".join((done.stdout + ("" if passed else done.stderr)).splitlines())
-    print(f"| {case} | {seconds:.1f} s | {'passed' if passed else 'FAILED'} | {said} |", flush=True)
+    if not passed:
+        print(f"check {case}:\n{done.stdout}{done.stderr}", file=sys.stderr)
     return passed
 
 
-def main() -> None:
-    arguments = parser(__doc__)
-    arguments.add_argument("--device", help="as for clyoke; by default, its default devices")
-    arguments.add_argument("--deep", action="store_true", help="also run under Oclgrind")
-    arguments.add_argument("jobs", nargs="*", help="by default, all of them")
-    options = arguments.parse_args()
-    flags = ["--device", options.device] if options.device else []
-    flags += ["--deep"] if options.deep else []
-    cases = [case for case in CASES if not options.jobs or case.split()[0] in options.jobs]
-    if not cases:
-        arguments.error("there is no such job")
-    with bench_for(options) as bench:
-        for device in json.loads(subprocess.check_output([bench.program, "devices", "--json"])):
-            print(f"# {device['id']} {device['name']}, driver {device['driver']}")
-        write_inputs(bench.folder)
-        print("| job | time | verdict | report |\n|---|---|---|---|")
-        passed = at_once(partial(check, bench, case, flags) for case in cases)
-    sys.exit(0 if all(passed) else 1)
-
-
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> Iterator[Row]:
+    write_inputs(bench.folder)
+    is_deep = shutil.which("oclgrind") is not None
+    flags = [*on(bench.choices[-1]), *(["--deep"] if is_deep else [])]
+    passed = at_once(partial(check, bench, case, flags) for case in CASES)
+    yield tally(f"check{' --deep' * is_deep}: cases of the ready jobs that pass", passed)

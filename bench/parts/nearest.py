@@ -1,0 +1,59 @@
+"""nearest beside RapidFuzz, from the start of the process to its end."""
+
+import itertools
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from harness import CORES, Bench, Timed, at_once, on
+from logs import USUAL_LINES, Logs
+from table import LINES, Rival, Row, growth, speed, tally
+
+
+def answers(logs: Logs) -> Row:
+    def is_right(device: str, chunk: list[str]) -> bool:
+        result = logs.bench.folder / f"{device}{''.join(chunk)}.tsv"
+        logs.bench.run("nearest", *logs.files, logs.entries, *on(device), *chunk, output=result)
+        return result.read_bytes() == logs.answers.read_bytes()
+
+    ways = itertools.product(logs.bench.choices, [[], ["--chunk", "97"], ["--chunk", "5000"]])
+    same = at_once(partial(is_right, *way) for way in ways)
+    return tally("nearest: runs with RapidFuzz's answers", same)
+
+
+def kernel_rate(run: Timed) -> float:
+    return float(sum(d["records"] / d["kernel_s"] for d in run.report["devices"] if d["records"]))
+
+
+def beside_rapidfuzz(logs: Logs, device: str) -> Row:
+    count, sample = USUAL_LINES[device], 1000 * CORES
+    runs: list[Timed] = []
+
+    def own_rate() -> float:
+        runs.append(logs.nearest(count, device))
+        return count / runs[-1].seconds
+
+    rate = logs.bench.medians(
+        {"own": own_rate, "peer": lambda: sample / logs.rapidfuzz_seconds(sample)}
+    )
+    return speed(
+        f"nearest, {device}, {count:,} lines",
+        rate["own"],
+        LINES,
+        Rival("RapidFuzz", rate["peer"], 8 if device == "cpu" else 200),
+        Rival("its kernels alone", statistics.median(map(kernel_rate, runs))),
+    )
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    logs = Logs(bench)
+    yield answers(logs)
+    # The drivers compile again for larger ranges.
+    for device in bench.devices:
+        logs.nearest(USUAL_LINES[device] // 10, device)
+    widest = bench.choices[-1]
+    for device in dict.fromkeys([widest, *bench.devices.keys() - {"gpu"}]):
+        yield beside_rapidfuzz(logs, device)
+    count = USUAL_LINES[widest] * (10 if widest == "cpu" else 1)
+    small, large = (logs.nearest(lines, widest).peak_bytes for lines in (count // 10, count))
+    yield growth(f"nearest: peak memory, {count // 10:,} and {count:,} lines", small, large)
