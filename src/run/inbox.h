@@ -4,6 +4,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -14,7 +15,7 @@ namespace clyoke::run {
 
 /// Carries news from any thread to the one that directs a run, which therefore needs no locks.
 /// Senders share ownership, since news can come after the run has ended; it is then dropped.
-class Inbox {
+class Inbox : public std::enable_shared_from_this<Inbox> {
  public:
   /// Gets the time at which it was posted, in seconds.
   using Handler = std::function<void(double)>;
@@ -27,6 +28,17 @@ class Inbox {
       has_news_ = true;
     }
     arrived_.notify_one();
+  }
+
+  /// A function that any thread may call, and that has `handler` called here with the same
+  /// arguments and the time. So `handler` may name what the run owns.
+  template <class Function>
+  auto relay(Function handler) {
+    return [inbox = shared_from_this(), handler](auto... news) {
+      inbox->post([handler, ... held = std::move(news)](double time) mutable {
+        handler(std::move(held)..., time);
+      });
+    };
   }
 
   /// Spins for a moment on news that is about to come.

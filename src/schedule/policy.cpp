@@ -14,8 +14,7 @@ constexpr Time adaptive_patience = 0.05;
 constexpr Time fixed_patience = 3.0;
 
 // How long an idle worker waits for a slow source to make up a whole chunk.
-constexpr Time adaptive_input_wait = 0.005;
-constexpr Time fixed_input_wait = 0.25;
+constexpr Time input_wait = 0.005;
 // The least part of the wanted size that is worth dealing while more is to come.
 constexpr double least_part_when_busy = 0.5;
 constexpr double least_part_when_idle = 0.125;
@@ -87,7 +86,7 @@ void Policy::dropped(Ticket ticket, Time now) {
   if (Worker* owner = release_owner(ticket)) owner->drop(ticket, now);
 }
 
-void Policy::committed(Size /*size*/, Time /*now*/) {
+void Policy::committed() {
   if (uncommitted_chunks_ > 0) --uncommitted_chunks_;
   if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
 }
@@ -168,10 +167,8 @@ Size Policy::cut_to_supply(double wanted, const Worker& worker, const Supply& su
                        : static_cast<double>(available) >= part * static_cast<double>(size);
   };
 
-  if (supply.growing && !is_enough(supply.ready)) {
-    const Time wait = fixed_size_ ? fixed_input_wait : adaptive_input_wait;
-    if (!worker.is_idle() || now - last_dealt_ < wait) return 0;
-  }
+  const bool may_wait = !worker.is_idle() || now - last_dealt_ < input_wait;
+  if (supply.growing && !is_enough(supply.ready) && may_wait) return 0;
   size = std::min(size, supply.ready);
   if (is_enough(supply.room)) return std::min(size, supply.room);
   // Waiting will not make more room.

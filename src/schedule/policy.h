@@ -35,8 +35,8 @@ class Policy {
   void finished(Ticket ticket, Time now);
   /// The attempt ended with no result and says nothing about the worker's speed.
   void dropped(Ticket ticket, Time now);
-  /// `size` more has been written, in input order.
-  void committed(Size size, Time now);
+  /// One more chunk has been written.
+  void committed();
 
   /// Who should run again the chunk that holds up the commits, if its latest attempt is overdue.
   std::optional<WorkerId> rescuer(Ticket latest_attempt, Time now) const;

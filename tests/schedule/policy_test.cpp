@@ -181,7 +181,7 @@ TEST_CASE("without room, one chunk is dealt only if nothing is uncommitted") {
   policy.dealt(1, 0, 1, 0);
   CHECK_EQ(policy.next_size(1, full, 0), 0);
   policy.dropped(1, 0);
-  policy.committed(1, 0);
+  policy.committed();
   CHECK_EQ(policy.next_size(1, full, 0), 1);
 }
 

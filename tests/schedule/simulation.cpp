@@ -173,7 +173,7 @@ class Executor {
       const Time arrived = static_cast<double>(chunk.begin) / scenario_.arrival_rate;
       outcome_.longest_wait = std::max(outcome_.longest_wait, now_ - arrived);
       outcome_.committed += chunk.size;
-      policy_.committed(chunk.size, now_);
+      policy_.committed();
       chunks_.pop_front();
       ++first_chunk_;
     }

@@ -128,9 +128,7 @@ class ResidentRun {
     policy_.dealt(ticket, seat, 1, now);
 
     const auto via_inbox = [this, ticket](auto handler) {
-      return [this, inbox = inbox_, ticket, handler](const auto&... news) {
-        inbox->post([=, this](Time time) { (this->*handler)(ticket, news..., time); });
-      };
+      return inbox_->relay(std::bind_front(handler, this, ticket));
     };
     live_[member].is_remote = is_remote(seat);
     if (is_remote(seat)) {
@@ -219,7 +217,7 @@ class ResidentRun {
     const Running running = vacate(ticket);
     if (*running.is_abandoned) return policy_.dropped(ticket, now);
     policy_.finished(ticket, now);
-    policy_.committed(1, now);
+    policy_.committed();
     outcomes_.add(running.member, outcome);
     for (const auto& [other, rival] : attempts_) {
       if (rival.member == running.member) *rival.is_abandoned = true;

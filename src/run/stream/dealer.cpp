@@ -69,10 +69,9 @@ bool Dealer::take_turn() {
     retire(late->first, late->second,
            oldest == owners_.end() ? std::nullopt : std::optional(oldest->second.range), now_);
   }
-  if (is_waiting_for_devices() && !is_skipping_) return true;
-
+  if (is_skipping_) skip_committed();
+  if (is_skipping_ || is_waiting_for_devices()) return true;
   extent_ = source_.extent();
-  if (!has_reached_start() || is_waiting_for_devices()) return true;
   if (extent_.complete && committed_ == extent_.ready) return false;
   cleared_ = sample_check_.advance(extent_, multiple_, now_);
   update_capacities();
@@ -103,15 +102,14 @@ bool Dealer::is_waiting_for_devices() const {
 }
 
 /// An archive can only be unpacked from its start.
-bool Dealer::has_reached_start() {
-  if (!is_skipping_) return true;
+void Dealer::skip_committed() {
+  extent_ = source_.extent();
   source_.release_before(std::min(committed_, extent_.ready));
   is_skipping_ = extent_.ready < committed_;
   if (is_skipping_ && extent_.complete) {
     throw Error(ErrorKind::input,
                 "the input is shorter than the part that the journal has as done");
   }
-  return !is_skipping_;
 }
 
 void Dealer::update_capacities() {
@@ -191,18 +189,9 @@ void Dealer::launch(schedule::Ticket ticket, schedule::WorkerId id, Range range,
   owners_[ticket] = {id, now, range};
   policy_.dealt(ticket, id, range.size(), now);
   Attempt attempt{range, options_.chunk || multiple_.is_required, options_.map_files};
-  // `this` may be gone when these are called, but then the inbox is closed.
-  attempt.on_start = [this, inbox = inbox_, ticket](std::uint64_t size) {
-    inbox->post([this, ticket, size](double time) { policy_.started(ticket, size, time); });
-  };
-  attempt.on_result = [this, inbox = inbox_, ticket](Chunk chunk) {
-    inbox->post([this, ticket, held = std::make_shared<Chunk>(std::move(chunk))](double time) {
-      on_result(ticket, std::move(*held), time);
-    });
-  };
-  attempt.on_error = [this, inbox = inbox_, ticket](const std::exception_ptr& cause) {
-    inbox->post([this, ticket, cause](double time) { on_error(ticket, cause, time); });
-  };
+  attempt.on_start = inbox_->relay(std::bind_front(&schedule::Policy::started, &policy_, ticket));
+  attempt.on_result = inbox_->relay(std::bind_front(&Dealer::on_result, this, ticket));
+  attempt.on_error = inbox_->relay(std::bind_front(&Dealer::on_error, this, ticket));
   attempt.is_brief = is_brief_;
   seats_.at(id).worker->start(std::move(attempt));
 }
@@ -274,11 +263,10 @@ void Dealer::retire(schedule::WorkerId id, const Error& why, std::optional<Range
   roster_.strike(id, Error(ErrorKind::device, message), has_failed_before);
 }
 
-void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes,
-                       schedule::Time now) {
+void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes) {
   committed_ = range.end;
   committing_bytes_ -= bytes;
-  policy_.committed(range.size(), now);
+  policy_.committed();
   std::optional<double> fraction;
   if (const auto total = extent_.complete ? extent_.ready : extent_.expected) {
     fraction = static_cast<double>(committed_) / static_cast<double>(std::max(*total, committed_));

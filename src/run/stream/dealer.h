@@ -37,7 +37,7 @@ class Dealer {
   Dealer(const Parts& parts, Position start, std::shared_ptr<Inbox> inbox, HandOver hand_over);
 
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
-  void committed(Range range, std::uint64_t records, std::uint64_t bytes, schedule::Time now);
+  void committed(Range range, std::uint64_t records, std::uint64_t bytes);
 
   /// Handles the news, waiting a moment for some, and deals what can be dealt. Returns false after
   /// the last commit.
@@ -64,7 +64,7 @@ class Dealer {
 
   void await_news();
   bool is_waiting_for_devices() const;
-  bool has_reached_start();
+  void skip_committed();
   void update_capacities();
   schedule::Supply supply_for(const Seat& seat) const;
   bool deal_one(schedule::WorkerId id, schedule::Time now);

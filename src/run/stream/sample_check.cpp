@@ -114,21 +114,17 @@ void SampleCheck::try_next_worker(double now) {
   const auto trio = std::make_shared<Trio>();
   for (std::size_t i = 0; i < trio->size(); ++i) {
     Attempt attempt{(*ranges_)[i], true, false, [](std::uint64_t) {}};
-    attempt.on_result = [this, inbox = inbox_, trio, i](Chunk chunk) {
-      inbox->post([this, trio, i, chunk = std::move(chunk)](double) {
-        (*trio)[i] = chunk;
-        if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
-      });
-    };
-    attempt.on_error = [this, inbox = inbox_,
-                        on_failure = untried_.front().second](const std::exception_ptr& cause) {
-      inbox->post([this, on_failure, cause](double) {
-        // A late attempt may fail only because its input has been let go.
-        if (has_passed_) return;
-        last_try_.reset();
-        on_failure(ranges_->front(), cause);
-      });
-    };
+    attempt.on_result = inbox_->relay([this, trio, i](Chunk chunk, double) {
+      (*trio)[i] = std::move(chunk);
+      if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
+    });
+    attempt.on_error = inbox_->relay(
+        [this, on_failure = untried_.front().second](const std::exception_ptr& cause, double) {
+          // A late attempt may fail only because its input has been let go.
+          if (has_passed_) return;
+          last_try_.reset();
+          on_failure(ranges_->front(), cause);
+        });
     untried_.front().first->start(std::move(attempt));
   }
   untried_.pop_front();

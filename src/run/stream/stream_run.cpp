@@ -5,7 +5,6 @@
 
 #include "io/source/file/input_path.h"
 #include "run/peers.h"
-#include "run/prepare/shapes.h"
 #include "run/roster.h"
 #include "run/stream/committer.h"
 #include "run/stream/dealer.h"
@@ -106,13 +105,15 @@ class StreamRun {
 
   /// Calls `make`, which may block, on a thread of its own.
   void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
-    resources_.spawn([this, id, make = std::move(make), inbox = inbox_] {
+    const auto join = inbox_->relay(std::bind_front(&Dealer::join, &dealer_, id));
+    const auto strike = inbox_->relay([this, id](const std::exception_ptr& cause, double) {
+      roster_.strike(id, as_error(cause));
+    });
+    resources_.spawn([make = std::move(make), join, strike] {
       try {
-        inbox->post([this, id, worker = make()](double now) { dealer_.join(id, worker, now); });
+        join(make());
       } catch (...) {
-        inbox->post([this, id, cause = std::current_exception()](double) {
-          roster_.strike(id, as_error(cause));
-        });
+        strike(std::current_exception());
       }
     });
   }
@@ -162,8 +163,8 @@ class StreamRun {
 
   void commit(Chunk chunk) {
     write([&] { committer_.commit(chunk); });
-    auto news = [this, range = chunk.range, records = chunk.size.count, bytes = chunk.held_bytes()](
-                    double now) { dealer_.committed(range, records, bytes, now); };
+    auto news = [this, range = chunk.range, records = chunk.size.count,
+                 bytes = chunk.held_bytes()](double) { dealer_.committed(range, records, bytes); };
     chunk = {};
     inbox_->post(news);
   }
@@ -194,16 +195,6 @@ class StreamRun {
 };
 
 }  // namespace
-
-OpenedSource open_source(LoadedJob& job, const io::ReadContext& context) {
-  const std::vector<job::Buffer>& buffers = job.instance.buffers;
-  const auto input = std::ranges::find(buffers, job::Role::input, &job::Buffer::role);
-  OpenedSource source = input->content == job::Content::lines
-                            ? open_line_source(job, input - buffers.begin(), context)
-                            : open_array_source(job, context);
-  name_known_shapes(job.instance, job.scope);
-  return source;
-}
 
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                 Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
