@@ -9,12 +9,9 @@
 #include <vector>
 
 #include "job/instance.h"
-#include "job/program_text.h"
+#include "job/tuning.h"
 
 namespace clyoke::job {
-
-/// A buffer is one or more blocks of device memory: X, X_spans, X_at, X_offsets and so on.
-enum class Part : std::uint8_t { data, spans, at, offsets, neighbors, weights, ids };
 
 struct BufferPart {
   std::size_t buffer = 0;

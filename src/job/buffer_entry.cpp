@@ -2,6 +2,7 @@
 
 #include "job/buffer_kinds.h"
 #include "job/placeholders.h"
+#include "job/tokens.h"
 #include "job/value.h"
 
 namespace clyoke::job {
@@ -10,11 +11,11 @@ namespace {
 Words keys_of(Role role) {
   switch (role) {
     case Role::input:
-      return {"width", "halo"};
+      return {"width", "halo", "columns"};
     case Role::output:
-      return {"width", "capacity", "fill"};
+      return {"width", "capacity", "fill", "columns"};
     case Role::total:
-      return {"shape", "combine"};
+      return {"shape", "combine", "columns"};
     case Role::table:
       return {"width", "shape", "columns", "direction", "default"};
     case Role::scratch:
@@ -23,6 +24,14 @@ Words keys_of(Role role) {
       break;
   }
   return {"width", "shape", "fill", "set", "save"};
+}
+
+Words roles_that_take(const std::string& key) {
+  Words roles;
+  for (std::size_t i = 0; i < role_names.size(); ++i) {
+    if (contains(keys_of(static_cast<Role>(i)), key)) roles.emplace_back(role_names[i]);
+  }
+  return roles;
 }
 
 Role read_role(const Setting& entry) {
@@ -39,8 +48,10 @@ Role read_role(const Setting& entry) {
       entry.require("role").as_one_of(Words(role_names.begin(), role_names.end()), "role"));
   for (const Setting& child : entry.children) {
     if (!contains(common, child.key) && !contains(keys_of(role), child.key)) {
-      fail_at(child.origin, "'{}' makes no sense for the {} '{}', which may have: {}", child.key,
-              role_name(role), entry.key, listed(keys_of(role)));
+      fail_at(child.origin,
+              "'{}' makes no sense for the {} '{}', which may have: {}; it is for the roles: {}",
+              child.key, role_name(role), entry.key, listed(keys_of(role)),
+              listed(roles_that_take(child.key)));
     }
   }
   return role;
@@ -99,6 +110,11 @@ BufferSpec read_buffer(const Setting& entry) {
 
   if (const Setting* halo = entry.find("halo"); halo != nullptr && buffer.halo.size() != 2) {
     fail_at(halo->origin, "'halo' is [records before, records after]");
+  }
+  for (const std::string& column : buffer.columns) {
+    if (is_identifier(column) || buffer.role == Role::input || buffer.role == Role::table) continue;
+    fail_at(entry.origin, "'{}' cannot name a column of results: use letters, digits and '_'",
+            column);
   }
   if (buffer.width && !buffer.shape.empty()) {
     fail_at(entry.origin, "'{}' may have a 'shape' or a 'width', but not both", buffer.name);

@@ -2,6 +2,7 @@
 
 #include "job/messages.h"
 #include "job/placeholders.h"
+#include "job/signature.h"
 
 namespace clyoke::job {
 namespace {

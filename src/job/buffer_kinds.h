@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "job/binding.h"
+#include "job/spec.h"
 
 namespace clyoke::job {
+
+enum class Content : std::uint8_t { numbers, structs, lines, bytes, graph };
+
+/// A buffer is one or more blocks of device memory: X, X_spans, X_at, X_offsets and so on.
+enum class Part : std::uint8_t { data, spans, at, offsets, neighbors, weights, ids };
 
 constexpr bool is_streamed(Role role) {
   return role == Role::input || role == Role::output;

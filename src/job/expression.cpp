@@ -9,42 +9,6 @@
 #include "job/value.h"
 
 namespace clyoke::job {
-namespace {
-
-std::string in_context(std::string_view text, std::string_view problem) {
-  constexpr std::size_t longest_quote = 100;
-  return fmt::format("in \"{}{}\": {}", text.substr(0, longest_quote),
-                     text.size() > longest_quote ? "..." : "", problem);
-}
-
-Words names_among(const std::vector<Token>& tokens) {
-  Words names;
-  for (const Token& token : tokens) {
-    if (token.kind == Token::Kind::name && !contains(names, token.text)) {
-      names.push_back(token.text);
-    }
-  }
-  return names;
-}
-
-}  // namespace
-
-void Scope::set(const std::string& name, Value value) {
-  values_.insert_or_assign(name, std::move(value));
-}
-
-const Value* Scope::find(std::string_view name) const {
-  if (const auto found = values_.find(name); found != values_.end()) return &found->second;
-  return parent_ != nullptr ? parent_->find(name) : nullptr;
-}
-
-std::vector<std::string> Scope::names() const {
-  Words names = parent_ != nullptr ? parent_->names() : Words{};
-  for (const auto& [name, value] : values_) {
-    if (parent_ == nullptr || parent_->find(name) == nullptr) names.push_back(name);
-  }
-  return names;
-}
 
 struct Expression::Parsed {
   std::string text;
@@ -125,6 +89,14 @@ bool Expression::is_known(const Scope& scope) const {
   return std::ranges::all_of(names(), [&](auto& name) { return scope.find(name) != nullptr; });
 }
 
+std::string Expression::values_in(const Scope& scope) const {
+  Words values;
+  for (const std::string& name : names()) {
+    if (const Value* value = scope.find(name)) values.push_back(name + " = " + to_text(*value));
+  }
+  return listed(values);
+}
+
 std::vector<Expression> Expression::conjuncts() const {
   Words texts(1);
   int depth = 0;
@@ -162,62 +134,6 @@ std::vector<std::pair<std::string, std::string>> Expression::compared_words() co
 
 void Expression::fail(std::string_view problem) const {
   fail_at(origin(), "{}", in_context(text(), problem));
-}
-
-RowCondition::RowCondition(const std::string& text, const std::vector<std::string>& columns,
-                           const Scope& constants)
-    : row_(columns.size()) {
-  try {
-    const std::vector<Token> tokens = tokenize(text);
-    formula_ = std::make_unique<Formula>(tokens);
-    for (const std::string& name : names_among(tokens)) {
-      if (const auto column = std::ranges::find(columns, name); column != columns.end()) {
-        used_columns_.push_back(column - columns.begin());
-        formula_->read_from(name, &row_[used_columns_.back()]);
-      } else if (constants.find(name) == nullptr) {
-        Words valid = constants.names();
-        valid.insert(valid.begin(), columns.begin(), columns.end());
-        throw Mistake(fmt::format("unknown name '{}'{}", name, suggestion(name, valid)));
-      }
-    }
-    std::ranges::sort(used_columns_);
-    only_compares_ = std::ranges::none_of(tokens, [](const Token& token) {
-      return token.kind == Token::Kind::function || contains({"+", "-", "*", "/", "^"}, token.text);
-    });
-    formula_->assign(constants);
-  } catch (const Mistake& mistake) {
-    fail_as(ErrorKind::arguments, "--where: {}", in_context(text, mistake.what()));
-  }
-}
-
-RowCondition::RowCondition(RowCondition&&) noexcept = default;
-RowCondition& RowCondition::operator=(RowCondition&&) noexcept = default;
-RowCondition::~RowCondition() = default;
-
-bool RowCondition::holds() {
-  try {
-    // False for NaN too.
-    return std::abs(formula_->compute()) > 0;
-  } catch (const Mistake& mistake) {
-    fail_as(ErrorKind::arguments, "--where: {}", mistake.what());
-  }
-}
-
-bool RowCondition::holds_despite(std::span<const std::size_t> rounded) {
-  const bool answer = holds();
-  for (const std::size_t column : rounded) {
-    const double value = row_[column];
-    for (const double direction : {-HUGE_VAL, HUGE_VAL}) {
-      row_[column] = std::nextafter(value, direction);
-      if (only_compares_ && holds() == answer) continue;
-      fail_as(ErrorKind::arguments,
-              "--where computes in double, which cannot hold every integer beyond 2^53, and the "
-              "answer for a value near {:.0f} depends on that; test it in the kernel instead",
-              value);
-    }
-    row_[column] = value;
-  }
-  return answer;
 }
 
 }  // namespace clyoke::job

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "job/scope.h"
 #include "job/tokens.h"
 
 namespace clyoke::job {

@@ -1,6 +1,6 @@
 #include "job/instance.h"
 
-#include "job/buffer_kinds.h"
+#include "job/buffer_files.h"
 #include "job/messages.h"
 #include "job/parameters.h"
 #include "job/placeholders.h"
@@ -9,35 +9,6 @@ namespace clyoke::job {
 namespace {
 
 constexpr std::uint64_t largest_struct = std::uint64_t{1} << 20;
-
-bool accepts_file(const Buffer& buffer) {
-  const Role role = buffer.role();
-  return role == Role::input || role == Role::table || role == Role::state;
-}
-
-bool needs_file(const Buffer& buffer) {
-  if (buffer.role() == Role::state) return buffer.spec->shape.empty();
-  return accepts_file(buffer) && !buffer.spec->default_list;
-}
-
-void name_file(Buffer& buffer, const std::string& file) {
-  const std::string& name = buffer.name();
-  if (buffer.role() == Role::scratch) {
-    fail_as(ErrorKind::arguments, "'{}' is scratch memory, which takes no file", name);
-  }
-  if (!accepts_file(buffer)) {
-    fail_as(ErrorKind::arguments,
-            "'{0}' is written by the job; to save it, use -o {0}={1}, and to read it from a file, "
-            "make it an input, which a bare kernel does with const",
-            name, file);
-  }
-  if (file.empty()) fail_as(ErrorKind::arguments, "{}= names no file", name);
-  if (!buffer.files.empty() && buffer.role() != Role::input) {
-    fail_as(ErrorKind::arguments, "the {} '{}' takes one file, but got {} and {}",
-            role_name(buffer.role()), name, buffer.files.front(), file);
-  }
-  buffer.files.push_back(file);
-}
 
 void apply_named_value(Instance& instance, const std::string& name, const std::string& text) {
   const Spec& spec = *instance.spec;
@@ -56,65 +27,6 @@ void apply_named_value(Instance& instance, const std::string& name, const std::s
     for (const TuningSpec& candidate : spec.tuning) valid.push_back(candidate.name);
     fail_as(ErrorKind::arguments, "{} has no parameter or buffer '{}'{}", spec.name, name,
             suggestion(name, valid));
-  }
-}
-
-template <class Predicate>
-Buffer* first_buffer(Instance& instance, Predicate matches) {
-  const auto found = std::ranges::find_if(instance.buffers, matches);
-  return found == instance.buffers.end() ? nullptr : &*found;
-}
-
-void feed_files(Instance& instance, const Words& files) {
-  Buffer* fed = first_buffer(instance, [](auto& it) { return needs_file(it) && it.files.empty(); });
-  if (files.empty()) {
-    const Buffer* first_input =
-        first_buffer(instance, [](auto& it) { return it.role() == Role::input; });
-    if (fed != nullptr && (fed == first_input || fed == first_buffer(instance, needs_file))) {
-      fed->files = {"-"};
-    }
-    return;
-  }
-  if (const Buffer* named = first_buffer(instance, needs_file);
-      fed == nullptr && named != nullptr) {
-    fail_as(ErrorKind::arguments, "no buffer is left for '{}', since {}= names its file",
-            files.front(), named->name());
-  }
-  if (fed == nullptr) {
-    fed = first_buffer(instance, [](const Buffer& it) {
-      return accepts_file(it) && !it.spec->fill && it.files.empty();
-    });
-  }
-  if (fed == nullptr) {
-    fail_as(ErrorKind::arguments, "{} reads no FILE, but got '{}'; values are given as NAME=VALUE",
-            instance.spec->name, files.front());
-  }
-  for (const std::string& file : files) name_file(*fed, file);
-}
-
-std::string described(const std::string& name, const std::string& about) {
-  return about.empty() ? fmt::format("'{}'", name) : fmt::format("'{}' ({})", name, about);
-}
-
-void check_everything_is_given(const Instance& instance) {
-  for (const ParameterSpec& parameter : instance.spec->parameters) {
-    if (parameter.default_value || instance.parameters.find(parameter.name) != nullptr) continue;
-    fail_as(ErrorKind::arguments, "the parameter {} has no value; give it as {}=VALUE{}",
-            described(parameter.name, parameter.about), parameter.name,
-            parameter.choices.empty() ? "" : ", one of: " + listed(parameter.choices));
-  }
-  Words on_standard_input;
-  for (const Buffer& buffer : instance.buffers) {
-    if (needs_file(buffer) && buffer.files.empty()) {
-      fail_as(ErrorKind::arguments, "the {} {} has no file; give it as {}=FILE",
-              role_name(buffer.role()), described(buffer.name(), buffer.spec->about),
-              buffer.name());
-    }
-    if (contains(buffer.files, "-")) on_standard_input.push_back(buffer.name());
-  }
-  if (on_standard_input.size() > 1) {
-    fail_as(ErrorKind::arguments, "'{}' and '{}' cannot both read standard input",
-            on_standard_input[0], on_standard_input[1]);
   }
 }
 
@@ -178,15 +90,11 @@ Instance instantiate(std::shared_ptr<const Spec> spec, const std::vector<std::st
   Instance instance{.spec = std::move(spec)};
   for (const BufferSpec& buffer : instance.spec->buffers) instance.buffers.push_back({&buffer});
   for (const auto& [name, text] : values) apply_named_value(instance, name, text);
+  check_parameters_are_given(*instance.spec, instance.parameters);
   feed_files(instance, files);
-  check_everything_is_given(instance);
   settle_parameters(*instance.spec, instance.parameters);
   check_requirements(*instance.spec, instance.parameters);
-  for (Buffer& buffer : instance.buffers) {
-    resolve_type(buffer, instance.parameters);
-    const auto& list = buffer.spec->default_list;
-    if (list && buffer.files.empty()) buffer.files = {*list};
-  }
+  for (Buffer& buffer : instance.buffers) resolve_type(buffer, instance.parameters);
   check_inputs_go_in_step(instance);
   check_swapped_types(instance);
   return instance;
@@ -195,13 +103,9 @@ Instance instantiate(std::shared_ptr<const Spec> spec, const std::vector<std::st
 void check_requirements(const Spec& spec, const Scope& scope) {
   for (const auto& [that, message] : spec.requirements) {
     if (!that.is_known(scope) || that.holds(scope)) continue;
-    Words values;
-    for (const std::string& name : that.names()) {
-      values.push_back(fmt::format("{} = {}", name, to_text(*scope.find(name))));
-    }
     fail_as(ErrorKind::arguments, "{}{}",
             message.empty() ? fmt::format("{} requires that {}", spec.name, that.text()) : message,
-            values.empty() ? "" : fmt::format(" ({})", listed(values)));
+            that.names().empty() ? "" : fmt::format(" ({})", that.values_in(scope)));
   }
 }
 

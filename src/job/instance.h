@@ -8,12 +8,11 @@
 #include <utility>
 #include <vector>
 
+#include "job/buffer_kinds.h"
 #include "job/signature.h"
 #include "job/spec.h"
 
 namespace clyoke::job {
-
-enum class Content : std::uint8_t { numbers, structs, lines, bytes, graph };
 
 /// A buffer with its parameters filled in.
 struct Buffer {
@@ -26,6 +25,8 @@ struct Buffer {
   Direction direction = Direction::out;
   /// The files that the user named for it, or for a table perhaps an inline list.
   std::vector<std::string> files;
+  /// An input that was given no file has those of the first, whose header may name it.
+  bool borrows_files = false;
 
   const std::string& name() const { return spec->name; }
   Role role() const { return spec->role; }

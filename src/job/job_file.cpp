@@ -164,7 +164,7 @@ Words read_sources(const Setting& root, const Folder& folder) {
 }
 
 Words read_columns(const Setting& root, const Spec& spec) {
-  Words valid = {"file", "line", "text"};
+  Words valid = {"file", "line", "text", "index"};
   for (const BufferSpec& buffer : spec.buffers) {
     for (const auto& part : parts_of(buffer, declared_content(buffer))) valid.push_back(part.name);
   }
@@ -177,8 +177,10 @@ void check_shape_of_job(const Setting& root, const Spec& spec) {
   const bool stream = spec.is_stream();
   for (const BufferSpec& buffer : spec.buffers) {
     if (stream && buffer.role == Role::state) {
-      fail_at(buffer.origin, "a job with an input has no state; make '{}' a total or scratch",
-              buffer.name);
+      fail_at(buffer.origin,
+              "a job with an input has no state; make '{}' a total or scratch, or make '{}' a "
+              "table to keep it whole on a device",
+              buffer.name, std::ranges::find(spec.buffers, Role::input, &BufferSpec::role)->name);
     }
     if (!stream && (buffer.role == Role::output || buffer.role == Role::total)) {
       fail_at(buffer.origin, "the {} '{}' needs an input; or make it a state with save = true",

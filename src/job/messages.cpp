@@ -35,6 +35,10 @@ std::string listed(const Words& words) {
   return text;
 }
 
+std::string described(const std::string& name, const std::string& about) {
+  return about.empty() ? fmt::format("'{}'", name) : fmt::format("'{}' ({})", name, about);
+}
+
 std::string nearest_spelling(std::string_view word, const Words& valid) {
   if (word.size() > longest_compared_word) return "";
   const std::string* nearest = nullptr;

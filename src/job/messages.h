@@ -28,6 +28,9 @@ Words names_of(const Items& items) {
 /// "a, b, c".
 std::string listed(const Words& words);
 
+/// "'name' (about)", or "'name'" alone.
+std::string described(const std::string& name, const std::string& about);
+
 /// "; did you mean 'x'?" if one of `valid` is close to `word`, or else nothing.
 std::string nearest_spelling(std::string_view word, const Words& valid);
 

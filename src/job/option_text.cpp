@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "job/messages.h"
+#include "job/value.h"
 
 namespace clyoke::job {
 namespace {
@@ -21,10 +22,9 @@ std::vector<std::string> split_at(char separator, const std::string& text) {
 }
 
 std::optional<double> number_in(const std::string& text) {
-  double number = 0;
-  const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_number = status == std::errc() && end == text.data() + text.size();
-  return is_number && std::isfinite(number) ? std::optional(number) : std::nullopt;
+  const auto number = parse_number(text);
+  if (!number || !std::isfinite(to_double(*number))) return std::nullopt;
+  return to_double(*number);
 }
 
 std::vector<std::string> evenly_spaced(const std::string& name, const std::string& text) {

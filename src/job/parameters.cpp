@@ -29,6 +29,13 @@ void check_bound(const ParameterSpec& parameter, const Scope& scope, bool is_low
   }
 }
 
+std::string advice_on_missing(const Spec& spec, const ParameterSpec& parameter) {
+  if (!parameter.choices.empty()) return ", one of: " + listed(parameter.choices);
+  const bool may_mean_count =
+      spec.is_bare && contains({"n", "N", "len", "length", "size", "numElements"}, parameter.name);
+  return may_mean_count ? ", or call it 'count' if it is the number of records" : "";
+}
+
 }  // namespace
 
 Value parse_parameter(const ParameterSpec& parameter, const std::string& text) {
@@ -58,6 +65,15 @@ std::int64_t parse_tuning(const TuningSpec& tuning, const std::string& text) {
   }
   fail_as(ErrorKind::arguments, "the tuning value {} cannot be '{}' (values: {})", tuning.name,
           text, listed(values));
+}
+
+void check_parameters_are_given(const Spec& spec, const Scope& scope) {
+  for (const ParameterSpec& parameter : spec.parameters) {
+    if (parameter.default_value || scope.find(parameter.name) != nullptr) continue;
+    fail_as(ErrorKind::arguments, "the parameter {} has no value; give it as {}=VALUE{}",
+            described(parameter.name, parameter.about), parameter.name,
+            advice_on_missing(spec, parameter));
+  }
 }
 
 void settle_parameters(const Spec& spec, Scope& scope) {

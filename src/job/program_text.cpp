@@ -5,7 +5,6 @@
 
 #include "job/includes.h"
 #include "job/messages.h"
-#include "job/parameters.h"
 #include "job/placeholders.h"
 #include "job/tokens.h"
 #include "job/value.h"
@@ -13,23 +12,10 @@
 namespace clyoke::job {
 namespace {
 
-/// The largest of the values that is not above the wish, or else the smallest.
-std::int64_t tuning_for(const TuningSpec& tuning, const Target& target, const Scope& scope) {
-  const Expression& expression = target.is_cpu ? tuning.cpu : tuning.gpu;
-  const Value wish = expression.evaluate(scope);
-  if (is_word(wish)) expression.fail("a tuning value must be a number");
-  std::int64_t best = std::ranges::min(tuning.values);
-  for (const std::int64_t value : tuning.values) {
-    if (at_most(value, wish)) best = std::max(best, value);
-  }
-  return best;
-}
-
 std::string magnitude_literal(double size) {
   if (std::isnan(size)) return "NAN";
   if (std::isinf(size)) return "INFINITY";
-  const std::string text = to_text(size);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  return real_text(size);
 }
 
 std::string opencl_literal(const Value& value) {
@@ -73,24 +59,6 @@ std::string definition_of(const std::string& name, const Expression& expression,
 }
 
 }  // namespace
-
-void choose_tuning(const Instance& instance, const Target& target, Scope& scope) {
-  const Spec& spec = *instance.spec;
-  scope.set("device_units", std::int64_t{target.units});
-  scope.set("device_lanes", std::int64_t{target.lanes});
-  for (const auto& [name, value] : instance.pinned_tuning) scope.set(name, value);
-  settle_parameters(spec, scope);
-  for (const TuningSpec& tuning : spec.tuning) {
-    if (scope.find(tuning.name) != nullptr) continue;
-    scope.set(tuning.name, tuning_for(tuning, target, scope));
-  }
-  settle_parameters(spec, scope);
-}
-
-void set_tuning(const Instance& instance, const Target& target, Scope& scope) {
-  choose_tuning(instance, target, scope);
-  check_requirements(*instance.spec, scope);
-}
 
 std::string program_text(const Instance& instance, const Target& target, const Scope& scope) {
   const Spec& spec = *instance.spec;

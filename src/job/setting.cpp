@@ -13,11 +13,6 @@ constexpr std::size_t largest_job_file = std::size_t{256} << 10;
 /// toml++ recurses once for each part of a dotted key, and sets no limit of its own.
 constexpr std::ptrdiff_t most_dots = 10'000;
 
-std::string real_text(double number) {
-  const std::string text = to_text(number);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
 std::vector<Setting> settings_in(const toml::table& table, const std::string& file);
 
 Setting setting_from(const toml::node& node, std::string_view key, const std::string& file) {

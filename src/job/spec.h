@@ -70,6 +70,7 @@ struct BufferSpec {
   Combine combine = Combine::sum;
   /// May hold `{parameter}`, or be an expression that yields a word.
   std::string direction;
+  /// The names of a row's values: in the header that is read, or in the one that is written.
   std::vector<std::string> columns;
   /// The inline list that a table holds unless the user gives another.
   std::optional<std::string> default_list;

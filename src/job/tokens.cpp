@@ -64,6 +64,7 @@ Token symbol_token(std::string_view rest) {
   if (rest.front() == '=') throw Mistake("a lone '=' does not compare; write '=='");
   if (rest.front() == '%') throw Mistake("there is no '%'; write mod(a, b)");
   if (rest.front() == '!') throw Mistake("there is no '!'; write 'a == false'");
+  if (rest.front() == '[') throw Mistake("there is no indexing; name a buffer of one value alone");
   throw Mistake(fmt::format("unexpected '{}'", rest.substr(0, rest.find_first_of(blanks))));
 }
 
@@ -80,6 +81,8 @@ void check_alternation(const std::vector<Token>& tokens) {
     const bool starts_value = token.kind != Token::Kind::symbol || token.text == "(";
     const bool is_sign = token.text == "-" || token.text == "+";
     if (starts_value != wants_value && !is_sign) {
+      if (token.text == "and" || token.text == "or")
+        throw Mistake("write '&&' for 'and', and '||' for 'or'");
       throw Mistake(fmt::format("{} is missing before '{}'",
                                 wants_value ? "a value" : "an operator", token.text));
     }
@@ -116,6 +119,22 @@ void check_nesting(const std::vector<Token>& tokens) {
 }
 
 }  // namespace
+
+std::string in_context(std::string_view text, std::string_view problem) {
+  constexpr std::size_t longest_quote = 100;
+  return fmt::format("in \"{}{}\": {}", text.substr(0, longest_quote),
+                     text.size() > longest_quote ? "..." : "", problem);
+}
+
+Words names_among(const std::vector<Token>& tokens) {
+  Words names;
+  for (const Token& token : tokens) {
+    if (token.kind == Token::Kind::name && !contains(names, token.text)) {
+      names.push_back(token.text);
+    }
+  }
+  return names;
+}
 
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text.front()) && std::ranges::all_of(text, is_name_letter);

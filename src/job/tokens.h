@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "job/expression.h"
+#include "job/value.h"
 
 namespace clyoke::job {
 
@@ -17,6 +17,9 @@ inline constexpr std::size_t deepest_expression = 32;
 struct Mistake : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+/// `problem`, after a quote of the expression `text`.
+std::string in_context(std::string_view text, std::string_view problem);
 
 struct Token {
   enum class Kind : std::uint8_t { name, literal, function, symbol };
@@ -29,6 +32,9 @@ struct Token {
   bool is_operand() const { return kind == Kind::name || kind == Kind::literal; }
   bool is_equality() const { return text == "==" || text == "!="; }
 };
+
+/// Each name once, in order.
+std::vector<std::string> names_among(const std::vector<Token>& tokens);
 
 bool is_identifier(std::string_view text);
 

@@ -127,4 +127,9 @@ std::string to_text(const Value& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
+std::string real_text(double number) {
+  const std::string text = to_text(number);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
 }  // namespace clyoke::job

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
-#include "job/expression.h"
+#include "clyoke/scalar.h"
 
 namespace clyoke::job {
+
+/// A number with all its 64 bits, or the word that a parameter with `choices` stands at. Booleans
+/// are 0 and 1.
+using Value = std::variant<std::int64_t, std::uint64_t, double, std::string>;
 
 /// From here on, a double may be a rounded integer.
 inline constexpr double exact_integer_limit = 0x1p53;
@@ -28,5 +37,17 @@ Value simplest_value(double number);
 
 /// Whether the number `a` is at most the number `b`, exactly.
 bool at_most(const Value& a, const Value& b);
+
+/// `value` as the bytes of a `type`. Throws ErrorKind::arguments, naming `what`, if it does not
+/// fit.
+std::vector<std::byte> encode(const Value& value, Scalar type, std::string_view what);
+
+/// The value that `bytes` hold as a `type`.
+Value decode(const std::byte* bytes, Scalar type);
+
+std::string to_text(const Value& value);
+
+/// Text that does not read back as an integer: "2.0" for 2.
+std::string real_text(double number);
 
 }  // namespace clyoke::job

@@ -88,6 +88,7 @@ void take_sizes(Message& message, job::Scope& scope) {
 
 void put_outcome(Message& message, const run::MemberOutcome& outcome) {
   message.put(outcome.steps).put(outcome.stepping_s).put(outcome.failed_to_converge);
+  message.put_text(outcome.last_test);
   message.put(outcome.had_checkpoint).put(outcome.warnings.size()).put(outcome.files.size());
   for (const std::string& warning : outcome.warnings) message.put_text(warning);
   for (const std::filesystem::path& file : outcome.files) message.put_text(file.native());
@@ -95,7 +96,7 @@ void put_outcome(Message& message, const run::MemberOutcome& outcome) {
 
 run::MemberOutcome take_outcome(Message& message) {
   run::MemberOutcome outcome{message.take<std::uint64_t>(), message.take<double>(),
-                             message.take<bool>()};
+                             message.take<bool>(), message.take_text()};
   outcome.had_checkpoint = message.take<bool>();
   outcome.warnings.resize(message.take<std::size_t>());
   outcome.files.resize(message.take<std::size_t>());

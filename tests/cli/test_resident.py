@@ -69,7 +69,9 @@ def test_until_is_tested_every_so_many_steps_and_at_the_end(clyoke, start, every
 def test_running_out_of_steps_saves_the_state(clyoke, start, strict, status):
     done = clyoke.call("run", SETTLE, start, "steps=9", f"strict={strict}", "-o", "x.npy")
     assert done.returncode == status
-    assert (b"'largest < 1' did not hold within 9 steps" in done.stderr) == (status == 1)
+    assert (b"'largest < 1' did not hold within 9 steps (largest = " in done.stderr) == (
+        status == 1
+    )
     assert_saved(clyoke, "x.npy", START / 512)
 
 

@@ -4,6 +4,7 @@
 #include "job/job_file.h"
 #include "job/option_text.h"
 #include "job/program_text.h"
+#include "job/row_condition.h"
 #include "support.h"
 
 namespace clyoke::fuzz {

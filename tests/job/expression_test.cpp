@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "job/row_condition.h"
 #include "job_support.h"
 
 namespace clyoke::job {

@@ -20,7 +20,14 @@ struct Column {
   /// The dimensions after the first, when the column is saved as an array. Such a row may span
   /// several records, or a record several rows.
   Shape row_shape;
+  /// Empty, or a name for each of the `values`.
+  std::vector<std::string> value_names;
 
+  /// What a header calls value `index` of the `count` on a line of text.
+  std::string name_of_value(std::size_t index, std::size_t count) const {
+    if (value_names.size() == count) return value_names[index];
+    return count == 1 ? name : name + '_' + std::to_string(index);
+  }
   std::size_t record_bytes() const { return values * size_of(type); }
 };
 

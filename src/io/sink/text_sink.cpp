@@ -137,7 +137,7 @@ class TextSink : public Sink {
                               most_header_names));
     }
     for (std::size_t i = 0; i < names; ++i) {
-      const std::string name = names == 1 ? column.name : fmt::format("{}_{}", column.name, i);
+      const std::string name = column.name_of_value(i, names);
       header_ += name.find(separator_) == std::string::npos ? name : '"' + name + '"';
       header_ += separator_;
     }

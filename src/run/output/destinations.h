@@ -20,9 +20,9 @@ struct Result {
   bool is_bytes = false;
   /// Its one row is the whole array.
   bool is_single_record = false;
-  /// `file`, `line` and `text` are written only when asked for.
+  /// `file`, `line`, `text` and `index` are written only when asked for.
   bool is_optional = false;
-  /// For such a column that describes the winners of a total: the total's name.
+  /// For such a column that describes the rows of a total: the total's name.
   std::string owner;
 };
 

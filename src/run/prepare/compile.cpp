@@ -6,6 +6,7 @@
 #include <map>
 
 #include "job/bare.h"
+#include "job/cuda_advice.h"
 #include "run/inbox.h"
 #include "run/refusals.h"
 
@@ -66,6 +67,16 @@ void ask_compiler(device::Device& device, const std::string& text,
   }
 }
 
+std::shared_ptr<const device::Program> build_with_advice(device::Device& device,
+                                                         const std::string& text) {
+  try {
+    return device.program(text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
+  }
+}
+
 job::Passing passing_of(device::AddressSpace space) {
   switch (space) {
     case device::AddressSpace::global:
@@ -102,7 +113,7 @@ job::Target target_of(const device::Info& info) {
 }
 
 Compiled compile(device::Device& device, const std::string& text) {
-  Compiled compiled{device.program(text)};
+  Compiled compiled{build_with_advice(device, text)};
   std::map<std::string, TypeFacts> unknown;
   for (const device::KernelInfo& kernel : compiled.program->kernels()) {
     for (const device::ArgumentInfo& argument : kernel.arguments) {

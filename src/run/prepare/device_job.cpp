@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "job/unwritten.h"
 #include "run/prepare/shapes.h"
 
 namespace clyoke::run {
@@ -73,6 +74,11 @@ void DeviceJob::prepare(const Tuning& tuning) {
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);
+  std::set<std::size_t> written;
+  for (const auto& [part, is_written] : taken_) {
+    if (is_written) written.insert(part.buffer);
+  }
+  job::check_results_are_written(*job_->instance.spec, written);
 
   if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
   const auto lane = device_->borrow_lane(device::Timing::none);

@@ -65,9 +65,9 @@ void name_known_shapes(const job::Instance& instance, job::Scope& scope) {
   for (bool found = true; found;) {
     found = false;
     for (const job::Buffer& buffer : instance.buffers) {
-      const bool is_streamed =
-          buffer.role() == job::Role::input || buffer.role() == job::Role::output;
-      if (is_streamed || !buffer.files.empty() || is_known(buffer.name() + "_count")) continue;
+      if (job::is_streamed(buffer.role()) || !buffer.files.empty() ||
+          is_known(buffer.name() + "_count"))
+        continue;
       if (!std::ranges::all_of(buffer.spec->shape, is_determined)) continue;
       name_shape(buffer, shape_of(buffer, scope), scope);
       found = true;
@@ -83,21 +83,27 @@ std::size_t scalars_per_element(const job::Buffer& buffer) {
   return buffer.content == job::Content::structs ? buffer.element_size : buffer.type.lanes;
 }
 
+std::optional<std::uint64_t> stated_width(const job::Buffer& buffer, const job::Scope& scope) {
+  if (buffer.spec->width) return buffer.spec->width->size(scope);
+  if (buffer.spec->columns.empty()) return std::nullopt;
+  return std::max(buffer.spec->columns.size() / buffer.type.lanes, 1UL);
+}
+
 std::uint64_t width_for_file(const job::Buffer& buffer, const io::Shape& row_shape,
                              const job::Scope& scope) {
-  const job::BufferSpec& spec = *buffer.spec;
+  const auto stated = stated_width(buffer, scope);
   const std::uint64_t lanes = scalars_per_element(buffer);
   const std::uint64_t in_row = io::values_in(row_shape);
-  const std::uint64_t width = spec.width ? spec.width->size(scope) : std::max(in_row / lanes, 1UL);
+  const std::uint64_t width = stated.value_or(std::max(in_row / lanes, 1UL));
   const bool fits = row_shape.empty() || in_row == checked_product(width, lanes, buffer);
   if (width == 0 || !fits) {
-    const std::string wanted = spec.width  ? std::to_string(width * lanes)
+    const std::string wanted = stated      ? std::to_string(width * lanes)
                                : lanes > 1 ? fmt::format("a multiple of {}", lanes)
                                            : "at least 1";
     throw Error(ErrorKind::input, fmt::format("{} has {} values in a row, but '{}' takes {}",
                                               buffer.files.front(), in_row, buffer.name(), wanted));
   }
-  return spec.single_values ? 1 : width;
+  return buffer.spec->single_values ? 1 : width;
 }
 
 void pad_triples(const job::Buffer& buffer, std::byte* elements, std::uint64_t count) {

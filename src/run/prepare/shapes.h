@@ -36,6 +36,9 @@ std::uint64_t named_size(const job::Scope& scope, const std::string& name);
 /// The scalars in one element. A struct counts as its bytes.
 std::size_t scalars_per_element(const job::Buffer& buffer);
 
+/// The elements in a row, if the buffer's `width` or `columns` gives them.
+std::optional<std::uint64_t> stated_width(const job::Buffer& buffer, const job::Scope& scope);
+
 /// The elements in each record of a file whose rows have `row_shape`. Throws ErrorKind::input if
 /// the job states a width or a vector type that they do not match.
 std::uint64_t width_for_file(const job::Buffer& buffer, const io::Shape& row_shape,

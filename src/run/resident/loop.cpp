@@ -71,14 +71,14 @@ Loop::Queued Loop::send(std::shared_ptr<Stretch> stretch) {
   return {std::move(stretch), std::move(end)};
 }
 
-bool Loop::until_holds(const Stretch& stretch) const {
-  job::Scope scope(&stepper_->job().scope());
-  scope.set("step", stretch.end - 1);
+bool Loop::until_holds(const Stretch& stretch) {
+  last_test_ = job::Scope(&stepper_->job().scope());
+  last_test_.set("step", stretch.end - 1);
   for (const std::size_t index : watched_) {
     const job::Buffer& buffer = stepper_->job().job().instance.buffers[index];
-    scope.set(buffer.name(), job::decode(stretch.copies.at(index).get(), buffer.type.scalar));
+    last_test_.set(buffer.name(), job::decode(stretch.copies.at(index).get(), buffer.type.scalar));
   }
-  return until_->holds(scope);
+  return until_->holds(last_test_);
 }
 
 std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& wants_state,
@@ -118,7 +118,7 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
   last->is_final = true;
   last->stepping_s = stepping_s;
   send(last).done.get();
-  return LoopEnd{last, must_converge_ && !converged};
+  return LoopEnd{last, must_converge_ && !converged, until_ ? until_->values_in(last_test_) : ""};
 }
 
 }  // namespace clyoke::run

@@ -6,6 +6,7 @@
 #include <future>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "run/resident/loop_start.h"
@@ -20,6 +21,8 @@ struct LoopEnd {
   std::shared_ptr<const Stretch> last;
   /// `until` never held, though the job demands it.
   bool failed_to_converge = false;
+  /// What its last test saw, as "moved = 3".
+  std::string last_test;
 };
 
 /// Drives a Stepper to its end through the device's feeder. It keeps a few stretches queued, and so
@@ -53,7 +56,7 @@ class Loop {
   bool is_snapshot(std::uint64_t step) const;
   std::shared_ptr<Stretch> plan_next(std::uint64_t begin) const;
   Queued send(std::shared_ptr<Stretch> stretch);
-  bool until_holds(const Stretch& stretch) const;
+  bool until_holds(const Stretch& stretch);
 
   std::shared_ptr<Stepper> stepper_;
   std::shared_ptr<StretchQueue> queue_;
@@ -65,6 +68,7 @@ class Loop {
   std::vector<std::size_t> watched_;
   std::uint64_t check_every_ = 1;
   bool must_converge_ = false;
+  job::Scope last_test_;
 };
 
 }  // namespace clyoke::run

@@ -211,7 +211,7 @@ MemberOutcome MemberFiles::finish(const MemberShape& shape, const LoopEnd& end) 
   }
   if (series_) series_->complete({});
 
-  MemberOutcome outcome{end.last->end, end.last->stepping_s, end.failed_to_converge};
+  MemberOutcome outcome{end.last->end, end.last->stepping_s, end.failed_to_converge, end.last_test};
   outcome.files = journal_->publish();
   outcome.had_checkpoint = journal_->has_checkpoint();
   for (std::size_t i = 0; i < cells.size(); ++i) {

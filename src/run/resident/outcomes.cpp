@@ -38,6 +38,8 @@ void Outcomes::restore_from(const Checkpoint& checkpoint) {
         checkpoint.number(member_field(member, "steps")),
         static_cast<double>(checkpoint.number(member_field(member, "microseconds"))) / 1e6,
         checkpoint.has(member_field(member, "unconverged"))};
+    if (outcome.failed_to_converge)
+      outcome.last_test = checkpoint.text(member_field(member, "unconverged"));
     for (const auto& [number, text] : checkpoint.under(member_field(member, "warning/"))) {
       outcome.warnings.emplace_back(text);
     }
@@ -62,8 +64,8 @@ void Outcomes::record(std::size_t member, const MemberOutcome& outcome) {
     checkpoint_.set(member_field(member, fmt::format("warning/{}", i)), outcome.warnings[i]);
   }
   if (!outcome.failed_to_converge) return;
-  unconverged_[member] = outcome.steps;
-  checkpoint_.set(member_field(member, "unconverged"), std::string());
+  unconverged_[member] = {outcome.steps, outcome.last_test};
+  checkpoint_.set(member_field(member, "unconverged"), outcome.last_test);
 }
 
 void Outcomes::add(std::size_t member, const MemberOutcome& outcome) {
@@ -97,12 +99,13 @@ void Outcomes::conclude() {
     journal_->publish();
   }
   if (unconverged_.empty()) return;
-  const auto [member, steps] = *unconverged_.begin();
+  const auto& [member, end] = *unconverged_.begin();
+  const auto& [steps, last_test] = end;
   const std::size_t others = unconverged_.size() - 1;
-  monitor_.fall_short(
-      fmt::format("{}'{}' did not hold within {} steps{}; the last state is saved",
-                  members_.prefix(member), members_.spec().loop->until->text(), steps,
-                  others == 0 ? "" : fmt::format(", nor for {} other members", others)));
+  monitor_.fall_short(fmt::format(
+      "{}'{}' did not hold within {} steps{}{}; the last state is saved", members_.prefix(member),
+      members_.spec().loop->until->text(), steps, last_test.empty() ? "" : " (" + last_test + ")",
+      others == 0 ? "" : fmt::format(", nor for {} other members", others)));
 }
 
 }  // namespace clyoke::run

@@ -16,6 +16,8 @@ struct MemberOutcome {
   std::uint64_t steps = 0;
   double stepping_s = 0;
   bool failed_to_converge = false;
+  /// What `until` last saw.
+  std::string last_test;
   std::vector<std::string> warnings;
   /// Those of its files that may not be on the disk yet.
   std::vector<std::filesystem::path> files;
@@ -55,8 +57,8 @@ class Outcomes {
   bool has_unsaved_members_ = false;
   std::vector<bool> is_finished_;
   std::size_t count_ = 0;
-  /// The steps of those that did not converge.
-  std::map<std::size_t, std::uint64_t> unconverged_;
+  /// The steps and the last test of those that did not converge.
+  std::map<std::size_t, std::pair<std::uint64_t, std::string>> unconverged_;
 };
 
 }  // namespace clyoke::run

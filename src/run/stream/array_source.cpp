@@ -7,6 +7,7 @@
 
 #include "clyoke/error.h"
 #include "io/source/store/bytes.h"
+#include "job/buffer_files.h"
 #include "run/prepare/shapes.h"
 #include "run/stream/layout.h"
 #include "run/stream/source.h"
@@ -211,6 +212,31 @@ void check_same_rows(const job::Buffer& buffer, const io::Shape& row_shape, io::
                   buffer.files[0], fmt::join(row_shape, ", "), fmt::join(others, ", ")));
 }
 
+/// Inputs that have the same files each take their own columns, if the header names them all.
+io::ArrayRequest request_for_input(const LoadedJob& job, const job::Buffer& input,
+                                   const io::ReadContext& context) {
+  const auto columns_of = [](const job::Buffer& buffer) {
+    return buffer.spec->columns.empty() ? std::vector{buffer.name()} : buffer.spec->columns;
+  };
+  io::ArrayRequest own = job.array_request(input);
+  io::ArrayRequest all{own.type, own.format};
+  const job::Buffer* borrower = nullptr;
+  for (const job::Buffer& other : job.instance.buffers) {
+    if (other.role() != job::Role::input || other.files != input.files) continue;
+    std::ranges::copy(columns_of(other), std::back_inserter(all.columns));
+    if (other.borrows_files && borrower == nullptr) borrower = &other;
+  }
+  if (all.columns == columns_of(input)) return own;
+  if (io::has_named_columns(input.files.front(), all, context)) {
+    own.columns = columns_of(input);
+  } else if (borrower != nullptr) {
+    job::refuse_for_lack_of_file(
+        *borrower,
+        fmt::format(", or give one CSV file whose header names {}", fmt::join(all.columns, ", ")));
+  }
+  return own;
+}
+
 }  // namespace
 
 OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
@@ -222,7 +248,7 @@ OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
     if (buffer.role() != job::Role::input) continue;
     io::ArrayInput input;
     if (buffer.content == job::Content::numbers) {
-      input = io::open_array(buffer.files, job.array_request(buffer), context);
+      input = io::open_array(buffer.files, request_for_input(job, buffer, context), context);
     } else {
       input.store = io::open_bytes(buffer.files, context);
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <numeric>
 
 #include "clyoke/error.h"
 #include "run/prepare/shapes.h"
@@ -171,6 +172,7 @@ void Committer::finish() {
   has_unsaved_work_ = false;
   std::vector<io::Cells> cells(results_.all.size());
   std::deque<TextCells> joined;
+  std::deque<std::vector<std::uint64_t>> indices;
   const auto join = [&](std::optional<std::size_t> result, const std::vector<std::string>& texts) {
     if (!reads(result)) return;
     TextCells& column = joined.emplace_back();
@@ -179,6 +181,11 @@ void Committer::finish() {
   };
   for (const Tally& tally : tallies_) {
     cells[tally.columns.result] = cells_in(tally.total.values());
+    if (reads(tally.columns.index)) {
+      auto& numbers = indices.emplace_back(*results_.all[tally.columns.index].rows);
+      std::iota(numbers.begin(), numbers.end(), 0);
+      cells[tally.columns.index] = cells_in(numbers);
+    }
     if (tally.columns.at) cells[*tally.columns.at] = cells_in(tally.total.winners());
     if (const auto& origin = tally.columns.origin) {
       cells[origin->line] = cells_in(tally.lines);

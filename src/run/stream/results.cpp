@@ -26,12 +26,21 @@ OriginColumns add_origin(StreamResults& results, bool is_lines, std::optional<st
   return {add("line", false), add("file", true), add("text", true)};
 }
 
+void name_values(const job::Buffer& buffer, io::Column& column) {
+  column.value_names = buffer.spec->columns;
+  if (column.value_names.empty() || column.value_names.size() == column.values) return;
+  throw Error(ErrorKind::job, fmt::format("{}: '{}' has {} values in a row, but 'columns' names {}",
+                                          buffer.spec->origin, buffer.name(), column.values,
+                                          column.value_names.size()));
+}
+
 Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSource& source) {
-  const std::uint64_t width = buffer.spec->width ? buffer.spec->width->size(job.scope) : 1;
+  const std::uint64_t width = stated_width(buffer, job.scope).value_or(1);
   job.scope.set(buffer.name() + "_width", width);
   const std::uint64_t lanes = scalars_per_element(buffer);
   Result result{{buffer.name(), buffer.content == job::Content::lines, buffer.type.scalar,
                  checked_product(width, lanes, buffer)}};
+  name_values(buffer, result.column);
   result.is_bytes =
       buffer.content == job::Content::bytes || buffer.content == job::Content::structs;
 
@@ -51,7 +60,7 @@ Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSo
                              : io::Shape{io::values_in(source.row_shape) / input_lanes};
     if (input_lanes > 1 && shape.front() == 1) shape.clear();
   }
-  if (buffer.spec->width && buffer.spec->width->text() != "1") shape.push_back(width);
+  if (buffer.spec->width ? buffer.spec->width->text() != "1" : width > 1) shape.push_back(width);
   if (lanes > 1) shape.push_back(lanes);
   return result;
 }
@@ -70,11 +79,17 @@ StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& j
   }
   Result total = whole_result(buffer, shape);
   total.column.type = Total(buffer, 0).type();
+  name_values(buffer, total.column);
 
   StreamResults::TotalColumns columns{index, *total.rows * total.column.values,
                                       add_result(results, total)};
+  columns.index = add_result(results, {.column = {"index", false, Scalar::u64},
+                                       .rows = total.rows,
+                                       .is_optional = true,
+                                       .owner = buffer.name()});
   if (!has_winners(buffer)) return columns;
   total.column.name += "_at";
+  for (std::string& name : total.column.value_names) name += "_at";
   total.column.type = Scalar::i64;
   columns.at = add_result(results, total);
   if (total.column.values == 1) {

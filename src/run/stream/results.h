@@ -26,6 +26,8 @@ struct StreamResults {
     std::size_t buffer;
     std::size_t values;
     std::size_t result;
+    /// The optional column that numbers its rows.
+    std::size_t index = 0;
     /// For a total with winners.
     std::optional<std::size_t> at;
     std::optional<OriginColumns> origin;

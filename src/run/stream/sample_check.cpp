@@ -59,6 +59,7 @@ bool agree(std::string_view one, std::string_view other, job::VectorType type) {
           "{}. A kernel sees one chunk, with records numbered from 0.\n"
           "  To read neighbouring records, write a job file and give the input a halo.\n"
           "  For a record's place in the whole input, take the argument `ulong first` and add it.\n"
+          "  To count or sum over records, write a job file with a total.\n"
           "  To see all the data at once, make it a table, or write a resident job",
           output.name(), record));
 }

@@ -8,6 +8,8 @@
 #include "clyoke/error.h"
 #include "io/source/array/binary_array.h"
 #include "io/source/array/text_array.h"
+#include "io/source/array/text_layout.h"
+#include "io/source/file/encoding.h"
 #include "io/source/file/unpack.h"
 #include "io/source/store/bytes.h"
 
@@ -19,6 +21,9 @@ ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request) {
   if (const auto format = format_of_extension(without_archive_extension(file.name())))
     return *format;
   if (file.is_special()) return ArrayFormat::tsv;
+  if (extension_of(file.name()) == ".npz") {
+    refuse_input(file.name(), "is an archive of arrays; save each one with numpy.save");
+  }
   throw Error(ErrorKind::arguments,
               fmt::format("{}: its extension names no format; pass --input-format npy, text or raw",
                           file.name()));
@@ -150,6 +155,21 @@ ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest&
   return {.row_shape = array->row_shape().value_or(Shape()),
           .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
           .store = std::move(store)};
+}
+
+bool has_named_columns(const std::string& path, const ArrayRequest& request,
+                       const ReadContext& context) {
+  constexpr std::size_t searched_bytes = std::size_t{1} << 20;
+  if (context.loans.contains(path)) return false;
+  const auto file = open_files({path}).front();
+  if (file->is_special() || !file->is_plain()) return false;
+  const ArrayFormat format = format_of_file(*file, request);
+  if (!is_text_format(format)) return false;
+  FileStream packed(file);
+  const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
+  Stream& stream = unpacked ? *unpacked : packed;
+  begin_text(stream);
+  return has_header_with(stream.peek(searched_bytes), request.columns);
 }
 
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,

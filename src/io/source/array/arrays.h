@@ -24,6 +24,10 @@ struct ArrayInput {
 ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
                       const ReadContext& context);
 
+/// Whether `path` is a text file that can be read again, with all of `request.columns` in a header.
+bool has_named_columns(const std::string& path, const ArrayRequest& request,
+                       const ReadContext& context);
+
 /// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
                  const ReadContext& context);

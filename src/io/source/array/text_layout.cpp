@@ -42,6 +42,13 @@ class LayoutFinder {
     return NumberLayout{.start = text_.size(), .first_line = head_.next_line};
   }
 
+  bool has_header() const {
+    const auto is_header = [this](const HeadRow& row) {
+      return separator_of_names(row.text).has_value();
+    };
+    return std::ranges::any_of(rows_, is_header);
+  }
+
  private:
   std::optional<char> separator_of_numbers(std::string_view text) const {
     return head_.find_separator(text, true, holds_only_numbers);
@@ -233,6 +240,10 @@ std::optional<NumberLayout> find_text_layout(std::string_view head, bool is_whol
                                              const std::vector<std::string>& columns,
                                              std::string_view name) {
   return LayoutFinder(head, columns, name).find(is_whole_file);
+}
+
+bool has_header_with(std::string_view head, const std::vector<std::string>& columns) {
+  return LayoutFinder(head, columns, "").has_header();
 }
 
 }  // namespace clyoke::io

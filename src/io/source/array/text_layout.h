@@ -32,4 +32,7 @@ std::optional<NumberLayout> find_text_layout(std::string_view head, bool is_whol
                                              const std::vector<std::string>& columns,
                                              std::string_view name);
 
+/// Whether one of the first rows of `head` is a header with all of `columns`.
+bool has_header_with(std::string_view head, const std::vector<std::string>& columns);
+
 }  // namespace clyoke::io

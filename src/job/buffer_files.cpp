@@ -1,0 +1,114 @@
+#include "job/buffer_files.h"
+
+#include "job/messages.h"
+
+namespace clyoke::job {
+namespace {
+
+bool needs_file(const Buffer& buffer) {
+  if (buffer.role() == Role::state) return buffer.spec->shape.empty();
+  return accepts_file(buffer) && !buffer.spec->default_list;
+}
+
+bool may_be_column(const Buffer& buffer) {
+  return buffer.role() == Role::input && declared_content(*buffer.spec) == Content::numbers;
+}
+
+template <class Predicate>
+Buffer* first_buffer(Instance& instance, Predicate matches) {
+  const auto found = std::ranges::find_if(instance.buffers, matches);
+  return found == instance.buffers.end() ? nullptr : &*found;
+}
+
+void feed_first_buffer(Instance& instance, const Words& files) {
+  Buffer* fed = first_buffer(instance, [](auto& it) { return needs_file(it) && it.files.empty(); });
+  if (files.empty()) {
+    const Buffer* first_input =
+        first_buffer(instance, [](auto& it) { return it.role() == Role::input; });
+    if (fed != nullptr && (fed == first_input || fed == first_buffer(instance, needs_file))) {
+      fed->files = {"-"};
+    }
+    return;
+  }
+  if (const Buffer* named = first_buffer(instance, needs_file);
+      fed == nullptr && named != nullptr) {
+    fail_as(ErrorKind::arguments, "no buffer is left for '{}', since {}= names its file",
+            files.front(), named->name());
+  }
+  if (fed == nullptr) {
+    fed = first_buffer(instance, [](const Buffer& it) {
+      return accepts_file(it) && !it.spec->fill && it.files.empty();
+    });
+  }
+  if (fed == nullptr) {
+    fail_as(ErrorKind::arguments, "{} reads no FILE, but got '{}'; values are given as NAME=VALUE",
+            instance.spec->name, files.front());
+  }
+  for (const std::string& file : files) name_file(*fed, file);
+  if (!may_be_column(*fed) || contains(files, "-")) return;
+  for (Buffer& other : instance.buffers) {
+    if (!may_be_column(other) || !other.files.empty()) continue;
+    other.files = files;
+    other.borrows_files = true;
+  }
+}
+
+}  // namespace
+
+bool accepts_file(const Buffer& buffer) {
+  const Role role = buffer.role();
+  return role == Role::input || role == Role::table || role == Role::state;
+}
+
+void name_file(Buffer& buffer, const std::string& file) {
+  const std::string& name = buffer.name();
+  if (buffer.role() == Role::scratch) {
+    fail_as(ErrorKind::arguments, "'{}' is scratch memory, which takes no file", name);
+  }
+  if (!accepts_file(buffer)) {
+    fail_as(ErrorKind::arguments,
+            "'{0}' is written by the job; to save it, use -o {0}={1}, and to read it from a file, "
+            "make it an input, which a bare kernel does with const",
+            name, file);
+  }
+  if (file.empty()) fail_as(ErrorKind::arguments, "{}= names no file", name);
+  if (!buffer.files.empty() && buffer.role() != Role::input) {
+    fail_as(ErrorKind::arguments, "the {} '{}' takes one file, but got {} and {}",
+            role_name(buffer.role()), name, buffer.files.front(), file);
+  }
+  if (buffer.spec->type == "struct" &&
+      (file.ends_with(".npy") || file.ends_with(".csv") || file.ends_with(".tsv"))) {
+    fail_as(ErrorKind::arguments,
+            "'{}' holds structs, which are read as raw bytes, not from {}; write them with NumPy's "
+            "tofile, or take each field as an input of numbers",
+            name, file);
+  }
+  buffer.files.push_back(file);
+}
+
+void feed_files(Instance& instance, const Words& files) {
+  feed_first_buffer(instance, files);
+  Words on_standard_input;
+  for (Buffer& buffer : instance.buffers) {
+    if (buffer.files.empty() && needs_file(buffer)) {
+      const bool is_state = buffer.role() == Role::state;
+      refuse_for_lack_of_file(buffer,
+                              is_state ? ", or give it a 'shape' or a 'fill' in the job file" : "");
+    }
+    const auto& list = buffer.spec->default_list;
+    if (buffer.files.empty() && list) buffer.files = {*list};
+    if (contains(buffer.files, "-")) on_standard_input.push_back(buffer.name());
+  }
+  if (on_standard_input.size() > 1) {
+    fail_as(ErrorKind::arguments, "'{}' and '{}' cannot both read standard input",
+            on_standard_input[0], on_standard_input[1]);
+  }
+}
+
+void refuse_for_lack_of_file(const Buffer& buffer, std::string_view alternative) {
+  fail_as(ErrorKind::arguments, "the {} {} has no file; give it as {}=FILE{}",
+          role_name(buffer.role()), described(buffer.name(), buffer.spec->about), buffer.name(),
+          alternative);
+}
+
+}  // namespace clyoke::job

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/instance.h"
+
+namespace clyoke::job {
+
+bool accepts_file(const Buffer& buffer);
+
+/// Applies `NAME=FILE`.
+void name_file(Buffer& buffer, const std::string& file);
+
+/// Applies `FILE...` and the tables' defaults, and checks that no buffer is left without a file.
+void feed_files(Instance& instance, const std::vector<std::string>& files);
+
+/// `alternative` ends the message.
+[[noreturn]] void refuse_for_lack_of_file(const Buffer& buffer, std::string_view alternative);
+
+}  // namespace clyoke::job

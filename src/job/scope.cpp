@@ -1,0 +1,24 @@
+#include "job/scope.h"
+
+#include "job/messages.h"
+
+namespace clyoke::job {
+
+void Scope::set(const std::string& name, Value value) {
+  values_.insert_or_assign(name, std::move(value));
+}
+
+const Value* Scope::find(std::string_view name) const {
+  if (const auto found = values_.find(name); found != values_.end()) return &found->second;
+  return parent_ != nullptr ? parent_->find(name) : nullptr;
+}
+
+std::vector<std::string> Scope::names() const {
+  Words names = parent_ != nullptr ? parent_->names() : Words{};
+  for (const auto& [name, value] : values_) {
+    if (parent_ == nullptr || parent_->find(name) == nullptr) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace clyoke::job
