@@ -1,0 +1,114 @@
+"""The jobs in examples/, against references that share no method with them."""
+
+import bisect
+import gzip
+import math
+import random
+import re
+
+import numpy as np
+import pytest
+from conftest import ROOT, WITH_GPU
+
+EXAMPLES = ROOT / "examples"
+REQUEST = re.compile(r'[^"]*"[^"]*" ([1-5]\d\d) \S+ "[^"]*" "[^"]*" (-|\d+\.?\d*)')
+
+
+def messy_lines(count):
+    rng = random.Random(1)
+    for _ in range(count):
+        request = rng.choice(["GET / HTTP/1.1", "GET /a 500 b HTTP/1.1", r"GET /\x22", "-", ""])
+        status = rng.choice([200] * 9 + [100, 304, 404, 599, 600, 99, "2xx", "-"])
+        agent = rng.choice(["Mozilla/5.0 (X11; Linux) 404 12.5", "curl/8.1", "-"])
+        edge = rng.choice(["-", "0.009", "0.010", "0.100", "1.000", "10.000", "3ms", "-0.5"])
+        time = edge if rng.random() < 0.2 else f"{rng.lognormvariate(-3, 2):.3f}"
+        line = (
+            f'192.0.2.1 - a b [1/Oct/2024:13:55 +0000] "{request}" {status} - "-" "{agent}" {time}'
+        )
+        yield line[: rng.randrange(len(line))] if rng.random() < 0.1 else line
+
+
+def histogram_of(lines):
+    rows = {}
+    for line in lines:
+        match = REQUEST.fullmatch(line)
+        status, time = (int(match[1]), match[2]) if match else (0, "-")
+        row = rows.setdefault(status, [status] + [0] * 8)
+        ms = 0 if time == "-" else round(1000 * float(time))
+        row[1] += 1
+        row[7 if time == "-" else 2 + bisect.bisect_right([10, 100, 1000, 10000], ms)] += 1
+        row[8] = max(row[8], ms)
+    return [list(map(str, row)) for _, row in sorted(rows.items())]
+
+
+@pytest.mark.parametrize("chunk", [37, 2500])
+def test_response_times(clyoke, chunk):
+    lines = list(messy_lines(6000))
+    clyoke.write("new.log", "\r\n".join(lines[:4000]) + "\r\n")
+    clyoke.write("old.log.gz", gzip.compress("\n".join(lines[4000:]).encode() + b"\n"))
+    header, *rows = clyoke.rows(
+        *(EXAMPLES / "response-times", "new.log", "old.log.gz", "--chunk", chunk),
+        *("--where", "requests > 0", "--header"),
+        env=WITH_GPU,
+    )
+    assert header[:3] == ["index", "requests", "under_10ms"]
+    assert rows == histogram_of(lines)
+
+
+def prices_by_integration(spot, strike, years, rate, volatility):
+    """The discounted mean of each payoff over the lognormal price at expiry."""
+    z = np.linspace(-9, 9, 6001)
+    weights = np.exp(-z * z / 2) * (z[1] - z[0]) / math.sqrt(2 * math.pi)
+    growth = np.outer(volatility * np.sqrt(years), z) + (rate - volatility**2 / 2) * years[:, None]
+    gain = spot[:, None] * np.exp(growth) - strike[:, None]
+    return [np.exp(-rate * years) * (np.maximum(sign * gain, 0) @ weights) for sign in (1, -1)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "black_scholes.cl spot=spot.npy strike=strike.npy years=years.npy",
+        "black_scholes.cl options.csv",
+        "job.toml options.csv",
+    ],
+)
+def test_options(clyoke, words):
+    rng = np.random.default_rng(1)
+    spot, strike = rng.uniform(50, 150, (2, 203))
+    years = rng.uniform(0, 3, 203)
+    spot[0], years[:2] = strike[0], 0
+    for name, values in {"spot": spot, "strike": strike, "years": years}.items():
+        np.save(clyoke.folder / name, values)
+    rows = [f'{t},"A, B",{k},{s}\n' for s, k, t in zip(spot, strike, years, strict=True)]
+    clyoke.write("options.csv", "Years,contract,Strike,Spot\n" + "".join(rows))
+    job, *files = words.split()
+    options = ["rate=0.03", "volatility=0.4", "--chunk", 45, "-o", "prices/"]
+    clyoke.run(EXAMPLES / "options" / job, *files, *options, env=WITH_GPU)
+    found = [np.load(clyoke.folder / "prices" / f"{name}.npy") for name in ("call", "put")]
+    expected = prices_by_integration(spot, strike, years, 0.03, 0.4)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=2e-4)
+
+
+def solved_directly(f, spacing):
+    along_y, along_x = (2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1) for n in f.shape)
+    matrix = np.kron(along_y, np.eye(len(along_x))) + np.kron(np.eye(len(along_y)), along_x)
+    return np.linalg.solve(matrix, spacing**2 * f.ravel()).reshape(f.shape)
+
+
+@pytest.mark.parametrize("device", ["0:0", "0:1"])
+def test_poisson(clyoke, device):
+    f = np.random.default_rng(1).normal(size=(13, 35))
+    np.save(clyoke.folder / "f.npy", f)
+    options = ["spacing=0.5", "--device", device, "-o", "u.npy", "-o", "u.png"]
+    _, report = clyoke.report(EXAMPLES / "poisson", "f.npy", *options, env=WITH_GPU)
+    np.testing.assert_allclose(np.load(clyoke.folder / "u.npy"), solved_directly(f, 0.5), atol=1e-7)
+    assert report["steps"] <= 128
+    assert (clyoke.folder / "u.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(("value", "steps"), [(np.nan, 128), (1, 5)])
+def test_poisson_does_not_pass_off_a_failure(clyoke, value, steps):
+    np.save(clyoke.folder / "f.npy", np.full((13, 35), value))
+    options = [f"steps={steps}", "--device", "0:0", "-o", "u.npy"]
+    message = clyoke.error(EXAMPLES / "poisson", "f.npy", *options, status=1)
+    assert f"did not hold within {steps} steps (unsettled = 1)" in message
