@@ -210,7 +210,7 @@ TEST_CASE("broken or ambiguous text is refused with its line") {
       {"\t2\n3\t4\n", "line 1: column 1 is empty"},
       {"N/A\n2\n", "line 1: 'N/A' is not a number"},
       {"1\n#DIV/0!\n", "line 2: '#DIV/0!'"},
-      {"a,1\nb,2\n", "line 1: 'a' is not a number"},
+      {"a,1\nb,2\n", "line 1: 'a' is not a number; every column must hold numbers"},
       {",a,b\n0,1.5,2\n1,3,4\n", "line 2: the first column has no name"},
       {"\"x\"\n\"1\" 1.5\n\"2\" 3\n", "line 2: the first column has no name"},
       {"hello\n", "line 1: 'hello' is not a row of numbers"},

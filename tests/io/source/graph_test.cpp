@@ -169,6 +169,8 @@ TEST_CASE("a malformed graph is refused with its line") {
            Case("% note\n5\n1 2\n", "line 2: '5' is not an edge"),
            Case("ann bob\nbob cy\n", "line 1: 'ann bob' is not an edge"),
            Case("0 1 0 1 1\n", "line 1: the row has 5 values"),
+           Case("a,b,cost\n1,2,NA\n2,3,0.5\n", "line 2: 'NA' is not a weight"),
+           Case("a,b,cost\n1,2,\n2,3,0.5\n", "line 2: '1,2,' has 2 values"),
            Case("from to\n1 5 7\n", "line 1: the header names 2 columns, but the first edge has 3"),
            Case("target,source,weight\n1,2\n", "line 1: the header names 3 columns"),
            Case("Title\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1\n",

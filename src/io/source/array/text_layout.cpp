@@ -119,7 +119,8 @@ class LayoutFinder {
       const TextRow row = split_row(rows_[above].text, separator);
       if (resembles_data(row, first.width) ||
           (first.width == 1 && mentions_value(row, above > 0))) {
-        refuse_as_mistyped(row, rows_[above].line);
+        refuse_first_word(row, rows_[above].line,
+                          "if the line is a title or header, start it with #");
       }
       if (row.width == first.width) break;
     }
@@ -204,12 +205,13 @@ class LayoutFinder {
 
   std::size_t end_of_last_row() const { return rows_.back().text.end() - text_.begin(); }
 
-  [[noreturn]] void refuse_as_mistyped(const TextRow& row, std::uint64_t line) const {
+  [[noreturn]] void refuse_first_word(const TextRow& row, std::uint64_t line,
+                                      std::string_view advice) const {
     const auto bad = std::ranges::find_if(
         row.cells, [](std::string_view cell) { return !cell.empty() && !is_number(cell); });
     refuse_line(name_, line,
-                fmt::format("{} is not a number; if the line is a title or header, start it with #",
-                            quote_cell(bad == row.cells.end() ? row.text : *bad)));
+                fmt::format("{} is not a number; {}",
+                            quote_cell(bad == row.cells.end() ? row.text : *bad), advice));
   }
 
   [[noreturn]] void refuse_for_lack_of_numbers(std::size_t searched) const {
@@ -220,7 +222,9 @@ class LayoutFinder {
     for (const HeadRow& row : std::span(rows_).first(searched)) {
       const auto separator = head_.find_separator(
           row.text, true, [](const TextRow& split) { return resembles_data(split, split.width); });
-      if (separator) refuse_as_mistyped(split_row(row.text, *separator), row.line);
+      if (!separator) continue;
+      refuse_first_word(split_row(row.text, *separator), row.line,
+                        "every column must hold numbers, unless the job picks columns by name");
     }
     refuse_line(
         name_, rows_[0].line,

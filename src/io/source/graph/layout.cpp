@@ -63,8 +63,17 @@ bool could_be_edge(const TextRow& row) {
   return std::ranges::count_if(row.cells, is_number) >= 2;
 }
 
-/// `header` is empty if there is none.
-void pick_edge_columns(const TextRow& header, const TextRow& first, GraphLayout& layout) {
+/// A first value that is missing must not turn weights into a column of text.
+bool holds_numbers(std::span<const TextRow> rows, std::size_t cell) {
+  const auto has_number = [&](const TextRow& row) {
+    return cell < row.width && is_number(row.cells[cell]);
+  };
+  return has_number(rows[0]) || 2 * std::ranges::count_if(rows, has_number) >= std::ssize(rows);
+}
+
+/// `header` is empty if there is none. `edges` are the first rows below it.
+void pick_edge_columns(const TextRow& header, std::span<const TextRow> edges, GraphLayout& layout) {
+  const TextRow& first = edges[0];
   const bool has_header = header.width > 0;
   layout.width = has_header ? header.width : first.width;
   if (const auto ends = find_named_ends(header)) {
@@ -77,9 +86,9 @@ void pick_edge_columns(const TextRow& header, const TextRow& first, GraphLayout&
   }
   layout.weight = column_called(header, {"weight"});
   const std::size_t next = std::max(layout.source, layout.target) + 1;
-  if (layout.weight || next >= first.width) return;
+  if (layout.weight || next >= layout.width) return;
   // NetworkX writes {} after an edge that has no attributes.
-  if (has_header ? is_number(first.cells[next]) : first.cells[next] != "{}") layout.weight = next;
+  if (has_header ? holds_numbers(edges, next) : first.cells[next] != "{}") layout.weight = next;
 }
 
 class EdgeListHead {
@@ -133,13 +142,16 @@ class EdgeListHead {
 
   GraphLayout from_first_edge(std::size_t index, char separator) const {
     const HeadRow& start = head_.rows[index];
-    const TextRow first = split_row(start.text, separator);
+    const std::span samples = std::span(head_.rows).subspan(index);
+    std::vector<TextRow> edges;
+    for (const HeadRow& sample : samples) edges.push_back(split_row(sample.text, separator));
+    const TextRow& first = edges[0];
     check_rows_above(index, first, separator);
     const TextRow header =
         index > 0 ? header_in(head_.rows[index - 1], separator, first) : TextRow();
     GraphLayout layout = {
         .separator = separator, .start = offset_of(start.text.begin()), .first_line = start.line};
-    pick_edge_columns(header, first, layout);
+    pick_edge_columns(header, edges, layout);
     if (header.width == 0 && first.width - layout.source > most_unnamed_columns) {
       refuse_line(name_, start.line,
                   fmt::format("the row has {} values, but an edge has a source, a target and "
@@ -151,7 +163,7 @@ class EdgeListHead {
         split_row(start.text, blank_separator).cells == first.cells) {
       layout.separator = blank_separator;
     }
-    for (const HeadRow& sample : std::span(head_.rows).subspan(index)) {
+    for (const HeadRow& sample : samples) {
       for (const std::string_view cell : split_row(sample.text, layout.separator).cells) {
         layout.style.learn_from(cell);
       }
