@@ -45,8 +45,13 @@ Flags::Flags(Arguments arguments, const std::string& usage, const std::string& a
     for (const auto& given : parsed.arguments()) values_[given.key()].push_back(given.value());
     words_ = parsed.unmatched();
   } catch (const cxxopts::exceptions::exception& error) {
-    throw Error(ErrorKind::arguments,
-                fmt::format("{}; see '{} --help'", in_house_style(error.what()), command));
+    const bool may_mean_parameter =
+        usage.find("NAME=VALUE") != std::string::npos &&
+        dynamic_cast<const cxxopts::exceptions::no_such_option*>(&error) != nullptr;
+    throw Error(
+        ErrorKind::arguments,
+        fmt::format("{}; see '{} --help'{}", in_house_style(error.what()), command,
+                    may_mean_parameter ? ". A job's parameter is given as NAME=VALUE" : ""));
   }
 }
 

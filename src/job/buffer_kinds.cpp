@@ -27,10 +27,6 @@ bool may_hold(Role role, Content content) {
   return content != Content::lines || is_streamed(role);
 }
 
-bool picks_a_record(const BufferSpec& buffer) {
-  return buffer.combine == Combine::argmin || buffer.combine == Combine::argmax;
-}
-
 }  // namespace
 
 Content content_of(const BufferSpec& buffer, const std::string& type) {

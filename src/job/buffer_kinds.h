@@ -18,6 +18,11 @@ constexpr bool is_streamed(Role role) {
   return role == Role::input || role == Role::output;
 }
 
+/// Whether a total also says which record won.
+inline bool picks_a_record(const BufferSpec& buffer) {
+  return buffer.combine == Combine::argmin || buffer.combine == Combine::argmax;
+}
+
 /// What a buffer of this `type` holds. Throws if that does not suit its role or its other keys.
 Content content_of(const BufferSpec& buffer, const std::string& type);
 

@@ -115,10 +115,7 @@ class NameCheck {
     const auto found = values_.find(name);
     if (found == values_.end()) {
       if (contains(parts_, name)) user.fail(fmt::format("'{}' is a buffer, not a number", name));
-      if (name == "step") user.fail("only a resident job has a 'step', and this one has an input");
-      if (name == "count" || name == "first") {
-        user.fail(fmt::format("only a job with an input has a '{}'", name));
-      }
+      if (contains({"step", "count", "first"}, name)) user.fail(for_other_shape_of_job(name));
       Words valid = user.is_name() && timing == Timing::per_launch ? parts_ : Words{};
       for (const auto& [known, when] : values_) valid.push_back(known);
       user.fail(fmt::format("unknown name '{}'{}", name, suggestion(name, valid)));

@@ -14,7 +14,7 @@ StageNames::StageNames(const Instance& instance, Stage stage, const Scope& scope
 }
 
 std::string StageNames::refusal_per_chunk(const std::string& name) const {
-  if (!instance_.spec->is_stream()) return fmt::format("only a job with an input has a '{}'", name);
+  if (!instance_.spec->is_stream()) return for_other_shape_of_job(name);
   if (stage_ == Stage::run) return "";
   return fmt::format("'{}' belongs to a chunk, and [[setup]] runs before the first", name);
 }
@@ -36,7 +36,7 @@ void StageNames::add_built_ins() {
                                     : refusal_per_chunk("first"));
   if (instance_.spec->is_stream()) {
     record_counts_.emplace_back("count");
-    add_changing("step", "only a resident job has a 'step', and this one has an input");
+    add_changing("step", for_other_shape_of_job("step"));
   } else {
     add_changing("step", stage_ == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
   }

@@ -188,3 +188,7 @@ def test_quiet_leaves_the_terminal_blank(clyoke):
 def test_a_script_gets_neither_progress_nor_a_summary(clyoke):
     done = clyoke.call("run", COMMAS, stdin=b"a,b\n")
     assert (done.returncode, done.stdout, done.stderr) == (0, b"1\n", b"")
+
+
+def test_a_parameter_given_as_an_option_is_explained(clyoke):
+    assert "parameter is given as NAME=VALUE" in clyoke.error("window-sum", "--before", 3)

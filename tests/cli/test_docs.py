@@ -15,7 +15,7 @@ from conftest import PROGRAM, ROOT, layer
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-UNCONVERTED = {"job-files.md", "resident-jobs.md", "graphs.md", "text-header.md"}
+UNCONVERTED = {"graphs.md", "text-header.md"}
 
 FENCE = re.compile(
     r"^(?P<excuse><!-- not run: .+ -->\n)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$",

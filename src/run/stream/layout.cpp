@@ -77,7 +77,7 @@ void lay_out_shaped(const DeviceJob& job, Layout& layout) {
       continue;
     }
     layout.blocks.push_back({data, Flow::down, size, identity_of(buffer)});
-    if (has_winners(buffer)) {
+    if (job::picks_a_record(*buffer.spec)) {
       layout.blocks.push_back({{index, job::Part::at},
                                Flow::down,
                                size / size_of(buffer.type.scalar) * sizeof(std::uint32_t),

@@ -87,7 +87,7 @@ StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& j
                                        .rows = total.rows,
                                        .is_optional = true,
                                        .owner = buffer.name()});
-  if (!has_winners(buffer)) return columns;
+  if (!job::picks_a_record(*buffer.spec)) return columns;
   total.column.name += "_at";
   for (std::string& name : total.column.value_names) name += "_at";
   total.column.type = Scalar::i64;

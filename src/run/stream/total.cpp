@@ -48,10 +48,6 @@ bool add_overflows(Wide& sum, Wide value) {
 
 }  // namespace
 
-bool has_winners(const job::Buffer& total) {
-  return total.spec->combine == job::Combine::argmin || total.spec->combine == job::Combine::argmax;
-}
-
 std::vector<std::byte> identity_of(const job::Buffer& total) {
   return visit_scalar(total.type.scalar, [&](auto value) {
     using Number = decltype(value);
@@ -75,7 +71,7 @@ Total::Total(const job::Buffer& buffer, std::size_t values)
       type_(buffer.spec->combine == job::Combine::sum ? widened(buffer.type.scalar)
                                                       : buffer.type.scalar),
       values_(values * size_of(type_)),
-      winners_(has_winners(buffer) ? values : 0, -1) {
+      winners_(job::picks_a_record(*buffer.spec) ? values : 0, -1) {
   if (buffer.spec->combine == job::Combine::sum) return;
   const std::vector<std::byte> identity = identity_of(buffer);
   for (std::size_t i = 0; i < values_.size(); ++i) values_[i] = identity[i % identity.size()];

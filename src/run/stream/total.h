@@ -10,8 +10,6 @@
 
 namespace clyoke::run {
 
-/// Whether a total also says which record won.
-bool has_winners(const job::Buffer& total);
 /// The value that each chunk's copy of a total starts from, as bytes.
 std::vector<std::byte> identity_of(const job::Buffer& total);
 
