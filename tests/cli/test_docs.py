@@ -219,6 +219,7 @@ FAULTY_FILES = {
     "wild.cl": kernel(INTS, "y[i << 40] = x[i];"),
     "no-const.cl": kernel("global int* x, global int* y", "y[i] = x[i];"),
     "no-space.cl": kernel("const int* x, int* y", "y[i] = x[i];"),
+    "pair.cl": kernel(INTS + ", global const int* z", "y[i] = x[i] + z[i];"),
     "local.cl": kernel(INTS + ", local int* tile", "y[i] = x[i];"),
     "factor.cl": kernel(INTS + ", int factor", "y[i] = factor * x[i];"),
     "sum.cl": kernel(INTS, "y[0] = x[0];"),
@@ -226,6 +227,11 @@ FAULTY_FILES = {
         buffers.x = { role = "input", type = "int" }
         buffers.y = { role = "total", type = "int" }
         run = [{ kernel = "f", global = [5], local = [2] }]""",
+    "no-swap.toml": """source = "sum.cl"
+        buffers.x = { role = "state", type = "int", fill = 1, save = true }
+        buffers.y = { role = "state", type = "int", fill = 1 }
+        run = [{ kernel = "f", global = [1] }]
+        loop.steps = 3""",
     "stuck.toml": """source = "sum.cl"
         buffers.x = { role = "state", type = "int", fill = 1 }
         buffers.y = { role = "state", type = "int", fill = 1, save = true }
@@ -247,7 +253,10 @@ MISTAKES = [
     "iconv -t UTF-16 n.txt | clyoke run copy.cl",
     *(f"clyoke run {name} n.txt" for name in ("index.cl", "wild.cl", "no-const.cl", "no-space.cl")),
     *(f"clyoke run {name} n.txt" for name in ("local.cl", "factor.cl", "sum.toml")),
+    "clyoke run pair.cl n.txt",
     "clyoke run stuck.toml",
+    "clyoke run no-swap.toml",
+    "python3 -c \"import numpy; numpy.savez('n.npz', [1])\"; clyoke run copy.cl n.npz",
     "clyoke run loop",
     "clyoke run loop nx=1000000 ny=1000000 -o r/",
     under_layer("clyoke run window-sum n.txt", no_fp64=True),
