@@ -87,9 +87,7 @@ class Check {
     }
     if (options_.sample) return *options_.sample;
     if (!options_.expected.empty()) return most_full_chunks * rules.largest;
-    const bool is_bytes =
-        workload_.buffer(workload_.source().first_input).content == job::Content::bytes;
-    return std::min(is_bytes ? usual_bytes : usual_records, rules.largest);
+    return std::min(workload_.streams_bytes() ? usual_bytes : usual_records, rules.largest);
   }
 
   void add(Finding finding, const DeviceInfo& device) {

@@ -54,7 +54,7 @@ std::string chunks_of(const Sample& sample) {
 }  // namespace
 
 Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules& rules) {
-  const std::uint64_t step = rules.multiple.is_required ? rules.multiple.records : 1;
+  const std::uint64_t step = rules.step();
   const auto whole_steps = [step](std::uint64_t count) {
     return std::max(count / step, 1UL) * step;
   };

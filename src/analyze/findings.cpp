@@ -9,6 +9,9 @@
 namespace clyoke::analyze {
 namespace {
 
+constexpr const char* index_advice =
+    "Check the kernel's indices against the buffer's size; --deep finds the line.";
+
 std::string name_of_part(const job::Buffer& buffer, job::Part part) {
   const std::vector<job::NamedPart> parts = job::parts_of(*buffer.spec, buffer.content);
   return std::ranges::find(parts, part, &job::NamedPart::part)->name;
@@ -28,7 +31,7 @@ std::string stray_read_advice(const job::Buffer& buffer, Zone zone) {
     return "Write each value before reading it, or give the buffer a fill in the job file.";
   }
   if (buffer.role() != job::Role::input || buffer.content == job::Content::lines) {
-    return "Check the kernel's indices against the buffer's size; --deep finds the line.";
+    return index_advice;
   }
   return "A kernel sees one chunk. To read neighbouring records, give the input a halo = [before, "
          "after] in a job file; record i is then at before + i.";
@@ -42,8 +45,7 @@ Finding stray_write_finding(const Workload& workload, const StrayWrite& write) {
   const std::string name = name_of_part(buffer, spot.part.part);
   const std::int64_t element = element_bytes(buffer, spot.part.part);
   const bool is_after = spot.zone == Zone::after;
-  std::string advice =
-      "Check the kernel's indices against the buffer's size; --deep finds the line.";
+  std::string advice = index_advice;
   if (is_after && write.was_rounded_up) {
     advice =
         "The range was rounded up to whole work-groups, so the spare work-items must return, as "

@@ -128,6 +128,7 @@ class Diagnosis {
 }  // namespace
 
 void name_limit(Report& report) {
+  if (report.devices.empty()) return;
   Verdict verdict = Diagnosis(report).verdict();
   report.limit = verdict.limit;
   report.advice = std::move(verdict.advice);

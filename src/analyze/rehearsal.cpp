@@ -17,7 +17,7 @@ constexpr std::uint32_t common_cpu_lanes = 8;
 std::uint64_t tiny_size(const Workload& workload) {
   if (!workload.is_stream()) return tiny_steps;
   const auto fitting = static_cast<std::uint64_t>(tiny_bytes / workload.record_bytes()) | 1;
-  if (workload.buffer(workload.source().first_input).content == job::Content::bytes) return fitting;
+  if (workload.streams_bytes()) return fitting;
   return std::clamp(fitting, fewest_tiny_records, tiny_records);
 }
 

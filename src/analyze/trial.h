@@ -39,6 +39,9 @@ struct ChunkRules {
   std::uint64_t first = 1;
   std::uint64_t largest = 1;
   run::Multiple multiple;
+
+  /// What the size of every chunk must be a multiple of.
+  std::uint64_t step() const { return multiple.is_required ? multiple.records : 1; }
 };
 
 /// A job on one device, which runs a sample one command after another and watches its memory.

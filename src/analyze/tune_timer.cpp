@@ -23,10 +23,6 @@ constexpr double most_seconds_repeating = 0.1;
 constexpr double hopeless_loss = 3;
 constexpr double clear_loss = 1.3;
 
-std::uint64_t required_by(const ChunkRules& rules) {
-  return rules.multiple.is_required ? rules.multiple.records : 1;
-}
-
 bool takes_any_group(const run::ReadyKernel& kernel) {
   return !job::fixes_group(kernel.bound());
 }
@@ -90,7 +86,7 @@ Answers SettingTimer::checked_answers(Trial& trial) const {
 
 void SettingTimer::adopt(Trial& trial, bool tunes_group) {
   const ChunkRules rules = trial.chunk_rules();
-  required_multiple_ = required_by(rules);
+  required_multiple_ = rules.step();
   has_free_group_ = !workload_.job().options.local &&
                     std::ranges::any_of(trial.job().run_kernels(), takes_any_group);
   // A kernel that does not take `count` can use only work-groups that divide the sample.
@@ -107,7 +103,7 @@ void SettingTimer::adopt(Trial& trial, bool tunes_group) {
 }
 
 void SettingTimer::compare(Trial& trial, const run::Tuning& tuning) const {
-  const std::uint64_t multiple = required_by(trial.chunk_rules());
+  const std::uint64_t multiple = trial.chunk_rules().step();
   if (required_multiple_ % multiple != 0) {
     throw Error(ErrorKind::result,
                 fmt::format("would need every input to be a multiple of {} records", multiple));

@@ -5,7 +5,7 @@
 
 #include "clyoke/error.h"
 #include "io/source/file/input_path.h"
-#include "run/prepare/compile.h"
+#include "run/execute.h"
 #include "run/prepare/shapes.h"
 #include "run/resident/sweep.h"
 
@@ -32,14 +32,9 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                    Pipes pipes)
     : memory_(options),
       context_{.pool = resources.pool, .interrupt = interrupt, .loans = memory_.loans()} {
-  if (!options.kernel.empty() && !spec->is_bare) {
-    throw Error(ErrorKind::arguments, "--kernel is for a bare .cl file; a job file names its own");
-  }
+  run::check_options(*spec, options);
   resources.open_early();
-  if (spec->is_bare && spec->run.empty()) {
-    spec = std::make_shared<job::Spec>(
-        run::complete_bare_kernel(spec, options.kernel, resources, *interrupt));
-  }
+  spec = run::completed(spec, options.kernel, resources, *interrupt);
   if (!options.sweep.empty()) {
     // A sweep insists on a folder, though nothing will be written.
     options.outputs = {{"", "./"}};
@@ -58,6 +53,10 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
+}
+
+bool Workload::streams_bytes() const {
+  return buffer(source_.first_input).content == job::Content::bytes;
 }
 
 double Workload::record_bytes() const {

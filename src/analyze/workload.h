@@ -36,6 +36,7 @@ class Workload {
   /// These are for a stream job.
   const run::OpenedSource& source() const { return source_; }
   const run::StreamResults& results() const { return results_; }
+  bool streams_bytes() const;
   /// The average size of a record of the first input.
   double record_bytes() const;
 

@@ -1,26 +1,16 @@
 #include "cli/analysis.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <cstring>
 #include <future>
 #include <thread>
 
 #include "cli/exit.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
+#include "cli/streams.h"
 
 namespace clyoke::cli {
-namespace {
-
-std::optional<double> tolerance_flag(const Flags& flags, const std::string& name) {
-  const std::string given = flags.text(name);
-  const bool is_zero = given.starts_with('0') && given.find_first_not_of("0.") == std::string::npos;
-  return is_zero ? std::optional(0.0) : flags.positive(name);
-}
-
-}  // namespace
 
 std::vector<Flag> analysis_flags() {
   std::vector<Flag> flags = {
@@ -34,7 +24,7 @@ std::vector<Flag> analysis_flags() {
 }
 
 Tolerance tolerance_of(const Flags& flags) {
-  return {tolerance_flag(flags, "rtol"), tolerance_flag(flags, "atol")};
+  return {flags.non_negative("rtol"), flags.non_negative("atol")};
 }
 
 std::optional<std::uint64_t> sample_of(const Flags& flags) {
@@ -66,7 +56,7 @@ std::optional<Finding> Analysis::supervise(const std::function<void()>& work) {
   std::thread(std::move(task)).detach();
   while (end.wait_for(std::chrono::milliseconds(25)) != std::future_status::ready) {
     catch_faults();
-    if (const auto signal = stop_signal()) exit_now(128 + *signal);
+    exit_if_stopped();
     const std::optional<Error> crash = fault();
     if (!crash) continue;
     analyzer_.cancel();
@@ -92,13 +82,11 @@ OnLaunch Analysis::launch_recorder() {
 }
 
 void Analysis::print(const std::string& text) const {
-  for (std::string_view rest = text; !rest.empty();) {
-    const ssize_t written = write(standard_output_, rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) {
-      exit_with(Error(errno == EPIPE ? ErrorKind::output_closed : ErrorKind::output,
-                      fmt::format("cannot write standard output: {}", std::strerror(errno))));
-    }
-    if (written > 0) rest.remove_prefix(written);
+  // Thrown from a callback, it would pass for a device's failure.
+  try {
+    print_to(standard_output_, text);
+  } catch (const Error& error) {
+    exit_with(error);
   }
 }
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "cli/flags.h"
-#include "cli/text.h"
 #include "clyoke/analyzer.h"
 
 // What `check` and `tune` share.
@@ -17,9 +16,6 @@ namespace clyoke::cli {
 std::vector<Flag> analysis_flags();
 Tolerance tolerance_of(const Flags& flags);
 std::optional<std::uint64_t> sample_of(const Flags& flags);
-
-std::string to_json(const CheckReport& report);
-std::string to_json(const TuneReport& report);
 
 /// The devices and the job of one command. It takes charge of signals and of standard output, so it
 /// must be made before any thread. A driver may never let go, so it is never destroyed.

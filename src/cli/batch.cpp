@@ -12,10 +12,12 @@
 #include "cli/batch_line.h"
 #include "cli/exit.h"
 #include "cli/output_order.h"
+#include "cli/run.h"
+#include "cli/run_ending.h"
 #include "cli/run_records.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/text.h"
+#include "cli/streams.h"
 
 namespace clyoke::cli {
 namespace {
@@ -34,12 +36,10 @@ Flags flags_of_line(std::vector<std::string> words) {
   if (words.empty() || words.front() != "run") words.insert(words.begin(), "run");
   std::vector<const char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), &std::string::c_str);
-  std::vector<Flag> known = run_flags();
-  std::ranges::copy(RunRecords::flags(), std::back_inserter(known));
-  known.push_back({"q,quiet", "", ""});
+  std::vector<Flag> known = run_command_flags();
   known.push_back({"share", "N", ""});
-  Flags flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]", "", known);
-  flags.expect_words(1, flags.words().size());
+  Flags flags(arguments, run_usage, "", known);
+  flags.expect_words(1);
   if (flags.has("cpu-threads")) {
     throw Error(ErrorKind::arguments, "--cpu-threads holds for all lines: give it to `batch`");
   }
@@ -66,7 +66,7 @@ class Batch {
         }
       } catch (const std::exception& error) {
         if (is_stopping_) break;
-        tell_user(fmt::format("clyoke: line {}: {}\n", number, error.what()));
+        tell_of_run(number, message_of(error));
         status = std::max(status, std::min(status_for(error), 2));
         printed = nullptr;
       }
@@ -75,16 +75,15 @@ class Batch {
     return status;
   }
 
-  /// Lets the runs remove their partial files, unless they are stuck.
-  void stop() {
+  /// Returns the runs that it stopped, by their lines.
+  std::map<std::uint64_t, Run> stop() {
     const std::scoped_lock lock(mutex_);
     is_stopping_ = true;
-    for (const auto& [number, run] : runs_) run.cancel();
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
-    for (const auto& [number, run] : runs_) {
-      run.wait_for(std::chrono::ceil<std::chrono::milliseconds>(deadline -
-                                                                std::chrono::steady_clock::now()));
-    }
+    std::vector<Run> runs;
+    runs.reserve(runs_.size());
+    for (const auto& [number, run] : runs_) runs.push_back(run);
+    stop_runs(runs);
+    return runs_;
   }
 
  private:
@@ -121,10 +120,7 @@ class Batch {
     std::unique_lock lock(mutex_);
     runs_.erase(number);
     lock.unlock();
-    const Report report = run.wait();
-    for (const std::string& warning : report.warnings) {
-      tell_user(fmt::format("clyoke: line {}: warning: {}\n", number, warning));
-    }
+    const Report report = report_of(run, number);
     records.save(report);
     return report.converged ? 0 : 1;
   }
@@ -158,7 +154,7 @@ int supervise(Batch& batch, std::list<std::future<int>>& workers) {
     catch_faults();
     if (const auto error = fault()) throw with_advice(*error);
     if (const auto signal = stop_signal()) {
-      batch.stop();
+      for (const auto& [number, run] : batch.stop()) advise_resuming(run, number);
       return 128 + *signal;
     }
     workers.front().wait_for(std::chrono::milliseconds(25));
@@ -174,10 +170,7 @@ int supervise(Batch& batch, std::list<std::future<int>>& workers) {
 }  // namespace
 
 void batch_command(Arguments arguments) {
-  std::vector<Flag> known = run_flags();
-  std::erase_if(known, [](const Flag& flag) {
-    return flag.names != "platform" && flag.names != "device" && flag.names != "cpu-threads";
-  });
+  std::vector<Flag> known = device_flags();
   known.push_back({"parallel", "N", "how many lines run at once (default 8)"});
   const Flags flags(arguments, "FILE [OPTION...]",
                     "Make many runs at once, on devices that they share fairly. Each line of FILE, "

@@ -1,14 +1,15 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 
+#include "cli/child_process.h"
 #include "cli/exit.h"
 #include "cli/json.h"
 #include "cli/run_request.h"
+#include "cli/streams.h"
 #include "cli/text.h"
-#include "cli/timed_process.h"
 
 namespace clyoke::cli {
 namespace {
@@ -17,12 +18,12 @@ namespace {
 constexpr double enough_seconds = 20;
 constexpr std::uint64_t usual_repeats = 5;
 
-/// The options among `known` that were given and for which `wanted` holds, as arguments.
+/// The options of `run` that were given and whose names are `wanted`, as arguments.
 template <class Predicate>
 std::vector<std::string> given_options(const Flags& flags, Predicate wanted) {
   std::vector<std::string> arguments;
   for (const Flag& flag : run_flags()) {
-    const std::string name = flag.names.substr(flag.names.find(',') + 1);
+    const std::string name = flag.long_name();
     if (!wanted(name)) continue;
     for (const std::string& value : flags.all(name)) {
       arguments.push_back("--" + name);
@@ -36,32 +37,37 @@ bool selects_devices(const std::string& flag) {
   return flag == "platform" || flag == "device";
 }
 
-/// Whether the run would use up a pipe, so that it cannot be repeated.
-bool reads_a_pipe(const Flags& flags) {
-  const RunOptions options = run_options(flags);
+/// FILE..., and each VALUE, since any may name a file.
+std::vector<std::string> possible_inputs(const RunOptions& options) {
   std::vector<std::string> paths = options.files;
-  bool names_a_file = !paths.empty();
-  std::error_code ignored;
   for (const auto& [name, value] : options.values) paths.push_back(value);
-  if (!names_a_file) {
-    Job job = Job::open(flags.words().front());
-    if (job.is_bare()) job = Engine(engine_options(flags)).complete(job, options.kernel);
-    const std::vector<JobItem> inputs = job.describe().inputs;
-    names_a_file = inputs.empty() || std::ranges::any_of(options.values, [&](const auto& named) {
-                     return named.first == inputs.front().name;
-                   });
-  }
-  if (!names_a_file) paths.emplace_back("-");
-  return std::ranges::any_of(paths, [&](const std::string& path) {
-    return std::filesystem::is_other(path == "-" ? "/dev/stdin" : path, ignored);
+  return paths;
+}
+
+/// A required input that nothing names can come only from there.
+bool falls_back_on_standard_input(const Flags& flags, const RunOptions& options) {
+  if (!options.files.empty()) return false;
+  return std::ranges::any_of(described_job(flags).inputs, [&](const JobItem& input) {
+    const auto names_it = [&](const auto& named) { return named.first == input.name; };
+    return input.is_required && std::ranges::none_of(options.values, names_it) &&
+           std::ranges::none_of(options.sweep, names_it);
   });
 }
 
+/// Whether the run would use up a pipe, so that it cannot be repeated.
+bool reads_a_pipe(const Flags& flags) {
+  const RunOptions options = run_options(flags);
+  const auto is_pipe = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::is_other(path == "-" ? "/dev/stdin" : path, ignored);
+  };
+  return std::ranges::any_of(possible_inputs(options), is_pipe) ||
+         (is_pipe("-") && falls_back_on_standard_input(flags, options));
+}
+
 void refuse_rewriting_inputs(const RunOptions& options) {
-  std::vector<std::string> inputs = options.files;
-  for (const auto& [name, value] : options.values) inputs.push_back(value);
   std::error_code is_absent;
-  for (const std::string& input : inputs) {
+  for (const std::string& input : possible_inputs(options)) {
     const std::filesystem::path folder = std::filesystem::absolute(input, is_absent).parent_path();
     for (const Output& output : options.outputs) {
       const bool may_be_in_folder =
@@ -75,12 +81,19 @@ void refuse_rewriting_inputs(const RunOptions& options) {
   }
 }
 
+/// A run that gave no report. The message is what it printed.
+struct RunFailed : std::runtime_error {
+  explicit RunFailed(const ChildProcess& run)
+      : std::runtime_error(run.messages()), status(std::max(run.status(), 1)) {}
+  int status;
+};
+
 class Bench {
  public:
   explicit Bench(const Flags& flags)
       : flags_(flags),
         repeats_(flags.count("repeats", 1000)),
-        input_start_(lseek(0, 0, SEEK_CUR)) {}
+        input_offset_(standard_input_offset()) {}
 
   Comparison measure() const {
     refuse_rewriting_inputs(run_options(flags_));
@@ -102,10 +115,10 @@ class Bench {
     // In turns, so that a machine whose speed drifts treats all alike.
     for (std::uint64_t round = 0; round < repeats_.value_or(usual_repeats); ++round) {
       for (Series& series : comparison.series) {
-        const double spent = round == 0 || !series.failure.empty()
-                                 ? 0
-                                 : series.runs.front().total_s * static_cast<double>(round);
-        if (series.failure.empty() && (repeats_ || spent < enough_seconds)) series.add(run(series));
+        if (!series.failure.empty()) continue;
+        const double spent =
+            round == 0 ? 0 : series.runs.front().total_s * static_cast<double>(round);
+        if (repeats_ || spent < enough_seconds) series.add(run(series));
       }
     }
     return comparison;
@@ -116,26 +129,35 @@ class Bench {
     Series series{device.id, {"--device", device.id}};
     try {
       run(series);
-    } catch (const ProcessFailed& failure) {
-      const std::string message = failure.what();
-      series.failure =
-          fmt::format("{} (status {})", message.substr(0, message.find('\n')), failure.status);
+    } catch (const RunFailed& failure) {
+      series.failure = fmt::format("{} (status {})", first_line(failure.what()), failure.status);
     }
     return series;
   }
 
+  /// In a process of its own, since start-up is part of what users wait for.
   TimedRun run(const Series& series) const {
-    std::vector<std::string> arguments = given_options(flags_, std::not_fn(selects_devices));
-    arguments.insert(arguments.end(), series.selection.begin(), series.selection.end());
-    arguments.emplace_back("--");
-    arguments.insert(arguments.end(), flags_.words().begin(), flags_.words().end());
-    if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
-    return time_process(arguments);
+    const MemoryFile report;
+    std::vector<std::string> words{"/proc/self/exe", "run", "--quiet", "--report", report.path()};
+    std::ranges::move(given_options(flags_, std::not_fn(selects_devices)),
+                      std::back_inserter(words));
+    std::ranges::copy(series.selection, std::back_inserter(words));
+    words.emplace_back("--");
+    std::ranges::copy(flags_.words(), std::back_inserter(words));
+
+    const auto began = std::chrono::steady_clock::now();
+    ChildProcess child({.words = std::move(words), .input_offset = input_offset_});
+    child.wait();
+    const std::chrono::duration<double> total = std::chrono::steady_clock::now() - began;
+    // A loop that does not converge has status 1, and still a report.
+    const std::string json = report.text();
+    if (json.empty()) throw RunFailed(child);
+    return {total.count(), report_from_json(json)};
   }
 
   const Flags& flags_;
   std::optional<std::uint64_t> repeats_;
-  off_t input_start_;
+  std::optional<off_t> input_offset_;
 };
 
 }  // namespace
@@ -144,15 +166,15 @@ void bench_command(Arguments arguments) {
   std::vector<Flag> known = run_flags();
   known.push_back({"repeats", "N", "timed runs of each (default 5, or fewer if they are long)"});
   known.push_back({"json", "", "print JSON rather than a table"});
-  const Flags flags(arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
+  const Flags flags(arguments, run_usage,
                     "Time a job on each device alone and on all together, and say what limits it.",
                     known);
   if (flags.show_help()) return;
-  flags.expect_words(1, flags.words().size());
+  flags.expect_words(1);
   try {
     const Comparison comparison = Bench(flags).measure();
     fmt::print("{}", flags.has("json") ? to_json(comparison) : comparison.table());
-  } catch (const ProcessFailed& failure) {
+  } catch (const RunFailed& failure) {
     tell_user(failure.what());
     exit_now(failure.status);
   }

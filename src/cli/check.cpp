@@ -4,7 +4,9 @@
 
 #include "cli/analysis.h"
 #include "cli/deep.h"
+#include "cli/json.h"
 #include "cli/run_request.h"
+#include "cli/text.h"
 
 namespace clyoke::cli {
 namespace {
@@ -59,12 +61,12 @@ void check_command(Arguments arguments) {
   };
   std::ranges::move(analysis_flags(), std::back_inserter(known));
   const Flags flags(
-      arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
+      arguments, run_usage,
       "Run a sample of a job in several ways on each device, and report its mistakes.\n"
       "It takes the arguments of run, and writes no output.",
       known);
   if (flags.show_help()) return;
-  flags.expect_words(1, flags.words().size());
+  flags.expect_words(1);
 
   if (const auto role = DeepCheck::role_of_this_process()) {
     Analysis::conduct(flags, {}, [&](const Analysis& analysis) {

@@ -98,7 +98,7 @@ std::string Comparison::table() const {
   for (const DeviceReport& device : together.devices) {
     shares.push_back({device.id, device.name,
                       fmt::format("{:5.1f}% of the work", 100 * share_of(device, together)),
-                      device.note.substr(0, device.note.find('\n'))});
+                      first_line(device.note)});
   }
   std::string text = fmt::format("{}: medians, in seconds\n{}{}\n{}", together.job, aligned(rows),
                                  failures, aligned(shares));

@@ -1,21 +1,14 @@
 #include "cli/deep.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 #include <thread>
 
-#include "cli/exit.h"
 #include "cli/oclgrind_log.h"
 #include "cli/signals.h"
 #include "clyoke/error.h"
@@ -36,96 +29,36 @@ std::string find_oclgrind() {
               "--deep needs Oclgrind, which is not on the PATH (apt install oclgrind)");
 }
 
-std::vector<char*> as_c_strings(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
+ChildCommand under_oclgrind(ChildCommand check, const std::string& oclgrind, DeviceType role,
+                            const MemoryFile& log) {
+  // Optimised code loses its lines, and holds instructions that Oclgrind does not know.
+  check.words.insert(check.words.begin(), {oclgrind, "--data-races", "--build-options",
+                                           "-cl-opt-disable", "--global-mem-size", "4000000000",
+                                           "--local-mem-size", "49152", "--log", log.path()});
+  check.variables = {fmt::format("{}={}", role_variable, name_of(role))};
+  return check;
 }
 
-/// A file with no name, which a child inherits.
-class MemoryFile {
- public:
-  MemoryFile() : descriptor_(memfd_create("clyoke", 0)) {
-    if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), "memfd_create");
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  int descriptor() const { return descriptor_; }
-  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
-  std::string text() const { return (std::ostringstream() << std::ifstream(path()).rdbuf()).str(); }
-
- private:
-  int descriptor_;
-};
-
-/// Standard input from `offset`, for one reader alone, or -1 if it cannot be read again.
-int reopen_standard_input(off_t offset) {
-  const int descriptor = offset < 0 ? -1 : open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC);
-  if (descriptor >= 0) lseek(descriptor, offset, SEEK_SET);
-  return descriptor;
-}
-
-/// One run under Oclgrind. It is killed if it is dropped before its end.
+/// One run under Oclgrind.
 class Simulation {
  public:
-  Simulation(const DeepCheck::Command& command, DeviceType role)
-      : label_(fmt::format("Oclgrind as a {}", role == DeviceType::cpu ? "CPU" : "GPU")) {
-    // Optimised code loses its lines, and holds instructions that Oclgrind does not know.
-    std::vector<std::string> words = {command.oclgrind,
-                                      "--data-races",
-                                      "--build-options",
-                                      "-cl-opt-disable",
-                                      "--global-mem-size",
-                                      "4000000000",
-                                      "--local-mem-size",
-                                      "49152",
-                                      "--log",
-                                      log_.path(),
-                                      std::filesystem::read_symlink("/proc/self/exe")};
-    words.insert(words.end(), command.arguments.begin(), command.arguments.end());
-    std::vector<std::string> variables = {fmt::format("{}={}", role_variable, name_of(role))};
-    for (char** variable = environ; *variable != nullptr; ++variable)
-      variables.emplace_back(*variable);
+  Simulation(const ChildCommand& check, const std::string& oclgrind, DeviceType role)
+      : label_(fmt::format("Oclgrind as a {}", role == DeviceType::cpu ? "CPU" : "GPU")),
+        process_(under_oclgrind(check, oclgrind, role, log_)) {}
 
-    posix_spawn_file_actions_t streams;
-    posix_spawn_file_actions_init(&streams);
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-      posix_spawn_file_actions_adddup2(&streams, printed_.descriptor(), stream);
-    const int input = reopen_standard_input(command.input_offset);
-    if (input >= 0) posix_spawn_file_actions_adddup2(&streams, input, STDIN_FILENO);
-    const int failure = posix_spawn(&process_, command.oclgrind.c_str(), &streams, nullptr,
-                                    as_c_strings(words).data(), as_c_strings(variables).data());
-    posix_spawn_file_actions_destroy(&streams);
-    if (input >= 0) close(input);
-    if (failure != 0) throw std::system_error(failure, std::generic_category(), command.oclgrind);
-  }
-  Simulation(const Simulation&) = delete;
-  Simulation& operator=(const Simulation&) = delete;
-  ~Simulation() { stop(); }
-
-  void stop() {
-    if (!has_ended()) kill(process_, SIGKILL);
-  }
-
-  bool has_ended() {
-    has_ended_ = has_ended_ || waitpid(process_, &status_, WNOHANG) != 0;
-    return has_ended_;
-  }
+  bool has_ended() { return process_.has_ended(); }
 
   /// Why it did not get through the sample, or "".
   std::string failure() const {
-    if (WIFSIGNALED(status_))
-      return fmt::format("it crashed with SIG{}", sigabbrev_np(WTERMSIG(status_)));
-    if (WEXITSTATUS(status_) == 0) return oclgrind_failure(log_.text());
+    const int status = process_.status();
+    if (status == 0) return oclgrind_failure(log_.text());
+    if (const char* signal = status > 128 ? sigabbrev_np(status - 128) : nullptr)
+      return fmt::format("it crashed with SIG{}", signal);
     constexpr std::string_view prefix = "clyoke: ";
-    std::string text = printed_.text();
+    std::string text = process_.messages();
     if (text.find(prefix) != std::string::npos) text.erase(0, text.find(prefix) + prefix.size());
     text.erase(text.find_last_not_of('\n') + 1);
-    return text.empty() ? fmt::format("it ended with status {}", WEXITSTATUS(status_)) : text;
+    return text.empty() ? fmt::format("it ended with status {}", status) : text;
   }
 
   void add_to(CheckReport& report) const {
@@ -141,28 +74,24 @@ class Simulation {
  private:
   std::string label_;
   MemoryFile log_;
-  MemoryFile printed_;
-  pid_t process_ = 0;
-  int status_ = 0;
-  bool has_ended_ = false;
+  ChildProcess process_;
 };
 
 }  // namespace
 
 DeepCheck::DeepCheck(Arguments arguments)
-    : command_{find_oclgrind(),
-               {arguments.begin(), arguments.end()},
-               lseek(STDIN_FILENO, 0, SEEK_CUR)} {}
+    : oclgrind_(find_oclgrind()),
+      check_{.words = {arguments.begin(), arguments.end()},
+             .input_offset = standard_input_offset(),
+             .stop_signal = SIGKILL} {
+  check_.words.insert(check_.words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
+}
 
 bool DeepCheck::add_to(CheckReport& report) const {
-  Simulation cpu(command_, DeviceType::cpu);
-  Simulation gpu(command_, DeviceType::gpu);
+  Simulation cpu(check_, oclgrind_, DeviceType::cpu);
+  Simulation gpu(check_, oclgrind_, DeviceType::gpu);
   while (!cpu.has_ended() || !gpu.has_ended()) {
-    if (const auto signal = stop_signal()) {
-      cpu.stop();
-      gpu.stop();
-      exit_now(128 + *signal);
-    }
+    exit_if_stopped();
     std::this_thread::sleep_for(std::chrono::milliseconds(25));
   }
   cpu.add_to(report);

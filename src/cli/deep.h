@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
+#include "cli/child_process.h"
 #include "cli/commands.h"
 #include "clyoke/analysis.h"
 
@@ -15,13 +14,6 @@ namespace clyoke::cli {
 /// after a kernel has crashed this one.
 class DeepCheck {
  public:
-  struct Command {
-    std::string oclgrind;
-    std::vector<std::string> arguments;
-    /// Where standard input stood before the check read it, or -1 if it is not a file.
-    std::int64_t input_offset = -1;
-  };
-
   /// Throws ErrorKind::arguments if Oclgrind is not installed.
   explicit DeepCheck(Arguments arguments);
 
@@ -33,7 +25,9 @@ class DeepCheck {
   static std::optional<DeviceType> role_of_this_process();
 
  private:
-  Command command_;
+  std::string oclgrind_;
+  /// This program's, with standard input as it stood before the check read it.
+  ChildCommand check_;
 };
 
 }  // namespace clyoke::cli

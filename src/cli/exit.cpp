@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
 #include "clyoke/error.h"
 
@@ -41,13 +42,18 @@ int status_for(const std::exception& error) {
   return is_users_to_fix ? 2 : 1;
 }
 
+const char* message_of(const std::exception& error) {
+  const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  return is_memory ? "the host is out of memory" : error.what();
+}
+
 void exit_with(const std::exception& error) {
   const int status = status_for(error);
   const bool has_origin = std::string_view(error.what()).starts_with("rank ");
   // A filter whose reader has had enough ends in silence.
   if (status != 128 + SIGPIPE) {
     std::fprintf(stderr, "clyoke: %s%s\n", has_origin ? "" : origin_of_errors.c_str(),
-                 error.what());
+                 message_of(error));
   }
   exit_now(status);
 }

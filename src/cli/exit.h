@@ -16,6 +16,7 @@ void before_exit(std::function<void(int)> last_act);
 void name_origin_of_errors(std::string origin);
 
 int status_for(const std::exception& error);
+const char* message_of(const std::exception& error);
 
 /// Prints the error, and exits with the status of its kind.
 [[noreturn]] void exit_with(const std::exception& error);

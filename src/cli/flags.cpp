@@ -53,6 +53,12 @@ Flags::Flags(Arguments arguments, const std::string& usage, const std::string& a
         fmt::format("{}; see '{} --help'{}", in_house_style(error.what()), command,
                     may_mean_parameter ? ". A job's parameter is given as NAME=VALUE" : ""));
   }
+  // The parser lets --header=false through, and `has` would take that for a yes.
+  for (const Flag& flag : flags) {
+    const std::string name = flag.long_name();
+    if (!flag.value_name.empty() || !has(name) || text(name) == "true") continue;
+    throw Error(ErrorKind::arguments, fmt::format("--{} takes no value", name));
+  }
 }
 
 std::string Flags::text(const std::string& name) const {
@@ -76,14 +82,22 @@ std::optional<std::uint64_t> Flags::count(const std::string& name, std::uint64_t
 }
 
 std::optional<double> Flags::positive(const std::string& name) const {
+  return real(name, false);
+}
+
+std::optional<double> Flags::non_negative(const std::string& name) const {
+  return real(name, true);
+}
+
+std::optional<double> Flags::real(const std::string& name, bool may_be_zero) const {
   if (!has(name)) return std::nullopt;
   const std::string given = text(name);
   double number = 0;
   const auto [end, status] = std::from_chars(given.data(), given.data() + given.size(), number);
   if (status != std::errc() || end != given.data() + given.size() || !std::isfinite(number) ||
-      number <= 0) {
-    throw Error(ErrorKind::arguments,
-                fmt::format("--{} takes a number above 0, not '{}'", name, given));
+      number < 0 || (number == 0 && !may_be_zero)) {
+    throw Error(ErrorKind::arguments, fmt::format("--{} takes a number {}, not '{}'", name,
+                                                  may_be_zero ? "from 0 up" : "above 0", given));
   }
   return number;
 }

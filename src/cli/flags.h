@@ -16,6 +16,8 @@ struct Flag {
   /// What help calls its value. Empty if it takes none.
   std::string value_name;
   std::string about;
+
+  std::string long_name() const { return names.substr(names.find(',') + 1); }
 };
 
 /// A command's arguments, read against its flags. Every command also has `--help`.
@@ -34,17 +36,19 @@ class Flags {
 
   /// A finite number above 0.
   std::optional<double> positive(const std::string& name) const;
+  std::optional<double> non_negative(const std::string& name) const;
 
   /// What is neither a flag nor a flag's value.
   const std::vector<std::string>& words() const { return words_; }
   /// Throws, showing the usage, unless there are that many words.
-  void expect_words(std::size_t least, std::size_t most) const;
+  void expect_words(std::size_t least, std::size_t most = SIZE_MAX) const;
 
-  const std::string& help() const { return help_; }
   /// Prints the help if it was asked for, and says whether it was.
   bool show_help() const;
 
  private:
+  std::optional<double> real(const std::string& name, bool may_be_zero) const;
+
   std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> words_;
   std::string usage_;

@@ -9,9 +9,22 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// File names and compiler logs need not be UTF-8.
+/// File names, lines of the input and compiler logs need not be UTF-8.
 std::string dumped(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+template <class Value>
+Json value_or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json candidate_json(const Candidate& candidate) {
+  Json values = Json::object();
+  for (const auto& [name, value] : candidate.values) values[name] = value;
+  return {{"values", values},
+          {"seconds", value_or_null(candidate.seconds)},
+          {"why_dropped", candidate.why_dropped}};
 }
 
 }  // namespace
@@ -42,7 +55,7 @@ std::string to_json(const Report& report) {
                        {"records", device.records},
                        {"chunks", device.chunks},
                        {"steps", device.steps},
-                       {"ready_s", device.ready_s ? Json(*device.ready_s) : Json()},
+                       {"ready_s", value_or_null(device.ready_s)},
                        {"open_s", device.open_s},
                        {"compile_s", device.compile_s},
                        {"upload_s", device.upload_s},
@@ -118,13 +131,51 @@ std::string to_json(const Comparison& comparison) {
     row["limit"] = name_of(series.typical().limit);
   }
   const Report& typical = comparison.series.back().typical();
-  const std::optional<double> efficiency = comparison.efficiency();
   return dumped({{"job", typical.job},
                  {"records", typical.records},
                  {"runs", rows},
-                 {"efficiency", efficiency ? Json(*efficiency) : Json()},
+                 {"efficiency", value_or_null(comparison.efficiency())},
                  {"limit", name_of(typical.limit)},
                  {"advice", typical.advice}});
+}
+
+std::string to_json(const CheckReport& report) {
+  Json devices = Json::array();
+  for (const DeviceInfo& device : report.devices)
+    devices.push_back({{"id", device.id}, {"name", device.name}});
+  Json findings = Json::array();
+  for (const Finding& finding : report.findings) {
+    findings.push_back({{"kind", finding.kind},
+                        {"message", finding.message},
+                        {"advice", finding.advice},
+                        {"buffer", finding.buffer},
+                        {"record", value_or_null(finding.record)},
+                        {"devices", finding.devices}});
+  }
+  return dumped({{"sample", report.sample},
+                 {"unit", report.is_resident ? "steps" : "records"},
+                 {"devices", devices},
+                 {"findings", findings},
+                 {"notes", report.notes}});
+}
+
+std::string to_json(const TuneReport& report) {
+  Json devices = Json::array();
+  for (const DeviceTuning& tuning : report.devices) {
+    Json candidates = Json::array();
+    for (const Candidate& candidate : tuning.candidates)
+      candidates.push_back(candidate_json(candidate));
+    devices.push_back({{"id", tuning.device.id},
+                       {"name", tuning.device.name},
+                       {"sample", tuning.sample},
+                       {"candidates", candidates},
+                       {"winner", tuning.winner ? candidates[*tuning.winner] : Json()},
+                       {"complete", tuning.is_complete},
+                       {"kept_in", tuning.kept_in},
+                       {"notes", tuning.notes},
+                       {"wall_s", tuning.wall_s}});
+  }
+  return dumped({{"unit", report.is_resident ? "steps" : "records"}, {"devices", devices}});
 }
 
 std::string json_string(const std::string& text) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/comparison.h"
-#include "clyoke/device_info.h"
+#include "clyoke/analysis.h"
 #include "clyoke/report.h"
 
 namespace clyoke::cli {
@@ -12,6 +12,8 @@ namespace clyoke::cli {
 std::string to_json(const std::vector<DeviceInfo>& devices);
 std::string to_json(const Report& report);
 std::string to_json(const Comparison& comparison);
+std::string to_json(const CheckReport& report);
+std::string to_json(const TuneReport& report);
 /// Reads back the times and records that `to_json` wrote.
 Report report_from_json(const std::string& text);
 

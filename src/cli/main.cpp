@@ -1,6 +1,4 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/exit.h"
+#include "cli/streams.h"
 #include "clyoke/error.h"
 
 namespace clyoke::cli {
@@ -36,14 +35,6 @@ std::string overview() {
     text += fmt::format("\n  {:<9}{}", command.name, command.about);
   }
   return text;
-}
-
-/// A file opened later would take the place of a closed standard stream. The stand-in is opened the
-/// wrong way round, so that using it still fails.
-void plug_closed_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-  }
 }
 
 void dispatch(Arguments arguments) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/flags.h"
+#include "cli/streams.h"
 #include "cli/text.h"
 #include "clyoke/job.h"
 

@@ -6,14 +6,14 @@
 #include <string>
 #include <system_error>
 
+#include "cli/streams.h"
 #include "clyoke/error.h"
 
 namespace clyoke::cli {
 namespace {
 
 [[noreturn]] void fail_to_print(const std::string& what) {
-  throw Error(errno == EPIPE ? ErrorKind::output_closed : ErrorKind::output,
-              "cannot " + what + ": " + std::generic_category().message(errno));
+  throw Error(ErrorKind::output, "cannot " + what + ": " + std::generic_category().message(errno));
 }
 
 }  // namespace
@@ -47,9 +47,8 @@ void OutputOrder::copy_out(std::FILE* printed) const {
     const ssize_t got = pread(fileno(printed), piece.data(), piece.size(), offset);
     if (got == 0) return;
     if (got < 0) fail_to_print("read a temporary file");
-    const ssize_t written = write(standard_output_, piece.data(), got);
-    if (written < 0) fail_to_print("write standard output");
-    offset += written;
+    print_to(standard_output_, std::string_view(piece).substr(0, got));
+    offset += got;
   }
 }
 

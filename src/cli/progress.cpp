@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "cli/streams.h"
 #include "cli/text.h"
 
 namespace clyoke::cli {
@@ -78,7 +79,7 @@ double share_of(const DeviceReport& device, const Report& report) {
 std::string summary_of(const Report& report) {
   Table table;
   for (const DeviceReport& device : report.devices) {
-    const std::string note = device.note.substr(0, device.note.find('\n'));
+    const std::string note = first_line(device.note);
     table.push_back({device.id, device.name + (device.host.empty() ? "" : " on " + device.host),
                      device.chunks == 0
                          ? "no work: " + note

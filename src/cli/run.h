@@ -15,6 +15,7 @@ struct RunSite {
   std::function<void()> check = [] {};
 };
 
+std::vector<Flag> run_command_flags();
 Flags read_run_command(Arguments arguments);
 /// Ends the process, unless it only shows help.
 void run_at(const RunSite& site, Arguments arguments);

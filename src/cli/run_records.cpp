@@ -17,7 +17,8 @@ void claim_path(const std::string& flag, const std::string& path, std::vector<st
   const auto resolved = [&](const std::string& name) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
   };
-  if (path == "-" || std::filesystem::is_other(path, ignored)) return;
+  // The link of a descriptor whose file has no name resolves to nothing.
+  if (path == "-" || std::filesystem::is_other(path, ignored) || resolved(path).empty()) return;
   for (const std::string& other : taken) {
     if (resolved(other) != resolved(path)) continue;
     throw Error(ErrorKind::arguments, fmt::format("--{} would replace '{}'", flag, other));

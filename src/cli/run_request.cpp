@@ -31,12 +31,17 @@ std::string cache_folder() {
 
 }  // namespace
 
-std::vector<Flag> run_flags() {
+std::vector<Flag> device_flags() {
   return {
-      {"o,output", "OUTPUT", "FILE, DIR/ or NAME=FILE (repeatable); standard output by default"},
       {"platform", "P", "a platform's number, or part of its name"},
       {"device", "LIST", "gpu, cpu, all, P:D, a number or part of a name, with commas"},
       {"cpu-threads", "N", "use at most N of the CPU's cores"},
+  };
+}
+
+std::vector<Flag> run_flags() {
+  std::vector<Flag> flags = {
+      {"o,output", "OUTPUT", "FILE, DIR/ or NAME=FILE (repeatable); standard output by default"},
       {"chunk", "N", "give out chunks of exactly N records, and adapt nothing"},
       {"local", "N", "the work-group size of kernels that do not fix one"},
       {"kernel", "NAME", "the kernel to run, of several in a bare .cl file"},
@@ -44,7 +49,7 @@ std::vector<Flag> run_flags() {
       {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
       {"header", "", "name the columns in a first row"},
       {"input-format", "FORMAT", "npy, csv, tsv or raw, whatever the extension"},
-      {"output-format", "FORMAT", "the same for outputs, or png"},
+      {"output-format", "FORMAT", "npy, csv, tsv, raw or png, whatever the extension"},
       {"sweep", "NAME=VALUES",
        "run a resident job for each of a,b,c or from:to:count (repeatable)"},
       {"probe", "NAME[I,J]", "record one element of a state after every step (repeatable)"},
@@ -54,6 +59,8 @@ std::vector<Flag> run_flags() {
       {"resume", "", "go on where the same command was stopped"},
       {"checkpoint-every", "SECONDS", "how much work a stop may lose (default 5)"},
   };
+  std::ranges::move(device_flags(), std::inserter(flags, flags.begin() + 1));
+  return flags;
 }
 
 EngineOptions engine_options(const Flags& flags) {
@@ -61,9 +68,12 @@ EngineOptions engine_options(const Flags& flags) {
   std::string devices;
   for (const std::string& list : flags.all("device"))
     devices += (devices.empty() ? "" : ",") + list;
-  return {flags.text("platform"), devices,
-          static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0)),
-          cache_folder(), 1};
+  return {.platform = flags.text("platform"),
+          .device = devices,
+          .cpu_threads =
+              static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0)),
+          .cache_folder = cache_folder(),
+          .most_runs = 1};
 }
 
 std::vector<Output> outputs_named(const std::vector<std::string>& words) {
@@ -117,6 +127,12 @@ RunOptions run_options(const Flags& flags) {
   options.checkpoint_every = flags.positive("checkpoint-every").value_or(options.checkpoint_every);
   options.map_files = true;
   return options;
+}
+
+JobDescription described_job(const Flags& flags) {
+  const Job job = Job::open(flags.words().front());
+  if (!job.is_bare()) return job.describe();
+  return Engine(engine_options(flags)).complete(job, flags.text("kernel")).describe();
 }
 
 }  // namespace clyoke::cli

@@ -2,12 +2,17 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstring>
 
+#include "cli/exit.h"
+
 namespace clyoke::cli {
 namespace {
+
+constexpr std::array all_stop_signals = {SIGINT, SIGTERM, SIGHUP};
 
 std::atomic<int> fault_signal = 0;
 
@@ -16,7 +21,7 @@ const sigset_t& stop_signals() {
   static const sigset_t signals = [] {
     sigset_t heeded;
     sigemptyset(&heeded);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    for (const int number : all_stop_signals) {
       struct sigaction inherited{};
       sigaction(number, nullptr, &inherited);
       if (inherited.sa_handler != SIG_IGN) sigaddset(&heeded, number);
@@ -41,7 +46,7 @@ void on_fault(int number) {
 void hold_stop_signals() {
   sigset_t held;
   sigemptyset(&held);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, number);
+  for (const int number : all_stop_signals) sigaddset(&held, number);
   stop_signals();
   pthread_sigmask(SIG_BLOCK, &held, nullptr);
 }
@@ -50,6 +55,10 @@ std::optional<int> stop_signal() {
   const timespec no_wait{};
   const int number = sigtimedwait(&stop_signals(), nullptr, &no_wait);
   return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+void exit_if_stopped() {
+  if (const auto signal = stop_signal()) exit_now(128 + *signal);
 }
 
 void catch_faults() {

@@ -12,6 +12,8 @@ void hold_stop_signals();
 
 /// The stop signal that has arrived, if one has.
 std::optional<int> stop_signal();
+/// Ends the process if one has, for where there is nothing to clean up.
+void exit_if_stopped();
 
 /// Catches the faults of other threads: SIGBUS, which a mapped file raises when it shrinks, and
 /// those of a kernel that goes astray on a CPU. A driver may replace the handler at any time, so

@@ -19,12 +19,7 @@ std::string brief_time(double seconds);
 /// Such as "3 chunks".
 std::string counted(std::uint64_t count, const std::string& noun);
 
-/// Writes to standard error. If that is closed or full, it is no reason to fail.
-void tell_user(const std::string& text);
-
-/// Drivers send a kernel's printf to descriptor 1, so that becomes standard error. Returns the
-/// real standard output.
-int set_standard_output_aside();
+std::string first_line(const std::string& text);
 
 /// `word` as a shell must be given it.
 std::string shell_quoted(const std::string& word);

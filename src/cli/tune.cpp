@@ -4,7 +4,9 @@
 
 #include "cli/analysis.h"
 #include "cli/exit.h"
+#include "cli/json.h"
 #include "cli/run_request.h"
+#include "cli/text.h"
 
 namespace clyoke::cli {
 namespace {
@@ -21,12 +23,9 @@ std::string setting_text(const TuningValues& values) {
 
 /// One line of it. Of a compiler's log, that is its first error.
 std::string gist_of(const std::string& message) {
-  const auto line_at = [&](std::size_t begin) {
-    return message.substr(begin, message.find('\n', begin) - begin);
-  };
   const std::size_t error = message.find("error", message.find('\n'));
-  if (error == std::string::npos) return line_at(0);
-  return line_at(0) + " " + line_at(message.rfind('\n', error) + 1);
+  if (error == std::string::npos) return first_line(message);
+  return first_line(message) + " " + first_line(message.substr(message.rfind('\n', error) + 1));
 }
 
 /// The latest candidate's row, under a heading if it is the device's first.
@@ -106,12 +105,12 @@ void tune_command(Arguments arguments) {
   };
   std::ranges::move(analysis_flags(), std::back_inserter(known));
   const Flags flags(
-      arguments, "JOB [FILE...] [NAME=VALUE...] [OPTION...]",
+      arguments, run_usage,
       "Find a job's fastest [tune] values, or else its work-group size, on each device.\n"
       "It takes the arguments of run, and keeps the winners for later runs.",
       known);
   if (flags.show_help()) return;
-  flags.expect_words(1, flags.words().size());
+  flags.expect_words(1);
 
   TuneOptions options{.is_exhaustive = flags.has("exhaustive"),
                       .tolerance = tolerance_of(flags),

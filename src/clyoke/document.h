@@ -17,6 +17,7 @@ class Document {
   /// "-" and /dev/stdout stand for the descriptor `standard_output`.
   explicit Document(const std::string& path, int standard_output = 1);
 
+  /// Call it once. Without that, no file appears.
   void save(std::string_view text);
 
  private:

@@ -6,7 +6,6 @@
 #include "device/selection.h"
 #include "run/ending.h"
 #include "run/execute.h"
-#include "run/prepare/compile.h"
 #include "run/refusals.h"
 
 namespace clyoke {
@@ -132,8 +131,10 @@ Run Engine::submit(const Job& job, RunOptions options) {
   return Run(state);
 }
 
-Job Engine::complete(const Job& bare, const std::string& kernel) {
-  return Job(run::complete_bare_kernel(bare.spec_, kernel, *resources_, io::Interrupt()));
+Job Engine::complete(const Job& job, const std::string& kernel) {
+  Job completed = job;
+  completed.spec_ = run::completed(job.spec_, kernel, *resources_, io::Interrupt());
+  return completed;
 }
 
 }  // namespace clyoke

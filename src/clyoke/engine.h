@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-
 #include <memory>
 #include <string>
 #include <vector>
@@ -71,7 +70,8 @@ class Engine {
   Run submit(const Job& job, RunOptions options);
 
   /// Compiles a bare kernel to learn what it takes. `kernel` picks among several in the file.
-  Job complete(const Job& bare, const std::string& kernel);
+  /// Any other job comes back as it is.
+  Job complete(const Job& job, const std::string& kernel = "");
 
  private:
   friend class Analyzer;

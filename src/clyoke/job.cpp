@@ -35,23 +35,23 @@ std::string type_detail(const job::Spec& spec, std::string type) {
 
 void describe_buffer(const job::Spec& spec, const job::BufferSpec& buffer,
                      JobDescription& description) {
-  const auto item = [&](std::string_view role) {
+  const auto item = [&](std::string_view role, bool is_input = false) {
     const std::string fallback = buffer.default_list ? ", default " + *buffer.default_list : "";
     return JobItem{buffer.name,
                    fmt::format("{} of {}{}", role, type_detail(spec, buffer.type), fallback),
-                   buffer.about};
+                   buffer.about, is_input && !buffer.default_list};
   };
   switch (buffer.role) {
     case job::Role::input:
-      return description.inputs.push_back(item("stream"));
+      return description.inputs.push_back(item("stream", true));
     case job::Role::table:
-      return description.inputs.push_back(item("table"));
+      return description.inputs.push_back(item("table", true));
     case job::Role::output:
       return description.outputs.push_back(item("stream"));
     case job::Role::total:
       return description.outputs.push_back(item("total"));
     case job::Role::state:
-      if (buffer.shape.empty()) description.inputs.push_back(item("state"));
+      if (buffer.shape.empty()) description.inputs.push_back(item("state", true));
       if (buffer.save) description.outputs.push_back(item("state"));
       return;
     case job::Role::scratch:
@@ -113,7 +113,7 @@ JobDescription Job::describe() const {
   JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter};
   for (const job::ParameterSpec& parameter : spec_->parameters) {
     description.parameters.push_back(
-        {parameter.name, parameter_detail(parameter), parameter.about});
+        {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});
   }
   for (const job::TuningSpec& tuning : spec_->tuning) {
     description.tuning.push_back({tuning.name, fmt::to_string(fmt::join(tuning.values, "|")), ""});

@@ -21,6 +21,8 @@ struct JobItem {
   /// Such as "double, default 1" or "table of lines".
   std::string detail;
   std::string about;
+  /// A parameter or an input that has no default.
+  bool is_required = false;
 };
 
 struct JobDescription {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+// Shared by the folders below this one. It is no part of the API, and is not installed.
 namespace clyoke {
 
 /// OpenCL's scalar types.

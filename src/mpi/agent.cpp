@@ -6,12 +6,12 @@
 #include "cli/run.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/text.h"
+#include "cli/streams.h"
 #include "io/sink/partial_file.h"
 #include "mpi/access.h"
 #include "mpi/lent_device.h"
+#include "run/execute.h"
 #include "run/inbox.h"
-#include "run/prepare/compile.h"
 
 namespace clyoke::mpi {
 namespace {
@@ -28,7 +28,7 @@ class Agent {
 
   void open(const HostShare& share, cli::Arguments arguments) {
     const cli::Flags flags = cli::read_run_command(arguments);
-    flags.expect_words(1, flags.words().size());
+    flags.expect_words(1);
     spec_ = Access::spec(Job::open(flags.words().front()));
     options_ = cli::run_options(flags);
     resources_ = Access::resources(engine_.emplace(cli::engine_options(flags)));
@@ -43,10 +43,9 @@ class Agent {
           std::make_shared<LentDevice>(link_, devices_.size(), slot, resources_->pool));
     }
     link_.send(0, std::move(hello));
-    if (devices_.empty() || !spec_->is_bare) return;
+    if (devices_.empty()) return;
     try {
-      spec_ = std::make_shared<job::Spec>(
-          run::complete_bare_kernel(spec_, options_.kernel, *resources_, *context_.interrupt));
+      spec_ = run::completed(spec_, options_.kernel, *resources_, *context_.interrupt);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
       device_failure_ = std::current_exception();

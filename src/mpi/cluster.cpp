@@ -4,7 +4,6 @@
 
 #include <numeric>
 
-#include "cli/exit.h"
 #include "cli/signals.h"
 #include "run/refusals.h"
 
@@ -79,9 +78,7 @@ void Cluster::await_all(Kind kind, const std::function<void()>& throw_if_stopped
 }
 
 void Cluster::enlist(run::Resources& resources, bool wanted) {
-  await_all(Kind::hello, [] {
-    if (const auto signal = cli::stop_signal()) cli::exit_now(128 + *signal);
-  });
+  await_all(Kind::hello, cli::exit_if_stopped);
   const std::scoped_lock lock(mutex_);
   for (const auto& slot : resources.devices) slot->rename(placed(slot->info(), 0, link_.host()));
   if (!wanted) return;

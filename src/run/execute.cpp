@@ -10,7 +10,6 @@
 #include "run/stream/stream_run.h"
 
 namespace clyoke::run {
-namespace {
 
 void check_options(const job::Spec& spec, const RunOptions& options) {
   const auto refuse_if = [](bool is_wrong, const char* message) {
@@ -37,6 +36,7 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
                                            const std::string& kernel, Resources& resources,
                                            const io::Interrupt& interrupt) {
+  if (!outline->is_bare || !outline->run.empty()) return outline;
   const std::string key = fmt::format("{} {}", fmt::ptr(outline.get()), kernel);
   if (auto kept = resources.completed_kernels().find(key)) return kept;
   // The outline is kept too, so that no other can take its address.
@@ -47,17 +47,13 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
   return spec;
 }
 
-}  // namespace
-
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor) {
   // The thread that writes inherits this.
   io::block_write_signals();
   monitor.interrupt()->throw_if_raised();
   check_options(*spec, options);
-  if (spec->is_bare && spec->run.empty()) {
-    spec = completed(spec, options.kernel, resources, *monitor.interrupt());
-  }
+  spec = completed(spec, options.kernel, resources, *monitor.interrupt());
 
   const CallerMemory memory(options);
   const auto inbox = std::make_shared<Inbox>();
