@@ -6,12 +6,21 @@ if(TARGET clyoke-mpi)
   install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
 endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES third_party/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
+# Without -n, gzip would store the time, and no two builds would be alike.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS packaging/clyoke.1)
+execute_process(COMMAND gzip -9n COMMAND_ERROR_IS_FATAL ANY
+  INPUT_FILE ${PROJECT_SOURCE_DIR}/packaging/clyoke.1 OUTPUT_FILE ${PROJECT_BINARY_DIR}/clyoke.1.gz)
+install(FILES ${PROJECT_BINARY_DIR}/clyoke.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES packaging/clyoke.bash RENAME clyoke
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/clyoke)
 install(TARGETS clyoke_library EXPORT clyoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY src/clyoke TYPE INCLUDE FILES_MATCHING PATTERN *.h)
+install(DIRECTORY src/clyoke TYPE INCLUDE FILES_MATCHING PATTERN *.h PATTERN scalar.h EXCLUDE)
 install(EXPORT clyoke NAMESPACE clyoke:: FILE clyoke-config.cmake DESTINATION ${config_folder})
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(clyoke-config-version.cmake COMPATIBILITY AnyNewerVersion)
@@ -30,4 +39,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS pocl-opencl-icd)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, clinfo, oclgrind")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/triggers)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+"clyoke cuts a file of any size into chunks, deals them to all of a machine's
+OpenCL devices, and writes the results in order. You write the kernel and no
+host code. It also checks, tunes and times kernels.
+
+This package holds the program, and the C++ library with its headers.")
 include(CPack)

@@ -8,6 +8,7 @@ import time
 import pytest
 from conftest import ONE_DEVICE, layer
 from jobs import COMMAS, KERNELS, SCALE, column_of, job
+from journals import wait_for_progress
 
 
 def batch(clyoke, lines, *options):
@@ -83,6 +84,17 @@ def test_a_short_line_ends_beside_an_endless_one_and_a_signal_stops_that(clyoke)
     assert process.returncode == 128 + signal.SIGTERM
     assert (clyoke.folder / "y.txt").read_text() == "5\n"
     assert not (clyoke.folder / "v.npy").exists()
+
+
+def test_a_stopped_batch_says_which_lines_can_go_on(clyoke):
+    endless = f"'{job('ring')}' steps=1000000000000 -o v=v.npy --checkpoint-every 0.001"
+    clyoke.write("runs.txt", f"# the first line\n{endless}\n")
+    with clyoke.start("batch", "runs.txt", *ONE_DEVICE, stderr=subprocess.PIPE) as process:
+        try:
+            wait_for_progress(process, clyoke.folder / "v.npy.clyoke-journal")
+        finally:
+            process.terminate()
+        assert b"add --resume to line 2" in process.stderr.read()
 
 
 def test_a_sample_of_zeros_vouches_for_no_later_line(clyoke):

@@ -3,9 +3,10 @@
 import collections
 import itertools
 import json
+import subprocess
 
 import pytest
-from conftest import WITH_GPU, layer
+from conftest import ONE_DEVICE, WITH_GPU, layer
 from jobs import SCALE, job
 
 MEASURE = [job("measure"), "--columns", "size"]
@@ -39,6 +40,32 @@ def test_the_table_ends_with_a_sentence_and_a_pipe_runs_once(clyoke):
     lines = done.stdout.decode().splitlines()
     assert lines[2].split()[:2] == ["together", "1"]
     assert " this run: " in lines[-1]
+
+
+def test_a_pipe_runs_once_behind_a_table_that_is_named(clyoke):
+    clyoke.write("k.cl", SCALE.read_text())
+    path = clyoke.write(
+        "job.toml",
+        """format = 1
+        source = "k.cl"
+        params.factor = { default = 2 }
+        buffers.spare = { role = "table", type = "int", default = [1] }
+        buffers.x = { role = "input", type = "float" }
+        buffers.y = { role = "output", type = "float" }
+        run = [{ kernel = "scale", global = ["count"] }]""",
+    )
+    result = bench(clyoke, path, "spare=1,2", *ONE_DEVICE, stdin=b"1\n2\n3\n")
+    assert (result["records"], result["runs"][0]["repeats"]) == (3, 1)
+
+
+def test_each_run_reads_a_redirected_file_from_where_it_stood(clyoke):
+    args = "bench", *MEASURE, *ONE_DEVICE, "--repeats", 2, "--json"
+    with clyoke.write("a.log", LINES).open("rb", buffering=0) as file:
+        file.read(40)
+        result = json.loads(
+            clyoke.start(*args, stdin=file, stdout=subprocess.PIPE).communicate()[0]
+        )
+    assert (result["records"], result["runs"][0]["repeats"]) == (190, 2)
 
 
 def test_a_resident_job_needs_no_input_and_a_failing_device_is_named(clyoke):

@@ -159,6 +159,7 @@ def test_known_states_after_every_step(clyoke):
     [
         ([], b"", "the input is empty"),
         (["--rtol", "-1"], b"1\n", "--rtol takes a number"),
+        (["--sweep", "shift=1,2"], b"1\n", "for resident jobs"),
         (["--expect", "missing.npy"], b"1\n", "missing.npy"),
     ],
 )

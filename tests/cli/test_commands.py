@@ -110,6 +110,7 @@ def test_new_overwrites_nothing(clyoke):
         (["run", COMMAS, "absent.log"], "absent.log: No such file"),
         (["run", COMMAS, "--speed"], "speed"),
         (["run", COMMAS, "--chunk"], "chunk"),
+        (["run", COMMAS, "--header=false"], "--header takes no value"),
         (["run", COMMAS, "--chunk", "0"], "--chunk takes a whole number"),
         (["run", COMMAS, "--cpu-threads", "1.5"], "--cpu-threads takes a whole number"),
         (["run", COMMAS, "--output-format", "xls"], "xls"),

@@ -1,5 +1,6 @@
 """The program and the library as others get them: installed, packaged, or fetched by git."""
 
+import gzip
 import shutil
 import subprocess
 
@@ -52,6 +53,8 @@ def test_the_debian_package_serves_cmake_and_pkg_config(clyoke):
     sh("dpkg-deb", "--extract", package, clyoke.folder / "root")
     prefix = clyoke.folder / "root" / "usr"
     assert_runs_the_main_job(prefix, clyoke)
+    assert gzip.decompress((prefix / "share/man/man1/clyoke.1.gz").read_bytes()).startswith(b".TH")
+    assert "complete -F" in (prefix / "share/bash-completion/completions/clyoke").read_text()
     sh("cmake", "-S", EXAMPLE, "-B", clyoke.folder / "out", f"-DCMAKE_PREFIX_PATH={prefix}")
 
     (listing,) = prefix.rglob("clyoke.pc")

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <vector>
 
+#include "clyoke/analyzer.h"
 #include "support.h"
 
 namespace clyoke {
@@ -152,13 +153,41 @@ TEST_CASE_FIXTURE(Library, "each failure has its kind, and leaves the Engine who
   options.files = {"/no/such/file.npy"};
   CHECK(kind_of(engine().submit(job(), options)) == ErrorKind::input);
   options = scaling(1);
-  options.outputs = {Output::into(std::as_writable_bytes(std::span(y)).first(8))};
+  options.outputs = {Output::into(std::span(y).first(2))};
   CHECK(kind_of(engine().submit(job(), options)) == ErrorKind::output);
   options.outputs = {{.receiver = [](auto, auto) { throw std::logic_error("mine"); }}};
   CHECK(kind_of(engine().submit(job(), options)) == ErrorKind::output);
 
   engine().submit(job(), scaling(7)).wait();
   CHECK(y[5] == 42);
+}
+
+template <class Values>
+concept MakesAnInput = requires { Input::of(std::declval<Values>()); };
+
+TEST_CASE("an input takes no memory that would be gone, or that holds pointers") {
+  CHECK(MakesAnInput<const std::vector<int>&>);
+  CHECK(MakesAnInput<std::string_view>);
+  CHECK_FALSE(MakesAnInput<std::vector<int>>);
+  CHECK_FALSE(MakesAnInput<std::vector<std::string>&>);
+}
+
+TEST_CASE_FIXTURE(Library, "completing a job that is whole changes nothing") {
+  const Job scale = engine().complete(job(), "scale");
+  CHECK(engine().complete(scale).describe().parameters.size() == 1);
+  CHECK(engine().complete(Job::open("xor")).describe().inputs.size() == 2);
+}
+
+TEST_CASE_FIXTURE(Library, "an Analyzer throws only Errors") {
+  const CheckOptions options{.on_launch = [](auto&&...) { throw std::bad_alloc(); }};
+  CHECK_THROWS_WITH_AS(Analyzer(engine()).check(job(), scaling(1), options),
+                       Contains("out of memory"), Error);
+}
+
+TEST_CASE("an earlier start can be added to a report with no devices") {
+  Report report;
+  count_earlier_start(report, 2);
+  CHECK(report.wall_s == 2);
 }
 
 TEST_CASE_FIXTURE(Library, "runs beyond the most wait their turn, and can be cancelled meanwhile") {
