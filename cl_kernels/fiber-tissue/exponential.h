@@ -20,7 +20,7 @@ static Vector exponential(Vector x) {
 
 // Faster than a CPU driver's exp, and good to a few ulp. It stops near the ends of the normal
 // range, where exp goes on to 0 or infinity.
-static __attribute__((always_inline)) Vector exponential(Vector x) {
+INLINE Vector exponential(Vector x) {
   const Vector most = (LIMIT(MAX_EXP) - 2) * R(0.693);
   x = x > most ? most : x;
   x = x < -most ? -most : x;

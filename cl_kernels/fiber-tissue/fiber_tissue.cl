@@ -47,7 +47,7 @@ static Row row_of(global const REAL* v, global REAL* v_next, global REAL* activa
 }
 
 // The current from the cells at column x, whose potential is v, to their neighbours.
-static Vector diffusion(const Row* row, uint x, Vector v, REAL g_junction) {
+INLINE Vector diffusion(const Row* row, uint x, Vector v, REAL g_junction) {
   const Vector left = left_neighbours(row->v[max(x, 1u) - 1], v);
   const Vector right = right_neighbours(v, row->v[min(x + LANES, row->width - 1)]);
   const Vector above = load_cells(row->above, x, row->width);
@@ -60,7 +60,7 @@ static Vector diffusion(const Row* row, uint x, Vector v, REAL g_junction) {
   return lane_numbers() == (REAL)junction_lane ? within + across : within;
 }
 
-static void note_activation(const Row* row, uint x, Vector v, REAL threshold, REAL time) {
+INLINE void note_activation(const Row* row, uint x, Vector v, REAL threshold, REAL time) {
   // Cells at rest need not read their times, nor do cells that stay active write them.
   if (!any_lane(v >= threshold)) return;
   const Vector noted = load_cells(row->activation, x, row->width);

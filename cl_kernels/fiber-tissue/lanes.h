@@ -4,6 +4,8 @@
 #define JOIN(a, b) PASTE(a, b)
 // Arrays stay in registers only if every loop over them is unrolled.
 #define UNROLLED_FOR(i, from, to) _Pragma("unroll") for (int i = (from); i < (to); i++)
+// A call would make a CPU put all its vectors on the stack.
+#define INLINE static __attribute__((always_inline))
 // A constant in the job's precision. OpenCL refuses to mix a double with a vector of floats.
 #define R(constant) ((REAL)(constant))
 
@@ -16,37 +18,40 @@ typedef union {
   REAL lane[LANES];
 } Lanes;
 
-static uint divide_up(uint a, uint b) {
+INLINE uint divide_up(uint a, uint b) {
   return (a + b - 1) / b;
 }
 
 // 0, 1, 2, ...
-static Vector lane_numbers(void) {
+INLINE Vector lane_numbers(void) {
   Lanes numbers;
   UNROLLED_FOR(i, 0, LANES) numbers.lane[i] = i;
   return numbers.all;
 }
 
 // Like any(), which CPU drivers compile to a chain of branches.
-static bool any_lane(Mask condition) {
-  const union {
-    Mask all;
-    WHOLE lane[LANES];
-  } lanes = {condition};
-  WHOLE merged = 0;
-  UNROLLED_FOR(i, 0, LANES) merged |= lanes.lane[i];
-  return merged < 0;
+INLINE bool any_lane(Mask condition) {
+#if LANES == 16
+  condition.lo |= condition.hi;
+#endif
+#if LANES >= 8
+  condition.s0123 |= condition.s4567;
+#endif
+#if LANES >= 4
+  condition.s01 |= condition.s23;
+#endif
+  return (condition.s0 | condition.s1) < 0;
 }
 
 // Each lane's left neighbour, given that of the first.
-static Vector left_neighbours(REAL before, Vector values) {
+INLINE Vector left_neighbours(REAL before, Vector values) {
   Lanes from = {values}, to = {(Vector)before};
   UNROLLED_FOR(i, 1, LANES) to.lane[i] = from.lane[i - 1];
   return to.all;
 }
 
 // Each lane's right neighbour, given that of the last.
-static Vector right_neighbours(Vector values, REAL after) {
+INLINE Vector right_neighbours(Vector values, REAL after) {
   Lanes from = {values}, to = {(Vector)after};
   UNROLLED_FOR(i, 1, LANES) to.lane[i - 1] = from.lane[i];
   return to.all;
@@ -64,7 +69,7 @@ static Vector right_neighbours(Vector values, REAL after) {
 #endif
 
 // The values of a row from column x on. Lanes past its end repeat its last value.
-static Vector load_cells(global const REAL* row, uint x, uint width) {
+INLINE Vector load_cells(global const REAL* row, uint x, uint width) {
   if (IN_ONE_PIECE(x, width)) return LOAD(row + x);
   Lanes cells;
   UNROLLED_FOR(i, 0, LANES) cells.lane[i] = row[min(x + i, width - 1)];
@@ -72,7 +77,7 @@ static Vector load_cells(global const REAL* row, uint x, uint width) {
 }
 
 // Lanes past the row's end are dropped.
-static void store_cells(global REAL* row, uint x, uint width, Vector values) {
+INLINE void store_cells(global REAL* row, uint x, uint width, Vector values) {
   if (IN_ONE_PIECE(x, width)) {
     STORE(row + x, values);
     return;
