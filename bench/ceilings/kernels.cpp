@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -72,16 +75,25 @@ void measure_gather(const OpenDevice& on, const std::string& path, std::size_t v
                            static_cast<std::streamsize>(indices.size() * sizeof(cl_uint)));
   const std::size_t tile = 2048;
   const std::size_t group = on.is_cpu() ? 1 : 256;
-  const std::size_t groups = indices.size() / tile;
+  const std::size_t groups = indices.size() / tile - 1;
   const cl::Buffer places(on.context, indices.begin(), indices.end(), true);
-  const cl::Buffer values = on.zeros((std::ranges::max(indices) + 1) * value_bytes);
+  const std::size_t size = (std::ranges::max(indices) + 1) * value_bytes;
+  void* const pages = mmap(nullptr, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(pages, size, MADV_HUGEPAGE);
+  std::memset(pages, 1, size);
+  const cl::Buffer values(on.context, on.is_cpu() ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR,
+                          size, pages);
   const cl::Buffer sums = on.zeros(groups * group * value_bytes);
-  // Whole numbers, which a compiler may add in any order.
   const cl::Kernel kernel = on.kernel(
       R"(kernel void work(global const uint* places, global const WORD* values, global WORD* sums) {
            WORD sum = 0;
            places += get_group_id(0) * TILE + get_local_id(0);
-           for (int i = 0; i < TILE; i += GROUP) sum += values[places[i]];
+           for (int i = 0; i < TILE; i += GROUP) {
+           #ifdef __x86_64__
+             __builtin_prefetch((const void*)(size_t)(values + places[i + 128]), 0, 2);
+           #endif
+             sum += values[places[i]];
+           }
            sums[get_global_id(0)] = sum;
          })",
       (value_bytes == 8 ? "-DWORD=ulong" : "-DWORD=uint") + define("TILE", tile) +

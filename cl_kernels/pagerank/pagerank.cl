@@ -15,6 +15,13 @@ typedef REAL real;
 typedef VECTOR_OF(REAL, 2) real2;
 typedef VECTOR_OF(REAL, 8) real8;
 
+// Into the second-level cache, which can have far more misses in flight than the first.
+#ifdef __x86_64__
+#define FETCH_AHEAD(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
+#else
+#define FETCH_AHEAD(address) (void)(address)
+#endif
+
 #define ONE_GROUP_SIZE __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
 // Where a vertex stands in the sequence.
@@ -96,7 +103,11 @@ kernel ONE_GROUP_SIZE void gather_shares(global const uint* restrict graph_offse
   // Nearly all the time goes into these scattered reads. With no sum in between, many are in
   // flight at once.
   global const uint* sources = graph_neighbors + edge_begin;
-  for (uint i = item; i < edges; i += GROUP) values[i] = share[sources[i]];
+  const uint last = graph_edges - edge_begin - 1;
+  for (uint i = item; i < edges; i += GROUP) {
+    if (AHEAD > 0) FETCH_AHEAD(share + sources[min(i + AHEAD, last)]);
+    values[i] = share[sources[i]];
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
 
   for (uint span = item; span < edges / SPAN; span += GROUP) {

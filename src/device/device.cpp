@@ -8,6 +8,7 @@
 namespace clyoke::device {
 namespace {
 
+constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t kept_programs = 128;
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
 
@@ -90,7 +91,17 @@ std::shared_ptr<Lane> Device::borrow_lane(Timing timing) {
 }
 
 Memory Device::allocate(std::size_t size) const {
-  return make_buffer(*context_, CL_MEM_READ_WRITE, size, nullptr);
+  if (!shares_host_memory() || size < 2 * huge_page_bytes) {
+    return make_buffer(*context_, CL_MEM_READ_WRITE, size, nullptr);
+  }
+  // A driver's own memory is in small pages, which make first touches and scattered reads slow.
+  auto pages = std::make_unique<HostMemory>(allocate_pages(size));
+  Memory buffer = wrap({pages->get(), size}, true);
+  const auto free_pages = [](cl_mem, void* held) { delete static_cast<HostMemory*>(held); };
+  check(clSetMemObjectDestructorCallback((*buffer)(), free_pages, pages.get()),
+        "clSetMemObjectDestructorCallback");
+  std::ignore = pages.release();
+  return buffer;
 }
 
 Memory Device::wrap(std::span<const std::byte> bytes, bool writable) const {
