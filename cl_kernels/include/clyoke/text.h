@@ -66,24 +66,38 @@ static inline bool text_equal(Text a, Text b) {
   return true;
 }
 
-/// Where `byte` first occurs. Like every search here, it gives `text.size` if there is none.
-static inline uint text_find_byte(Text text, uchar byte) {
-  uint at = 0;
-#ifdef CLYOKE_CPU
-  // Skips sixteen bytes at a time. A GPU is better off with the plain loop.
-  for (; text.size - at >= 16; at += 16) {
-    const ulong2 hits = as_ulong2(vload16(0, text.data + at) == (uchar16)byte);
-    if ((hits.x | hits.y) != 0) break;
+// Where `first` first occurs with `last` standing `gap` bytes after it.
+static inline uint clyoke_find_pair(Text text, uchar first, uchar last, uint gap) {
+  const uint places = text.size - min(gap, text.size);
+#if defined(CLYOKE_CPU) && defined(__ENDIAN_LITTLE__)
+  // Sixteen places at a time, of which the last may overlap. A GPU is better off with the plain loop.
+  if (places >= 16) {
+    for (uint next = 0; next < places; next += 16) {
+      const uint at = min(next, places - 16);
+      const ulong2 hits = as_ulong2((vload16(0, text.data + at) == (uchar16)first) &
+                                    (vload16(0, text.data + at + gap) == (uchar16)last));
+      const ulong earlier = hits.x != 0 ? hits.x : hits.y;
+      if (earlier != 0) return at + (hits.x != 0 ? 0 : 8) + popcount(~earlier & (earlier - 1)) / 8;
+    }
+    return text.size;
   }
 #endif
-  while (at < text.size && text.data[at] != byte) at++;
-  return at;
+  for (uint at = 0; at < places; at++) {
+    if (text.data[at] == first && text.data[at + gap] == last) return at;
+  }
+  return text.size;
+}
+
+/// Where `byte` first occurs. Like every search here, it gives `text.size` if there is none.
+static inline uint text_find_byte(Text text, uchar byte) {
+  return clyoke_find_pair(text, byte, byte, 0);
 }
 
 static inline uint text_find(Text text, constant char* literal) {
-  if (literal[0] == 0) return 0;
+  const uint size = text_literal_size(literal);
+  if (size == 0) return 0;
   for (uint at = 0;; at++) {
-    at += text_find_byte(text_from(text, at), (uchar)literal[0]);
+    at += clyoke_find_pair(text_from(text, at), literal[0], literal[size - 1], size - 1);
     if (at == text.size || text_starts_with(text_from(text, at), literal)) return at;
   }
 }
@@ -91,10 +105,10 @@ static inline uint text_find(Text text, constant char* literal) {
 /// The same for a needle in a buffer, such as a line of a table.
 static inline uint text_find_text(Text text, Text needle) {
   if (needle.size == 0) return 0;
+  const uint gap = needle.size - 1;
   for (uint at = 0;; at++) {
-    at += text_find_byte(text_from(text, at), needle.data[0]);
-    if (text.size - at < needle.size) return text.size;
-    if (text_equal(text_slice(text, at, at + needle.size), needle)) return at;
+    at += clyoke_find_pair(text_from(text, at), needle.data[0], needle.data[gap], gap);
+    if (at == text.size || text_equal(text_slice(text, at, at + needle.size), needle)) return at;
   }
 }
 
