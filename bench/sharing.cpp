@@ -76,10 +76,13 @@ class Sharing {
   }
 
   void measure_shares() {
-    std::vector<double> alone;
-    alone.reserve(jobs_.size());
-    for (std::size_t i = 0; i < jobs_.size(); ++i)
-      alone.push_back(rates_of({endless(i, 1)}, 0.5, 1)[0]);
+    // Before and after, since a machine's speed drifts.
+    std::vector<double> alone(jobs_.size());
+    const auto measure_alone = [&] {
+      for (std::size_t i = 0; i < jobs_.size(); ++i)
+        alone[i] += rates_of({endless(i, 1)}, 0.4, 0.8)[0] / 2;
+    };
+    measure_alone();
 
     std::vector<std::future<Run>> threads;
     threads.reserve(jobs_.size());
@@ -90,6 +93,7 @@ class Sharing {
     runs.reserve(threads.size());
     for (std::future<Run>& thread : threads) runs.push_back(thread.get());
     std::vector<double> parts = rates_of(std::exchange(runs, {}), 1.5, 10);
+    measure_alone();
     std::ranges::transform(parts, alone, parts.begin(), std::divides());
     print_figure("least_of_eight", 8 * std::ranges::min(parts));
     print_figure("most_of_eight", 8 * std::ranges::max(parts));

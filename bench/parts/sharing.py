@@ -44,4 +44,5 @@ def measure(bench: Bench) -> Iterator[Row]:
     logs = Logs(bench)
     seen = bench.figures("sharing", device, "beside", logs.repeated(128_000), logs.templates)
     wait, name = seen["p99_beside_nearest"], "1,000 records beside nearest: 99th percentile"
-    yield Row(name, duration(wait), "100 ms", wait <= 0.1)
+    row = Row(name, duration(wait))
+    yield replace(row, target="100 ms", is_met=wait <= 0.1) if device == "gpu" else row

@@ -89,7 +89,9 @@ void Dealer::await_news() {
   const bool is_starved = !seats_.empty() && !extent_.complete && !extent_.full;
   const device::Clock::time_point since = device::Clock::now();
   if (is_brief_) inbox_->expect_news();
-  now_ = inbox_->handle_news(is_waiting ? busy_tick : idle_tick);
+  // Many runs together must not wake more often than one, since each waking interrupts a kernel.
+  const auto runs = std::max(static_cast<int>(resources_.runs_in_progress()), 1);
+  now_ = inbox_->handle_news(is_waiting ? std::min(runs * busy_tick, idle_tick) : idle_tick);
   if (is_starved) monitor_.record_wait(since, "waiting for input");
 }
 
