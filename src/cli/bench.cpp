@@ -93,7 +93,9 @@ class Bench {
   explicit Bench(const Flags& flags)
       : flags_(flags),
         repeats_(flags.count("repeats", 1000)),
-        input_offset_(standard_input_offset()) {}
+        input_offset_(standard_input_offset()),
+        discards_unformatted_(run_options(flags).outputs.empty() &&
+                              Job::open(flags.words().at(0)).describe().is_resident) {}
 
   Comparison measure() const {
     refuse_rewriting_inputs(run_options(flags_));
@@ -142,6 +144,8 @@ class Bench {
     std::ranges::move(given_options(flags_, std::not_fn(selects_devices)),
                       std::back_inserter(words));
     std::ranges::copy(series.selection, std::back_inserter(words));
+    // A resident job's results seldom fit one table, which standard output would demand.
+    if (discards_unformatted_) words.insert(words.end(), {"-o", "/dev/null"});
     words.emplace_back("--");
     std::ranges::copy(flags_.words(), std::back_inserter(words));
 
@@ -158,6 +162,7 @@ class Bench {
   const Flags& flags_;
   std::optional<std::uint64_t> repeats_;
   std::optional<off_t> input_offset_;
+  bool discards_unformatted_;
 };
 
 }  // namespace

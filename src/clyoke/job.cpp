@@ -110,7 +110,8 @@ bool Job::is_bare() const {
 }
 
 JobDescription Job::describe() const {
-  JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter};
+  JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter,
+                             !spec_->is_bare && !spec_->is_stream()};
   for (const job::ParameterSpec& parameter : spec_->parameters) {
     description.parameters.push_back(
         {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});

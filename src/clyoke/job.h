@@ -31,6 +31,8 @@ struct JobDescription {
   /// The arguments of a typical run.
   std::string example;
   bool is_starter = false;
+  /// Its buffers stay on a device, and nothing is streamed.
+  bool is_resident = false;
   std::vector<JobItem> parameters;
   std::vector<JobItem> tuning;
   std::vector<JobItem> inputs;

@@ -34,6 +34,11 @@ def test_each_device_is_timed_alone_and_then_all(clyoke):
     assert 0 < together["compile_s"] < total["min"] <= total["median"] <= total["max"]
 
 
+def test_a_loop_with_results_of_unequal_length_needs_no_output(clyoke):
+    result = bench(clyoke, "fiber-tissue", "nx=16", "ny=16", "steps=3", *ONE_DEVICE)
+    assert result["runs"][0]["repeats"] == 2
+
+
 def test_the_table_ends_with_a_sentence_and_a_pipe_runs_once(clyoke):
     done = clyoke.call("bench", *MEASURE, stdin=LINES)
     assert b"only once" in done.stderr
