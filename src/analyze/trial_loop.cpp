@@ -1,10 +1,9 @@
 // A trial of a resident job.
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "analyze/trial.h"
 #include "run/prepare/shapes.h"
+#include "run/resident/step_chores.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -12,23 +11,6 @@ namespace {
 /// Reading guard zones takes far longer than a small step, so later steps are watched in passing.
 constexpr std::uint64_t steps_watched = 16;
 constexpr std::uint64_t most_steps_queued = 256;
-
-std::uint64_t bytes_in(const run::DeviceJob& job, std::size_t buffer) {
-  return run::bytes_of(job.job().instance.buffers[buffer], job.shape(buffer));
-}
-
-void swap_buffers(const run::DeviceJob& job, const job::LoopSpec& loop, run::MemoryMap& memory) {
-  const job::Instance& instance = job.job().instance;
-  for (const auto& [one, other] : loop.swap) {
-    const std::size_t a = *instance.find_buffer(one);
-    const std::size_t b = *instance.find_buffer(other);
-    if (bytes_in(job, a) != bytes_in(job, b)) {
-      throw Error(ErrorKind::job, fmt::format("{}: '{}' and '{}' are swapped, but differ in size",
-                                              instance.buffers[b].spec->origin, one, other));
-    }
-    memory.at({a}).swap(memory.at({b}));
-  }
-}
 
 }  // namespace
 
@@ -50,15 +32,12 @@ run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
   const job::Instance& instance = workload_.job().instance;
   const std::optional<job::LoopSpec>& loop = instance.spec->loop;
   const std::uint64_t steps = std::min(most, loop ? loop->steps.size(job_->scope()) : 1);
-  const std::vector<std::string> resets = loop ? loop->reset : std::vector<std::string>();
+  const run::StepChores chores(*job_);
   run::MemoryMap memory = job_->lasting();
   job::Scope scope(&job_->scope());
   for (steps_done_ = 0; steps_done_ < steps;) {
     scope.set("step", steps_done_++);
-    for (const std::string& name : resets) {
-      const std::size_t buffer = *instance.find_buffer(name);
-      job_->enqueue_fill(*lane_, buffer, memory.at({buffer}));
-    }
+    chores.reset(*lane_, memory);
     const bool is_watched = !is_timed && (steps_done_ <= steps_watched || steps_done_ == steps ||
                                           steps_done_ % most_steps_queued == 0);
     for (run::ReadyKernel& kernel : job_->run_kernels()) {
@@ -73,7 +52,7 @@ run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
       workload_.context().interrupt->throw_if_raised();
     }
     if (!loop) break;
-    swap_buffers(*job_, *loop, memory);
+    chores.swap_buffers(memory);
     if (!is_timed && has_converged(scope, memory)) break;
   }
   lane_->send().collect();
@@ -91,7 +70,7 @@ Answers Trial::run_loop(std::uint64_t most_steps) {
   for (std::size_t buffer = 0; buffer < workload_.job().instance.buffers.size(); ++buffer) {
     if (!workload_.buffer(buffer).spec->save) continue;
     answers.push_back(saved_answer(workload_, buffer, job_->shape(buffer),
-                                   download(memory.at({buffer}), bytes_in(*job_, buffer))));
+                                   download(memory.at({buffer}), job_->bytes_in(buffer))));
   }
   return answers;
 }

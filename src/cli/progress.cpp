@@ -59,11 +59,13 @@ void ProgressBar::draw(const Progress& progress) {
       line += brief_time((1 - *progress.fraction) / gained * seconds) + " left  ";
     }
   }
-  line +=
-      brief_number(static_cast<double>(now.records)) + (now.steps ? " done; steps" : " records");
+  const auto work = now.steps ? &DeviceReport::steps : &DeviceReport::records;
+  std::uint64_t steps = now.resumed_steps;
+  for (const DeviceReport& device : now.devices) steps += device.steps;
+  line += now.steps ? brief_number(static_cast<double>(steps)) + " steps"
+                    : brief_number(static_cast<double>(now.records)) + " records";
   for (std::size_t i = 0; i < now.devices.size(); ++i) {
     const DeviceReport& device = now.devices[i];
-    const auto work = now.steps ? &DeviceReport::steps : &DeviceReport::records;
     std::string state = rate_text(device.*work - earlier.so_far.devices[i].*work, seconds);
     if (!device.ready_s) state = device.note.empty() ? "starting" : "out";
     line += fmt::format(" | {} {}", device.id, state);

@@ -3,26 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <optional>
 #include <set>
 #include <sstream>
 
 #include "clyoke/error.h"
 #include "device/quirks.h"
+#include "io/letter_case.h"
 
 namespace clyoke::device {
 namespace {
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return text;
-}
-
 bool mentions(const std::string& name, const std::string& part) {
-  return lower_case(name).find(part) != std::string::npos;
+  return io::in_lower_case(name).find(part) != std::string::npos;
 }
 
 bool consists_of(const std::string& text, const char* letters) {
@@ -80,7 +73,7 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
                          const std::string& devices) {
   std::vector<Info> candidates = all;
   std::erase_if(candidates,
-                [&](const Info& info) { return !on_platform(info, lower_case(platform)); });
+                [&](const Info& info) { return !on_platform(info, io::in_lower_case(platform)); });
   if (candidates.empty()) refuse_selection(fmt::format("no platform matches '{}'", platform), all);
   mark_defaults(candidates);
 
@@ -90,7 +83,7 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
   }
   const bool one_platform = candidates.front().platform_index == candidates.back().platform_index;
   std::set<std::string> chosen;
-  std::istringstream list(lower_case(devices));
+  std::istringstream list(io::in_lower_case(devices));
   for (std::string word; std::getline(list >> std::ws, word, ',');) {
     word.erase(word.find_last_not_of(' ') + 1);
     if (is_number(word) && !one_platform) {

@@ -116,9 +116,9 @@ void LentDevice::run_member(Message message, const run::Members& members,
 }
 
 void LentDevice::enforce(double timeout) {
-  if (tenancy_->silence() <= timeout) return;
-  const auto cause = std::make_exception_ptr(
-      Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", timeout)));
+  const std::optional<Error> why = tenancy_->lateness(timeout);
+  if (!why) return;
+  const auto cause = std::make_exception_ptr(*why);
   std::unique_lock lock(mutex_);
   if (std::exchange(is_preparing_, false)) refuse(cause);
   const auto tickets = open_tickets_;

@@ -82,9 +82,8 @@ void Roster::strike(std::size_t device, const Error& why, bool is_fatal) {
 
 std::optional<std::pair<std::size_t, Error>> Roster::overdue() const {
   for (std::size_t device = 0; timeout_ && device < members_.size(); ++device) {
-    if (is_out(device) || tenancy(device)->silence() <= *timeout_) continue;
-    return {{device,
-             {ErrorKind::device, fmt::format("no answer within the timeout of {} s", *timeout_)}}};
+    if (is_out(device)) continue;
+    if (const auto why = tenancy(device)->lateness(*timeout_)) return {{device, *why}};
   }
   return std::nullopt;
 }

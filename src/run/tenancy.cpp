@@ -1,5 +1,7 @@
 #include "run/tenancy.h"
 
+#include <fmt/core.h>
+
 namespace clyoke::run {
 
 Tenancy::Tenancy(std::shared_ptr<DeviceSlot> slot, std::size_t index,
@@ -42,10 +44,11 @@ void Tenancy::record(const device::Outcome& outcome) const {
   monitor_->record(index_, outcome.intervals, outcome.load);
 }
 
-double Tenancy::silence() const {
+std::optional<Error> Tenancy::lateness(double timeout) const {
   const auto device = last_used();
   if (device && device->is_building()) claim_->excuse_silence();
-  return claim_->silence();
+  if (claim_->silence() <= timeout) return std::nullopt;
+  return Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", timeout));
 }
 
 void Tenancy::condemn_device() const {

@@ -3,7 +3,9 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
+#include "clyoke/error.h"
 #include "device/device.h"
 #include "run/monitor.h"
 #include "run/resources.h"
@@ -27,8 +29,9 @@ class Tenancy {
   void record(const device::Outcome& outcome) const;
   void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
 
-  /// For how many seconds the device has owed the run an answer. Building does not count.
-  double silence() const;
+  /// An error once the device has owed the run an answer for `timeout` seconds. Building does not
+  /// count.
+  std::optional<Error> lateness(double timeout) const;
   /// The device has failed, so that later runs must open it anew.
   void condemn_device() const;
 

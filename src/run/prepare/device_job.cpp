@@ -136,6 +136,10 @@ io::Shape DeviceJob::shape(std::size_t buffer) const {
   return shape_of(job_->instance.buffers[buffer], scope_);
 }
 
+std::uint64_t DeviceJob::bytes_in(std::size_t buffer) const {
+  return bytes_of(job_->instance.buffers[buffer], shape(buffer));
+}
+
 std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
   const device::Info& info = device_->info();
   return constants_.contains(part) ? info.largest_constant : info.largest_allocation;

@@ -51,6 +51,7 @@ class DeviceJob {
   std::uint64_t lasting_bytes() const { return lasting_bytes_; }
   /// Of a lasting buffer, in elements.
   io::Shape shape(std::size_t buffer) const;
+  std::uint64_t bytes_in(std::size_t buffer) const;
 
   /// Whether a kernel after the setup takes `part`, and whether one may write it.
   bool is_taken(const job::BufferPart& part) const { return taken_.contains(part); }

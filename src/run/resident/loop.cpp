@@ -42,7 +42,7 @@ void Loop::read_until(const job::LoopSpec& loop) {
   for (const std::string& name : until_->names()) {
     const auto index = instance.find_buffer(name);
     if (!index || instance.buffers[*index].role() != job::Role::state) continue;
-    if (stepper_->bytes_in(*index) != size_of(instance.buffers[*index].type.scalar)) {
+    if (stepper_->job().bytes_in(*index) != size_of(instance.buffers[*index].type.scalar)) {
       until_->fail("'" + name + "' must hold just one value");
     }
     watched_.push_back(*index);

@@ -17,7 +17,8 @@ StateLayout::StateLayout(const Stepper& stepper) {
   note("device_lanes");
   for (const job::TuningSpec& value : instance.spec->tuning) note(value.name);
   for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    if (instance.buffers[index].role() != job::Role::table) bytes[index] = stepper.bytes_in(index);
+    if (instance.buffers[index].role() != job::Role::table)
+      bytes[index] = stepper.job().bytes_in(index);
   }
 }
 

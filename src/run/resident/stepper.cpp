@@ -1,16 +1,14 @@
 #include "run/resident/stepper.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-
-#include "run/prepare/shapes.h"
 
 namespace clyoke::run {
 
 Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
-    : job_(std::move(device), std::move(job)), scope_(&job_.scope()), memory_(job_.lasting()) {
-  if (const auto& loop = job_.job().instance.spec->loop) read_loop(*loop);
+    : job_(std::move(device), std::move(job)),
+      scope_(&job_.scope()),
+      memory_(job_.lasting()),
+      chores_(job_) {
   for (const std::string& text : job_.job().options.probes) {
     probes_.emplace_back(text, job_);
     series_.push_back(job_.device().allocate(longest_stretch * probes_.back().size));
@@ -22,26 +20,6 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const L
     widest_launch_ =
         std::max(widest_launch_, range->global[0] * range->global[1] * range->global[2]);
   }
-}
-
-void Stepper::read_loop(const job::LoopSpec& loop) {
-  const job::Instance& instance = job_.job().instance;
-  for (const std::string& name : loop.reset) resets_.push_back(*instance.find_buffer(name));
-  for (const auto& [one, other] : loop.swap) {
-    const std::size_t a = *instance.find_buffer(one);
-    const std::size_t b = *instance.find_buffer(other);
-    if (bytes_in(a) != bytes_in(b)) {
-      throw Error(
-          ErrorKind::job,
-          fmt::format("{}: '{}' and '{}' are swapped, but take {} and {} bytes",
-                      instance.buffers[b].spec->origin, one, other, bytes_in(a), bytes_in(b)));
-    }
-    swaps_.push_back({{a}, {b}});
-  }
-}
-
-std::uint64_t Stepper::bytes_in(std::size_t buffer) const {
-  return bytes_of(job_.job().instance.buffers[buffer], job_.shape(buffer));
 }
 
 std::shared_ptr<Stretch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
@@ -65,15 +43,15 @@ void Stepper::plan_state(Stretch& stretch) const {
 device::HostMemory Stepper::room_for(std::size_t buffer) const {
   // Pinning more than this takes longer than copying to ordinary memory.
   constexpr std::uint64_t most_pinned = std::uint64_t{64} << 20;
-  const std::uint64_t size = bytes_in(buffer);
+  const std::uint64_t size = job_.bytes_in(buffer);
   return size > most_pinned ? device::allocate_pages(size) : job_.device().borrow_host_memory(size);
 }
 
 void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot) {
   scope_.set("step", step);
-  for (const std::size_t buffer : resets_) job_.enqueue_fill(lane, buffer, memory_.at({buffer}));
+  chores_.reset(lane, memory_);
   for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(lane, scope_, memory_);
-  for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
+  chores_.swap_buffers(memory_);
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
     lane.copy(memory_.at({probe.buffer}), probe.offset, series_[i], slot * probe.size, probe.size);
@@ -94,7 +72,7 @@ void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
   }
   for (const HostCopies* copies : {&stretch.copies, &stretch.state}) {
     for (const auto& [buffer, copy] : *copies) {
-      lane.download(memory_.at({buffer}), {copy.get(), bytes_in(buffer)});
+      lane.download(memory_.at({buffer}), {copy.get(), job_.bytes_in(buffer)});
     }
   }
 }

@@ -8,6 +8,7 @@
 
 #include "run/prepare/device_job.h"
 #include "run/resident/probe.h"
+#include "run/resident/step_chores.h"
 
 namespace clyoke::run {
 
@@ -41,7 +42,6 @@ class Stepper {
 
   const DeviceJob& job() const { return job_; }
   const std::vector<Probe>& probes() const { return probes_; }
-  std::uint64_t bytes_in(std::size_t buffer) const;
   /// The most work-items in a launch of the first step.
   std::uint64_t widest_launch() const { return widest_launch_; }
 
@@ -54,7 +54,6 @@ class Stepper {
   void enqueue(device::Lane& lane, const Stretch& stretch);
 
  private:
-  void read_loop(const job::LoopSpec& loop);
   device::HostMemory room_for(std::size_t buffer) const;
   void enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot);
 
@@ -62,8 +61,7 @@ class Stepper {
   job::Scope scope_;
   /// As the buffers are named after the steps that have been queued.
   MemoryMap memory_;
-  std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;
-  std::vector<std::size_t> resets_;
+  StepChores chores_;
   std::vector<Probe> probes_;
   /// For each probe, room for one stretch's values.
   std::vector<device::Memory> series_;
