@@ -54,6 +54,5 @@ def measure(bench: Bench) -> Iterator[Row]:
     widest = bench.choices[-1]
     for device in dict.fromkeys([widest, *bench.devices.keys() - {"gpu"}]):
         yield beside_rapidfuzz(logs, device)
-    count = USUAL_LINES[widest] * (10 if widest == "cpu" else 1)
-    small, large = (logs.nearest(lines, widest).peak_bytes for lines in (count // 10, count))
-    yield growth(f"nearest: peak memory, {count // 10:,} and {count:,} lines", small, large)
+    small, large = (logs.nearest(lines, widest).peak_bytes for lines in (2_000_000, 20_000_000))
+    yield growth("nearest: peak memory, 2 and 20 million lines", small, large)
