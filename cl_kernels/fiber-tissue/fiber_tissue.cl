@@ -90,6 +90,7 @@ kernel void start_at_rest(global REAL* fiber_v, global REAL* tissue_v, global Ve
 }
 
 // One step of forward Euler. A work-item takes SPAN vectors of a row; the fiber's come first.
+VECTORISED_BY_HAND
 kernel void advance(global const REAL* restrict fiber_v, global const REAL* restrict tissue_v,
                     global REAL* restrict fiber_v_next, global REAL* restrict tissue_v_next,
                     global REAL* restrict fiber_activation, global REAL* restrict tissue_activation,

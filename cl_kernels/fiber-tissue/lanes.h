@@ -13,6 +13,13 @@ typedef JOIN(REAL, LANES) Vector;
 // What comparing two Vectors gives. WHOLE is the integer type of REAL's size.
 typedef JOIN(WHOLE, LANES) Mask;
 
+// Intel's CPU driver would vectorise again, across work-items, and be up to ten times slower.
+#ifdef CLYOKE_CPU
+#define VECTORISED_BY_HAND __attribute__((vec_type_hint(Vector)))
+#else
+#define VECTORISED_BY_HAND
+#endif
+
 typedef union {
   Vector all;
   REAL lane[LANES];
