@@ -98,8 +98,10 @@ class Feeder::Loop {
     std::vector<RunId> ready;
     for (auto entry = tenants_.begin(); entry != tenants_.end();) {
       auto& [run, tenant] = *entry;
-      if (tenant.ready_source(false)) ready.push_back(run);
+      const bool has_task = tenant.ready_source(false) != nullptr;
+      // A run that is cancelled can leave at any moment, even with a task.
       const bool has_left = tenant.running == 0 && tenant.claim.use_count() == 1;
+      if (has_task && !has_left) ready.push_back(run);
       if (has_left) shares_.leave(run);
       entry = has_left ? tenants_.erase(entry) : std::next(entry);
     }
