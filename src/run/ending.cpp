@@ -10,8 +10,7 @@ void Ending::set(Report report) {
 }
 
 void Ending::set(const Error& error) {
-  failure_ = error.kind();
-  message_ = error.what();
+  failure_.emplace(error);
   announce();
 }
 
@@ -38,7 +37,7 @@ bool Ending::wait_for(std::chrono::milliseconds time) const {
 
 Report Ending::get() const {
   wait();
-  if (failure_) throw Error(*failure_, message_);
+  if (failure_) throw failure_->error();
   return report_;
 }
 

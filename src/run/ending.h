@@ -5,10 +5,10 @@
 #include <condition_variable>
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include "clyoke/error.h"
 #include "clyoke/report.h"
+#include "run/refusals.h"
 
 namespace clyoke::run {
 
@@ -34,9 +34,7 @@ class Ending {
   mutable std::mutex mutex_;
   mutable std::condition_variable ended_;
   Report report_;
-  /// In parts, so that each waiter throws an exception of its own.
-  std::optional<ErrorKind> failure_;
-  std::string message_;
+  std::optional<ErrorCopy> failure_;
 };
 
 }  // namespace clyoke::run

@@ -11,6 +11,16 @@ namespace clyoke::run {
 /// Any exception as an Error. One of another type counts as the device's failure.
 Error as_error(const std::exception_ptr& exception);
 
+/// An error for another thread. Copies of an exception share its message, by a count that
+/// ThreadSanitizer cannot see, so it would report a race in the caller's program.
+struct ErrorCopy {
+  explicit ErrorCopy(const Error& error) : kind(error.kind()), message(error.what()) {}
+  Error error() const { return {kind, message}; }
+
+  ErrorKind kind;
+  std::string message;
+};
+
 /// Why devices cannot run a job, kept until it is known whether any can.
 class Refusals {
  public:

@@ -144,10 +144,10 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
             compile(*device, job::program_text(*outline, target_of(device->info())));
         inbox->post([&signatures, found = compiled.signatures](double) { signatures = found; });
       } catch (...) {
-        if (as_error(std::current_exception()).kind() == ErrorKind::device) slot->discard(device);
-        inbox->post([&refusals, slot, why = std::current_exception()](double) {
-          refusals.add(slot->info().label(), as_error(why));
-        });
+        const ErrorCopy why(as_error(std::current_exception()));
+        if (why.kind == ErrorKind::device) slot->discard(device);
+        inbox->post(
+            [&refusals, slot, why](double) { refusals.add(slot->info().label(), why.error()); });
       }
     });
   };

@@ -106,14 +106,13 @@ class StreamRun {
   /// Calls `make`, which may block, on a thread of its own.
   void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
     const auto join = inbox_->relay(std::bind_front(&Dealer::join, &dealer_, id));
-    const auto strike = inbox_->relay([this, id](const std::exception_ptr& cause, double) {
-      roster_.strike(id, as_error(cause));
-    });
+    const auto strike = inbox_->relay(
+        [this, id](const ErrorCopy& why, double) { roster_.strike(id, why.error()); });
     resources_.spawn([make = std::move(make), join, strike] {
       try {
         join(make());
       } catch (...) {
-        strike(std::current_exception());
+        strike(ErrorCopy(as_error(std::current_exception())));
       }
     });
   }
