@@ -19,7 +19,8 @@ TEST_CASE("a bare kernel's n may have been meant as count") {
 }
 
 TEST_CASE("structs are not read from a file that has a format") {
-  const auto spec = job_from("buffers.x = { role = 'input', type = 'struct', size = 8 }\nrun = [{ kernel = 'k' }]");
+  const auto spec = job_from(
+      "buffers.x = { role = 'input', type = 'struct', size = 8 }\nrun = [{ kernel = 'k' }]");
   CHECK(instantiate(spec, {"x.bin"}, {}).buffers[0].files.size() == 1);
   CHECK_FAILS(instantiate(spec, {"x.npy"}, {}), "read as raw bytes");
 }
@@ -28,7 +29,9 @@ TEST_CASE("an output that no kernel writes is refused") {
   const auto check = [](const std::string& entry, const std::set<std::size_t>& written) {
     check_results_are_written(*job_from("buffers.x = { role = 'input', type = 'int' }\n"
                                         "buffers.y = { role = 'output', type = 'int' }\n"
-                                        "[[run]]\nkernel = 'k'\n" + entry), written);
+                                        "[[run]]\nkernel = 'k'\n" +
+                                        entry),
+                              written);
   };
   CHECK_FAILS(check("", {}), "job.toml:3: no kernel writes the output 'y'");
   CHECK_NOTHROW(check("", {1}));
@@ -37,10 +40,13 @@ TEST_CASE("an output that no kernel writes is refused") {
 
 TEST_CASE("a loop that changes no saved state is told of swap") {
   const auto check = [](const std::string& keys, const std::set<std::size_t>& written) {
-    check_results_are_written(*job_from("buffers.u = { role = 'state', type = 'int', save = true }\n"
-                                        "buffers.v = { role = 'state', type = 'int', fill = 0 }\n"
-                                        "run = [{ kernel = 'k', global = 1 }]\n"
-                                        "[loop]\nsteps = 2\n" + keys), written);
+    check_results_are_written(
+        *job_from("buffers.u = { role = 'state', type = 'int', save = true }\n"
+                  "buffers.v = { role = 'state', type = 'int', fill = 0 }\n"
+                  "run = [{ kernel = 'k', global = 1 }]\n"
+                  "[loop]\nsteps = 2\n" +
+                  keys),
+        written);
   };
   CHECK_FAILS(check("", {1}), "the loop never changes 'u'");
   CHECK_NOTHROW(check("", {0}));
