@@ -34,7 +34,7 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   /// arguments and the time. So `handler` may name what the run owns.
   template <class Function>
   auto relay(Function handler) {
-    return [inbox = shared_from_this(), handler](auto... news) {
+    return [inbox = shared_from_this(), handler = std::move(handler)](auto... news) {
       inbox->post([handler, ... held = std::move(news)](double time) mutable {
         handler(std::move(held)..., time);
       });
