@@ -15,7 +15,6 @@ from conftest import PROGRAM, ROOT, layer
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-UNCONVERTED = {"graphs.md", "text-header.md"}
 
 FENCE = re.compile(
     r"^(?P<excuse><!-- not run: .+ -->\n)?```(?P<language>\w*)\n(?P<text>(?s:.*?))^```$",
@@ -149,7 +148,7 @@ def test_examples_print_what_is_shown(page, shell):
             shell.write(name[1], block["text"])
 
 
-@named([page for page in PAGES if page.name not in UNCONVERTED])
+@named(PAGES)
 def test_no_example_escapes(page):
     text = page.read_text()
     unrun = re.findall(r"^(?: {4}|\s*```).*", FENCE.sub("", text), re.MULTILINE)
