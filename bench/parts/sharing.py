@@ -1,11 +1,16 @@
 """How the library's runs share a device, and what a small run costs."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 
 from harness import Bench
 from logs import Logs
 from table import SECONDS, TIMES, Rival, Row, duration, speed
+
+
+def with_gpu_target(row: Row, device: str, target: str, is_met: bool) -> Row:
+    return replace(row, target=target, is_met=is_met) if device == "gpu" else row
 
 
 def small_runs(bench: Bench, device: str) -> Iterator[Row]:
@@ -15,16 +20,16 @@ def small_runs(bench: Bench, device: str) -> Iterator[Row]:
     ]
 
     def median(name: str) -> float:
-        return sorted(figures[name] for figures in seen)[len(seen) // 2]
+        return statistics.median_high(figures[name] for figures in seen)
 
     trivial, plain = median("trivial_run"), Rival("plain OpenCL", median("round_trip"))
     row = speed(f"a trivial run through the library, {device}", trivial, SECONDS, ceiling=plain)
-    yield replace(row, target="200 us", is_met=trivial < 200e-6) if device == "gpu" else row
+    yield with_gpu_target(row, device, "200 us", trivial < 200e-6)
 
     gain = median("runs_from_eight") / median("runs_from_one")
     name = f"runs of 0.25 ms, {device}: eight threads over one"
     row = speed(name, gain, TIMES, ceiling=Rival("plain queues", median("eight_over_one")))
-    yield replace(row, target="4 times", is_met=gain >= 4) if device == "gpu" else row
+    yield with_gpu_target(row, device, "4 times", gain >= 4)
 
 
 def shares(bench: Bench, device: str) -> Iterator[Row]:
@@ -44,5 +49,4 @@ def measure(bench: Bench) -> Iterator[Row]:
     logs = Logs(bench)
     seen = bench.figures("sharing", device, "beside", logs.repeated(128_000), logs.templates)
     wait, name = seen["p99_beside_nearest"], "1,000 records beside nearest: 99th percentile"
-    row = Row(name, duration(wait))
-    yield replace(row, target="100 ms", is_met=wait <= 0.1) if device == "gpu" else row
+    yield with_gpu_target(Row(name, duration(wait)), device, "100 ms", wait <= 0.1)
