@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <functional>
@@ -31,19 +32,30 @@ class BlockPool {
       const std::scoped_lock lock(shelf_->mutex);
       shelf_->total_bytes += capacity;
     }
-    return {block.get(), [shelf = shelf_, block, capacity](Block*) {
+    return {block.get(), [shelf = shelf_, block, capacity, era = shelf_->era.load()](Block*) {
               const std::scoped_lock lock(shelf->mutex);
-              shelf->idle.emplace(capacity, block);
+              if (era == shelf->era) {
+                shelf->idle.emplace(capacity, block);
+              } else {
+                shelf->total_bytes -= capacity;
+              }
             }};
   }
 
-  void free_idle() { make_room(keep_bytes_ + 1); }
+  /// Frees the idle blocks, and the borrowed ones as they come back. Those would otherwise be lent
+  /// to smaller chunks in turn, and never be idle when room is needed.
+  void clear() {
+    ++shelf_->era;
+    make_room(keep_bytes_ + 1);
+  }
 
  private:
   struct Shelf {
     std::mutex mutex;
     std::multimap<std::size_t, std::shared_ptr<Block>> idle;
     std::size_t total_bytes = 0;
+    /// How often the pool has been cleared.
+    std::atomic<unsigned> era = 0;
   };
 
   /// Powers of two and the sizes halfway between, so that chunks of drifting size share blocks.

@@ -45,10 +45,10 @@ class Device {
   /// Device memory of at least `size` bytes.
   Memory borrow_memory(std::size_t size) { return device_pool_.borrow(size); }
 
-  /// Gives the driver back what is not borrowed.
-  void free_idle_memory() {
-    device_pool_.free_idle();
-    host_pool_.free_idle();
+  /// Gives the driver back what is idle, and what is borrowed as it returns.
+  void clear_pools() {
+    device_pool_.clear();
+    host_pool_.clear();
   }
 
   /// Device memory of its own, of just this size.

@@ -103,6 +103,20 @@ def test_refused_memory_leads_to_smaller_chunks(clyoke):
     assert "smaller chunks" in report["devices"][0]["note"]
 
 
+def test_memory_that_is_refused_for_a_moment_does_not_end_the_run(clyoke):
+    fault = {"fail_call": "clCreateBuffer", "fail_at": 1, "fail_count": 15, "fail_status": -4}
+    done, output = attempt(clyoke, "rows", *ONE_DEVICE, **fault)
+    assert (done.returncode, output) == (0, CASES["rows"][2]), done.stderr
+
+
+def test_a_line_that_never_fits_ends_the_run_although_others_do(clyoke):
+    path = clyoke.write("in.log", b"x" * 1_000_000 + b"\n" + b"0123456789\n" * 400_000)
+    env = layer(gpu=True, total_memory=900_000, no_pinning=True)
+    message = clyoke.error(*CASES["rows"][0], path, *ONE_DEVICE, env=env, status=1)
+    assert "CL_MEM_OBJECT_ALLOCATION_FAILURE" in message
+    assert "at bytes 0 to" in message
+
+
 def test_a_kernel_that_crashes_the_driver_gets_advice(clyoke):
     kernel = "kernel void wild(global const long* x, global long* y) { y[x[0]] = 1; }"
     args = [clyoke.write("wild.cl", kernel), *ONE_DEVICE, "-o", "out.txt"]

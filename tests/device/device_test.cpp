@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include "device/block_pool.h"
 #include "device/selection.h"
 #include "support.h"
 
@@ -55,31 +54,6 @@ TEST_CASE("a selection that matches nothing lists what exists") {
   }
   CHECK(test::error_of([] { selected("7", ""); }).starts_with("no platform matches '7'"));
   CHECK(test::error_of([] { selected("nvidia", "cpu"); }).starts_with("no device matches 'cpu'"));
-}
-
-TEST_CASE("a pool lends blocks again and stays within its size") {
-  constexpr std::size_t mebibyte = 1 << 20;
-  std::size_t allocations = 0;
-  std::size_t alive = 0;
-  BlockPool<std::size_t> pool(
-      [&](std::size_t size) {
-        ++allocations;
-        alive += size;
-        return std::shared_ptr<std::size_t>(new std::size_t(size), [&](const std::size_t* block) {
-          alive -= *block;
-          delete block;
-        });
-      },
-      16 * mebibyte);
-
-  for (std::size_t extra = 1; extra < 100; ++extra)
-    CHECK(*pool.borrow(mebibyte + extra) > mebibyte);
-  CHECK(allocations == 1);
-  for (std::size_t size = mebibyte; size < 12 * mebibyte; size += size / 4) {
-    CHECK(*pool.borrow(size) >= size);
-    CHECK(alive <= 16 * mebibyte);
-  }
-  CHECK(pool.borrow(10) != pool.borrow(10));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ std::uint64_t Allowance::largest(const Capacity& capacity, std::size_t runs) con
     size = static_cast<std::uint64_t>(
         std::min(static_cast<double>(size), std::max(*turn_size_, filling)));
   }
-  return std::max<std::uint64_t>(std::min(size, memory_limit_.value_or(size)), 1);
+  return std::max<std::uint64_t>(size, 1);
 }
 
 void Allowance::note_result(const Chunk& chunk) {
@@ -34,10 +34,6 @@ void Allowance::note_result(const Chunk& chunk) {
                          std::max(chunk.device_seconds, 1e-5);
   // The mean of logarithms, since one chunk that was timed too short must not count for much.
   turn_size_ = std::sqrt(fitting * turn_size_.value_or(fitting));
-}
-
-void Allowance::note_refusal(std::uint64_t size) {
-  memory_limit_ = std::max<std::uint64_t>(std::min(size / 4, memory_limit_.value_or(size)), 1);
 }
 
 }  // namespace clyoke::run

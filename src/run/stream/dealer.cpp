@@ -75,6 +75,9 @@ bool Dealer::take_turn() {
   if (extent_.complete && committed_ == extent_.ready) return false;
   cleared_ = sample_check_.advance(extent_, multiple_, now_);
   update_capacities();
+  for (auto& [id, seat] : seats_) {
+    if (seat.shortage.is_paused() && largest_held(id) == 0) seat.shortage.idle(now_);
+  }
   rescue_oldest(now_);
   for (bool dealt = true; dealt;) {
     dealt = false;
@@ -122,6 +125,14 @@ void Dealer::update_capacities() {
   for (auto& [id, seat] : seats_) seat.capacity = seat.worker->capacity(latest);
 }
 
+std::uint64_t Dealer::largest_held(schedule::WorkerId id) const {
+  std::uint64_t largest = 0;
+  for (const auto& [ticket, owner] : owners_) {
+    if (owner.id == id) largest = std::max(largest, owner.range.size());
+  }
+  return largest;
+}
+
 schedule::Supply Dealer::supply_for(const Seat& seat) const {
   const auto in_units = [&](std::uint64_t bytes) {
     return static_cast<schedule::Size>(static_cast<double>(bytes) / seat.capacity.bytes_per_unit);
@@ -134,7 +145,8 @@ schedule::Supply Dealer::supply_for(const Seat& seat) const {
   }
   supply.growing = !extent_.complete && !extent_.full && !ledger_.has_gap() && !options_.chunk;
   const std::size_t runs = resources_.runs_in_progress();
-  const std::uint64_t largest = seat.allowance.largest(seat.capacity, runs);
+  const std::uint64_t allowed = seat.allowance.largest(seat.capacity, runs);
+  const std::uint64_t largest = std::min(allowed, seat.shortage.limit().value_or(allowed));
   supply.largest = options_.chunk.value_or(largest);
 
   const auto chunk_units = static_cast<schedule::Size>(
@@ -156,6 +168,7 @@ schedule::Supply Dealer::supply_for(const Seat& seat) const {
 
 bool Dealer::deal_one(schedule::WorkerId id, schedule::Time now) {
   const Seat& seat = seats_.at(id);
+  if (seat.shortage.is_paused()) return false;
   const schedule::Size size = policy_.next_size(id, supply_for(seat), now);
   if (size == 0) return false;
   const Range undealt = ledger_.undealt(cleared_);
@@ -176,9 +189,9 @@ bool Dealer::deal_one(schedule::WorkerId id, schedule::Time now) {
 void Dealer::rescue_oldest(schedule::Time now) {
   const auto oldest = ledger_.oldest();
   const auto rescuer = oldest ? policy_.rescuer(oldest->latest_attempt, now) : std::nullopt;
-  if (!rescuer) return;
+  if (!rescuer || seats_.at(*rescuer).shortage.is_paused()) return;
   Range range = oldest->range;
-  if (const auto limit = seats_.at(*rescuer).allowance.memory_limit()) {
+  if (const auto limit = seats_.at(*rescuer).shortage.limit()) {
     range.end = source_.cut(range, true, *limit, multiple_).value_or(range.end);
   }
   const schedule::Ticket ticket = next_ticket_++;
@@ -208,6 +221,7 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
     policy_.finished(ticket, now);
     Seat& seat = seats_.at(owner.mapped().id);
     seat.finished_units += chunk.range.size();
+    seat.shortage.finished(owner.mapped().dealt, now);
     if (resources_.may_be_shared()) seat.allowance.note_result(chunk);
   }
 
@@ -230,12 +244,11 @@ void Dealer::on_error(schedule::Ticket ticket, const std::exception_ptr& cause,
   policy_.dropped(ticket, now);
   ledger_.abandon(ticket);
 
-  Allowance& allowance = seats_.at(id).allowance;
-  const bool is_memory = device::is_memory_refusal(cause);
-  const double least = units_per_record_ * static_cast<double>(multiple_.records);
-  if (is_memory && !options_.chunk && static_cast<double>(range.size()) > 2 * least) {
-    if (!allowance.memory_limit()) monitor_.note(id, "it refused memory, so it got smaller chunks");
-    return allowance.note_refusal(range.size());
+  if (device::is_memory_refusal(cause) && !options_.chunk) {
+    schedule::Shortage& shortage = seats_.at(id).shortage;
+    if (!shortage.limit()) monitor_.note(id, "it refused memory, so it got smaller chunks");
+    shortage.refused(std::max(range.size(), largest_held(id)));
+    if (!shortage.is_hopeless()) return;
   }
   const Error error = as_error(cause);
   if (error.kind() == ErrorKind::device) {

@@ -14,6 +14,7 @@
 #include "run/stream/sample_check.h"
 #include "run/stream/worker.h"
 #include "schedule/policy.h"
+#include "schedule/shortage.h"
 
 namespace clyoke::run {
 
@@ -53,6 +54,7 @@ class Dealer {
     std::shared_ptr<Worker> worker;
     Capacity capacity;
     Allowance allowance;
+    schedule::Shortage shortage;
     std::uint64_t finished_units = 0;
   };
 
@@ -66,6 +68,8 @@ class Dealer {
   bool is_waiting_for_devices() const;
   void skip_committed();
   void update_capacities();
+  /// Zero if it holds no chunk.
+  std::uint64_t largest_held(schedule::WorkerId id) const;
   schedule::Supply supply_for(const Seat& seat) const;
   bool deal_one(schedule::WorkerId id, schedule::Time now);
   void rescue_oldest(schedule::Time now);

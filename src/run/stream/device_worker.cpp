@@ -214,7 +214,7 @@ void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.
-    if (device::is_memory_refusal(error)) job_.device().free_idle_memory();
+    if (device::is_memory_refusal(error)) job_.device().clear_pools();
     return flight.attempt.on_error(error);
   }
   if (!keeps_inputs_) {
