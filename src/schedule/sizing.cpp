@@ -35,7 +35,7 @@ double first_size(const Worker& worker) {
   return static_cast<double>(worker.traits().first_size);
 }
 
-double filling_size(const Worker& worker) {
+double filling_size(const Worker& worker, const Supply& supply) {
   const Speed& speed = worker.speed();
   double size = std::max({speed.rate() * usual_chunk_time, filling_latencies * speed.wave(),
                           filling_first_sizes * first_size(worker)});
@@ -43,6 +43,8 @@ double filling_size(const Worker& worker) {
   if (worker.read_rate() < speed.rate()) {
     size = std::min(size, std::max(worker.read_rate() * longest_read_time, 2 * speed.wave()));
   }
+  // A wait for another run's turn looks like a slow read.
+  size = std::max(size, supply.shared_size);
   size = std::min({size, speed.rate() * longest_chunk_time,
                    std::max(growth_limit * speed.largest_finished(), first_size(worker))});
   // With less than this, all its lanes together leave work-items idle and save no time.
@@ -86,7 +88,8 @@ double steady_size(const Request& request) {
     return retry ? std::max(retry_fraction * first_size(worker), 1.0) : 0;
   }
   if (has_enough_queued(worker, request.now)) return 0;
-  double size = std::min(filling_size(worker), static_cast<double>(request.supply.largest));
+  double size =
+      std::min(filling_size(worker, request.supply), static_cast<double>(request.supply.largest));
   // One more small chunk shows the latency without the first launch in it.
   if (!speed.is_trusted() && worker.is_idle()) size = std::min(size, first_size(worker));
   if (request.team.largest_unknown > worker.traits().first_size) {

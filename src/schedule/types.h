@@ -38,6 +38,8 @@ struct Supply {
   /// The byte budget: how much may be dealt and uncommitted at once, and how much of that is free.
   Size window = 1;
   Size room = 0;
+  /// The size that suits a device that other runs use too, or else 0.
+  double shared_size = 0;
 };
 
 }  // namespace clyoke::schedule

@@ -162,6 +162,27 @@ TEST_CASE("time with nothing in a lane is not the worker's") {
   CHECK_EQ(*policy.rate(0), doctest::Approx(2000));
 }
 
+TEST_CASE("waiting for other runs' turns does not shrink chunks") {
+  const auto settled_size = [](const Supply& supply) {
+    Policy policy(1, std::nullopt);
+    policy.join(0, {}, 0);
+    Size size = 0;
+    for (Ticket ticket = 0; ticket < 40; ++ticket) {
+      const auto now = static_cast<Time>(ticket);
+      size = policy.next_size(0, supply, now);
+      policy.dealt(ticket, 0, size, now);
+      policy.started(ticket, size, now + 0.3);
+      policy.finished(ticket, now + 0.3 + static_cast<double>(size) / 500'000);
+      policy.committed();
+    }
+    return size;
+  };
+  Supply shared = plenty;
+  shared.shared_size = 5000;
+  CHECK_EQ(settled_size(shared), 5000);
+  CHECK_LT(settled_size(plenty), 1000);
+}
+
 TEST_CASE("a first chunk that never starts is run elsewhere") {
   Policy policy(2, std::nullopt);
   policy.join(0, {}, 0);

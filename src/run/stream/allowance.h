@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "run/stream/worker.h"
 
@@ -16,12 +15,20 @@ class Allowance {
   static std::uint64_t memory_divisor(std::size_t runs);
 
   std::uint64_t largest(const Capacity& capacity, std::size_t runs) const;
+  /// The longest chunk that is fair to other runs, if any are on the device, or else 0.
+  double shared_size() const { return is_shared_ ? turn_size() : 0; }
 
   /// Keeps later chunks short enough for other runs to get their turns.
   void note_result(const Chunk& chunk);
 
  private:
-  std::optional<double> turn_size_;
+  double turn_size() const;
+
+  // Sums over the latest chunks. No single one tells the rate: of chunks that ran side by side,
+  // the first to end is charged for all.
+  double units_ = 0;
+  double seconds_ = 0;
+  bool is_shared_ = false;
 };
 
 }  // namespace clyoke::run

@@ -148,6 +148,7 @@ schedule::Supply Dealer::supply_for(const Seat& seat) const {
   const std::uint64_t allowed = seat.allowance.largest(seat.capacity, runs);
   const std::uint64_t largest = std::min(allowed, seat.shortage.limit().value_or(allowed));
   supply.largest = options_.chunk.value_or(largest);
+  supply.shared_size = seat.allowance.shared_size();
 
   const auto chunk_units = static_cast<schedule::Size>(
       std::min(options_.chunk ? static_cast<double>(*options_.chunk) * units_per_record_
