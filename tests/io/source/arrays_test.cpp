@@ -129,6 +129,11 @@ TEST_CASE("damaged and mislabelled binary files are refused") {
     CHECK_REFUSED(load_file("a.npy.gz", test::pack(whole.substr(0, size), ".gz")), "cut off");
   }
   CHECK_REFUSED(load_file("a.npy", whole + whole), "more data follows");
+  for (const char* shape : {"(0, 3)", "(1, 1)"}) {
+    const std::string surplus = npy_file("'<f8'", shape, bytes_of<double>({1, 1e300}));
+    CHECK_REFUSED(load_file("a.npy.gz", test::pack(surplus, ".gz"), {Scalar::f32}),
+                  "more data follows");
+  }
   CHECK_REFUSED(load_file("a.npy", npy_file("'<f4'", "(0, 4294967296, 4294967296)", "")), "limit");
   CHECK_REFUSED(load_file("a.npy", npy_file("'<f4'", "(-1,)", "")), "damaged");
   CHECK_REFUSED(load_file("a.npy", npy_file("'<c8'", "(0,)", "")), "complex");

@@ -134,20 +134,25 @@ void BinaryArray::spool_in_order(Stream& stream, SpoolWriter& writer) const {
   const std::uint64_t start = writer.written();
   const std::uint64_t row_bytes = row_values() * converter_.converted_size();
   std::uint64_t taken = 0;
+  const auto take = [&](std::size_t bytes) {
+    taken += bytes;
+    if (header_ && taken > header_->values * size) check_size(taken);
+  };
   while (true) {
     if (converter_.changes_nothing()) {
       const std::size_t got = writer.append_some(stream).size();
       if (got == 0) break;
-      taken += got;
+      take(got);
     } else {
       const std::string_view ahead = stream.peek(size);
       std::string stored(ahead.substr(0, ahead.size() - ahead.size() % size));
       if (stored.empty()) break;
       stream.skip(stored.size());
-      append(std::as_writable_bytes(std::span(stored)), taken / size, writer);
-      taken += stored.size();
+      const std::uint64_t first = taken / size;
+      // Before converting, since a value beyond the shape has no index to be refused by.
+      take(stored.size());
+      append(std::as_writable_bytes(std::span(stored)), first, writer);
     }
-    if (header_ && taken > header_->values * size) check_size(taken);
     writer.publish(writer.written() - (writer.written() - start) % row_bytes);
   }
   check_size(taken + stream.peek(0).size());
