@@ -4,6 +4,7 @@
 #include <array>
 
 #include "device/opencl.h"
+#include "device/quirks.h"
 
 namespace clyoke::device {
 namespace {
@@ -36,6 +37,15 @@ Memory make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t s
       std::make_shared<cl::Buffer>(context, flags, std::max<std::size_t>(size, 1), host, &status);
   check(status, "clCreateBuffer");
   return buffer;
+}
+
+/// A driver may use a buffer's host memory for a while after the buffer is released.
+void keep_as_long_as(const cl::Buffer& buffer, HostMemory pages) {
+  auto held = std::make_unique<HostMemory>(std::move(pages));
+  const auto let_go = [](cl_mem, void* memory) { delete static_cast<HostMemory*>(memory); };
+  check(clSetMemObjectDestructorCallback(buffer(), let_go, held.get()),
+        "clSetMemObjectDestructorCallback");
+  std::ignore = held.release();
 }
 
 }  // namespace
@@ -95,12 +105,9 @@ Memory Device::allocate(std::size_t size) const {
     return make_buffer(*context_, CL_MEM_READ_WRITE, size, nullptr);
   }
   // A driver's own memory is in small pages, which make first touches and scattered reads slow.
-  auto pages = std::make_unique<HostMemory>(allocate_pages(size));
-  Memory buffer = wrap({pages->get(), size}, true);
-  const auto free_pages = [](cl_mem, void* held) { delete static_cast<HostMemory*>(held); };
-  check(clSetMemObjectDestructorCallback((*buffer)(), free_pages, pages.get()),
-        "clSetMemObjectDestructorCallback");
-  std::ignore = pages.release();
+  const HostMemory pages = allocate_pages(size);
+  Memory buffer = wrap({pages.get(), size}, true);
+  keep_as_long_as(*buffer, pages);
   return buffer;
 }
 
@@ -112,10 +119,15 @@ Memory Device::wrap(std::span<const std::byte> bytes, bool writable) const {
 
 HostMemory Device::allocate_host_memory(std::size_t size) const {
   if (shares_host_memory()) return allocate_pages(size);
+  // Touched here, so that the driver does not fault them in while it holds its lock.
+  const HostMemory pages =
+      quirks::pins_callers_pages(info_.platform) ? allocate_touched_pages(size) : nullptr;
   cl_int status = CL_SUCCESS;
-  const cl::Buffer pinned(*context_, CL_MEM_ALLOC_HOST_PTR, size, nullptr, &status);
+  const cl::Buffer pinned(*context_, pages ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR, size,
+                          pages.get(), &status);
   void* mapped = nullptr;
   if (status == CL_SUCCESS) {
+    if (pages) keep_as_long_as(pinned, pages);
     mapped = pinning_queue_->enqueueMapBuffer(pinned, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
                                               size, nullptr, nullptr, &status);
   }

@@ -5,15 +5,25 @@
 #include <new>
 
 namespace clyoke::device {
+namespace {
+
+constexpr std::size_t page_bytes = 4096;
+
+}  // namespace
 
 HostMemory allocate_pages(std::size_t size) {
-  constexpr std::size_t margin = 4096;
-  const std::size_t mapped = size + 2 * margin;
+  const std::size_t mapped = size + 2 * page_bytes;
   void* pages = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   madvise(pages, mapped, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(pages) + margin,
+  return {static_cast<std::byte*>(pages) + page_bytes,
           [pages, mapped](std::byte*) { munmap(pages, mapped); }};
+}
+
+HostMemory allocate_touched_pages(std::size_t size) {
+  HostMemory pages = allocate_pages(size);
+  for (std::size_t at = 0; at < size; at += page_bytes) pages.get()[at] = {};
+  return pages;
 }
 
 }  // namespace clyoke::device

@@ -20,6 +20,12 @@ constexpr bool aborts_on_wider_launch(std::string_view platform) {
   return platform == "Portable Computing Language";
 }
 
+/// NVIDIA's driver pins the pages under a mapped CL_MEM_USE_HOST_PTR buffer. Its own pinned memory
+/// takes three times as long to make, and every queue stands still meanwhile. Seen in 580.
+constexpr bool pins_callers_pages(std::string_view platform) {
+  return platform == "NVIDIA CUDA";
+}
+
 /// Oclgrind claims to be a CPU, a GPU and an accelerator at once, and is far slower than any.
 constexpr bool is_simulator(std::string_view platform) {
   return platform.starts_with("Oclgrind");
