@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import myokit  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from harness import Bench, on
@@ -131,11 +131,12 @@ class Stopwatch(myokit.ProgressReporter):  # type: ignore[misc]
         return (ended - began) / (last - first)
 
 
-def run_myokit(case: Case, device_name: str) -> float:
-    """Seconds a step for the same problem on the same device, with nothing logged."""
+@cache
+def myokit_simulation(case: Case) -> myokit.FiberTissueSimulation:
+    """Kept, since making one compiles C for seconds."""
     model = myokit.parse_model(MYOKIT_MODELS[case.model])
     given = PARAMETERS[case.model]
-    simulation = myokit.FiberTissueSimulation(
+    return myokit.FiberTissueSimulation(
         model,
         model,
         myokit.pacing.blocktrain(period=0, duration=2),
@@ -147,20 +148,20 @@ def run_myokit(case: Case, device_name: str) -> float:
         dt=given["dt"],
         precision=myokit.SINGLE_PRECISION,
     )
+
+
+def myokit_step_seconds(case: Case, device_name: str) -> float:
+    """For the same problem on the same device, with nothing logged."""
+    simulation = myokit_simulation(case)
+    simulation.reset()
     # The official way to choose a device would overwrite the user's settings file.
     myokit.OpenCL.load_selection_bytes = lambda: (None, device_name.encode())
     steps = 1_000_000
-    duration = steps * given["dt"]
+    duration = steps * PARAMETERS[case.model]["dt"]
     stopwatch = Stopwatch()
     with contextlib.suppress(myokit.SimulationCancelledError):
         simulation.run(duration, myokit.LOG_NONE, myokit.LOG_NONE, duration, progress=stopwatch)
     return stopwatch.seconds_for_whole_run() / steps
-
-
-def myokit_step_seconds(case: Case, device_name: str) -> float:
-    # In a process of its own: once one has used OpenCL, its children may not find every driver.
-    with ProcessPoolExecutor(1) as child:
-        return child.submit(run_myokit, case, device_name).result()
 
 
 def ceiling_of(bench: Bench, case: Case) -> Rival:
@@ -178,12 +179,15 @@ def ceiling_of(bench: Bench, case: Case) -> Rival:
 def compare(bench: Bench, case: Case) -> Row:
     # A driver may compile at a kernel's first launch.
     clyoke_step_seconds(bench, case, steps=1)
-    seconds = bench.medians(
-        {
-            "own": partial(clyoke_step_seconds, bench, case, case.steps),
-            "peer": partial(myokit_step_seconds, case, bench.devices[case.device]["name"]),
-        }
-    )
+    peer_seconds = partial(myokit_step_seconds, case, bench.devices[case.device]["name"])
+    # In a process of its own: once one has used OpenCL, its children may not find every driver.
+    with ProcessPoolExecutor(1) as child:
+        seconds = bench.medians(
+            {
+                "own": partial(clyoke_step_seconds, bench, case, case.steps),
+                "peer": lambda: child.submit(peer_seconds).result(),
+            }
+        )
     name = f"fiber-tissue, {case.device}, {case.model}, {case.side} x {case.side}: a step"
     peer = Rival("Myokit", seconds["peer"], case.least_speedup)
     return speed(name, seconds["own"], SECONDS, peer, ceiling_of(bench, case))
