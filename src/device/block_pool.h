@@ -35,7 +35,8 @@ class BlockPool {
     return {block.get(), [shelf = shelf_, block, capacity, era = shelf_->era.load()](Block*) {
               const std::scoped_lock lock(shelf->mutex);
               if (era == shelf->era) {
-                shelf->idle.emplace(capacity, block);
+                // First among its size, to be lent again while it is still in the cache.
+                shelf->idle.emplace_hint(shelf->idle.lower_bound(capacity), capacity, block);
               } else {
                 shelf->total_bytes -= capacity;
               }

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
+
 namespace clyoke::device {
 namespace {
 
@@ -28,6 +30,17 @@ TEST_CASE("a pool lends blocks again and stays within its size") {
     CHECK(alive <= 16 * mebibyte);
   }
   CHECK(pool.borrow(10) != pool.borrow(10));
+}
+
+TEST_CASE("a pool lends first the block that came back last") {
+  std::size_t made = 0;
+  BlockPool<std::size_t> pool([&](std::size_t) { return std::make_shared<std::size_t>(made++); },
+                              std::size_t{1} << 20);
+  std::array blocks = {pool.borrow(10), pool.borrow(10), pool.borrow(10)};
+  for (const std::size_t index : {2, 0, 1}) blocks.at(index).reset();
+
+  for (auto& block : blocks) block = pool.borrow(10);
+  CHECK(std::array{*blocks[0], *blocks[1], *blocks[2]} == std::array<std::size_t, 3>{1, 0, 2});
 }
 
 TEST_CASE("clearing a pool also frees the blocks that were out, but not later ones") {
