@@ -19,9 +19,10 @@ class BlockPool {
  public:
   using Allocate = std::function<std::shared_ptr<Block>(std::size_t)>;
 
-  /// Idle blocks are freed rather than let the pool grow beyond `keep_bytes`.
-  BlockPool(Allocate allocate, std::size_t keep_bytes)
-      : allocate_(std::move(allocate)), keep_bytes_(keep_bytes) {}
+  /// No block has less than `least_bytes`, a power of two. Idle blocks are freed rather than let
+  /// the pool grow beyond `keep_bytes`.
+  BlockPool(Allocate allocate, std::size_t least_bytes, std::size_t keep_bytes)
+      : allocate_(std::move(allocate)), least_bytes_(least_bytes), keep_bytes_(keep_bytes) {}
 
   std::shared_ptr<Block> borrow(std::size_t size) {
     std::size_t capacity = size_class(size);
@@ -60,10 +61,9 @@ class BlockPool {
   };
 
   /// Powers of two and the sizes halfway between, so that chunks of drifting size share blocks.
-  static std::size_t size_class(std::size_t size) {
-    constexpr std::size_t smallest = std::size_t{64} << 10;
-    const std::size_t power = std::bit_ceil(std::max(size, smallest));
-    return power > smallest && size <= power / 4 * 3 ? power / 4 * 3 : power;
+  std::size_t size_class(std::size_t size) const {
+    const std::size_t power = std::bit_ceil(std::max(size, least_bytes_));
+    return power > least_bytes_ && size <= power / 4 * 3 ? power / 4 * 3 : power;
   }
 
   std::shared_ptr<Block> take_idle(std::size_t& capacity) {
@@ -87,6 +87,7 @@ class BlockPool {
   }
 
   Allocate allocate_;
+  std::size_t least_bytes_;
   std::size_t keep_bytes_;
   std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
 };

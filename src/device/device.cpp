@@ -12,6 +12,10 @@ namespace {
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t kept_programs = 128;
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
+/// Each block costs a mapping and perhaps a pinning, so small chunks share one size.
+constexpr std::size_t least_host_block = std::size_t{64} << 10;
+/// Small, so that smaller chunks really do take less of a device that is short of memory.
+constexpr std::size_t least_device_block = std::size_t{4} << 10;
 
 /// Freeing device memory can make a GPU finish all its queues first, so plenty is kept.
 std::size_t kept_device_bytes(const Info& info) {
@@ -52,8 +56,10 @@ void keep_as_long_as(const cl::Buffer& buffer, HostMemory pages) {
 
 Device::Device(Info info, std::uint32_t cpu_threads)
     : info_(with_units(std::move(info), cpu_threads)),
-      host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, kept_host_bytes),
-      device_pool_([this](std::size_t size) { return allocate(size); }, kept_device_bytes(info_)),
+      host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, least_host_block,
+                 kept_host_bytes),
+      device_pool_([this](std::size_t size) { return allocate(size); }, least_device_block,
+                   kept_device_bytes(info_)),
       feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
   cl_int status = CL_SUCCESS;
   context_ = std::make_shared<cl::Context>(*info_.handle, nullptr, nullptr, nullptr, &status);

@@ -94,10 +94,11 @@ def test_a_timeout_ends_a_kernel_that_never_does(clyoke):
     assert b"timeout of 0.3 s" in done.stderr
 
 
-def test_refused_memory_leads_to_smaller_chunks(clyoke):
+@pytest.mark.parametrize("memory", [900_000, 200_000])
+def test_refused_memory_leads_to_smaller_chunks(clyoke, memory):
     lines = b"0123456789\n" * 400_000
     path = clyoke.write("in.log", lines)
-    env = layer(gpu=True, total_memory=900_000, no_pinning=True)
+    env = layer(gpu=True, total_memory=memory, no_pinning=True)
     output, report = clyoke.report(*CASES["rows"][0], path, *ONE_DEVICE, env=env)
     assert output == b"10\n" * 400_000
     assert "smaller chunks" in report["devices"][0]["note"]

@@ -20,7 +20,7 @@ TEST_CASE("a pool lends blocks again and stays within its size") {
           delete block;
         });
       },
-      16 * mebibyte);
+      64, 16 * mebibyte);
 
   for (std::size_t extra = 1; extra < 100; ++extra)
     CHECK(*pool.borrow(mebibyte + extra) > mebibyte);
@@ -35,7 +35,7 @@ TEST_CASE("a pool lends blocks again and stays within its size") {
 TEST_CASE("a pool lends first the block that came back last") {
   std::size_t made = 0;
   BlockPool<std::size_t> pool([&](std::size_t) { return std::make_shared<std::size_t>(made++); },
-                              std::size_t{1} << 20);
+                              64, std::size_t{1} << 20);
   std::array blocks = {pool.borrow(10), pool.borrow(10), pool.borrow(10)};
   for (const std::size_t index : {2, 0, 1}) blocks.at(index).reset();
 
@@ -51,7 +51,7 @@ TEST_CASE("clearing a pool also frees the blocks that were out, but not later on
         made.push_back(block);
         return block;
       },
-      std::size_t{1} << 20);
+      64, std::size_t{1} << 20);
 
   auto out = pool.borrow(200'000);
   pool.borrow(200'000).reset();
@@ -61,7 +61,7 @@ TEST_CASE("clearing a pool also frees the blocks that were out, but not later on
   out.reset();
   CHECK(made.at(0).expired());
 
-  for (int turn = 0; turn < 3; ++turn) CHECK(*pool.borrow(1) == 64 << 10);
+  for (int turn = 0; turn < 3; ++turn) CHECK(*pool.borrow(1) == 64);
   CHECK(made.size() == 3);
 }
 
