@@ -74,7 +74,15 @@ std::string change_in(const std::string& fact, std::string_view was, std::string
 Identity::Identity(const job::Instance& instance, const RunOptions& options)
     : writes_files_(std::ranges::any_of(options.outputs,
                                         [](const Output& output) { return !output.receiver; })) {
-  if (!options.inputs.empty()) obstacle_ = "an input is the caller's memory";
+  if (options.inputs.empty()) {
+    add_facts(instance, options);
+  } else {
+    obstacle_ = "an input is the caller's memory";
+  }
+  add_member(instance);
+}
+
+void Identity::add_facts(const job::Instance& instance, const RunOptions& options) {
   const job::Spec& spec = *instance.spec;
   if (spec.is_bare) {
     facts_["kernel"] = spec.run.front().kernel;
@@ -94,7 +102,6 @@ Identity::Identity(const job::Instance& instance, const RunOptions& options)
   }
   add_options(options);
   std::erase_if(facts_, [](const auto& fact) { return fact.second.empty(); });
-  add_member(instance);
 }
 
 void Identity::add_options(const RunOptions& options) {

@@ -34,6 +34,7 @@ class Identity {
   std::optional<std::string> changes_since(const Checkpoint& checkpoint) const;
 
  private:
+  void add_facts(const job::Instance& instance, const RunOptions& options);
   void add_options(const RunOptions& options);
   void add_sources(const job::Instance& instance);
   void add_file(const std::string& path);
