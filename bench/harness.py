@@ -116,5 +116,5 @@ def at_once(tasks: Iterable[Callable[[], Result]]) -> list[Result]:
 
 
 def on(device: str) -> list[str]:
-    """The arguments that select "gpu", "cpu" or "default"."""
+    """The arguments that select those devices, or the "default" ones."""
     return [] if device == "default" else ["--device", device]

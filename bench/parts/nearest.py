@@ -45,6 +45,11 @@ def beside_rapidfuzz(logs: Logs, device: str) -> Row:
     )
 
 
+def memory(logs: Logs, device: str, remark: str) -> Row:
+    small, large = (logs.nearest(lines, device).peak_bytes for lines in (2_000_000, 20_000_000))
+    return growth(f"nearest: peak memory, 2 and 20 million lines{remark}", small, large)
+
+
 def measure(bench: Bench) -> Iterator[Row]:
     logs = Logs(bench)
     yield answers(logs)
@@ -54,5 +59,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     widest = bench.choices[-1]
     for device in dict.fromkeys([widest, *bench.devices.keys() - {"gpu"}]):
         yield beside_rapidfuzz(logs, device)
-    small, large = (logs.nearest(lines, widest).peak_bytes for lines in (2_000_000, 20_000_000))
-    yield growth("nearest: peak memory, 2 and 20 million lines", small, large)
+    yield memory(logs, widest, "")
+    if widest == "default":
+        # Unless it is named, the CPU may stay closed for the shorter run.
+        yield memory(logs, "gpu,cpu", ", with both devices named")
