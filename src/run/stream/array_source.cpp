@@ -19,7 +19,8 @@ namespace {
 constexpr std::uint64_t buffer_alignment = 128;
 /// Less than this is quicker to copy than to map.
 constexpr std::uint64_t least_mapped_bytes = std::uint64_t{256} << 10;
-constexpr std::uint64_t read_piece_bytes = std::uint64_t{1} << 20;
+/// Small, so that the pool's threads finish a chunk together.
+constexpr std::uint64_t read_piece_bytes = std::uint64_t{256} << 10;
 
 /// One of the inputs that go in step.
 struct Strand {

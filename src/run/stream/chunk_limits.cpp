@@ -100,11 +100,11 @@ Capacity ChunkLimits::capacity(double units_per_record) const {
     first = std::max(16 * first, least_first_bytes);
   }
   capacity.traits.first_size = std::min(scaled(first, units_per_record), capacity.largest);
-  // Pinning memory stalls a GPU, and lines need no more than half of it unless they are long.
-  if (is_lines_) {
-    capacity.largest =
-        std::clamp(2 * capacity.traits.first_size, (capacity.largest + 1) / 2, capacity.largest);
-  }
+  // Unless records are large, less will do: lines have small results, and what is read for a GPU
+  // should still be in the cache when it goes up.
+  const std::uint64_t divisor = (is_lines_ ? 2UL : 1UL) * (info.is_cpu() ? 1UL : 2UL);
+  capacity.largest = std::clamp(2 * capacity.traits.first_size,
+                                (capacity.largest + divisor - 1) / divisor, capacity.largest);
   return capacity;
 }
 
