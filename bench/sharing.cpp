@@ -122,9 +122,11 @@ class Sharing {
     double kernel_s = 0;
     for (int correction = 0; correction < 4; ++correction) {
       if (kernel_s > 0) rounds = std::llround(static_cast<double>(rounds) * 250e-6 / kernel_s);
+      RunOptions traced = on_values(1024, rounds);
+      traced.trace = true;
       // The first run with new values also checks a sample.
       for (int run = 0; run < 20; ++run) {
-        kernel_s = engine_.submit(jobs_[0], on_values(1024, rounds)).wait().devices[0].kernel_s;
+        kernel_s = engine_.submit(jobs_[0], traced).wait().devices[0].kernel_s;
       }
     }
     print_figure("runs_from_one", runs_a_second(1, rounds));

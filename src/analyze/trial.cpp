@@ -16,8 +16,8 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
     : workload_(workload),
       device_(std::move(device)),
       conditions_(std::move(conditions)),
-      lane_(device_->borrow_lane(workload.is_stream() ? device::Timing::each_command
-                                                      : device::Timing::none)) {
+      lane_(device_->borrow_lane(workload.is_stream() ? device::Events::timed
+                                                      : device::Events::last_only)) {
   set_up();
 }
 

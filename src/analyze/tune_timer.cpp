@@ -36,7 +36,7 @@ SettingTimer::SettingTimer(Workload& workload, run::DeviceSlot& slot, const Tune
 std::shared_ptr<device::Device> SettingTimer::working_device() {
   const auto device = slot_.open();
   try {
-    const auto lane = device->borrow_lane(device::Timing::none);
+    const auto lane = device->borrow_lane(device::Events::last_only);
     const device::Memory memory = device->allocate(1);
     const std::byte zero{};
     lane->fill(memory, {&zero, 1}, 1);

@@ -24,7 +24,8 @@ struct DeviceReport {
   std::uint64_t steps = 0;
   /// When it was ready for work, in seconds after the run began.
   std::optional<double> ready_s;
-  /// The time during which at least one such command ran, by the device's own clock.
+  /// The time during which at least one such command ran, by the device's own clock. Without a
+  /// trace, a loop or a small repeated run is timed by whole batches, which count as kernels.
   double upload_s = 0;
   double kernel_s = 0;
   double download_s = 0;

@@ -39,7 +39,7 @@ class Device {
 
   bool is_building() const { return builds_ > 0; }
 
-  std::shared_ptr<Lane> borrow_lane(Timing timing);
+  std::shared_ptr<Lane> borrow_lane(Events events);
   /// Host memory that this device moves at full speed: pinned, unless it shares the host's.
   HostMemory borrow_host_memory(std::size_t size) { return host_pool_.borrow(size); }
   /// Device memory of at least `size` bytes.
@@ -59,8 +59,8 @@ class Device {
  private:
   struct IdleLanes {
     std::mutex mutex;
-    /// By their timing, and then by number.
-    std::map<std::pair<Timing, std::uint32_t>, std::shared_ptr<Lane>> lanes;
+    /// By their events, and then by number.
+    std::map<std::pair<Events, std::uint32_t>, std::shared_ptr<Lane>> lanes;
   };
   struct KeptProgram {
     std::shared_future<std::shared_ptr<const Program>> built;

@@ -71,17 +71,17 @@ std::vector<Interval> Batch::intervals() const {
   return intervals;
 }
 
-Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number, Timing timing)
-    : number_(number), timing_(timing), is_cpu_(device.is_cpu()), units_(device.units) {
+Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number, Events events)
+    : number_(number), events_(events), is_cpu_(device.is_cpu()), units_(device.units) {
   cl_int status = CL_SUCCESS;
   queue_ = std::make_shared<cl::CommandQueue>(
-      context, *device.handle, timing == Timing::none ? 0 : CL_QUEUE_PROFILING_ENABLE, &status);
+      context, *device.handle, events == Events::timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
   check(status, "clCreateCommandQueue");
 }
 
 template <class Enqueue>
 void Lane::record(Activity activity, const std::string& what, Enqueue enqueue) {
-  if (timing_ == Timing::none) return check(enqueue(nullptr), what);
+  if (events_ == Events::last_only) return check(enqueue(nullptr), what);
   auto event = std::make_shared<cl::Event>();
   const Clock::time_point queued = Clock::now();
   check(enqueue(event.get()), what);
@@ -157,7 +157,7 @@ void Lane::launch(const Kernel& kernel, unsigned dimensions,
                   const std::optional<std::array<std::size_t, 3>>& local) {
   ++open_.load_.launches;
   open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
-  if (timing_ == Timing::none) last_kernel_ = kernel.label_;
+  if (events_ == Events::last_only) last_kernel_ = kernel.label_;
   std::vector<std::shared_ptr<cl::Event>> turns;
   if (open_.load_.fills_device()) turns.swap(turns_before_);
   const auto enqueue = [&](std::vector<cl_event> waits, cl::Event* event) {
@@ -181,7 +181,7 @@ Batch Lane::send() {
     if (status != CL_SUCCESS) open_.failed_call_ = {call, status};
     return status == CL_SUCCESS;
   };
-  if (timing_ == Timing::none) {
+  if (events_ == Events::last_only) {
     auto end = std::make_shared<cl::Event>();
     if (attempt("clEnqueueMarkerWithWaitList",
                 queue_->enqueueMarkerWithWaitList(nullptr, end.get()))) {

@@ -45,8 +45,15 @@ struct Load {
   bool fills_device() const;
 };
 
-/// Timing each command takes an event for each, which a long chain of small launches would feel.
-enum class Timing : std::uint8_t { each_command, none };
+/// What a lane learns of its commands.
+enum class Events : std::uint8_t {
+  /// When each ran. That doubles the cost of a call to a GPU's driver.
+  timed,
+  /// Whether each ran.
+  untimed,
+  /// Only how the batch ended, since a long chain of small launches would feel even those.
+  last_only
+};
 
 /// Commands that have been sent to a device together.
 class Batch {
@@ -81,7 +88,7 @@ class Batch {
 /// last until its batch has ended. One thread at a time may use it.
 class Lane {
  public:
-  Lane(const cl::Context& context, const Info& device, std::uint32_t number, Timing timing);
+  Lane(const cl::Context& context, const Info& device, std::uint32_t number, Events events);
 
   void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
   void download(const Memory& from, std::span<std::byte> to);
@@ -110,7 +117,7 @@ class Lane {
 
   std::shared_ptr<cl::CommandQueue> queue_;
   std::uint32_t number_;
-  Timing timing_;
+  Events events_;
   bool is_cpu_;
   std::uint32_t units_;
   Batch open_;

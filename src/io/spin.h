@@ -13,6 +13,13 @@ inline bool has_few_cores() {
   return is_few;
 }
 
+/// Leaves more of the core to the other thread that it may be running.
+inline void relax_core() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#endif
+}
+
 inline std::atomic<std::chrono::steady_clock::time_point> busy_until;
 
 /// Spins by offering the core to others. A busy thread keeps it for milliseconds, where it would
@@ -39,6 +46,7 @@ bool spin_on_own_core(Condition is_met) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
   while (!is_met()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
+    relax_core();
   }
   return true;
 }

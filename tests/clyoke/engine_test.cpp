@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <future>
 #include <numeric>
@@ -107,6 +108,23 @@ TEST_CASE_FIXTURE(Library, "a second run builds nothing") {
   const Report again = engine().submit(job(), options).wait();
   REQUIRE(again.devices.size() == 1);
   CHECK(again.devices[0].compile_s == 0);
+}
+
+TEST_CASE_FIXTURE(Library, "a small run that is repeated times each command only for a trace") {
+  RunOptions options = scaling(7);
+  options.device = "0";
+  engine().submit(job(), options).wait();
+
+  y.assign(y.size(), 0);
+  const DeviceReport whole = engine().submit(job(), options).wait().devices.at(0);
+  CHECK(y == std::vector{7, 14, 21, 28, 35, 42});
+  CHECK(whole.kernel_s > 0);
+  CHECK(whole.download_s == 0);
+
+  options.trace = true;
+  const std::vector<Span> timeline = engine().submit(job(), options).wait().timeline;
+  CHECK(std::ranges::count(timeline, Activity::kernel, &Span::activity) == whole.launches);
+  CHECK(std::ranges::count(timeline, Activity::download, &Span::activity) > 0);
 }
 
 TEST_CASE_FIXTURE(Library, "memory holds rows or lines") {

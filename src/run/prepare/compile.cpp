@@ -53,7 +53,7 @@ void ask_compiler(device::Device& device, const std::string& text,
   const auto bytes = std::as_writable_bytes(std::span(answers));
   const device::Memory memory = device.allocate(bytes.size());
   kernel.set_memory(0, memory);
-  const auto lane = device.borrow_lane(device::Timing::each_command);
+  const auto lane = device.borrow_lane(device::Events::timed);
   lane->launch(kernel, 1, {1, 1, 1}, std::nullopt);
   lane->download(memory, bytes);
   lane->send().collect();

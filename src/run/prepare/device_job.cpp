@@ -81,7 +81,7 @@ void DeviceJob::prepare(const Tuning& tuning) {
   job::check_results_are_written(*job_->instance.spec, written);
 
   if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
-  const auto lane = device_->borrow_lane(device::Timing::none);
+  const auto lane = device_->borrow_lane(device::Events::last_only);
   try {
     set_up(*lane, setup_kernels);
   } catch (...) {

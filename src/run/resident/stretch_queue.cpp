@@ -22,7 +22,7 @@ StretchQueue::StretchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<Ten
     : stepper_(std::move(stepper)),
       tenancy_(std::move(tenancy)),
       lane_(stepper_->job().device().borrow_lane(
-          options_of(*stepper_).trace ? device::Timing::each_command : device::Timing::none)),
+          options_of(*stepper_).trace ? device::Events::timed : device::Events::last_only)),
       must_be_brief_(options_of(*stepper_).timeout.has_value()) {}
 
 std::uint64_t StretchQueue::next_length() {

@@ -8,11 +8,22 @@
 namespace clyoke::run {
 namespace {
 
-/// One chunk can go up while another computes and a third comes down.
-constexpr unsigned lanes_per_device = 3;
-constexpr unsigned chunks_read_ahead = 2;
-/// Keeping the bus full takes nearly all cores, and so one more read at a time.
-constexpr unsigned chunks_read_ahead_of_bus = 3;
+/// How many chunks a device has at once.
+struct Pipeline {
+  unsigned lanes;
+  unsigned read_ahead;
+};
+
+/// Two chunks keep the cores busy, and a third covers the wait for the feeder.
+constexpr Pipeline in_place{3, 2};
+/// One chunk goes up, one computes and one comes down while the feeder refills a fourth lane.
+/// Keeping up with the bus takes nearly all cores, and so one more read at a time.
+constexpr Pipeline over_bus{4, 3};
+
+Pipeline pipeline_of(const device::Device& device) {
+  return device.shares_host_memory() ? in_place : over_bus;
+}
+
 constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
 
 void fill_on_host(std::byte* memory, const Block& block, io::ThreadPool& pool) {
@@ -43,13 +54,14 @@ struct DeviceWorker::Flight {
 
 DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
                            std::shared_ptr<Loader> source, std::shared_ptr<io::ThreadPool> pool,
-                           bool keeps_inputs)
+                           bool keeps_inputs, device::Events brief_events)
     : prepared_(std::move(job)),
       job_(prepared_->job()),
       tenancy_(std::move(tenancy)),
       source_(std::move(source)),
       pool_(std::move(pool)),
-      keeps_inputs_(keeps_inputs) {
+      keeps_inputs_(keeps_inputs),
+      brief_events_(brief_events) {
   const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     if (buffers[index].role() == job::Role::input && job_.is_written({index})) {
@@ -60,10 +72,9 @@ DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Ten
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
   Capacity capacity = prepared_->capacity(units_per_record);
-  capacity.traits.lanes = lanes_per_device;
-  capacity.traits.depth =
-      lanes_per_device +
-      (job_.device().shares_host_memory() ? chunks_read_ahead : chunks_read_ahead_of_bus);
+  const Pipeline pipeline = pipeline_of(job_.device());
+  capacity.traits.lanes = pipeline.lanes;
+  capacity.traits.depth = pipeline.lanes + pipeline.read_ahead;
   return capacity;
 }
 
@@ -81,13 +92,14 @@ void DeviceWorker::start(Attempt attempt) {
 }
 
 /// Lanes are borrowed as chunks need them, so that a small run holds only one.
-void DeviceWorker::add_lane() {
+void DeviceWorker::add_lane(device::Events events) {
+  const unsigned most = pipeline_of(job_.device()).lanes;
   std::unique_lock lock(mutex_);
-  if (lanes_ == lanes_per_device || free_lanes_.size() > loaded_.size()) return;
+  if (lanes_ == most || free_lanes_.size() > loaded_.size()) return;
   lock.unlock();
-  auto lane = job_.device().borrow_lane(device::Timing::each_command);
+  auto lane = job_.device().borrow_lane(events);
   lock.lock();
-  if (lanes_ == lanes_per_device) return;
+  if (lanes_ == most) return;
   ++lanes_;
   free_lanes_.push_back(std::move(lane));
 }
@@ -108,7 +120,7 @@ void DeviceWorker::load(const Attempt& attempt) {
   const auto flight =
       std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
   borrow_results(*flight);
-  add_lane();
+  add_lane(attempt.is_brief ? brief_events_ : device::Events::timed);
   {
     const std::scoped_lock lock(mutex_);
     loaded_.emplace(attempt.range.begin, flight);

@@ -17,10 +17,11 @@ class DeviceWorker : public Worker,
                      public device::TaskSource,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
-  /// `keeps_inputs` says that results are of no use without the chunk's input.
+  /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_events`
+  /// are for brief attempts; all others are timed.
   DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
                std::shared_ptr<Loader> source, std::shared_ptr<io::ThreadPool> pool,
-               bool keeps_inputs);
+               bool keeps_inputs, device::Events brief_events = device::Events::timed);
 
   Capacity capacity(double units_per_record) const override;
   void start(Attempt attempt) override;
@@ -31,7 +32,7 @@ class DeviceWorker : public Worker,
   struct Flight;
 
   void load(const Attempt& attempt);
-  void add_lane();
+  void add_lane(device::Events events);
   void borrow_results(Flight& flight) const;
   device::Memory place(device::Lane& lane, const Block& block, const Chunk& chunk) const;
   void enqueue(device::Lane& lane, Flight& flight);
@@ -43,6 +44,7 @@ class DeviceWorker : public Worker,
   std::shared_ptr<Loader> source_;
   std::shared_ptr<io::ThreadPool> pool_;
   bool keeps_inputs_;
+  device::Events brief_events_;
   bool can_map_inputs_ = true;
 
   mutable std::mutex mutex_;

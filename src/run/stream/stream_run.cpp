@@ -124,13 +124,16 @@ class StreamRun {
     }
     const std::shared_ptr<Tenancy>& tenancy = roster_.tenancy(id);
     const auto worker_for = [tenancy, source = source_.source, pool = resources_.pool,
-                             keeps_inputs =
-                                 committer_.reads_inputs()](std::shared_ptr<PreparedJob> job) {
-      return std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs);
+                             keeps_inputs = committer_.reads_inputs()](
+                                std::shared_ptr<PreparedJob> job, device::Events brief_events) {
+      return std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs,
+                                            brief_events);
     };
     const auto kept = slot->prepared_on(tenancy->device_if_open().get());
     if (auto prepared = kept ? kept->find(key_) : nullptr) {
-      return inbox_->post([this, id, worker = worker_for(std::move(prepared))](double now) {
+      // With nothing left to build, timing each command would be a quarter of a small run.
+      const auto events = job_->options.trace ? device::Events::timed : device::Events::untimed;
+      return inbox_->post([this, id, worker = worker_for(std::move(prepared), events)](double now) {
         dealer_.join(id, worker, now);
       });
     }
@@ -142,7 +145,7 @@ class StreamRun {
           });
           const auto shelf = slot->prepared_on(&prepared->job().device());
           if (shelf && !key.empty() && prepared->is_light()) shelf->keep(key, prepared);
-          return worker_for(std::move(prepared));
+          return worker_for(std::move(prepared), device::Events::timed);
         });
   }
 
