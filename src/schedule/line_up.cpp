@@ -10,7 +10,7 @@ namespace {
 // its context slows the process's exit, and how much a busy CPU slows both of those.
 constexpr Time gpu_opening = 0.075;
 constexpr Time gpu_closing = 0.055;
-constexpr Time cpu_interference = 0.025;
+constexpr Time cpu_interference = 0.05;
 // Beyond this those costs hardly count, and starting all devices keeps their rates up to date.
 constexpr Time long_run = 3;
 

@@ -103,9 +103,11 @@ std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
   return overtake(workers_, resting_, owner, attempt, now);
 }
 
-std::optional<double> Policy::rate(WorkerId worker) const {
+std::optional<double> Policy::rate_alone(WorkerId worker) const {
   const Speed& speed = workers_[worker].speed();
-  return speed.is_known() ? std::optional(speed.rate()) : std::nullopt;
+  if (!speed.is_known()) return std::nullopt;
+  // The latest chunks may be the tail's small ones, and earlier ones may have been compiled for.
+  return resting_.rate_alone(worker).value_or(std::max(speed.rate(), speed.overall_rate()));
 }
 
 bool Policy::is_resting(WorkerId worker) const {

@@ -41,8 +41,8 @@ class Policy {
   /// Who should run again the chunk that holds up the commits, if its latest attempt is overdue.
   std::optional<WorkerId> rescuer(Ticket latest_attempt, Time now) const;
 
-  /// The worker's rate when busy, once it is known.
-  std::optional<double> rate(WorkerId worker) const;
+  /// The best guess at the rate of a run that has only this worker.
+  std::optional<double> rate_alone(WorkerId worker) const;
   /// The worker gets no chunks for now, because the total rate is higher without it.
   bool is_resting(WorkerId worker) const;
 

@@ -33,7 +33,7 @@ std::ptrdiff_t count_benched(const std::vector<bool>& bench) {
 
 }  // namespace
 
-Resting::Resting(std::size_t workers) : resting_(workers), benched_(workers) {}
+Resting::Resting(std::size_t workers) : alone_(workers), resting_(workers), benched_(workers) {}
 
 void Resting::restart(Time now) {
   if (!run_began_) run_began_ = now;
@@ -72,6 +72,7 @@ void Resting::update(std::span<const Worker> workers, std::optional<Time> time_l
   const Time length = now - mark_->time;
   if (length < std::max(shortest_phase, phase_turnarounds * turnaround)) return;
   const double rate = (progress - mark_->progress) / length;
+  credit_lone_worker(workers, progress - mark_->progress, length);
 
   if (benched_ != resting_) {
     conclude_trial(rate, now);
@@ -89,6 +90,21 @@ void Resting::update(std::span<const Worker> workers, std::optional<Time> time_l
 
 bool Resting::benches_anyone() const {
   return count_benched(benched_) > 0;
+}
+
+std::optional<double> Resting::rate_alone(WorkerId worker) const {
+  const Mark& sum = alone_[worker];
+  return sum.progress > 0 ? std::optional(sum.progress / sum.time) : std::nullopt;
+}
+
+void Resting::credit_lone_worker(std::span<const Worker> workers, double progress, Time length) {
+  std::optional<WorkerId> lone;
+  for (WorkerId id = 0; id < workers.size(); ++id) {
+    if (!workers[id].is_present() || benched_[id]) continue;
+    if (lone) return;
+    lone = id;
+  }
+  if (lone) alone_[*lone] = {alone_[*lone].time + length, alone_[*lone].progress + progress};
 }
 
 void Resting::begin_phase(Time now) {

@@ -31,6 +31,8 @@ class Resting {
   bool benches_anyone() const;
   /// A trial has shown that the total rate is higher without the worker.
   bool is_resting(WorkerId worker) const { return resting_[worker]; }
+  /// The total rate while only this worker had chunks, if that was ever long enough to tell.
+  std::optional<double> rate_alone(WorkerId worker) const;
 
  private:
   /// For each worker, whether it sits out.
@@ -42,12 +44,15 @@ class Resting {
   };
 
   void begin_phase(Time now);
+  void credit_lone_worker(std::span<const Worker> workers, double progress, Time length);
   void consider_trial(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
   void conclude_trial(double rate, Time now);
   void schedule_next_round(Time now);
   void plan_round(std::span<const Worker> workers, Time now);
   double rate_at_stake(std::span<const Worker> workers, const Bench& trial) const;
 
+  /// By worker, summed over the phases that it had to itself.
+  std::vector<Mark> alone_;
   Bench resting_;
   Bench benched_;
   /// The line-ups yet to try in this round, last first.

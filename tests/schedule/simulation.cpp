@@ -48,6 +48,7 @@ class Executor {
     outcome_.time = now_;
     for (WorkerId id = 0; id < devices_.size(); ++id) {
       outcome_.resting.push_back(policy_.is_resting(id));
+      outcome_.rates_alone.push_back(policy_.rate_alone(id).value_or(0));
     }
     return outcome_;
   }

@@ -301,7 +301,7 @@ std::vector<Pace> Dealer::conclude() {
     } else if (policy_.is_resting(id)) {
       monitor_.note(id, "rested, because the run was faster without it");
     }
-    if (const auto rate = policy_.rate(id)) {
+    if (const auto rate = policy_.rate_alone(id)) {
       paces[id] = {*rate, static_cast<double>(seat.finished_units) / *rate, policy_.is_resting(id)};
     }
   }
