@@ -15,10 +15,19 @@ constexpr Time cpu_interference = 0.05;
 constexpr Time long_run = 3;
 
 constexpr Time least_patience = 0.25;
+// Time for a GPU to open, pin its buffers and then run at its full rate for a while.
+constexpr Time head_start = 0.7;
+
+std::vector<bool> of_kind(const std::vector<Candidate>& candidates, bool is_cpu) {
+  std::vector<bool> chosen;
+  chosen.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) chosen.push_back(candidate.is_cpu == is_cpu);
+  return chosen;
+}
 
 }  // namespace
 
-LineUp choose_line_up(const std::vector<Candidate>& candidates, Size size, bool devices_compete) {
+LineUp choose_line_up(const std::vector<Candidate>& candidates, Size size, Rivalry rivalry) {
   LineUp everyone{std::vector<bool>(candidates.size(), true)};
   double cpu_rate = 0;
   double gpu_rate = 0;
@@ -38,12 +47,13 @@ LineUp choose_line_up(const std::vector<Candidate>& candidates, Size size, bool 
 
   const bool cpus_win = cpus_alone <= gpus_alone;
   const Time alone = std::min(cpus_alone, gpus_alone);
-  if (alone > long_run || (together < alone && !devices_compete)) return everyone;
+  const bool compete = rivalry != Rivalry::none;
+  const bool gpus_go_first = cpus_win ? rivalry == Rivalry::unsettled && alone > 2 * head_start
+                                      : compete && alone > long_run;
+  if (gpus_go_first) return {of_kind(candidates, false), head_start, true};
+  if (alone > long_run || (together < alone && !compete)) return everyone;
   if (!cpus_win && std::isinf(gpu_rate)) return everyone;
-  LineUp chosen{{}, least_patience + 2 * alone};
-  for (const Candidate& candidate : candidates)
-    chosen.starts.push_back(candidate.is_cpu == cpus_win);
-  return chosen;
+  return {of_kind(candidates, cpus_win), least_patience + 2 * alone};
 }
 
 }  // namespace clyoke::schedule

@@ -38,9 +38,18 @@ RateMemory::RateMemory(const Resources& resources, const LoadedJob& job)
   std::ifstream text(file_);
   std::size_t key = 0;
   std::vector<Pace> stored(paces_.size());
+  bool had_head_start = false;
   text >> key;
   for (Pace& pace : stored) text >> pace.rate >> pace.seconds >> pace.was_rested;
-  if (text && key == key_) paces_ = std::move(stored);
+  text >> had_head_start;
+  if (!text || key != key_) return;
+  paces_ = std::move(stored);
+  gpus_had_head_start_ = had_head_start;
+}
+
+schedule::Rivalry RateMemory::rivalry() const {
+  if (std::ranges::none_of(paces_, &Pace::was_rested)) return schedule::Rivalry::none;
+  return gpus_had_head_start_ ? schedule::Rivalry::settled : schedule::Rivalry::unsettled;
 }
 
 schedule::LineUp RateMemory::line_up(std::optional<std::uint64_t> size) const {
@@ -51,11 +60,10 @@ schedule::LineUp RateMemory::line_up(std::optional<std::uint64_t> size) const {
     if (size && paces_[i].seconds > 0 && paces_[i].rate > 0)
       candidates.back().rate = paces_[i].rate;
   }
-  return schedule::choose_line_up(candidates, size.value_or(0),
-                                  std::ranges::any_of(paces_, &Pace::was_rested));
+  return schedule::choose_line_up(candidates, size.value_or(0), rivalry());
 }
 
-void RateMemory::remember(const std::vector<Pace>& latest) {
+void RateMemory::remember(const schedule::LineUp& began, const std::vector<Pace>& latest) {
   if (file_.empty()) return;
   const bool all_worked = std::ranges::all_of(latest, [](auto& pace) { return pace.seconds > 0; });
   std::error_code ignored;
@@ -64,14 +72,19 @@ void RateMemory::remember(const std::vector<Pace>& latest) {
   text << key_ << '\n';
   for (std::size_t i = 0; i < paces_.size(); ++i) {
     Pace pace = paces_[i];
-    if (const Pace& now = latest[i]; now.seconds > 0) {
+    const Pace& now = latest[i];
+    // A few trials beside busy CPUs do not overturn what a head start has shown.
+    const bool is_glimpse = gpus_had_head_start_ && !began.is_head_start && now.was_rested &&
+                            !resources_.devices[i]->info().is_cpu();
+    if (now.seconds > 0 && !is_glimpse) {
       const double weight = std::clamp(pace.seconds, 0.0, most_weight);
       pace.seconds = weight + now.seconds;
       pace.rate = (weight * pace.rate + now.seconds * now.rate) / pace.seconds;
     }
-    if (all_worked) pace.was_rested = latest[i].was_rested;
+    if (all_worked) pace.was_rested = now.was_rested;
     text << pace.rate << ' ' << pace.seconds << ' ' << pace.was_rested << '\n';
   }
+  text << (gpus_had_head_start_ || began.is_head_start) << '\n';
 }
 
 }  // namespace clyoke::run

@@ -28,15 +28,18 @@ class RateMemory {
 
   /// Which devices to start for `size` units, if that is known.
   schedule::LineUp line_up(std::optional<std::uint64_t> size) const;
-  /// Takes a pace for each device.
-  void remember(const std::vector<Pace>& latest);
+  /// Takes a pace for each device, from a run that began with `began`.
+  void remember(const schedule::LineUp& began, const std::vector<Pace>& latest);
 
  private:
+  schedule::Rivalry rivalry() const;
+
   const Resources& resources_;
   /// Empty if there is nothing to choose between.
   std::filesystem::path file_;
   std::size_t key_ = 0;
   std::vector<Pace> paces_;
+  bool gpus_had_head_start_ = false;
 };
 
 }  // namespace clyoke::run

@@ -75,7 +75,7 @@ class StreamRun {
       for (const std::size_t id : roster_.call_up_reserves()) start_device(id);
     }
     write([this] { committer_.finish(); });
-    memory.remember(dealer_.conclude());
+    memory.remember(line_up, dealer_.conclude());
     if (sample_check_.was_telling() && !key_.empty()) {
       resources_.sound_kernels().keep(key_, job_->instance.spec);
     }
