@@ -43,7 +43,11 @@ def measure(bench: Bench) -> Iterator[Row]:
         figures = bench.ask("bench", "nearest", lines, logs.entries, *on(device), "--repeats", 1)
         return float(figures["runs"][0]["total_s"]["median"])
 
-    seconds = bench.medians({"own": own_total, "outside": lambda: logs.seconds(count, device)})
+    def outside_total() -> float:
+        """Throws the results away, as `bench` does."""
+        return bench.run("nearest", lines, logs.entries, *on(device)).seconds
+
+    seconds = bench.medians({"own": own_total, "outside": outside_total})
     measured = f"{duration(seconds['own'])} against {duration(seconds['outside'])}"
     is_met = abs(seconds["own"] / seconds["outside"] - 1) <= 0.05
     yield Row("bench: its total, against an outside clock", measured, "within 5%", is_met)
