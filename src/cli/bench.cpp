@@ -99,18 +99,23 @@ class Bench {
 
   Comparison measure() const {
     refuse_rewriting_inputs(run_options(flags_));
-    Comparison comparison;
-    const std::vector<DeviceInfo> devices = Engine(engine_options(flags_)).devices();
-    Series together{devices.size() > 1 ? "together" : devices.front().id,
-                    given_options(flags_, selects_devices)};
-    if (reads_a_pipe(flags_)) {
+    const bool runs_once = reads_a_pipe(flags_);
+    if (runs_once) {
       tell_user("clyoke: a pipe can be read only once, so this is one run with no warm-up\n");
-      together.add(run(together));
+    }
+    Series together{"together", given_options(flags_, selects_devices)};
+    // First, so that a fault of the job's is reported once. Its report names the devices: to ask
+    // the drivers here would keep them loaded, which could spare the timed runs part of their
+    // start.
+    const TimedRun first = run(together);
+    const std::vector<DeviceReport>& devices = first.report.devices;
+    if (devices.size() == 1) together.name = devices.front().id;
+    if (runs_once) {
+      together.add(first);
       return {{together}};
     }
-    // First, so that a fault of the job's is reported once.
-    run(together);
-    for (const DeviceInfo& device : devices) {
+    Comparison comparison;
+    for (const DeviceReport& device : devices) {
       if (devices.size() > 1) comparison.series.push_back(warmed_up(device));
     }
     comparison.series.push_back(together);
@@ -127,7 +132,7 @@ class Bench {
   }
 
  private:
-  Series warmed_up(const DeviceInfo& device) const {
+  Series warmed_up(const DeviceReport& device) const {
     Series series{device.id, {"--device", device.id}};
     try {
       run(series);

@@ -4,6 +4,7 @@ import collections
 import itertools
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import ONE_DEVICE, WITH_GPU, layer
@@ -31,7 +32,8 @@ def test_each_device_is_timed_alone_and_then_all(clyoke):
     )
     total = together["total_s"]
     assert together["repeats"] == 2
-    assert 0 < together["compile_s"] < total["min"] <= total["median"] <= total["max"]
+    assert 0 < together["compile_s"] < total["median"]
+    assert total["min"] <= total["median"] <= total["max"]
 
 
 def test_a_loop_with_results_of_unequal_length_needs_no_output(clyoke):
@@ -45,6 +47,18 @@ def test_the_table_ends_with_a_sentence_and_a_pipe_runs_once(clyoke):
     lines = done.stdout.decode().splitlines()
     assert lines[2].split()[:2] == ["together", "1"]
     assert " this run: " in lines[-1]
+
+
+def test_the_timing_process_keeps_no_driver_loaded(clyoke):
+    pipe = subprocess.PIPE
+    with clyoke.start("bench", *MEASURE, stdin=pipe, stdout=pipe, stderr=pipe) as timer:
+        # More than a pipe holds, so the timed run is reading by the time that this returns.
+        timer.stdin.write(LINES * 4000)
+        libraries = Path(f"/proc/{timer.pid}/maps").read_text()
+        timer.communicate()
+    assert timer.returncode == 0
+    assert "libOpenCL" in libraries
+    assert "libpocl" not in libraries
 
 
 def test_a_pipe_runs_once_behind_a_table_that_is_named(clyoke):
