@@ -290,9 +290,9 @@ void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes) 
   monitor_.advance(records, fraction);
 }
 
-std::vector<Pace> Dealer::conclude() {
+std::vector<schedule::Pace> Dealer::conclude() {
   constexpr schedule::Time worrying_silence = 1;
-  std::vector<Pace> paces(roster_.size());
+  std::vector<schedule::Pace> paces(roster_.size());
   for (const auto& [id, seat] : seats_) {
     const auto oldest = std::ranges::find(owners_, id, [](auto& entry) { return entry.second.id; });
     if (oldest != owners_.end() && now_ - oldest->second.dealt > worrying_silence) {

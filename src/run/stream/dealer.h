@@ -10,9 +10,9 @@
 #include "run/roster.h"
 #include "run/stream/allowance.h"
 #include "run/stream/ledger.h"
-#include "run/stream/rate_memory.h"
 #include "run/stream/sample_check.h"
 #include "run/stream/worker.h"
+#include "schedule/pace.h"
 #include "schedule/policy.h"
 #include "schedule/shortage.h"
 
@@ -47,7 +47,7 @@ class Dealer {
     return extent_.complete && range.size() == extent_.ready;
   }
   /// How each device did. It also notes why one did less than might be expected.
-  std::vector<Pace> conclude();
+  std::vector<schedule::Pace> conclude();
 
  private:
   struct Seat {

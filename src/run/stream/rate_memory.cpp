@@ -8,10 +8,10 @@
 namespace clyoke::run {
 namespace {
 
+using schedule::Pace;
+
 /// Keys share this many files, so the cache never grows.
 constexpr std::size_t most_files = 256;
-/// An earlier rate weighs at most as much as this many seconds of a new one.
-constexpr double most_weight = 0.05;
 
 std::string identity_of(const Resources& resources, const LoadedJob& job) {
   const job::Spec& spec = *job.instance.spec;
@@ -71,17 +71,10 @@ void RateMemory::remember(const schedule::LineUp& began, const std::vector<Pace>
   std::ofstream text(file_);
   text << key_ << '\n';
   for (std::size_t i = 0; i < paces_.size(); ++i) {
-    Pace pace = paces_[i];
-    const Pace& now = latest[i];
-    // A few trials beside busy CPUs do not overturn what a head start has shown.
-    const bool is_glimpse = gpus_had_head_start_ && !began.is_head_start && now.was_rested &&
-                            !resources_.devices[i]->info().is_cpu();
-    if (now.seconds > 0 && !is_glimpse) {
-      const double weight = std::clamp(pace.seconds, 0.0, most_weight);
-      pace.seconds = weight + now.seconds;
-      pace.rate = (weight * pace.rate + now.seconds * now.rate) / pace.seconds;
-    }
-    if (all_worked) pace.was_rested = now.was_rested;
+    // Without a head start, a CPU is ready first.
+    const bool came_second = resources_.devices[i]->info().is_cpu() == began.is_head_start;
+    Pace pace = schedule::blend(paces_[i], latest[i], came_second);
+    if (all_worked) pace.was_rested = latest[i].was_rested;
     text << pace.rate << ' ' << pace.seconds << ' ' << pace.was_rested << '\n';
   }
   text << (gpus_had_head_start_ || began.is_head_start) << '\n';

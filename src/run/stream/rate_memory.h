@@ -8,17 +8,9 @@
 #include "run/prepare/loaded_job.h"
 #include "run/resources.h"
 #include "schedule/line_up.h"
+#include "schedule/pace.h"
 
 namespace clyoke::run {
-
-/// How one device did in a run.
-struct Pace {
-  /// In the source's unit.
-  double rate = 0;
-  /// How long it worked, which says how far to trust the rate. 0 if it did not.
-  double seconds = 0;
-  bool was_rested = false;
-};
 
 /// What earlier runs of a job, with the same values and devices, showed of the devices' rates. It
 /// is only ever a hint, so a cache that is missing, damaged or read-only is passed over.
@@ -29,7 +21,7 @@ class RateMemory {
   /// Which devices to start for `size` units, if that is known.
   schedule::LineUp line_up(std::optional<std::uint64_t> size) const;
   /// Takes a pace for each device, from a run that began with `began`.
-  void remember(const schedule::LineUp& began, const std::vector<Pace>& latest);
+  void remember(const schedule::LineUp& began, const std::vector<schedule::Pace>& latest);
 
  private:
   schedule::Rivalry rivalry() const;
@@ -38,7 +30,7 @@ class RateMemory {
   /// Empty if there is nothing to choose between.
   std::filesystem::path file_;
   std::size_t key_ = 0;
-  std::vector<Pace> paces_;
+  std::vector<schedule::Pace> paces_;
   bool gpus_had_head_start_ = false;
 };
 

@@ -9,6 +9,7 @@
 #include "run/stream/committer.h"
 #include "run/stream/dealer.h"
 #include "run/stream/device_worker.h"
+#include "run/stream/rate_memory.h"
 
 namespace clyoke::run {
 namespace {
