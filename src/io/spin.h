@@ -20,7 +20,8 @@ inline void relax_core() {
 #endif
 }
 
-inline std::atomic<std::chrono::steady_clock::time_point> busy_until;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): constinit runs no code
+inline constinit std::atomic<std::chrono::steady_clock::time_point> busy_until;
 
 /// Spins by offering the core to others. A busy thread keeps it for milliseconds, where it would
 /// have given way to a sleeper, so after one such loss nobody tries for a while.

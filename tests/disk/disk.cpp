@@ -34,7 +34,7 @@ bool admit(const std::string& call, const std::string& detail) {
   static std::atomic<long> renamings = 0;
   const char* const kill_at = std::getenv("DISK_KILL_AT");
   if (kill_at != nullptr && (call == "rename" || call == "unlink") &&
-      ++renamings == std::atol(kill_at)) {
+      ++renamings == std::stol(kill_at)) {
     raise(SIGKILL);
   }
   const char* const failing = std::getenv("DISK_FAIL");

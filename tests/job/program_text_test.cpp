@@ -12,6 +12,7 @@ namespace {
 std::string preprocessed(const std::string& text) {
   const test::TempFolder temp;
   const std::string file = temp.write("program.c", text);
+  // NOLINTNEXTLINE(bugprone-command-processor): the path is the test's own
   REQUIRE(std::system(("cpp -P -undef -nostdinc '" + file + "' '" + file + ".i'").c_str()) == 0);
   std::istringstream words(temp.read("program.c.i"));
   std::string joined;

@@ -22,7 +22,8 @@ std::string bytes_of(const std::vector<Value>& values) {
 template <class Value>
 std::vector<Value> values_of(const Array& array) {
   const auto* const values = reinterpret_cast<const Value*>(array.bytes.data());
-  return {values, values + array.bytes.size() / sizeof(Value)};
+  const std::size_t count = array.bytes.size() / sizeof(Value);
+  return {values, values + count};
 }
 
 std::string npy_file(const std::string& descr, const std::string& shape, const std::string& data,
