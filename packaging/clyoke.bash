@@ -138,7 +138,7 @@ _clyoke_offer_flag_values() {
     '--device '*) _clyoke_pass '.*,'; _clyoke_offer_named_in_help; _clyoke_offer_devices ;;
     '--platform '*) _clyoke_offer_devices ;;
     '--sweep '*) ((${#operands[@]})) && _clyoke_offer_job_values ;;
-    *' FORMAT') _clyoke_offer_named_in_help ;;
+    *' FORMAT' | *' CHOICE') _clyoke_offer_named_in_help ;;
     *' OUTPUT') _clyoke_pass '^[[:alnum:]_]+='; _clyoke_offer_files . ;;
     *' FILE') _clyoke_offer_files . ;;
   esac

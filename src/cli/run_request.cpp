@@ -49,6 +49,8 @@ std::vector<Flag> run_flags() {
       {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
       {"header", "", "name the columns in a first row"},
       {"input-format", "FORMAT", "npy, csv, tsv or raw, whatever the extension"},
+      {"empty-rows", "CHOICE", "skip or missing, for rows that could be spacing or missing data"},
+      {"first-row", "CHOICE", "header or data, for a first row that could be either"},
       {"output-format", "FORMAT", "npy, csv, tsv, raw or png, whatever the extension"},
       {"sweep", "NAME=VALUES",
        "run a resident job for each of a,b,c or from:to:count (repeatable)"},
@@ -106,6 +108,8 @@ RunOptions run_options(const Flags& flags) {
         options.where.empty() ? condition : "(" + options.where + ") && (" + condition + ")";
   }
   options.input_format = flags.text("input-format");
+  options.empty_rows = flags.text("empty-rows");
+  options.first_row = flags.text("first-row");
   options.output_format = flags.text("output-format");
   options.header = flags.has("header");
   options.kernel = flags.text("kernel");

@@ -70,6 +70,10 @@ struct RunOptions {
   std::string where;
   std::vector<std::string> columns;
   bool header = false;
+  /// For numbers as text: "skip" or "missing", and "header" or "data". Left empty, a file that
+  /// needs them is refused.
+  std::string empty_rows;
+  std::string first_row;
 
   std::string kernel;
   std::optional<std::size_t> local;

@@ -4,6 +4,7 @@
 
 #include "clyoke/error.h"
 #include "io/sink/output_file.h"
+#include "io/source/array/request.h"
 #include "run/caller_memory.h"
 #include "run/prepare/compile.h"
 #include "run/resident/resident_run.h"
@@ -31,6 +32,8 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
   refuse_if(!is_stream && options.chunk > 1U,
             "a resident job is dealt out one member at a time, so --chunk can only be 1");
   if (!options.input_format.empty()) io::format_named(options.input_format);
+  refuse_if(!io::empty_rows_named(options.empty_rows), "--empty-rows takes skip or missing");
+  refuse_if(!io::first_row_named(options.first_row), "--first-row takes header or data");
 }
 
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,

@@ -83,6 +83,8 @@ def tab(clyoke, tmp_path_factory):
         ("run --device ", "gpu cpu all 0:0 0:1"),
         ("run --platform ", "0"),
         ("run --input-format ", "npy csv tsv raw"),
+        ("run --empty-rows ", "skip missing"),
+        ("run --first-row ", "header data"),
         ("run --output-format=", "npy csv tsv raw png"),
         ("run 'my job' exact=", "true false"),
         ("run 'my job' margin=", ""),

@@ -109,6 +109,8 @@ void Identity::add_options(const RunOptions& options) {
     return output.name + (output.name.empty() ? "" : "=") + output.path;
   });
   facts_["--input-format"] = options.input_format;
+  facts_["--empty-rows"] = options.empty_rows;
+  facts_["--first-row"] = options.first_row;
   facts_["--output-format"] = options.output_format;
   facts_["--where"] = options.where;
   facts_["--columns"] = spaced(options.columns, std::identity());

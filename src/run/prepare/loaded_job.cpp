@@ -168,12 +168,19 @@ std::shared_ptr<const LoadedJob> LoadedJob::for_devices() const {
 }
 
 io::ArrayRequest LoadedJob::array_request(const job::Buffer& buffer) const {
-  io::ArrayRequest request{buffer.type.scalar, std::nullopt, buffer.spec->columns};
+  // The options are meant for the inputs, and for the files given in place.
+  const bool is_side_table = buffer.role() != job::Role::input && options.files != buffer.files;
+  io::ArrayRequest request{
+      .type = buffer.type.scalar,
+      .columns = buffer.spec->columns,
+      .empty_rows = io::empty_rows_named(options.empty_rows).value_or(io::EmptyRows::refuse),
+      .first_row = io::first_row_named(options.first_row).value_or(io::FirstRow::detect)};
+  if (is_side_table && request.first_row == io::FirstRow::header) {
+    request.first_row = io::FirstRow::header_if_in_doubt;
+  }
   if (options.input_format.empty()) return request;
   request.format = io::format_named(options.input_format);
-  // The option is for the files given in place. A table whose name tells its format keeps it.
-  const bool is_given_in_place = options.files == buffer.files;
-  const bool is_side_table = buffer.role() != job::Role::input && !is_given_in_place;
+  // A side table whose name tells its format keeps it.
   const auto told = is_side_table ? io::format_of_extension(buffer.files.front()) : std::nullopt;
   if (told && told != request.format) request.format.reset();
   return request;
