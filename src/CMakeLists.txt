@@ -2,7 +2,7 @@ clyoke_module(schedule)
 clyoke_module(io PkgConfig::decompression)
 target_include_directories(clyoke_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_definitions(clyoke_io PRIVATE ZLIB_CONST)
-clyoke_module(job PkgConfig::tomlplusplus PkgConfig::muparser)
+clyoke_module(job PkgConfig::tomlplusplus)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.inc)

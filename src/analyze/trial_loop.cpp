@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analyze/trial.h"
+#include "job/built_ins.h"
 #include "run/prepare/shapes.h"
 #include "run/resident/step_chores.h"
 
@@ -23,7 +24,7 @@ bool Trial::has_converged(const job::Scope& step, const run::MemoryMap& memory) 
     const auto index = instance.find_buffer(name);
     if (!index || instance.buffers[*index].role() != job::Role::state) continue;
     const Scalar type = instance.buffers[*index].type.scalar;
-    scope.set(name, job::decode(download(memory.at({*index}), size_of(type)).data(), type));
+    scope.set(name, download(memory.at({*index}), size_of(type)).data(), type);
   }
   return loop.until->holds(scope);
 }
@@ -36,7 +37,7 @@ run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
   run::MemoryMap memory = job_->lasting();
   job::Scope scope(&job_->scope());
   for (steps_done_ = 0; steps_done_ < steps;) {
-    scope.set("step", steps_done_++);
+    job::set_built_in(*instance.spec, scope, "step", steps_done_++);
     chores.reset(*lane_, memory);
     const bool is_watched = !is_timed && (steps_done_ <= steps_watched || steps_done_ == steps ||
                                           steps_done_ % most_steps_queued == 0);
@@ -62,7 +63,7 @@ run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
 Answers Trial::run_loop(std::uint64_t most_steps) {
   const run::MemoryMap memory = run_steps(most_steps, false);
   job::Scope scope(&job_->scope());
-  scope.set("step", steps_done_);
+  job::set_built_in(*workload_.job().instance.spec, scope, "step", steps_done_);
   for (run::ReadyKernel& kernel : job_->finish_kernels()) {
     launch_watched(*lane_, kernel, scope, memory);
   }

@@ -1,6 +1,7 @@
 #include "job/bare.h"
 
 #include "job/buffer_kinds.h"
+#include "job/built_ins.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -89,7 +90,8 @@ BufferSpec implied_buffer(const KernelSignature& kernel, const ArgumentSignature
 }
 
 void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string& file) {
-  Words supplied = {"count", "first"};
+  Words supplied = {"count"};
+  if (has_built_in(spec, "first")) supplied.emplace_back("first");
   Words output_widths;
   for (const BufferSpec& buffer : spec.buffers) {
     if (buffer.width) output_widths.push_back(buffer.width->text());

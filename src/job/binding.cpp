@@ -147,7 +147,7 @@ class Binder {
                 slot.argument.type_name, name);
     }
     // A parameter may share its name with a built-in, which would hide it in a launch's scope.
-    const Value* parameter = instance_.parameters.find(name);
+    const Value* parameter = !number->is_built_in && number->is_fixed ? scope_.find(name) : nullptr;
     if (parameter != nullptr && !is_word(*parameter)) {
       return {to_text(*parameter), slot.entry.origin};
     }

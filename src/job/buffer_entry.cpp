@@ -2,7 +2,7 @@
 
 #include "job/buffer_kinds.h"
 #include "job/placeholders.h"
-#include "job/tokens.h"
+#include "job/syntax.h"
 #include "job/value.h"
 
 namespace clyoke::job {

@@ -1,34 +1,34 @@
 #include "job/expression.h"
 
 #include <cmath>
-#include <mutex>
-#include <optional>
 
-#include "job/formula.h"
+#include "job/evaluator.h"
 #include "job/messages.h"
-#include "job/value.h"
 
 namespace clyoke::job {
 
 struct Expression::Parsed {
   std::string text;
   std::string origin;
-  std::vector<Token> tokens;
+  std::vector<Node> nodes;
   Words names;
-  std::mutex formula_mutex;
-  /// Empty for a plain name or literal.
-  std::optional<Formula> formula;
 };
+
+template <class Action>
+auto Expression::explained(Action action) const {
+  try {
+    return action();
+  } catch (const Mistake& mistake) {
+    fail(mistake.what());
+  }
+}
 
 Expression::Expression(std::string text, std::string origin) : parsed_(std::make_shared<Parsed>()) {
   parsed_->text = std::move(text);
   parsed_->origin = std::move(origin);
-  try {
-    parsed_->tokens = tokenize(parsed_->text);
-    parsed_->names = names_among(parsed_->tokens);
-    if (parsed_->tokens.size() > 1) parsed_->formula.emplace(parsed_->tokens);
-  } catch (const Mistake& mistake) {
-    fail(mistake.what());
+  parsed_->nodes = explained([&] { return parse_expression(parsed_->text); });
+  for (const Node& node : parsed_->nodes) {
+    if (node.op == Op::name && !reads(node.text)) parsed_->names.emplace_back(node.text);
   }
 }
 
@@ -45,15 +45,14 @@ const std::vector<std::string>& Expression::names() const {
 }
 
 Value Expression::evaluate(const Scope& scope) const {
-  try {
-    if (is_name()) return look_up(names().front(), scope);
-    if (!parsed_->formula) return parsed_->tokens.front().value;
-    const std::scoped_lock lock(parsed_->formula_mutex);
-    parsed_->formula->assign(scope);
-    return parsed_->formula->result();
-  } catch (const Mistake& mistake) {
-    fail(mistake.what());
-  }
+  return explained([&] {
+    return is_name() ? look_up(names().front(), scope)
+                     : Evaluator(parsed_->nodes, scope, false).result();
+  });
+}
+
+NumberType Expression::type(const Scope& scope) const {
+  return explained([&] { return Evaluator(parsed_->nodes, scope, false).type(); });
 }
 
 std::uint64_t Expression::size(const Scope& scope) const {
@@ -70,15 +69,13 @@ std::uint64_t Expression::size(const Scope& scope) const {
 }
 
 bool Expression::holds(const Scope& scope) const {
-  const Value value = evaluate(scope);
-  if (is_word(value) || std::isnan(to_double(value))) {
-    fail(fmt::format("'{}' is neither true nor false", to_text(value)));
-  }
+  const Value value = explained([&] { return Evaluator(parsed_->nodes, scope, true).result(); });
+  if (std::isnan(to_double(value))) fail("'nan' is neither true nor false");
   return to_double(value) != 0;
 }
 
 bool Expression::is_name() const {
-  return !parsed_->formula && !names().empty();
+  return parsed_->nodes.back().op == Op::name && text().find_first_of("(+") == std::string::npos;
 }
 
 bool Expression::reads(std::string_view name) const {
@@ -98,36 +95,27 @@ std::string Expression::values_in(const Scope& scope) const {
 }
 
 std::vector<Expression> Expression::conjuncts() const {
-  Words texts(1);
-  int depth = 0;
-  for (const Token& token : parsed_->tokens) {
-    if (token.text == "(") ++depth;
-    if (token.text == ")") --depth;
-    if (depth == 0 && (token.text == "||" || token.text == "?")) return {*this};
-    if (depth == 0 && token.text == "&&") {
-      texts.emplace_back();
-    } else {
-      texts.back() += token.text;
-    }
-  }
-  if (texts.size() == 1) return {*this};
+  const std::vector<Node>& nodes = parsed_->nodes;
+  const Node* node = &nodes.back();
   std::vector<Expression> parts;
-  for (std::string& part : texts) parts.emplace_back(std::move(part), origin());
+  for (; node->op == Op::both; node = &nodes[node->left]) {
+    parts.emplace_back(std::string(nodes[node->right].text), origin());
+  }
+  parts.emplace_back(std::string(node->text), origin());
+  std::ranges::reverse(parts);
   return parts;
 }
 
 std::vector<std::pair<std::string, std::string>> Expression::compared_words() const {
   std::vector<std::pair<std::string, std::string>> pairs;
-  const auto note = [&](const Token& name, const Token& word) {
-    if (name.kind == Token::Kind::name && is_word(word.value)) {
-      pairs.emplace_back(name.text, to_text(word.value));
+  for (const Node& node : parsed_->nodes) {
+    if (node.op != Op::equal && node.op != Op::unequal) continue;
+    const Node* name = &parsed_->nodes[node.left];
+    const Node* word = &parsed_->nodes[node.right];
+    if (word->op == Op::name) std::swap(name, word);
+    if (name->op == Op::name && word->op == Op::literal && is_word(word->value)) {
+      pairs.emplace_back(name->text, to_text(word->value));
     }
-  };
-  const auto& tokens = parsed_->tokens;
-  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
-    if (!tokens[i].is_equality()) continue;
-    note(tokens[i - 1], tokens[i + 1]);
-    note(tokens[i + 1], tokens[i - 1]);
   }
   return pairs;
 }

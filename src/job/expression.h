@@ -24,6 +24,7 @@ class Expression {
   const std::vector<std::string>& names() const;
 
   Value evaluate(const Scope& scope) const;
+  NumberType type(const Scope& scope) const;
   /// The value, which must be a whole number and not negative.
   std::uint64_t size(const Scope& scope) const;
   bool holds(const Scope& scope) const;
@@ -43,6 +44,10 @@ class Expression {
 
  private:
   struct Parsed;
+  /// Calls `action`, and turns a Mistake into a failure.
+  template <class Action>
+  auto explained(Action action) const;
+
   std::shared_ptr<Parsed> parsed_;
 };
 

@@ -59,9 +59,4 @@ std::string suggestion(std::string_view word, const Words& valid) {
   return "; valid here: " + listed(valid);
 }
 
-std::string for_other_shape_of_job(std::string_view built_in) {
-  if (built_in == "step") return "only a resident job has a 'step', and this one has an input";
-  return fmt::format("only a job with an input has a '{}'", built_in);
-}
-
 }  // namespace clyoke::job

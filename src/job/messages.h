@@ -37,9 +37,6 @@ std::string nearest_spelling(std::string_view word, const Words& valid);
 /// The nearest spelling, or else a list of what is valid. It ends a message.
 std::string suggestion(std::string_view word, const Words& valid);
 
-/// Why `step` does not exist in a stream job, or `count` or `first` in a resident one.
-std::string for_other_shape_of_job(std::string_view built_in);
-
 /// Throws ErrorKind::job for what was written at `origin`.
 template <class... Values>
 [[noreturn]] void fail_at(std::string_view origin, fmt::format_string<Values...> format,

@@ -3,9 +3,10 @@
 #include <map>
 
 #include "job/buffer_kinds.h"
+#include "job/built_ins.h"
 #include "job/messages.h"
 #include "job/placeholders.h"
-#include "job/tokens.h"
+#include "job/syntax.h"
 
 namespace clyoke::job {
 namespace {
@@ -46,8 +47,9 @@ class NameCheck {
     }
     for (const BufferSpec& buffer : spec_.buffers) declare_buffer(buffer);
     for (const char* name : {"device_units", "device_lanes"}) values_[name] = Timing::once;
-    built_ins_ = spec_.is_stream() ? Words{"count", "first"} : Words{"step"};
-    for (const std::string& name : built_ins_) values_[name] = Timing::per_launch;
+    for (const char* name : {"count", "first", "step"}) {
+      if (has_built_in(spec_, name)) values_[name] = Timing::per_launch;
+    }
   }
 
   void check_uses() const {
@@ -115,12 +117,15 @@ class NameCheck {
     const auto found = values_.find(name);
     if (found == values_.end()) {
       if (contains(parts_, name)) user.fail(fmt::format("'{}' is a buffer, not a number", name));
-      if (contains({"step", "count", "first"}, name)) user.fail(for_other_shape_of_job(name));
+      if (contains({"step", "count", "first"}, name)) {
+        user.fail(
+            fmt::format("'{}' is not declared in [params], and {}", name, where_built_in(name)));
+      }
       Words valid = user.is_name() && timing == Timing::per_launch ? parts_ : Words{};
       for (const auto& [known, when] : values_) valid.push_back(known);
       user.fail(fmt::format("unknown name '{}'{}", name, suggestion(name, valid)));
     }
-    if (contains(built_ins_, name) && parameters_and_tuning_.find(name) != nullptr) {
+    if (has_built_in(spec_, name) && parameters_and_tuning_.find(name) != nullptr) {
       user.fail(fmt::format("'{}' is built in, so the parameter needs another name", name));
     }
     if (found->second == Timing::per_launch && timing == Timing::once) {
@@ -204,7 +209,6 @@ class NameCheck {
   std::map<std::string, std::string> meanings_;
   std::map<std::string, Timing> values_;
   Words parts_;
-  Words built_ins_;
   /// For placeholders; only the names matter.
   Scope parameters_;
   Scope parameters_and_tuning_{&parameters_};

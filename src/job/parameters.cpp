@@ -1,20 +1,30 @@
 #include "job/parameters.h"
 
+#include "job/built_ins.h"
 #include "job/messages.h"
 #include "job/value.h"
 
 namespace clyoke::job {
 namespace {
 
-/// A value takes the kind of a literal default, so that a definition made from it stays an integer
-/// with n=1e6 and a real number with dt=1.
-Value like_default(const ParameterSpec& parameter, const Value& number) {
+/// A whole value takes the kind of the default, so that a definition made from it stays an integer
+/// with n=1e6 and a float with dt=1. Returns whether it changed.
+bool match_default(const ParameterSpec& parameter, Scope& scope) {
   const auto& given = parameter.default_value;
-  const auto literal = given ? parse_number(given->text()) : std::nullopt;
-  if (!literal) return number;
-  const Value simplest = simplest_value(to_double(number));
-  if (std::holds_alternative<double>(simplest)) return number;
-  return std::holds_alternative<double>(*literal) ? Value(to_double(number)) : simplest;
+  const Value* value = scope.find(parameter.name);
+  if (value == nullptr || !given || !given->is_known(scope) || !parameter.choices.empty())
+    return false;
+  const Value whole = is_word(*value) ? *value : simplest_value(to_double(*value));
+  if (!std::holds_alternative<std::int64_t>(whole)) return false;
+  const NumberType type = given->type(scope);
+  // Only a constant quotient, such as "1 / 128", tells which kind is meant.
+  if (type == NumberType::quotient && !given->names().empty()) return false;
+  const bool is_float = type == NumberType::quotient
+                            ? std::holds_alternative<double>(given->evaluate(scope))
+                            : type == NumberType::real;
+  if (is_float == std::holds_alternative<double>(*value)) return false;
+  scope.set(parameter.name, is_float ? Value(to_double(*value)) : whole);
+  return true;
 }
 
 void check_bound(const ParameterSpec& parameter, const Scope& scope, bool is_lower) {
@@ -30,6 +40,9 @@ void check_bound(const ParameterSpec& parameter, const Scope& scope, bool is_low
 }
 
 std::string advice_on_missing(const Spec& spec, const ParameterSpec& parameter) {
+  if (spec.is_bare && parameter.name == "first" && !has_built_in(spec, "first")) {
+    return " (" + where_built_in("first") + ")";
+  }
   if (!parameter.choices.empty()) return ", one of: " + listed(parameter.choices);
   const bool may_mean_count =
       spec.is_bare && contains({"n", "N", "len", "length", "size", "numElements"}, parameter.name);
@@ -53,7 +66,7 @@ Value parse_parameter(const ParameterSpec& parameter, const std::string& text) {
   if (!number) {
     fail_as(ErrorKind::arguments, "{} must be a number, not '{}'", parameter.name, text);
   }
-  return like_default(parameter, *number);
+  return *number;
 }
 
 std::int64_t parse_tuning(const TuningSpec& tuning, const std::string& text) {
@@ -80,6 +93,7 @@ void settle_parameters(const Spec& spec, Scope& scope) {
   for (bool has_progressed = true; has_progressed;) {
     has_progressed = false;
     for (const ParameterSpec& parameter : spec.parameters) {
+      has_progressed = match_default(parameter, scope) || has_progressed;
       // Bounds first, so that a bad value is reported before a default that it spoils.
       check_bound(parameter, scope, true);
       check_bound(parameter, scope, false);

@@ -6,7 +6,7 @@
 #include "job/includes.h"
 #include "job/messages.h"
 #include "job/placeholders.h"
-#include "job/tokens.h"
+#include "job/syntax.h"
 #include "job/value.h"
 
 namespace clyoke::job {

@@ -1,40 +1,55 @@
 #pragma once
 
-#include <memory>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "job/scope.h"
+#include "job/evaluator.h"
 
 namespace clyoke::job {
-
-class Formula;
 
 /// A condition that one thread tests on many rows. Failures are ErrorKind::arguments.
 class RowCondition {
  public:
-  /// Names are looked up in `columns`, then in `constants`.
-  RowCondition(const std::string& text, const std::vector<std::string>& columns,
-               const Scope& constants);
-  RowCondition(RowCondition&&) noexcept;
-  RowCondition& operator=(RowCondition&&) noexcept;
-  ~RowCondition();
+  /// Where a name's values lie: in which array, how many bytes into it, and how many apart.
+  struct Column {
+    std::string name;
+    Scalar type;
+    std::size_t array = 0;
+    std::size_t offset = 0;
+    std::size_t stride = 0;
+  };
 
-  /// The indices of the columns that it reads.
-  const std::vector<std::size_t>& used_columns() const { return used_columns_; }
-  /// Where to put a row's values, by column index.
-  std::span<double> row() { return row_; }
-  bool holds();
-  /// The same for a row whose columns at `rounded` hold integers too large for a double. Throws if
-  /// the rounding could change the answer.
-  bool holds_despite(std::span<const std::size_t> rounded);
+  /// Names are looked up in `columns`, then in `constants`.
+  RowCondition(const std::string& text, const std::vector<Column>& columns, const Scope& constants);
+
+  bool reads(std::size_t array) const;
+
+  /// Each of the `arrays` has its `bytes`.
+  template <class Arrays>
+  bool holds(const Arrays& arrays, std::uint64_t row) {
+    for (const auto& [column, node, load] : operands_) {
+      load(*evaluator_, node, arrays[column.array].bytes + column.offset + row * column.stride);
+    }
+    try {
+      return evaluator_->holds();
+    } catch (const Mistake& mistake) {
+      fail(mistake);
+    }
+  }
 
  private:
-  std::vector<std::size_t> used_columns_;
-  std::vector<double> row_;
-  bool only_compares_ = true;
-  std::unique_ptr<Formula> formula_;
+  struct Operand {
+    Column column;
+    std::size_t node;
+    void (*load)(Evaluator&, std::size_t node, const std::byte*);
+  };
+
+  [[noreturn]] void fail(const Mistake& mistake) const;
+
+  std::string text_;
+  std::vector<Operand> operands_;
+  std::optional<Evaluator> evaluator_;
 };
 
 }  // namespace clyoke::job

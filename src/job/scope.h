@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,20 @@ class Scope {
   explicit Scope(const Scope* parent) : parent_(parent) {}
 
   void set(const std::string& name, Value value);
+  /// Sets a value from a buffer, which keeps its type in conditions.
+  void set(const std::string& name, const std::byte* bytes, Scalar type);
   const Value* find(std::string_view name) const;
+  std::optional<Scalar> buffer_type(std::string_view name) const;
   std::vector<std::string> names() const;
 
  private:
+  struct Entry {
+    Value value;
+    std::optional<Scalar> buffer_type;
+  };
+
   const Scope* parent_ = nullptr;
-  std::map<std::string, Value, std::less<>> values_;
+  std::map<std::string, Entry, std::less<>> values_;
 };
 
 }  // namespace clyoke::job

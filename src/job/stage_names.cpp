@@ -1,6 +1,7 @@
 #include "job/stage_names.h"
 
 #include "job/buffer_kinds.h"
+#include "job/built_ins.h"
 
 namespace clyoke::job {
 
@@ -14,13 +15,15 @@ StageNames::StageNames(const Instance& instance, Stage stage, const Scope& scope
 }
 
 std::string StageNames::refusal_per_chunk(const std::string& name) const {
-  if (!instance_.spec->is_stream()) return for_other_shape_of_job(name);
   if (stage_ == Stage::run) return "";
   return fmt::format("'{}' belongs to a chunk, and [[setup]] runs before the first", name);
 }
 
 void StageNames::add_built_ins() {
   const auto add_changing = [&](const char* name, std::string refusal) {
+    if (!has_built_in(*instance_.spec, name)) {
+      refusal = "declare it in [params], since " + where_built_in(name);
+    }
     // Where the built-in does not exist, a one-value buffer may have its name.
     if (!refusal.empty() && instance_.find_buffer(name)) return;
     numbers_.emplace(name, Number{.is_fixed = false, .refusal = std::move(refusal)});
@@ -28,18 +31,13 @@ void StageNames::add_built_ins() {
   numbers_.emplace("device_units", Number{});
   numbers_.emplace("device_lanes", Number{});
   add_changing("count", refusal_per_chunk("count"));
+  // A parameter may have made the type `lines`.
   const bool reads_lines = std::ranges::any_of(instance_.buffers, [](const Buffer& buffer) {
     return buffer.role() == Role::input && buffer.content == Content::lines;
   });
-  add_changing("first", reads_lines ? "there is no 'first' for lines, which are numbered only "
-                                      "after their chunk has run; --columns line shows the number"
-                                    : refusal_per_chunk("first"));
-  if (instance_.spec->is_stream()) {
-    record_counts_.emplace_back("count");
-    add_changing("step", for_other_shape_of_job("step"));
-  } else {
-    add_changing("step", stage_ == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
-  }
+  add_changing("first", reads_lines ? where_built_in("first") : refusal_per_chunk("first"));
+  add_changing("step", stage_ == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
+  if (instance_.spec->is_stream()) record_counts_.emplace_back("count");
 }
 
 void StageNames::add_buffer(std::size_t index) {

@@ -16,6 +16,9 @@ namespace clyoke::job {
 /// are 0 and 1.
 using Value = std::variant<std::int64_t, std::uint64_t, double, std::string>;
 
+/// What an expression yields. A quotient or root of integers is an integer if it comes out whole.
+enum class NumberType : std::uint8_t { integer, quotient, real };
+
 /// From here on, a double may be a rounded integer.
 inline constexpr double exact_integer_limit = 0x1p53;
 

@@ -1,4 +1,5 @@
 #include "fuzz/targets.h"
+#include "io/sink/sink.h"
 #include "io/source/array/inline_list.h"
 #include "job/includes.h"
 #include "job/job_file.h"
@@ -32,7 +33,12 @@ void expression(std::string_view input) {
   scope.set("c", 0.25);
   scope.set("w", "float");
   const std::string text(input);
-  test::error_of([&] { job::RowCondition(text, {"x", "a"}, scope).holds(); });
+  const auto type = static_cast<Scalar>(input.size() % scalar_names.size());
+  const std::string cells = text + std::string(16, '\xff');
+  const std::array arrays = {io::Cells{reinterpret_cast<const std::byte*>(cells.data())}};
+  test::error_of([&] {
+    job::RowCondition(text, {{"x", type}, {"a", Scalar::i64, 0, 8}}, scope).holds(arrays, 0);
+  });
 
   const job::Expression whole(text, "sample");
   whole.compared_words();
@@ -40,7 +46,7 @@ void expression(std::string_view input) {
     test::error_of([&] { part.holds(scope); });
   }
   const job::Value value = whole.evaluate(scope);
-  job::encode(value, static_cast<Scalar>(input.size() % scalar_names.size()), "sample");
+  job::encode(value, type, "sample");
   whole.size(scope);
 }
 

@@ -158,7 +158,8 @@ TEST_CASE("a setup kernel gets nothing that belongs to a chunk") {
 TEST_CASE("lines have no first") {
   const Instance instance = instantiate(
       job_from("buffers.t = { role = 'input', type = 'lines' }\nrun = [{ kernel = 'k' }]"), {}, {});
-  CHECK_FAILS(job::bind(instance, Stage::run, {kernel_from({"ulong first"})}, {}), "no 'first'");
+  CHECK_FAILS(job::bind(instance, Stage::run, {kernel_from({"ulong first"})}, {}),
+              "--columns line");
 }
 
 TEST_CASE("an entry that never runs needs no kernel") {

@@ -4,7 +4,7 @@
 #include <random>
 #include <thread>
 
-#include "job/row_condition.h"
+#include "job/messages.h"
 #include "job_support.h"
 
 namespace clyoke::job {
@@ -69,18 +69,88 @@ TEST_CASE("operators follow mathematics") {
   CHECK(computed("n / 4") == "2.5");
   CHECK(computed("n - -1") == "11");
   CHECK(computed("mod(-1, n)") == "9");
+  CHECK(computed("1 + -n % 4 * 2") == "5");
+  CHECK(computed("!n + !!n + !0") == "2");
+  CHECK(computed("n / -2 * 5") == "-25");
+  CHECK(computed("n > 0 || 2^999") == "1");
   CHECK(computed("0x1e+1") == "31");
   CHECK(computed("1e+1 + true") == "11");
   CHECK(computed("half && half") == "1");
 }
 
-TEST_CASE("a plain name or literal keeps all 64 bits") {
+TEST_CASE("integers keep all 64 bits") {
   CHECK(computed("seed") == "18446744073709551615");
   CHECK(computed(" 0xFFFFFFFFFFFFFFFE ") == "18446744073709551614");
-  CHECK(computed("-9223372036854775807") == "-9223372036854775807");
-  CHECK(computed("seed != 0") == "1");
-  CHECK_FAILS(computed("seed - 1"), "2^53");
-  CHECK_FAILS(computed("mod(2^60, 7)"), "2^53");
+  CHECK(computed("-9223372036854775808") == "-9223372036854775808");
+  CHECK(computed("2^64 - 1 == seed") == "1");
+  CHECK(computed("seed / 5") == "3689348814741910323");
+  CHECK(computed("3^40") == "12157665459056928801");
+  CHECK(computed("mod(2^60 + 1, 7)") == "2");
+  for (const char* text : {"seed + 1", "-seed", "seed * seed", "2^64", "3^1000 % 2", "2^seed"}) {
+    CHECK_FAILS(computed(text), "overflows");
+  }
+  CHECK_FAILS(computed("n % 0"), "not a number");
+  CHECK_FAILS(computed("1e17 % 7"), "2^53");
+}
+
+/// Rounds down by way of C++'s division, which rounds towards zero.
+__int128_t floor_of(__int128_t a, __int128_t b) {
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+TEST_CASE("random integer arithmetic is exact, or else an error") {
+  std::mt19937_64 random(1);
+  const auto number = [&] {
+    const std::uint64_t bits = random() % 4 == 0 ? ~(random() % 3) : random();
+    const __int128_t size = bits >> (random() % 2 == 0 ? random() % 3 : random() % 64);
+    return random() % 2 == 0 ? size : -size;
+  };
+  for (int i = 0; i < 500; ++i) {
+    const __int128_t a = number();
+    const __int128_t b = i % 5 == 0 ? a + 1 : number();
+    if (b == 0 || b > UINT64_MAX) continue;
+    const __int128_t short_b = b % 1'000'000'000'000;
+    const std::vector<std::pair<std::string, __int128_t>> cases = {
+        {fmt::format("{} + {}", a, b), a + b},
+        {fmt::format("{} - {}", a, b), a - b},
+        {fmt::format("{} * {}", a, short_b), a * short_b},
+        {fmt::format("{} % {}", a, b), a - b * floor_of(a, b)},
+        {fmt::format("floor({} / {})", a, b), floor_of(a, b)},
+        {fmt::format("ceil({} / {})", a, b), -floor_of(-a, b)},
+        {fmt::format("max({}, {})", a, b), std::max(a, b)},
+        {fmt::format("min(abs({}), {})", a, b), std::min(a < 0 ? -a : a, b)},
+        {fmt::format("({0} < {1}) + 2 * !({0} == {1})", a, b), int{a < b} + 2 * int{a != b}}};
+    for (const auto& one : cases) {
+      INFO(one.first);
+      if (one.second >= INT64_MIN && one.second <= UINT64_MAX) {
+        CHECK(computed(one.first) == fmt::format("{}", one.second));
+      } else {
+        CHECK_FAILS(computed(one.first), "overflows");
+      }
+    }
+  }
+}
+
+TEST_CASE("a float stays a float unless ceil or floor takes it") {
+  const auto is_float = [](const char* text) {
+    return std::holds_alternative<double>(Expression(text, "here").evaluate(example_scope()));
+  };
+  for (const char* text : {"half * 4", "1e6", "max(half, 1)", "n > 1 ? 1 : half", "sqrt(4.0)",
+                           "-2.0", "2.0^3", "n % 2.0", "n / 4", "floor(half) * 1.0"}) {
+    CHECK_MESSAGE(is_float(text), std::string(text));
+  }
+  for (const char* text : {"n / 2", "n / 4 * 2", "sqrt(n + 6)", "ceil(half)", "floor(n * half) + 1",
+                           "half < 1", "half > 0 ? 8 : 4", "!half", "2^-1 * 2"}) {
+    CHECK_MESSAGE(!is_float(text), std::string(text));
+  }
+}
+
+TEST_CASE("a condition takes a buffer's value in the buffer's type") {
+  Scope scope;
+  scope.set("x", encode(0.7, Scalar::f32, "x").data(), Scalar::f32);
+  const Scope inner(&scope);
+  CHECK(Expression("x >= 0.7", "here").holds(inner));
+  CHECK(Expression("x * 0.1", "here").evaluate(inner) == Value(double{0.7F} * 0.1));
 }
 
 TEST_CASE("words are compared and chosen, but not computed with") {
@@ -115,7 +185,8 @@ TEST_CASE("a size is whole, exact and not negative") {
   CHECK(size_from("1e6") == 1000000);
   CHECK_FAILS(size_from("n / 4"), "whole number, not 2.5");
   CHECK_FAILS(size_from("1 - n"), "negative");
-  CHECK_FAILS(size_from("2^53 + 1"), "2^53");
+  CHECK(size_from("2^53 + 1") == (1ULL << 53) + 1);
+  CHECK_FAILS(size_from("2.0^53 + 1"), "2^53");
 }
 
 TEST_CASE("threads share an expression") {
@@ -133,18 +204,6 @@ TEST_CASE("threads share an expression") {
     }
   }
   CHECK(wrong == std::vector<int>(4));
-}
-
-TEST_CASE("a row condition reads columns before constants") {
-  RowCondition condition("n > 2 * half && precision == 'double'", {"entry", "n"}, example_scope());
-  RowCondition moved = std::move(condition);
-  CHECK(moved.used_columns() == std::vector<std::size_t>{1});
-  for (const double n : {0.0, 1.0, 2.0, std::nan("")}) {
-    moved.row()[1] = n;
-    CHECK(moved.holds() == (n > 1));
-  }
-  CHECK_FAILS(RowCondition("entri > 1", {"entry"}, {}), "did you mean 'entry'?");
-  CHECK_FAILS(RowCondition("entry = 1", {"entry"}, {}), "lone '='");
 }
 
 TEST_CASE("a value is encoded only if it fits") {

@@ -43,6 +43,19 @@ TEST_CASE("definitions reach the compiler as values") {
   CHECK_FAILS(text_of_job(temp.path()), "job.toml:1: there is no source file");
 }
 
+TEST_CASE("a whole value is defined as the kind that its parameter's default has") {
+  const test::TempFolder temp;
+  temp.write("job.toml", R"(
+    params = { e = "d", sigma = 1.5, n = 8, d = "sigma / 2", k = "2 * n", h = "1 / 8", q = "n / 3" }
+    defines = { V = "sigma * sigma", N = "n / 4", E = "e", K = "k + 1", H = "h", Q = "q" }
+    run = [{ kernel = "k", global = 1 }])");
+  temp.write("main.cl", "V N E K H Q");
+  NamedValues values = {{"sigma", "2"}, {"n", "1e2"}, {"k", "1e3"}, {"h", "1"}, {"q", "3"}};
+  CHECK(preprocessed(text_of_job(temp.path(), values)) == "4.0 25 1.0 1001 1.0 3");
+  values.emplace_back("d", "5");
+  CHECK(preprocessed(text_of_job(temp.path(), values)) == "4.0 25 5.0 1001 1.0 3");
+}
+
 TEST_CASE("includes expand as the preprocessor would, on the user's own lines") {
   const test::TempFolder temp;
   temp.write("sub/once.h", "#pragma once\n#include \"guarded.h\"\nonce __LINE__");

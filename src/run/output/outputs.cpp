@@ -1,8 +1,5 @@
 #include "run/output/outputs.h"
 
-#include <cmath>
-#include <cstring>
-
 #include "io/sink/binary_sinks.h"
 #include "io/sink/picture_sink.h"
 #include "job/row_condition.h"
@@ -12,23 +9,6 @@ namespace {
 
 /// A condition can name the values of a row that is no wider.
 constexpr std::size_t widest_named_row = 1024;
-
-/// A column that a condition reads: value `offset` of the `width` in each row of a result.
-struct Operand {
-  std::size_t result;
-  std::size_t width;
-  std::size_t offset;
-  bool is_integer;
-  double (*value)(const std::byte* cells, std::uint64_t index);
-  std::size_t slot;
-};
-
-template <class Number>
-double cell_as_double(const std::byte* cells, std::uint64_t index) {
-  Number value{};
-  std::memcpy(&value, cells + index * sizeof(Number), sizeof(Number));
-  return static_cast<double>(value);
-}
 
 std::shared_ptr<io::OutputFile> open_destination(const Destination& destination,
                                                  const RunOptions& options,
@@ -118,39 +98,24 @@ io::TextLayout Outputs::text_layout(const Destination& destination, const job::S
 std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destination,
                                                      const job::Scope& parameters,
                                                      const std::string& condition) {
-  std::vector<std::string> names;
-  std::vector<Operand> candidates;
+  std::vector<job::RowCondition::Column> columns;
   for (std::size_t index = 0; index < results_.size(); ++index) {
     const io::Column& column = results_[index].column;
     const bool is_beside = results_[index].rows == results_[destination.results.front()].rows &&
                            find_result(results_, column.name, destination.results) == index;
     if (!is_beside || column.is_text || column.values > widest_named_row) continue;
-    const auto read =
-        visit_scalar(column.type, [](auto zero) { return &cell_as_double<decltype(zero)>; });
-    for (std::size_t offset = 0; offset < column.values; ++offset) {
-      candidates.push_back(
-          {index, column.values, offset, !is_float(column.type), read, names.size()});
-      names.push_back(column.name_of_value(offset, column.values));
+    for (std::size_t value = 0; value < column.values; ++value) {
+      columns.push_back({column.name_of_value(value, column.values), column.type, index,
+                         value * size_of(column.type), column.record_bytes()});
     }
   }
-
-  std::vector<Operand> operands;
-  const job::RowCondition checked(condition, names, parameters);
-  for (const std::size_t slot : checked.used_columns()) {
-    operands.push_back(candidates[slot]);
-    is_read_[operands.back().result] = true;
+  const job::RowCondition compiled(condition, columns, parameters);
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    if (compiled.reads(index)) is_read_[index] = true;
   }
-  return [condition, names, parameters, operands] {
-    return [test = std::make_shared<job::RowCondition>(condition, names, parameters), operands](
-               const io::Rows& rows, std::uint64_t row) {
-      const std::span<double> slots = test->row();
-      std::vector<std::size_t> rounded;
-      for (const Operand& operand : operands) {
-        const double value = slots[operand.slot] =
-            operand.value(rows.columns[operand.result].bytes, row * operand.width + operand.offset);
-        if (operand.is_integer && std::abs(value) >= 0x1p53) rounded.push_back(operand.slot);
-      }
-      return rounded.empty() ? test->holds() : test->holds_despite(rounded);
+  return [compiled] {
+    return [own = compiled](const io::Rows& rows, std::uint64_t row) mutable {
+      return own.holds(rows.columns, row);
     };
   };
 }

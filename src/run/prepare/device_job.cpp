@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "job/built_ins.h"
 #include "job/unwritten.h"
 #include "run/prepare/shapes.h"
 
@@ -52,7 +53,7 @@ bool DeviceJob::prepare_as_tuned() {
     if (job_->instance.spec->is_stream()) return true;
     // A work-group that suited the sizes of that day may not divide these.
     job::Scope first_step(&scope_);
-    first_step.set("step", std::uint64_t{0});
+    job::set_built_in(*job_->instance.spec, first_step, "step", 0);
     for (const ReadyKernel& kernel : run_kernels_) kernel.range(first_step);
     return true;
   } catch (const Error&) {
@@ -226,7 +227,7 @@ void DeviceJob::learn_from(device::Lane& lane, const ReadyKernel& setup_kernel) 
     std::array<std::byte, sizeof(double)> value{};
     lane.download(lasting_.at(argument.target), std::span(value).first(buffer.element_size));
     lane.send().collect();
-    scope_.set(buffer.name(), job::decode(value.data(), buffer.type.scalar));
+    scope_.set(buffer.name(), value.data(), buffer.type.scalar);
   }
   name_known_shapes(job_->instance, scope_);
 }

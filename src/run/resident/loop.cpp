@@ -76,7 +76,7 @@ bool Loop::until_holds(const Stretch& stretch) {
   last_test_.set("step", stretch.end - 1);
   for (const std::size_t index : watched_) {
     const job::Buffer& buffer = stepper_->job().job().instance.buffers[index];
-    last_test_.set(buffer.name(), job::decode(stretch.copies.at(index).get(), buffer.type.scalar));
+    last_test_.set(buffer.name(), stretch.copies.at(index).get(), buffer.type.scalar);
   }
   return until_->holds(last_test_);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "job/built_ins.h"
+
 namespace clyoke::run {
 
 Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
@@ -13,7 +15,7 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const L
     probes_.emplace_back(text, job_);
     series_.push_back(job_.device().allocate(longest_stretch * probes_.back().size));
   }
-  scope_.set("step", std::uint64_t{0});
+  job::set_built_in(*job_.job().instance.spec, scope_, "step", 0);
   for (const ReadyKernel& kernel : job_.run_kernels()) {
     const auto range = kernel.range(scope_);
     if (!range) continue;
@@ -48,7 +50,7 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
 }
 
 void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot) {
-  scope_.set("step", step);
+  job::set_built_in(*job_.job().instance.spec, scope_, "step", step);
   chores_.reset(lane, memory_);
   for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(lane, scope_, memory_);
   chores_.swap_buffers(memory_);
@@ -64,7 +66,7 @@ void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
     lane.upload(memory_.at({buffer}), block.bytes);
   for (std::uint64_t slot = 0; slot < steps; ++slot) enqueue_step(lane, stretch.begin + slot, slot);
   if (stretch.is_final) {
-    scope_.set("step", stretch.end);
+    job::set_built_in(*job_.job().instance.spec, scope_, "step", stretch.end);
     for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(lane, scope_, memory_);
   }
   for (std::size_t i = 0; i < probes_.size(); ++i) {

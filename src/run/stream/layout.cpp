@@ -2,6 +2,7 @@
 #include <optional>
 #include "run/prepare/shapes.h"
 
+#include "job/built_ins.h"
 #include "run/stream/total.h"
 
 namespace clyoke::run {
@@ -98,8 +99,8 @@ Halo halo_of(const job::Buffer& input, const job::Scope& scope) {
 Layout::Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size)
     : scope(&job.scope()) {
   scope.set("count", size.count);
-  scope.set("first", first);
   const job::Instance& instance = job.job().instance;
+  job::set_built_in(*instance.spec, scope, "first", first);
   lay_out_outputs(instance, size.count, lay_out_inputs(instance, size, *this), *this);
   lay_out_shaped(job, *this);
 }

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "job/scope.h"
+#include "job/syntax.h"
+
+namespace clyoke::job {
+
+/// Holds signed and unsigned integers alike, and what comes up between them and a result.
+using Wide = __int128_t;
+
+/// A syntax tree with its names looked up and its types settled, to be evaluated any number of
+/// times by one thread. Throws Mistake.
+class Evaluator {
+ public:
+  /// In a condition, arithmetic and comparisons on a buffer's value are done in the buffer's type.
+  Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is_condition);
+
+  NumberType type() const { return terms_.back().type; }
+  /// Refuses an integer beyond 64 bits, and a NaN or infinity that arose here.
+  Value result();
+  /// False for 0 and NaN.
+  bool holds() { return is_true(terms_.size() - 1); }
+
+  /// Gives a node that names a buffer's value the `Cell` at `bytes`.
+  template <class Cell>
+  static void load(Evaluator& evaluator, std::size_t node, const std::byte* bytes) {
+    Cell cell{};
+    std::memcpy(&cell, bytes, sizeof cell);
+    Number& number = evaluator.terms_[node].number;
+    number.real = static_cast<double>(cell);
+    if constexpr (std::is_integral_v<Cell>) number.whole = +cell;
+  }
+
+ private:
+  /// An operation has the last of its operands' precisions.
+  enum class Precision : std::uint8_t { constant, f16, f32, full };
+
+  struct Number {
+    enum class Kind : std::uint8_t { real, integer, word };
+    Kind kind = Kind::real;
+    /// For an integer, the nearest double.
+    double real = 0;
+    /// The integer, or an index into `words_`.
+    Wide whole = 0;
+  };
+
+  struct Term {
+    Op op;
+    std::size_t left, right, condition;
+    NumberType type = NumberType::integer;
+    bool may_be_word = false;
+    Precision precision = Precision::constant;
+    Number number;
+  };
+
+  static Number integer(Wide whole);
+  static Number whole_if_exact(double real);
+  static void round_to(Precision precision, Number& number);
+  static std::partial_ordering compare(const Number& a, const Number& b);
+  static Number integer_arithmetic(Op op, const Number& a, const Number& b);
+
+  void settle_leaf(Term& term, const Value& value);
+  void settle_operation(Term& term, const std::vector<Node>& nodes);
+  const Number& at(std::size_t index);
+  bool is_true(std::size_t index);
+  void compute(Term& term);
+  Number rounded(const Term& term, const Number& a);
+
+  std::vector<Term> terms_;
+  std::vector<std::string> words_;
+  bool has_finite_operands_ = true;
+};
+
+/// Throws Mistake, with the nearest spelling, if `scope` lacks the name.
+const Value& look_up(const std::string& name, const Scope& scope);
+
+}  // namespace clyoke::job

@@ -1,0 +1,89 @@
+#include "job/row_condition.h"
+
+#include <array>
+#include <cmath>
+#include <random>
+
+#include "job/messages.h"
+#include "job_support.h"
+
+namespace clyoke::job {
+namespace {
+
+struct Cell {
+  Value value;
+  Scalar type;
+};
+
+/// Whether the row with the columns `x` and `y` is kept.
+bool keeps(const std::string& text, const Cell& x, const Cell& y = {0.0, Scalar::f64}) {
+  struct Array {
+    const std::byte* bytes;
+  };
+  Scope constants;
+  constants.set("limit", 0.7);
+  constants.set("x", "hidden by the column");
+  const auto xs = encode(x.value, x.type, "x");
+  const auto ys = encode(y.value, y.type, "y");
+  return RowCondition(text, {{"x", x.type, 0}, {"y", y.type, 1}}, constants)
+      .holds(std::array{Array{xs.data()}, Array{ys.data()}}, 0);
+}
+
+TEST_CASE("a float column equals the number that it was read from") {
+  for (const Scalar type : {Scalar::f16, Scalar::f32, Scalar::f64}) {
+    for (const char* text : {"x == 0.7", "x >= limit", "limit >= x", "!(x < 0.7)", "-x == -0.7",
+                             "abs(-x) == 7 / 10", "x - 0.7 == 0", "2 * x == 1.4", "x == y",
+                             "max(x, 0.1) == 0.7", "(y > 0 ? x : 0) == 0.7", "x > 0.69"}) {
+      CHECK_MESSAGE(keeps(text, {0.7, type}, {0.7, type}), std::string(text));
+    }
+  }
+  CHECK(keeps("x == 100000000000", {1e11, Scalar::f32}));
+  CHECK(keeps("x < y", {0.7, Scalar::f32}, {0.7, Scalar::f64}));
+}
+
+TEST_CASE("arithmetic on a float column equals C++'s in float") {
+  std::mt19937 random(1);
+  for (int i = 0; i < 300; ++i) {
+    const double a = static_cast<double>(random() % 2000) / 100;
+    const double b = static_cast<double>(1 + random() % 2000) / 100;
+    const float scaled = static_cast<float>(a) / static_cast<float>(b);
+    const std::string text = fmt::format("x / {} + 0.1 == {}", b, scaled + 0.1F);
+    CHECK_MESSAGE(keeps(text, {a, Scalar::f32}), text);
+  }
+}
+
+TEST_CASE("a number beyond a column's range keeps its size") {
+  CHECK(keeps("x < 1e-60 && x != 1e-60 && x > -1e300", {0.0, Scalar::f32}));
+  CHECK(keeps("x > 1e300 && x == inf", {HUGE_VAL, Scalar::f32}));
+  CHECK(keeps("x * x > 900000 && x * x < 1100000", {1000.0, Scalar::f16}));
+  CHECK(keeps("x < 256 && x > -1 && x + 1 == 256 && x > 254.5", {255.0, Scalar::u8}));
+  CHECK(keeps("x > 2 && x != 2.5 && x / 2 == 1.5", {3.0, Scalar::i32}));
+}
+
+TEST_CASE("64-bit columns compare exactly") {
+  const Cell most{UINT64_MAX, Scalar::u64};
+  const Cell least{INT64_MIN, Scalar::i64};
+  CHECK(keeps("x > 18446744073709551614 && x < 2^64 && x < 2.0^64 && -x < 0", most));
+  CHECK(keeps("x % 10 == 5 && floor(x / 10) == 1844674407370955161 && x != -1", most));
+  CHECK(keeps("x > -9223372036854775809 && x < y && abs(x) == 2^63", least, most));
+  CHECK(keeps("x > y", {(INT64_C(1) << 53) + 1, Scalar::i64}, {0x1p53, Scalar::f32}));
+  CHECK_FAILS(keeps("x * x > 0", most), "--where: in \"x * x > 0\": an integer overflows");
+}
+
+TEST_CASE("NaN is false, and unequal to everything") {
+  const Cell nan{std::nan(""), Scalar::f32};
+  for (const char* text : {"x", "x && 1", "x < 1", "x >= 1", "x == x", "max(1, x) > 0",
+                           "min(x, 1) < 2", "floor(x) == 0", "1 % y == 0"}) {
+    CHECK_MESSAGE(!keeps(text, nan), std::string(text));
+  }
+  CHECK(keeps("x != x && !x && !(x < 1)", nan));
+}
+
+TEST_CASE("a faulty condition is refused before any row") {
+  CHECK_FAILS(RowCondition("entri > 1", {{"entry", Scalar::u8}}, {}), "did you mean 'entry'?");
+  CHECK_FAILS(RowCondition("entry = 1", {{"entry", Scalar::u8}}, {}), "lone '='");
+  CHECK_FAILS(RowCondition("entry == 'a'", {{"entry", Scalar::u8}}, {}), "is a word");
+}
+
+}  // namespace
+}  // namespace clyoke::job
