@@ -106,7 +106,7 @@ void Examination::find_unwritten(const Answers& low, const Answers& high, const 
     const job::Buffer& buffer = workload_.buffer(answer.part.buffer);
     const Difference gap = unwritten_in(buffer, answer, high[which]);
     if (gap.count == 0) continue;
-    if (!starts_as_zeros(workload_, buffer)) {
+    if (!starts_as_zeros(buffer)) {
       unwritten_.insert(which);
     } else if (buffer.content != job::Content::structs &&
                is_added_to(answer, usual[which], options_.tolerance)) {
@@ -169,10 +169,7 @@ void Examination::compare_chunkings(const Answers& plain, const Answers& uneven)
 Answers Examination::carry_out() {
   const Answers low = run_uneven({});
   const Answers high = run_uneven({.flips_all = true});
-  const auto is_zeroed = [&](const job::Buffer& buffer) {
-    return starts_as_zeros(workload_, buffer);
-  };
-  if (std::ranges::any_of(workload_.job().instance.buffers, is_zeroed)) {
+  if (std::ranges::any_of(workload_.job().instance.buffers, starts_as_zeros)) {
     find_unwritten(run_uneven({}, true), run_uneven({.flips_all = true}, true), low);
   } else {
     find_unwritten(low, high, low);

@@ -62,9 +62,9 @@ Finding stray_write_finding(const Workload& workload, const StrayWrite& write) {
 Finding unwritten_finding(const Workload& workload, const Answer& answer, const Difference& gap) {
   return {"unwritten",
           fmt::format("{} is never written {}", answer.place_of(gap.index), how_many(answer, gap)),
-          workload.job().instance.spec->is_bare
-              ? "A run gives 0 there. If that is meant, write the 0."
-              : "Write it on every path through the kernel, or give the output a fill.",
+          workload.buffer(answer.part.buffer).spec->no_init
+              ? "Write it on every path through the kernel, or take away its no_init."
+              : "A run gives 0 there. If that is meant, write the 0, or give the output a fill.",
           answer.name, answer.record_of(gap.index)};
 }
 

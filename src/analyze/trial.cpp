@@ -6,9 +6,9 @@
 
 namespace clyoke::analyze {
 
-bool starts_as_zeros(const Workload& workload, const job::Buffer& output) {
+bool starts_as_zeros(const job::Buffer& output) {
   return output.role() == job::Role::output && !output.spec->fill &&
-         (workload.job().instance.spec->is_bare || output.content == job::Content::structs);
+         (!output.spec->no_init || output.content == job::Content::structs);
 }
 
 Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
@@ -100,7 +100,7 @@ run::MemoryMap Trial::place(const run::Layout& layout, const run::Chunk& chunk) 
     const device::Memory& placed = memory[block.part] = allocate(*lane_, block.part, block.size);
     std::vector<std::byte> fill = block.fill;
     if (block.part.part == job::Part::data &&
-        starts_as_zeros(workload_, workload_.buffer(block.part.buffer))) {
+        starts_as_zeros(workload_.buffer(block.part.buffer))) {
       fill.assign(conditions_.poisons_every_output ? 0 : 1, std::byte{0});
     }
     if (!fill.empty()) lane_->fill(placed, fill, block.size);

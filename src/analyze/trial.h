@@ -22,9 +22,9 @@ struct Conditions {
   OnLaunch on_launch;
 };
 
-/// Whether a kernel may leave parts of this output alone: a bare kernel's starts as zeros, and a
-/// struct has padding.
-bool starts_as_zeros(const Workload& workload, const job::Buffer& output);
+/// Whether a kernel may leave parts of this output alone: it starts as zeros, or it holds structs,
+/// which have padding.
+bool starts_as_zeros(const job::Buffer& output);
 
 /// A write outside a buffer, and the launch that made it.
 struct StrayWrite {

@@ -28,10 +28,14 @@ class Claim {
     const std::scoped_lock lock(mutex_);
     last_heard_ = std::chrono::steady_clock::now();
   }
-  /// In seconds.
-  double silence() const {
+  /// In seconds, or 0 if no answer is due.
+  double silence() const { return is_unanswered() ? since_last_heard() : 0; }
+  bool is_unanswered() const {
     const std::scoped_lock lock(mutex_);
-    if (unanswered_ == 0) return 0;
+    return unanswered_ > 0;
+  }
+  double since_last_heard() const {
+    const std::scoped_lock lock(mutex_);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - last_heard_).count();
   }
 
@@ -39,7 +43,7 @@ class Claim {
   const double share_;
   mutable std::mutex mutex_;
   int unanswered_ = 0;
-  std::chrono::steady_clock::time_point last_heard_;
+  std::chrono::steady_clock::time_point last_heard_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace clyoke::device

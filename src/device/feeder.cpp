@@ -149,6 +149,10 @@ class Feeder::Loop {
       return true;
     });
     for (Running& running : running_) start_clock_if_due(running);
+    constexpr std::chrono::seconds suspiciously_long(2);
+    if (!running_.empty() && Clock::now() - running_.front().began > suspiciously_long) {
+      running_.front().batch.wait_in_background();
+    }
   }
 
   void finish(Running& running) {

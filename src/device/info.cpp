@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "clyoke/error.h"
+#include "device/large_stacks.h"
 #include "device/opencl.h"
 #include "device/quirks.h"
 #include "device/selection.h"
@@ -44,6 +45,7 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   }
   info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
+  info.local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
   info.handle = std::make_shared<cl::Device>(device);
   return info;
 }
@@ -55,6 +57,7 @@ std::vector<Info> discover() {
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
 
+  const LargeStacks for_drivers_threads;
   std::vector<cl::Platform> platforms;
   {
     const quirks::DriverListGuard guard;

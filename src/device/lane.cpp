@@ -1,9 +1,11 @@
 #include "device/lane.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "device/launch_guard.h"
+#include "device/quirks.h"
 #include "schedule/fair_share.h"
 
 namespace clyoke::device {
@@ -26,7 +28,17 @@ bool Load::fills_device() const {
 }
 
 bool Batch::has_ended() const {
-  return commands_.empty() || failed_call_ || status_of(*commands_.back().event) <= CL_COMPLETE;
+  return commands_.empty() || failed_call_ || (wait_has_ended_ && *wait_has_ended_) ||
+         status_of(*commands_.back().event) <= CL_COMPLETE;
+}
+
+void Batch::wait_in_background() {
+  if (wait_has_ended_ || has_ended()) return;
+  wait_has_ended_ = std::make_shared<std::atomic<bool>>();
+  std::thread([last = commands_.back().event, has_ended = wait_has_ended_] {
+    last->wait();
+    *has_ended = true;
+  }).detach();
 }
 
 std::vector<Interval> Batch::collect() const {
@@ -41,7 +53,10 @@ std::vector<Interval> Batch::collect() const {
   const cl_int waited = clWaitForEvents(static_cast<cl_uint>(events.size()), events.data());
   // The caller frees their memory after a failure, so none may still be running.
   if (waited != CL_SUCCESS) commands_.back().event->wait();
-  for (const Command& command : commands_) check(status_of(*command.event), command.what);
+  for (const Command& command : commands_) {
+    const cl_int status = status_of(*command.event);
+    check(status > CL_COMPLETE ? waited : status, command.what);
+  }
   check(waited, commands_.back().what);
   return intervals();
 }
@@ -73,6 +88,9 @@ std::vector<Interval> Batch::intervals() const {
 
 Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number, Events events)
     : number_(number), events_(events), is_cpu_(device.is_cpu()), units_(device.units) {
+  if (events == Events::last_only && !quirks::fails_later_commands(device.platform)) {
+    events_ = Events::untimed;
+  }
   cl_int status = CL_SUCCESS;
   queue_ = std::make_shared<cl::CommandQueue>(
       context, *device.handle, events == Events::timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -51,7 +52,8 @@ enum class Events : std::uint8_t {
   timed,
   /// Whether each ran.
   untimed,
-  /// Only how the batch ended, since a long chain of small launches would feel even those.
+  /// Only how the batch ended, since a long chain of small launches would feel even those. It is
+  /// `untimed` on a driver where that would not show every failure.
   last_only
 };
 
@@ -60,6 +62,9 @@ class Batch {
  public:
   /// Never blocks. A batch that failed has ended too.
   bool has_ended() const;
+  /// Makes `has_ended` see what only a blocking wait reports: Intel's GPU driver leaves a command
+  /// as submitted after it has reset the device. A wait spins a core on some drivers.
+  void wait_in_background();
   /// Waits for the end, makes the results visible, and throws if a command failed.
   std::vector<Interval> collect() const;
 
@@ -82,6 +87,7 @@ class Batch {
   std::uint32_t lane_ = 0;
   /// Set if it could not be sent, and so was waited for.
   std::optional<std::pair<const char*, int>> failed_call_;
+  std::shared_ptr<std::atomic<bool>> wait_has_ended_;
 };
 
 /// An in-order queue. Nothing here waits for the device, so host memory that a command takes must

@@ -58,6 +58,10 @@ KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
         "clGetKernelWorkGroupInfo");
   check(kernel.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &info.largest_group),
         "clGetKernelWorkGroupInfo");
+  check(kernel.getWorkGroupInfo(device, CL_KERNEL_PRIVATE_MEM_SIZE, &info.private_bytes),
+        "clGetKernelWorkGroupInfo");
+  check(kernel.getWorkGroupInfo(device, CL_KERNEL_LOCAL_MEM_SIZE, &info.local_bytes),
+        "clGetKernelWorkGroupInfo");
   return info;
 }
 

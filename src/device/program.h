@@ -36,6 +36,9 @@ struct KernelInfo {
   std::vector<ArgumentInfo> arguments;
   std::array<std::size_t, 3> required_local{};
   std::size_t largest_group = 1;
+  /// For each work-item, and for each work-group apart from its arguments.
+  std::uint64_t private_bytes = 0;
+  std::uint64_t local_bytes = 0;
 };
 
 /// A kernel and the arguments set on it. One thread at a time may use it.

@@ -26,6 +26,12 @@ constexpr bool pins_callers_pages(std::string_view platform) {
   return platform == "NVIDIA CUDA";
 }
 
+/// On NVIDIA's driver a failed command loses its context, so every later one fails too. Others may
+/// complete a marker behind a kernel that never ran: PoCL 7.1 at times, and AMD's always.
+constexpr bool fails_later_commands(std::string_view platform) {
+  return platform == "NVIDIA CUDA";
+}
+
 /// Oclgrind claims to be a CPU, a GPU and an accelerator at once, and is far slower than any.
 constexpr bool is_simulator(std::string_view platform) {
   return platform.starts_with("Oclgrind");

@@ -13,13 +13,13 @@ Words keys_of(Role role) {
     case Role::input:
       return {"width", "halo", "columns"};
     case Role::output:
-      return {"width", "capacity", "fill", "columns"};
+      return {"width", "capacity", "fill", "no_init", "columns"};
     case Role::total:
       return {"shape", "combine", "columns"};
     case Role::table:
       return {"width", "shape", "columns", "direction", "default"};
     case Role::scratch:
-      return {"shape", "fill"};
+      return {"shape", "fill", "no_init"};
     case Role::state:
       break;
   }
@@ -96,6 +96,7 @@ BufferSpec read_buffer(const Setting& entry) {
   buffer.halo = entry.expressions_of("halo");
   buffer.capacity = entry.expression_of("capacity");
   buffer.fill = entry.expression_of("fill");
+  buffer.no_init = entry.flag_of("no_init");
   buffer.direction = entry.text_of("direction");
   buffer.columns = entry.texts_of("columns");
   buffer.save = entry.flag_of("save");
@@ -118,6 +119,9 @@ BufferSpec read_buffer(const Setting& entry) {
   }
   if (buffer.width && !buffer.shape.empty()) {
     fail_at(entry.origin, "'{}' may have a 'shape' or a 'width', but not both", buffer.name);
+  }
+  if (buffer.fill && buffer.no_init) {
+    fail_at(entry.origin, "'{}' may have a 'fill' or 'no_init', but not both", buffer.name);
   }
   const bool is_filled_whole = buffer.fill && buffer.role != Role::output;
   if (buffer.width && is_filled_whole) {

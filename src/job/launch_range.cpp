@@ -78,6 +78,15 @@ void check_device_allows(const BoundKernel& kernel, const Sizes& local) {
   }
 }
 
+/// The most work-items in a work-group of clyoke's choosing. A CPU's driver keeps the private
+/// memory of them all on one thread's stack, and does not lower its own limit for that.
+std::size_t group_room(const BoundKernel& kernel, const Target& target) {
+  constexpr std::uint64_t stack_room = std::uint64_t{2} << 20;
+  const KernelSignature& signature = kernel.signature;
+  if (!target.is_cpu) return signature.largest_group;
+  return std::min(signature.largest_group, stack_room / std::max(signature.private_bytes, 1UL));
+}
+
 std::size_t widest_group_for(const BoundKernel& kernel) {
   return std::bit_floor(
       std::clamp<std::size_t>(kernel.signature.largest_group, 1, widest_default_group));
@@ -87,7 +96,7 @@ std::size_t widest_group_for(const BoundKernel& kernel) {
 Sizes default_cpu_group(const BoundKernel& kernel, const Sizes& global, const Target& target) {
   const std::size_t items = global[0] * global[1] * global[2];
   const auto suits = [&](std::size_t size, std::size_t fewest_items) {
-    return items >= fewest_items && size <= global[0] && size <= kernel.signature.largest_group &&
+    return items >= fewest_items && size <= global[0] && size <= group_room(kernel, target) &&
            group_fits(kernel, global, {size, 1, 1});
   };
   if (suits(widest_default_group, large_range)) return {widest_default_group, 1, 1};
@@ -127,7 +136,7 @@ std::size_t preference(const Scope& scope, const char* name) {
 std::optional<Sizes> preferred_group(const BoundKernel& kernel, const Sizes& global,
                                      const Scope& scope, const Target& target) {
   const std::size_t size = preference(scope, preferred_size_name);
-  if (size == 0 || size > kernel.signature.largest_group ||
+  if (size == 0 || size > group_room(kernel, target) ||
       global[0] * global[1] * global[2] < preference(scope, preferred_from_name)) {
     return std::nullopt;
   }
@@ -171,6 +180,15 @@ bool fixes_group(const BoundKernel& kernel) {
   return !kernel.spec->local.empty() || kernel.signature.required_local[0] != 0;
 }
 
+std::uint64_t local_bytes(const BoundKernel& kernel, const Scope& scope) {
+  std::uint64_t bytes = kernel.signature.local_bytes;
+  for (const Argument& argument : kernel.arguments) {
+    const auto* local = std::get_if<LocalBytes>(&argument);
+    if (local != nullptr) bytes += std::min(local->bytes.size(scope), UINT64_MAX - bytes);
+  }
+  return bytes;
+}
+
 std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& scope,
                                         const Target& target,
                                         std::optional<std::size_t> user_local) {
@@ -182,6 +200,10 @@ std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& 
   if (volume_of(range.global) > most_work_items) {
     fail_at(entry.origin, "the range {} of kernel '{}' has more than 2^48 work-items",
             shown_sizes(range.global, range.dimensions), kernel.signature.name);
+  }
+  if (const std::uint64_t bytes = local_bytes(kernel, scope); bytes > target.local_memory) {
+    fail_at(entry.origin, "kernel '{}' takes {} bytes of local memory, and the device has {}",
+            kernel.signature.name, bytes, target.local_memory);
   }
   range.local = choose_group(kernel, range.global, scope, target, user_local);
   for (std::size_t i = 0; range.local && i < 3; ++i) {

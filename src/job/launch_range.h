@@ -23,9 +23,13 @@ void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items);
 /// Whether the kernel's source or the job file gives its work-group size.
 bool fixes_group(const BoundKernel& kernel);
 
+/// The local memory that a work-group takes.
+std::uint64_t local_bytes(const BoundKernel& kernel, const Scope& scope);
+
 /// The range of one launch, or nothing if its `if` is false or its range empty. `user_local` is
-/// `--local`. Throws ErrorKind::job if a fixed work-group does not divide an exact range, and
-/// ErrorKind::device if it is larger than this device allows.
+/// `--local`. Throws ErrorKind::job if a fixed work-group does not divide an exact range, or
+/// takes more local memory than there is, and ErrorKind::device if it is larger than this device
+/// allows.
 std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& scope,
                                         const Target& target,
                                         std::optional<std::size_t> user_local);

@@ -46,6 +46,9 @@ struct KernelSignature {
   /// From `reqd_work_group_size`, or zeros.
   std::array<std::size_t, 3> required_local{};
   std::size_t largest_group = 1;
+  /// For each work-item, and for each work-group apart from its arguments.
+  std::uint64_t private_bytes = 0;
+  std::uint64_t local_bytes = 0;
 };
 
 }  // namespace clyoke::job

@@ -66,6 +66,8 @@ struct BufferSpec {
   std::vector<Expression> halo;
   std::optional<Expression> capacity;
   std::optional<Expression> fill;
+  /// The kernels write every element before it is read, so it need not start as zeros.
+  bool no_init = false;
   std::vector<Assignment> set;
   Combine combine = Combine::sum;
   /// May hold `{parameter}`, or be an expression that yields a word.

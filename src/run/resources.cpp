@@ -53,6 +53,25 @@ void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
   std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
 }
 
+void DeviceSlot::give_up_on(const std::shared_ptr<device::Claim>& claim) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(given_up_, [](const auto& earlier) { return earlier.expired(); });
+  given_up_.push_back(claim);
+}
+
+std::optional<Error> DeviceSlot::blockage(double seconds) const {
+  const std::scoped_lock lock(mutex_);
+  const auto stuck = std::ranges::count_if(given_up_, [](const auto& known) {
+    const auto claim = known.lock();
+    return claim && claim->is_unanswered();
+  });
+  // Each further run that has waited in vain makes it likelier that the next one would.
+  constexpr double first_patience = 5;
+  if (stuck == 0 || seconds * static_cast<double>(stuck) <= first_patience) return std::nullopt;
+  return Error(ErrorKind::device,
+               "no answer, while another run's kernel that timed out still runs");
+}
+
 struct Resources::Common {
   explicit Common(std::size_t most_runs) : may_be_shared(most_runs > 1), runners(most_runs) {}
 

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "clyoke/error.h"
 #include "device/device.h"
 #include "io/interrupt.h"
 #include "io/thread_pool.h"
@@ -43,6 +44,11 @@ class DeviceSlot {
 
   /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
   void discard(const std::shared_ptr<device::Device>& failed);
+  /// A run has stopped waiting for the answer to `claim`.
+  void give_up_on(const std::shared_ptr<device::Claim>& claim);
+  /// A kernel that was given up on cannot be stopped, and may block even a new context. While one
+  /// runs, this gives an error to a run that has waited too many `seconds` for the device.
+  std::optional<Error> blockage(double seconds) const;
 
  private:
   device::Info info_;
@@ -51,6 +57,7 @@ class DeviceSlot {
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<Shelf<PreparedJob>> prepared_;
+  std::vector<std::weak_ptr<device::Claim>> given_up_;
 };
 
 /// What an Engine lends to its runs. Copies share all of it, and may list fewer devices.

@@ -81,9 +81,9 @@ void Roster::strike(std::size_t device, const Error& why, bool is_fatal) {
 }
 
 std::optional<std::pair<std::size_t, Error>> Roster::overdue() const {
-  for (std::size_t device = 0; timeout_ && device < members_.size(); ++device) {
+  for (std::size_t device = 0; device < members_.size(); ++device) {
     if (is_out(device)) continue;
-    if (const auto why = tenancy(device)->lateness(*timeout_)) return {{device, *why}};
+    if (const auto why = tenancy(device)->lateness(timeout_)) return {{device, *why}};
   }
   return std::nullopt;
 }

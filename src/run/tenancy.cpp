@@ -44,11 +44,17 @@ void Tenancy::record(const device::Outcome& outcome) const {
   monitor_->record(index_, outcome.intervals, outcome.load);
 }
 
-std::optional<Error> Tenancy::lateness(double timeout) const {
+std::optional<Error> Tenancy::lateness(std::optional<double> timeout) const {
   const auto device = last_used();
   if (device && device->is_building()) claim_->excuse_silence();
-  if (claim_->silence() <= timeout) return std::nullopt;
-  return Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", timeout));
+  // On a device that has been discarded, this run's work may be queued behind the cause.
+  const bool is_discarded = device && device != slot_->if_open();
+  auto why = slot_->blockage(is_discarded ? claim_->since_last_heard() : claim_->silence());
+  if (timeout && claim_->silence() > *timeout) {
+    why = Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", *timeout));
+  }
+  if (why) slot_->give_up_on(claim_);
+  return why;
 }
 
 void Tenancy::condemn_device() const {

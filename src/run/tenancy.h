@@ -29,9 +29,9 @@ class Tenancy {
   void record(const device::Outcome& outcome) const;
   void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
 
-  /// An error once the device has owed the run an answer for `timeout` seconds. Building does not
-  /// count.
-  std::optional<Error> lateness(double timeout) const;
+  /// An error once the device has owed the run an answer for `timeout` seconds, or another run's
+  /// kernel has blocked it. Building does not count.
+  std::optional<Error> lateness(std::optional<double> timeout) const;
   /// The device has failed, so that later runs must open it anew.
   void condemn_device() const;
 

@@ -97,7 +97,7 @@ def test_mistakes_of_a_resident_job(clyoke):
         [buffers]
         v = { role = "state", type = "int", shape = [8], fill = 1, save = true }
         v_next = { role = "state", type = "int", shape = [8], fill = 0 }
-        extra = { role = "scratch", type = "int", shape = [8] }
+        extra = { role = "scratch", type = "int", shape = [8], no_init = true }
     """
     report = check(clyoke, clyoke.write("drift.toml", drift), *ONE_DEVICE)
     found = {finding["kind"]: finding["message"] for finding in report["findings"]}

@@ -1,8 +1,10 @@
 """Drivers that fail: a run ends with exactly the right output, or with an error and none."""
 
 import collections
+import os
 import random
 import re
+import subprocess
 import zlib
 
 import pytest
@@ -136,3 +138,60 @@ def test_queues_that_are_always_refused_end_the_run(clyoke):
     path = clyoke.write("in.log", b"0123456789\n" * 100_000)
     message = clyoke.error(*CASES["rows"][0], path, *ONE_DEVICE, env=layer(**fault), status=1)
     assert "CL_OUT_OF_HOST_MEMORY" in message
+
+
+COUNTER = """
+    source = "count.cl"
+    run = [{ kernel = "add", global = [2] }]
+    loop = { steps = 40 }
+    buffers.v = { role = "state", type = "int", shape = [2], fill = 0, save = true }
+"""
+
+
+def counter(clyoke):
+    clyoke.write("count.cl", "kernel void add(global int* v) { v[get_global_id(0)] += 1; }")
+    return clyoke.write("count.toml", COUNTER)
+
+
+@pytest.mark.parametrize("launch", [1, 17, 40])
+def test_a_step_that_fails_before_others_that_succeed_is_not_lost(clyoke, launch):
+    fault = {"device": 0, "fail_call": "event", "fail_at": launch, "fail_count": 1}
+    message = clyoke.error(counter(clyoke), *ONE_DEVICE, env=layer(**fault), status=1)
+    assert "kernel 'add'" in message
+    assert clyoke.run(counter(clyoke), "--device", "all", env=layer(**fault)) == b"40\n40\n"
+
+
+def test_a_setup_kernel_that_fails_ends_the_run(clyoke):
+    env = layer(fail_call="event", fail_at=1, fail_count=1)
+    message = clyoke.error("xor", "key=1", *ONE_DEVICE, stdin=b"abc", env=env, status=1)
+    assert "kernel 'repeat_key'" in message
+
+
+def test_a_reset_that_only_a_wait_reports_ends_the_run(clyoke):
+    done, output = attempt(clyoke, "totals", *ONE_DEVICE, "--chunk", 8, gpu=True, reset_at=3)
+    assert (done.returncode, output) == (1, None)
+    assert b"CL_OUT_OF_RESOURCES" in done.stderr
+    env = layer(gpu=True, reset_at=5)
+    assert "CL_OUT_OF_RESOURCES" in clyoke.error(counter(clyoke), *ONE_DEVICE, env=env, status=1)
+
+
+@pytest.mark.parametrize("parallel", [1, 3])
+def test_a_kernel_that_timed_out_does_not_hang_later_runs(clyoke, parallel):
+    endless = "volatile int k = x[get_global_id(0)]; while (k > 0) {} y[0] = k;"
+    copy = "y[get_global_id(0)] = x[get_global_id(0)];"
+    for name, body in {"endless": endless, "copy": copy}.items():
+        clyoke.write(f"{name}.cl", f"kernel void k(global const int* x, global int* y) {{{body}}}")
+    clyoke.write("x.txt", column_of(range(1, 1000)))
+    # The pipe keeps the second line waiting until the first has the device.
+    os.mkfifo(clyoke.folder / "late.txt")
+    clyoke.write("runs.txt", "endless.cl x.txt --timeout 1\ncopy.cl late.txt\n")
+    args = ["batch", "runs.txt", "--parallel", parallel, *ONE_DEVICE, "--cpu-threads", 1]
+    env = {"POCL_MAX_PTHREAD_COUNT": "1"}
+    with clyoke.start(*args, env=env, stderr=subprocess.PIPE) as batch:
+        try:
+            assert b"timeout of 1 s" in batch.stderr.readline()
+            clyoke.write("late.txt", "1\n")
+            assert batch.wait(timeout=60) == 1
+            assert b"timed out still runs" in batch.stderr.read()
+        finally:
+            batch.kill()

@@ -21,6 +21,14 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t roo
   return driver.clGetDeviceInfo(device, name, room, into, size);
 }
 
+cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                      std::size_t room, void* into, std::size_t* size) {
+  if (name == CL_KERNEL_PRIVATE_MEM_SIZE && settings().private_memory && is_affected(device)) {
+    return answer<cl_ulong>(*settings().private_memory, room, into, size);
+  }
+  return driver.clGetKernelWorkGroupInfo(kernel, device, name, room, into, size);
+}
+
 cl_platform_id empty_platform() {
   static const cl_icd_dispatch* object = &driver;
   return reinterpret_cast<cl_platform_id>(&object);
@@ -50,6 +58,7 @@ cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, c
 
 void play_devices(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = get_device_info;
+  table.clGetKernelWorkGroupInfo = get_group_info;
   if (!settings().empty_platform) return;
   table.clGetPlatformIDs = get_platforms;
   table.clGetPlatformInfo = get_platform_info;

@@ -14,7 +14,8 @@ namespace {
 std::mutex launches_mutex;
 /// These are never released, so no later event has the same address.
 std::set<cl_event> failed_events;
-std::set<cl_command_queue> queues_with_failed_launch;
+/// Those whose device has been reset. They are never released either.
+std::set<cl_command_queue> reset_queues;
 
 void mark_failed(cl_event event) {
   driver.clRetainEvent(event);
@@ -31,24 +32,20 @@ cl_int skip_launch(cl_command_queue queue, cl_uint waits, const cl_event* wait_l
                    cl_event* event) {
   const cl_int status = driver.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
   if (status == CL_SUCCESS && event != nullptr) mark_failed(*event);
-  const std::scoped_lock lock(launches_mutex);
-  queues_with_failed_launch.insert(queue);
   return status;
 }
 
-cl_int enqueue_marker(cl_command_queue queue, cl_uint waits, const cl_event* wait_list,
-                      cl_event* event) {
-  const cl_int status = driver.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
-  if (status != CL_SUCCESS || event == nullptr) return status;
-  std::unique_lock lock(launches_mutex);
-  const bool follows_failure = queues_with_failed_launch.erase(queue) > 0;
-  lock.unlock();
-  if (follows_failure) mark_failed(*event);
-  return status;
+bool is_cut_off(cl_event event) {
+  auto* queue = fact<cl_command_queue>(driver.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+  const std::scoped_lock lock(launches_mutex);
+  return reset_queues.contains(queue);
 }
 
 cl_int get_event_info(cl_event event, cl_event_info name, std::size_t room, void* into,
                       std::size_t* size) {
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && is_cut_off(event)) {
+    return answer<cl_int>(CL_SUBMITTED, room, into, size);
+  }
   if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && has_failed(event)) {
     const auto real = fact<cl_int>(driver.clGetEventInfo, event, name);
     return answer(real == CL_COMPLETE ? settings().fail_status : real, room, into, size);
@@ -58,6 +55,7 @@ cl_int get_event_info(cl_event event, cl_event_info name, std::size_t room, void
 
 cl_int wait_for_events(cl_uint count, const cl_event* events) {
   const cl_int status = driver.clWaitForEvents(count, events);
+  if (std::ranges::any_of(std::span(events, count), is_cut_off)) return CL_OUT_OF_RESOURCES;
   const bool any_failed = std::ranges::any_of(std::span(events, count), has_failed);
   return any_failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : status;
 }
@@ -101,6 +99,12 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
 
   static std::atomic<long> launches = 0;
   const long number = ++launches;
+  if (number == settings().reset_at) {
+    driver.clRetainCommandQueue(queue);
+    const std::scoped_lock lock(launches_mutex);
+    reset_queues.insert(queue);
+    return driver.clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  }
   if (number >= settings().hang_at.value_or(number + 1)) {
     cl_event never = driver.clCreateUserEvent(context, nullptr);
     driver.clEnqueueBarrierWithWaitList(queue, 1, &never, nullptr);
@@ -116,7 +120,6 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
 
 void play_launches(cl_icd_dispatch& table) {
   table.clEnqueueNDRangeKernel = launch;
-  table.clEnqueueMarkerWithWaitList = enqueue_marker;
   table.clGetEventInfo = get_event_info;
   table.clWaitForEvents = wait_for_events;
 }

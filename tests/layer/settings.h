@@ -24,10 +24,12 @@ struct Settings {
   std::optional<long> memory;
   /// It refuses buffers beyond this many live bytes, without having said so. Host memory is free.
   std::optional<long> total_memory;
+  /// The private memory that it reports for each work-item of any kernel.
+  std::optional<long> private_memory;
   bool no_pinning = false;
 
-  /// The function that fails, or "event": a launch is accepted and never runs, and its event and
-  /// the next marker in its queue end with `fail_status`.
+  /// The function that fails, or "event": a launch is accepted and never runs, and its event ends
+  /// with `fail_status`. Later commands in its queue complete, as on AMD's driver.
   std::string fail_call;
   /// The first of those calls to fail, from 1.
   std::optional<long> fail_at;
@@ -39,6 +41,9 @@ struct Settings {
 
   /// This launch and all later ones never start.
   std::optional<long> hang_at;
+  /// This launch is cut off by a reset. The events of its queue stay submitted, and only a wait for
+  /// one reports the failure, as on Intel's GPU driver.
+  std::optional<long> reset_at;
   /// Nothing runs until its queue is flushed or waited for.
   bool lazy = false;
   /// Events of another context are rejected.

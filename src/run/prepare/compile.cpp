@@ -93,7 +93,9 @@ job::Passing passing_of(device::AddressSpace space) {
 
 job::KernelSignature signature_of(const device::KernelInfo& kernel,
                                   const std::map<std::string, TypeFacts>& asked) {
-  job::KernelSignature signature{kernel.name, {}, kernel.required_local, kernel.largest_group};
+  job::KernelSignature signature{kernel.name,           {},
+                                 kernel.required_local, kernel.largest_group,
+                                 kernel.private_bytes,  kernel.local_bytes};
   for (const device::ArgumentInfo& argument : kernel.arguments) {
     TypeFacts facts{job::vector_type_named(argument.type_name)};
     if (facts.type) facts.size = facts.type->size();
@@ -109,7 +111,7 @@ job::KernelSignature signature_of(const device::KernelInfo& kernel,
 }  // namespace
 
 job::Target target_of(const device::Info& info) {
-  return {info.is_cpu(), info.units, info.lanes};
+  return {info.is_cpu(), info.units, info.lanes, info.local_memory};
 }
 
 Compiled compile(device::Device& device, const std::string& text) {
@@ -159,10 +161,17 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
   std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
   ask(unasked.front());
   unasked.erase(unasked.begin());
+  const device::Clock::time_point began = device::Clock::now();
   while (!signatures) {
     inbox->handle_news(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
     if (refusals.count() == own_devices) throw refusals.combined();
+    const std::chrono::duration<double> waited = device::Clock::now() - began;
+    // Asking what a typedef stands for runs a kernel.
+    const auto is_blocked = [&](const auto& slot) { return bool(slot->blockage(waited.count())); };
+    if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
+      throw Error(*resources.devices.front()->blockage(waited.count()));
+    }
     if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
   return job::complete_bare(*outline, *signatures, kernel);

@@ -32,7 +32,8 @@ std::map<std::uint64_t, std::vector<std::byte>> exceptions_of(const job::Buffer&
 }  // namespace
 
 std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope) {
-  if (!buffer.spec->fill) return {};
+  if (buffer.spec->no_init) return {};
+  if (!buffer.spec->fill) return {std::byte{0}};
   return job::encode(buffer.spec->fill->evaluate(scope), buffer.type.scalar,
                      fmt::format("the fill of '{}'", buffer.name()));
 }
@@ -181,10 +182,8 @@ void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
   const auto loaded = job_->loaded.find(part.buffer);
   if (buffer.role() != job::Role::table) {
     const io::Shape elements = shape(part.buffer);
-    Filling& filling =
-        fillings_[part.buffer] = {bytes_of(buffer, elements), fill_pattern(buffer, scope_),
-                                  exceptions_of(buffer, elements, scope_)};
-    if (filling.pattern.empty() && buffer.role() == job::Role::state) filling.pattern.resize(1);
+    fillings_[part.buffer] = {bytes_of(buffer, elements), fill_pattern(buffer, scope_),
+                              exceptions_of(buffer, elements, scope_)};
   }
   if (loaded == job_->loaded.end()) {
     allocate(lane, part, fillings_.at(part.buffer).size);

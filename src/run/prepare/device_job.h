@@ -62,7 +62,7 @@ class DeviceJob {
   /// Throws, with the numbers, if `size` is above that.
   void check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const;
 
-  /// Queues a buffer's `fill` and `set`. State with no fill starts at 0.
+  /// Queues a buffer's `fill` and `set`.
   void enqueue_fill(device::Lane& lane, std::size_t buffer, const device::Memory& memory) const;
 
  private:
@@ -96,7 +96,7 @@ class DeviceJob {
   std::map<std::size_t, Filling> fillings_;
 };
 
-/// The bytes that a buffer's `fill` repeats, or none if it has no fill.
+/// The bytes that are repeated over a fresh buffer: its `fill`, a zero, or none for `no_init`.
 std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope);
 
 }  // namespace clyoke::run

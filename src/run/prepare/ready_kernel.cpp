@@ -19,8 +19,9 @@ ReadyKernel::ReadyKernel(job::BoundKernel bound, device::Kernel kernel, job::Tar
   for (const job::Argument& argument : bound_.arguments) {
     const auto* value = std::get_if<job::ValueArgument>(&argument);
     const auto* local = std::get_if<job::LocalBytes>(&argument);
-    reads_step_.push_back((value != nullptr && value->reads("step")) ||
-                          (local != nullptr && reads_step(local->bytes)));
+    const bool is_sized_by_step = local != nullptr && reads_step(local->bytes);
+    reads_step_.push_back(is_sized_by_step || (value != nullptr && value->reads("step")));
+    range_reads_step_ = range_reads_step_ || is_sized_by_step;
   }
 }
 

@@ -8,7 +8,14 @@ StepChores::StepChores(const DeviceJob& job) : job_(job) {
   const job::Instance& instance = job.job().instance;
   const std::optional<job::LoopSpec>& loop = instance.spec->loop;
   if (!loop) return;
-  for (const std::string& name : loop->reset) resets_.push_back(*instance.find_buffer(name));
+  for (const std::string& name : loop->reset) {
+    const job::BufferSpec& buffer = *instance.spec->find_buffer(name);
+    if (buffer.no_init) {
+      throw Error(ErrorKind::job,
+                  fmt::format("{}: '{}' is reset, so it cannot be 'no_init'", buffer.origin, name));
+    }
+    resets_.push_back(*instance.find_buffer(name));
+  }
   for (const auto& [one, other] : loop->swap) {
     const std::size_t a = *instance.find_buffer(one);
     const std::size_t b = *instance.find_buffer(other);

@@ -24,6 +24,12 @@ std::uint64_t scaled(std::uint64_t count, double factor) {
   return static_cast<std::uint64_t>(std::ceil(static_cast<double>(count) * factor));
 }
 
+bool fits_local_memory(const DeviceJob& job, const ReadyKernel& kernel, const Layout& layout) {
+  const std::optional<job::Expression>& condition = kernel.bound().spec->condition;
+  return (condition && !condition->holds(layout.scope)) ||
+         job::local_bytes(kernel.bound(), layout.scope) <= job.device().info().local_memory;
+}
+
 /// A range such as `count * GROUP` is whole work-groups for any count, though it is not rounded.
 bool takes_any_count(const DeviceJob& job, const ReadyKernel& kernel) {
   try {
@@ -40,6 +46,10 @@ bool takes_any_count(const DeviceJob& job, const ReadyKernel& kernel) {
 ChunkLimits::ChunkLimits(const DeviceJob& job, bool is_lines) : job_(job), is_lines_(is_lines) {
   const Layout least(job, 0, {1, 1, 0});
   for (const Block& block : least.blocks) job.check_size(block.part, block.size, ErrorKind::job);
+  for (const ReadyKernel& kernel : job.run_kernels()) {
+    // It says why, and so leaves out just this device.
+    if (!fits_local_memory(job, kernel, least)) kernel.range(least.scope);
+  }
   least_host_bytes_ = host_bytes(least);
   least_scratch_bytes_ = least.bytes(Flow::stays);
 }
@@ -53,6 +63,9 @@ bool ChunkLimits::fits(const ChunkSize& size, std::uint64_t slack) const {
   return host_bytes(layout) <=
              least_host_bytes_ + slack * std::max(most_host_bytes, least_host_bytes_) &&
          layout.bytes(Flow::stays) <= least_scratch_bytes_ + slack * scratch_limit &&
+         std::ranges::all_of(
+             job_.run_kernels(),
+             [&](const ReadyKernel& kernel) { return fits_local_memory(job_, kernel, layout); }) &&
          std::ranges::all_of(layout.blocks, [this](const Block& block) {
            return block.size <= job_.size_limit(block.part);
          });

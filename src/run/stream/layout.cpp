@@ -47,9 +47,6 @@ void lay_out_outputs(const job::Instance& instance, std::uint64_t count, std::ui
   for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
     const job::Buffer& buffer = instance.buffers[index];
     if (buffer.role() != job::Role::output) continue;
-    // Bare kernels are often written for fresh buffers, and skip the records that give 0.
-    std::vector<std::byte> fill =
-        instance.spec->is_bare ? zero : fill_pattern(buffer, layout.scope);
     std::uint64_t size = 0;
     if (buffer.content == job::Content::lines) {
       size = buffer.spec->capacity ? buffer.spec->capacity->size(layout.scope) : input_bytes;
@@ -59,7 +56,8 @@ void lay_out_outputs(const job::Instance& instance, std::uint64_t count, std::ui
     } else {
       size = checked_product(count, record_bytes(buffer, layout.scope), buffer);
     }
-    layout.blocks.push_back({{index, job::Part::data}, Flow::down, size, std::move(fill)});
+    layout.blocks.push_back(
+        {{index, job::Part::data}, Flow::down, size, fill_pattern(buffer, layout.scope)});
   }
 }
 
