@@ -2,12 +2,16 @@
 
 #include <cmath>
 #include <compare>
-#include <limits>
+#include <functional>
 
 #include "job/messages.h"
 
 namespace clyoke::job {
 namespace {
+
+bool is_small(double number) {
+  return std::abs(number) < exact_integer_limit;
+}
 
 [[noreturn]] void refuse_overflow() {
   throw Mistake("an integer overflows; write a float such as 2.0 if the result may be rounded");
@@ -28,17 +32,30 @@ Wide integer_power(Wide base, Wide exponent) {
   return result;
 }
 
-inline double real_arithmetic(Op op, double a, double b) {
+struct RealPower {
+  double operator()(double a, double b) const { return std::pow(a, b); }
+};
+
+double real_rest(double a, double b) {
+  if (std::isfinite(a) && !is_small(a) && b != 0)
+    throw Mistake("the remainder of a float is not exact beyond 2^53");
+  return floored_rest(std::fmod(a, b), b);
+}
+
+/// Nothing if the result is no integer. `ceil` and `floor` are those of a / b.
+std::optional<Wide> integer_arithmetic(Op op, Wide a, Wide b) {
   if (op == Op::add) return a + b;
   if (op == Op::subtract) return a - b;
-  if (op == Op::multiply) return a * b;
-  if (op == Op::divide) return a / b;
-  if (op == Op::sqrt) return std::sqrt(a);
-  if (op == Op::power) return std::pow(a, b);
-  if (std::isfinite(a) && std::abs(a) >= exact_integer_limit) {
-    throw Mistake("the remainder of a float is not exact beyond 2^53");
+  if (op == Op::multiply) {
+    if (__builtin_mul_overflow(a, b, &a)) refuse_overflow();
+    return a;
   }
-  return floored_rest(std::fmod(a, b), b);
+  if (op == Op::power && b >= 0) return integer_power(a, b);
+  if (op == Op::mod && b != 0) return floored_rest(a % b, b);
+  if (op == Op::divide && b != 0 && a % b == 0) return a / b;
+  if (b == 0 || (op != Op::ceil && op != Op::floor)) return std::nullopt;
+  const Wide rest = floored_rest(a % b, b);
+  return (a - rest) / b + (op == Op::ceil && rest != 0 ? 1 : 0);
 }
 
 }  // namespace
@@ -51,20 +68,28 @@ inline Evaluator::Number Evaluator::integer(Wide whole) {
   return {Number::Kind::integer, static_cast<double>(whole), whole};
 }
 
-inline Evaluator::Number Evaluator::whole_if_exact(double real) {
-  const auto whole = static_cast<std::int64_t>(std::abs(real) < exact_integer_limit ? real : 0);
-  return {static_cast<double>(whole) == real ? Number::Kind::integer : Number::Kind::real, real,
-          whole};
+std::optional<Wide> Evaluator::integer_at(std::size_t index) const {
+  const auto& [kind, real, whole] = terms_[index].number;
+  if (terms_[index].type == NumberType::real) return std::nullopt;
+  if (kind == Number::Kind::integer) return whole;
+  if (is_small(real) && real == std::floor(real)) return static_cast<std::int64_t>(real);
+  return std::nullopt;
 }
 
 inline void Evaluator::round_to(Precision precision, Number& number) {
-  if (precision != Precision::f16 && precision != Precision::f32) return;
-  const double narrow = precision == Precision::f32
-                            ? static_cast<float>(number.real)
-                            : static_cast<float>(static_cast<Half>(number.real));
+  float narrow = 0;
+  if (precision == Precision::f32) {
+    narrow = static_cast<float>(number.real);
+  } else if (precision == Precision::f16) {
+    narrow = static_cast<Half>(number.real);
+  } else {
+    return;
+  }
   // What lies outside the type's range keeps its size, so that it still compares rightly.
-  if (narrow != 0 && !std::isinf(narrow)) number.real = narrow;
   number.kind = Number::Kind::real;
+  if (narrow == 0 || std::isinf(narrow)) [[unlikely]]
+    return;
+  number.real = narrow;
 }
 
 inline std::partial_ordering Evaluator::compare(const Number& a, const Number& b) {
@@ -75,27 +100,6 @@ inline std::partial_ordering Evaluator::compare(const Number& a, const Number& b
     return number.kind == Number::Kind::real ? static_cast<Wide>(number.real) : number.whole;
   };
   return exact(a) <=> exact(b);
-}
-
-Evaluator::Number Evaluator::integer_arithmetic(Op op, const Number& a, const Number& b) {
-  if (op == Op::add) return integer(a.whole + b.whole);
-  if (op == Op::subtract) return integer(a.whole - b.whole);
-  if (op == Op::multiply) {
-    Wide product = 0;
-    if (__builtin_mul_overflow(a.whole, b.whole, &product)) refuse_overflow();
-    return integer(product);
-  }
-  if (op == Op::power && b.whole >= 0) return integer(integer_power(a.whole, b.whole));
-  if (op == Op::mod) {
-    if (b.whole == 0) return {.real = std::numeric_limits<double>::quiet_NaN()};
-    return integer(floored_rest(a.whole % b.whole, b.whole));
-  }
-  const bool is_large = std::abs(a.real) >= exact_integer_limit;
-  if (op == Op::divide && is_large && b.whole != 0 && a.whole % b.whole == 0) {
-    return integer(a.whole / b.whole);
-  }
-  const double real = real_arithmetic(op, a.real, b.real);
-  return is_large ? Number{.real = real} : whole_if_exact(real);
 }
 
 Evaluator::Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is_condition) {
@@ -113,6 +117,8 @@ Evaluator::Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is
       }
     } else {
       settle_operation(term, nodes);
+      term.step =
+          term.precision == Precision::f32 ? step_for<true>(node.op) : step_for<false>(node.op);
     }
   }
   if (is_condition && terms_.back().may_be_word) throw Mistake("a word is neither true nor false");
@@ -159,85 +165,104 @@ void Evaluator::settle_operation(Term& term, const std::vector<Node>& nodes) {
   if (term.op < Op::choose) return;
   term.precision = precision;
   if (term.op == Op::ceil || term.op == Op::floor) return;
-  term.type = std::max(
-      {left.type, right.type, term.op >= Op::divide ? NumberType::quotient : NumberType::integer});
+  const bool divides = term.op == Op::sqrt || term.op >= Op::divide;
+  term.type =
+      std::max({left.type, right.type, divides ? NumberType::quotient : NumberType::integer});
 }
 
 inline const Evaluator::Number& Evaluator::at(std::size_t index) {
   Term& term = terms_[index];
-  if (term.op > Op::name) compute(term);
+  if (term.step != nullptr) term.step(*this, term);
   return term.number;
 }
 
 bool Evaluator::is_true(std::size_t index) {
   const Term& term = terms_[index];
-  const auto order = [&] { return compare(at(term.left), at(term.right)); };
-  switch (term.op) {
-    case Op::equal:
-      return std::is_eq(order());
-    case Op::unequal:
-      return std::is_neq(order());
-    case Op::less:
-      return std::is_lt(order());
-    case Op::at_most:
-      return std::is_lteq(order());
-    case Op::greater:
-      return std::is_gt(order());
-    case Op::at_least:
-      return std::is_gteq(order());
-    case Op::both:
-      return is_true(term.left) && is_true(term.right);
-    case Op::either:
-      return is_true(term.left) || is_true(term.right);
-    case Op::logical_not:
-      return !is_true(term.left);
-    default:
-      return std::abs(at(index).real) > 0;
-  }
+  if (term.op == Op::both) return is_true(term.left) && is_true(term.right);
+  if (term.op == Op::either) return is_true(term.left) || is_true(term.right);
+  if (term.op == Op::logical_not) return !is_true(term.left);
+  if (term.op < Op::equal || term.op > Op::at_least) return std::abs(at(index).real) > 0;
+  const std::partial_ordering order = compare(at(term.left), at(term.right));
+  if (term.op <= Op::unequal) return std::is_eq(order) == (term.op == Op::equal);
+  if (term.op <= Op::at_most) return term.op == Op::less ? std::is_lt(order) : std::is_lteq(order);
+  return term.op == Op::greater ? std::is_gt(order) : std::is_gteq(order);
 }
 
-/// The `ceil` or `floor` of `a`, which is exact for a quotient of integers too.
-Evaluator::Number Evaluator::rounded(const Term& term, const Number& a) {
-  if (a.kind == Number::Kind::integer) return a;
-  if (const Term& inner = terms_[term.left]; inner.op == Op::divide) {
-    const Number& top = terms_[inner.left].number;
-    const Number& bottom = terms_[inner.right].number;
-    if (std::abs(top.real) >= exact_integer_limit && top.kind == Number::Kind::integer &&
-        bottom.kind == top.kind && bottom.whole != 0) {
-      const Wide rest = floored_rest(top.whole % bottom.whole, bottom.whole);
-      return integer((top.whole - rest) / bottom.whole +
-                     (term.op == Op::ceil && rest != 0 ? 1 : 0));
-    }
-  }
-  return whole_if_exact(term.op == Op::ceil ? std::ceil(a.real) : std::floor(a.real));
+bool Evaluator::compute_exactly(Term& term, const Term& from) {
+  const auto a = integer_at(from.left);
+  const auto b = integer_at(from.right);
+  const auto whole = a && b ? integer_arithmetic(term.op, *a, *b) : std::nullopt;
+  if (whole) term.number = integer(*whole);
+  return whole.has_value();
 }
 
-void Evaluator::compute(Term& term) {
-  if (term.op < Op::choose) {
-    term.number = integer(is_true(&term - terms_.data()) ? 1 : 0);
-  } else if (term.op == Op::choose) {
+void Evaluator::pick(Term& term) {
+  if (term.op == Op::choose) {
     term.number = at(is_true(term.condition) ? term.left : term.right);
-  } else {
-    const Number& a = at(term.left);
-    const Number& b = term.right == term.left ? a : at(term.right);
-    if (term.op >= Op::add) {
-      if (term.type == NumberType::real || a.kind == Number::Kind::real ||
-          b.kind == Number::Kind::real) {
-        term.number = {.real = real_arithmetic(term.op, a.real, b.real)};
-      } else {
-        term.number = integer_arithmetic(term.op, a, b);
-      }
-    } else if (term.op >= Op::ceil) {
-      term.number = rounded(term, a);
-    } else if (term.op >= Op::negate) {
-      const bool flips = term.op == Op::negate || std::signbit(a.real);
-      term.number = flips ? Number{a.kind, -a.real, -a.whole} : a;
-    } else {
-      const auto order = term.op == Op::min ? compare(b, a) : compare(a, b);
-      term.number = std::is_lt(order) || std::isnan(b.real) ? b : a;
+    return;
+  }
+  const Number& a = at(term.left);
+  const Number& b = term.right == term.left ? a : at(term.right);
+  const auto order = term.op == Op::min ? compare(b, a) : compare(a, b);
+  term.number = std::is_lt(order) || std::isnan(b.real) ? b : a;
+}
+
+inline void Evaluator::compute_unary(Term& term) {
+  const Number& a = at(term.left);
+  if (term.op == Op::sqrt) {
+    term.number.set(std::sqrt(a.real));
+  } else if (term.op == Op::negate || term.op == Op::abs) {
+    term.number.set(term.op == Op::abs ? std::abs(a.real) : -a.real);
+    if (a.kind == Number::Kind::integer && !is_small(a.real)) {
+      term.number = integer(term.number.real == a.real ? a.whole : -a.whole);
     }
+  } else if (a.kind == Number::Kind::integer) {
+    term.number = a;
+  } else {
+    term.number.set(term.op == Op::ceil ? std::ceil(a.real) : std::floor(a.real));
+    const Term& inner = terms_[term.left];
+    if (inner.op == Op::divide && !is_small(terms_[inner.left].number.real)) {
+      compute_exactly(term, inner);
+    }
+  }
+}
+
+template <class Operation, bool IsFloat>
+void Evaluator::compute_binary(Evaluator& self, Term& term) {
+  const double a = self.at(term.left).real;
+  const double b = self.at(term.right).real;
+  const double real = Operation()(a, b);
+  term.number.set(real);
+  // Small integers are exact in double too.
+  if (!IsFloat && term.type != NumberType::real &&
+      !(is_small(a) && is_small(b) && is_small(real))) {
+    self.compute_exactly(term, term);
+  }
+  round_to(IsFloat ? Precision::f32 : term.precision, term.number);
+}
+
+void Evaluator::compute_other(Evaluator& self, Term& term) {
+  if (term.op == Op::mod) {
+    const double a = self.at(term.left).real;
+    const double b = self.at(term.right).real;
+    if (!self.compute_exactly(term, term)) term.number.set(real_rest(a, b));
+  } else if (term.op >= Op::negate) {
+    self.compute_unary(term);
+  } else if (term.op >= Op::choose) {
+    self.pick(term);
+  } else {
+    term.number.set(self.is_true(&term - self.terms_.data()) ? 1 : 0);
   }
   round_to(term.precision, term.number);
+}
+
+template <bool IsFloat>
+Evaluator::Step Evaluator::step_for(Op op) {
+  if (op == Op::add) return compute_binary<std::plus<>, IsFloat>;
+  if (op == Op::subtract) return compute_binary<std::minus<>, IsFloat>;
+  if (op == Op::multiply) return compute_binary<std::multiplies<>, IsFloat>;
+  if (op == Op::divide) return compute_binary<std::divides<>, IsFloat>;
+  return op == Op::power ? compute_binary<RealPower, IsFloat> : compute_other;
 }
 
 Value Evaluator::result() {

@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -44,12 +45,21 @@ class Evaluator {
 
   struct Number {
     enum class Kind : std::uint8_t { real, integer, word };
+    /// An integer below 2^53 may be either of the first two.
     Kind kind = Kind::real;
     /// For an integer, the nearest double.
     double real = 0;
     /// The integer, or an index into `words_`.
     Wide whole = 0;
+
+    void set(double value) {
+      kind = Kind::real;
+      real = value;
+    }
   };
+
+  struct Term;
+  using Step = void (*)(Evaluator&, Term&);
 
   struct Term {
     Op op;
@@ -57,21 +67,30 @@ class Evaluator {
     NumberType type = NumberType::integer;
     bool may_be_word = false;
     Precision precision = Precision::constant;
+    /// Computes `number`. Null for a name or literal.
+    Step step = nullptr;
     Number number;
   };
 
   static Number integer(Wide whole);
-  static Number whole_if_exact(double real);
   static void round_to(Precision precision, Number& number);
   static std::partial_ordering compare(const Number& a, const Number& b);
-  static Number integer_arithmetic(Op op, const Number& a, const Number& b);
+  /// `IsFloat` spares arithmetic on a `float` column the tests for other types.
+  template <bool IsFloat>
+  static Step step_for(Op op);
+  template <class Operation, bool IsFloat>
+  static void compute_binary(Evaluator& self, Term& term);
+  static void compute_other(Evaluator& self, Term& term);
 
   void settle_leaf(Term& term, const Value& value);
   void settle_operation(Term& term, const std::vector<Node>& nodes);
   const Number& at(std::size_t index);
   bool is_true(std::size_t index);
-  void compute(Term& term);
-  Number rounded(const Term& term, const Number& a);
+  void pick(Term& term);
+  void compute_unary(Term& term);
+  /// Gives `term` its result for the operands of `from`, if all three are integers.
+  bool compute_exactly(Term& term, const Term& from);
+  std::optional<Wide> integer_at(std::size_t index) const;
 
   std::vector<Term> terms_;
   std::vector<std::string> words_;

@@ -16,14 +16,24 @@ RowCondition::RowCondition(const std::string& text, const std::vector<Column>& c
     scope.set(column->name, zero.data(), column->type);
   }
   try {
-    const std::vector<Node> nodes = parse_expression(text);
-    evaluator_.emplace(nodes, scope, true);
-    for (std::size_t node = 0; node < nodes.size(); ++node) {
-      const auto column = std::ranges::find(columns, nodes[node].text, &Column::name);
-      if (nodes[node].op != Op::name || column == columns.end()) continue;
+    std::vector<Node> nodes = parse_expression(text);
+    // A column is loaded once, into the first node that names it.
+    std::vector<std::size_t> first_use;
+    for (Node& node : nodes) {
+      first_use.push_back(first_use.size());
+      for (std::size_t* operand : {&node.left, &node.right, &node.condition})
+        *operand = first_use[*operand];
+      const auto column = std::ranges::find(columns, node.text, &Column::name);
+      if (node.op != Op::name || column == columns.end()) continue;
+      const auto is_same = [&](const Node& other) {
+        return other.op == Op::name && other.text == node.text;
+      };
+      first_use.back() = std::ranges::find_if(nodes, is_same) - nodes.begin();
+      if (&nodes[first_use.back()] != &node) continue;
       const auto loader = [](auto cell) { return &Evaluator::load<decltype(cell)>; };
-      operands_.push_back({*column, node, visit_scalar(column->type, loader)});
+      operands_.push_back({*column, first_use.back(), visit_scalar(column->type, loader)});
     }
+    evaluator_.emplace(nodes, scope, true);
   } catch (const Mistake& mistake) {
     fail(mistake);
   }

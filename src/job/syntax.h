@@ -26,8 +26,8 @@ enum class Op : std::uint8_t {
   literal, name,
   // These yield 0 or 1.
   equal, unequal, less, at_most, greater, at_least, both, either, logical_not,
-  choose, min, max, negate, abs, ceil, floor,
-  add, subtract, multiply, mod, divide, power, sqrt
+  choose, min, max, negate, abs, ceil, floor, sqrt,
+  add, subtract, multiply, mod, divide, power
 };
 // clang-format on
 
