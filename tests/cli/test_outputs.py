@@ -70,9 +70,8 @@ def test_csv_keeps_text_as_text(clyoke, columns):
 
 def test_where_never_confuses_neighbouring_64_bit_integers(clyoke):
     wanted = 2**53 + 1
-    done = clyoke.call("run", *COPY, "--where", f"y == {wanted}", stdin=column_of([wanted, 2**53]))
-    is_exact = (done.returncode, done.stdout) == (0, column_of([wanted]))
-    assert is_exact or (done.returncode != 0 and b"2^53" in done.stderr)
+    kept = clyoke.run(*COPY, "--where", f"y == {wanted}", stdin=column_of([wanted, 2**53]))
+    assert kept == column_of([wanted])
 
 
 @pytest.mark.parametrize(

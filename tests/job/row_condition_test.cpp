@@ -66,6 +66,7 @@ TEST_CASE("64-bit columns compare exactly") {
   CHECK(keeps("x > 18446744073709551614 && x < 2^64 && x < 2.0^64 && -x < 0", most));
   CHECK(keeps("x % 10 == 5 && floor(x / 10) == 1844674407370955161 && x != -1", most));
   CHECK(keeps("x > -9223372036854775809 && x < y && abs(x) == 2^63", least, most));
+  CHECK(keeps("x - 1 - x == -1 && -x + x == 0 && x / 5 * 5 == x", most));
   CHECK(keeps("x > y", {(INT64_C(1) << 53) + 1, Scalar::i64}, {0x1p53, Scalar::f32}));
   CHECK_FAILS(keeps("x * x > 0", most), "--where: in \"x * x > 0\": an integer overflows");
 }
