@@ -7,22 +7,41 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <optional>
 #include <system_error>
 #include <thread>
 
 #include "clyoke/error.h"
 #include "io/checksum.h"
+#include "io/sink/replace.h"
 
 namespace clyoke::io {
 namespace {
 
 /// Leaves room for a suffix within a file name's 255 bytes.
+constexpr std::size_t longest_stem = 200;
+
 std::string stem_beside(const std::filesystem::path& target) {
-  constexpr std::size_t longest_stem = 200;
   const std::string name = target.filename();
   if (name.size() <= longest_stem) return target;
   return target.parent_path() /
          fmt::format("{}.{:08x}", name.substr(0, longest_stem), checksum(name));
+}
+
+/// In a temporary folder that is this user's alone, under a name that `--resume` will find again.
+std::optional<std::string> stem_elsewhere(const std::filesystem::path& target) {
+  std::error_code is_absent;
+  const auto folder =
+      std::filesystem::temp_directory_path(is_absent) / fmt::format("clyoke-{}", geteuid());
+  if (is_absent) return std::nullopt;
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IFMT | ACCESSPERMS)) != (S_IFDIR | S_IRWXU)) {
+    return std::nullopt;
+  }
+  return folder / fmt::format("{}.{:08x}", target.filename().string().substr(0, longest_stem),
+                              checksum(target.string()));
 }
 
 bool write_whole(int descriptor, std::string_view bytes) {
@@ -53,6 +72,10 @@ void flush_path(const std::filesystem::path& path) {
   throw Error(ErrorKind::output, cannot_write("'" + path.string() + "'", cause));
 }
 
+std::filesystem::path earlier_path(const std::filesystem::path& target) {
+  return stem_beside(target) + ".clyoke-earlier";
+}
+
 PartialFile::PartialFile(std::filesystem::path target, std::string name)
     : target_(std::move(target)), name_(std::move(name)), stem_(stem_beside(target_)) {
   const auto refuse = [this](int cause) {
@@ -64,17 +87,24 @@ PartialFile::PartialFile(std::filesystem::path target, std::string name)
   if (exists && S_ISDIR(existing.st_mode)) refuse(EISDIR);
   if (exists && access(target_.c_str(), W_OK) != 0) refuse(errno);
   // A stopped run's file can be opened even where it could not be renamed.
-  if (access(target_.parent_path().c_str(), W_OK) != 0) refuse(errno);
-  open_and_lock();
-  if (exists) fchmod(file_.get(), existing.st_mode & ACCESSPERMS);
+  if (access(target_.parent_path().c_str(), W_OK) != 0) {
+    const int cause = errno;
+    const auto elsewhere = exists ? stem_elsewhere(target_) : std::nullopt;
+    if (!elsewhere) refuse(cause);
+    stem_ = *elsewhere;
+  }
+  // It gets the permissions of the file that it replaces at the end, and is private until then.
+  const bool replaces = exists || access(earlier_path(target_).c_str(), F_OK) == 0;
+  open_and_lock(replaces ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+  if (replaces) fchmod(file_.get(), S_IRUSR | S_IWUSR);
   unlink(draft_path().c_str());
 }
 
-void PartialFile::open_and_lock() {
+void PartialFile::open_and_lock(mode_t mode) {
   // A run that has just been killed takes a moment to let go.
   constexpr int most_tries = 50;
   for (int tries = 0; tries < most_tries; ++tries) {
-    file_ = Descriptor(open(path().c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+    file_ = Descriptor(open(path().c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode));
     const int cause = errno;
     struct stat status{};
     const bool exists = lstat(path().c_str(), &status) == 0;
@@ -96,7 +126,8 @@ void PartialFile::open_and_lock() {
 }
 
 PartialFile::~PartialFile() {
-  if (has_its_name() && access(journal_path().c_str(), F_OK) != 0) unlink(path().c_str());
+  if (is_only_copy_ || !has_its_name()) return;
+  if (access(journal_path().c_str(), F_OK) != 0) unlink(path().c_str());
 }
 
 bool PartialFile::has_its_name() const {
@@ -110,7 +141,7 @@ void PartialFile::start_afresh() {
   if (has_started_) return;
   // After a power cut, the old journal must not come back beside new bytes.
   if (unlink(journal_path().c_str()) == 0) {
-    flush_path(target_.parent_path());
+    flush_path(path().parent_path());
   } else if (errno != ENOENT) {
     fail();
   }
@@ -154,7 +185,7 @@ void PartialFile::replace_journal(const std::vector<std::string_view>& pieces) c
     unlink(draft_path().c_str());
     throw Error(ErrorKind::output, cannot_write("the journal of " + name_, cause));
   }
-  flush_path(target_.parent_path());
+  flush_path(path().parent_path());
 }
 
 void PartialFile::publish() {
@@ -162,8 +193,36 @@ void PartialFile::publish() {
     throw Error(ErrorKind::output, fmt::format("cannot write {}: '{}' was removed during the run",
                                                name_, path().string()));
   }
-  if (rename(path().c_str(), target_.c_str()) != 0) fail();
+  const std::filesystem::path earlier = earlier_path(target_);
+  struct stat old{};
+  const bool exists = stat(target_.c_str(), &old) == 0;
+  const bool can_pass_for_it = copy_attributes(exists ? target_ : earlier, file_.get());
+  const bool is_beside = path().parent_path() == target_.parent_path();
+  if (exists && !(is_beside && can_pass_for_it && old.st_nlink == 1)) {
+    copy_into_target();
+  } else if (rename(path().c_str(), target_.c_str()) != 0) {
+    // A mount point cannot be renamed over.
+    if (errno != EBUSY && errno != EXDEV) fail();
+    copy_into_target();
+  }
   unlink(journal_path().c_str());
+  unlink(earlier.c_str());
+}
+
+void PartialFile::copy_into_target() {
+  Descriptor target(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!target) fail();
+  flush_all();
+  if (!reserve_room(file_.get(), target.get())) fail();
+  // From here until the target is flushed, only this file is whole.
+  is_only_copy_ = true;
+  if (!copy_content(file_.get(), target.get()) || !has_flushed(fsync(target.get())) ||
+      close(target.release()) != 0) {
+    const std::string message = cannot_write(name_, errno);
+    throw Error(ErrorKind::output,
+                fmt::format("{}; the whole result is in '{}'", message, path().string()));
+  }
+  unlink(path().c_str());
 }
 
 void PartialFile::fail() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -42,11 +44,13 @@ class PartialFile {
   /// Puts a journal of these pieces in place of the last, durably and in one step.
   void replace_journal(const std::vector<std::string_view>& pieces) const;
 
-  /// Renames it to its target, and removes the journal.
+  /// Renames it to its target, and removes the journal. If a new file cannot stand in for the old,
+  /// because of its owner, its other names, a mount or its folder, the bytes are copied into that.
   void publish();
 
  private:
-  void open_and_lock();
+  void open_and_lock(mode_t mode);
+  void copy_into_target();
   /// Whether `path` still leads to the open file.
   bool has_its_name() const;
   std::filesystem::path draft_path() const { return stem_ + ".clyoke-draft"; }
@@ -58,7 +62,11 @@ class PartialFile {
   Descriptor file_;
   std::uint64_t found_size_ = 0;
   bool has_started_ = false;
+  bool is_only_copy_ = false;
 };
+
+/// Where an old file may be set aside. Its successor takes its attributes, and then removes it.
+std::filesystem::path earlier_path(const std::filesystem::path& target);
 
 /// Returns when a file's content, or a folder's names, are on the disk.
 void flush_path(const std::filesystem::path& path);
