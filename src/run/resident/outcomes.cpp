@@ -19,7 +19,9 @@ Outcomes::Outcomes(const Members& members, const RunOptions& options, Monitor& m
   folders_.make(std::filesystem::path(sweep.list_path()).parent_path());
   list_ = std::make_shared<io::OutputFile>(sweep.list_path(), -1, context.interrupt);
   journal_.emplace(members.identity(), Journal::Files{{list_}}, options, monitor);
-  if (const auto resumed = journal_->take_resumed()) restore_from(*resumed);
+  const auto resumed = journal_->take_resumed();
+  earlier_.emplace(members, options, resumed.has_value());
+  if (resumed) restore_from(*resumed);
 }
 
 Outcomes::~Outcomes() {
@@ -49,7 +51,9 @@ void Outcomes::restore_from(const Checkpoint& checkpoint) {
 }
 
 void Outcomes::begin() {
-  if (journal_) journal_->begin();
+  if (!journal_) return;
+  journal_->begin();
+  earlier_->set_aside();
 }
 
 void Outcomes::record(std::size_t member, const MemberOutcome& outcome) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "run/output/outputs.h"
+#include "run/resident/earlier_sweep.h"
 #include "run/resident/members.h"
 
 namespace clyoke::run {
@@ -53,6 +54,7 @@ class Outcomes {
   NewFolders folders_;
   std::shared_ptr<io::OutputFile> list_;
   std::optional<Journal> journal_;
+  std::optional<EarlierSweep> earlier_;
   Checkpoint checkpoint_;
   bool has_unsaved_members_ = false;
   std::vector<bool> is_finished_;
