@@ -4,20 +4,43 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cstdlib>
+#include <fstream>
+#include <string>
 
 namespace clyoke::mpi {
 namespace {
 
+bool is_set(const char* variable) {
+  return std::getenv(variable) != nullptr;
+}
+
+/// Open MPI 4 turns mpirun's options into variables. In 5, only its command line shows them.
+bool was_told_how_to_bind() {
+  constexpr std::array variables = {
+      "OMPI_MCA_hwloc_base_binding_policy",    "OMPI_MCA_hwloc_base_cpu_list",
+      "OMPI_MCA_rmaps_base_mapping_policy",    "OMPI_MCA_orte_rankfile",
+      "PRTE_MCA_hwloc_default_binding_policy", "PRTE_MCA_hwloc_default_cpu_list",
+      "PRTE_MCA_rmaps_default_mapping_policy"};
+  if (std::ranges::any_of(variables, is_set)) return true;
+  constexpr std::array options = {"-bind-to", "-cpu-set", "-cpu-list",     "rankfile",
+                                  ":pe=",     "pe-list=", "binding_policy"};
+  std::ifstream command("/proc/" + std::to_string(getppid()) + "/cmdline");
+  for (std::string word; std::getline(command, word, '\0') && !word.ends_with("clyoke-mpi");) {
+    for (char& letter : word) letter = static_cast<char>(std::tolower(letter & 0xFF));
+    const auto is_in_word = [&](const char* it) { return word.find(it) != std::string::npos; };
+    if (std::ranges::any_of(options, is_in_word)) return true;
+  }
+  return false;
+}
+
 /// Unless told otherwise, Open MPI's mpirun binds each rank to one core or one socket, which would
 /// leave the rest of the machine idle.
 void undo_default_binding() {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
-  if (!is_set("OMPI_MCA_orte_bound_at_launch") || is_set("OMPI_MCA_hwloc_base_binding_policy") ||
-      is_set("OMPI_MCA_rmaps_base_mapping_policy") || is_set("OMPI_MCA_orte_rankfile") ||
-      is_set("OMPI_MCA_hwloc_base_cpu_list")) {
-    return;
-  }
+  const bool may_be_bound = is_set("OMPI_MCA_orte_bound_at_launch") || is_set("PRTE_LAUNCHED");
+  if (!may_be_bound || was_told_how_to_bind()) return;
   cpu_set_t launchers;
   if (sched_getaffinity(getppid(), sizeof(launchers), &launchers) == 0) {
     sched_setaffinity(0, sizeof(launchers), &launchers);

@@ -199,3 +199,22 @@ def test_a_bare_kernel_outlives_a_rank_whose_device_does_not_open(clyoke):
     )
     assert (status, output) == (0, b"1\n")
     assert "clCreateContext" in errors
+
+
+@pytest.mark.parametrize("options", [[], ["--bind-to", "core"]])
+def test_the_default_binding_of_open_mpi_5_is_undone(clyoke, options):
+    cores = os.sched_getaffinity(0)
+    os.mkfifo(clyoke.folder / "lines")
+    # A shell plays the launcher, which tells its ranks no more than this.
+    script = f'PRTE_LAUNCHED=1 taskset -c {min(cores)} "$RANK" run "$JOB" lines & echo $!; wait'
+    env = clyoke.env | {"RANK": str(MPI_PROGRAM), "JOB": str(COMMAS)}
+    env |= {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
+    with subprocess.Popen(
+        ["sh", "-c", script, *options], cwd=clyoke.folder, env=env, stdout=subprocess.PIPE
+    ) as launcher:
+        rank = int(launcher.stdout.readline())
+        with (clyoke.folder / "lines").open("w") as lines:
+            allowed = os.sched_getaffinity(rank)
+            lines.write("a,b\n")
+        assert launcher.stdout.read() == b"1\n"
+    assert allowed == ({min(cores)} if options else cores)
