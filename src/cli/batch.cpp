@@ -1,15 +1,16 @@
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <cstdio>
 #include <future>
 #include <list>
 
+#include "cli/batch_file.h"
 #include "cli/batch_line.h"
+#include "cli/dependencies.h"
 #include "cli/exit.h"
 #include "cli/output_order.h"
 #include "cli/run.h"
@@ -23,12 +24,6 @@ namespace clyoke::cli {
 namespace {
 
 constexpr std::uint64_t most_parallel = 64;
-constexpr std::size_t longest_batch_line = std::size_t{1} << 20;
-
-[[noreturn]] void fail_to_read(const std::string& name) {
-  throw Error(ErrorKind::input,
-              fmt::format("cannot read {}: {}", name, std::generic_category().message(errno)));
-}
 
 Flags flags_of_line(std::vector<std::string> words) {
   // A line may have been pasted from a terminal.
@@ -46,39 +41,58 @@ Flags flags_of_line(std::vector<std::string> words) {
   return flags;
 }
 
+/// A line that is ready to run once the earlier ones that it depends on have ended.
+struct PlannedRun {
+  Flags flags;
+  RunOptions options;
+  Job job;
+  Dependencies::Earlier earlier;
+};
+
 /// Makes the runs of a file of lines. Each of several threads takes the next line when it is free.
 class Batch {
  public:
-  Batch(std::FILE* lines, Engine& engine, int standard_output)
-      : lines_(lines), engine_(engine), order_(standard_output) {}
+  Batch(BatchFile lines, const FileIds& own_file, Engine& engine, int standard_output)
+      : lines_(std::move(lines)), engine_(engine), order_(standard_output) {
+    dependencies_.protect(own_file);
+  }
 
   /// Returns the highest status of the lines that it took.
   int work() {
-    int status = 0;
-    while (const auto line = next_line()) {
-      const auto& [number, text] = *line;
+    int highest = 0;
+    while (!is_stopping_) {
+      std::unique_lock lock(reading_);
+      const std::uint64_t number = ++lines_taken_;
+      int status = 0;
       OutputOrder::Printed printed;
       try {
-        const std::vector<std::string> words = split_words(text);
-        if (!words.empty()) {
+        const std::optional<std::string> text = lines_.next();
+        if (!text) break;
+        std::optional<PlannedRun> planned = plan(*text, number);
+        lock.unlock();
+        if (planned) {
+          dependencies_.wait_for(planned->earlier);
           printed = order_.open(number);
-          status = std::max(status, run_line(flags_of_line(words), number, printed));
+          status = run_line(std::move(*planned), number, printed);
         }
       } catch (const std::exception& error) {
         if (is_stopping_) break;
         tell_of_run(number, message_of(error));
-        status = std::max(status, std::min(status_for(error), 2));
+        status = std::min(status_for(error), 2);
         printed = nullptr;
       }
+      if (lock) lock.unlock();
+      dependencies_.finish(number, status == 0);
       order_.finish(number, std::move(printed));
+      highest = std::max(highest, status);
     }
-    return status;
+    return highest;
   }
 
   /// Returns the runs that it stopped, by their lines.
   std::map<std::uint64_t, Run> stop() {
     const std::scoped_lock lock(mutex_);
-    is_stopping_ = true;
+    if (is_stopping_.exchange(true)) return {};
     std::vector<Run> runs;
     runs.reserve(runs_.size());
     for (const auto& [number, run] : runs_) runs.push_back(run);
@@ -87,24 +101,47 @@ class Batch {
   }
 
  private:
-  std::optional<std::pair<std::uint64_t, std::string>> next_line() {
-    const std::scoped_lock lock(reading_);
-    std::string text;
-    int letter = 0;
-    while (!is_stopping_ && (letter = std::fgetc(lines_)) != EOF && letter != '\n') {
-      text += static_cast<char>(letter);
-      if (letter != 0 && text.size() <= longest_batch_line) continue;
-      throw Error(ErrorKind::input,
-                  fmt::format("line {} is longer than 1 MiB, or is not UTF-8", lines_read_ + 1));
-    }
-    if (std::ferror(lines_) != 0) fail_to_read("the batch");
-    if (is_stopping_ || (letter == EOF && text.empty())) return std::nullopt;
-    if (++lines_read_ == 1 && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    return {{lines_read_, text}};
+  /// Nothing for a blank line.
+  std::optional<PlannedRun> plan(const std::string& text, std::uint64_t number) try {
+    const std::vector<std::string> words = split_words(text);
+    if (words.empty()) return std::nullopt;
+    Flags flags = flags_of_line(words);
+    RunOptions options = run_options(flags);
+    const Job job = open_job(flags.words().front());
+    // A bare kernel's outputs name the files in a folder, and only the compiler knows them.
+    const bool fills_a_folder =
+        std::ranges::any_of(options.outputs, is_output_folder, &Output::path);
+    const RunFiles files(flags, options,
+                         fills_a_folder ? engine_.complete(job, options.kernel) : job);
+    files.refuse_clashes({});
+    Dependencies::Earlier earlier = dependencies_.add(number, files);
+    return PlannedRun{std::move(flags), std::move(options), job, std::move(earlier)};
+  } catch (const std::exception&) {
+    dependencies_.add_failed(number, possible_outputs(outputs_named(apparent_outputs(text))));
+    throw;
   }
 
-  int run_line(const Flags& flags, std::uint64_t number, const OutputOrder::Printed& printed) {
-    RunOptions options = run_options(flags);
+  /// Earlier lines may write its files, and which it includes is known only once they have.
+  Job open_job(const std::string& name) {
+    constexpr std::size_t most_kept_jobs = 1024;
+    if (jobs_.size() >= most_kept_jobs) jobs_.clear();
+    if (jobs_.contains(name)) return jobs_.at(name);
+    Dependencies::Writers writers = dependencies_.writers_of(identify({name, name + "/job.toml"}));
+    while (true) {
+      dependencies_.wait_for({writers});
+      const Job job = Job::open(name);
+      const FileIds sources = sources_of(job);
+      const std::size_t awaited = writers.size();
+      writers.merge(dependencies_.writers_of(sources));
+      if (writers.size() > awaited) continue;
+      dependencies_.protect(sources);
+      return jobs_.emplace(name, job).first->second;
+    }
+  }
+
+  int run_line(PlannedRun planned, std::uint64_t number, const OutputOrder::Printed& printed) {
+    const Flags& flags = planned.flags;
+    RunOptions& options = planned.options;
     const EngineOptions selection = engine_options(flags);
     options.platform = selection.platform;
     options.device = selection.device;
@@ -114,7 +151,7 @@ class Batch {
     options.map_files = false;
     RunRecords records(flags, options);
 
-    const Run run = submit(flags.words().front(), std::move(options), number);
+    const Run run = submit(planned.job, std::move(options), number);
     while (!run.wait_for(std::chrono::hours(1))) {
     }
     std::unique_lock lock(mutex_);
@@ -125,34 +162,46 @@ class Batch {
     return report.converged ? 0 : 1;
   }
 
-  Run submit(const std::string& name, RunOptions options, std::uint64_t number) {
-    constexpr std::size_t most_kept_jobs = 1024;
+  Run submit(const Job& job, RunOptions options, std::uint64_t number) {
     const std::scoped_lock lock(mutex_);
     if (is_stopping_) throw Error(ErrorKind::cancelled, "cancelled");
-    if (jobs_.size() >= most_kept_jobs) jobs_.clear();
-    if (!jobs_.contains(name)) jobs_.emplace(name, Job::open(name));
-    return runs_.emplace(number, engine_.submit(jobs_.at(name), std::move(options))).first->second;
+    return runs_.emplace(number, engine_.submit(job, std::move(options))).first->second;
   }
 
+  /// Lines are read and planned one at a time, in order.
   std::mutex reading_;
-  std::FILE* lines_;
-  std::uint64_t lines_read_ = 0;
+  BatchFile lines_;
+  std::uint64_t lines_taken_ = 0;
+  /// The Engine keeps what it has built by the Job.
+  std::map<std::string, Job> jobs_;
 
+  Dependencies dependencies_;
   Engine& engine_;
   OutputOrder order_;
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;
-  /// The Engine keeps what it has built by the Job.
-  std::map<std::string, Job> jobs_;
   std::map<std::uint64_t, Run> runs_;
 };
+
+/// A driver's thread does not say whose kernel it ran, so all that were running are named.
+Error crash_among(const std::map<std::uint64_t, Run>& runs, const Error& crash) {
+  std::vector<std::string> lines;
+  for (const auto& [number, run] : runs) {
+    lines.push_back(fmt::format("line {}", number));
+    advise_resuming(run, number);
+  }
+  return {crash.kind(),
+          fmt::format("{}{}{}\nclyoke: that ends the batch{}", fmt::join(lines, " or "),
+                      lines.empty() ? "" : ": ", crash.what(),
+                      lines.size() > 1 ? "; --parallel 1 shows which line it was" : "")};
+}
 
 /// Returns the exit status once every worker has ended.
 int supervise(Batch& batch, std::list<std::future<int>>& workers) {
   int status = 0;
   while (!workers.empty()) {
     catch_faults();
-    if (const auto error = fault()) throw with_advice(*error);
+    if (const auto error = fault()) throw crash_among(batch.stop(), with_advice(*error));
     if (const auto signal = stop_signal()) {
       for (const auto& [number, run] : batch.stop()) advise_resuming(run, number);
       return 128 + *signal;
@@ -179,9 +228,9 @@ void batch_command(Arguments arguments) {
   if (flags.show_help()) return;
   flags.expect_words(1, 1);
   const std::string& path = flags.words().front();
-  std::FILE* const lines =
-      path == "-" ? fdopen(dup(STDIN_FILENO), "r") : std::fopen(path.c_str(), "re");
-  if (lines == nullptr) fail_to_read(path);
+  BatchFile lines(path);
+  const bool is_redirected = path == "-" || path == "/dev/stdin";
+  const FileIds own_file = is_redirected ? standard_input_file() : identify({path});
   // Lines cannot share standard input, so for them reading it fails.
   dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDIN_FILENO);
 
@@ -191,7 +240,7 @@ void batch_command(Arguments arguments) {
   hold_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);
   Engine engine(options);
-  Batch batch(lines, engine, standard_output);
+  Batch batch(std::move(lines), own_file, engine, standard_output);
   std::list<std::future<int>> workers;
   // Either way the process ends here, before anything would wait for a worker or a driver.
   try {

@@ -6,7 +6,7 @@ namespace clyoke::cli {
 namespace {
 
 bool is_blank(char letter) {
-  return letter == ' ' || letter == '\t' || letter == '\r';
+  return letter == ' ' || letter == '\t';
 }
 
 char take_letter(std::string_view& rest) {
@@ -42,6 +42,29 @@ std::vector<std::string> split_words(std::string_view line) {
       }
     }
   }
+}
+
+std::vector<std::string> apparent_outputs(std::string_view line) {
+  std::vector<std::string> words;
+  try {
+    words = split_words(line);
+  } catch (const Error&) {
+    std::string plain(line);
+    std::erase_if(plain, [](char it) { return it == '"' || it == '\'' || it == '\\'; });
+    words = split_words(plain);
+  }
+  std::vector<std::string> paths;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const std::string flag : {"-o", "--output", "--report", "--trace"}) {
+      if (words[i] == flag && i + 1 < words.size()) {
+        paths.push_back(words[i + 1]);
+      } else if (const auto joined = flag == "-o" ? flag : flag + '=';
+                 words[i].starts_with(joined)) {
+        paths.push_back(words[i].substr(joined.size()));
+      }
+    }
+  }
+  return paths;
 }
 
 }  // namespace clyoke::cli

@@ -9,6 +9,7 @@
 #include "cli/job_help.h"
 #include "cli/progress.h"
 #include "cli/run_ending.h"
+#include "cli/run_files.h"
 #include "cli/run_records.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
@@ -99,6 +100,9 @@ void run_at(const RunSite& site, Arguments arguments) {
 
   const Job job = Job::open(flags.words().front());
   RunOptions options = run_options(flags);
+  RunFiles files(flags, options, job);
+  std::ranges::move(standard_input_file(), std::back_inserter(files.reads));
+  files.refuse_clashes(sources_of(job));
   options.standard_output = set_standard_output_aside();
   // Before signals are held, since opening a FIFO waits for its reader.
   RunRecords records(flags, options);

@@ -1,11 +1,7 @@
 #include "cli/signals.h"
 
-#include <unistd.h>
-
 #include <array>
-#include <atomic>
 #include <csignal>
-#include <cstring>
 
 #include "cli/exit.h"
 
@@ -13,8 +9,6 @@ namespace clyoke::cli {
 namespace {
 
 constexpr std::array all_stop_signals = {SIGINT, SIGTERM, SIGHUP};
-
-std::atomic<int> fault_signal = 0;
 
 /// One that the caller ignores, as nohup does, stays ignored.
 const sigset_t& stop_signals() {
@@ -29,16 +23,6 @@ const sigset_t& stop_signals() {
     return heeded;
   }();
   return signals;
-}
-
-void on_fault(int number) {
-  if (gettid() == getpid()) {
-    std::signal(number, SIG_DFL);
-    return;
-  }
-  fault_signal = number;
-  // Returning would fault again. The main thread cleans up and exits.
-  while (true) pause();
 }
 
 }  // namespace
@@ -59,24 +43,6 @@ std::optional<int> stop_signal() {
 
 void exit_if_stopped() {
   if (const auto signal = stop_signal()) exit_now(128 + *signal);
-}
-
-void catch_faults() {
-  for (const int number : {SIGBUS, SIGSEGV, SIGILL}) std::signal(number, on_fault);
-}
-
-std::optional<Error> fault() {
-  if (fault_signal == 0) return std::nullopt;
-  if (fault_signal == SIGBUS)
-    return Error(ErrorKind::input, "an input file shrank while it was being read");
-  return Error(ErrorKind::device, std::string("crashed with SIG") + sigabbrev_np(fault_signal) +
-                                      "; most likely a kernel on the CPU read or wrote outside its "
-                                      "buffers");
-}
-
-Error with_advice(const Error& fault) {
-  if (fault.kind() != ErrorKind::device) return fault;
-  return {fault.kind(), std::string(fault.what()) + ": try `clyoke check`"};
 }
 
 }  // namespace clyoke::cli

@@ -6,6 +6,7 @@
 
 #include "clyoke/document.h"
 #include "clyoke/error.h"
+#include "job/includes.h"
 #include "job/locate.h"
 
 namespace clyoke {
@@ -107,6 +108,20 @@ std::vector<std::filesystem::path> Job::copy(const std::string& name,
 
 bool Job::is_bare() const {
   return spec_->is_bare;
+}
+
+std::vector<std::filesystem::path> Job::files() const {
+  const job::Folder& folder = spec_->folder;
+  if (!folder.is_on_disk()) return {};
+  for (const std::string& source : spec_->sources) {
+    for (const std::string& name : folder.matching(source)) {
+      try {
+        job::expand_sources(folder, {name}, spec_->source_origin);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a run that needs it will say why.
+      }
+    }
+  }
+  return folder.paths_tried();
 }
 
 JobDescription Job::describe() const {

@@ -56,6 +56,9 @@ class Job {
   /// What a bare kernel takes is known only once it is compiled: see Engine::complete.
   bool is_bare() const;
   JobDescription describe() const;
+  /// The files on disk that it is made of: the job file, the sources under any parameters, and what
+  /// they include. Those that it looks for in vain count too.
+  std::vector<std::filesystem::path> files() const;
 
  private:
   friend class Analyzer;

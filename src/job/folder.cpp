@@ -1,9 +1,12 @@
 #include "job/folder.h"
 
+#include <glob.h>
+
 #include <algorithm>
 #include <fstream>
 #include <initializer_list>
 #include <mutex>
+#include <set>
 #include <string_view>
 
 #include "job/messages.h"
@@ -45,6 +48,7 @@ std::optional<std::string> read_from_disk(const std::filesystem::path& path) {
 struct Folder::Remembered {
   std::mutex mutex;
   std::map<std::string, std::string> texts;
+  std::set<std::filesystem::path> tried;
 };
 
 Folder Folder::on_disk(std::filesystem::path path) {
@@ -72,6 +76,7 @@ std::optional<std::string> Folder::read(const std::string& name) const {
   if (remembered_) {
     const std::scoped_lock lock(remembered_->mutex);
     if (remembered_->texts.contains(name)) return remembered_->texts.at(name);
+    remembered_->tried.insert(path_ / name);
     auto text = read_from_disk(path_ / name);
     if (text) remembered_->texts[name] = *text;
     return text;
@@ -113,6 +118,29 @@ std::vector<std::string> Folder::kernel_files() const {
   });
   std::ranges::sort(names);
   return names;
+}
+
+std::vector<std::string> Folder::matching(const std::string& name) const {
+  if (name.find('{') == std::string::npos) return {name};
+  const std::string prefix = name.starts_with('/') ? "" : (path_ / "").string();
+  std::string pattern;
+  for (const char letter : prefix) pattern += letter == '/' ? "/" : std::string{'\\', letter};
+  bool is_placeholder = false;
+  for (const char letter : name) {
+    if (!is_placeholder) pattern += letter == '{' ? '*' : letter;
+    is_placeholder = letter == '{' || (is_placeholder && letter != '}');
+  }
+  glob_t found{};
+  glob(pattern.c_str(), 0, nullptr, &found);
+  Words names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  for (std::string& path : names) path.erase(0, prefix.size());
+  return names;
+}
+
+std::vector<std::filesystem::path> Folder::paths_tried() const {
+  const std::scoped_lock lock(remembered_->mutex);
+  return {remembered_->tried.begin(), remembered_->tried.end()};
 }
 
 }  // namespace clyoke::job

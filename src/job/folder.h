@@ -27,6 +27,12 @@ class Folder {
   /// The .cl files that lie in the folder itself.
   std::vector<std::string> kernel_files() const;
 
+  bool is_on_disk() const { return remembered_ != nullptr; }
+  /// The files on disk that a name with `{placeholders}` could stand for.
+  std::vector<std::string> matching(const std::string& name) const;
+  /// The paths on disk that `read` has tried, found or not.
+  std::vector<std::filesystem::path> paths_tried() const;
+
  private:
   struct Remembered;
 
