@@ -1,6 +1,7 @@
 #include "job/row_condition.h"
 
 #include <array>
+#include <set>
 
 #include "job/messages.h"
 
@@ -11,9 +12,9 @@ RowCondition::RowCondition(const std::string& text, const std::vector<Column>& c
     : text_(text) {
   constexpr std::array<std::byte, 8> zero{};
   Scope scope(&constants);
-  // The first column of a name counts.
-  for (auto column = columns.rbegin(); column != columns.rend(); ++column) {
-    scope.set(column->name, zero.data(), column->type);
+  std::set<std::string_view> named;
+  for (const Column& column : columns) {
+    if (named.insert(column.name).second) scope.set(column.name, zero.data(), column.type);
   }
   try {
     std::vector<Node> nodes = parse_expression(text);

@@ -48,7 +48,8 @@ std::string_view leading_token(std::string_view text) {
   for (char previous = 0; size < text.size(); previous = text[size++]) {
     const char letter = text[size];
     const bool is_sign = (letter == '-' || letter == '+') && (previous == 'e' || previous == 'E');
-    if (!is_name_letter(letter) && !(is_decimal && (letter == '.' || is_sign))) break;
+    const bool continues = is_name_letter(letter) || (is_decimal && (letter == '.' || is_sign));
+    if (!continues) break;
   }
   return text.substr(0, size);
 }
@@ -72,7 +73,7 @@ class Parser {
   }
 
   std::size_t add(const char* begin, Node node) {
-    node.text = {begin, rest_.data()};
+    node.text = {begin, static_cast<std::size_t>(rest_.data() - begin)};
     node.text.remove_suffix(node.text.size() - node.text.find_last_not_of(blanks) - 1);
     nodes_.push_back(std::move(node));
     return nodes_.size() - 1;
