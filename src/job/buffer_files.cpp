@@ -20,6 +20,16 @@ Buffer* first_buffer(Instance& instance, Predicate matches) {
   return found == instance.buffers.end() ? nullptr : &*found;
 }
 
+/// The inputs of numbers that have no file may find their columns in those of `fed`.
+void share_files(Instance& instance, const Buffer& fed) {
+  if (!may_be_column(fed)) return;
+  for (Buffer& other : instance.buffers) {
+    if (!may_be_column(other) || !other.files.empty()) continue;
+    other.files = fed.files;
+    other.borrows_files = true;
+  }
+}
+
 void feed_first_buffer(Instance& instance, const Words& files) {
   Buffer* fed = first_buffer(instance, [](auto& it) { return needs_file(it) && it.files.empty(); });
   if (files.empty()) {
@@ -27,6 +37,7 @@ void feed_first_buffer(Instance& instance, const Words& files) {
         first_buffer(instance, [](auto& it) { return it.role() == Role::input; });
     if (fed != nullptr && (fed == first_input || fed == first_buffer(instance, needs_file))) {
       fed->files = {"-"};
+      share_files(instance, *fed);
     }
     return;
   }
@@ -45,12 +56,7 @@ void feed_first_buffer(Instance& instance, const Words& files) {
             instance.spec->name, files.front());
   }
   for (const std::string& file : files) name_file(*fed, file);
-  if (!may_be_column(*fed) || contains(files, "-")) return;
-  for (Buffer& other : instance.buffers) {
-    if (!may_be_column(other) || !other.files.empty()) continue;
-    other.files = files;
-    other.borrows_files = true;
-  }
+  share_files(instance, *fed);
 }
 
 }  // namespace
@@ -88,7 +94,7 @@ void name_file(Buffer& buffer, const std::string& file) {
 
 void feed_files(Instance& instance, const Words& files) {
   feed_first_buffer(instance, files);
-  Words on_standard_input;
+  const Buffer* reader = nullptr;
   for (Buffer& buffer : instance.buffers) {
     if (buffer.files.empty() && needs_file(buffer)) {
       const bool is_state = buffer.role() == Role::state;
@@ -97,11 +103,13 @@ void feed_files(Instance& instance, const Words& files) {
     }
     const auto& list = buffer.spec->default_list;
     if (buffer.files.empty() && list) buffer.files = {*list};
-    if (contains(buffer.files, "-")) on_standard_input.push_back(buffer.name());
-  }
-  if (on_standard_input.size() > 1) {
-    fail_as(ErrorKind::arguments, "'{}' and '{}' cannot both read standard input",
-            on_standard_input[0], on_standard_input[1]);
+    if (!contains(buffer.files, "-")) continue;
+    if (reader != nullptr &&
+        !(may_be_column(*reader) && may_be_column(buffer) && reader->files == buffer.files)) {
+      fail_as(ErrorKind::arguments, "'{}' and '{}' cannot both read standard input", reader->name(),
+              buffer.name());
+    }
+    reader = &buffer;
   }
 }
 

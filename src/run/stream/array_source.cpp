@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <iterator>
 #include <limits>
+#include <map>
 
 #include "clyoke/error.h"
+#include "io/source/file/input_path.h"
 #include "io/source/store/bytes.h"
 #include "job/buffer_files.h"
 #include "run/prepare/shapes.h"
@@ -213,29 +216,65 @@ void check_same_rows(const job::Buffer& buffer, const io::Shape& row_shape, io::
                   buffer.files[0], fmt::join(row_shape, ", "), fmt::join(others, ", ")));
 }
 
-/// Inputs that have the same files each take their own columns, if the header names them all.
-io::ArrayRequest request_for_input(const LoadedJob& job, const job::Buffer& input,
-                                   const io::ReadContext& context) {
-  const auto columns_of = [](const job::Buffer& buffer) {
-    return buffer.spec->columns.empty() ? std::vector{buffer.name()} : buffer.spec->columns;
-  };
-  io::ArrayRequest own = job.array_request(input);
-  io::ArrayRequest all{own.type, own.format};
-  const job::Buffer* borrower = nullptr;
-  for (const job::Buffer& other : job.instance.buffers) {
-    if (other.role() != job::Role::input || other.files != input.files) continue;
-    std::ranges::copy(columns_of(other), std::back_inserter(all.columns));
-    if (other.borrows_files && borrower == nullptr) borrower = &other;
+using OpenArrays = std::map<const job::Buffer*, io::ArrayInput>;
+
+/// Whether an input that was given no file takes `column`.
+bool borrows(const job::Buffer& input, const io::ArrayRequest& request, const std::string& column) {
+  return input.borrows_files && std::ranges::count(request.columns, column) > 0;
+}
+
+/// Inputs that have the same files each take their own columns. Returns none where each is to read
+/// the whole files, because they were given to each and name no column of theirs.
+OpenArrays open_together(const LoadedJob& job, const std::vector<const job::Buffer*>& inputs,
+                         const io::ReadContext& context) {
+  const std::vector<std::string>& files = inputs.front()->files;
+  std::vector<io::ArrayRequest> requests;
+  std::vector<std::string> columns;
+  for (const job::Buffer* input : inputs) {
+    io::ArrayRequest& request = requests.emplace_back(job.array_request(*input));
+    if (request.columns.empty()) request.columns = {input->name()};
+    std::ranges::copy(request.columns, std::back_inserter(columns));
   }
-  if (all.columns == columns_of(input)) return own;
-  if (io::has_named_columns(input.files.front(), all, context)) {
-    own.columns = columns_of(input);
-  } else if (borrower != nullptr) {
-    job::refuse_for_lack_of_file(
-        *borrower,
-        fmt::format(", or give one CSV file whose header names {}", fmt::join(all.columns, ", ")));
+  OpenArrays arrays;
+  try {
+    for (io::ArrayInput& array : io::open_shared_array(files, requests, context)) {
+      arrays.emplace(inputs[arrays.size()], std::move(array));
+    }
+  } catch (const io::MissingColumns& error) {
+    for (const std::string& column : error.columns) {
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (!borrows(*inputs[i], requests[i], column)) continue;
+        job::refuse_for_lack_of_file(
+            *inputs[i], fmt::format(", or give one CSV file whose header names {} ({})",
+                                    fmt::join(columns, ", "), error.what()));
+      }
+    }
+    const auto is_pipe = [](const std::string& file) {
+      return io::kind_of_input(file) != io::PathKind::ordinary;
+    };
+    if (error.columns != columns || std::ranges::any_of(files, is_pipe)) throw;
   }
-  return own;
+  return arrays;
+}
+
+OpenArrays open_arrays(const LoadedJob& job, const io::ReadContext& context) {
+  std::vector<const job::Buffer*> inputs;
+  for (const job::Buffer& buffer : job.instance.buffers) {
+    if (buffer.role() == job::Role::input && buffer.content == job::Content::numbers) {
+      inputs.push_back(&buffer);
+    }
+  }
+  OpenArrays arrays;
+  for (const job::Buffer* input : inputs) {
+    std::vector<const job::Buffer*> sharing = inputs;
+    std::erase_if(sharing, [&](const job::Buffer* other) { return other->files != input->files; });
+    if (sharing.size() > 1 && sharing.front() == input) {
+      arrays.merge(open_together(job, sharing, context));
+    }
+    if (arrays.contains(input)) continue;
+    arrays[input] = io::open_array(input->files, job.array_request(*input), context);
+  }
+  return arrays;
 }
 
 }  // namespace
@@ -244,15 +283,12 @@ OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
   OpenedSource opened;
   std::vector<Strand> strands;
   io::Shape paired_rows;
+  OpenArrays arrays = open_arrays(job, context);
   for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
     const job::Buffer& buffer = job.instance.buffers[index];
     if (buffer.role() != job::Role::input) continue;
-    io::ArrayInput input;
-    if (buffer.content == job::Content::numbers) {
-      input = io::open_array(buffer.files, request_for_input(job, buffer, context), context);
-    } else {
-      input.store = io::open_bytes(buffer.files, context);
-    }
+    io::ArrayInput& input = arrays[&buffer];
+    if (!input.store) input.store = io::open_bytes(buffer.files, context);
     if (strands.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
 
     if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);

@@ -7,9 +7,8 @@
 
 #include "clyoke/error.h"
 #include "io/source/array/binary_array.h"
+#include "io/source/array/column_store.h"
 #include "io/source/array/text_array.h"
-#include "io/source/array/text_layout.h"
-#include "io/source/file/encoding.h"
 #include "io/source/file/unpack.h"
 #include "io/source/store/bytes.h"
 
@@ -82,7 +81,7 @@ class ArrayFiles {
     const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
     Stream& stream = unpacked ? *unpacked : packed;
     if (is_text_format(format)) {
-      TextArray array(stream, request_, *pool_);
+      TextArray array(stream, request_, order_, *pool_);
       if (array.width() > 0)
         note_rows(array.width() > 1 ? Shape{array.width()} : Shape(), file.name());
       array.spool(writer);
@@ -123,7 +122,16 @@ class ArrayFiles {
   std::optional<Shape> row_shape_;
   std::optional<Shape> stated_shape_;
   std::string shaped_by_;
+  ColumnOrder order_;
 };
+
+std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
+                                       const ReadContext& context) {
+  auto store = std::make_unique<Spool>(std::move(files), std::move(produce), context);
+  store->wait_beyond(0);
+  store->extent();  // Throws if the first row could not be read.
+  return store;
+}
 
 std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
                                             const std::shared_ptr<ArrayFiles>& array,
@@ -134,15 +142,10 @@ std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& path
   }
   InputFiles files = open_files(paths);
   if (auto store = array->read_in_place(files)) return store;
-  auto store = std::make_unique<Spool>(
-      std::move(files),
-      [array](const InputFile& file, Stream& stream, SpoolWriter& writer) {
-        array->spool(file, stream, writer);
-      },
-      context);
-  store->wait_beyond(0);
-  store->extent();  // Throws if the first row could not be read.
-  return store;
+  const auto spool = [array](const InputFile& file, Stream& stream, SpoolWriter& writer) {
+    array->spool(file, stream, writer);
+  };
+  return start_spool(std::move(files), spool, context);
 }
 
 }  // namespace
@@ -157,19 +160,42 @@ ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest&
           .store = std::move(store)};
 }
 
-bool has_named_columns(const std::string& path, const ArrayRequest& request,
-                       const ReadContext& context) {
-  constexpr std::size_t searched_bytes = std::size_t{1} << 20;
-  if (context.loans.contains(path)) return false;
-  const auto file = open_files({path}).front();
-  if (file->is_special() || !file->is_plain()) return false;
-  const ArrayFormat format = format_of_file(*file, request);
-  if (!is_text_format(format)) return false;
-  FileStream packed(file);
-  const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
-  Stream& stream = unpacked ? *unpacked : packed;
-  begin_text(stream);
-  return has_header_with(stream.peek(searched_bytes), request.columns);
+std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
+                                          const std::vector<ArrayRequest>& requests,
+                                          const ReadContext& context) {
+  ArrayRequest all = requests.front();
+  all.columns.clear();
+  std::vector<std::size_t> sizes;
+  for (const ArrayRequest& request : requests) {
+    all.columns.insert(all.columns.end(), request.columns.begin(), request.columns.end());
+    all.column_types.resize(all.columns.size(), request.type);
+    sizes.push_back(request.columns.size() * size_of(request.type));
+  }
+  if (!loans_named(paths, context).empty()) {
+    throw MissingColumns("an input in memory has no header", all.columns);
+  }
+  const auto array =
+      std::make_shared<ArrayFiles>(all, std::numeric_limits<std::uint64_t>::max(), context.pool);
+  const auto spool = [array, all, is_first = true](const InputFile& file, Stream& stream,
+                                                   SpoolWriter& writer) mutable {
+    try {
+      if (!is_text_format(format_of_file(file, all))) {
+        throw MissingColumns(file.name() + ": is not text with a header", all.columns);
+      }
+      array->spool(file, stream, writer);
+      if (!array->row_shape()) throw MissingColumns(file.name() + ": is empty", all.columns);
+    } catch (const MissingColumns& error) {
+      if (is_first) throw;
+      throw Error(error.kind(), error.what());
+    }
+    is_first = false;
+  };
+  std::vector<ArrayInput> inputs;
+  for (auto& store : split_columns(start_spool(open_files(paths), spool, context), sizes)) {
+    const std::size_t width = requests[inputs.size()].columns.size();
+    inputs.push_back({.row_shape = width > 1 ? Shape{width} : Shape(), .store = std::move(store)});
+  }
+  return inputs;
 }
 
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,

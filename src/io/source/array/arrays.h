@@ -24,9 +24,11 @@ struct ArrayInput {
 ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
                       const ReadContext& context);
 
-/// Whether `path` is a text file that can be read again, with all of `request.columns` in a header.
-bool has_named_columns(const std::string& path, const ArrayRequest& request,
-                       const ReadContext& context);
+/// Parses text files once, and gives each request its columns, which every file's header must name.
+/// Throws MissingColumns if the first file's does not.
+std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
+                                          const std::vector<ArrayRequest>& requests,
+                                          const ReadContext& context);
 
 /// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "clyoke/error.h"
 #include "io/array.h"
 
 namespace clyoke::io {
@@ -29,6 +31,14 @@ inline std::optional<FirstRow> first_row_named(std::string_view name) {
   return name.empty() ? std::optional(FirstRow::detect) : std::nullopt;
 }
 
+/// A file has no header with some of the columns that were asked for.
+struct MissingColumns : Error {
+  MissingColumns(const std::string& message, std::vector<std::string> names)
+      : Error(ErrorKind::input, message), columns(std::move(names)) {}
+
+  std::vector<std::string> columns;
+};
+
 /// What a buffer asks of an array file.
 struct ArrayRequest {
   /// Values are converted to this. One that it cannot hold is an error that says where.
@@ -39,6 +49,8 @@ struct ArrayRequest {
   std::vector<std::string> columns;
   EmptyRows empty_rows = EmptyRows::refuse;
   FirstRow first_row = FirstRow::detect;
+  /// Where several buffers share the file, the type of each of `columns`. It then needs a header.
+  std::vector<Scalar> column_types;
 };
 
 }  // namespace clyoke::io

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
+#include <utility>
 
 #include "io/source/file/encoding.h"
 #include "io/source/lines/lines.h"
@@ -34,8 +36,9 @@ std::vector<std::size_t> cut_into_pieces(std::string_view text) {
 
 }  // namespace
 
-TextArray::TextArray(Stream& stream, const ArrayRequest& request, ThreadPool& pool)
-    : stream_(stream), type_(request.type), pool_(pool) {
+TextArray::TextArray(Stream& stream, const ArrayRequest& request, ColumnOrder& order,
+                     ThreadPool& pool)
+    : stream_(stream), empty_rows_(request.empty_rows), pool_(pool) {
   if (stream.starts_with(npy_file_magic)) {
     refuse_input(stream.name(), "is a NumPy file, not text; pass --input-format npy");
   }
@@ -47,10 +50,11 @@ TextArray::TextArray(Stream& stream, const ArrayRequest& request, ThreadPool& po
   std::optional<NumberLayout> layout;
   while (!layout) {
     read_more();
-    layout = find_text_layout(whole_lines(), ended_, request.columns, stream.name());
+    layout = find_text_layout(whole_lines(), ended_, request, stream.name());
   }
   layout_ = std::move(*layout);
-  line_ = layout_.first_line;
+  order.apply(layout_, stream.name());
+  line_ += count_line_ends(whole_lines().substr(0, layout_.start));
   drop(layout_.start);
 }
 
@@ -97,7 +101,7 @@ void TextArray::parse_batch(SpoolWriter& writer) {
   pieces_.resize(std::max(pieces_.size(), count));
   const auto parse = [&](std::size_t index, std::size_t start) {
     const std::size_t bytes = std::max(cuts[index + 1], start) - start;
-    parse_rows(text.substr(start), bytes, layout_, type_, pieces_[index]);
+    parse_rows(text.substr(start), bytes, layout_, pieces_[index]);
   };
   pool_.for_each(count, [&](std::size_t index) { parse(index, cuts[index]); });
 
@@ -106,15 +110,50 @@ void TextArray::parse_batch(SpoolWriter& writer) {
     // The cut fell on a line end within quotes, so the piece was parsed from the wrong place.
     if (done != cuts[index]) parse(index, done);
     const ParsedRows& piece = pieces_[index];
+    append(piece, writer);
     line_ += piece.lines;
     done += piece.bytes;
     if (!piece.problem.empty()) refuse_line(stream_.name(), line_, piece.problem);
     if (piece.has_open_quote && ended_) refuse_line(stream_.name(), line_, "a quote is not closed");
-    writer.append(piece.values);
     writer.publish(writer.written());
     if (piece.has_open_quote) break;
   }
   drop(done);
+}
+
+void TextArray::append(const ParsedRows& piece, SpoolWriter& writer) {
+  std::size_t done = 0;
+  const auto append_until = [&](std::size_t end) {
+    if (end == done) return;
+    settle_empty_rows(writer);
+    writer.append(std::span(piece.values).subspan(done, end - done));
+    done = end;
+  };
+  for (const EmptyRun& run : piece.empty_runs) {
+    append_until(run.offset);
+    if (pending_.rows == 0) pending_.line = line_ + run.line;
+    pending_.rows += run.rows;
+  }
+  append_until(piece.values.size());
+}
+
+void TextArray::settle_empty_rows(SpoolWriter& writer) {
+  const std::uint64_t rows = std::exchange(pending_.rows, 0);
+  if (rows == 0 || empty_rows_ == EmptyRows::skip) return;
+  if (empty_rows_ == EmptyRows::refuse) {
+    refuse_line(stream_.name(), pending_.line,
+                "the empty row could be spacing or missing data; pass --empty-rows skip or "
+                "--empty-rows missing");
+  }
+  std::vector<std::byte> missing(layout_.row_bytes());
+  const TextRow empty = {.cells = std::vector<std::string_view>(layout_.width)};
+  const std::string problem = parse_cells(empty, layout_, missing.data());
+  if (!problem.empty()) refuse_line(stream_.name(), pending_.line, problem);
+  for (std::uint64_t row = 1; row <= rows; ++row) {
+    writer.append(missing);
+    // The spool's window is bounded only while rows are published.
+    if (row % 4096 == 0) writer.publish(writer.written());
+  }
 }
 
 void TextArray::drop(std::size_t bytes) {

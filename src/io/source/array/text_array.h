@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/source/array/column_order.h"
 #include "io/source/array/request.h"
 #include "io/source/array/text_parser.h"
 #include "io/source/store/spool.h"
@@ -15,7 +16,7 @@ namespace clyoke::io {
 class TextArray {
  public:
   /// Reads as far as the first row of numbers.
-  TextArray(Stream& stream, const ArrayRequest& request, ThreadPool& pool);
+  TextArray(Stream& stream, const ArrayRequest& request, ColumnOrder& order, ThreadPool& pool);
 
   /// The values in a row, or 0 if the file has neither rows nor a header that was asked for.
   std::size_t width() const { return layout_.picks.size(); }
@@ -26,10 +27,12 @@ class TextArray {
   void read_more();
   std::string_view whole_lines() const;
   void parse_batch(SpoolWriter& writer);
+  void append(const ParsedRows& piece, SpoolWriter& writer);
+  void settle_empty_rows(SpoolWriter& writer);
   void drop(std::size_t bytes);
 
   Stream& stream_;
-  Scalar type_;
+  EmptyRows empty_rows_;
   ThreadPool& pool_;
   NumberLayout layout_;
   /// Its first `held_` bytes are read and not yet parsed. They start on line `line_`.
@@ -38,6 +41,8 @@ class TextArray {
   std::uint64_t line_ = 1;
   bool ended_ = false;
   bool follows_return_ = false;
+  /// The empty rows since the last row of data. They are passed over unless another follows.
+  EmptyRun pending_;
   std::vector<ParsedRows> pieces_;
 };
 

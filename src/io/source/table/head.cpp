@@ -7,11 +7,9 @@ namespace {
 
 constexpr std::size_t most_head_rows = 1000;
 
-/// Empty rows, and rules such as |---|---|, say nothing about the layout.
+/// Empty rows and rules say nothing about the layout.
 bool says_nothing(const TextRow& row) {
-  return row.text != quoted_empty_cell && std::ranges::all_of(row.cells, [](std::string_view cell) {
-           return cell.empty() || (cell.size() >= 3 && cell.find_first_not_of("-=:+") == cell.npos);
-         });
+  return (row.width == 0 && row.text != quoted_empty_cell) || is_rule(row.text);
 }
 
 /// The separator in a spreadsheet's line such as sep=; or an empty string.
@@ -22,20 +20,26 @@ std::string_view declared_separator(std::string_view text) {
 
 }  // namespace
 
-TextHead::TextHead(std::string_view text) {
+TextHead::TextHead(std::string_view text, bool has_labels) {
   const RowSplitter splitter(any_separator, true);
   TextRow row;
-  for (; !text.empty() && rows.size() < most_head_rows; next_line += row.lines) {
+  for (; !text.empty() && !is_full(); next_line += row.lines) {
     has_open_quote = !splitter.take_row(text, row);
     if (has_open_quote) break;
     if (rows.empty() && !declared_separator(row.text).empty()) {
       separators = declared_separator(row.text);
     } else if (rows.empty() && row.is_comment) {
-      last_comment = {row.text.substr(row.text.find('#') + 1), next_line};
+      comments.push_back({row.text.substr(row.text.find('#') + 1), next_line});
+    } else if (has_labels && row.is_comment && row.text[0] == '#' && !row.text.starts_with("# ")) {
+      rows.push_back({row.text.substr(1), next_line});
     } else if (!says_nothing(row)) {
       rows.push_back({row.text, next_line});
     }
   }
+}
+
+bool TextHead::is_full() const {
+  return rows.size() >= most_head_rows;
 }
 
 std::optional<char> TextHead::find_separator(
@@ -52,6 +56,14 @@ std::optional<char> TextHead::find_separator(
     is_seen |= split.cells.size() > 1;
   }
   return for_one_cell;
+}
+
+bool is_rule(std::string_view line) {
+  if (line.find_first_not_of("-=:+|,; \t") != line.npos) return false;
+  const TextRow row = split_row(line, any_separator);
+  return row.width > 0 && std::ranges::all_of(row.cells, [](std::string_view cell) {
+           return cell.empty() || cell.size() >= 3;
+         });
 }
 
 TextRow split_row(std::string_view text, char separator, bool cuts_comments) {

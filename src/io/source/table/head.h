@@ -21,7 +21,11 @@ struct HeadRow {
 
 /// The first rows of a text file, from which its layout is worked out.
 struct TextHead {
-  explicit TextHead(std::string_view text);
+  /// With `has_labels`, a line such as #fff,1,2 below the first row is a row, without its #.
+  explicit TextHead(std::string_view text, bool has_labels = false);
+
+  /// Whether it has as many rows as are ever looked at.
+  bool is_full() const;
 
   /// The first separator that gives `row` several cells and passes `test`. Failing that, one that
   /// gives a single cell and passes.
@@ -30,14 +34,17 @@ struct TextHead {
 
   /// Without comments and empty rows.
   std::vector<HeadRow> rows;
-  /// The last comment above the rows, without its #.
-  HeadRow last_comment;
+  /// The comments above the rows, without their #.
+  std::vector<HeadRow> comments;
   /// Those still in question. A comma may be part of a number and a space may be padding, so they
   /// come last.
   std::string_view separators = "\t;|, ";
   std::uint64_t next_line = 1;
   bool has_open_quote = false;
 };
+
+/// Whether the line only sets a header off, as |---|---| does.
+bool is_rule(std::string_view line);
 
 TextRow split_row(std::string_view text, char separator, bool cuts_comments = true);
 

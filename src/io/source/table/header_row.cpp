@@ -51,10 +51,21 @@ bool mentions_value(const TextRow& row, bool has_row_above) {
          });
 }
 
+std::size_t unnamed_cells(const TextRow& header) {
+  std::size_t count = 0;
+  while (count < header.width && header.cells[count].empty()) ++count;
+  return count;
+}
+
+bool lacks_label_cell(const TextRow& header, const TextRow& row) {
+  // Where every cell is quoted but the line above is not, that line is no header of R's.
+  return header.width + 1 == row.width && row.text.starts_with('"') &&
+         (header.text.starts_with('"') || !row.text.ends_with('"'));
+}
+
 TextRow split_header(std::string_view text, char separator, const TextRow& first) {
   TextRow header = split_row(text, separator);
-  const bool has_row_name = first.text.starts_with('"') && !first.text.ends_with('"');
-  if (has_row_name && text.starts_with('"') && header.width + 1 == first.width) {
+  if (lacks_label_cell(header, first)) {
     header.cells.insert(header.cells.begin(), "");
     ++header.width;
   }

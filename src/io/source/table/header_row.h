@@ -19,8 +19,13 @@ bool resembles_data(const TextRow& row, std::size_t width);
 /// "about 1.5". A whole number counts only if another row could be the header.
 bool mentions_value(const TextRow& row, bool has_row_above);
 
-/// Splits the row above `first`. R's write.table numbers the rows and gives the numbers no cell in
-/// the header; they get an empty one here, as pandas writes it.
+/// The empty cells before a header's first name. pandas and R put row labels below them.
+std::size_t unnamed_cells(const TextRow& header);
+
+/// R's write.table starts each row with a quoted label, and gives the labels no cell in the header.
+bool lacks_label_cell(const TextRow& header, const TextRow& row);
+
+/// Splits the row above `first`. R's labels get an empty cell, as pandas writes it.
 TextRow split_header(std::string_view text, char separator, const TextRow& first);
 
 /// The cells of `header` that are called `name`, ignoring case and surrounding space.

@@ -1,6 +1,7 @@
 #include "io/source/table/number_text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -84,7 +85,10 @@ std::optional<Marks> find_marks(std::string_view text) {
 
 /// Leaves a mark that has both roles with the one that `style` shows, if it does.
 bool settle(Marks& marks, const NumberStyle& style) {
-  if (marks.decimal == 0 || marks.decimal != marks.thousands) return true;
+  if (marks.decimal == 0 || marks.decimal != marks.thousands) {
+    // A decimal comma that comes as a surprise puts every earlier 1.234 in doubt.
+    return (marks.decimal != ',' && marks.thousands != '.') || style.doubts_points();
+  }
   const bool is_comma = marks.decimal == ',';
   const NumberStyle::Use& own = is_comma ? style.comma : style.point;
   const NumberStyle::Use& other = is_comma ? style.point : style.comma;
@@ -93,7 +97,8 @@ bool settle(Marks& marks, const NumberStyle& style) {
     return true;
   }
   marks.thousands = 0;
-  return !other.as_decimal_mark && !own.between_thousands && (own.as_decimal_mark || !is_comma);
+  const bool is_decimal = own.as_decimal_mark || !(is_comma || style.may_be_continental);
+  return is_decimal && !other.as_decimal_mark && !own.between_thousands;
 }
 
 /// The exact value of a valid unsigned decimal such as 12.50e1, if it is a 64-bit integer.
@@ -167,9 +172,8 @@ NumberStatus parse_plain(std::string_view text, Number& number) {
 
 template <class Number>
 NumberStatus parse_styled(std::string_view cell, const NumberStyle& style, Number& number) {
-  if (!style.comma.as_decimal_mark && parse_whole(cell, number) == std::errc()) {
-    return NumberStatus::parsed;
-  }
+  const bool is_in_doubt = style.doubts_points() && has_three_decimals(cell);
+  if (!is_in_doubt && parse_whole(cell, number) == std::errc()) return NumberStatus::parsed;
   std::string text = plain_spelling(cell);
   std::optional<Marks> marks = find_marks(text);
   if (!marks) return NumberStatus::not_a_number;
@@ -209,7 +213,13 @@ NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scala
 
 bool is_number(std::string_view cell) {
   double number = 0;
-  return parse_styled(cell, {}, number) != NumberStatus::not_a_number;
+  return parse_styled(cell, {.may_be_continental = true}, number) != NumberStatus::not_a_number;
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 11> words = {"",    "NA",   "<NA>", "NaN",  "nan", "n/a",
+                                                      "N/A", "#N/A", "\\N",  "NULL", "null"};
+  return std::ranges::find(words, cell) != words.end();
 }
 
 }  // namespace clyoke::io

@@ -16,9 +16,21 @@ struct NumberStyle {
   };
   Use comma;
   Use point;
+  /// The file is of a kind that often has decimal commas, so a point may set off thousands.
+  bool may_be_continental = false;
 
   void learn_from(std::string_view cell);
+
+  /// Whether 1.234 cannot simply be taken as a decimal.
+  bool doubts_points() const {
+    return comma.as_decimal_mark || (may_be_continental && !point.as_decimal_mark);
+  }
 };
+
+/// A quick test that all numbers such as 1.234 pass, and few others.
+inline bool has_three_decimals(std::string_view cell) {
+  return cell.size() >= 5 && cell[cell.size() - 4] == '.';
+}
 
 enum class NumberStatus : std::uint8_t { parsed, not_a_number, ambiguous, does_not_fit };
 
@@ -29,5 +41,9 @@ NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scala
 
 /// Whether `cell` is a number in any style.
 bool is_number(std::string_view cell);
+
+/// Whether `cell` is empty, or how a common program writes a missing value. Case matters, since Na
+/// is a name.
+bool is_missing(std::string_view cell);
 
 }  // namespace clyoke::io

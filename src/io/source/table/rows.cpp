@@ -49,12 +49,6 @@ std::size_t find_closing_quote(std::string_view text, std::size_t opening) {
   return at;
 }
 
-std::uint64_t count_line_ends(std::string_view text) {
-  std::uint64_t count = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) count += line_end_size(text.substr(at)) == 1;
-  return count;
-}
-
 }  // namespace
 
 RowSplitter::RowSplitter(char separator, bool cuts_comments)
@@ -109,11 +103,17 @@ bool RowSplitter::starts_comment(std::string_view text, std::size_t at) const {
          !starts_with_formula_error(text.substr(at));
 }
 
+std::uint64_t count_line_ends(std::string_view text) {
+  std::uint64_t count = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) count += line_end_size(text.substr(at)) == 1;
+  return count;
+}
+
 bool starts_with_formula_error(std::string_view text) {
   // In English, German and French.
-  constexpr std::array<std::string_view, 13> errors = {
-      "#N/A", "#DIV/0!", "#VALUE!", "#REF!",   "#NUM!",    "#NAME?",  "#NULL!",
-      "#NV",  "#WERT!",  "#ZAHL!",  "#BEZUG!", "#VALEUR!", "#NOMBRE!"};
+  constexpr std::array<std::string_view, 16> errors = {
+      "#N/A",   "#DIV/0!", "#VALUE!", "#REF!",  "#NUM!",  "#NAME?",  "#NULL!",   "#SPILL!",
+      "#CALC!", "#ERROR!", "#NV",     "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#NOMBRE!"};
   return std::ranges::any_of(errors, [&](auto error) { return text.starts_with(error); });
 }
 

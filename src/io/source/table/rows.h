@@ -55,6 +55,8 @@ inline std::size_t line_end_size(std::string_view text) {
   return text.starts_with("\r\n") ? 2 : static_cast<std::size_t>(text.starts_with('\r'));
 }
 
+std::uint64_t count_line_ends(std::string_view text);
+
 /// Whether `text` starts with what a spreadsheet shows for a failed formula, such as #N/A.
 bool starts_with_formula_error(std::string_view text);
 

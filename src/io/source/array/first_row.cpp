@@ -1,0 +1,101 @@
+#include "io/source/array/first_row.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string>
+
+#include "io/array.h"
+#include "io/source/file/unpack.h"
+#include "io/source/table/header_row.h"
+#include "io/source/table/number_text.h"
+
+namespace clyoke::io {
+namespace {
+
+/// Whether the cells from `first` on are 0, 1, 2 and so on.
+bool numbers_the_columns(const TextRow& row, std::size_t first) {
+  for (std::size_t cell = first; cell < row.cells.size(); ++cell) {
+    if (row.cells[cell] != std::to_string(cell - first)) return false;
+  }
+  return true;
+}
+
+std::optional<std::int64_t> as_bare_integer(std::string_view cell) {
+  std::int64_t value = 0;
+  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
+  return error == std::errc() && end == cell.end() ? std::optional(value) : std::nullopt;
+}
+
+/// Whether the values go up from 0 in equal steps, as seq and arange make them.
+bool counts_up(std::span<const TextRow> rows) {
+  std::int64_t next = 0;
+  std::int64_t step = 0;
+  for (const TextRow& row : rows) {
+    for (const std::string_view cell : row.cells) {
+      const auto value = as_bare_integer(cell);
+      if (value && step == 0 && &row != rows.data()) step = next = *value;
+      if (&row == rows.data() && row.width > 1) step = 1;
+      if (value != next || __builtin_add_overflow(next, step, &next)) return false;
+    }
+  }
+  return step == 1 || rows.size() > 2;
+}
+
+/// pandas writes every float with a point or an exponent. So a column that also has bare integers
+/// is not its work, and one that has 2.0 would not have started with a bare integer.
+RowKind kind_by_spelling(std::span<const TextRow> rows) {
+  RowKind kind = RowKind::either;
+  for (std::size_t column = 0; column < rows[0].width; ++column) {
+    bool has_integer = false;
+    bool has_float = false;
+    for (const TextRow& row : rows.subspan(1)) {
+      if (column >= row.width || is_missing(row.cells[column])) continue;
+      const std::string_view cell = row.cells[column];
+      (cell.find_first_not_of("-0123456789") == cell.npos ? has_integer : has_float) = true;
+      const std::size_t last = cell.find_last_not_of('0');
+      if (last != cell.npos && (cell[last] == '.' || cell[last] == ',')) kind = RowKind::header;
+    }
+    if (has_integer && has_float) return RowKind::data;
+  }
+  return kind;
+}
+
+RowKind kind_above_labels(std::span<const TextRow> rows, bool is_whole_sample) {
+  const TextRow& first = rows[0];
+  const std::size_t labels = unnamed_cells(first);
+  if (std::ranges::any_of(std::span(first.cells).first(first.width).subspan(labels), is_missing)) {
+    return RowKind::data;
+  }
+  if (rows.size() == 1) return is_whole_sample ? RowKind::data : RowKind::needs_more_rows;
+  const auto has_margin = [](const TextRow& row) { return row.cells[0].empty(); };
+  if (std::ranges::all_of(rows, has_margin)) return RowKind::data;
+  const auto has_word = [](const TextRow& row) {
+    return !is_missing(row.cells[0]) && !is_number(row.cells[0]);
+  };
+  const bool is_header = numbers_the_columns(first, labels) || std::ranges::any_of(rows, has_word);
+  return is_header ? RowKind::header : RowKind::either;
+}
+
+}  // namespace
+
+RowKind kind_of_first_row(std::span<const TextRow> rows, bool is_whole_sample,
+                          std::string_view file) {
+  const TextRow& first = rows[0];
+  if (first.width == 0) return RowKind::data;
+  if (first.cells[0].empty()) return kind_above_labels(rows, is_whole_sample);
+  if (!numbers_the_columns(first, 0)) return RowKind::data;
+  const RowKind kind = kind_by_spelling(rows);
+  if (kind == RowKind::data) return kind;
+
+  // A column that counts up is also a Series of 1, 2, 3, and pandas' files are named .csv.
+  const std::string extension = extension_of(without_archive_extension(file));
+  const bool may_count = first.width > 1 || (extension != ".csv" && extension != ".tsv");
+  if (may_count && counts_up(rows) && (rows.size() > 2 || is_whole_sample)) return RowKind::data;
+  if (!is_whole_sample) return RowKind::needs_more_rows;
+  // pandas puts no space in its header, unless it is told to.
+  const bool has_spaces = first.text.find(' ') != std::string_view::npos;
+  return rows.size() == 1 || (has_spaces && kind == RowKind::either) ? RowKind::data : kind;
+}
+
+}  // namespace clyoke::io
