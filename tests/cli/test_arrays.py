@@ -61,12 +61,32 @@ def test_the_format_option_overrides_the_name(clyoke):
     "content",
     [
         "1,2\n3,-4",
-        '\ufeffSales by year\r\n\r\n"north";"south"\r\n"1";"2"\r\n;\r\n3;-4\r\n\r\n',
+        '\ufeffSales by year\r\n\r\n"north";"south"\r\n"1";"2"\r\n\r\n3;-4\r\n;\r\n',
         "# from a script\n  1   2.0\n  3  -4e0\n",
     ],
 )
 def test_text_as_people_save_it(clyoke, content):
     assert clyoke.run(*COPY, clyoke.write("x.csv", content)) == b"1\t2\n3\t-4\n"
+
+
+def test_empty_rows_are_settled_by_an_option(clyoke):
+    scale = [SCALE, "factor=2", clyoke.write("x.csv", "v\n1\n\nNA\n3\n")]
+    assert "x.csv, line 3: the empty row" in clyoke.error(*scale)
+    assert clyoke.run(*scale, "--empty-rows", "skip") == b"2\nnan\n6\n"
+    assert clyoke.run(*scale, "--empty-rows", "missing") == b"2\nnan\nnan\n6\n"
+    assert "skip or missing" in clyoke.error(*scale, "--empty-rows", "keep")
+
+
+def test_a_first_row_is_settled_for_inputs_and_for_tables_in_doubt(clyoke):
+    clyoke.write("pandas.csv", "0,1\n1,2\n3,4\n")
+    clyoke.write("swap.csv", "0,2\n1,0\n")
+    assert "--first-row" in clyoke.error("gemm", "swap.csv", "b=pandas.csv")
+    header = ["gemm", "pandas.csv", "--first-row", "header"]
+    assert clyoke.run(*header, "b=pandas.csv") == b"7\t10\n15\t22\n"
+    assert clyoke.run(*header, "b=swap.csv") == b"2\t2\n4\t6\n"
+    data = clyoke.run("gemm", "pandas.csv", "b=swap.csv", "--first-row", "data")
+    assert data == b"1\t0\n2\t2\n4\t6\n"
+    assert "header or data" in clyoke.error(*COPY, "swap.csv", "--first-row", "title")
 
 
 def test_integers_keep_all_64_bits(clyoke):

@@ -40,7 +40,26 @@ def test_a_forgotten_input_does_not_get_the_values_of_another(clyoke, rows):
     for files in ("flat.csv", "other.csv", "a.npy", "a.npy a.npy"):
         message = clyoke.error("both.cl", *files.split())
         assert "b=FILE, or give one CSV file whose header names a, b" in message
-    assert "the input 'b' has no file" in clyoke.error("both.cl", "-", stdin=TABLE.encode())
+    assert "the input 'b' has no file" in clyoke.error("both.cl", stdin=b"1\n2\n")
+    assert "no header" in clyoke.error("both.cl", "a=-", "b=-", stdin=b"1\n2\n")
+
+
+def test_the_error_names_the_column_that_is_missing(clyoke, rows):
+    clyoke.write("no_a.csv", "b,c\n1,2\n")
+    for words in ("no_a.csv", "t.csv no_a.csv", "a=no_a.csv b=no_a.csv"):
+        message = clyoke.error("both.cl", *words.split())
+        assert "no_a.csv, line 1: the header 'b,c' has no column named 'a'" in message
+    np.save(clyoke.folder / "a.npy", [1, 2])
+    assert "a.npy: is not text with a header" in clyoke.error("both.cl", "t.csv", "a.npy")
+
+
+@pytest.mark.parametrize("words", ["", "-", "a=- b=-", "/dev/stdin"])
+def test_a_pipe_feeds_several_inputs(clyoke, words):
+    clyoke.write("both.cl", KERNEL.replace("const int* b", "const short* b"))
+    a, b = np.random.default_rng(1).integers(-999, 999, (2, 30_000))
+    table = "b,note,a\n" + "".join(f"{y},x,{x}\n" for x, y in zip(a, b, strict=True))
+    clyoke.run("both.cl", *words.split(), "-o", "y.npy", "--chunk", 7001, stdin=table.encode())
+    assert np.array_equal(np.load(clyoke.folder / "y.npy"), np.stack([a + b, a - b], axis=1))
 
 
 def test_a_job_file_names_columns(clyoke, rows):

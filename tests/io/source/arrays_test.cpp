@@ -5,26 +5,13 @@
 #include <numeric>
 
 #include "io/source/array/inline_list.h"
-#include "io/source/reading.h"
+#include "io/source/array_files.h"
 
 namespace clyoke::io {
 namespace {
 
 using namespace std::string_literals;
-using test::read_context;
-using Doubles = std::vector<double>;
-
-template <class Value>
-std::string bytes_of(const std::vector<Value>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
-}
-
-template <class Value>
-std::vector<Value> values_of(const Array& array) {
-  const auto* const values = reinterpret_cast<const Value*>(array.bytes.data());
-  const std::size_t count = array.bytes.size() / sizeof(Value);
-  return {values, values + count};
-}
+using namespace test::arrays;
 
 std::string npy_file(const std::string& descr, const std::string& shape, const std::string& data,
                      const std::string& fortran = "False", char version = 1) {
@@ -32,17 +19,6 @@ std::string npy_file(const std::string& descr, const std::string& shape, const s
       "{'descr': " + descr + ", 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
   return "\x93NUMPY"s + version + '\0' + static_cast<char>(header.size()) +
          std::string(version == 1 ? 1 : 3, '\0') + header + data;
-}
-
-Array load_file(const std::string& name, std::string_view bytes,
-                const ArrayRequest& request = {Scalar::f64}) {
-  const test::TempFolder folder;
-  return read_array(folder.write(name, bytes), request, 1 << 30, read_context());
-}
-
-Doubles doubles_in(const std::string& name, std::string_view bytes,
-                   const std::vector<std::string>& columns = {}) {
-  return values_of<double>(load_file(name, bytes, {Scalar::f64, {}, columns}));
 }
 
 }  // namespace
@@ -147,104 +123,6 @@ TEST_CASE("damaged and mislabelled binary files are refused") {
   CHECK_REFUSED(load_file("a.txt", bytes_of<float>({1, 2})), "holds binary data");
   CHECK_REFUSED(load_file("a.f32", "\0\0\0\0\0"s), "not a whole number of 4-byte values");
   CHECK_REFUSED(load_file("a.dat", "1\n"), "--input-format");
-}
-
-TEST_CASE("text gives the same numbers however it was saved") {
-  for (const std::string text : {
-           "1.5,-2\n3,4000\n",
-           "\xef\xbb\xbfx;y\r\n1,5;-2\r\n3;4000",
-           "sep=|\r1.5|-2|\r\r+3|4e3|\r",
-           "Results, 2024 edition, final\n\n\"x\",\"y\n(m)\"\n\"1.5\",\"-2\"\n,\n3, 4000 # top\n",
-           "# note\n  1.5 \t -2\n# more\n  3   4000.0  \n",
-           "1.5\t-2\n3 4000\n",
-           "x,y\n-,m\n\uff11\uff0e\uff15,-2\n3,4000\n",
-           "1,5 -2\n3 4000\n",
-           "Samples;2\nx;y\n1,5;\u22122\n3;4.000,0\n",
-           "\"1,5\",-2\n3,4\u00a0000\n",
-           "1.5\t-2\n3\t4,000.00\n",
-           "| x | y |\n|---|---|\n| 1.5 | -2 |\n| 3 | 0xfa0 |\n",
-           ",Title,,\n,x,,y\n,1.5,,-2\n,3,,4000\n",
-       }) {
-    INFO(text);
-    CHECK(doubles_in("a.csv", text) == Doubles{1.5, -2, 3, 4000});
-    CHECK(load_file("a.txt.gz", test::pack(text, ".gz")).shape == Shape{2, 2});
-  }
-  CHECK(load_file("a.csv", "").shape == Shape{0});
-  CHECK(doubles_in("a.csv", "1,234\n5,678\n") == Doubles{1, 234, 5, 678});
-  CHECK(doubles_in("a.csv", "1,234;0,5\n") == Doubles{1.234, 0.5});
-  CHECK(doubles_in("a.csv", "x1\n-Inf\n1e-999\n") == Doubles{-HUGE_VAL, 0});
-  CHECK(std::isnan(doubles_in("a.csv", "NaN\n1\n").at(0)));
-  CHECK(values_of<std::uint64_t>(load_file(
-            "a.csv", "18446744073709551615 9007199254740993.0 1e3 250e-1 -0", {Scalar::u64})) ==
-        std::vector<std::uint64_t>{UINT64_MAX, 9007199254740993, 1000, 25, 0});
-}
-
-TEST_CASE("columns are picked by name") {
-  for (const std::string text : {
-           "x and y by town\nname, Y ,x\n\"a, \"\"b\"\"\n c\",2,1\n# skipped\nd #4,4,3,\n",
-           "y;note;X\n2;;1\n4;n/a;3\n",
-           "# y x\n2,1\n4,3\n",
-           ",y,x\n0,2,1\n1,4,3\n",
-           "1 2\n3 4\n",
-       }) {
-    INFO(text);
-    CHECK(doubles_in("a.csv", text, {"x", "y"}) == Doubles{1, 2, 3, 4});
-  }
-  CHECK(doubles_in("a.csv", "x\n1,5\n2\n", {"x"}) == Doubles{1.5, 2});
-  CHECK(load_file("a.csv", "x,y\n", {Scalar::f32, {}, {"x", "y"}}).shape == Shape{0, 2});
-  CHECK_REFUSED(doubles_in("a.csv", "x,z\n1,2\n", {"x", "y"}), "no column named 'y'");
-  CHECK_REFUSED(doubles_in("a.csv", "id,x,z\na,1,2\n", {"x", "y"}), "no column named 'y'");
-  CHECK_REFUSED(doubles_in("a.csv", "x,y,x\n1,2,3\n", {"x", "y"}), "more than one");
-  CHECK_REFUSED(doubles_in("a.csv", "1,2,3\n", {"x", "y"}), "3 values and no header");
-  CHECK_REFUSED(doubles_in("a.csv", "id,x\n#1,5\n", {"x"}), "line 2: the line could be a comment");
-}
-
-TEST_CASE("broken or ambiguous text is refused with its line") {
-  const std::vector<std::pair<std::string, std::string>> cases = {
-      {"1,2\r\n\r\n3\r\n", "a.csv, line 3: the row has 1 cell"},
-      {"1\n2,5\n", "line 2: the row has 2 cells"},
-      {"1,,3\n", "line 1: column 2 is empty"},
-      {"a,b\n1,\n", "line 2: column 2 is empty"},
-      {"1;2\n1,234;5\n", "line 2: '1,234' in column 1 is ambiguous"},
-      {"1,5;1.234\n", "line 1: '1.234' in column 2 is ambiguous"},
-      {"price\n1,5\n2,5\n", "line 2: '1,5' could be one number or several"},
-      {"1,2x\n3,4\n", "line 1: '2x' is not a number"},
-      {"x\n1.5.\n2\n", "line 2: '1.5.' is not a number"},
-      {"x\nabout 15\n2\n", "line 2: 'about 15' is not a number"},
-      {"x\n\"\"\n2\n", "line 2: '\"\"' is not a number"},
-      {"1\n\"\"\n2\n", "line 2: column 1 is empty"},
-      {"\t2\n3\t4\n", "line 1: column 1 is empty"},
-      {"N/A\n2\n", "line 1: 'N/A' is not a number"},
-      {"1\n#DIV/0!\n", "line 2: '#DIV/0!'"},
-      {"a,1\nb,2\n", "line 1: 'a' is not a number; every column must hold numbers"},
-      {",a,b\n0,1.5,2\n1,3,4\n", "line 2: the first column has no name"},
-      {"\"x\"\n\"1\" 1.5\n\"2\" 3\n", "line 2: the first column has no name"},
-      {"hello\n", "line 1: 'hello' is not a row of numbers"},
-      {"1\n\"2\n3\n", "line 2: a quote is not closed"},
-      {"1\n1e999\n", "line 2: '1e999' in column 1 does not fit the type double"}};
-  for (const auto& item : cases) CHECK_REFUSED(load_file("a.csv", item.first), item.second);
-  for (const std::string text : {"256", "-1", "1.5", "nan", "1e30", "1.00000000000000000001"}) {
-    CHECK_REFUSED(load_file("a.csv", text, {Scalar::u8}), "does not fit the type uchar");
-  }
-}
-
-TEST_CASE("large text keeps its order and line numbers, with line ends inside quotes") {
-  std::string text = "note,x\n";
-  Doubles expected(40'000);
-  std::iota(expected.begin(), expected.end(), 0);
-  for (const double value : expected)
-    text += "\"a\nb,1\nc,2\nd\"," + std::to_string(value) + "\r\n";
-  CHECK(doubles_in("a.csv", text, {"x"}) == expected);
-  CHECK_REFUSED(doubles_in("a.csv", text + "e,f\n", {"x"}), "line 160002: 'f'");
-}
-
-TEST_CASE("a slow pipe's rows are ready as they arrive") {
-  test::InputPipe pipe;
-  pipe.send("1,2\r");
-  const ArrayInput input = open_array({pipe.path()}, {}, read_context());
-  CHECK(test::read_range(*input.store, 0, 8) == bytes_of<float>({1, 2}));
-  pipe.send("\n3\r\n");
-  CHECK_REFUSED(test::read_to_end(*input.store), "line 2: the row has 1 cell");
 }
 
 TEST_CASE("inline lists") {

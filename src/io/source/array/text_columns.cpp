@@ -29,6 +29,8 @@ TextRow split_comment(const TextHead& head, std::string_view text, const NumberL
 
 std::optional<Header> header_in_comments(const TextHead& head, const NumberLayout& layout,
                                          const std::vector<std::string>& columns) {
+  // A single column has no order to get wrong.
+  if (layout.width == 1 && columns.empty()) return std::nullopt;
   std::optional<Header> found;
   for (const HeadRow& comment : head.comments) {
     TextRow row = split_comment(head, comment.text, layout);
@@ -72,7 +74,8 @@ void pick_by_header(const Header& header, std::span<const TextRow> samples,
   const std::size_t labels = layout.has_header ? unnamed_cells(header.row) : 0;
   layout.has_other_columns = labels > 0;
   for (std::size_t cell = labels; cell < layout.width; ++cell) {
-    if (header.row.cells[cell].empty() && !has_values_in(samples, cell)) continue;
+    const bool is_unnamed = layout.width > 1 && header.row.cells[cell].empty();
+    if (is_unnamed && !has_values_in(samples, cell)) continue;
     layout.picks.push_back(cell);
     layout.names.emplace_back(header.row.cells[cell]);
   }

@@ -206,9 +206,12 @@ class LayoutFinder {
   RowKind kind_of_first(std::size_t index) {
     if (request_.first_row == FirstRow::data) return RowKind::data;
     if (request_.first_row == FirstRow::header) return RowKind::header;
-    if (header_in_comments(head_, layout_, columns_)) return RowKind::data;
     const RowKind kind = kind_of_first_row(samples_, is_whole_file_ || head_.is_full(), name_);
-    if (kind == RowKind::header) layout_.numeric_header = rows_[index].text;
+    if (kind == RowKind::header) {
+      layout_.numeric_header = rows_[index].text;
+      return kind;
+    }
+    if (header_in_comments(head_, layout_, columns_)) return RowKind::data;
     if (kind != RowKind::either) return kind;
     if (asks_for_header()) return RowKind::header;
     refuse_line(name_, rows_[index].line,
