@@ -138,7 +138,10 @@ TEST_CASE("broken or ambiguous text is refused with its line") {
       {"hello\n", "line 1: 'hello' is not a row of numbers"},
       {"1\n\"2\n3\n", "line 2: a quote is not closed"},
       {"1\n1e999\n", "line 2: '1e999' in column 1 does not fit the type double"}};
-  for (const auto& item : cases) CHECK_REFUSED(load_file("a.csv", item.first), item.second);
+  for (const auto& item : cases) {
+    INFO(item.first);
+    CHECK_REFUSED(load_file("a.csv", item.first), item.second);
+  }
   for (const std::string text : {"256", "-1", "1.5", "nan", "1e30", "1.00000000000000000001"}) {
     CHECK_REFUSED(load_file("a.csv", text, {Scalar::u8}), "does not fit the type uchar");
   }
