@@ -249,8 +249,9 @@ TEST_CASE("a first row of numbers is a header where its spelling shows it") {
               {"# a,b\n0,1\n5,7\n", "0 1; 5 7"},
               {"0\n", "0"}});
   CHECK(rows_in("0\n1\n2\n", {}, "a.txt") == "0; 1; 2");
-  CHECK(rows_in("0\n5\n10\n", {}, "a.txt") == "0; 5; 10");
-  CHECK_REFUSED(rows_in("0\n5\n7\n", {}, "a.txt"), "--first-row");
+  CHECK(rows_in("0\n5\n0\n", {}, "a.txt") == "0; 5; 0");
+  CHECK(rows_in("0,1\n#2,3\n2,3\n") == "0 1; 2 3");
+  CHECK_REFUSED(rows_in("0\n1.5\n", {}, "a.txt"), "--first-row");
   const std::vector<std::array<std::string, 3>> cases = {{"0\n1.5\n", "0; 1.5", "1.5"},
                                                          {"0\n1\n2\n", "0; 1; 2", "1; 2"},
                                                          {"0,1\n1,2\n", "0 1; 1 2", "1 2"},

@@ -1,8 +1,6 @@
 #include "io/source/array/first_row.h"
 
 #include <algorithm>
-#include <charconv>
-#include <optional>
 #include <string>
 
 #include "io/array.h"
@@ -21,25 +19,17 @@ bool numbers_the_columns(const TextRow& row, std::size_t first) {
   return true;
 }
 
-std::optional<std::int64_t> as_bare_integer(std::string_view cell) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), value);
-  return error == std::errc() && end == cell.end() ? std::optional(value) : std::nullopt;
+bool is_bare_integer(std::string_view cell) {
+  return !cell.empty() && cell.find_first_not_of("-0123456789") == cell.npos;
 }
 
-/// Whether the values go up from 0 in equal steps, as seq and arange make them.
-bool counts_up(std::span<const TextRow> rows) {
-  std::int64_t next = 0;
-  std::int64_t step = 0;
-  for (const TextRow& row : rows) {
-    for (const std::string_view cell : row.cells) {
-      const auto value = as_bare_integer(cell);
-      if (value && step == 0 && &row != rows.data()) step = next = *value;
-      if (&row == rows.data() && row.width > 1) step = 1;
-      if (value != next || __builtin_add_overflow(next, step, &next)) return false;
-    }
-  }
-  return step == 1 || rows.size() > 2;
+/// Whether the rows go on counting where the first ends, as numpy.arange makes them.
+bool counts_on(std::span<const TextRow> rows) {
+  std::size_t next = 0;
+  return std::ranges::all_of(rows, [&](const TextRow& row) {
+    return std::ranges::all_of(
+        row.cells, [&](std::string_view cell) { return cell == std::to_string(next++); });
+  });
 }
 
 /// pandas writes every float with a point or an exponent. So a column that also has bare integers
@@ -51,8 +41,10 @@ RowKind kind_by_spelling(std::span<const TextRow> rows) {
     bool has_float = false;
     for (const TextRow& row : rows.subspan(1)) {
       if (column >= row.width || is_missing(row.cells[column])) continue;
+      // Joined files repeat their header.
+      if (kind == RowKind::header && row.text == rows[0].text) continue;
       const std::string_view cell = row.cells[column];
-      (cell.find_first_not_of("-0123456789") == cell.npos ? has_integer : has_float) = true;
+      (is_bare_integer(cell) ? has_integer : has_float) = true;
       const std::size_t last = cell.find_last_not_of('0');
       if (last != cell.npos && (cell[last] == '.' || cell[last] == ',')) kind = RowKind::header;
     }
@@ -88,10 +80,14 @@ RowKind kind_of_first_row(std::span<const TextRow> rows, bool is_whole_sample,
   const RowKind kind = kind_by_spelling(rows);
   if (kind == RowKind::data) return kind;
 
-  // A column that counts up is also a Series of 1, 2, 3, and pandas' files are named .csv.
-  const std::string extension = extension_of(without_archive_extension(file));
-  const bool may_count = first.width > 1 || (extension != ".csv" && extension != ".tsv");
-  if (may_count && counts_up(rows) && (rows.size() > 2 || is_whole_sample)) return RowKind::data;
+  if (first.width == 1 && rows.size() > 1 && is_bare_integer(rows[1].cells[0])) {
+    // Counts and indices often start with 0, and only the name tells them from pandas' work.
+    const std::string extension = extension_of(without_archive_extension(file));
+    if (extension != ".csv" && extension != ".tsv") return RowKind::data;
+  }
+  if (first.width > 1 && counts_on(rows) && (rows.size() > 2 || is_whole_sample)) {
+    return RowKind::data;
+  }
   if (!is_whole_sample) return RowKind::needs_more_rows;
   // pandas puts no space in its header, unless it is told to.
   const bool has_spaces = first.text.find(' ') != std::string_view::npos;

@@ -87,10 +87,11 @@ std::string describe_cell(std::string_view cell, std::size_t index, NumberStatus
 /// Below a header, a line that starts with # and has a cell for each column is not passed over.
 /// Returns what is wrong with it. If it is a row whose first cell is text, `row` gets its cells.
 std::string check_comment(TextRow& row, const NumberLayout& layout) {
-  const std::string_view text = row.text.substr(row.text.find('#') + 1);
+  std::string_view text = row.text.substr(row.text.find('#'));
+  while (text.starts_with('#')) text.remove_prefix(1);
   TextRow full = split_row(text, layout.separator, false);
   if (full.width > layout.width || full.cells.size() < layout.width) return "";
-  const bool has_space = text.empty() || text.starts_with(' ');
+  const bool has_space = text.starts_with(' ') || row.text == "#";
   // Any remark has the cells of a row if there is one column, or if spaces separate them.
   if (has_space && (layout.width == 1 || layout.separator == blank_separator) &&
       !is_number(full.cells[layout.picks[0]])) {

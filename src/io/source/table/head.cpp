@@ -1,6 +1,7 @@
 #include "io/source/table/head.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace clyoke::io {
 namespace {
@@ -10,6 +11,11 @@ constexpr std::size_t most_head_rows = 1000;
 /// Empty rows and rules say nothing about the layout.
 bool says_nothing(const TextRow& row) {
   return (row.width == 0 && row.text != quoted_empty_cell) || is_rule(row.text);
+}
+
+bool starts_with_hash_label(const TextRow& row) {
+  return row.is_comment && row.text.size() > 1 && row.text[0] == '#' &&
+         std::isalnum(static_cast<unsigned char>(row.text[1])) != 0;
 }
 
 /// The separator in a spreadsheet's line such as sep=; or an empty string.
@@ -23,6 +29,7 @@ std::string_view declared_separator(std::string_view text) {
 TextHead::TextHead(std::string_view text, bool has_labels) {
   const RowSplitter splitter(any_separator, true);
   TextRow row;
+  bool is_below_unnamed_column = false;
   for (; !text.empty() && !is_full(); next_line += row.lines) {
     has_open_quote = !splitter.take_row(text, row);
     if (has_open_quote) break;
@@ -30,9 +37,11 @@ TextHead::TextHead(std::string_view text, bool has_labels) {
       separators = declared_separator(row.text);
     } else if (rows.empty() && row.is_comment) {
       comments.push_back({row.text.substr(row.text.find('#') + 1), next_line});
-    } else if (has_labels && row.is_comment && row.text[0] == '#' && !row.text.starts_with("# ")) {
+    } else if (has_labels && is_below_unnamed_column && starts_with_hash_label(row)) {
       rows.push_back({row.text.substr(1), next_line});
     } else if (!says_nothing(row)) {
+      is_below_unnamed_column |=
+          row.text.starts_with("\"\"") || row.text.find_first_of(",;\t") == 0;
       rows.push_back({row.text, next_line});
     }
   }

@@ -21,7 +21,7 @@ struct HeadRow {
 
 /// The first rows of a text file, from which its layout is worked out.
 struct TextHead {
-  /// With `has_labels`, a line such as #fff,1,2 below the first row is a row, without its #.
+  /// With `has_labels`, a line such as #fff,1,2 below an unnamed column is a row, less its #.
   explicit TextHead(std::string_view text, bool has_labels = false);
 
   /// Whether it has as many rows as are ever looked at.
