@@ -196,8 +196,8 @@ def test_a_kernel_that_overflows_its_stack_is_reported_with_its_line(clyoke):
     clyoke.write(
         "deep.cl",
         """kernel void deep(global const int* x, global int* y) {
-             volatile int work[30000000];
-             for (int i = 29999999; i >= *x; i--) work[i] = i;
+             volatile int work[600000000];  // More than the largest stack, 2 GiB.
+             for (int i = *x; i < 600000000; i++) work[i] = i;
              *y = work[*x];
            }""",
     )

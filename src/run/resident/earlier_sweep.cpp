@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <optional>
 #include <set>
 #include <string>
@@ -62,6 +63,11 @@ std::vector<fs::path> results_in(const fs::path& folder) {
   return results;
 }
 
+bool lists_members(const fs::path& file) {
+  std::string heading;
+  return fs::is_regular_file(file) && std::ifstream(file) >> heading && heading == "member";
+}
+
 /// A member's first checkpoint may come before the sweep's, and relies on its snapshots.
 bool has_journal(const fs::path& folder) {
   std::error_code is_no_folder;
@@ -81,7 +87,7 @@ EarlierSweep::EarlierSweep(const Members& members, const RunOptions& options, bo
   const Sweep& sweep = members.sweep();
   const fs::path list = sweep.list_path();
   const std::set<fs::path> names = files_of_a_member(members.spec(), options);
-  if (fs::is_regular_file(list)) replaced_.push_back(list);
+  if (lists_members(list)) replaced_.push_back(list);
   std::error_code is_unreadable;
   for (const fs::path& folder : fs::directory_iterator(list.parent_path(), is_unreadable)) {
     const auto number = as_whole_number(folder.filename().string());
