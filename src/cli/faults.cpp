@@ -85,20 +85,18 @@ void* run_with_signal_stack(void* pointer) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are
-// reserved.
 extern "C" [[gnu::visibility("default")]] int pthread_create(pthread_t* thread,
-                                                             const pthread_attr_t* attributes,
+                                                             const pthread_attr_t* attr,
                                                              void* (*routine)(void*),
-                                                             void* argument) noexcept {
+                                                             void* arg) noexcept {
   static const auto create =
       reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   // Not zeroed, so that its pages cost nothing until a signal comes.
   auto* const start = new (std::nothrow) ThreadStart;
   if (start == nullptr) return EAGAIN;
   start->routine = routine;
-  start->argument = argument;
-  const int status = create(thread, attributes, run_with_signal_stack, start);
+  start->argument = arg;
+  const int status = create(thread, attr, run_with_signal_stack, start);
   if (status != 0) delete start;
   return status;
 }

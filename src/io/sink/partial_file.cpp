@@ -198,7 +198,7 @@ void PartialFile::publish() {
   const bool exists = stat(target_.c_str(), &old) == 0;
   const bool can_pass_for_it = copy_attributes(exists ? target_ : earlier, file_.get());
   const bool is_beside = path().parent_path() == target_.parent_path();
-  if (exists && !(is_beside && can_pass_for_it && old.st_nlink == 1)) {
+  if (exists && (!is_beside || !can_pass_for_it || old.st_nlink > 1)) {
     copy_into_target();
   } else if (rename(path().c_str(), target_.c_str()) != 0) {
     // A mount point cannot be renamed over.
