@@ -17,6 +17,7 @@ from table import HEAD, Row
 PARTS = [
     "nearest",
     "together",
+    "selection",
     "stream",
     "gemm",
     "fiber_tissue",

@@ -87,14 +87,6 @@ def tally(name: str, outcomes: list[bool]) -> Row:
     return Row(name, f"{sum(outcomes)} of {len(outcomes)}", "all", all(outcomes))
 
 
-def against_best(name: str, seconds: dict[str, float]) -> Row:
-    """The default choice of devices beside the quickest single one."""
-    best = min((device for device in seconds if device != "default"), key=lambda d: seconds[d])
-    row = speed(name, seconds["default"], SECONDS, Rival(f"the {best} alone", seconds[best]))
-    is_met = seconds["default"] <= max(1.03 * seconds[best], seconds[best] + 0.03)
-    return Row(name, row.measured, "at most 3% or 30 ms more", is_met, row.peer)
-
-
 def growth(name: str, small_bytes: int, large_bytes: int) -> Row:
     measured = f"{small_bytes / 2**20:.0f} and {large_bytes / 2**20:.0f} MiB"
     is_met = large_bytes <= min(1.1 * small_bytes, 2**30)

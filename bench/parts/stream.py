@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from array_peers import AFTER, BEFORE, KEY, LIBRARIES, host_rate, peer_process
 from harness import CORES, Bench, Timed, at_once, on, seconds_of
-from table import BYTES, Rival, Row, against_best, growth, speed, tally
+from table import BYTES, Rival, Row, growth, speed, tally
 
 SETTINGS = {"xor": [f"key={KEY}"], "window-sum": [f"before={BEFORE}", f"after={AFTER}"]}
 BLOCK = np.random.default_rng(0).random(2**19)
@@ -94,14 +94,6 @@ def on_device(series: Series, device: str, peer: Executor) -> Iterator[Row]:
     )
 
 
-def default_devices(series: Series) -> Row:
-    def seconds(device: str) -> float:
-        return series.run("xor", device).seconds
-
-    rivals = {device: partial(seconds, device) for device in series.bench.choices}
-    return against_best("xor, default", series.bench.medians(rivals))
-
-
 def file_to_file(series: Series) -> Row:
     once, copy = replace(series, copies=1), series.path.with_name("copy")
 
@@ -142,8 +134,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     with peer_process() as peer:
         for device in bench.devices:
             yield from on_device(series, device, peer)
-    if "default" in bench.choices:
-        yield default_devices(series)
     yield file_to_file(series)
     yield memory(series)
     # Last, since its arrays would count towards the peak memory of later runs.

@@ -5,18 +5,7 @@ from functools import partial
 
 from harness import BENCH, Bench, Timed, at_once, on
 from logs import USUAL_LINES, Logs
-from table import LINES, Rival, Row, against_best, speed
-
-
-def sizes(logs: Logs) -> Iterator[Row]:
-    singles = ["gpu", "cpu"]
-    for count in [1000, 30_000, 100_000, 1_000_000, USUAL_LINES["gpu"]]:
-        rivals = {device: partial(logs.seconds, count, device) for device in ["default", *singles]}
-        seconds = logs.bench.medians(rivals)
-        yield against_best(f"nearest, default, {count:,} lines", seconds)
-        # A CPU that is this far behind only falls further behind.
-        if "cpu" in singles and seconds["cpu"] > 1.5 * seconds["gpu"]:
-            singles.remove("cpu")
+from table import LINES, Rival, Row, speed
 
 
 def sum_of_rates(
@@ -44,7 +33,6 @@ def measure(bench: Bench) -> Iterator[Row]:
 
     logs.repeated(100_000)
     at_once(partial(job, 100_000, d) for job in (logs.nearest, serial) for d in bench.devices)
-    yield from sizes(logs)
     yield sum_of_rates(bench, "nearest", logs.nearest, USUAL_LINES)
     counts = {"gpu": 500_000, "cpu": 200_000, "default": 2_000_000}
     yield sum_of_rates(bench, "a serial kernel", serial, counts)

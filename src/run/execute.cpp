@@ -38,13 +38,14 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
 
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
                                            const std::string& kernel, Resources& resources,
-                                           const io::Interrupt& interrupt) {
+                                           const io::Interrupt& interrupt,
+                                           const DeviceSelector* selector) {
   if (!outline->is_bare || !outline->run.empty()) return outline;
   const std::string key = fmt::format("{} {}", fmt::ptr(outline.get()), kernel);
   if (auto kept = resources.completed_kernels().find(key)) return kept;
   // The outline is kept too, so that no other can take its address.
   const auto both = std::make_shared<std::pair<job::Spec, std::shared_ptr<const job::Spec>>>(
-      complete_bare_kernel(outline, kernel, resources, interrupt), outline);
+      complete_bare_kernel(outline, kernel, resources, interrupt, selector), outline);
   std::shared_ptr<const job::Spec> spec(both, &both->first);
   resources.completed_kernels().keep(key, spec);
   return spec;
@@ -56,14 +57,15 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   io::block_write_signals();
   monitor.interrupt()->throw_if_raised();
   check_options(*spec, options);
-  spec = completed(spec, options.kernel, resources, *monitor.interrupt());
-
   const CallerMemory memory(options);
+  DeviceSelector selector(resources, spec, options, memory.loans());
+  spec = completed(spec, options.kernel, resources, *monitor.interrupt(), &selector);
+
   const auto inbox = std::make_shared<Inbox>();
   const io::ReadContext context{resources.pool, monitor.interrupt(),
                                 [inbox] { inbox->post([](double) {}); }, memory.loans()};
   if (spec->is_stream()) {
-    run_stream(spec, options, resources, monitor, inbox, context);
+    run_stream(spec, options, resources, monitor, inbox, context, selector);
   } else {
     run_resident(spec, options, resources, monitor, inbox, context);
   }

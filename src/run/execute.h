@@ -4,6 +4,7 @@
 
 #include "clyoke/run_options.h"
 #include "job/spec.h"
+#include "run/device_selector.h"
 #include "run/monitor.h"
 #include "run/resources.h"
 
@@ -15,7 +16,8 @@ void check_options(const job::Spec& spec, const RunOptions& options);
 /// The job that a bare kernel implies, which is compiled for that once. Any other job is itself.
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
                                            const std::string& kernel, Resources& resources,
-                                           const io::Interrupt& interrupt);
+                                           const io::Interrupt& interrupt,
+                                           const DeviceSelector* selector = nullptr);
 
 /// Runs a job from start to end on the calling thread, which must be the run's own.
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,

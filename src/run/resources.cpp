@@ -30,7 +30,9 @@ DeviceSlot::DeviceSlot(device::Info info, std::uint32_t cpu_threads)
 std::shared_ptr<device::Device> DeviceSlot::open() {
   const std::scoped_lock one_opener(opening_);
   if (auto device = if_open()) return device;
+  const device::Clock::time_point began = device::Clock::now();
   auto device = std::make_shared<device::Device>(info_, cpu_threads_);
+  opening_seconds_ = std::chrono::duration<double>(device::Clock::now() - began).count();
   const std::scoped_lock lock(mutex_);
   prepared_ = std::make_shared<Shelf<PreparedJob>>();
   return device_ = device;

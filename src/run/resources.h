@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <functional>
@@ -37,6 +38,8 @@ class DeviceSlot {
 
   /// Blocks while the device opens.
   std::shared_ptr<device::Device> open();
+  /// How many seconds that took, or 0 until it has.
+  double opening() const { return opening_seconds_; }
   /// The device if it is open, and null otherwise. Never blocks.
   std::shared_ptr<device::Device> if_open() const;
   /// The jobs that are ready on `device`. Null if that is no longer the open one.
@@ -54,6 +57,7 @@ class DeviceSlot {
   device::Info info_;
   std::uint32_t cpu_threads_;
   std::mutex opening_;
+  std::atomic<double> opening_seconds_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<Shelf<PreparedJob>> prepared_;
@@ -92,6 +96,7 @@ class Resources {
   std::shared_ptr<io::ThreadPool> pool;
   /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
   std::filesystem::path rates_folder;
+  device::Clock::time_point created = device::Clock::now();
   /// Null unless some of the devices are remote.
   std::shared_ptr<Peers> peers;
 

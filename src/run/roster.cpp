@@ -39,8 +39,7 @@ bool Roster::is_settled() const {
 
 void Roster::keep_in_reserve(std::size_t device) {
   members_[device].standing = Standing::reserve;
-  monitor_.note(device,
-                "not started, because earlier runs show that this one ends sooner without it");
+  monitor_.note(device, "not started, because the run was predicted to end sooner without it");
 }
 
 std::vector<std::size_t> Roster::call_up_reserves() {

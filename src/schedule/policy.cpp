@@ -24,11 +24,11 @@ constexpr Time refresh_interval = 0.001;
 }  // namespace
 
 Policy::Policy(std::size_t workers, std::optional<Size> fixed_size)
-    : fixed_size_(fixed_size), workers_(workers), resting_(workers) {}
+    : fixed_size_(fixed_size), workers_(workers), probe_(workers) {}
 
 void Policy::join(WorkerId worker, const WorkerTraits& traits, Time now) {
   workers_[worker] = Worker(traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
-  resting_.note_join(now);
+  probe_.note_join(now);
   last_dealt_ = now;
   calls_until_refresh_ = 0;
 }
@@ -36,7 +36,7 @@ void Policy::join(WorkerId worker, const WorkerTraits& traits, Time now) {
 void Policy::retire(WorkerId worker, Time now) {
   workers_[worker].retire();
   std::erase_if(owners_, [&](const auto& entry) { return entry.second == worker; });
-  resting_.restart(now);
+  probe_.restart(now);
   calls_until_refresh_ = 0;
 }
 
@@ -76,7 +76,7 @@ void Policy::finished(Ticket ticket, Time now) {
   Worker* owner = release_owner(ticket);
   if (owner == nullptr) return;
   const double rate_before = owner->speed().rate();
-  resting_.count_finished(owner->finish(ticket, now));
+  probe_.count_finished(owner->finish(ticket, now));
   // Sums that hold a rate far from the true one would misjudge every share.
   const double change = std::abs(owner->speed().rate() - rate_before);
   if (change * static_cast<double>(team_.members) > team_.rate / 4) calls_until_refresh_ = 0;
@@ -100,18 +100,11 @@ std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
   // Workers that idle for want of input are not held up by this one.
   const bool input_is_the_limit = supply_.growing && supply_.room > supply_.window / 2;
   if (fixed_size_ || input_is_the_limit) return std::nullopt;
-  return overtake(workers_, resting_, owner, attempt, now);
+  return overtake(workers_, probe_, owner, attempt, now);
 }
 
-std::optional<double> Policy::rate_alone(WorkerId worker) const {
-  const Speed& speed = workers_[worker].speed();
-  if (!speed.is_known()) return std::nullopt;
-  // The latest chunks may be the tail's small ones, and earlier ones may have been compiled for.
-  return resting_.rate_alone(worker).value_or(std::max(speed.rate(), speed.overall_rate()));
-}
-
-bool Policy::is_resting(WorkerId worker) const {
-  return resting_.is_resting(worker) ||
+bool Policy::is_excluded(WorkerId worker) const {
+  return probe_.is_excluded(worker) ||
          (!fixed_size_ && workers_[worker].speed().is_trusted() && team_.leader != worker &&
           stalls_window(workers_[worker], team_, supply_.window));
 }
@@ -124,12 +117,12 @@ void Policy::refresh(const Supply& supply, Time now) {
     if (supply.remaining && team_.rate > 0) {
       time_left = static_cast<double>(*supply.remaining) / team_.rate;
     }
-    resting_.update(workers_, time_left, now);
+    probe_.update(workers_, time_left, now);
   }
-  team_ = sum_up(workers_, resting_, now);
-  if (!team_.leader && resting_.benches_anyone()) {
-    resting_.restart(now);
-    team_ = sum_up(workers_, resting_, now);
+  team_ = sum_up(workers_, probe_, now);
+  if (!team_.leader && probe_.pauses_anyone()) {
+    probe_.restart(now);
+    team_ = sum_up(workers_, probe_, now);
   }
 }
 
@@ -139,7 +132,7 @@ double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) cons
   if (fixed_size_) {
     return asker.held_chunks() < asker.traits().lanes ? static_cast<double>(*fixed_size_) : 0;
   }
-  if (resting_.is_benched(worker)) return 0;
+  if (probe_.is_paused(worker)) return 0;
 
   // The sums may date from when this worker was overdue.
   if (asker.speed().is_known() && team_.rate == 0) return 0;

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "schedule/resting.h"
+#include "schedule/contention_probe.h"
 #include "schedule/team.h"
 #include "schedule/types.h"
 #include "schedule/worker.h"
@@ -41,10 +41,8 @@ class Policy {
   /// Who should run again the chunk that holds up the commits, if its latest attempt is overdue.
   std::optional<WorkerId> rescuer(Ticket latest_attempt, Time now) const;
 
-  /// The best guess at the rate of a run that has only this worker.
-  std::optional<double> rate_alone(WorkerId worker) const;
   /// The worker gets no chunks for now, because the total rate is higher without it.
-  bool is_resting(WorkerId worker) const;
+  bool is_excluded(WorkerId worker) const;
 
  private:
   void refresh(const Supply& supply, Time now);
@@ -57,7 +55,7 @@ class Policy {
   std::optional<Size> fixed_size_;
   std::vector<Worker> workers_;
   std::unordered_map<Ticket, WorkerId> owners_;
-  Resting resting_;
+  ContentionProbe probe_;
 
   Team team_;
   /// As it was at the last request.

@@ -52,7 +52,7 @@ std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const W
   return now - attempt.dealt > costlier_records_margin * needed ? best : std::nullopt;
 }
 
-std::optional<WorkerId> overtake(std::span<const Worker> workers, const Resting& resting,
+std::optional<WorkerId> overtake(std::span<const Worker> workers, const ContentionProbe& probe,
                                  const Worker& owner, const Attempt& attempt, Time now) {
   if (!attempt.started) return std::nullopt;
   const Time age = now - *attempt.started;
@@ -61,7 +61,7 @@ std::optional<WorkerId> overtake(std::span<const Worker> workers, const Resting&
   if (left < least_saving) return std::nullopt;
 
   const auto best = quickest(workers, attempt, now, [&](WorkerId id) {
-    return workers[id].is_idle() && !resting.is_benched(id);
+    return workers[id].is_idle() && !probe.is_paused(id);
   });
   if (!best) return std::nullopt;
   const Time redo = time_to_redo(workers[*best], attempt, now);

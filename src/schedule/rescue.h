@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "schedule/resting.h"
+#include "schedule/contention_probe.h"
 #include "schedule/types.h"
 #include "schedule/worker.h"
 
@@ -14,7 +14,7 @@ std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const W
                                         const Attempt& attempt, const Supply& supply, Time now);
 
 /// A worker with nothing to do that would finish the attempt well before its `owner`.
-std::optional<WorkerId> overtake(std::span<const Worker> workers, const Resting& resting,
+std::optional<WorkerId> overtake(std::span<const Worker> workers, const ContentionProbe& probe,
                                  const Worker& owner, const Attempt& attempt, Time now);
 
 }  // namespace clyoke::schedule

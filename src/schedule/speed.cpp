@@ -21,7 +21,6 @@ void Speed::observe(Size size, Time busy, Time in_lane) {
   // The second sample overwrites the first launch.
   const std::size_t slot = is_known() ? (chunks_ - 1) % recent_.size() : 0;
   recent_[slot] = {static_cast<double>(size), busy};
-  if (is_known()) overall_ = {overall_.size + static_cast<double>(size), overall_.busy + busy};
   ++chunks_;
 
   Sample sum;
@@ -30,10 +29,6 @@ void Speed::observe(Size size, Time busy, Time in_lane) {
     sum.busy += sample.busy;
   }
   rate_ = std::max(sum.size, 1.0) / std::max(sum.busy, latency_);
-}
-
-double Speed::overall_rate() const {
-  return is_trusted() ? overall_.size / std::max(overall_.busy, latency_) : rate_;
 }
 
 }  // namespace clyoke::schedule

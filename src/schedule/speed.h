@@ -24,8 +24,6 @@ class Speed {
   bool is_trusted() const { return chunks_ > 1; }
 
   double rate() const { return rate_; }
-  /// The same over all chunks since the first.
-  double overall_rate() const;
   /// The shortest time that any chunk has taken, which bounds the true latency from above.
   Time latency() const { return latency_; }
   /// The size below which a chunk gets no quicker.
@@ -39,7 +37,6 @@ class Speed {
   };
 
   std::vector<Sample> recent_;
-  Sample overall_;
   std::size_t chunks_ = 0;
   double rate_ = 0;
   Time latency_ = 0;

@@ -4,13 +4,13 @@
 #include <optional>
 #include <span>
 
-#include "schedule/resting.h"
+#include "schedule/contention_probe.h"
 #include "schedule/types.h"
 #include "schedule/worker.h"
 
 namespace clyoke::schedule {
 
-/// Sums over the workers that take chunks: those present, and neither resting nor overdue.
+/// Sums over the workers that take chunks: those present, and neither paused nor overdue.
 struct Team {
   Time summed_at = 0;
   std::size_t members = 0;
@@ -24,6 +24,6 @@ struct Team {
   Size largest_unknown = 0;
 };
 
-Team sum_up(std::span<const Worker> workers, const Resting& resting, Time now);
+Team sum_up(std::span<const Worker> workers, const ContentionProbe& probe, Time now);
 
 }  // namespace clyoke::schedule

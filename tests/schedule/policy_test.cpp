@@ -104,44 +104,28 @@ TEST_CASE("records that become costlier for everyone are not run twice") {
   CHECK_LE(faultless(scenario).rescues, 1);
 }
 
-TEST_CASE("the device that lowers the total rate rests, whichever opened first") {
-  CHECK_EQ(faultless(light_bytes(50, 30, 40, 20)).resting, std::vector{false, true});
-  CHECK_EQ(faultless(light_bytes(30, 40, 25, 20)).resting, std::vector{true, false});
-  CHECK_EQ(faultless(light_bytes(40, 30, 50, 20)).resting, std::vector{false, false});
+TEST_CASE("the device that lowers the total rate is excluded, whichever opened first") {
+  CHECK_EQ(faultless(light_bytes(50, 30, 40, 20)).excluded, std::vector{false, true});
+  CHECK_EQ(faultless(light_bytes(30, 40, 25, 20)).excluded, std::vector{true, false});
+  CHECK_EQ(faultless(light_bytes(40, 30, 50, 20)).excluded, std::vector{false, false});
 }
 
-TEST_CASE("devices that compete are remembered by their rates alone") {
-  const Outcome outcome = faultless(light_bytes(30, 40, 25, 40));
-  CHECK_EQ(outcome.rates_alone.at(0), doctest::Approx(30e9).epsilon(0.1));
-  CHECK_EQ(outcome.rates_alone.at(1), doctest::Approx(40e9).epsilon(0.1));
-}
-
-TEST_CASE("a device that reading holds back is remembered by the rate that it got") {
-  Scenario scenario = with_speeds({1}, 1);
-  scenario.read_rate = 1e6;
-  scenario.readers = 1;
-  CHECK_EQ(faultless(scenario).rates_alone.at(0), doctest::Approx(1e6).epsilon(0.1));
-}
-
-TEST_CASE("small last chunks do not lower the rate that is remembered") {
-  Policy policy(1, std::nullopt);
-  policy.join(0, {}, 0);
-  for (Ticket ticket = 0; ticket < 41; ++ticket) {
-    const auto now = static_cast<Time>(ticket);
-    const Size size = ticket <= 36 ? 1000 : 10;
-    policy.dealt(ticket, 0, size, now);
-    policy.started(ticket, size, now);
-    policy.finished(ticket, now + 1);
+TEST_CASE("a device that is slow to warm up still takes over from a slower one") {
+  for (const double gpu : {36, 12}) {
+    Scenario scenario = light_bytes(25, gpu, gpu / 2 + 8, 64);
+    scenario.devices[1].warm_up = 0.08;
+    const Outcome outcome = faultless(scenario);
+    CHECK_EQ(outcome.excluded, std::vector{gpu > 25, gpu < 25});
+    CHECK_LT(outcome.time, 1.15 * best_single_time(scenario));
   }
-  CHECK_EQ(*policy.rate_alone(0), doctest::Approx((36 * 1000 + 4 * 10) / 40.0));
 }
 
-TEST_CASE("a device rests if the others would fill the window while it runs one chunk") {
+TEST_CASE("a device is excluded if the others would fill the window while it runs one chunk") {
   Scenario scenario = serial_kernel(0.2, Latency::side_by_side);
   scenario.total = 10'000'000;
   scenario.window = 150'000;
   const Outcome outcome = faultless(scenario);
-  CHECK(outcome.resting[1]);
+  CHECK(outcome.excluded[1]);
   CHECK_LT(outcome.time, 1.03 * best_single_time(scenario));
 }
 
@@ -176,16 +160,14 @@ TEST_CASE("an overdue worker gets nothing new until it answers") {
 }
 
 TEST_CASE("time with nothing in a lane is not the worker's") {
-  Policy policy(1, std::nullopt);
-  policy.join(0, {}, 0);
-  CHECK_EQ(policy.rate_alone(0), std::nullopt);
+  Worker worker({}, never, 0);
   for (Ticket ticket = 0; ticket < 5; ++ticket) {
     const auto now = static_cast<Time>(10 * ticket);
-    policy.dealt(ticket, 0, 900, now);
-    policy.started(ticket, 1000, now + 3);
-    policy.finished(ticket, now + 3.5);
+    worker.deal(ticket, 900, now);
+    worker.start(ticket, 1000, now + 3);
+    worker.finish(ticket, now + 3.5);
   }
-  CHECK_EQ(*policy.rate_alone(0), doctest::Approx(2000));
+  CHECK_EQ(worker.speed().rate(), doctest::Approx(2000));
 }
 
 TEST_CASE("waiting for other runs' turns does not shrink chunks") {

@@ -12,6 +12,8 @@ void Device::clear() {
 void Device::set_speed(bool others_compute, Time now) {
   rate_ = spec_.rate * (others_compute ? spec_.shared_speed : 1) *
           (now >= spec_.changes ? spec_.changed_speed : 1);
+  if (others_compute) alone_since_ = now;
+  if (now - alone_since_ < spec_.warm_up) rate_ /= 3;
 }
 
 Time Device::next_event() const {

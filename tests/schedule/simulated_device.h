@@ -32,6 +32,8 @@ struct DeviceSpec {
   double changed_speed = 1;
   /// Its rate is multiplied by this while another device is busy.
   double shared_speed = 1;
+  /// It has a third of its rate until no other device has been busy for this long beside it.
+  Time warm_up = 0;
   Time retires = never;
 };
 
@@ -68,6 +70,7 @@ class Device {
   Sharing sharing_;
   double rate_ = 0;
   Time now_ = 0;
+  Time alone_since_ = 0;
   std::size_t launches_ = 0;
   std::deque<Task> waiting_;
   std::vector<Task> lanes_;

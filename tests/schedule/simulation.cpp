@@ -47,8 +47,7 @@ class Executor {
     expect(now_ < time_limit, "the run does not end");
     outcome_.time = now_;
     for (WorkerId id = 0; id < devices_.size(); ++id) {
-      outcome_.resting.push_back(policy_.is_resting(id));
-      outcome_.rates_alone.push_back(policy_.rate_alone(id).value_or(0));
+      outcome_.excluded.push_back(policy_.is_excluded(id));
     }
     return outcome_;
   }

@@ -43,11 +43,9 @@ struct Outcome {
   /// The first promise that the policy broke, if any.
   std::string fault;
   Size committed = 0;
-  /// For each device: the work whose result was used, and whether it rested at the end.
+  /// For each device: the work whose result was used, and whether it was excluded at the end.
   std::vector<Size> work;
-  std::vector<bool> resting;
-  /// For each device: what the policy thinks it would reach alone, or 0.
-  std::vector<double> rates_alone;
+  std::vector<bool> excluded;
   std::vector<Size> chunk_sizes;
   std::size_t rescues = 0;
   /// The longest time from a record's arrival to its commit.

@@ -132,7 +132,7 @@ Compiled compile(device::Device& device, const std::string& text) {
 
 job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
                                const std::string& kernel, Resources& resources,
-                               const io::Interrupt& interrupt) {
+                               const io::Interrupt& interrupt, const DeviceSelector* selector) {
   const auto inbox = std::make_shared<Inbox>();
   std::optional<std::vector<job::KernelSignature>> signatures;
   Refusals refusals;
@@ -159,8 +159,10 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
   std::erase_if(unasked, [](const auto& slot) { return slot->is_remote(); });
   const std::size_t own_devices = unasked.size();
   std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
-  ask(unasked.front());
-  unasked.erase(unasked.begin());
+  const bool has_selected = selector != nullptr && selector->is_active();
+  const auto first = has_selected ? selector->narrowed().devices.front() : unasked.front();
+  ask(first);
+  std::erase(unasked, first);
   const device::Clock::time_point began = device::Clock::now();
   while (!signatures) {
     inbox->handle_news(std::chrono::milliseconds(100));
@@ -172,6 +174,7 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
     if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
       throw Error(*resources.devices.front()->blockage(waited.count()));
     }
+    if (has_selected && refusals.count() == 0 && selector->is_patient()) continue;
     if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
   return job::complete_bare(*outline, *signatures, kernel);

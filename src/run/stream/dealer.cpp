@@ -221,7 +221,6 @@ void Dealer::on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now)
   } else {
     policy_.finished(ticket, now);
     Seat& seat = seats_.at(owner.mapped().id);
-    seat.finished_units += chunk.range.size();
     seat.shortage.finished(owner.mapped().dealt, now);
     if (resources_.may_be_shared()) seat.allowance.note_result(chunk);
   }
@@ -290,22 +289,27 @@ void Dealer::committed(Range range, std::uint64_t records, std::uint64_t bytes) 
   monitor_.advance(records, fraction);
 }
 
-std::vector<schedule::Pace> Dealer::conclude() {
+schedule::Progress Dealer::progress(schedule::Time writing) const {
+  schedule::Progress progress{.done = committed_,
+                              .ready = extent_.ready,
+                              .total = extent_.complete ? extent_.ready : extent_.expected,
+                              .writing = writing,
+                              .has_lost_device = roster_.has_lost_any()};
+  for (const auto& [id, seat] : seats_) progress.joined |= schedule::only(id);
+  return progress;
+}
+
+void Dealer::conclude() {
   constexpr schedule::Time worrying_silence = 1;
-  std::vector<schedule::Pace> paces(roster_.size());
   for (const auto& [id, seat] : seats_) {
     const auto oldest = std::ranges::find(owners_, id, [](auto& entry) { return entry.second.id; });
     if (oldest != owners_.end() && now_ - oldest->second.dealt > worrying_silence) {
       monitor_.note(id, fmt::format("it did not answer for {:.1f} s, so its chunks ran elsewhere",
                                     now_ - oldest->second.dealt));
-    } else if (policy_.is_resting(id)) {
+    } else if (policy_.is_excluded(id)) {
       monitor_.note(id, "rested, because the run was faster without it");
     }
-    if (const auto rate = policy_.rate_alone(id)) {
-      paces[id] = {*rate, static_cast<double>(seat.finished_units) / *rate, policy_.is_resting(id)};
-    }
   }
-  return paces;
 }
 
 }  // namespace clyoke::run

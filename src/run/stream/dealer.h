@@ -12,7 +12,7 @@
 #include "run/stream/ledger.h"
 #include "run/stream/sample_check.h"
 #include "run/stream/worker.h"
-#include "schedule/pace.h"
+#include "schedule/device_selection.h"
 #include "schedule/policy.h"
 #include "schedule/shortage.h"
 
@@ -46,8 +46,9 @@ class Dealer {
   bool is_whole_input(Range range) const {
     return extent_.complete && range.size() == extent_.ready;
   }
-  /// How each device did. It also notes why one did less than might be expected.
-  std::vector<schedule::Pace> conclude();
+  schedule::Progress progress(schedule::Time writing) const;
+  /// Notes why a device did less than might be expected.
+  void conclude();
 
  private:
   struct Seat {
@@ -55,7 +56,6 @@ class Dealer {
     Capacity capacity;
     Allowance allowance;
     schedule::Shortage shortage;
-    std::uint64_t finished_units = 0;
   };
 
   struct Owner {

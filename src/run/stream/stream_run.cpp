@@ -1,6 +1,7 @@
 #include "run/stream/stream_run.h"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 
 #include "io/source/file/input_path.h"
@@ -9,7 +10,6 @@
 #include "run/stream/committer.h"
 #include "run/stream/dealer.h"
 #include "run/stream/device_worker.h"
-#include "run/stream/rate_memory.h"
 
 namespace clyoke::run {
 namespace {
@@ -54,29 +54,26 @@ class StreamRun {
     interrupt_->raise();
   }
 
-  void run() {
+  void run(DeviceSelector& selector) {
     if (resources_.peers) {
       resources_.peers->begin_stream({job_, source_.source, monitor_.shared_from_this(),
                                       is_private_input(), committer_.reads_inputs()});
     }
-    RateMemory memory(resources_, *job_);
-    const io::Extent extent = source_.source->extent();
-    const schedule::LineUp line_up =
-        memory.line_up(extent.complete ? std::optional(extent.ready) : std::nullopt);
     for (std::size_t id = 0; id < roster_.size(); ++id) {
-      if (line_up.starts[id]) {
+      if (selector.starts(id)) {
         start_device(id);
       } else {
         roster_.keep_in_reserve(id);
       }
     }
-    const double deadline = monitor_.elapsed() + line_up.patience;
     while (dealer_.take_turn()) {
-      if (!roster_.has_lost_any() && monitor_.elapsed() < deadline) continue;
+      if (!selector.is_active() || !selector.observe(dealer_.progress(writing_))) continue;
       for (const std::size_t id : roster_.call_up_reserves()) start_device(id);
     }
     write([this] { committer_.finish(); });
-    memory.remember(line_up, dealer_.conclude());
+    dealer_.conclude();
+    if (selector.is_active() && committer_.start().units == 0)
+      selector.save(dealer_.progress(writing_));
     if (sample_check_.was_telling() && !key_.empty()) {
       resources_.sound_kernels().keep(key_, job_->instance.spec);
     }
@@ -176,6 +173,7 @@ class StreamRun {
     device::Interval interval{Activity::write, device::Clock::now()};
     writing();
     interval.end = device::Clock::now();
+    writing_ += std::chrono::duration<double>(interval.end - interval.begin).count();
     monitor_.record(std::nullopt, {&interval, 1});
   }
 
@@ -191,6 +189,7 @@ class StreamRun {
   Roster roster_;
   SampleCheck sample_check_;
   Dealer dealer_;
+  std::atomic<double> writing_ = 0;
   /// Only the writer touches it.
   bool has_failed_to_commit_ = false;
   /// One thread, so that commits keep their order and a slow consumer does not hold up the dealer.
@@ -201,15 +200,15 @@ class StreamRun {
 
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                 Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                const io::ReadContext& context) {
+                const io::ReadContext& context, DeviceSelector& selector) {
   job::Instance instance = job::instantiate(spec, options.files, options.values);
-  if (has_large_table(instance)) resources.open_early();
+  if (has_large_table(instance)) selector.narrowed().open_early();
   const device::Clock::time_point began = device::Clock::now();
   const auto job = std::make_shared<LoadedJob>(std::move(instance), options,
                                                resources.largest_allocation(), context);
   StreamRun run(job, resources, monitor, inbox, context);
   monitor.record_wait(began, "tables and the first input");
-  run.run();
+  run.run(selector);
 }
 
 }  // namespace clyoke::run

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "run/device_selector.h"
 #include "run/inbox.h"
 #include "run/monitor.h"
 #include "run/prepare/loaded_job.h"
@@ -13,6 +14,6 @@ namespace clyoke::run {
 /// the input to `inbox`.
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                 Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                const io::ReadContext& context);
+                const io::ReadContext& context, DeviceSelector& selector);
 
 }  // namespace clyoke::run

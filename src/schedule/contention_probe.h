@@ -12,13 +12,13 @@ namespace clyoke::schedule {
 
 /// Finds by trials whether the total rate is higher without some workers.
 ///
-/// It measures the usual line-up, then one that differs from it, and keeps the better. The time
-/// that trials may lose is a small part of the run's.
-class Resting {
+/// It measures the usual set of workers, then one that differs from it, and keeps the better. The
+/// time that trials may lose is a small part of the run's.
+class ContentionProbe {
  public:
-  explicit Resting(std::size_t workers);
+  explicit ContentionProbe(std::size_t workers);
 
-  /// Who can work has changed: wakes everyone and forgets what was measured.
+  /// Who can work has changed: readmits everyone and forgets what was measured.
   void restart(Time now);
   /// Restarts, and will take a fall in the total rate as a sign that workers compete.
   void note_join(Time now);
@@ -27,16 +27,14 @@ class Resting {
   void update(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
 
   /// The worker gets no chunks, be it only for a trial.
-  bool is_benched(WorkerId worker) const { return benched_[worker]; }
-  bool benches_anyone() const;
+  bool is_paused(WorkerId worker) const { return paused_[worker]; }
+  bool pauses_anyone() const;
   /// A trial has shown that the total rate is higher without the worker.
-  bool is_resting(WorkerId worker) const { return resting_[worker]; }
-  /// The total rate while only this worker had chunks, if that was ever long enough to tell.
-  std::optional<double> rate_alone(WorkerId worker) const;
+  bool is_excluded(WorkerId worker) const { return excluded_[worker]; }
 
  private:
   /// For each worker, whether it sits out.
-  using Bench = std::vector<bool>;
+  using WorkerSet = std::vector<bool>;
 
   struct Mark {
     Time time = 0;
@@ -44,25 +42,24 @@ class Resting {
   };
 
   void begin_phase(Time now);
-  void credit_lone_worker(std::span<const Worker> workers, double progress, Time length);
   void consider_trial(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
   void conclude_trial(double rate, Time now);
   void schedule_next_round(Time now);
   void plan_round(std::span<const Worker> workers, Time now);
-  double rate_at_stake(std::span<const Worker> workers, const Bench& trial) const;
+  double rate_at_stake(std::span<const Worker> workers, const WorkerSet& trial) const;
 
-  /// By worker, summed over the phases that it had to itself.
-  std::vector<Mark> alone_;
-  Bench resting_;
-  Bench benched_;
-  /// The line-ups yet to try in this round, last first.
-  std::vector<Bench> round_;
+  WorkerSet excluded_;
+  WorkerSet paused_;
+  /// The sets yet to try in this round, last first.
+  std::vector<WorkerSet> round_;
   Time next_round_ = 0;
   /// The time from one round to the next, in phases.
-  double pause_ = 0;
+  double interval_ = 0;
 
   double finished_ = 0;
   Time phase_began_ = 0;
+  /// How long this phase is given to warm up.
+  Time warm_up_ = 0;
   /// Where measuring began, once the chunks of the phase before had left.
   std::optional<Mark> mark_;
   double usual_rate_ = 0;
@@ -74,6 +71,7 @@ class Resting {
 
   Time lost_ = 0;
   bool workers_compete_ = false;
+  bool had_long_trial_ = false;
 };
 
 }  // namespace clyoke::schedule

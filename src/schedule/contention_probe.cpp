@@ -1,4 +1,4 @@
-#include "schedule/resting.h"
+#include "schedule/contention_probe.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +9,9 @@ namespace {
 
 constexpr Time shortest_phase = 0.015;
 constexpr double phase_turnarounds = 4;
-// A smaller line-up must win by more than the error of measurement, and keep on winning.
-constexpr double resting_gain = 1.03;
-constexpr double waking_gain = 0.98;
+// A smaller set must win by more than the error of measurement, and keep on winning.
+constexpr double excluding_gain = 1.03;
+constexpr double readmitting_gain = 0.98;
 constexpr double steady_drift = 0.1;
 
 // Trials may lose this part of the run's time, and a little more so that short runs get one.
@@ -21,63 +21,70 @@ constexpr Time affordable_when_competing = 0.03;
 // A trial with less at stake says nothing about competition.
 constexpr double telling_stake = 0.2;
 
-constexpr double first_pause = 6;
-constexpr double pause_growth = 4;
-constexpr double longest_pause = 500;
+// A GPU that takes over from a busy CPU shows a third of its rate at first. So once, in a run with
+// time to gain by it, an excluded worker has the run to itself for long enough to warm up.
+constexpr Time long_trial_warm_up = 0.1;
+constexpr Time long_trial_needs = 0.6;
+constexpr double hopeless_stake = 0.85;
+
+constexpr double first_interval = 6;
+constexpr double interval_growth = 4;
+constexpr double longest_interval = 500;
 // A round covers the slowest workers, as those cost least to try without.
 constexpr std::size_t most_trials = 8;
 
-std::ptrdiff_t count_benched(const std::vector<bool>& bench) {
-  return std::count(bench.begin(), bench.end(), true);
+std::ptrdiff_t count_of(const std::vector<bool>& set) {
+  return std::count(set.begin(), set.end(), true);
 }
 
 }  // namespace
 
-Resting::Resting(std::size_t workers) : alone_(workers), resting_(workers), benched_(workers) {}
+ContentionProbe::ContentionProbe(std::size_t workers) : excluded_(workers), paused_(workers) {}
 
-void Resting::restart(Time now) {
+void ContentionProbe::restart(Time now) {
   if (!run_began_) run_began_ = now;
-  resting_.assign(resting_.size(), false);
-  benched_ = resting_;
+  excluded_.assign(excluded_.size(), false);
+  paused_ = excluded_;
   round_.clear();
   usual_rate_ = 0;
   next_round_ = now;
-  pause_ = first_pause;
+  interval_ = first_interval;
   begin_phase(now);
 }
 
-void Resting::note_join(Time now) {
+void ContentionProbe::note_join(Time now) {
   rate_before_join_ = usual_rate_;
+  had_long_trial_ = false;
   restart(now);
 }
 
-void Resting::update(std::span<const Worker> workers, std::optional<Time> time_left, Time now) {
+void ContentionProbe::update(std::span<const Worker> workers, std::optional<Time> time_left,
+                             Time now) {
   Time turnaround = 0;
   double progress = finished_;
   for (WorkerId id = 0; id < workers.size(); ++id) {
     const Worker& worker = workers[id];
     if (worker.is_idle() || worker.is_overdue(now)) continue;
     turnaround = std::max(turnaround, worker.turnaround());
-    // Neither a worker that is warming up nor one that is draining shows the line-up's rate.
-    if (!worker.speed().is_trusted() || benched_[id]) {
+    // Neither a worker that is warming up nor one that is draining shows the set's rate.
+    if (!worker.speed().is_trusted() || paused_[id]) {
       mark_.reset();
       return;
     }
     progress += std::max(worker.held_size() - worker.speed().rate() * worker.backlog(now), 0.0);
   }
   if (!mark_) {
-    if (now - phase_began_ >= turnaround) mark_ = Mark{now, progress};
+    if (now - phase_began_ >= std::max(turnaround, warm_up_)) mark_ = Mark{now, progress};
     return;
   }
   const Time length = now - mark_->time;
-  if (length < std::max(shortest_phase, phase_turnarounds * turnaround)) return;
+  if (length < std::max({shortest_phase, phase_turnarounds * turnaround, warm_up_ / 2})) return;
   const double rate = (progress - mark_->progress) / length;
-  credit_lone_worker(workers, progress - mark_->progress, length);
 
-  if (benched_ != resting_) {
+  if (paused_ != excluded_) {
     conclude_trial(rate, now);
   } else {
-    if (rate * resting_gain < rate_before_join_) workers_compete_ = true;
+    if (rate * excluding_gain < rate_before_join_) workers_compete_ = true;
     rate_before_join_ = 0;
     // While records get cheaper or costlier, a trial would measure that instead.
     const bool steady = usual_rate_ == 0 || std::abs(rate / usual_rate_ - 1) < steady_drift;
@@ -88,32 +95,18 @@ void Resting::update(std::span<const Worker> workers, std::optional<Time> time_l
   }
 }
 
-bool Resting::benches_anyone() const {
-  return count_benched(benched_) > 0;
+bool ContentionProbe::pauses_anyone() const {
+  return count_of(paused_) > 0;
 }
 
-std::optional<double> Resting::rate_alone(WorkerId worker) const {
-  const Mark& sum = alone_[worker];
-  return sum.progress > 0 ? std::optional(sum.progress / sum.time) : std::nullopt;
-}
-
-void Resting::credit_lone_worker(std::span<const Worker> workers, double progress, Time length) {
-  std::optional<WorkerId> lone;
-  for (WorkerId id = 0; id < workers.size(); ++id) {
-    if (!workers[id].is_present() || benched_[id]) continue;
-    if (lone) return;
-    lone = id;
-  }
-  if (lone) alone_[*lone] = {alone_[*lone].time + length, alone_[*lone].progress + progress};
-}
-
-void Resting::begin_phase(Time now) {
+void ContentionProbe::begin_phase(Time now) {
   phase_began_ = now;
+  warm_up_ = 0;
   mark_.reset();
 }
 
-void Resting::consider_trial(std::span<const Worker> workers, std::optional<Time> time_left,
-                             Time now) {
+void ContentionProbe::consider_trial(std::span<const Worker> workers, std::optional<Time> time_left,
+                                     Time now) {
   if (time_left.value_or(never) < 2 * usual_length_) return;
   if (round_.empty() && now >= next_round_) {
     plan_round(workers, now);
@@ -123,44 +116,50 @@ void Resting::consider_trial(std::span<const Worker> workers, std::optional<Time
   const Time run_time = now - *run_began_ + time_left.value_or(0);
   const Time affordable = affordable_part * run_time +
                           (workers_compete_ ? affordable_when_competing : affordable_anyway);
-  while (!round_.empty() && benched_ == resting_) {
+  while (!round_.empty() && paused_ == excluded_) {
     stake_ = rate_at_stake(workers, round_.back());
-    // Waking is paced by the pauses alone, so that a mistaken rest always ends.
-    if (stake_ == 0 || lost_ + stake_ * usual_length_ <= affordable) {
-      benched_ = round_.back();
+    const bool is_swap = !std::ranges::equal(excluded_, round_.back(), std::less_equal{}) &&
+                         !std::ranges::equal(excluded_, round_.back(), std::greater_equal{});
+    const bool is_long = is_swap && !had_long_trial_ && stake_ < hopeless_stake &&
+                         time_left.value_or(never) > long_trial_needs;
+    // Readmitting is paced by the intervals alone, so that a mistaken exclusion always ends.
+    if (is_long || stake_ == 0 || lost_ + stake_ * usual_length_ <= affordable) {
+      paused_ = round_.back();
       begin_phase(now);
+      if (is_long) warm_up_ = long_trial_warm_up;
+      had_long_trial_ |= is_long;
     }
     round_.pop_back();
   }
 }
 
-void Resting::conclude_trial(double rate, Time now) {
+void ContentionProbe::conclude_trial(double rate, Time now) {
   const double ratio = rate / usual_rate_;
-  const bool wakes = count_benched(benched_) < count_benched(resting_);
-  if (ratio > (wakes ? waking_gain : resting_gain)) {
-    resting_ = benched_;
+  const bool readmits = count_of(paused_) < count_of(excluded_);
+  if (ratio > (readmits ? readmitting_gain : excluding_gain)) {
+    excluded_ = paused_;
     usual_rate_ = rate;
 
-    workers_compete_ = !wakes;
+    workers_compete_ = !readmits;
     round_.clear();
-    pause_ = first_pause;
+    interval_ = first_interval;
     schedule_next_round(now);
   } else {
-    benched_ = resting_;
+    paused_ = excluded_;
     lost_ += std::max(1 - ratio, 0.0) * (now - phase_began_);
-    // The others made up for much of what was benched.
+    // The others made up for much of what was paused.
     if (stake_ > telling_stake && 1 - ratio < stake_ / 2) workers_compete_ = true;
   }
 
   begin_phase(now);
 }
 
-void Resting::schedule_next_round(Time now) {
-  next_round_ = now + pause_ * usual_length_;
-  pause_ = std::min(pause_ * pause_growth, longest_pause);
+void ContentionProbe::schedule_next_round(Time now) {
+  next_round_ = now + interval_ * usual_length_;
+  interval_ = std::min(interval_ * interval_growth, longest_interval);
 }
 
-void Resting::plan_round(std::span<const Worker> workers, Time now) {
+void ContentionProbe::plan_round(std::span<const Worker> workers, Time now) {
   std::vector<WorkerId> measured;
   for (WorkerId id = 0; id < workers.size(); ++id) {
     const Worker& worker = workers[id];
@@ -171,34 +170,35 @@ void Resting::plan_round(std::span<const Worker> workers, Time now) {
   if (measured.size() < 2) return;
   std::ranges::sort(measured, std::less{}, [&](WorkerId id) { return workers[id].speed().rate(); });
 
-  const auto plan = [&](const Bench& trial) {
+  const auto plan = [&](const WorkerSet& trial) {
     const bool someone_works = std::ranges::any_of(measured, [&](auto id) { return !trial[id]; });
-    if (someone_works && trial != resting_ && std::ranges::find(round_, trial) == round_.end()) {
+    if (someone_works && trial != excluded_ && std::ranges::find(round_, trial) == round_.end()) {
       round_.insert(round_.begin(), trial);
     }
   };
   const auto alone = [&](WorkerId worker) {
-    Bench trial(workers.size());
+    WorkerSet trial(workers.size());
     for (const WorkerId id : measured) trial[id] = id != worker;
     return trial;
   };
   for (const WorkerId id : measured) {
-    if (!resting_[id] && round_.size() >= most_trials) continue;
-    Bench toggled = resting_;
-    toggled[id] = !resting_[id];
+    if (!excluded_[id] && round_.size() >= most_trials) continue;
+    WorkerSet toggled = excluded_;
+    toggled[id] = !excluded_[id];
     plan(toggled);
-    if (resting_[id] && round_.size() < most_trials) plan(alone(id));
+    if (excluded_[id] && round_.size() < most_trials) plan(alone(id));
   }
   if (workers_compete_) plan(alone(measured.back()));
 }
 
 /// The part of the total rate that the trial would lose if workers did not compete.
-double Resting::rate_at_stake(std::span<const Worker> workers, const Bench& trial) const {
+double ContentionProbe::rate_at_stake(std::span<const Worker> workers,
+                                      const WorkerSet& trial) const {
   double usual = 0;
   double tried = 0;
   for (WorkerId id = 0; id < workers.size(); ++id) {
     if (!workers[id].is_present()) continue;
-    if (!resting_[id]) usual += workers[id].speed().rate();
+    if (!excluded_[id]) usual += workers[id].speed().rate();
     if (!trial[id]) tried += workers[id].speed().rate();
   }
   return tried < usual ? 1 - tried / usual : 0;
