@@ -135,7 +135,9 @@ class LayoutFinder {
     }
     take_samples(index, separator, holds_values(split_row(rows_[index].text, separator)));
     for (std::size_t above = 0; above < index; ++above) {
-      if (is_header(above, above + 1 == index)) return under_header(above);
+      if (!is_header(above, above + 1 == index)) continue;
+      if (above + 1 < index) refuse_text_below(above);
+      return under_header(above);
     }
     check_titles(index);
 
@@ -155,6 +157,16 @@ class LayoutFinder {
     if (!is_full || header.width > samples_[0].cells.size()) return false;
     if (is_last && asks_for_header()) return true;
     return !resembles_data(header, header.width) && !(width == 1 && mentions_value(header, false));
+  }
+
+  /// The parser would refuse it too, but could not say why it is not a header.
+  void refuse_text_below(std::size_t header) const {
+    const HeadRow& next = rows_[header + 1];
+    const TextRow row = split_row(next.text, layout_.separator);
+    if (row.width != layout_.width || unnamed_cells(header_at(header)) > 0) return;
+    refuse_first_word(row, next.line,
+                      fmt::format("if line {} is a title and not the header, start it with #",
+                                  rows_[header].line));
   }
 
   bool asks_for_header() const {

@@ -15,7 +15,8 @@ bool equal_ignoring_case(std::string_view left, std::string_view right) {
 }
 
 bool stands_for_no_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 6> words = {"na", "n/a", "null", "none", "-", "?"};
+  constexpr std::array<std::string_view, 9> words = {"na",   "n/a",  "n.a.", "nd", "n.d.",
+                                                     "null", "none", "-",    "?"};
   return std::ranges::any_of(words, [&](auto word) { return equal_ignoring_case(cell, word); });
 }
 
