@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -13,53 +14,96 @@
 namespace clyoke::io {
 namespace {
 
-/// Takes a row of bare numbers without splitting it first. False, leaving `text`, for any other.
-/// `places` holds each cell's place among the values.
+constexpr std::size_t not_picked = -1;
+
+/// How to take rows of bare numbers without splitting them first.
+struct BareRows {
+  /// Each cell's place among the values.
+  std::span<const std::size_t> places;
+  char separator = ',';
+  bool doubts_points = false;
+};
+
+/// Stops at the separator, or at whatever would need the splitter, such as a doubled quote.
+const char* skip_bare_cell(const char* at, const char* end, char separator) {
+  const auto is_plain = [](unsigned char letter) { return letter >= ' ' && letter != '"'; };
+  if (at != end && *at == '"') {
+    const char* const closing = std::find_if_not(at + 1, end, is_plain);
+    return closing != end && *closing == '"' ? closing + 1 : at;
+  }
+  while (at != end && *at != separator && *at != '#' && is_plain(*at)) ++at;
+  return at;
+}
+
+/// Returns the start of the next row, or null if this one is not bare.
 template <class Number>
-bool take_bare_row(std::string_view& text, const NumberLayout& layout, const std::size_t* places,
-                   std::byte* into) {
-  const char* at = text.begin();
-  const char* const end = text.end();
-  const bool doubts_points = layout.style.doubts_points();
-  for (std::size_t cell = 0; cell < layout.width; ++cell) {
-    if (cell > 0) {
-      if (at == end || *at != layout.separator) return false;
-      ++at;
-    }
+const char* take_bare_row(const char* at, const char* end, BareRows bare, std::byte* into) {
+  for (const std::size_t& place : bare.places) {
+    if (&place != bare.places.data() && (at == end || *at++ != bare.separator)) return nullptr;
     while (at != end && *at == ' ') ++at;
+    if (place == not_picked) {
+      at = skip_bare_cell(at, end, bare.separator);
+      continue;
+    }
     Number number{};
     const auto [after, error] = std::from_chars(at, end, number);
-    if (error != std::errc() || (doubts_points && has_three_decimals({at, after}))) return false;
-    std::memcpy(into + places[cell] * sizeof number, &number, sizeof number);
+    if (error != std::errc() || (bare.doubts_points && has_three_decimals({at, after}))) {
+      return nullptr;
+    }
+    std::memcpy(into + place * sizeof number, &number, sizeof number);
     at = after;
   }
   const std::size_t line_end = line_end_size({at, end});
-  if (line_end == 0) return false;
-  text = {at + line_end, end};
-  return true;
+  return line_end == 0 ? nullptr : at + line_end;
 }
 
-using TakeBareRow = decltype(&take_bare_row<float>);
+bool starts_with_line(std::string_view text, std::string_view line) {
+  return !line.empty() && text.starts_with(line) && line_end_size(text.substr(line.size())) > 0;
+}
 
-/// The place of each cell among the values, or nothing unless each cell is picked once.
+/// Moves the bare rows at the start of `text` to `room`, as far as they fit, and counts them.
+template <class Number>
+std::size_t take_bare_rows(std::string_view& text, const NumberLayout& layout, BareRows bare,
+                           std::span<std::byte> room) {
+  const std::size_t row_bytes = layout.picks.size() * sizeof(Number);
+  const std::string_view header = layout.numeric_header;
+  const char* at = text.begin();
+  const char* const end = text.end();
+  std::size_t rows = 0;
+  for (; room.size() >= row_bytes && !starts_with_line({at, end}, header); ++rows) {
+    const char* const next = take_bare_row<Number>(at, end, bare, room.data());
+    if (next == nullptr) break;
+    at = next;
+    room = room.subspan(row_bytes);
+  }
+  text = {at, end};
+  return rows;
+}
+
+using TakeBareRows = decltype(&take_bare_rows<float>);
+
 std::vector<std::size_t> places_of_cells(const NumberLayout& layout) {
-  if (layout.picks.size() != layout.width) return {};
-  std::vector<std::size_t> places(layout.width, layout.width);
-  for (std::size_t place = 0; place < layout.width; ++place) places[layout.picks[place]] = place;
-  return std::ranges::count(places, layout.width) == 0 ? places : std::vector<std::size_t>();
+  std::vector<std::size_t> places(layout.width, not_picked);
+  for (std::size_t place = 0; place < layout.picks.size(); ++place) {
+    places[layout.picks[place]] = place;
+  }
+  return places;
 }
 
 /// Null where no row can be bare.
-TakeBareRow bare_row_taker(const NumberLayout& layout) {
-  if (layout.style.comma.as_decimal_mark ||
+TakeBareRows bare_row_taker(const NumberLayout& layout, std::span<const std::size_t> places) {
+  const std::size_t skipped = std::ranges::count(places, not_picked);
+  const bool picks_twice = skipped + layout.picks.size() > layout.width;
+  if (layout.picks.empty() || picks_twice || (skipped > 0 && !layout.has_other_columns) ||
+      layout.style.comma.as_decimal_mark ||
       std::ranges::count(layout.types, layout.types[0]) != std::ssize(layout.types)) {
     return nullptr;
   }
-  return visit_scalar(layout.types[0], []<class Number>(Number) -> TakeBareRow {
+  return visit_scalar(layout.types[0], []<class Number>(Number) -> TakeBareRows {
     if constexpr (std::is_same_v<Number, Half>) {
       return nullptr;
     } else {
-      return take_bare_row<Number>;
+      return take_bare_rows<Number>;
     }
   });
 }
@@ -105,10 +149,6 @@ std::string check_comment(TextRow& row, const NumberLayout& layout) {
   return "";
 }
 
-bool starts_with_line(std::string_view text, std::string_view line) {
-  return text.starts_with(line) && line_end_size(text.substr(line.size())) > 0;
-}
-
 void note_empty_row(ParsedRows& parsed, std::size_t offset, std::uint64_t line) {
   std::vector<EmptyRun>& runs = parsed.empty_runs;
   if (runs.empty() || runs.back().offset != offset) runs.push_back({offset, line, 0});
@@ -123,16 +163,15 @@ std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byt
     return fmt::format("the row has {} {}, but the first has {}", cells,
                        cells == 1 ? "cell" : "cells", layout.width);
   }
-  for (std::size_t place = 0; place < layout.picks.size(); ++place) {
-    const std::string_view cell = row.cells[layout.picks[place]];
-    const Scalar type = layout.types[place];
+  const Scalar* next_type = layout.types.data();
+  for (const std::size_t index : layout.picks) {
+    const std::string_view cell = row.cells[index];
+    const Scalar type = *next_type++;
     NumberStatus status = parse_number(cell, layout.style, type, into);
     if (status != NumberStatus::parsed && is_missing(cell)) {
       status = parse_number("nan", {}, type, into);
     }
-    if (status != NumberStatus::parsed) {
-      return describe_cell(cell, layout.picks[place], status, type);
-    }
+    if (status != NumberStatus::parsed) return describe_cell(cell, index, status, type);
     into += size_of(type);
   }
   if (layout.has_other_columns || layout.picks.size() >= layout.width) return "";
@@ -146,26 +185,31 @@ std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byt
 void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& layout,
                 ParsedRows& parsed) {
   const std::vector<std::size_t> places = places_of_cells(layout);
-  const TakeBareRow take_bare = places.empty() ? nullptr : bare_row_taker(layout);
+  TakeBareRows take_bare = bare_row_taker(layout, places);
+  const BareRows bare = {places, layout.separator, layout.style.doubts_points()};
   const RowSplitter splitter(layout.separator, !layout.has_other_columns);
   const std::size_t row_bytes = layout.row_bytes();
-  const std::string_view header = layout.numeric_header;
   parsed = {.values = std::move(parsed.values)};
   TextRow row;
   std::size_t filled = 0;
   std::uint64_t lines = 0;
+  std::uint64_t split_rows = 0;
   std::string_view rest = text;
   while (text.size() - rest.size() < bytes) {
     if (parsed.values.size() < filled + row_bytes) parsed.values.resize(2 * filled + row_bytes);
-    std::byte* const into = parsed.values.data() + filled;
-    if (!header.empty() && starts_with_line(rest, header)) {
+    const std::span room = std::span(parsed.values).subspan(filled);
+    std::string_view own = rest.substr(0, bytes - (text.size() - rest.size()));
+    if (const std::size_t rows = take_bare == nullptr ? 0 : take_bare(own, layout, bare, room)) {
+      rest = {own.begin(), text.end()};
+      filled += rows * row_bytes;
+      lines += rows;
+      continue;
+    }
+    // Where most rows are not bare, trying costs more than it saves.
+    if (++split_rows > 16 + lines / 2) take_bare = nullptr;
+    if (starts_with_line(rest, layout.numeric_header)) {
       parsed.problem = "the row repeats the header; give the files one by one";
       break;
-    }
-    if (take_bare != nullptr && take_bare(rest, layout, places.data(), into)) {
-      filled += row_bytes;
-      ++lines;
-      continue;
     }
     if (!splitter.take_row(rest, row)) {
       parsed.has_open_quote = true;
@@ -173,7 +217,8 @@ void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& la
     }
     if (row.is_comment && layout.has_header) parsed.problem = check_comment(row, layout);
     if (row.width > 0 || (layout.width == 1 && row.text == quoted_empty_cell)) {
-      parsed.problem = parse_cells(row, layout, into);
+      std::string problem = parse_cells(row, layout, room.data());
+      if (!problem.empty()) parsed.problem = std::move(problem);
       filled += row_bytes;
     } else if (!row.is_comment && (layout.width == 1 || row.cells.size() > 1)) {
       note_empty_row(parsed, filled, lines);

@@ -34,7 +34,7 @@ struct ParsedRows {
 /// Writes the row's values. Returns what is wrong with it, or an empty string.
 std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byte* into);
 
-/// Parses the rows that start in the first `bytes` of `text`, which holds whole lines.
+/// Parses the rows that start in the first `bytes` of `text`, both of them whole lines.
 void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& layout,
                 ParsedRows& parsed);
 
