@@ -247,7 +247,7 @@ MISTAKES = [
     "clyoke run copy.cl n.txt --resume",
     "cp n.txt n.dat; clyoke run copy.cl n.dat",
     "echo 1.5 | clyoke run copy.cl",
-    r"printf '1\nn/a\n' | clyoke run copy.cl",
+    r"printf '1\nND\n' | clyoke run copy.cl",
     r"printf 'price\n1,5\n2,5\n' | clyoke run copy.cl",
     "iconv -t UTF-16 n.txt | clyoke run copy.cl",
     *(f"clyoke run {name} n.txt" for name in ("index.cl", "wild.cl", "no-const.cl", "no-space.cl")),

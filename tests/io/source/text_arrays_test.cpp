@@ -117,6 +117,7 @@ TEST_CASE("broken or ambiguous text is refused with its line") {
       {"conc\nND\nND\n0.5\n", "line 2: 'ND' is not a number; if line 1 is a title"},
       {"conc\nND\n0.5\n", "line 2: 'ND'"},
       {"# conc\nND\n0.5\n", "line 2: 'ND'"},
+      {"1,5\n2,05\n", "line 1: '1,5' could be one number or several"},
       {"a,b\nND,LOD\n1,2\n", "line 2: 'ND'"},
       {"a,b\nND,\n1,2\n", "line 2: 'ND'"},
       {"a,b\n,ND\n1,2\n", "line 2: 'ND'"},

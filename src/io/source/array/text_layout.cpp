@@ -140,6 +140,12 @@ class LayoutFinder {
       return under_header(above);
     }
     check_titles(index);
+    // As two columns, 1,05 and -0,5 would be oddly spelled.
+    const auto shows_decimal_comma = [](const TextRow& row) {
+      return row.width == 2 &&
+             (row.cells[0] == "-0" || (row.cells[1].size() > 1 && row.cells[1][0] == '0'));
+    };
+    if (std::ranges::any_of(samples_, shows_decimal_comma)) check_not_one_number(index);
 
     const RowKind kind = kind_of_first(index);
     if (kind == RowKind::needs_more_rows) return std::nullopt;
@@ -211,7 +217,7 @@ class LayoutFinder {
     if (head_.separators.size() == 1 || !std::ranges::all_of(samples_, is_split_number)) return;
     refuse_line(name_, rows_[index].line,
                 fmt::format("{} could be one number or several; start the file with the line "
-                            "'sep=;' for one, or name each column",
+                            "'sep=;' for one, or with a name for each column",
                             quote_cell(rows_[index].text)));
   }
 

@@ -172,7 +172,8 @@ NumberStatus parse_plain(std::string_view text, Number& number) {
 
 template <class Number>
 NumberStatus parse_styled(std::string_view cell, const NumberStyle& style, Number& number) {
-  const bool is_in_doubt = style.doubts_points() && has_three_decimals(cell);
+  const bool is_in_doubt =
+      style.comma.as_decimal_mark || (style.doubts_points() && has_three_decimals(cell));
   if (!is_in_doubt && parse_whole(cell, number) == std::errc()) return NumberStatus::parsed;
   std::string text = plain_spelling(cell);
   std::optional<Marks> marks = find_marks(text);
