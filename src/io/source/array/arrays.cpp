@@ -35,7 +35,8 @@ bool is_text_format(ArrayFormat format) {
 /// Raw values may begin like an archive by chance, so their name has to say that they are one.
 std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
   const bool is_named_archive = without_archive_extension(file.name()) != file.name();
-  return format != ArrayFormat::raw || is_named_archive ? unpack(file) : nullptr;
+  if (format != ArrayFormat::raw) return unpack(file);
+  return is_named_archive ? unpack(file, Packed::raw_values) : nullptr;
 }
 
 /// Opens the files of one array, and holds what they have shown of its shape.

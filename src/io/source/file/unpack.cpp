@@ -5,11 +5,13 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <algorithm>
-#include <array>
 #include <new>
+#include <string>
+#include <utility>
 
 #include "io/array.h"
+#include "io/source/file/archive_kind.h"
+#include "io/source/file/encoding.h"
 
 namespace clyoke::io {
 namespace {
@@ -19,11 +21,17 @@ using namespace std::string_view_literals;
 /// An archive may ask for a window of up to 2 GiB, as `zstd --long=31` does.
 constexpr int largest_window_log = 31;
 
+/// An archive can be made to hold itself.
+constexpr int most_archive_layers = 4;
+
 /// Drives a decompression library through any number of concatenated members.
 class Unpacker : public Stream {
  public:
   Unpacker(Stream& packed, std::string_view format)
       : Stream(packed.name()), packed_(packed), format_(format) {}
+
+  /// Takes over the outer layer, from which this one reads.
+  void keep(std::unique_ptr<Stream> outer) { outer_ = std::move(outer); }
 
  protected:
   struct Step {
@@ -61,14 +69,17 @@ class Unpacker : public Stream {
 
   /// Members may be padded with zeros.
   bool find_member() {
-    while (packed_.starts_with("\0"sv)) packed_.skip(1);
+    while (has_begun_ && packed_.starts_with("\0"sv)) packed_.skip(1);
+    has_begun_ = true;
     if (packed_.peek(1).empty()) return false;
     start_member();
     return true;
   }
 
+  std::unique_ptr<Stream> outer_;
   Stream& packed_;
   std::string_view format_;
+  bool has_begun_ = false;
   bool in_member_ = false;
   bool output_was_full_ = false;
 };
@@ -123,14 +134,15 @@ class ZstdUnpacker final : public Unpacker {
 
 class XzUnpacker final : public Unpacker {
  public:
-  explicit XzUnpacker(Stream& packed) : Unpacker(packed, "xz") {}
+  XzUnpacker(Stream& packed, bool is_xz) : Unpacker(packed, is_xz ? "xz" : "lzma"), is_xz_(is_xz) {}
   ~XzUnpacker() override { lzma_end(&state_); }
 
  private:
   void start_member() override {
-    if (lzma_stream_decoder(&state_, std::uint64_t{1} << largest_window_log, 0) != LZMA_OK) {
-      throw std::bad_alloc();
-    }
+    constexpr std::uint64_t memory = std::uint64_t{1} << largest_window_log;
+    const lzma_ret status =
+        is_xz_ ? lzma_stream_decoder(&state_, memory, 0) : lzma_alone_decoder(&state_, memory);
+    if (status != LZMA_OK) throw std::bad_alloc();
   }
 
   Step decode(std::string_view from, std::span<std::byte> into) override {
@@ -146,53 +158,60 @@ class XzUnpacker final : public Unpacker {
             status == LZMA_STREAM_END};
   }
 
+  bool is_xz_;
   lzma_stream state_ = {};
 };
 
-template <class Kind>
-std::unique_ptr<Stream> make_unpacker(Stream& packed) {
-  return std::make_unique<Kind>(packed);
+/// Where the first bytes tell nothing, the name may: of an archive that ends within its signature,
+/// or of a kind that has none.
+std::string kind_of_file(Stream& file) {
+  const std::string_view kind = kind_of_archive(file);
+  if (!kind.empty()) return std::string(kind);
+  const std::string named = extension_of(file.name());
+  if (is_start_of_signature(file.peek(0), named))
+    refuse_input(file.name(), "the archive is cut off");
+  const bool is_told = named == ".tar" || named == ".cpio" || named == ".br" || named == ".zz";
+  return is_told && looks_binary(file.peek(0)) ? named : "";
 }
 
-struct ArchiveKind {
-  std::string_view magic;
-  std::string_view extension;
-  /// Null for an archive that is only recognised.
-  std::unique_ptr<Stream> (*make)(Stream&);
-};
-
-constexpr std::array<ArchiveKind, 7> archive_kinds = {{
-    {"\x1f\x8b", ".gz", make_unpacker<GzipUnpacker>},
-    {"\x28\xb5\x2f\xfd", ".zst", make_unpacker<ZstdUnpacker>},
-    {"\x50\x2a\x4d\x18", ".zst", make_unpacker<ZstdUnpacker>},  // pzstd's skippable frame
-    {"\xfd\x37zXZ\0"sv, ".xz", make_unpacker<XzUnpacker>},
-    {"BZh91AY&SY", ".bz2", nullptr},
-    {"PK\x03\x04", ".zip", nullptr},
-    {"\x04\x22\x4d\x18", ".lz4", nullptr},
-}};
+/// Null if `extension` is empty.
+std::unique_ptr<Unpacker> make_unpacker(Stream& packed, std::string_view extension, bool is_inner) {
+  if (extension.empty()) return nullptr;
+  if (extension == ".gz") return std::make_unique<GzipUnpacker>(packed);
+  if (extension == ".zst") return std::make_unique<ZstdUnpacker>(packed);
+  if (extension == ".xz" || extension == ".lzma") {
+    return std::make_unique<XzUnpacker>(packed, extension == ".xz");
+  }
+  refuse_input(packed.name(), fmt::format("{} a {} archive; unpack it first, or {}",
+                                          is_inner ? "holds" : "is", extension,
+                                          extension == ".tar" ? "pipe its files in with tar -xOf"
+                                                              : "use gzip, zstd or xz"));
+}
 
 }  // namespace
 
-std::unique_ptr<Stream> unpack(Stream& packed) {
-  for (const ArchiveKind& kind : archive_kinds) {
-    if (packed.starts_with(kind.magic)) {
-      if (kind.make != nullptr) return kind.make(packed);
-      refuse_input(
-          packed.name(),
-          fmt::format("is a {} archive; unpack it first, or use gzip, zstd or xz", kind.extension));
+std::unique_ptr<Stream> unpack(Stream& packed, Packed content) {
+  std::unique_ptr<Unpacker> stream = make_unpacker(packed, kind_of_file(packed), false);
+  for (int layers = 1; stream; ++layers) {
+    const std::string_view kind = content == Packed::raw_values
+                                      ? (has_tar_header(*stream) ? ".tar" : "")
+                                      : kind_of_archive(*stream);
+    std::unique_ptr<Unpacker> inner = make_unpacker(*stream, kind, true);
+    if (!inner) break;
+    if (layers == most_archive_layers) {
+      refuse_input(packed.name(),
+                   fmt::format("is packed more than {} times over; unpack it first", layers));
     }
-    if (kind.magic.starts_with(packed.peek(0)) && extension_of(packed.name()) == kind.extension) {
-      refuse_input(packed.name(), "the archive is cut off");
-    }
+    inner->keep(std::move(stream));
+    stream = std::move(inner);
   }
-  return nullptr;
+  return stream;
 }
 
 std::string_view without_archive_extension(std::string_view path) {
   const std::string extension = extension_of(path);
-  const bool is_archive = std::ranges::any_of(archive_kinds, [&](const ArchiveKind& kind) {
-    return kind.make != nullptr && kind.extension == extension;
-  });
+  const bool is_archive =
+      extension == ".gz" || extension == ".zst" || extension == ".xz" || extension == ".lzma";
   return is_archive ? path.substr(0, path.size() - extension.size()) : path;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -7,11 +8,14 @@
 
 namespace clyoke::io {
 
-/// What `packed` holds if its first bytes say gzip, zstd or xz, else null. `packed` must outlive
-/// the result. Throws for the other common archives.
-std::unique_ptr<Stream> unpack(Stream& packed);
+/// Raw values may begin like an archive by chance, so they are never unpacked a second time.
+enum class Packed : std::uint8_t { formatted, raw_values };
 
-/// `path` without a final .gz, .zst or .xz.
+/// What `packed` holds if its first bytes say gzip, zstd, xz or lzma, else null. `packed` must
+/// outlive the result. Throws for the other common archives, also inside one of these.
+std::unique_ptr<Stream> unpack(Stream& packed, Packed content = Packed::formatted);
+
+/// `path` without a final .gz, .zst, .xz or .lzma.
 std::string_view without_archive_extension(std::string_view path);
 
 }  // namespace clyoke::io
