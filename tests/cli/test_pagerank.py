@@ -131,3 +131,26 @@ def test_an_empty_graph_prints_nothing(clyoke):
 def test_a_malformed_graph_is_refused_with_its_line(clyoke):
     clyoke.write("links.txt", "1 2\n2 three\n")
     assert "links.txt, line 2: 'three' is not a vertex id" in clyoke.error("pagerank", "links.txt")
+
+
+def test_only_a_job_that_takes_the_weights_minds_them(clyoke):
+    clyoke.write("links.txt", "1 2 0.5\n2 1 heavy\n")
+    assert pagerank(clyoke, "links.txt")[1].tolist() == [0.5, 0.5]
+    clyoke.write(
+        "first.cl",
+        "kernel void first(global const float* g_weights, global float* w) { *w = *g_weights; }",
+    )
+    clyoke.write(
+        "first.toml",
+        """
+        format = 1
+        source = "first.cl"
+        [buffers]
+        g = { role = "table", type = "graph" }
+        w = { role = "state", type = "float", fill = 0, save = true }
+        [[run]]
+        kernel = "first"
+        global = [1]
+        """,
+    )
+    assert "links.txt, line 2: 'heavy' is not a weight" in clyoke.error("first.toml", "g=links.txt")

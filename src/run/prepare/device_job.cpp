@@ -189,6 +189,8 @@ void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
     allocate(lane, part, fillings_.at(part.buffer).size);
     return enqueue_fill(lane, part.buffer, lasting_.at(part));
   }
+  const auto& unreadable = loaded->second.unreadable;
+  if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
   const HostBlock& block = loaded->second.parts.at(part.part);
   allocate(lane, part, block.size());
   if (block.repeats == 1) {

@@ -70,6 +70,7 @@ class BufferReader {
         {job::Part::ids, block_of(std::move(graph.ids))},
         {job::Part::weights,
          graph.weights.empty() ? block_of<float>({1}, edges) : block_of(std::move(graph.weights))}};
+    if (graph.weights_error) loaded.unreadable.emplace(job::Part::weights, *graph.weights_error);
     return loaded;
   }
 

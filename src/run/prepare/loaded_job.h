@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "clyoke/error.h"
 #include "clyoke/run_options.h"
 #include "io/source/array/arrays.h"
 #include "job/binding.h"
@@ -29,6 +30,8 @@ struct LoadedBuffer {
   io::Shape shape;
   /// Such as X_longest, by suffix.
   std::map<std::string, std::uint64_t> other_sizes;
+  /// Parts that could not be read, which is an error only if a kernel takes them.
+  std::map<job::Part, Error> unreadable;
 };
 
 /// A job with the user's values and its whole files in memory: all that devices have in common.

@@ -13,15 +13,22 @@ namespace {
 
 constexpr std::uint64_t roomy = std::uint64_t{1} << 32;
 
+Graph graph_in_file(const std::string& name, std::string_view text,
+                    Neighbors neighbors = Neighbors::targets, std::uint64_t most_bytes = roomy) {
+  const test::TempFolder folder;
+  return read_graph(folder.write(name, text), neighbors, most_bytes, test::read_context());
+}
+
+/// As a job that takes the weights sees it.
 Graph graph_of(std::string_view text, Neighbors neighbors = Neighbors::targets,
                std::uint64_t most_bytes = roomy) {
-  const test::TempFolder folder;
-  return read_graph(folder.write("graph", text), neighbors, most_bytes, test::read_context());
+  Graph graph = graph_in_file("graph", text, neighbors, most_bytes);
+  if (graph.weights_error) throw Error(*graph.weights_error);
+  return graph;
 }
 
 /// As "1>2,3*5 2> 3>": each id with its neighbours' ids, and their weights in tenths.
-std::string rows_of(std::string_view text, Neighbors neighbors = Neighbors::targets) {
-  const Graph graph = graph_of(text, neighbors);
+std::string rows_of(const Graph& graph) {
   REQUIRE(graph.offsets.size() == graph.ids.size() + 1);
   std::string rows;
   for (std::size_t row = 0; row < graph.ids.size(); ++row) {
@@ -32,6 +39,10 @@ std::string rows_of(std::string_view text, Neighbors neighbors = Neighbors::targ
     }
   }
   return rows;
+}
+
+std::string rows_of(std::string_view text, Neighbors neighbors = Neighbors::targets) {
+  return rows_of(graph_of(text, neighbors));
 }
 
 std::string matrix_file(std::string_view kind, std::string_view body) {
@@ -109,14 +120,34 @@ TEST_CASE("edge lists are read as they are published") {
            "\"to\" \"from\"\n\"1\" 20 7\n\"2\" 3 7\n\"3\" 7 3\n",
            "\"V1\" \"V2\"\n\"1\" 7 20\n\"2\" 7 3\n\"3\" 3 7\n",
            "Links from pages to pages\n7 20\n7 3\n3 7\n",
-           "7 20 {}\n7 3 {}\n3 7 {}\n",
+           "id,source,dest\n10,7,20\n11,7,3\n12,3,7\n",
+           "time,Target ID,source_node\n1,20,7\n2,3,7\n3,7,3\n",
+           "source,source_id,target,target_id\nx,7,y,20\nx,7,z,3\nz,3,x,7\n",
+           "year,node1,node2\n1999,7,20\n2000,7,3\n2001,3,7\n",
+           "from,to,timestamp\n7,20,1\n7,3,2\n3,7,3\n",
+           "citing,cited\n7,20\n7,3\n3,7\n",
+           "# target source\n20 7\n3 7\n7 3\n",
+           "# edge,from,to\n5,7,20\n6,7,3\n8,3,7\n",
+           "to,from\nid,id\n20,7\n3,7\n7,3\n",
+           ",0,1\n0,7,20\n1,7,3\n2,3,7\n",
+           "\"1\" 7 20\n\"2\" 7 3\n\"3\" 3 7\n",
+           "\"to\" \"from\"\n\"1\" \"20\" \"7\"\n\"2\" \"3\" \"7\"\n\"3\" \"7\" \"3\"\n",
+           "#make.py\n# GMT Tue Dec  1 10:00:00 2020\n# \n7 20 3\n20\n3 7\n",
        }) {
     CHECK_MESSAGE(rows_of(text) == "3>7 7>3,20 20>", std::string(text));
   }
-  for (const char* text : {"1 2 0.5\n2 1 -2e0\n", "1,2,.5,1289241911\n2,1,-2,1289241941\n",
-                           "1;2;0,5\n2;1;-2\n", "weight,src,dst\n0.5,1,2\n-2,2,1\n"}) {
+  for (const char* text :
+       {"1 2 0.5\n2 1 -2e0\n", "1,2,.5,1289241911\n2,1,-2,1289241941\n", "1;2;0,5\n2;1;-2\n",
+        "weight,src,dst\n0.5,1,2\n-2,2,1\n", "source,target,key,cost\n1,2,0,0.5\n2,1,0,-2\n",
+        "u,v,strength\n1,2,0.5\n2,1,-2\n",
+        "1 2 {'a': {'weight': 9}, 'weight': np.float64(0.5)}\n2 1 {'weight': -2, 'b': \" #} "
+        "'weight': 9\"}\r\n"}) {
     CHECK_MESSAGE(rows_of(text) == "1>2*5 2>1*-20", std::string(text));
   }
+  CHECK(rows_of("1,2,{}\n2,1,{'weight': 3}\n") == "1>2*10 2>1*30");
+  CHECK(rows_of("0 1 5\n1 2 3\n2 0 4\n") == "0>1*50 1>2*30 2>0*40");
+  CHECK(rows_of("0,1,5\n1,2,3\n2,3,4\n3,0,1\n") == "0>1*50 1>2*30 2>3*40 3>0*10");
+  CHECK(rows_of(graph_in_file("g.adjlist", "1 2 3\n9\n")) == "1>2,3 2> 3> 9>");
   CHECK(rows_of("18446744073709551615 0\n") == "0> 18446744073709551615>0");
   CHECK(rows_of("4294967297 4294967295\n") == "4294967295> 4294967297>4294967295");
   CHECK(rows_of(std::string(100'000, '\n') + "1 2\n") == "1>2 2>");
@@ -151,17 +182,98 @@ TEST_CASE("a matrix has all its vertices, and a symmetric one goes both ways onc
   CHECK(rows_of(skew, Neighbors::sources) == "1>2*30 2>1*-30");
 }
 
+TEST_CASE("a dense matrix has an edge for each value but zero") {
+  const auto array = [](const char* rest) {
+    return std::string("%%MatrixMarket matrix array ") + rest;
+  };
+  CHECK(rows_of(array("unsigned-integer general\n%\n2 2\n0\n3\n0\n4\n")) == "1> 2>1*30,2*40");
+  CHECK(rows_of(array("real symmetric\n3 3\n1\n0\n2\n0\n3\n0\n")) ==
+        "1>1*10,3*20 2>3*30 3>1*20,2*30");
+  CHECK(rows_of(array("real skew-symmetric\n3 3\n0\n0\n3\n")) == "1> 2>3*-30 3>2*30");
+  CHECK(rows_of(graph_in_file("g", array("complex hermitian\n2 2\n0 0\n0 1\n0 0\n"))) == "1>2 2>1");
+  CHECK_REFUSED(graph_of(array("real general\n2 2\n0\n1\n0\n")), "4 entries, but the file has 3");
+  CHECK_REFUSED(graph_of(array("real general\n1 1\n0\n1\n")), "1 entries, but the file has more");
+
+  // The padding spreads it over several pieces.
+  std::mt19937 random(1);
+  std::string text = array("real general\n100 100\n");
+  std::vector<TestEdge> edges;
+  for (std::uint64_t at = 0; at < 10'000; ++at) {
+    const unsigned value = random() % 3;
+    if (value > 0) edges.push_back({at % 100 + 1, at / 100 + 1, static_cast<float>(value)});
+    text += std::to_string(value) + std::string(250, ' ') + "\n";
+  }
+  CHECK(is_same_graph(graph_of(text), graph_by_maps(edges, Neighbors::targets)));
+}
+
+TEST_CASE("a file that calls itself undirected goes both ways once") {
+  for (const char* text :
+       {"% sym unweighted\n% 2 3 3\n1 2\n3 2\n", "# Undirected graph: x\n1 2\n3 2\n",
+        "# Undirected graph\n1 2\n2 1\n2 3\n3 2\n"}) {
+    CHECK_MESSAGE(rows_of(text) == "1>2 2>1,3 3>2", std::string(text));
+  }
+  CHECK(rows_of("% sym unweighted\n1 2\n", Neighbors::both) == "1>2 2>1");
+}
+
+TEST_CASE("weights that cannot be read leave the edges whole") {
+  using Case = std::pair<std::string, std::string_view>;
+  for (const Case& odd : {
+           Case("1 2 friend\n2 1 foe\n", "line 1: 'friend' is not a weight"),
+           Case("1 2 1e99\n2 1 1\n", "line 1: '1e99' is not a weight"),
+           Case("1 2 0.5\n2 1\n", "line 2: an empty cell is not a weight"),
+           Case("1 2\n2 1 0.5\n", "line 1: an empty cell is not a weight"),
+           Case("1 2 {}\n2 1 {'weight': None}\n", "line 2: 'None' is not a weight"),
+           Case("a,b,cost\n1,2,NA\n2,1,0.5\n", "line 2: 'NA' is not a weight"),
+           Case("a,b,cost\n1,2,\n2,1,0.5\n", "line 2: an empty cell is not a weight"),
+           Case("from,to,cost,length\n1,2,3,4\n2,1,5,6\n", "line 1: either 'cost' or 'length'"),
+           Case(matrix_file("complex hermitian", "2 2 1\n2 1 0 1\n"), "line 1: complex values"),
+       }) {
+    CHECK_MESSAGE(rows_of(graph_in_file("graph", odd.first)) == "1>2 2>1", odd.first);
+    CHECK_REFUSED(graph_of(odd.first), odd.second);
+  }
+}
+
+TEST_CASE("what only looks like an edge list is refused") {
+  using Case = std::pair<std::string_view, std::string_view>;
+  for (const Case& bad : {
+           Case("0 1\n0 0\n", "adjacency matrix"),
+           Case("1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n", "adjacency matrix"),
+           Case("0 2 5\n7 0 3\n4 6 0\n", "adjacency matrix"),
+           Case("1 2 3\n2 4 5\n3 5 6\n", "adjacency matrix"),
+           Case("0 1 0 0\n0 0 1 0\n1 0 0 1\n0 0 0 0\n", "adjacency matrix"),
+           Case("0,1,2\n0,1,0\n0,0,1\n1,0,0\n", "adjacency matrix"),
+           Case(",0,1\n0,0.0,1.0\n1,0.0,0.0\n", "adjacency matrix"),
+           Case("\"a\" \"b\" \"c\"\n\"1\" 0 1 0\n\"2\" 0 0 1\n\"3\" 1 0 0\n", "adjacency matrix"),
+           Case("3 3 2\n1 2 1.5\n2 3 1.5\n", "line 1: this looks like the numbers of vertices"),
+           Case("3 4\n1 2\n2 3\n3 1\n1 3\n", "line 1: this looks like the numbers of vertices"),
+           Case("0,7,20\n1,7,3\n2,3,7\n3,3,9\n", "row numbers"),
+           Case("V1 V2\n1 7 20\n2 7 3\n", "line 1: the header names 2 columns"),
+           Case("0,1,2\n5,6,0.5\n6,7,1.0\n7,5,2.0\n", "pandas' default header"),
+           Case("id,source,other\n10,7,20\n", "line 1: the header 'id,source,other' does not tell"),
+           Case("target,page\n7,20\n", "does not tell which two columns"),
+           Case("n,page,link\n5,7,20\n", "does not tell which two columns"),
+           Case("from,to,source,target\n1,2,3,4\n", "does not tell which two columns"),
+           Case("0 1 2 3\n1 2 3\n2 0 1\n3 0 1\n5 0 1\n", "adjacency list"),
+           Case("#x\n# GMT now\n#\n0 1\n1 {}\n", "multiline adjacency list"),
+           Case("*Vertices 3\n*Edges\n1 2\n", "Pajek"),
+           Case("# 0\n1 5\n# 1\n2 3\n", "LGL"),
+           Case("% bip unweighted\n1 1\n", "bipartite"),
+           Case("1 2 {'weight': 1\n", "are not closed"),
+       }) {
+    CHECK_REFUSED(graph_in_file("graph", bad.first), bad.second);
+  }
+  CHECK_REFUSED(graph_in_file("cut.mtx", "4 4 9\n1 2 1\n"), "put a banner");
+}
+
 TEST_CASE("a malformed graph is refused with its line") {
   using Case = std::pair<std::string, std::string_view>;
   for (const Case& bad : {
            Case("# note\n1 2\n3\n", "line 3: '3' has 1 value, but this file's edges have 2"),
            Case("1 2\n1 2 3\n", "line 2: '1 2 3' has 3 values"),
-           Case("1 2 0.5\n1 2\n", "line 2: '1 2' has 2 values"),
            Case("1 2\n-1 2\n", "line 2: '-1' is not a vertex id"),
            Case("1 2\n1 2.5\n", "line 2: '2.5' is not a vertex id"),
            Case("1 18446744073709551616\n", "line 1: '18446744073709551616' is not a vertex id"),
            Case("1,2\n,2\n", "line 2: an empty cell is not a vertex id"),
-           Case("1 2 1e99\n", "line 1: '1e99' is not a weight"),
            Case("1 2\n\"1 2\n", "line 2: a quote is not closed"),
            Case("1 2\n2 3\r3 4\n", "line 2: a line ends with CR alone"),
            Case("1 x\n1 2\n", "line 1: '1 x' is not an edge"),
@@ -169,14 +281,11 @@ TEST_CASE("a malformed graph is refused with its line") {
            Case("% note\n5\n1 2\n", "line 2: '5' is not an edge"),
            Case("ann bob\nbob cy\n", "line 1: 'ann bob' is not an edge"),
            Case("0 1 0 1 1\n", "line 1: the row has 5 values"),
-           Case("a,b,cost\n1,2,NA\n2,3,0.5\n", "line 2: 'NA' is not a weight"),
-           Case("a,b,cost\n1,2,\n2,3,0.5\n", "line 2: '1,2,' has 2 values"),
            Case("from to\n1 5 7\n", "line 1: the header names 2 columns, but the first edge has 3"),
            Case("target,source,weight\n1,2\n", "line 1: the header names 3 columns"),
            Case("Title\n%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 1\n",
                 "line 2: a Matrix Market banner must begin"),
-           Case("%%MatrixMarket matrix array real general\n", "line 1: the Matrix Market banner"),
-           Case(matrix_file("complex general", ""), "has 'complex' where a graph needs"),
+           Case("%%MatrixMarket vector array real general\n", "line 1: the Matrix Market banner"),
            Case(matrix_file("real", ""), "has nothing where a graph needs general"),
            Case(matrix_file("real general", ""), "ends before the matrix's sizes"),
            Case(matrix_file("real general", "2 2\n"), "line 2: '2 2' is not the matrix's numbers"),

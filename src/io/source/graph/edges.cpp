@@ -33,6 +33,35 @@ const char* read_short_id(const char* start, std::uint64_t& id) {
   return at == start ? nullptr : at;
 }
 
+/// The value of the key 'weight' in a Python dict's text, or "1" as in NetworkX. Nothing if the
+/// brackets or quotes do not close.
+std::optional<std::string_view> weight_in_dict(std::string_view dict) {
+  std::string_view weight = "1";
+  int depth = 0;
+  char quote = 0;
+  for (std::size_t at = 0; at < dict.size(); ++at) {
+    const char letter = dict[at];
+    if (quote != 0) {
+      at += letter == '\\';
+      if (letter == quote) quote = 0;
+    } else if (letter == '\'' || letter == '"') {
+      quote = letter;
+      const std::string_view rest = dict.substr(at);
+      if (depth == 1 && (rest.starts_with("'weight':") || rest.starts_with("\"weight\":"))) {
+        weight = rest.substr(rest.find(':') + 1);
+      }
+    } else if (letter == '{') {
+      ++depth;
+    } else if (letter == '}' && --depth == 0) {
+      weight.remove_prefix(std::min(weight.find_first_not_of(' '), weight.size()));
+      // NumPy's numbers print as np.float64(2.5).
+      if (weight.starts_with("np.")) weight.remove_prefix(weight.find('(') + 1);
+      return weight.substr(0, weight.find_first_of(",)}"));
+    }
+  }
+  return std::nullopt;
+}
+
 class EdgeParser {
  public:
   explicit EdgeParser(const GraphLayout& layout)
@@ -42,9 +71,11 @@ class EdgeParser {
     const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     piece_.ends.reserve(2 * lines);
     if (layout_.weight) piece_.weights.reserve(lines);
+    const bool has_edge_lines = layout_.form == LineForm::edge;
     while (!text.empty()) {
       EdgeLine edge;
-      const bool is_read = take_plain_line(text, edge) ? add(edge) : take_any_line(text);
+      const bool is_read =
+          has_edge_lines && take_plain_line(text, edge) ? add(edge) : take_any_line(text);
       if (!is_read) break;
       ++piece_.lines;
     }
@@ -93,65 +124,107 @@ class EdgeParser {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(line.size() + 1);
     if (is_percent_comment(line)) return true;
+    const bool has_attributes = layout_.form == LineForm::edge_with_attributes;
+    const std::string_view dict =
+        line.substr(has_attributes ? std::min(line.find('{'), line.size()) : line.size());
+    line.remove_suffix(dict.size());
     if (!splitter_.take_row(line, row_)) return fail("a quote is not closed");
     if (line.find_first_not_of('\r') != line.npos) return fail("a line ends with CR alone");
-    if (row_.width == 0) return true;
+    if (row_.width == 0 && (dict.empty() || row_.is_comment)) return true;
+    if (layout_.form == LineForm::adjacency) return add_adjacency();
+    if (row_.width < layout_.least_width || row_.width > layout_.width) return fail_by_width();
+    if (layout_.form == LineForm::matrix_value) return add_matrix_value();
 
-    const std::size_t needed =
-        std::max({layout_.source, layout_.target, layout_.weight.value_or(0)}) + 1;
-    if (row_.width < needed || row_.width > layout_.width) {
-      return fail(fmt::format("{} has {} value{}, but this file's edges have {}",
-                              quote_cell(row_.text), row_.width, row_.width == 1 ? "" : "s",
-                              layout_.width));
-    }
     EdgeLine edge;
-    return read_id(layout_.source, edge.source) && read_id(layout_.target, edge.target) &&
-           (!layout_.weight || read_weight(edge.weight)) && add(edge);
+    if (!read_id(layout_.source, edge.source) || !read_id(layout_.target, edge.target))
+      return false;
+    if (has_attributes) {
+      const auto weight = dict.empty() ? "1" : weight_in_dict(dict);
+      if (!weight) return fail(fmt::format("the attributes {} are not closed", quote_cell(dict)));
+      read_weight(*weight, edge);
+    } else if (layout_.weight) {
+      read_weight(*layout_.weight < row_.width ? row_.cells[*layout_.weight] : "", edge);
+    }
+    return add(edge);
+  }
+
+  bool add_adjacency() {
+    EdgeLine edge;
+    if (!read_id(0, edge.source)) return false;
+    if (row_.width == 1) piece_.lone_ids.push_back(edge.source);
+    for (std::size_t cell = 1; cell < row_.width; ++cell) {
+      if (!read_id(cell, edge.target) || !add(edge)) return false;
+    }
+    return true;
+  }
+
+  /// The edge's source is its place among the piece's values, until a DenseCursor replaces it.
+  bool add_matrix_value() {
+    bool is_zero = true;
+    for (std::size_t cell = 0; cell < row_.width; ++cell) {
+      double value = 0;
+      piece_.problem = read_cell(row_.cells[cell], Scalar::f64, &value, "a number");
+      if (!piece_.problem.empty()) return false;
+      is_zero &= value == 0;
+    }
+    piece_.zeros += is_zero;
+    if (is_zero) return true;
+    EdgeLine edge;
+    read_weight(row_.cells[0], edge);
+    piece_.add(piece_.edges() + piece_.zeros, 0);
+    if (layout_.weight) piece_.weights.push_back(edge.weight);
+    return true;
   }
 
   bool read_id(std::size_t cell, std::uint64_t& id) {
-    return read_cell(cell, Scalar::u64, &id, "a vertex id, a whole number from 0 to 2^64 - 1");
+    piece_.problem = read_cell(row_.cells[cell], Scalar::u64, &id,
+                               "a vertex id, a whole number from 0 to 2^64 - 1");
+    return piece_.problem.empty();
   }
 
-  bool read_weight(float& weight) {
-    return read_cell(*layout_.weight, Scalar::f32, &weight, "a weight, a number that fits a float");
+  void read_weight(std::string_view text, EdgeLine& edge) {
+    if (!layout_.weight) return;
+    std::string problem =
+        read_cell(text, Scalar::f32, &edge.weight, "a weight, a number that fits a float");
+    if (problem.empty()) return;
+    piece_.weight_problem = {piece_.lines, std::move(problem)};
+    layout_.weight.reset();
   }
 
-  bool read_cell(std::size_t cell, Scalar type, void* into, std::string_view wanted) {
-    const std::string_view text = row_.cells[cell];
+  /// Returns why it cannot, or an empty string.
+  std::string read_cell(std::string_view text, Scalar type, void* into,
+                        std::string_view wanted) const {
     const NumberStatus status =
         parse_number(text, layout_.style, type, static_cast<std::byte*>(into));
-    if (status == NumberStatus::parsed) return true;
+    if (status == NumberStatus::parsed) return "";
     if (status == NumberStatus::ambiguous) {
-      return fail(
-          fmt::format("{} could hold a decimal mark or a thousands separator; write it "
-                      "with a decimal point and no separator",
-                      quote_cell(text)));
+      return fmt::format(
+          "{} could hold a decimal mark or a thousands separator; write it "
+          "with a decimal point and no separator",
+          quote_cell(text));
     }
-    return fail(
-        fmt::format("{} is not {}", text.empty() ? "an empty cell" : quote_cell(text), wanted));
+    return fmt::format("{} is not {}", text.empty() ? "an empty cell" : quote_cell(text), wanted);
   }
 
   bool add(const EdgeLine& edge) {
-    const auto [least, greatest] = std::minmax(edge.source, edge.target);
     if (layout_.matrix) {
+      const auto [least, greatest] = std::minmax(edge.source, edge.target);
       if (least == 0 || greatest > layout_.matrix->vertices) return fail_as_outside(edge);
       if (!piece_.first_above && edge.source < edge.target) piece_.first_above = piece_.lines;
       if (!piece_.first_below && edge.source > edge.target) piece_.first_below = piece_.lines;
     }
-    piece_.least_id = std::min(piece_.least_id, least);
-    piece_.greatest_id = std::max(piece_.greatest_id, greatest);
-    piece_.self_loops += least == greatest;
-    if (piece_.greatest_id >> 32 != 0) {
-      piece_.upper_halves.reserve(piece_.ends.capacity());
-      piece_.upper_halves.resize(piece_.ends.size());
-      piece_.upper_halves.push_back(static_cast<std::uint32_t>(edge.source >> 32));
-      piece_.upper_halves.push_back(static_cast<std::uint32_t>(edge.target >> 32));
-    }
-    piece_.ends.push_back(static_cast<std::uint32_t>(edge.source));
-    piece_.ends.push_back(static_cast<std::uint32_t>(edge.target));
+    piece_.add(edge.source, edge.target);
     if (layout_.weight) piece_.weights.push_back(edge.weight);
     return true;
+  }
+
+  bool fail_by_width() {
+    return fail(fmt::format(
+        "{} has {} value{}, but this file's {} have {}{}", quote_cell(row_.text), row_.width,
+        row_.width == 1 ? "" : "s", layout_.matrix ? "entries" : "edges", layout_.width,
+        layout_.matrix
+            ? ""
+            : "; write one edge on each line, or end the name of an adjacency list with .adjlist"));
   }
 
   bool fail_as_outside(const EdgeLine& edge) {
@@ -165,7 +238,8 @@ class EdgeParser {
     return false;
   }
 
-  const GraphLayout layout_;
+  /// A copy, which loses its weight at the first that cannot be read.
+  GraphLayout layout_;
   const RowSplitter splitter_;
   TextRow row_;
   EdgePiece piece_;

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/source/file/unpack.h"
 #include "io/source/graph/compressed_rows.h"
 #include "io/source/graph/edges.h"
 #include "io/source/graph/layout.h"
+#include "io/source/graph/lookalikes.h"
+#include "io/source/graph/matrix_market.h"
 #include "io/source/graph/vertex_ids.h"
 #include "io/source/lines/lines.h"
 
@@ -19,6 +22,23 @@ constexpr std::uint64_t edge_piece_bytes = std::uint64_t{1} << 20;
 constexpr std::uint64_t edge_batch_bytes = std::uint64_t{64} << 20;
 /// Leaves kernels room to round a count up, or to step past its end, in 32 bits.
 constexpr std::uint64_t most_graph_items = 4'000'000'000;
+
+/// Whether every edge has its opposite, by a sum of hashes that does not depend on their order.
+bool lists_both_ways(std::span<const EdgePiece> pieces) {
+  const auto hash = [](std::uint64_t from, std::uint64_t to) {
+    std::uint64_t bits = from << 32 | to;
+    for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 31) * 0x9e3779b97f4a7c15;
+    return bits;
+  };
+  std::uint64_t sum = 0;
+  for (const EdgePiece& piece : pieces) {
+    for (std::size_t end = 0; end < piece.ends.size(); end += 2) {
+      sum +=
+          hash(piece.ends[end], piece.ends[end + 1]) - hash(piece.ends[end + 1], piece.ends[end]);
+    }
+  }
+  return sum == 0;
+}
 
 class GraphReader {
  public:
@@ -36,20 +56,52 @@ class GraphReader {
 
     Graph graph;
     if (layout_.matrix) {
-      if (edges_ != layout_.matrix->entries) refuse_entry_count(std::to_string(edges_));
+      if (entries_ != layout_.matrix->entries) refuse_entry_count(std::to_string(entries_));
       graph.ids = number_matrix_rows(pieces_, layout_.matrix->vertices, context_);
     } else {
-      const auto check = [this](std::uint64_t count) {
-        if (count > most_vertices())
-          refuse_input(name_, too_many(count, "vertices", most_vertices()));
-      };
-      graph.ids = number_vertices(pieces_, check, context_);
+      check_first_edge_is_no_sizes();
+      graph.ids = number_listed_vertices();
     }
+    if (const auto& problem = layout_.weight_problem) {
+      graph.weights_error.emplace(
+          ErrorKind::input, fmt::format("{}, line {}: {}", name_, problem->line, problem->cause));
+      for (EdgePiece& piece : pieces_) piece.weights = std::vector<float>();
+    }
+    if (layout_.is_undirected && !lists_both_ways(pieces_)) neighbors_ = Neighbors::both;
+    check_edge_count();
     build_rows(std::move(pieces_), neighbors_, symmetry(), graph, context_);
     return graph;
   }
 
  private:
+  std::vector<std::uint64_t> number_listed_vertices() {
+    const auto check = [this](std::uint64_t count) {
+      if (count > most_vertices())
+        refuse_input(name_, too_many(count, "vertices", most_vertices()));
+    };
+    // Vertices with no edge are numbered through self-loops that are then dropped.
+    EdgePiece loops;
+    for (const EdgePiece& piece : pieces_) {
+      for (const std::uint64_t id : piece.lone_ids) loops.add(id, id);
+    }
+    pieces_.push_back(std::move(loops));
+    std::vector<std::uint64_t> ids = number_vertices(pieces_, check, context_);
+    pieces_.pop_back();
+    return ids;
+  }
+
+  void check_first_edge_is_no_sizes() const {
+    const std::optional<GraphSizes>& sizes = layout_.first_as_sizes;
+    const bool is_named_matrix = extension_of(without_archive_extension(name_)) == ".mtx";
+    if (!sizes || (sizes->entries != edges_ - 1 && !is_named_matrix)) return;
+    if (!later_ids_fit(pieces_, sizes->vertices)) return;
+    refuse_line(
+        name_, layout_.first_line,
+        "this looks like the numbers of vertices and edges; put a banner such as "
+        "'%%MatrixMarket matrix coordinate real general' above a matrix, remove the line "
+        "from an edge list, or, if it is an edge, add a header that names source and target");
+  }
+
   Symmetry symmetry() const {
     return layout_.matrix ? layout_.matrix->symmetry : Symmetry::general;
   }
@@ -100,7 +152,7 @@ class GraphReader {
     if (matrix.vertices > most_vertices()) {
       refuse_line(name_, matrix.line, too_many(matrix.vertices, "vertices", most_vertices()));
     }
-    if (matrix.entries > most_edges()) {
+    if (layout_.form == LineForm::edge && matrix.entries > most_edges()) {
       refuse_line(name_, matrix.line, too_many(matrix.entries, "edges", most_edges()));
     }
   }
@@ -117,19 +169,29 @@ class GraphReader {
     context_.for_each(cuts.size() - 1, [&](std::size_t index) {
       pieces_[first + index] = parse_edges(read_text(cuts[index], cuts[index + 1]), layout_);
     });
-    for (const EdgePiece& piece : std::span(pieces_).subspan(first)) accept(piece);
+    for (EdgePiece& piece : std::span(pieces_).subspan(first)) accept(piece);
     store_.release_before(cuts.back());
     return cuts.back();
   }
 
   /// The checks that need the pieces in order.
-  void accept(const EdgePiece& piece) {
+  void accept(EdgePiece& piece) {
     if (!piece.problem.empty()) refuse_line(name_, line_ + piece.lines, piece.problem);
     if (symmetry() != Symmetry::general) check_one_triangle(piece);
+    if (piece.weight_problem && !layout_.weight_problem) {
+      layout_.weight_problem = {line_ + piece.weight_problem->line, piece.weight_problem->cause};
+      layout_.weight.reset();
+    }
+    const std::uint64_t before = std::exchange(entries_, entries_ + piece.edges() + piece.zeros);
+    if (layout_.matrix && entries_ > layout_.matrix->entries) refuse_entry_count("more");
+    if (layout_.form == LineForm::matrix_value) dense_.place(*layout_.matrix, before, piece);
     line_ += piece.lines;
     edges_ += piece.edges();
     self_loops_ += piece.self_loops;
-    if (layout_.matrix && edges_ > layout_.matrix->entries) refuse_entry_count("more");
+    check_edge_count();
+  }
+
+  void check_edge_count() const {
     const bool is_mirrored = neighbors_ == Neighbors::both || symmetry() != Symmetry::general;
     const std::uint64_t listed = is_mirrored ? 2 * edges_ - self_loops_ : edges_;
     if (listed > most_edges()) {
@@ -163,12 +225,15 @@ class GraphReader {
   const LineInput input_;
   ByteStore& store_ = input_.store();
   const ReadContext& context_;
-  const Neighbors neighbors_;
+  Neighbors neighbors_;
   const std::uint64_t most_bytes_;
   std::string name_;
   GraphLayout layout_;
   std::vector<EdgePiece> pieces_;
   std::uint64_t line_ = 0;
+  DenseCursor dense_;
+  /// The edges, and the zeros of a dense matrix.
+  std::uint64_t entries_ = 0;
   std::uint64_t edges_ = 0;
   std::uint64_t self_loops_ = 0;
   /// The first lines with an entry on either side of the diagonal, or 0.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "io/source/table/number_text.h"
@@ -12,25 +13,51 @@ namespace clyoke::io {
 
 enum class Symmetry : std::uint8_t { general, symmetric, skew };
 
-/// What a Matrix Market file says about itself.
-struct MatrixHeader {
+enum class LineForm : std::uint8_t {
+  edge,
+  /// An edge and then a Python dict, as NetworkX writes it.
+  edge_with_attributes,
+  /// A vertex and all its targets.
+  adjacency,
+  /// The next value of a dense matrix, column by column.
+  matrix_value,
+};
+
+struct GraphSizes {
   std::uint64_t vertices = 0;
   std::uint64_t entries = 0;
+};
+
+/// What a Matrix Market file says about itself.
+struct MatrixHeader : GraphSizes {
   Symmetry symmetry = Symmetry::general;
   /// The line that gives the sizes.
   std::uint64_t line = 0;
 };
 
+struct LineProblem {
+  std::uint64_t line = 0;
+  std::string cause;
+};
+
 /// Where the edges are in a text file.
 struct GraphLayout {
+  LineForm form = LineForm::edge;
   char separator = blank_separator;
   NumberStyle style;
   /// The cells in a row, and those that matter.
   std::size_t width = 2;
+  std::size_t least_width = 2;
   std::size_t source = 0;
   std::size_t target = 1;
   std::optional<std::size_t> weight;
+  /// Why the file's weights cannot be used.
+  std::optional<LineProblem> weight_problem;
   std::optional<MatrixHeader> matrix;
+  /// What the first edge says, should the rest show it to be a line of sizes.
+  std::optional<GraphSizes> first_as_sizes;
+  /// The file's own header says so.
+  bool is_undirected = false;
   /// The offset and line number at which the edges start.
   std::size_t start = 0;
   std::uint64_t first_line = 1;
