@@ -162,7 +162,7 @@ class LayoutFinder {
                          (is_last && header.cells.size() >= width && filled_cells(header) > 1);
     if (!is_full || header.width > samples_[0].cells.size()) return false;
     if (is_last && asks_for_header()) return true;
-    return !resembles_data(header, header.width) && !(width == 1 && mentions_value(header, false));
+    return !resembles_data(header, header.width) && (width > 1 || !mentions_value(header, false));
   }
 
   /// The parser would refuse it too, but could not say why it is not a header.
@@ -259,7 +259,8 @@ class LayoutFinder {
     // Empty rows above the first values may be data, but not the blank lines after a title.
     const std::string_view above = text_.substr(0, rows_[index].text.data() - text_.data());
     const std::size_t title = above.find_last_not_of(" \t\r\n,;|\"");
-    return finished(title == above.npos ? 0 : text_.find_first_not_of("\r\n", end_of_line(title)));
+    if (title == above.npos) return finished(0);
+    return finished(std::min(text_.find_first_not_of("\r\n", end_of_line(title)), text_.size()));
   }
 
   /// The offset after the next line end.

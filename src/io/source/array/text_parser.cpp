@@ -39,7 +39,10 @@ const char* skip_bare_cell(const char* at, const char* end, char separator) {
 template <class Number>
 const char* take_bare_row(const char* at, const char* end, BareRows bare, std::byte* into) {
   for (const std::size_t& place : bare.places) {
-    if (&place != bare.places.data() && (at == end || *at++ != bare.separator)) return nullptr;
+    if (&place != bare.places.data()) {
+      if (at == end || *at != bare.separator) return nullptr;
+      ++at;
+    }
     while (at != end && *at == ' ') ++at;
     if (place == not_picked) {
       at = skip_bare_cell(at, end, bare.separator);
@@ -149,6 +152,14 @@ std::string check_comment(TextRow& row, const NumberLayout& layout) {
   return "";
 }
 
+bool is_data(const TextRow& row, const NumberLayout& layout) {
+  return row.width > 0 || (layout.width == 1 && row.text == quoted_empty_cell);
+}
+
+bool could_be_missing_data(const TextRow& empty, const NumberLayout& layout) {
+  return !empty.is_comment && (layout.width == 1 || empty.cells.size() > 1);
+}
+
 void note_empty_row(ParsedRows& parsed, std::size_t offset, std::uint64_t line) {
   std::vector<EmptyRun>& runs = parsed.empty_runs;
   if (runs.empty() || runs.back().offset != offset) runs.push_back({offset, line, 0});
@@ -186,7 +197,9 @@ void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& la
                 ParsedRows& parsed) {
   const std::vector<std::size_t> places = places_of_cells(layout);
   TakeBareRows take_bare = bare_row_taker(layout, places);
-  const BareRows bare = {places, layout.separator, layout.style.doubts_points()};
+  const BareRows bare = {
+      places, layout.separator,
+      layout.style.doubts_points() && text.substr(0, bytes).find('.') != text.npos};
   const RowSplitter splitter(layout.separator, !layout.has_other_columns);
   const std::size_t row_bytes = layout.row_bytes();
   parsed = {.values = std::move(parsed.values)};
@@ -216,11 +229,11 @@ void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& la
       break;
     }
     if (row.is_comment && layout.has_header) parsed.problem = check_comment(row, layout);
-    if (row.width > 0 || (layout.width == 1 && row.text == quoted_empty_cell)) {
+    if (is_data(row, layout)) {
       std::string problem = parse_cells(row, layout, room.data());
       if (!problem.empty()) parsed.problem = std::move(problem);
       filled += row_bytes;
-    } else if (!row.is_comment && (layout.width == 1 || row.cells.size() > 1)) {
+    } else if (could_be_missing_data(row, layout)) {
       note_empty_row(parsed, filled, lines);
     }
     if (!parsed.problem.empty()) break;

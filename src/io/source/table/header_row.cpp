@@ -60,7 +60,7 @@ std::size_t unnamed_cells(const TextRow& header) {
 
 bool lacks_label_cell(const TextRow& header, const TextRow& row) {
   // Where every cell is quoted but the line above is not, that line is no header of R's.
-  return header.width + 1 == row.width && row.text.starts_with('"') &&
+  return header.width > 0 && header.width + 1 == row.width && row.text.starts_with('"') &&
          (header.text.starts_with('"') || !row.text.ends_with('"'));
 }
 
