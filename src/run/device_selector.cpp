@@ -139,6 +139,7 @@ void DeviceSelector::save(const schedule::Progress& at_end) {
   if (!found_all_closed_ || at_end.done == 0) return;
   observe(at_end);
   std::vector<double> openings;
+  openings.reserve(resources_.devices.size());
   for (const auto& slot : resources_.devices) openings.push_back(slot->opening());
   const schedule::CostModel model =
       selection_->conclude(openings, bytes_read_from_disks() - disk_bytes_before_, now());

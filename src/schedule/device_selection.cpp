@@ -15,7 +15,7 @@ DeviceSelection::DeviceSelection(CostModel model, std::optional<double> bytes, b
 /// A new kernel is not left waiting for a CPU driver's slow compiler. A known one is, since a
 /// compile that never ends is never cached.
 Time DeviceSelection::patience() const {
-  return is_new_kernel_ ? 0.1 : 3;
+  return is_new_kernel_ ? 0.15 : 3;
 }
 
 double DeviceSelection::in_bytes(Size units) const {
@@ -57,7 +57,7 @@ bool DeviceSelection::others_would_pay() const {
 
 Measurement DeviceSelection::measure(const Phase& phase, Mark end, Time closing) const {
   const bool was_steady = phase.warm && end.time > phase.warm->time + resolution;
-  const Mark from = was_steady ? *phase.warm : phase.began.value_or(end);
+  const Mark from = was_steady ? *phase.warm : Mark{phase.began.value_or(end).time, 0};
   const Time span = end.done > from.done ? end.time - from.time : 0;
   const Time per_byte = span / std::max(in_bytes(end.done - from.done), 1.0);
   const double bytes = in_bytes(end.done);

@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <random>
@@ -34,15 +35,15 @@ constexpr ModelDevice h100{0.12, 0.055, 0.01, 0.27, 0.06, 1};
 
 struct ModelJob {
   /// In bytes a second, by device.
-  std::vector<double> throughput;
+  std::array<double, 5> throughput;
   /// The most that several devices reach together.
   double shared_limit = never;
 };
 
-const ModelJob nearest{{4e5 * line, 5.8e6 * line}};
-const ModelJob plain_kernel{{18e9, 30e9}, 27e9};
-const ModelJob xor_bytes{{25e9, 36e9}, 32e9};
-const ModelJob serial_kernel{{1.6e5 * line, 3.5e5 * line}};
+constexpr ModelJob nearest{{4e5 * line, 5.8e6 * line}};
+constexpr ModelJob plain_kernel{{18e9, 30e9}, 27e9};
+constexpr ModelJob xor_bytes{{25e9, 36e9}, 32e9};
+constexpr ModelJob serial_kernel{{1.6e5 * line, 3.5e5 * line}};
 
 struct Conditions {
   bool size_is_known = true;
@@ -57,7 +58,7 @@ struct Conditions {
 class Sequence {
  public:
   Sequence(ModelJob job, unsigned seed, std::vector<ModelDevice> devices = {sixteen_cores, h100})
-      : job_(std::move(job)), devices_(std::move(devices)), random_(seed) {
+      : job_(job), devices_(std::move(devices)), random_(seed) {
     for (const ModelDevice& device : devices_) {
       model_.devices.push_back({model_.devices.empty(), device.twin});
     }
