@@ -64,15 +64,6 @@ bool lacks_label_cell(const TextRow& header, const TextRow& row) {
          (header.text.starts_with('"') || !row.text.ends_with('"'));
 }
 
-TextRow split_header(std::string_view text, char separator, const TextRow& first) {
-  TextRow header = split_row(text, separator);
-  if (lacks_label_cell(header, first)) {
-    header.cells.insert(header.cells.begin(), "");
-    ++header.width;
-  }
-  return header;
-}
-
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name) {
   while (name.starts_with(' ')) name.remove_prefix(1);
   while (name.ends_with(' ')) name.remove_suffix(1);

@@ -25,9 +25,6 @@ std::size_t unnamed_cells(const TextRow& header);
 /// R's write.table starts each row with a quoted label, and gives the labels no cell in the header.
 bool lacks_label_cell(const TextRow& header, const TextRow& row);
 
-/// Splits the row above `first`. R's labels get an empty cell, as pandas writes it.
-TextRow split_header(std::string_view text, char separator, const TextRow& first);
-
 /// The cells of `header` that are called `name`, ignoring case and surrounding space.
 std::vector<std::size_t> cells_named(const TextRow& header, std::string_view name);
 
