@@ -154,3 +154,10 @@ def test_only_a_job_that_takes_the_weights_minds_them(clyoke):
         """,
     )
     assert "links.txt, line 2: 'heavy' is not a weight" in clyoke.error("first.toml", "g=links.txt")
+
+
+def test_first_row_settles_the_default_header_of_pandas(clyoke):
+    clyoke.write("links.csv", "0,1\n5,6\n6,7\n")
+    assert "--first-row" in clyoke.error("pagerank", "links.csv")
+    assert pagerank(clyoke, "links.csv", "--first-row", "header")[0] == [5, 6, 7]
+    assert pagerank(clyoke, "links.csv", "--first-row", "data")[0] == [0, 1, 5, 6, 7]

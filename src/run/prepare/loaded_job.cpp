@@ -60,8 +60,8 @@ class BufferReader {
       throw Error(ErrorKind::arguments,
                   fmt::format("the graph '{}' must be read from a file", buffer_.name()));
     }
-    io::Graph graph =
-        io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_);
+    io::Graph graph = io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_,
+                                     job_.array_request(buffer_).first_row);
     const std::uint64_t edges = graph.neighbors.size();
     LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
     loaded.parts = {

@@ -94,6 +94,9 @@ class ColumnPicker {
         (!targets.empty() && targets[0] != *at + 1)) {
       return std::nullopt;
     }
+    // An id beside one named end more likely numbers the edges of a file that lacks the other.
+    const bool has_label = uses_[*at] == ColumnUse::label || uses_[*at + 1] == ColumnUse::label;
+    if (has_label && sources.size() + targets.size() > 0) return std::nullopt;
     return Ends(*at, *at + 1);
   }
 

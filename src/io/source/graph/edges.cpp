@@ -6,6 +6,8 @@
 #include <charconv>
 #include <utility>
 
+#include "io/letter_case.h"
+
 namespace clyoke::io {
 namespace {
 
@@ -60,6 +62,13 @@ std::optional<std::string_view> weight_in_dict(std::string_view dict) {
     }
   }
   return std::nullopt;
+}
+
+/// Whether a row's first cell marks it as a spreadsheet's sums.
+bool labels_sums(std::string_view cell) {
+  if (cell.empty() || cell[0] < 'A') return false;
+  const std::string word = in_lower_case(cell.substr(0, 12));
+  return word == "total" || word == "totals" || word == "sum" || word == "grand total";
 }
 
 class EdgeParser {
@@ -117,7 +126,7 @@ class EdgeParser {
     // An unused cell ends at the latest where a quote or comment could begin.
     const char* const start = at;
     while (*at > '%' && *at != layout_.separator) ++at;
-    return at == start ? nullptr : at;
+    return at == start || (cell == 0 && labels_sums({start, at})) ? nullptr : at;
   }
 
   bool take_any_line(std::string_view& text) {
@@ -134,6 +143,7 @@ class EdgeParser {
     if (layout_.form == LineForm::adjacency) return add_adjacency();
     if (row_.width < layout_.least_width || row_.width > layout_.width) return fail_by_width();
     if (layout_.form == LineForm::matrix_value) return add_matrix_value();
+    if (labels_sums(row_.cells[0])) return fail("this is a row of totals, not an edge; remove it");
 
     EdgeLine edge;
     if (!read_id(layout_.source, edge.source) || !read_id(layout_.target, edge.target))
@@ -222,7 +232,7 @@ class EdgeParser {
     return fail(fmt::format(
         "{} has {} value{}, but this file's {} have {}{}", quote_cell(row_.text), row_.width,
         row_.width == 1 ? "" : "s", layout_.matrix ? "entries" : "edges", layout_.width,
-        layout_.matrix
+        layout_.matrix || layout_.separator != blank_separator
             ? ""
             : "; write one edge on each line, or end the name of an adjacency list with .adjlist"));
   }

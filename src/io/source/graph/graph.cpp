@@ -43,11 +43,12 @@ bool lists_both_ways(std::span<const EdgePiece> pieces) {
 class GraphReader {
  public:
   GraphReader(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-              const ReadContext& context)
+              const ReadContext& context, FirstRow first_row)
       : input_({path}, context),
         context_(context),
         neighbors_(neighbors),
-        most_bytes_(most_bytes) {}
+        most_bytes_(most_bytes),
+        first_row_(first_row) {}
 
   Graph read() && {
     read_layout();
@@ -93,13 +94,14 @@ class GraphReader {
   void check_first_edge_is_no_sizes() const {
     const std::optional<GraphSizes>& sizes = layout_.first_as_sizes;
     const bool is_named_matrix = extension_of(without_archive_extension(name_)) == ".mtx";
-    if (!sizes || (sizes->entries != edges_ - 1 && !is_named_matrix)) return;
+    if (!sizes || first_row_ == FirstRow::data ||
+        (sizes->entries != edges_ - 1 && !is_named_matrix))
+      return;
     if (!later_ids_fit(pieces_, sizes->vertices)) return;
-    refuse_line(
-        name_, layout_.first_line,
-        "this looks like the numbers of vertices and edges; put a banner such as "
-        "'%%MatrixMarket matrix coordinate real general' above a matrix, remove the line "
-        "from an edge list, or, if it is an edge, add a header that names source and target");
+    refuse_line(name_, layout_.first_line,
+                "this looks like the numbers of vertices and edges; put a banner such as "
+                "'%%MatrixMarket matrix coordinate real general' above a matrix, remove the line "
+                "from an edge list, or pass --first-row data if it is an edge");
   }
 
   Symmetry symmetry() const {
@@ -136,7 +138,8 @@ class GraphReader {
       const std::uint64_t end = input_.next_line_start(wanted, extent.ready);
       if (end > 0) name_ = input_.files_starting_in(0, 1).front().name;
       const bool is_whole_file = extent.complete && end == extent.ready;
-      if (const auto layout = find_graph_layout(read_text(0, end), is_whole_file, name_)) {
+      if (const auto layout =
+              find_graph_layout(read_text(0, end), is_whole_file, name_, first_row_)) {
         layout_ = *layout;
         line_ = layout_.first_line;
         return;
@@ -227,6 +230,7 @@ class GraphReader {
   const ReadContext& context_;
   Neighbors neighbors_;
   const std::uint64_t most_bytes_;
+  const FirstRow first_row_;
   std::string name_;
   GraphLayout layout_;
   std::vector<EdgePiece> pieces_;
@@ -244,8 +248,8 @@ class GraphReader {
 }  // namespace
 
 Graph read_graph(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-                 const ReadContext& context) {
-  return GraphReader(path, neighbors, most_bytes, context).read();
+                 const ReadContext& context, FirstRow first_row) {
+  return GraphReader(path, neighbors, most_bytes, context, first_row).read();
 }
 
 }  // namespace clyoke::io

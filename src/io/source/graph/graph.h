@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clyoke/error.h"
+#include "io/source/array/request.h"
 #include "io/source/store/byte_store.h"
 
 namespace clyoke::io {
@@ -34,6 +35,6 @@ struct Graph {
 /// ErrorKind::input, with the line, for a malformed one, and as soon as one of its arrays is known
 /// to exceed `most_bytes`.
 Graph read_graph(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-                 const ReadContext& context);
+                 const ReadContext& context, FirstRow first_row = FirstRow::detect);
 
 }  // namespace clyoke::io

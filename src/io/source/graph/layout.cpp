@@ -34,6 +34,7 @@ struct Preamble {
       const std::string_view line = first_line();
       const std::size_t first = line.find_first_not_of(" \t\r");
       if (first != line.npos && line[first] != '%' && line[first] != '#') break;
+      if (first != line.npos && starts_with_formula_error(line.substr(first))) break;
       const std::size_t word = std::min(line.find_first_not_of(" \t%"), line.size());
       if (banner.text.empty() && in_lower_case(line.substr(word, 12)) == "matrixmarket") {
         banner = {line.substr(word), next_line};
@@ -91,8 +92,13 @@ std::size_t count_margin(const TextRow& row) {
 
 class EdgeListHead {
  public:
-  EdgeListHead(const Preamble& preamble, bool is_whole_file, std::string_view name)
-      : preamble_(preamble), head_(preamble.rest), is_whole_file_(is_whole_file), name_(name) {
+  EdgeListHead(const Preamble& preamble, bool is_whole_file, std::string_view name,
+               FirstRow first_row)
+      : preamble_(preamble),
+        head_(preamble.rest),
+        is_whole_file_(is_whole_file),
+        name_(name),
+        first_row_(first_row) {
     std::erase_if(head_.rows, [](const HeadRow& row) { return is_percent_comment(row.text); });
     for (HeadRow& row : head_.rows) row.line += preamble.next_line - 1;
   }
@@ -151,6 +157,16 @@ class EdgeListHead {
       edges.erase(edges.begin());
     } else {
       header = find_header(index, separator, edges);
+    }
+    const bool is_told_header =
+        first_row_ == FirstRow::header ||
+        (first_row_ == FirstRow::header_if_in_doubt && resembles_default_header(edges));
+    if (!header && is_told_header) {
+      if (edges.size() == 1)
+        return {.start = offset_of(head_.rows[index].text.end()),
+                .first_line = head_.rows[index].line};
+      edges.erase(edges.begin());
+      ++index;
     }
     const HeadRow& start = head_.rows[index];
     GraphLayout layout = {
@@ -221,10 +237,10 @@ class EdgeListHead {
                   "the first column could be row numbers or sources; add a header that names each "
                   "column, with source and target among them");
     }
-    if (resembles_default_header(edges)) {
+    if (first_row_ == FirstRow::detect && resembles_default_header(edges)) {
       refuse_line(name_, layout.first_line,
-                  "this could be an edge or pandas' default header; replace it, or precede it, "
-                  "with a header that names source, target and weight");
+                  "this could be an edge or pandas' default header; pass --first-row data or "
+                  "--first-row header");
     }
     layout.first_as_sizes = as_sizes(edges[0]);
     // Edges may lack their weights, as long as those cannot be further vertices.
@@ -310,6 +326,7 @@ class EdgeListHead {
   TextHead head_;
   bool is_whole_file_;
   std::string_view name_;
+  FirstRow first_row_;
 };
 
 /// Taking a misplaced banner for a title would make an edge of the matrix's sizes.
@@ -344,7 +361,7 @@ bool is_adjacency_list(const Preamble& preamble, std::string_view name) {
 }  // namespace
 
 std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whole_file,
-                                             std::string_view name) {
+                                             std::string_view name, FirstRow first_row) {
   const Preamble preamble(head);
   const std::size_t skipped = head.size() - preamble.rest.size();
   if (preamble.banner.text.empty()) {
@@ -352,7 +369,8 @@ std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whol
       return GraphLayout{.form = LineForm::adjacency, .separator = any_separator};
     }
     check_no_other_format(head, name);
-    std::optional<GraphLayout> layout = EdgeListHead(preamble, is_whole_file, name).find_layout();
+    std::optional<GraphLayout> layout =
+        EdgeListHead(preamble, is_whole_file, name, first_row).find_layout();
     if (!layout) return std::nullopt;
     layout->is_undirected = calls_itself_undirected(preamble, name);
     layout->start += skipped;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/source/array/request.h"
 #include "io/source/table/number_text.h"
 #include "io/source/table/rows.h"
 
@@ -66,7 +67,7 @@ struct GraphLayout {
 /// Works the layout out from `head`, the first whole lines of the file `name`. Nothing if more are
 /// needed, which is never so when `is_whole_file`. Throws ErrorKind::input where it is unclear.
 std::optional<GraphLayout> find_graph_layout(std::string_view head, bool is_whole_file,
-                                             std::string_view name);
+                                             std::string_view name, FirstRow first_row);
 
 /// Whether the first line of `text` is a comment in the style of Matrix Market and KONECT.
 inline bool is_percent_comment(std::string_view text) {

@@ -128,11 +128,23 @@ bool resembles_adjacency_list(std::span<const TextRow> rows) {
 }
 
 bool resembles_default_header(std::span<const TextRow> rows) {
+  const auto is_zero_one = [](const TextRow& row) {
+    return digits_in(row, 0) == 0 && digits_in(row, 1) == 1;
+  };
   const TextRow& first = rows[0];
-  return rows.size() > 2 && first.width > 2 && first.text[1] != ' ' && digits_in(first, 0) == 0 &&
-         digits_in(first, 1) == 1 && digits_in(first, 2) == 2 &&
-         std::ranges::none_of(rows.subspan(1),
-                              [](const TextRow& row) { return digits_in(row, 2).has_value(); });
+  if (rows.size() < 3 || !is_zero_one(first) || first.text[1] == ' ') return false;
+  if (first.width > 2 && digits_in(first, 2) != 2) return false;
+  const auto rest = rows.subspan(1);
+  const auto has_integer = [&](const TextRow& row) {
+    return digits_in(row, std::min<std::size_t>(first.width - 1, 2)).has_value();
+  };
+  const auto has_either_end = [](const TextRow& row) {
+    return digits_in(row, 0).value_or(2) < 2 || digits_in(row, 1).value_or(2) < 2;
+  };
+  if (std::ranges::none_of(rest, has_integer)) return true;
+  // Published lists have tabs, and may well repeat an edge.
+  return first.text[1] != '\t' &&
+         (std::ranges::any_of(rest, is_zero_one) || std::ranges::none_of(rest, has_either_end));
 }
 
 std::optional<GraphSizes> as_sizes(const TextRow& row) {

@@ -26,7 +26,8 @@ bool resembles_numbered_rows(std::span<const TextRow> rows, char separator);
 /// Whether each row could be a vertex and its neighbours.
 bool resembles_adjacency_list(std::span<const TextRow> rows);
 
-/// Whether the first row is pandas' header 0,1,2 as much as an edge: its weight alone has no point.
+/// Whether the first row is pandas' header 0,1 or 0,1,2 rather than an edge: it alone is spelled
+/// with integers, or the edge comes again, or neither of its ends does.
 bool resembles_default_header(std::span<const TextRow> rows);
 
 /// The numbers of vertices and edges, if the row could be a line of sizes.
