@@ -102,3 +102,14 @@ def kill_and_resume(clyoke, args, journal, kills, rng, check):
     assert resumed > 0
     clyoke.run(*command[1:])
     check()
+
+
+def as_of_first_release(path, **changes):
+    """Rewrites a journal as 0.1 would have left it, with other values for some fields."""
+    fields = fields_of(path) | changes
+    del fields["revision"]
+    content = b"clyoke journal 1\n" + b"".join(
+        b"%d %d\n%s\n%s\n" % (len(name.encode()), len(value), name.encode(), value)
+        for name, value in fields.items()
+    )
+    path.write_bytes(content + b"crc32 %08x\n" % zlib.crc32(content))

@@ -11,6 +11,7 @@
 #include "io/source/file/input_path.h"
 #include "job/includes.h"
 #include "job/placeholders.h"
+#include "run/journal/upgrade.h"
 
 namespace clyoke::run {
 namespace {
@@ -71,9 +72,12 @@ std::string change_in(const std::string& fact, std::string_view was, std::string
 
 }  // namespace
 
-Identity::Identity(const job::Instance& instance, const RunOptions& options)
+Identity::Identity(const job::Instance& instance, const RunOptions& options,
+                   const io::ReadContext& context)
     : writes_files_(std::ranges::any_of(options.outputs,
-                                        [](const Output& output) { return !output.receiver; })) {
+                                        [](const Output& output) { return !output.receiver; })),
+      was_once_misread_(context.was_once_misread) {
+  if (options.resume) once_wrong_ = wrong_in_first_release(instance, options);
   if (options.inputs.empty()) {
     add_facts(instance, options);
   } else {
@@ -170,7 +174,13 @@ const std::map<std::string, std::string>& Identity::fingerprints() const {
   return fingerprints_;
 }
 
+std::optional<std::string> Identity::fault_in(const Checkpoint& checkpoint) const {
+  if (checkpoint.has("revision")) return std::nullopt;
+  return *was_once_misread_ ? "the rows or columns of a file" : once_wrong_;
+}
+
 void Identity::save_to(Checkpoint& checkpoint) const {
+  checkpoint.set("revision", 2);
   for (const auto& [fact, value] : facts_) checkpoint.set("run/" + fact, value);
   for (const auto& [path, value] : fingerprints()) checkpoint.set("file/" + path, value);
 }
@@ -182,7 +192,8 @@ std::optional<std::string> Identity::changes_since(const Checkpoint& checkpoint)
   std::vector<std::string> changes;
   for (const auto& [fact, values] : compared) {
     const auto [was, is] = values;
-    if (was != is) changes.push_back(change_in(fact, was, is));
+    if (was != is && (fact != "job" || current_checksum(was) != is))
+      changes.push_back(change_in(fact, was, is));
   }
   // A file that is new to the run shows among the facts.
   const auto files = checkpoint.under("file/");

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "clyoke/run_options.h"
+#include "io/source/store/byte_store.h"
 #include "job/instance.h"
 #include "run/journal/checkpoint.h"
 
@@ -20,7 +21,8 @@ namespace clyoke::run {
 class Identity {
  public:
   /// For a sweep, `instance` is the first member and `options` are those of the whole.
-  Identity(const job::Instance& instance, const RunOptions& options);
+  Identity(const job::Instance& instance, const RunOptions& options,
+           const io::ReadContext& context = {});
   /// Adds the sources and files of a sweep's member.
   void add_member(const job::Instance& instance);
 
@@ -32,6 +34,9 @@ class Identity {
   void save_to(Checkpoint& checkpoint) const;
   /// Says what differs from the run that saved `checkpoint`, or gives nothing.
   std::optional<std::string> changes_since(const Checkpoint& checkpoint) const;
+  /// What the release that saved `checkpoint` may have got wrong in this run. The files must be
+  /// open.
+  std::optional<std::string> fault_in(const Checkpoint& checkpoint) const;
 
  private:
   void add_facts(const job::Instance& instance, const RunOptions& options);
@@ -45,6 +50,8 @@ class Identity {
   std::map<std::string, struct stat> files_;
   std::optional<std::string> obstacle_;
   bool writes_files_;
+  std::optional<std::string> once_wrong_;
+  std::shared_ptr<const std::atomic<bool>> was_once_misread_;
   mutable std::once_flag has_fingerprints_;
   mutable std::map<std::string, std::string> fingerprints_;
 };

@@ -85,6 +85,13 @@ std::optional<Checkpoint> Journal::read_checkpoint(Scope scope) {
     if (changes) refuse_to_resume(*changes);
   }
   if (!found.front()) return std::nullopt;
+  if (const auto fault = identity_->fault_in(*found.front())) {
+    monitor_.warn(
+        fmt::format("clyoke 0.1 wrote the journal of {} and may have got {} wrong, so "
+                    "the work starts afresh",
+                    kept_.front()->name(), *fault));
+    return std::nullopt;
+  }
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     const std::uint64_t size = found.front()->number(size_field(i));
     const io::PartialFile& partial = *kept_[i]->partial();

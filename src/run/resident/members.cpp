@@ -21,7 +21,7 @@ Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& option
       if (identity_) {
         identity_->add_member(instance);
       } else {
-        identity_ = std::make_shared<Identity>(instance, options);
+        identity_ = std::make_shared<Identity>(instance, options, context_);
       }
     } catch (const Error& error) {
       throw Error(error.kind(), prefix(member) + error.what());

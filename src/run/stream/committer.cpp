@@ -46,8 +46,8 @@ Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamRes
       outputs_(results_.all,
                plan_destinations(results_.all, job.instance.spec->columns, job.options),
                known_records(source), job.instance.parameters, job.options, context),
-      journal_(std::make_shared<Identity>(job.instance, job.options), outputs_.files(), job.options,
-               monitor),
+      journal_(std::make_shared<Identity>(job.instance, job.options, context), outputs_.files(),
+               job.options, monitor),
       reads_origins_(reads_any(results_.origin)) {
   for (const StreamResults::TotalColumns& columns : results_.totals) {
     Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};

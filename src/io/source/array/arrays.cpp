@@ -42,8 +42,12 @@ std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
 /// Opens the files of one array, and holds what they have shown of its shape.
 class ArrayFiles {
  public:
-  ArrayFiles(ArrayRequest request, std::uint64_t most_bytes, std::shared_ptr<ThreadPool> pool)
-      : request_(std::move(request)), most_bytes_(most_bytes), pool_(std::move(pool)) {}
+  ArrayFiles(ArrayRequest request, std::uint64_t most_bytes, ReadContext context,
+             std::size_t files = 1)
+      : request_(std::move(request)),
+        most_bytes_(most_bytes),
+        context_(std::move(context)),
+        files_(files) {}
 
   /// Settled before the first row is ready.
   const std::optional<Shape>& row_shape() const { return row_shape_; }
@@ -82,7 +86,11 @@ class ArrayFiles {
     const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
     Stream& stream = unpacked ? *unpacked : packed;
     if (is_text_format(format)) {
-      TextArray array(stream, request_, order_, *pool_);
+      TextArray array(stream, request_, order_, *context_.pool);
+      // Later files are read too late to tell whether their columns are in another order.
+      const bool may_reorder =
+          files_ > 1 && request_.columns.empty() && array.layout().names.size() > 1;
+      if (may_reorder || array.layout().was_once_misread) *context_.was_once_misread = true;
       if (array.width() > 0)
         note_rows(array.width() > 1 ? Shape{array.width()} : Shape(), file.name());
       array.spool(writer);
@@ -90,7 +98,7 @@ class ArrayFiles {
     }
     const BinaryArray array(stream, format, request_);
     note(array, file.name());
-    array.spool(stream, file.is_plain() && !unpacked ? &file : nullptr, writer, *pool_);
+    array.spool(stream, file.is_plain() && !unpacked ? &file : nullptr, writer, *context_.pool);
   }
 
  private:
@@ -119,7 +127,8 @@ class ArrayFiles {
 
   ArrayRequest request_;
   std::uint64_t most_bytes_;
-  std::shared_ptr<ThreadPool> pool_;
+  ReadContext context_;
+  std::size_t files_;
   std::optional<Shape> row_shape_;
   std::optional<Shape> stated_shape_;
   std::string shaped_by_;
@@ -154,7 +163,7 @@ std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& path
 ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
                       const ReadContext& context) {
   const auto array = std::make_shared<ArrayFiles>(
-      request, std::numeric_limits<std::uint64_t>::max(), context.pool);
+      request, std::numeric_limits<std::uint64_t>::max(), context, paths.size());
   std::unique_ptr<ByteStore> store = open_array_store(paths, array, context);
   return {.row_shape = array->row_shape().value_or(Shape()),
           .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
@@ -176,7 +185,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
     throw MissingColumns("an input in memory has no header", all.columns);
   }
   const auto array =
-      std::make_shared<ArrayFiles>(all, std::numeric_limits<std::uint64_t>::max(), context.pool);
+      std::make_shared<ArrayFiles>(all, std::numeric_limits<std::uint64_t>::max(), context);
   const auto spool = [array, all, is_first = true](const InputFile& file, Stream& stream,
                                                    SpoolWriter& writer) mutable {
     try {
@@ -201,7 +210,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
 
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
                  const ReadContext& context) {
-  const auto files = std::make_shared<ArrayFiles>(request, most_bytes, context.pool);
+  const auto files = std::make_shared<ArrayFiles>(request, most_bytes, context);
   const std::unique_ptr<ByteStore> store = open_array_store({path}, files, context);
   Array array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
   if (files->stated_shape()) {

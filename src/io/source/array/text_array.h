@@ -20,6 +20,7 @@ class TextArray {
 
   /// The values in a row, or 0 if the file has neither rows nor a header that was asked for.
   std::size_t width() const { return layout_.picks.size(); }
+  const NumberLayout& layout() const { return layout_; }
 
   void spool(SpoolWriter& writer);
 

@@ -279,6 +279,14 @@ class LayoutFinder {
         if (cell < row.width) layout_.style.learn_from(row.cells[cell]);
       }
     }
+    const auto starts_missing = [&](std::size_t cell) {
+      return !samples_.empty() &&
+             (cell >= samples_[0].width || is_missing(samples_[0].cells[cell]));
+    };
+    layout_.was_once_misread =
+        !layout_.numeric_header.empty() || std::ranges::any_of(layout_.picks, starts_missing) ||
+        (columns_.empty() ? layout_.has_other_columns
+                          : !layout_.has_header && !std::ranges::is_sorted(layout_.picks));
     return std::move(layout_);
   }
 

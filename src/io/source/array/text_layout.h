@@ -30,6 +30,8 @@ struct NumberLayout {
   bool has_header = false;
   /// That header, if it would pass for a row where joined files repeat it.
   std::string numeric_header;
+  /// It has row labels, a header of numbers or in a comment, or begins with a missing value.
+  bool was_once_misread = false;
   /// The offset at which the rows start.
   std::size_t start = 0;
 };

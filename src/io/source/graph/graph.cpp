@@ -52,6 +52,10 @@ class GraphReader {
 
   Graph read() && {
     read_layout();
+    if (layout_.form == LineForm::adjacency || layout_.source > 0 || layout_.target > 1 ||
+        layout_.is_undirected) {
+      *context_.was_once_misread = true;
+    }
     if (layout_.matrix) check_matrix_header();
     for (std::uint64_t at = layout_.start; at < wait_until(at + 1).ready;) at = read_batch(at);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -71,6 +72,8 @@ struct ReadContext {
   /// Called from the reading thread, with no lock held, whenever the extent changes.
   std::function<void()> on_change = [] {};
   Loans loans;
+  /// Set by a reader that meets a layout which release 0.1 misread, as its journals must know.
+  std::shared_ptr<std::atomic<bool>> was_once_misread = std::make_shared<std::atomic<bool>>();
 };
 
 }  // namespace clyoke::io

@@ -1,0 +1,63 @@
+"""Journals of release 0.1 go on where it was right, and start afresh where it was wrong."""
+
+import re
+import zlib
+
+import numpy as np
+import pytest
+from conftest import ROOT
+from journals import as_of_first_release, stalled
+
+JOURNAL = "out.txt.clyoke-journal"
+# The checksums of the ready jobs' files in 0.1.
+RELEASED = {"xor": "2c83e743", "window-sum": "d8272688", "gemm": "a9364b8e", "nearest": "3d232975"}
+SUM = """
+kernel void sum(global const float* x, uint x_width, global float* y) {
+  size_t i = get_global_id(0);
+  for (uint k = 0; k < x_width; k++) y[i] += x[i * x_width + k];
+}"""
+
+
+def resumed(clyoke, args, is_old=True, **changes):
+    args = [*args, "--chunk", 4, "-o", "out.txt"]
+    with stalled(clyoke, args, JOURNAL, launch=20):
+        pass
+    if is_old:
+        as_of_first_release(clyoke.folder / JOURNAL, **changes)
+    _, report = clyoke.report(*args, "--resume")
+    return report, (clyoke.folder / "out.txt").read_bytes()
+
+
+def test_every_ready_job_that_changed_lists_its_earlier_checksum():
+    source = next(ROOT.glob("src/*/journal/upgrade.cpp")).read_text()
+    listed = dict(re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"', source))
+    for job, earlier in RELEASED.items():
+        lines = (ROOT / "cl_kernels" / job / "job.toml").read_bytes().splitlines()
+        assert listed[earlier] == f"{zlib.crc32(b''.join(x + bytes([10]) for x in lines if x)):08x}"
+
+
+def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):
+    data = bytes(range(200))
+    args = ["xor", clyoke.write("in.bin", data), "key=7"]
+    report, output = resumed(clyoke, args, **{"run/job": RELEASED["xor"].encode()})
+    assert report["resumed_records"] > 0
+    assert output == bytes(value ^ 7 for value in data)
+
+
+@pytest.mark.parametrize(
+    ("header", "label", "options", "is_old", "goes_on"),
+    [
+        ("a,b", "", [], True, True),
+        ("0,1", "", [], True, False),
+        ("0,1", "", [], False, True),
+        (",a,b", "7,", [], True, False),
+        ("a,b", "", ["--where", "y >= 0.7"], True, False),
+        ("a,b", "", ["--where", "line > 0"], True, True),
+    ],
+)
+def test_only_what_was_wrong_starts_afresh(clyoke, header, label, options, is_old, goes_on):
+    clyoke.write("x.csv", header + "\n" + "".join(f"{label}{n}.0,2.0\n" for n in range(5, 205)))
+    report, output = resumed(clyoke, [clyoke.write("sum.cl", SUM), "x.csv", *options], is_old)
+    assert (report["resumed_records"] > 0) == goes_on
+    assert any("starts afresh" in text for text in report["warnings"]) != goes_on
+    assert np.array_equal(np.array(output.split(), float), np.arange(7, 207))
