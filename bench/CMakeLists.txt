@@ -8,7 +8,7 @@ endfunction()
 
 clyoke_peer(ceilings ceilings/kernels.cpp ceilings/main.cpp ceilings/stream.cpp)
 clyoke_peer(sharing sharing.cpp)
-target_link_libraries(sharing PRIVATE clyoke_clyoke)
+target_link_libraries(sharing PRIVATE clyoke_api)
 
 find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_LIBRARY)

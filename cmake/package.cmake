@@ -20,7 +20,7 @@ install(FILES packaging/clyoke.bash RENAME clyoke
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/clyoke)
 install(TARGETS clyoke_library EXPORT clyoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY src/clyoke TYPE INCLUDE FILES_MATCHING PATTERN *.h PATTERN scalar.h EXCLUDE)
+install(DIRECTORY include/clyoke TYPE INCLUDE)
 install(EXPORT clyoke NAMESPACE clyoke:: FILE clyoke-config.cmake DESTINATION ${config_folder})
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(clyoke-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -12,7 +12,7 @@ endfunction()
 function(clyoke_module folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
   add_library(clyoke_${folder} STATIC ${sources})
-  target_include_directories(clyoke_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(clyoke_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(clyoke_${folder} PUBLIC fmt::fmt Threads::Threads ${ARGN})
   # The shared library is made of the same objects.
   set_target_properties(clyoke_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -1,8 +1,10 @@
+clyoke_module(base)
+clyoke_module(data clyoke_base)
 clyoke_module(schedule)
-clyoke_module(io PkgConfig::decompression)
+clyoke_module(io clyoke_data PkgConfig::decompression)
 target_include_directories(clyoke_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_definitions(clyoke_io PRIVATE ZLIB_CONST)
-clyoke_module(job PkgConfig::tomlplusplus)
+clyoke_module(job clyoke_data PkgConfig::tomlplusplus)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.inc)
@@ -15,16 +17,16 @@ add_custom_target(embedded_files DEPENDS ${embedded})
 add_dependencies(clyoke_job embedded_files)
 target_include_directories(clyoke_job PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-clyoke_module(device clyoke_schedule OpenCL::OpenCL)
-clyoke_module(run clyoke_device clyoke_io clyoke_job clyoke_schedule)
-clyoke_module(analyze clyoke_run)
-clyoke_module(clyoke clyoke_analyze)
+clyoke_module(device clyoke_data clyoke_schedule OpenCL::OpenCL)
+clyoke_module(exec clyoke_device clyoke_io clyoke_job clyoke_schedule)
+clyoke_module(analyze clyoke_exec)
+clyoke_module(api clyoke_analyze)
 
 # What other projects link. Being shared, it hides every dependency from them.
-add_library(clyoke_library SHARED $<TARGET_OBJECTS:clyoke_clyoke>)
+add_library(clyoke_library SHARED $<TARGET_OBJECTS:clyoke_api>)
 add_library(clyoke::clyoke ALIAS clyoke_library)
 target_link_libraries(clyoke_library PRIVATE clyoke_analyze)
-target_include_directories(clyoke_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_include_directories(clyoke_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(clyoke_library PUBLIC cxx_std_20)
 # A thread that a driver holds may outlive any Engine, so the code must never be unloaded.
 target_link_options(clyoke_library PRIVATE
@@ -40,7 +42,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
 add_library(clyoke_cli STATIC ${cli_sources})
 target_link_libraries(clyoke_cli
-  PUBLIC clyoke_clyoke PRIVATE cxxopts::cxxopts nlohmann_json::nlohmann_json)
+  PUBLIC clyoke_api PRIVATE cxxopts::cxxopts nlohmann_json::nlohmann_json)
 clyoke_configure(clyoke_cli)
 
 function(clyoke_program name)

@@ -1,10 +1,11 @@
 add_library(test_main OBJECT main.cpp)
-target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src
+  ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_main PUBLIC doctest::doctest ${RAPIDCHECK_LIBRARY})
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 clyoke_configure(test_main)
 
-foreach(folder schedule io job device run analyze clyoke)
+foreach(folder base schedule io job device exec analyze api)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_main clyoke_${folder})

@@ -8,7 +8,7 @@
 
 #include "analyze/examination.h"
 #include "analyze/expected.h"
-#include "run/refusals.h"
+#include "exec/refusals.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -28,7 +28,7 @@ class Check {
     report_.is_resident = !workload.is_stream();
   }
 
-  CheckReport carry_out(const run::Resources& resources) {
+  CheckReport carry_out(const exec::Resources& resources) {
     const ChunkRules rules = open_devices(resources);
     samples_ = cut_two_ways(workload_, sample_size(rules), rules);
     report_.sample = samples_.plain.size;
@@ -46,9 +46,9 @@ class Check {
 
  private:
   /// Returns chunks that suit them all. Throws if none can run the job.
-  ChunkRules open_devices(const run::Resources& resources) {
+  ChunkRules open_devices(const exec::Resources& resources) {
     ChunkRules all{.largest = std::numeric_limits<std::uint64_t>::max()};
-    run::Refusals refusals;
+    exec::Refusals refusals;
     for (const auto& slot : resources.devices) {
       try {
         const ChunkRules own =
@@ -175,7 +175,7 @@ class Check {
 
 }  // namespace
 
-CheckReport check(Workload& workload, run::Resources& resources, const CheckOptions& options) {
+CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options) {
   return Check(workload, options).carry_out(resources);
 }
 

@@ -6,6 +6,6 @@
 namespace clyoke::analyze {
 
 /// Examines each device, then compares the devices with each other and with the known answers.
-CheckReport check(Workload& workload, run::Resources& resources, const CheckOptions& options);
+CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options);
 
 }  // namespace clyoke::analyze

@@ -6,18 +6,18 @@
 #include <filesystem>
 
 #include "clyoke/error.h"
-#include "io/source/array/inline_list.h"
-#include "io/source/lines/lines.h"
-#include "io/source/store/bytes.h"
+#include "io/array/inline_list.h"
+#include "io/lines/lines.h"
+#include "io/store/bytes.h"
 
 namespace clyoke::analyze {
 namespace {
 
 constexpr std::uint64_t most_expected_bytes = std::uint64_t{2} << 30;
 
-std::vector<run::Result> results_of(const Workload& workload, const Answers& like) {
+std::vector<exec::Result> results_of(const Workload& workload, const Answers& like) {
   if (workload.is_stream()) return workload.results().all;
-  std::vector<run::Result> results;
+  std::vector<exec::Result> results;
   for (const Answer& answer : like) {
     results.push_back(
         {.column = {answer.name, false, answer.type, answer.width},
@@ -83,8 +83,8 @@ class ExpectedReader {
                   "--expect compares every record, so it cannot take --where");
     }
     options.outputs = files;
-    for (const run::Destination& file :
-         run::plan_destinations(results_, workload_.job().instance.spec->columns, options)) {
+    for (const exec::Destination& file :
+         exec::plan_destinations(results_, workload_.job().instance.spec->columns, options)) {
       // A folder need not hold every output.
       if (!file.is_in_named_folder || std::filesystem::exists(file.path)) read_file(file);
     }
@@ -106,35 +106,35 @@ class ExpectedReader {
     return &answer;
   }
 
-  void read_file(const run::Destination& file) {
-    if (file.format == run::OutputFormat::png) {
+  void read_file(const exec::Destination& file) {
+    if (file.format == exec::OutputFormat::png) {
       throw Error(ErrorKind::arguments, "--expect needs the values, not a picture of them");
     }
-    const run::Result& first = results_[file.results.front()];
+    const exec::Result& first = results_[file.results.front()];
     if (file.results.size() > 1 || first.column.is_text) return read_rows(file);
     Answer* answer = begin_answer(file.results.front());
     if (answer == nullptr) return;
     const io::ReadContext& context = workload_.context();
-    if (file.format == run::OutputFormat::raw) {
+    if (file.format == exec::OutputFormat::raw) {
       answer->bytes = io::read_all(*io::open_bytes({file.path}, context), file.path,
                                    most_expected_bytes, context);
       return;
     }
-    io::ArrayRequest request{answer->type, io::ArrayFormat::npy};
-    if (file.format == run::OutputFormat::csv) request.format = io::ArrayFormat::csv;
-    if (file.format == run::OutputFormat::tsv) request.format = io::ArrayFormat::tsv;
+    io::ArrayRequest request{answer->type, ArrayFormat::npy};
+    if (file.format == exec::OutputFormat::csv) request.format = ArrayFormat::csv;
+    if (file.format == exec::OutputFormat::tsv) request.format = ArrayFormat::tsv;
     answer->bytes = io::read_array(file.path, request, most_expected_bytes, context).bytes;
   }
 
-  void read_rows(const run::Destination& file) {
+  void read_rows(const exec::Destination& file) {
     std::vector<Answer*> answers;
     answers.reserve(file.results.size());
     for (const std::size_t result : file.results) answers.push_back(begin_answer(result));
     const io::Lines text = io::read_lines(file.path, workload_.context());
     for (std::size_t row = workload_.job().options.header ? 1 : 0; row < text.spans.size(); ++row) {
-      const io::LineSpan span = text.spans[row];
+      const LineSpan span = text.spans[row];
       Cells cells({reinterpret_cast<const char*>(text.text.data()) + span.start, span.length},
-                  file.format == run::OutputFormat::csv);
+                  file.format == exec::OutputFormat::csv);
       try {
         for (std::size_t i = 0; i < answers.size(); ++i) {
           read_cells(cells, results_[file.results[i]].column, i + 1 == answers.size(), answers[i]);
@@ -166,7 +166,7 @@ class ExpectedReader {
 
   const Workload& workload_;
   const Answers& like_;
-  std::vector<run::Result> results_;
+  std::vector<exec::Result> results_;
   std::vector<std::optional<Answer>> known_;
 };
 

@@ -5,26 +5,26 @@
 #include <cstring>
 
 #include "clyoke/error.h"
-#include "run/prepare/shapes.h"
+#include "job/shapes.h"
 
 namespace clyoke::analyze {
 namespace {
 
-Answer empty_answer(const run::Result& result, const job::BufferPart& part, Scalar precision) {
+Answer empty_answer(const exec::Result& result, const job::BufferPart& part, Scalar precision) {
   const io::Column& column = result.column;
   return {column.name, part, column.type, precision, !result.rows, column.values, column.is_text};
 }
 
 void drop_padding(const job::Buffer& buffer, std::vector<std::byte>& bytes) {
   if (buffer.type.lanes != 3) return;
-  run::pack_triples(buffer, bytes.data(), bytes.size() / buffer.element_size);
+  job::pack_triples(buffer, bytes.data(), bytes.size() / buffer.element_size);
   bytes.resize(bytes.size() / 4 * 3);
 }
 
 }  // namespace
 
 Gatherer::Gatherer(const Workload& workload) : workload_(workload) {
-  const run::StreamResults& results = workload.results();
+  const exec::StreamResults& results = workload.results();
   for (const auto& [buffer, result] : results.outputs) {
     outputs_.push_back(
         empty_answer(results.all[result], {buffer}, workload.buffer(buffer).type.scalar));
@@ -37,8 +37,8 @@ Gatherer::Gatherer(const Workload& workload) : workload_(workload) {
 void Gatherer::add_lines(Answer& answer, const Downloads& chunk) const {
   const std::vector<std::byte>& text = chunk.at(answer.part);
   const std::vector<std::byte>& spans = chunk.at({answer.part.buffer, job::Part::spans});
-  for (std::size_t at = 0; at < spans.size(); at += sizeof(io::LineSpan)) {
-    io::LineSpan span{};
+  for (std::size_t at = 0; at < spans.size(); at += sizeof(LineSpan)) {
+    LineSpan span{};
     std::memcpy(&span, &spans[at], sizeof(span));
     if (std::uint64_t{span.start} + span.length > text.size()) {
       throw Error(
@@ -72,7 +72,7 @@ void Gatherer::add(Downloads chunk, std::uint64_t count) {
 }
 
 Answers Gatherer::finish() && {
-  const run::StreamResults& results = workload_.results();
+  const exec::StreamResults& results = workload_.results();
   Answers answers = std::move(outputs_);
   for (std::size_t i = 0; i < totals_.size(); ++i) {
     const auto& columns = results.totals[i];
@@ -88,10 +88,10 @@ Answers Gatherer::finish() && {
   return answers;
 }
 
-Answer saved_answer(const Workload& workload, std::size_t buffer, const io::Shape& shape,
+Answer saved_answer(const Workload& workload, std::size_t buffer, const Shape& shape,
                     std::vector<std::byte> bytes) {
   const job::Buffer& saved = workload.buffer(buffer);
-  Answer answer = empty_answer(run::whole_result(saved, shape), {buffer}, saved.type.scalar);
+  Answer answer = empty_answer(exec::whole_result(saved, shape), {buffer}, saved.type.scalar);
   drop_padding(saved, bytes);
   answer.bytes = std::move(bytes);
   return answer;

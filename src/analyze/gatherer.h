@@ -5,7 +5,7 @@
 
 #include "analyze/answers.h"
 #include "analyze/workload.h"
-#include "run/stream/total.h"
+#include "exec/reduce/total.h"
 
 namespace clyoke::analyze {
 
@@ -26,12 +26,12 @@ class Gatherer {
 
   const Workload& workload_;
   Answers outputs_;
-  std::vector<run::Total> totals_;
+  std::vector<exec::Total> totals_;
   std::uint64_t records_ = 0;
 };
 
 /// The answer that a saved buffer of a resident job makes.
-Answer saved_answer(const Workload& workload, std::size_t buffer, const io::Shape& shape,
+Answer saved_answer(const Workload& workload, std::size_t buffer, const Shape& shape,
                     std::vector<std::byte> bytes);
 
 }  // namespace clyoke::analyze

@@ -28,7 +28,7 @@ void rehearse(Workload& workload, device::Info simulator, DeviceType role,
   simulator.type = role;
   simulator.lanes = simulator.is_cpu() ? common_cpu_lanes : 1;
   Trial trial(workload, std::make_shared<device::Device>(std::move(simulator), 0),
-              {.tuning = run::Tuning(), .poison = std::nullopt});
+              {.tuning = exec::Tuning(), .poison = std::nullopt});
   trial.run(
       cut_two_ways(workload, sample.value_or(tiny_size(workload)), trial.chunk_rules()).uneven);
 }

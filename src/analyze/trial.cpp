@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "run/stream/chunk_limits.h"
+#include "exec/stream/chunk_limits.h"
 
 namespace clyoke::analyze {
 
@@ -34,16 +34,16 @@ void Trial::set_up() {
   job_.reset();
   guards_.emplace(*device_, conditions_.poison.value_or(Poison()));
   job_.emplace(device_, workload_.shared_job(),
-               run::Variation{conditions_.tuning, conditions_.forced_group,
-                              std::bind_front(&Trial::allocate, this),
-                              std::bind_front(&Trial::launch_watched, this)});
+               exec::Variation{conditions_.tuning, conditions_.forced_group,
+                               std::bind_front(&Trial::allocate, this),
+                               std::bind_front(&Trial::launch_watched, this)});
 }
 
 ChunkRules Trial::chunk_rules() const {
   if (!workload_.is_stream()) return {};
   const double units = workload_.source().source->units_per_record();
-  const run::Capacity capacity =
-      run::ChunkLimits(*job_, workload_.source().is_lines).capacity(units);
+  const exec::Capacity capacity =
+      exec::ChunkLimits(*job_, workload_.source().is_lines).capacity(units);
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
   };
@@ -55,8 +55,8 @@ device::Memory Trial::allocate(device::Lane& lane, const job::BufferPart& part,
   return conditions_.poison ? guards_->allocate(lane, part, size) : device_->allocate(size);
 }
 
-void Trial::launch_watched(device::Lane& lane, run::ReadyKernel& kernel, const job::Scope& scope,
-                           const run::MemoryMap& memory) {
+void Trial::launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const job::Scope& scope,
+                           const exec::MemoryMap& memory) {
   workload_.context().interrupt->throw_if_raised();
   const auto range = kernel.range(scope);
   if (!range) return;
@@ -93,9 +93,9 @@ std::vector<std::byte> Trial::download(const device::Memory& memory, std::uint64
   return bytes;
 }
 
-run::MemoryMap Trial::place(const run::Layout& layout, const run::Chunk& chunk) {
-  run::MemoryMap memory = job_->lasting();
-  for (const run::Block& block : layout.blocks) {
+exec::MemoryMap Trial::place(const exec::Layout& layout, const exec::Chunk& chunk) {
+  exec::MemoryMap memory = job_->lasting();
+  for (const exec::Block& block : layout.blocks) {
     job_->check_size(block.part, block.size, ErrorKind::device);
     const device::Memory& placed = memory[block.part] = allocate(*lane_, block.part, block.size);
     std::vector<std::byte> fill = block.fill;
@@ -104,7 +104,7 @@ run::MemoryMap Trial::place(const run::Layout& layout, const run::Chunk& chunk) 
       fill.assign(conditions_.poisons_every_output ? 0 : 1, std::byte{0});
     }
     if (!fill.empty()) lane_->fill(placed, fill, block.size);
-    if (block.flow == run::Flow::up) {
+    if (block.flow == exec::Flow::up) {
       lane_->upload(placed, {chunk.inputs.at(block.part).get(), block.size});
     }
     lane_->send().collect();
@@ -114,15 +114,15 @@ run::MemoryMap Trial::place(const run::Layout& layout, const run::Chunk& chunk) 
 
 Answers Trial::run_chunks(const Sample& sample) {
   Gatherer gatherer(workload_);
-  for (const run::Chunk& chunk : sample.chunks) {
-    const run::Layout layout(*job_, chunk.range.begin, chunk.size);
-    const run::MemoryMap memory = place(layout, chunk);
-    for (run::ReadyKernel& kernel : job_->run_kernels()) {
+  for (const exec::Chunk& chunk : sample.chunks) {
+    const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
+    const exec::MemoryMap memory = place(layout, chunk);
+    for (exec::ReadyKernel& kernel : job_->run_kernels()) {
       launch_watched(*lane_, kernel, layout.scope, memory);
     }
     Downloads results;
-    for (const run::Block& block : layout.blocks) {
-      if (block.flow != run::Flow::down) continue;
+    for (const exec::Block& block : layout.blocks) {
+      if (block.flow != exec::Flow::down) continue;
       results[block.part] = download(memory.at(block.part), block.size);
     }
     gatherer.add(std::move(results), chunk.size.count);
@@ -132,10 +132,10 @@ Answers Trial::run_chunks(const Sample& sample) {
 
 double Trial::time_chunks(const Sample& sample) {
   std::chrono::duration<double> total{};
-  for (const run::Chunk& chunk : sample.chunks) {
-    const run::Layout layout(*job_, chunk.range.begin, chunk.size);
-    const run::MemoryMap memory = place(layout, chunk);
-    for (run::ReadyKernel& kernel : job_->run_kernels())
+  for (const exec::Chunk& chunk : sample.chunks) {
+    const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
+    const exec::MemoryMap memory = place(layout, chunk);
+    for (exec::ReadyKernel& kernel : job_->run_kernels())
       kernel.launch(*lane_, layout.scope, memory);
     for (const device::Interval& interval : lane_->send().collect()) {
       if (interval.activity == device::Activity::kernel) total += interval.end - interval.begin;

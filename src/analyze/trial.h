@@ -7,13 +7,13 @@
 
 #include "analyze/gatherer.h"
 #include "analyze/guards.h"
-#include "run/stream/layout.h"
+#include "exec/stream/layout.h"
 
 namespace clyoke::analyze {
 
 struct Conditions {
   /// Empty takes what a run would.
-  std::optional<run::Tuning> tuning;
+  std::optional<exec::Tuning> tuning;
   std::uint64_t forced_group = 0;
   /// Empty gives plain buffers, with no guard zones.
   std::optional<Poison> poison = Poison();
@@ -38,7 +38,7 @@ struct StrayWrite {
 struct ChunkRules {
   std::uint64_t first = 1;
   std::uint64_t largest = 1;
-  run::Multiple multiple;
+  exec::Multiple multiple;
 
   /// What the size of every chunk must be a multiple of.
   std::uint64_t step() const { return multiple.is_required ? multiple.records : 1; }
@@ -53,7 +53,7 @@ class Trial {
   Trial& operator=(const Trial&) = delete;
   ~Trial();
 
-  const run::DeviceJob& job() const { return *job_; }
+  const exec::DeviceJob& job() const { return *job_; }
   ChunkRules chunk_rules() const;
 
   Answers run(const Sample& sample);
@@ -71,17 +71,17 @@ class Trial {
   void set_up();
 
   device::Memory allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
-  void launch_watched(device::Lane& lane, run::ReadyKernel& kernel, const job::Scope& scope,
-                      const run::MemoryMap& memory);
+  void launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const job::Scope& scope,
+                      const exec::MemoryMap& memory);
   std::vector<std::byte> download(const device::Memory& memory, std::uint64_t size);
 
-  run::MemoryMap place(const run::Layout& layout, const run::Chunk& chunk);
+  exec::MemoryMap place(const exec::Layout& layout, const exec::Chunk& chunk);
   Answers run_chunks(const Sample& sample);
   double time_chunks(const Sample& sample);
 
   /// Returns the buffers as they are named after the last step.
-  run::MemoryMap run_steps(std::uint64_t most, bool is_timed);
-  bool has_converged(const job::Scope& step, const run::MemoryMap& memory);
+  exec::MemoryMap run_steps(std::uint64_t most, bool is_timed);
+  bool has_converged(const job::Scope& step, const exec::MemoryMap& memory);
   Answers run_loop(std::uint64_t most_steps);
 
   const Workload& workload_;
@@ -89,7 +89,7 @@ class Trial {
   Conditions conditions_;
   std::shared_ptr<device::Lane> lane_;
   std::optional<Guards> guards_;
-  std::optional<run::DeviceJob> job_;
+  std::optional<exec::DeviceJob> job_;
   /// A resident job's state is no longer as its setup left it.
   bool is_spent_ = false;
   std::vector<StrayWrite> stray_writes_;

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "analyze/trial.h"
+#include "exec/iterate/step_chores.h"
 #include "job/built_ins.h"
-#include "run/prepare/shapes.h"
-#include "run/resident/step_chores.h"
+#include "job/shapes.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::uint64_t most_steps_queued = 256;
 
 }  // namespace
 
-bool Trial::has_converged(const job::Scope& step, const run::MemoryMap& memory) {
+bool Trial::has_converged(const job::Scope& step, const exec::MemoryMap& memory) {
   const job::Instance& instance = workload_.job().instance;
   const job::LoopSpec& loop = *instance.spec->loop;
   if (!loop.until || steps_done_ % std::max(loop.check_every.size(step), 1UL) != 0) return false;
@@ -29,19 +29,19 @@ bool Trial::has_converged(const job::Scope& step, const run::MemoryMap& memory) 
   return loop.until->holds(scope);
 }
 
-run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
+exec::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
   const job::Instance& instance = workload_.job().instance;
   const std::optional<job::LoopSpec>& loop = instance.spec->loop;
   const std::uint64_t steps = std::min(most, loop ? loop->steps.size(job_->scope()) : 1);
-  const run::StepChores chores(*job_);
-  run::MemoryMap memory = job_->lasting();
+  const exec::StepChores chores(*job_);
+  exec::MemoryMap memory = job_->lasting();
   job::Scope scope(&job_->scope());
   for (steps_done_ = 0; steps_done_ < steps;) {
     job::set_built_in(*instance.spec, scope, "step", steps_done_++);
     chores.reset(*lane_, memory);
     const bool is_watched = !is_timed && (steps_done_ <= steps_watched || steps_done_ == steps ||
                                           steps_done_ % most_steps_queued == 0);
-    for (run::ReadyKernel& kernel : job_->run_kernels()) {
+    for (exec::ReadyKernel& kernel : job_->run_kernels()) {
       if (is_watched) {
         launch_watched(*lane_, kernel, scope, memory);
       } else {
@@ -61,10 +61,10 @@ run::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
 }
 
 Answers Trial::run_loop(std::uint64_t most_steps) {
-  const run::MemoryMap memory = run_steps(most_steps, false);
+  const exec::MemoryMap memory = run_steps(most_steps, false);
   job::Scope scope(&job_->scope());
   job::set_built_in(*workload_.job().instance.spec, scope, "step", steps_done_);
-  for (run::ReadyKernel& kernel : job_->finish_kernels()) {
+  for (exec::ReadyKernel& kernel : job_->finish_kernels()) {
     launch_watched(*lane_, kernel, scope, memory);
   }
   Answers answers;

@@ -8,7 +8,7 @@
 
 #include "analyze/tune_axes.h"
 #include "analyze/tune_timer.h"
-#include "run/refusals.h"
+#include "exec/refusals.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -28,7 +28,7 @@ double seconds_gone(device::Clock::time_point since) {
 /// The tuning of one device.
 class Tuner {
  public:
-  Tuner(Workload& workload, run::DeviceSlot& slot, const TuneOptions& options, double budget)
+  Tuner(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options, double budget)
       : options_(options),
         budget_(budget),
         device_(slot.open()->info()),
@@ -146,7 +146,7 @@ class Tuner {
   const device::Clock::time_point began_ = device::Clock::now();
   const device::Info device_;
   const Axes axes_;
-  const run::TuningCache cache_;
+  const exec::TuningCache cache_;
   SettingTimer timer_;
 
   DeviceTuning result_;
@@ -164,16 +164,16 @@ bool are_alike(const DeviceInfo& one, const DeviceInfo& other) {
 
 }  // namespace
 
-TuneReport tune(Workload& workload, run::Resources& resources, const TuneOptions& options) {
+TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOptions& options) {
   const device::Clock::time_point began = device::Clock::now();
-  std::vector<std::shared_ptr<run::DeviceSlot>> kinds;
+  std::vector<std::shared_ptr<exec::DeviceSlot>> kinds;
   for (const auto& slot : resources.devices) {
     const auto is_alike = [&](const auto& kind) { return are_alike(kind->info(), slot->info()); };
     if (std::ranges::none_of(kinds, is_alike)) kinds.push_back(slot);
   }
 
   TuneReport report{.is_resident = !workload.is_stream()};
-  run::Refusals refusals;
+  exec::Refusals refusals;
   for (const auto& slot : kinds) {
     const double left =
         options.budget.value_or(std::numeric_limits<double>::infinity()) - seconds_gone(began);

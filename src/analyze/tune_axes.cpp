@@ -6,10 +6,10 @@
 
 namespace clyoke::analyze {
 
-Axes::Axes(const run::LoadedJob& job, const device::Info& device)
+Axes::Axes(const exec::LoadedJob& job, const device::Info& device)
     : job_(job),
       device_(device),
-      defaults_(run::default_scope(job, device)),
+      defaults_(exec::default_scope(job, device)),
       constants_(&job.scope) {
   for (const char* fact : {"device_units", "device_lanes"})
     constants_.set(fact, *defaults_.find(fact));
@@ -46,14 +46,14 @@ bool Axes::allows(std::span<const std::size_t> prefix) const {
     }
     // Parameters and shapes may follow the tuning values, and have requirements of their own.
     if (prefix.size() == axes_.size())
-      run::tuned_scope(job_, device_, tuning_at({prefix.begin(), prefix.end()}));
+      exec::tuned_scope(job_, device_, tuning_at({prefix.begin(), prefix.end()}));
     return true;
   } catch (const Error&) {
     return false;
   }
 }
 
-Point Axes::point_of(const run::Tuning& tuning) const {
+Point Axes::point_of(const exec::Tuning& tuning) const {
   Point point;
   for (const auto& [name, values] : axes_) {
     auto value = static_cast<std::int64_t>(tuning.group);
@@ -66,7 +66,7 @@ Point Axes::point_of(const run::Tuning& tuning) const {
   return point;
 }
 
-run::Tuning Axes::tuning_at(const Point& point) const {
+exec::Tuning Axes::tuning_at(const Point& point) const {
   const TuningValues values = values_at(point);
   if (is_group_size_) return {.group = static_cast<std::uint64_t>(values.front().second)};
   return {.values = {values.begin(), values.end()}};

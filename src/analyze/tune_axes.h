@@ -5,7 +5,7 @@
 
 #include "analyze/tune_search.h"
 #include "clyoke/analysis.h"
-#include "run/prepare/tuning.h"
+#include "exec/prepare/tuning.h"
 
 namespace clyoke::analyze {
 
@@ -13,7 +13,7 @@ namespace clyoke::analyze {
 /// work-group size.
 class Axes {
  public:
-  Axes(const run::LoadedJob& job, const device::Info& device);
+  Axes(const exec::LoadedJob& job, const device::Info& device);
 
   bool is_group_size() const { return is_group_size_; }
   std::vector<std::size_t> sizes() const;
@@ -21,8 +21,8 @@ class Axes {
   bool allows(std::span<const std::size_t> prefix) const;
 
   /// What `tuning` leaves open takes the job's default.
-  Point point_of(const run::Tuning& tuning) const;
-  run::Tuning tuning_at(const Point& point) const;
+  Point point_of(const exec::Tuning& tuning) const;
+  exec::Tuning tuning_at(const Point& point) const;
   TuningValues values_at(const Point& point) const;
 
  private:
@@ -31,7 +31,7 @@ class Axes {
     std::vector<std::int64_t> values;
   };
 
-  const run::LoadedJob& job_;
+  const exec::LoadedJob& job_;
   const device::Info& device_;
   job::Scope defaults_;
   /// What no axis changes: the job's scope, the device's facts and the pinned values.

@@ -23,13 +23,13 @@ constexpr double most_seconds_repeating = 0.1;
 constexpr double hopeless_loss = 3;
 constexpr double clear_loss = 1.3;
 
-bool takes_any_group(const run::ReadyKernel& kernel) {
+bool takes_any_group(const exec::ReadyKernel& kernel) {
   return !job::fixes_group(kernel.bound());
 }
 
 }  // namespace
 
-SettingTimer::SettingTimer(Workload& workload, run::DeviceSlot& slot, const TuneOptions& options)
+SettingTimer::SettingTimer(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options)
     : workload_(workload), slot_(slot), options_(options) {}
 
 /// A setting that faults on a GPU takes the context with it.
@@ -102,7 +102,7 @@ void SettingTimer::adopt(Trial& trial, bool tunes_group) {
   reference_ = std::move(answers);
 }
 
-void SettingTimer::compare(Trial& trial, const run::Tuning& tuning) const {
+void SettingTimer::compare(Trial& trial, const exec::Tuning& tuning) const {
   const std::uint64_t multiple = trial.chunk_rules().step();
   if (required_multiple_ % multiple != 0) {
     throw Error(ErrorKind::result,
@@ -137,7 +137,7 @@ double SettingTimer::shortest_time(Trial& trial, std::optional<double> to_beat) 
   return shortest;
 }
 
-double SettingTimer::measure(const run::Tuning& tuning, std::optional<double> to_beat) {
+double SettingTimer::measure(const exec::Tuning& tuning, std::optional<double> to_beat) {
   // Poison shows an output that is left unwritten, and its pages are in place before the timing.
   Trial trial(workload_, working_device(), {.tuning = tuning, .on_launch = options_.on_launch});
   if (reference_) {
@@ -148,7 +148,7 @@ double SettingTimer::measure(const run::Tuning& tuning, std::optional<double> to
   return shortest_time(trial, to_beat);
 }
 
-double SettingTimer::measure_again(const run::Tuning& tuning) {
+double SettingTimer::measure_again(const exec::Tuning& tuning) {
   Trial trial(workload_, working_device(), {.tuning = tuning});
   return shortest_time(trial, std::nullopt);
 }

@@ -11,13 +11,13 @@ namespace clyoke::analyze {
 /// that all the others must give.
 class SettingTimer {
  public:
-  SettingTimer(Workload& workload, run::DeviceSlot& slot, const TuneOptions& options);
+  SettingTimer(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options);
 
   /// The shortest of a few runs, and of fewer if it is far behind `to_beat`. Throws an Error
   /// that says why, if the setting is of no use.
-  double measure(const run::Tuning& tuning, std::optional<double> to_beat);
+  double measure(const exec::Tuning& tuning, std::optional<double> to_beat);
   /// The same for a setting that has passed.
-  double measure_again(const run::Tuning& tuning);
+  double measure_again(const exec::Tuning& tuning);
 
   std::uint64_t sample_size() const { return sample_.size; }
   /// These are known once a setting has worked.
@@ -29,11 +29,11 @@ class SettingTimer {
   Answers checked_answers(Trial& trial) const;
   void adopt(Trial& trial, bool tunes_group);
   void choose_sample(Trial& trial, const ChunkRules& rules, std::uint64_t step);
-  void compare(Trial& trial, const run::Tuning& tuning) const;
+  void compare(Trial& trial, const exec::Tuning& tuning) const;
   double shortest_time(Trial& trial, std::optional<double> to_beat) const;
 
   Workload& workload_;
-  run::DeviceSlot& slot_;
+  exec::DeviceSlot& slot_;
   const TuneOptions& options_;
   Sample sample_;
   std::optional<Answers> reference_;

@@ -4,10 +4,10 @@
 #include <thread>
 
 #include "clyoke/error.h"
-#include "io/source/file/input_path.h"
-#include "run/execute.h"
-#include "run/prepare/shapes.h"
-#include "run/resident/sweep.h"
+#include "exec/execute.h"
+#include "exec/iterate/sweep.h"
+#include "io/file/input_path.h"
+#include "job/shapes.h"
 
 namespace clyoke::analyze {
 
@@ -28,26 +28,26 @@ void refuse_pipes(const job::Instance& instance) {
 }  // namespace
 
 Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
-                   run::Resources& resources, const std::shared_ptr<io::Interrupt>& interrupt,
+                   exec::Resources& resources, const std::shared_ptr<Interrupt>& interrupt,
                    Pipes pipes)
     : memory_(options),
       context_{.pool = resources.pool, .interrupt = interrupt, .loans = memory_.loans()} {
-  run::check_options(*spec, options);
+  exec::check_options(*spec, options);
   resources.open_early();
-  spec = run::completed(spec, options.kernel, resources, *interrupt);
+  spec = exec::completed(spec, options.kernel, resources, *interrupt);
   if (!options.sweep.empty()) {
     // A sweep insists on a folder, though nothing will be written.
     options.outputs = {{"", "./"}};
-    options = run::Sweep(options).options_of(0);
+    options = exec::Sweep(options).options_of(0);
   }
   job::Instance instance = job::instantiate(spec, options.files, options.values);
   if (pipes == Pipes::refused) refuse_pipes(instance);
-  job_ = std::make_shared<run::LoadedJob>(std::move(instance), options,
-                                          resources.largest_allocation(), context_);
+  job_ = std::make_shared<exec::LoadedJob>(std::move(instance), options,
+                                           resources.largest_allocation(), context_);
   if (!spec->is_stream()) return;
 
-  source_ = run::open_source(*job_, context_);
-  results_ = run::describe_results(*job_, source_);
+  source_ = exec::open_source(*job_, context_);
+  results_ = exec::describe_results(*job_, source_);
 
   job::check_requirements(*spec, job_->scope);
   if (wait_for_cut(0, 1) == 0) {
@@ -62,12 +62,12 @@ bool Workload::streams_bytes() const {
 double Workload::record_bytes() const {
   if (source_.is_lines) return source_.source->units_per_record();
   const job::Buffer& input = buffer(source_.first_input);
-  return static_cast<double>(run::named_size(job_->scope, input.name() + "_width") *
+  return static_cast<double>(job::named_size(job_->scope, input.name() + "_width") *
                              input.element_size);
 }
 
 std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records) {
-  run::Source& source = *source_.source;
+  exec::Source& source = *source_.source;
   while (true) {
     const io::Extent extent = source.extent();
     if (const auto end = source.cut_records({begin, extent.ready}, extent.complete, records)) {
@@ -82,8 +82,8 @@ std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records)
 
 Sample Workload::sample(std::uint64_t size, const std::vector<std::uint64_t>& chunk_sizes) {
   if (!is_stream()) return {.size = size};
-  const run::LoadRequest request{device::allocate_pages,
-                                 [](const run::ChunkSize&) { return true; }};
+  const exec::LoadRequest request{device::allocate_pages,
+                                  [](const exec::ChunkSize&) { return true; }};
   Sample sample;
   std::uint64_t position = 0;
   while (sample.size < size) {

@@ -4,15 +4,15 @@
 #include <memory>
 #include <vector>
 
-#include "run/caller_memory.h"
-#include "run/resources.h"
-#include "run/stream/results.h"
+#include "exec/caller_memory.h"
+#include "exec/resources.h"
+#include "exec/stream/results.h"
 
 namespace clyoke::analyze {
 
 /// The part of a job's work that a trial does: the first chunks, or the first steps.
 struct Sample {
-  std::vector<run::Chunk> chunks;
+  std::vector<exec::Chunk> chunks;
   /// The records in those chunks, or the most steps to run.
   std::uint64_t size = 0;
   /// The input has no more records.
@@ -24,18 +24,18 @@ enum class Pipes : std::uint8_t { allowed, refused };
 /// A job with its tables read and its input open. Of a sweep it is the first member.
 class Workload {
  public:
-  Workload(std::shared_ptr<const job::Spec> spec, RunOptions options, run::Resources& resources,
-           const std::shared_ptr<io::Interrupt>& interrupt, Pipes pipes = Pipes::allowed);
+  Workload(std::shared_ptr<const job::Spec> spec, RunOptions options, exec::Resources& resources,
+           const std::shared_ptr<Interrupt>& interrupt, Pipes pipes = Pipes::allowed);
 
-  std::shared_ptr<const run::LoadedJob> shared_job() const { return job_; }
-  const run::LoadedJob& job() const { return *job_; }
+  std::shared_ptr<const exec::LoadedJob> shared_job() const { return job_; }
+  const exec::LoadedJob& job() const { return *job_; }
   const job::Buffer& buffer(std::size_t index) const { return job_->instance.buffers[index]; }
   const io::ReadContext& context() const { return context_; }
   bool is_stream() const { return source_.source != nullptr; }
 
   /// These are for a stream job.
-  const run::OpenedSource& source() const { return source_; }
-  const run::StreamResults& results() const { return results_; }
+  const exec::OpenedSource& source() const { return source_; }
+  const exec::StreamResults& results() const { return results_; }
   bool streams_bytes() const;
   /// The average size of a record of the first input.
   double record_bytes() const;
@@ -47,11 +47,11 @@ class Workload {
  private:
   std::uint64_t wait_for_cut(std::uint64_t begin, std::uint64_t records);
 
-  run::CallerMemory memory_;
+  exec::CallerMemory memory_;
   io::ReadContext context_;
-  std::shared_ptr<run::LoadedJob> job_;
-  run::OpenedSource source_;
-  run::StreamResults results_;
+  std::shared_ptr<exec::LoadedJob> job_;
+  exec::OpenedSource source_;
+  exec::StreamResults results_;
 };
 
 }  // namespace clyoke::analyze

@@ -14,9 +14,9 @@
 #include "device/block_pool.h"
 #include "device/feeder.h"
 #include "device/info.h"
-#include "device/lane.h"
 #include "device/memory.h"
 #include "device/program.h"
+#include "device/queue.h"
 
 namespace clyoke::device {
 

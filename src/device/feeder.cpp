@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "io/spin.h"
+#include "base/spin.h"
 #include "schedule/fair_share.h"
 
 namespace clyoke::device {
@@ -183,7 +183,7 @@ class Feeder::Loop {
     using namespace std::chrono_literals;
     // After one event the next is often near, and a sleep would last longer than a small task.
     const bool is_brisk = is_eager_ && Clock::now() - last_progress_ < 100us;
-    const bool has_spun_to_news = is_brisk && io::spin_on_own_core([this] { return has_news(); });
+    const bool has_spun_to_news = is_brisk && spin_on_own_core([this] { return has_news(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
       idle_ = true;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "device/claim.h"
-#include "device/lane.h"
+#include "device/queue.h"
 
 namespace clyoke::device {
 

@@ -7,15 +7,15 @@
 #include <set>
 #include <sstream>
 
+#include "base/letter_case.h"
 #include "clyoke/error.h"
 #include "device/quirks.h"
-#include "io/letter_case.h"
 
 namespace clyoke::device {
 namespace {
 
 bool mentions(const std::string& name, const std::string& part) {
-  return io::in_lower_case(name).find(part) != std::string::npos;
+  return in_lower_case(name).find(part) != std::string::npos;
 }
 
 bool consists_of(const std::string& text, const char* letters) {
@@ -73,7 +73,7 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
                          const std::string& devices) {
   std::vector<Info> candidates = all;
   std::erase_if(candidates,
-                [&](const Info& info) { return !on_platform(info, io::in_lower_case(platform)); });
+                [&](const Info& info) { return !on_platform(info, in_lower_case(platform)); });
   if (candidates.empty()) refuse_selection(fmt::format("no platform matches '{}'", platform), all);
   mark_defaults(candidates);
 
@@ -83,7 +83,7 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
   }
   const bool one_platform = candidates.front().platform_index == candidates.back().platform_index;
   std::set<std::string> chosen;
-  std::istringstream list(io::in_lower_case(devices));
+  std::istringstream list(in_lower_case(devices));
   for (std::string word; std::getline(list >> std::ws, word, ',');) {
     word.erase(word.find_last_not_of(' ') + 1);
     if (is_number(word) && !one_platform) {

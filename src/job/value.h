@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "clyoke/scalar.h"
+#include "base/scalar.h"
 
 namespace clyoke::job {
 

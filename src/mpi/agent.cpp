@@ -2,16 +2,16 @@
 
 #include <atomic>
 
+#include "base/event_queue.h"
 #include "cli/exit.h"
 #include "cli/run.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/streams.h"
-#include "io/sink/partial_file.h"
+#include "exec/execute.h"
+#include "io/file/partial_file.h"
 #include "mpi/access.h"
 #include "mpi/lent_device.h"
-#include "run/execute.h"
-#include "run/inbox.h"
 
 namespace clyoke::mpi {
 namespace {
@@ -45,7 +45,7 @@ class Agent {
     link_.send(0, std::move(hello));
     if (devices_.empty()) return;
     try {
-      spec_ = run::completed(spec_, options_.kernel, *resources_, *context_.interrupt);
+      spec_ = exec::completed(spec_, options_.kernel, *resources_, *context_.interrupt);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
       device_failure_ = std::current_exception();
@@ -112,9 +112,9 @@ class Agent {
     link_.send(0, Message(Kind::agreed));
 
     resources_->open_early();
-    const auto job = std::make_shared<run::LoadedJob>(std::move(instance), options_,
-                                                      resources_->largest_allocation(), context_);
-    const auto source = is_sent ? nullptr : run::open_source(*job, context_).source;
+    const auto job = std::make_shared<exec::LoadedJob>(std::move(instance), options_,
+                                                       resources_->largest_allocation(), context_);
+    const auto source = is_sent ? nullptr : exec::open_source(*job, context_).source;
     take_sizes(terms, job->scope);
     for (const auto& device : devices_) {
       resources_->spawn([device, job, source, keeps_inputs] {
@@ -137,17 +137,17 @@ class Agent {
   }
 
   Link& link_;
-  run::Inbox inbox_;
-  io::ReadContext context_{nullptr, std::make_shared<io::Interrupt>()};
+  Inbox inbox_;
+  io::ReadContext context_{nullptr, std::make_shared<Interrupt>()};
   std::atomic<bool> is_dismissed_ = false;
   std::atomic<bool> has_failed_ = false;
 
   std::shared_ptr<const job::Spec> spec_;
   RunOptions options_;
   std::optional<Engine> engine_;
-  std::shared_ptr<run::Resources> resources_;
+  std::shared_ptr<exec::Resources> resources_;
   std::vector<std::shared_ptr<LentDevice>> devices_;
-  std::optional<run::Members> members_;
+  std::optional<exec::Members> members_;
   /// Set if no device could even compile a bare kernel.
   std::exception_ptr device_failure_;
 };

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "cli/signals.h"
-#include "run/refusals.h"
+#include "exec/refusals.h"
 
 namespace clyoke::mpi {
 namespace {
@@ -26,7 +26,7 @@ Cluster::Cluster(Link& link) : link_(link), others_(link.size() - 1), ranks_(lin
       ++counts_[message.kind()];
       receive(sender, std::move(message));
     } catch (...) {
-      const Error error = run::as_error(std::current_exception());
+      const Error error = exec::as_error(std::current_exception());
       if (!failure_) failure_ = Error(error.kind(), origin_of(sender) + error.what());
     }
     heard_.notify_all();
@@ -77,7 +77,7 @@ void Cluster::await_all(Kind kind, const std::function<void()>& throw_if_stopped
   }
 }
 
-void Cluster::enlist(run::Resources& resources, bool wanted) {
+void Cluster::enlist(exec::Resources& resources, bool wanted) {
   await_all(Kind::hello, cli::exit_if_stopped);
   const std::scoped_lock lock(mutex_);
   for (const auto& slot : resources.devices) slot->rename(placed(slot->info(), 0, link_.host()));
@@ -91,19 +91,19 @@ void Cluster::enlist(run::Resources& resources, bool wanted) {
           resources.pool);
       rank.devices.push_back(devices_[index]);
       resources.devices.push_back(
-          std::make_shared<run::DeviceSlot>(placed(info, number, rank.host), 0));
+          std::make_shared<exec::DeviceSlot>(placed(info, number, rank.host), 0));
     }
   }
 }
 
-void Cluster::agree_on(const Message& terms, const io::Interrupt& interrupt) {
+void Cluster::agree_on(const Message& terms, const Interrupt& interrupt) {
   for (const int rank : others_) link_.send(rank, terms);
   await_all(Kind::agreed, [&] { interrupt.throw_if_raised(); });
 }
 
-void Cluster::begin_stream(run::StreamTerms terms) {
+void Cluster::begin_stream(exec::StreamTerms terms) {
   for (const auto& [index, device] : devices_) device->begin_stream(terms);
-  const run::LoadedJob& job = *terms.job;
+  const exec::LoadedJob& job = *terms.job;
   Message message(Kind::stream);
   message.put(terms.is_sent).put(terms.keeps_inputs);
   put_identity(message, identity_of_stream(job.instance, job.options, terms.is_sent));
@@ -111,7 +111,7 @@ void Cluster::begin_stream(run::StreamTerms terms) {
   agree_on(message, *terms.monitor->interrupt());
 }
 
-void Cluster::begin_sweep(const run::Members& members, std::shared_ptr<run::Monitor> monitor) {
+void Cluster::begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) {
   monitor_ = std::move(monitor);
   Message message(Kind::sweep);
   refuse_pipes(members.load(0)->instance);
@@ -119,12 +119,12 @@ void Cluster::begin_sweep(const run::Members& members, std::shared_ptr<run::Moni
   agree_on(message, *monitor_->interrupt());
 }
 
-std::shared_ptr<run::Worker> Cluster::await_worker(std::size_t device) {
+std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
   devices_.at(device)->await_ready();
   return devices_.at(device);
 }
 
-void Cluster::start_member(std::size_t device, run::RemoteMember member) {
+void Cluster::start_member(std::size_t device, exec::RemoteMember member) {
   devices_.at(device)->start_member(std::move(member), monitor_);
 }
 

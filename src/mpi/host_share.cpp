@@ -82,8 +82,8 @@ HostShare::HostShare(const Link& link) {
   setenv("POCL_MAX_PTHREAD_COUNT", std::to_string(CPU_COUNT(&part)).c_str(), 0);
 }
 
-void HostShare::keep_own_devices(run::Resources& resources) const {
-  std::vector<std::shared_ptr<run::DeviceSlot>> own;
+void HostShare::keep_own_devices(exec::Resources& resources) const {
+  std::vector<std::shared_ptr<exec::DeviceSlot>> own;
   for (std::size_t dealt = 0; const auto& slot : resources.devices) {
     if (slot->info().is_cpu() || dealt++ % ranks_ == place_) own.push_back(slot);
   }

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
+#include "exec/resources.h"
 #include "mpi/link.h"
-#include "run/resources.h"
 
 namespace clyoke::mpi {
 
@@ -15,7 +15,7 @@ class HostShare {
   explicit HostShare(const Link& link);
 
   /// Keeps the CPU, and those of the other devices that fall to this rank.
-  void keep_own_devices(run::Resources& resources) const;
+  void keep_own_devices(exec::Resources& resources) const;
 
  private:
   std::size_t place_ = 0;

@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "run/stream/device_worker.h"
+#include "exec/stream/device_worker.h"
 
 namespace clyoke::mpi {
 
-LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<run::DeviceSlot>& slot,
-                       std::shared_ptr<io::ThreadPool> pool)
+LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::DeviceSlot>& slot,
+                       std::shared_ptr<ThreadPool> pool)
     : link_(link),
       index_(index),
       pool_(std::move(pool)),
-      monitor_(std::make_shared<run::Monitor>("", std::vector{slot->description()}, true)),
-      tenancy_(std::make_shared<run::Tenancy>(slot, 0, monitor_, 1)) {}
+      monitor_(std::make_shared<exec::Monitor>("", std::vector{slot->description()}, true)),
+      tenancy_(std::make_shared<exec::Tenancy>(slot, 0, monitor_, 1)) {}
 
 void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
   Message message(kind);
@@ -24,21 +24,21 @@ void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
   link_.send(0, std::move(message));
 }
 
-void LentDevice::prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::Source> source,
+void LentDevice::prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec::Source> source,
                                 bool keeps_inputs) {
   std::unique_lock lock(mutex_);
   is_preparing_ = true;
   if (!source) parcels_ = std::make_shared<Parcels>();
-  const auto loader = source ? std::shared_ptr<run::Loader>(std::move(source)) : parcels_;
+  const auto loader = source ? std::shared_ptr<exec::Loader>(std::move(source)) : parcels_;
   lock.unlock();
   try {
     const bool is_lines = std::ranges::any_of(job.instance.buffers, [](const job::Buffer& buffer) {
       return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
     });
-    std::shared_ptr<run::Worker> worker;
+    std::shared_ptr<exec::Worker> worker;
     tenancy_->prepare([&](auto device) {
-      worker = std::make_shared<run::DeviceWorker>(
-          std::make_shared<run::PreparedJob>(std::move(device), job, is_lines), tenancy_, loader,
+      worker = std::make_shared<exec::DeviceWorker>(
+          std::make_shared<exec::PreparedJob>(std::move(device), job, is_lines), tenancy_, loader,
           pool_, keeps_inputs);
     });
     Capacities ladder;
@@ -60,7 +60,7 @@ void LentDevice::refuse(const std::exception_ptr& cause) {
   tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
 }
 
-std::uint64_t LentDevice::take_ticket(Message& message, std::shared_ptr<run::LoneMember> member) {
+std::uint64_t LentDevice::take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member) {
   const std::scoped_lock lock(mutex_);
   return open_tickets_.emplace(message.take<std::uint64_t>(), std::move(member)).first->first;
 }
@@ -77,13 +77,13 @@ void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
 
 void LentDevice::start_chunk(Message message, bool may_map) {
   const std::uint64_t ticket = take_ticket(message);
-  run::Attempt attempt{message.take<run::Range>(), message.take<bool>(), may_map};
+  exec::Attempt attempt{message.take<exec::Range>(), message.take<bool>(), may_map};
   if (parcels_) parcels_->add(attempt.range, take_chunk(message));
   const auto self = shared_from_this();
   attempt.on_start = [self, ticket](std::uint64_t size) {
     self->tell(Kind::chunk_started, [&](Message& news) { news.put(ticket).put(size); });
   };
-  attempt.on_result = [self, ticket](run::Chunk chunk) {
+  attempt.on_result = [self, ticket](exec::Chunk chunk) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
@@ -97,18 +97,18 @@ void LentDevice::start_chunk(Message message, bool may_map) {
   worker_->start(std::move(attempt));
 }
 
-void LentDevice::run_member(Message message, const run::Members& members,
+void LentDevice::run_member(Message message, const exec::Members& members,
                             const io::ReadContext& context) {
-  const auto member = std::make_shared<run::LoneMember>();
+  const auto member = std::make_shared<exec::LoneMember>();
   const std::uint64_t ticket = take_ticket(message, member);
-  run::RemoteMember dealt{message.take<std::size_t>()};
+  exec::RemoteMember dealt{message.take<std::size_t>()};
   dealt.on_ready = [&](unsigned at_once) {
     tell(Kind::member_ready, [&](Message& news) { news.put(ticket).put(at_once); });
   };
   dealt.on_steps = [&](std::uint64_t steps, double fraction) {
     tell(Kind::member_stepped, [&](Message& news) { news.put(ticket).put(steps).put(fraction); });
   };
-  dealt.on_end = [&](const run::MemberOutcome& outcome) {
+  dealt.on_end = [&](const exec::MemberOutcome& outcome) {
     end(Kind::member_done, ticket, [&](Message& news) { put_outcome(news, outcome); });
   };
   dealt.on_error = std::bind_front(&LentDevice::fail, this, ticket);

@@ -4,29 +4,29 @@
 #include <memory>
 #include <mutex>
 
+#include "exec/device_session.h"
+#include "exec/iterate/lone_member.h"
 #include "mpi/link.h"
-#include "mpi/parcels.h"
+#include "mpi/received_chunks.h"
 #include "mpi/wire.h"
-#include "run/resident/lone_member.h"
-#include "run/tenancy.h"
 
 namespace clyoke::mpi {
 
 /// One of this rank's devices at work for rank 0, where a RemoteDevice stands for it.
 class LentDevice : public std::enable_shared_from_this<LentDevice> {
  public:
-  LentDevice(Link& link, std::size_t index, const std::shared_ptr<run::DeviceSlot>& slot,
-             std::shared_ptr<io::ThreadPool> pool);
+  LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::DeviceSlot>& slot,
+             std::shared_ptr<ThreadPool> pool);
 
   /// Blocks while the job is built, and tells rank 0 how that went. With no `source`, the chunks
   /// will be sent.
-  void prepare_stream(const run::LoadedJob& job, std::shared_ptr<run::Source> source,
+  void prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec::Source> source,
                       bool keeps_inputs);
   /// Tells rank 0 that it cannot run the job.
   void refuse(const std::exception_ptr& cause);
   void start_chunk(Message message, bool may_map);
   /// Blocks until the member has been saved.
-  void run_member(Message message, const run::Members& members, const io::ReadContext& context);
+  void run_member(Message message, const exec::Members& members, const io::ReadContext& context);
 
   /// Fails all its work if it has not answered for that long.
   void enforce(double timeout);
@@ -34,23 +34,23 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
  private:
   /// Sends news of this device, with what `fill` puts in.
   void tell(Kind kind, const std::function<void(Message&)>& fill);
-  std::uint64_t take_ticket(Message& message, std::shared_ptr<run::LoneMember> member = nullptr);
+  std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member = nullptr);
   /// Sends the last news of a chunk or a member. Rank 0 passes over any that follows.
   void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
 
   Link& link_;
   const std::size_t index_;
-  const std::shared_ptr<io::ThreadPool> pool_;
-  const std::shared_ptr<run::Monitor> monitor_;
-  const std::shared_ptr<run::Tenancy> tenancy_;
+  const std::shared_ptr<ThreadPool> pool_;
+  const std::shared_ptr<exec::Monitor> monitor_;
+  const std::shared_ptr<exec::Tenancy> tenancy_;
 
   std::mutex mutex_;
   std::shared_ptr<Parcels> parcels_;
-  std::shared_ptr<run::Worker> worker_;
+  std::shared_ptr<exec::Worker> worker_;
   bool is_preparing_ = false;
   /// Null for a chunk.
-  std::map<std::uint64_t, std::shared_ptr<run::LoneMember>> open_tickets_;
+  std::map<std::uint64_t, std::shared_ptr<exec::LoneMember>> open_tickets_;
 };
 
 }  // namespace clyoke::mpi

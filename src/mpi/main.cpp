@@ -24,7 +24,7 @@ namespace {
   cli::name_origin_of_errors(fmt::format("rank 0 on {}: ", link.host()));
 
   const cli::RunSite site{[&](Engine& engine, const Job& job, const RunOptions& options) {
-                            run::Resources& resources = *Access::resources(engine);
+                            exec::Resources& resources = *Access::resources(engine);
                             share.keep_own_devices(resources);
                             const job::Spec& spec = *Access::spec(job);
                             const bool can_be_divided =

@@ -5,22 +5,22 @@
 
 namespace clyoke::mpi {
 
-RemoteDevice::RemoteDevice(Link& link, Address address, std::shared_ptr<io::ThreadPool> pool)
+RemoteDevice::RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool)
     : link_(link), address_(std::move(address)), pool_(std::move(pool)) {}
 
-void RemoteDevice::begin_stream(run::StreamTerms terms) {
+void RemoteDevice::begin_stream(exec::StreamTerms terms) {
   const std::scoped_lock lock(mutex_);
   terms_ = std::move(terms);
 }
 
-run::Capacity RemoteDevice::capacity(double units_per_record) const {
+exec::Capacity RemoteDevice::capacity(double units_per_record) const {
   const Capacities& ladder = ready_.get();
   const auto rung =
       static_cast<std::size_t>(std::lround(std::log2(std::max(units_per_record, 1.0))));
   return ladder[std::min(rung, ladder.size() - 1)];
 }
 
-void RemoteDevice::start(run::Attempt attempt) {
+void RemoteDevice::start(exec::Attempt attempt) {
   const auto sending = [self = shared_from_this(), attempt = std::move(attempt)] {
     try {
       self->send_chunk(attempt);
@@ -32,8 +32,8 @@ void RemoteDevice::start(run::Attempt attempt) {
   pool_->post(sending);
 }
 
-void RemoteDevice::send_chunk(const run::Attempt& attempt) {
-  std::optional<run::Chunk> loaded;
+void RemoteDevice::send_chunk(const exec::Attempt& attempt) {
+  std::optional<exec::Chunk> loaded;
   if (terms_.is_sent) loaded = load(attempt);
   if (loaded && loaded->size.count == 0) return attempt.on_result(std::move(*loaded));
 
@@ -47,25 +47,25 @@ void RemoteDevice::send_chunk(const run::Attempt& attempt) {
   link_.send(address_.rank, std::move(message));
 }
 
-run::Chunk RemoteDevice::load(const run::Attempt& attempt) const {
+exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
   const double units = terms_.source->units_per_record();
   const double most_records = 2 * static_cast<double>(capacity(units).largest) / units;
   std::map<const std::byte*, std::uint64_t> borrowed;
-  const run::LoadRequest request{
+  const exec::LoadRequest request{
       [&](std::size_t size) {
         const auto block = std::make_shared<std::vector<std::byte>>(std::max<std::size_t>(size, 1));
         borrowed[block->data()] = size;
         return device::HostMemory(block, block->data());
       },
-      [&](const run::ChunkSize& size) {
+      [&](const exec::ChunkSize& size) {
         return attempt.is_exact || static_cast<double>(size.count) <= most_records;
       }};
-  run::Chunk chunk = terms_.source->load(attempt.range, request);
+  exec::Chunk chunk = terms_.source->load(attempt.range, request);
   for (const auto& [part, memory] : chunk.inputs) chunk.sizes[part] = borrowed.at(memory.get());
   return chunk;
 }
 
-void RemoteDevice::start_member(run::RemoteMember member, std::shared_ptr<run::Monitor> monitor) {
+void RemoteDevice::start_member(exec::RemoteMember member, std::shared_ptr<exec::Monitor> monitor) {
   const std::scoped_lock lock(mutex_);
   terms_.monitor = std::move(monitor);
   link_.send(address_.rank,
@@ -89,19 +89,19 @@ void RemoteDevice::receive_for_chunk(Message& message, std::uint64_t ticket) {
   if (message.kind() == Kind::chunk_started) {
     return attempts_.at(ticket).on_start(message.take<std::uint64_t>());
   }
-  const run::Attempt attempt = std::move(attempts_.extract(ticket).mapped());
+  const exec::Attempt attempt = std::move(attempts_.extract(ticket).mapped());
   if (message.kind() == Kind::chunk_done) return attempt.on_result(take_chunk(message));
   attempt.on_error(take_error(message, address_.origin));
 }
 
 void RemoteDevice::receive_for_member(Message& message, std::uint64_t ticket) {
-  const run::RemoteMember& running = members_.at(ticket);
+  const exec::RemoteMember& running = members_.at(ticket);
   if (message.kind() == Kind::member_ready) return running.on_ready(message.take<unsigned>());
   if (message.kind() == Kind::member_stepped) {
     const auto steps = message.take<std::uint64_t>();
     return running.on_steps(steps, message.take<double>());
   }
-  const run::RemoteMember ended = std::move(members_.extract(ticket).mapped());
+  const exec::RemoteMember ended = std::move(members_.extract(ticket).mapped());
   if (message.kind() == Kind::member_done) return ended.on_end(take_outcome(message));
   ended.on_error(take_error(message, address_.origin));
 }

@@ -10,7 +10,7 @@
 namespace clyoke::mpi {
 
 /// Rank 0's stand-in for one device of another rank.
-class RemoteDevice : public run::Worker, public std::enable_shared_from_this<RemoteDevice> {
+class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<RemoteDevice> {
  public:
   struct Address {
     int rank;
@@ -21,36 +21,36 @@ class RemoteDevice : public run::Worker, public std::enable_shared_from_this<Rem
     std::string origin;
   };
 
-  RemoteDevice(Link& link, Address address, std::shared_ptr<io::ThreadPool> pool);
+  RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool);
 
-  void begin_stream(run::StreamTerms terms);
+  void begin_stream(exec::StreamTerms terms);
   /// Blocks. Throws if it cannot run the job.
   void await_ready() const { ready_.get(); }
-  run::Capacity capacity(double units_per_record) const override;
-  void start(run::Attempt attempt) override;
+  exec::Capacity capacity(double units_per_record) const override;
+  void start(exec::Attempt attempt) override;
 
-  void start_member(run::RemoteMember member, std::shared_ptr<run::Monitor> monitor);
+  void start_member(exec::RemoteMember member, std::shared_ptr<exec::Monitor> monitor);
 
   /// Takes a message about this device.
   void receive(Message message);
 
  private:
-  void send_chunk(const run::Attempt& attempt);
-  run::Chunk load(const run::Attempt& attempt) const;
+  void send_chunk(const exec::Attempt& attempt);
+  exec::Chunk load(const exec::Attempt& attempt) const;
   void receive_for_chunk(Message& message, std::uint64_t ticket);
   void receive_for_member(Message& message, std::uint64_t ticket);
 
   Link& link_;
   const Address address_;
-  const std::shared_ptr<io::ThreadPool> pool_;
+  const std::shared_ptr<ThreadPool> pool_;
   std::promise<Capacities> readiness_;
   const std::shared_future<Capacities> ready_ = readiness_.get_future();
 
   std::mutex mutex_;
-  run::StreamTerms terms_;
+  exec::StreamTerms terms_;
   std::uint64_t next_ticket_ = 0;
-  std::map<std::uint64_t, run::Attempt> attempts_;
-  std::map<std::uint64_t, run::RemoteMember> members_;
+  std::map<std::uint64_t, exec::Attempt> attempts_;
+  std::map<std::uint64_t, exec::RemoteMember> members_;
 };
 
 }  // namespace clyoke::mpi

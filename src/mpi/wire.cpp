@@ -3,14 +3,14 @@
 #include <fmt/core.h>
 
 #include "device/status.h"
-#include "io/source/file/input_path.h"
-#include "run/refusals.h"
+#include "exec/refusals.h"
+#include "io/file/input_path.h"
 
 namespace clyoke::mpi {
 namespace {
 
 template <class Blocks>
-void put_blocks(Message& message, const Blocks& blocks, const run::Chunk& chunk) {
+void put_blocks(Message& message, const Blocks& blocks, const exec::Chunk& chunk) {
   message.put(blocks.size());
   for (const auto& [part, memory] : blocks) {
     message.put(part).put_block({memory.get(), chunk.sizes.at(part)});
@@ -18,7 +18,7 @@ void put_blocks(Message& message, const Blocks& blocks, const run::Chunk& chunk)
 }
 
 template <class Blocks>
-void take_blocks(Message& message, Blocks& blocks, run::Chunk& chunk) {
+void take_blocks(Message& message, Blocks& blocks, exec::Chunk& chunk) {
   for (auto left = message.take<std::size_t>(); left > 0; --left) {
     const auto part = message.take<job::BufferPart>();
     std::tie(blocks[part], chunk.sizes[part]) = message.take_block();
@@ -28,7 +28,7 @@ void take_blocks(Message& message, Blocks& blocks, run::Chunk& chunk) {
 }  // namespace
 
 void put_error(Message& message, const std::exception_ptr& error) {
-  const Error typed = run::as_error(error);
+  const Error typed = exec::as_error(error);
   message.put(typed.kind()).put(device::is_memory_refusal(error)).put_text(typed.what());
 }
 
@@ -55,15 +55,15 @@ device::Info take_device(Message& message) {
   return info;
 }
 
-void put_chunk(Message& message, const run::Chunk& chunk) {
+void put_chunk(Message& message, const exec::Chunk& chunk) {
   message.put(chunk.range).put(chunk.size).put(chunk.files.size());
   for (const io::FileStart& file : chunk.files) message.put(file.offset).put_text(file.name);
   put_blocks(message, chunk.inputs, chunk);
   put_blocks(message, chunk.results, chunk);
 }
 
-run::Chunk take_chunk(Message& message) {
-  run::Chunk chunk{message.take<run::Range>(), message.take<run::ChunkSize>()};
+exec::Chunk take_chunk(Message& message) {
+  exec::Chunk chunk{message.take<exec::Range>(), message.take<exec::ChunkSize>()};
   chunk.files.resize(message.take<std::size_t>());
   for (io::FileStart& file : chunk.files)
     file = {message.take<std::uint64_t>(), message.take_text()};
@@ -86,7 +86,7 @@ void take_sizes(Message& message, job::Scope& scope) {
   }
 }
 
-void put_outcome(Message& message, const run::MemberOutcome& outcome) {
+void put_outcome(Message& message, const exec::MemberOutcome& outcome) {
   message.put(outcome.steps).put(outcome.stepping_s).put(outcome.failed_to_converge);
   message.put_text(outcome.last_test);
   message.put(outcome.had_checkpoint).put(outcome.warnings.size()).put(outcome.files.size());
@@ -94,9 +94,9 @@ void put_outcome(Message& message, const run::MemberOutcome& outcome) {
   for (const std::filesystem::path& file : outcome.files) message.put_text(file.native());
 }
 
-run::MemberOutcome take_outcome(Message& message) {
-  run::MemberOutcome outcome{message.take<std::uint64_t>(), message.take<double>(),
-                             message.take<bool>(), message.take_text()};
+exec::MemberOutcome take_outcome(Message& message) {
+  exec::MemberOutcome outcome{message.take<std::uint64_t>(), message.take<double>(),
+                              message.take<bool>(), message.take_text()};
   outcome.had_checkpoint = message.take<bool>();
   outcome.warnings.resize(message.take<std::size_t>());
   outcome.files.resize(message.take<std::size_t>());
@@ -105,7 +105,7 @@ run::MemberOutcome take_outcome(Message& message) {
   return outcome;
 }
 
-void put_activity(Message& message, run::Monitor& monitor) {
+void put_activity(Message& message, exec::Monitor& monitor) {
   const auto [spans, load] = monitor.take_activity();
   // Hosts' clocks differ, so times go as ages.
   const double now = monitor.elapsed();
@@ -116,7 +116,7 @@ void put_activity(Message& message, run::Monitor& monitor) {
   }
 }
 
-void take_activity(Message& message, run::Monitor& monitor, std::size_t device) {
+void take_activity(Message& message, exec::Monitor& monitor, std::size_t device) {
   const auto take_time = [&message, now = device::Clock::now()] {
     const std::chrono::duration<double> age(message.take<double>());
     return now - std::chrono::duration_cast<device::Clock::duration>(age);
@@ -141,7 +141,7 @@ void refuse_pipes(const job::Instance& instance) {
   }
 }
 
-run::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent) {
+exec::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent) {
   for (job::Buffer& buffer : instance.buffers) {
     if (is_sent && buffer.role() == job::Role::input) buffer.files.clear();
   }
@@ -151,8 +151,8 @@ run::Identity identity_of_stream(job::Instance instance, RunOptions options, boo
   return {instance, options};
 }
 
-void put_identity(Message& message, const run::Identity& identity) {
-  run::Checkpoint facts;
+void put_identity(Message& message, const exec::Identity& identity) {
+  io::Checkpoint facts;
   identity.save_to(facts);
   std::string text;
   facts.write([&](const std::vector<std::string_view>& pieces) {
@@ -161,9 +161,9 @@ void put_identity(Message& message, const run::Identity& identity) {
   message.put_text(text);
 }
 
-void check_identity(Message& message, const run::Identity& identity) {
+void check_identity(Message& message, const exec::Identity& identity) {
   const auto changes =
-      identity.changes_since(run::Checkpoint::parse(message.take_text(), "rank 0's message"));
+      identity.changes_since(io::Checkpoint::parse(message.take_text(), "rank 0's message"));
   if (!changes) return;
   throw Error(ErrorKind::input,
               "it sees another job or input than rank 0: from there to here, " + *changes);

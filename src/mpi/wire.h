@@ -3,15 +3,15 @@
 #include <exception>
 
 #include "device/info.h"
+#include "exec/journal/identity.h"
+#include "exec/peers.h"
 #include "mpi/message.h"
-#include "run/journal/identity.h"
-#include "run/peers.h"
 
 // How the executors' types go into messages and come out again.
 namespace clyoke::mpi {
 
 /// A worker's capacity for records of 1, 2, 4... units, since lines may grow as a run goes on.
-using Capacities = std::array<run::Capacity, 27>;
+using Capacities = std::array<exec::Capacity, 27>;
 
 void put_error(Message& message, const std::exception_ptr& error);
 /// `origin` goes before the text, unless the device failed: that is named anyway.
@@ -21,26 +21,26 @@ void put_device(Message& message, const device::Info& info);
 device::Info take_device(Message& message);
 
 /// Every block that the chunk holds must be among its `sizes`.
-void put_chunk(Message& message, const run::Chunk& chunk);
-run::Chunk take_chunk(Message& message);
+void put_chunk(Message& message, const exec::Chunk& chunk);
+exec::Chunk take_chunk(Message& message);
 
 /// The sizes in a job's scope. Some follow from the first rows of the input, which may be sent.
 void put_sizes(Message& message, const job::Scope& scope);
 void take_sizes(Message& message, job::Scope& scope);
 
-void put_outcome(Message& message, const run::MemberOutcome& outcome);
-run::MemberOutcome take_outcome(Message& message);
+void put_outcome(Message& message, const exec::MemberOutcome& outcome);
+exec::MemberOutcome take_outcome(Message& message);
 
 /// Puts in what one device has done since the last call, which `monitor` then forgets.
-void put_activity(Message& message, run::Monitor& monitor);
-void take_activity(Message& message, run::Monitor& monitor, std::size_t device);
+void put_activity(Message& message, exec::Monitor& monitor);
+void take_activity(Message& message, exec::Monitor& monitor, std::size_t device);
 
 /// Throws if a buffer that every rank must read comes from a pipe.
 void refuse_pipes(const job::Instance& instance);
 /// What every rank must agree on. The input is left out if it `is_sent`.
-run::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent);
-void put_identity(Message& message, const run::Identity& identity);
+exec::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent);
+void put_identity(Message& message, const exec::Identity& identity);
 /// Throws, naming the difference, unless this rank's is the same.
-void check_identity(Message& message, const run::Identity& identity);
+void check_identity(Message& message, const exec::Identity& identity);
 
 }  // namespace clyoke::mpi

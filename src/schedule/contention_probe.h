@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "schedule/types.h"
-#include "schedule/worker.h"
+#include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
 

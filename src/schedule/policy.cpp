@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schedule/rescue.h"
 #include "schedule/sizing.h"
+#include "schedule/speculation.h"
 
 namespace clyoke::schedule {
 namespace {

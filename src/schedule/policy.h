@@ -8,7 +8,7 @@
 #include "schedule/contention_probe.h"
 #include "schedule/team.h"
 #include "schedule/types.h"
-#include "schedule/worker.h"
+#include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
 

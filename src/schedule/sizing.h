@@ -2,7 +2,7 @@
 
 #include "schedule/team.h"
 #include "schedule/types.h"
-#include "schedule/worker.h"
+#include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
 

@@ -6,7 +6,7 @@
 
 #include "schedule/contention_probe.h"
 #include "schedule/types.h"
-#include "schedule/worker.h"
+#include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
 

@@ -4,30 +4,39 @@ import re
 
 from conftest import ROOT
 
-SRC = ROOT / "src"
 SOURCES = {
-    path.relative_to(SRC): path.read_text()
-    for path in SRC.rglob("*")
+    path.relative_to(folder): path.read_text()
+    for folder in (ROOT / "src", ROOT / "include")
+    for path in folder.rglob("*")
     if path.suffix in (".cpp", ".h")
 }
-# Each folder may include those after it.
-ORDER = ["mpi", "cli", "clyoke", "analyze", "run", "job", "device", "io", "schedule"]
-PLAIN = {
-    f"clyoke/{name}.h"
-    for name in ("analysis", "device_info", "error", "report", "run_options", "scalar")
+# The public headers that hold plain types, and so lie below everything.
+PLAIN = {f"clyoke/{x}.h" for x in ("analysis", "device_info", "error", "report", "run_options")}
+# What each folder uses directly. It may also include whatever those may.
+USES = {
+    "base": [],
+    "data": ["base"],
+    "job": ["data"],
+    "io": ["data"],
+    "schedule": ["base"],
+    "device": ["data", "schedule"],
+    "exec": ["job", "io", "device"],
+    "analyze": ["exec"],
+    "api": ["analyze", "clyoke"],
+    "clyoke": [],
+    "cli": ["clyoke"],
+    "mpi": ["cli", "exec"],
 }
-INSTALLED = {str(path) for path in SOURCES if path.match("clyoke/*.h")} - {"clyoke/scalar.h"}
+
+
+def below(folder):
+    return {folder}.union(*map(below, USES[folder]))
 
 
 def may_include(path, header):
-    own, other = path.parts[0], header.split("/")[0]
-    if str(path) in PLAIN:
-        return header in PLAIN & INSTALLED
-    if str(path) in INSTALLED:
-        return header in INSTALLED
-    if own == "cli":
-        return other == "cli" or header in INSTALLED
-    return header in PLAIN or other in ORDER[ORDER.index(own) :]
+    return header in PLAIN or (
+        str(path) not in PLAIN and header.split("/")[0] in below(path.parts[0])
+    )
 
 
 def test_includes_point_one_way():
@@ -36,7 +45,7 @@ def test_includes_point_one_way():
         for path, text in SOURCES.items()
         for header in re.findall(r'#include "(.+\.h)"', text)
     ]
-    assert {path.parts[0] for path, _ in includes} == set(ORDER)
+    assert {path.parts[0] for path, _ in includes} == set(USES)
     assert [(path, header) for path, header in includes if not may_include(path, header)] == []
 
 

@@ -8,11 +8,11 @@ clyoke_configure(fuzz)
 
 if(CLYOKE_FUZZ)
   # These parsers lie in folders that would take long to build whole.
-  foreach(parser cli/batch_line cli/oclgrind_log cli/text run/journal/checkpoint)
+  foreach(parser cli/batch_line cli/oclgrind_log cli/text)
     target_sources(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/${parser}.cpp)
   endforeach()
   set(checks -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  foreach(target clyoke_io clyoke_job fuzz)
+  foreach(target clyoke_base clyoke_data clyoke_io clyoke_job fuzz)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link ${checks})
   endforeach()
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer ${checks})

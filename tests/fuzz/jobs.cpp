@@ -1,6 +1,6 @@
 #include "fuzz/targets.h"
-#include "io/sink/sink.h"
-#include "io/source/array/inline_list.h"
+#include "io/array/inline_list.h"
+#include "io/sink.h"
 #include "job/includes.h"
 #include "job/job_file.h"
 #include "job/option_text.h"

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <array>
 
+#include "base/descriptor.h"
 #include "fuzz/targets.h"
-#include "io/descriptor.h"
-#include "io/source/array/arrays.h"
-#include "io/source/graph/graph.h"
-#include "io/source/lines/lines.h"
+#include "io/array/arrays.h"
+#include "io/graph/graph.h"
+#include "io/lines/lines.h"
 
 namespace clyoke::fuzz {
 namespace {
@@ -16,8 +16,8 @@ namespace {
 constexpr std::uint64_t most_bytes = 1 << 20;
 
 io::ReadContext read_context() {
-  static const auto pool = std::make_shared<io::ThreadPool>(1);
-  return {pool, std::make_shared<io::Interrupt>()};
+  static const auto pool = std::make_shared<ThreadPool>(1);
+  return {pool, std::make_shared<Interrupt>()};
 }
 
 /// A fuzzer's input as a plain file or a finished pipe, and the choices that its last byte makes.
@@ -30,8 +30,8 @@ class Sample {
     std::array<int, 2> ends{};
     const bool is_pipe = choose(2) == 1 && content_.size() <= fits_any_pipe;
     expect(!is_pipe || pipe(ends.data()) == 0);
-    file_ = io::Descriptor(is_pipe ? ends[0] : memfd_create("sample", 0));
-    const io::Descriptor writing(is_pipe ? ends[1] : dup(file_.get()));
+    file_ = Descriptor(is_pipe ? ends[0] : memfd_create("sample", 0));
+    const Descriptor writing(is_pipe ? ends[1] : dup(file_.get()));
     expect(write(writing.get(), content_.data(), content_.size()) == std::ssize(content_));
     lseek(file_.get(), 0, SEEK_SET);
   }
@@ -47,12 +47,12 @@ class Sample {
  private:
   std::string_view content_;
   std::size_t choices_;
-  io::Descriptor file_;
+  Descriptor file_;
 };
 
 void read_as_array(const Sample& sample, const io::ArrayRequest& request) {
-  const io::Array array = io::read_array(sample.path(), request, most_bytes, read_context());
-  expect(array.bytes.size() == io::values_in(array.shape) * size_of(request.type));
+  const Array array = io::read_array(sample.path(), request, most_bytes, read_context());
+  expect(array.bytes.size() == values_in(array.shape) * size_of(request.type));
   expect(array.bytes.size() <= most_bytes);
 }
 
@@ -61,12 +61,12 @@ void read_as_array(const Sample& sample, const io::ArrayRequest& request) {
 void npy(std::string_view input) {
   Sample sample(input);
   const Scalar type = sample.choose_type();
-  read_as_array(sample, {type, sample.choose(8) < 7 ? io::ArrayFormat::npy : io::ArrayFormat::raw});
+  read_as_array(sample, {type, sample.choose(8) < 7 ? ArrayFormat::npy : ArrayFormat::raw});
 }
 
 void text_array(std::string_view input) {
   Sample sample(input);
-  io::ArrayRequest request{sample.choose_type(), io::ArrayFormat::csv};
+  io::ArrayRequest request{sample.choose_type(), ArrayFormat::csv};
   if (sample.choose(2) == 1) request.columns = {"b", "a"};
   read_as_array(sample, request);
 }
@@ -76,7 +76,7 @@ void lines(std::string_view input) {
   const io::Lines found = io::read_lines(sample.path(), read_context());
   const std::string_view text(reinterpret_cast<const char*>(found.text.data()), found.text.size());
   std::size_t start = 0;
-  for (const io::LineSpan span : found.spans) {
+  for (const LineSpan span : found.spans) {
     std::string_view line = text.substr(start, text.find('\n', start) - start);
     const std::size_t next = start + line.size() + 1;
     if (line.ends_with('\r')) line.remove_suffix(1);

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "clyoke/analysis.h"
+#include "clyoke/engine.h"
+
+namespace clyoke {
+
+class Interrupt;
+
+/// Finds a job's mistakes and its fastest settings on an Engine's devices. The calls block, read
+/// only as much input as they need, write no output, and throw the Errors that a run would.
+class Analyzer {
+ public:
+  /// The Engine must outlast it.
+  explicit Analyzer(Engine& engine);
+
+  CheckReport check(const Job& job, const RunOptions& run, const CheckOptions& options = {}) const;
+  /// Runs a tiny sample once on the first device, which poses as a CPU or a GPU, in buffers of just
+  /// their size. It is for a simulator that watches memory, such as Oclgrind. Pipes are refused.
+  void rehearse(const Job& job, const RunOptions& run, DeviceType role,
+                std::optional<std::uint64_t> sample = {}) const;
+  /// Keeps the winners in the Engine's cache folder, where runs find them.
+  TuneReport tune(const Job& job, const RunOptions& run, const TuneOptions& options = {}) const;
+
+  /// From any thread: makes the call in progress, and later ones, throw ErrorKind::cancelled.
+  void cancel() const;
+
+ private:
+  std::shared_ptr<exec::Resources> resources_;
+  std::shared_ptr<Interrupt> interrupt_;
+};
+
+}  // namespace clyoke

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "clyoke/device_info.h"
+#include "clyoke/error.h"
+#include "clyoke/job.h"
+#include "clyoke/report.h"
+#include "clyoke/run_options.h"
+
+namespace clyoke {
+
+namespace exec {
+class Resources;
+}  // namespace exec
+
+/// Which devices to use. The first three members match the command-line options with their names.
+struct EngineOptions {
+  std::string platform;
+  std::string device;
+  /// 0 uses every core.
+  std::uint32_t cpu_threads = 0;
+  /// Where tuning winners are kept, and the devices' rates, by which a short run need not open a
+  /// device that would not pay for itself. If it is empty, nothing is read or kept.
+  std::string cache_folder;
+  /// Further runs wait for their turn, in the order of `submit`, and hold no memory meanwhile.
+  std::size_t most_runs = 32;
+};
+
+/// A handle on a run. Copies share the run, and any thread may use them. Dropping the last one
+/// cancels it, and then waits until it has let go of the caller's memory and receivers.
+class [[nodiscard]] Run {
+ public:
+  /// Waits for the end. Throws the Error that ended it, if one did.
+  Report wait() const;
+  /// Whether it has ended within `time`.
+  bool wait_for(std::chrono::milliseconds time) const;
+  Progress progress() const;
+  /// Asks it to end with ErrorKind::cancelled and to leave no output file.
+  void cancel() const;
+
+ private:
+  friend class Engine;
+  struct State;
+  explicit Run(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
+};
+
+/// Owns the selected devices, and keeps their built programs and memory from run to run. Devices
+/// open when a run first needs them.
+class Engine {
+ public:
+  explicit Engine(const EngineOptions& options = {});
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  /// Cancels the runs in progress, waits a few seconds at most for drivers, then abandons them.
+  ~Engine();
+
+  /// Every device of this machine.
+  static std::vector<DeviceInfo> all_devices();
+  /// The selected devices.
+  std::vector<DeviceInfo> devices() const;
+
+  /// Returns at once. Any thread may call it, and every failure comes out of `Run::wait`.
+  Run submit(const Job& job, RunOptions options);
+
+  /// Compiles a bare kernel to learn what it takes. `kernel` picks among several in the file.
+  /// Any other job comes back as it is.
+  Job complete(const Job& job, const std::string& kernel = "");
+
+ private:
+  friend class Analyzer;
+  friend struct mpi::Access;
+
+  std::shared_ptr<exec::Resources> resources_;
+};
+
+}  // namespace clyoke

@@ -1,0 +1,54 @@
+#include "clyoke/analyzer.h"
+
+#include "analyze/check.h"
+#include "analyze/rehearsal.h"
+#include "analyze/tune.h"
+#include "exec/refusals.h"
+
+namespace clyoke {
+namespace {
+
+template <class Work>
+auto throwing_only_errors(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    throw exec::as_error(std::current_exception());
+  }
+}
+
+}  // namespace
+
+Analyzer::Analyzer(Engine& engine)
+    : resources_(engine.resources_), interrupt_(std::make_shared<Interrupt>()) {
+  resources_->cancel_at_shutdown(interrupt_);
+}
+
+CheckReport Analyzer::check(const Job& job, const RunOptions& run,
+                            const CheckOptions& options) const {
+  return throwing_only_errors([&] {
+    analyze::Workload workload(job.spec_, run, *resources_, interrupt_);
+    return analyze::check(workload, *resources_, options);
+  });
+}
+
+void Analyzer::rehearse(const Job& job, const RunOptions& run, DeviceType role,
+                        std::optional<std::uint64_t> sample) const {
+  throwing_only_errors([&] {
+    analyze::Workload workload(job.spec_, run, *resources_, interrupt_, analyze::Pipes::refused);
+    analyze::rehearse(workload, resources_->devices.front()->info(), role, sample);
+  });
+}
+
+TuneReport Analyzer::tune(const Job& job, const RunOptions& run, const TuneOptions& options) const {
+  return throwing_only_errors([&] {
+    analyze::Workload workload(job.spec_, run, *resources_, interrupt_);
+    return analyze::tune(workload, *resources_, options);
+  });
+}
+
+void Analyzer::cancel() const {
+  interrupt_->raise();
+}
+
+}  // namespace clyoke

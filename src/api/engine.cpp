@@ -1,0 +1,140 @@
+#include "clyoke/engine.h"
+
+#include <algorithm>
+
+#include "analyze/limit.h"
+#include "device/selection.h"
+#include "exec/completion.h"
+#include "exec/execute.h"
+#include "exec/refusals.h"
+
+namespace clyoke {
+namespace {
+
+std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
+  std::vector<DeviceInfo> descriptions;
+  descriptions.reserve(resources.devices.size());
+  for (const auto& slot : resources.devices) descriptions.push_back(slot->description());
+  return descriptions;
+}
+
+/// The Engine's resources, with only the devices that a run's options name.
+std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole,
+                                          const RunOptions& options) {
+  if (options.platform.empty() && options.device.empty()) return whole;
+  std::vector<device::Info> own;
+  own.reserve(whole->devices.size());
+  for (const auto& slot : whole->devices) own.push_back(slot->info());
+  const std::vector<device::Info> named = device::select(own, options.platform, options.device);
+  auto part = std::make_shared<exec::Resources>(*whole);
+  part->rates_folder.clear();
+  std::erase_if(part->devices, [&](const auto& slot) {
+    return std::ranges::count(named, slot->info().id, &DeviceInfo::id) == 0;
+  });
+  return part;
+}
+
+}  // namespace
+
+/// What the copies of one handle share. The run itself holds only the monitor and the ending.
+struct Run::State {
+  std::shared_ptr<exec::Monitor> monitor;
+  std::shared_ptr<exec::Ending> ending = std::make_shared<exec::Ending>();
+  bool borrows_from_caller = false;
+
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    cancel();
+    if (borrows_from_caller) ending->wait();
+  }
+
+  void cancel() const {
+    if (monitor) monitor->interrupt()->raise();
+    if (ending->claim()) ending->set(Error(ErrorKind::cancelled, "cancelled"));
+  }
+};
+
+Run::Run(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+Report Run::wait() const {
+  return state_->ending->get();
+}
+
+bool Run::wait_for(std::chrono::milliseconds time) const {
+  return state_->ending->wait_for(time);
+}
+
+Progress Run::progress() const {
+  return state_->monitor->snapshot();
+}
+
+void Run::cancel() const {
+  state_->cancel();
+}
+
+Engine::Engine(const EngineOptions& options) {
+  if (options.most_runs == 0) throw Error(ErrorKind::arguments, "most_runs must be at least 1");
+  std::vector<device::Info> selected =
+      device::select(device::discover(), options.platform, options.device);
+  for (device::Info& info : selected) info.cache_folder = options.cache_folder;
+  resources_ = std::make_shared<exec::Resources>(selected, options.cpu_threads, options.most_runs);
+  const auto cpus = std::ranges::count(selected, DeviceType::cpu, &DeviceInfo::type);
+  const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(selected);
+  if (has_a_choice && !options.cache_folder.empty()) {
+    resources_->rates_folder = std::filesystem::path(options.cache_folder) / "rates";
+  }
+}
+
+Engine::~Engine() {
+  resources_->shut_down(std::chrono::seconds(5));
+}
+
+std::vector<DeviceInfo> Engine::all_devices() {
+  const std::vector<device::Info> found = device::discover();
+  return {found.begin(), found.end()};
+}
+
+std::vector<DeviceInfo> Engine::devices() const {
+  return descriptions_of(*resources_);
+}
+
+Run Engine::submit(const Job& job, RunOptions options) {
+  const auto state = std::make_shared<Run::State>();
+  std::shared_ptr<exec::Resources> resources = resources_;
+  try {
+    resources = narrowed(resources_, options);
+  } catch (const Error& error) {
+    state->ending->claim();
+    state->ending->set(error);
+  }
+  state->monitor =
+      std::make_shared<exec::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
+  state->borrows_from_caller =
+      !options.inputs.empty() ||
+      std::ranges::any_of(options.outputs, [](const Output& it) { return bool(it.receiver); });
+  resources_->cancel_at_shutdown(state->monitor->interrupt());
+  resources_->spawn_run([spec = job.spec_, options = std::move(options), resources,
+                         monitor = state->monitor, ending = state->ending]() mutable {
+    if (!ending->claim()) return;
+    try {
+      monitor->start_clock();
+      exec::execute(spec, std::move(options), *resources, *monitor);
+      Report report = monitor->finish();
+      analyze::name_limit(report);
+      ending->set(std::move(report));
+    } catch (...) {
+      ending->set(exec::as_error(std::current_exception()));
+    }
+  });
+  return Run(state);
+}
+
+Job Engine::complete(const Job& job, const std::string& kernel) {
+  Job completed = job;
+  completed.spec_ = exec::completed(job.spec_, kernel, *resources_, Interrupt());
+  return completed;
+}
+
+}  // namespace clyoke

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/scalar.h"
+
+namespace clyoke {
+
+/// Row-major, as in NumPy.
+using Shape = std::vector<std::uint64_t>;
+
+inline std::uint64_t values_in(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
+}
+
+/// A whole array in memory, in this machine's byte order.
+struct Array {
+  Scalar type = Scalar::u8;
+  Shape shape;
+  std::vector<std::byte> bytes;
+};
+
+/// A line's place in a block of text, without its line end. A kernel sees it as a uint2.
+struct LineSpan {
+  std::uint32_t start;
+  std::uint32_t length;
+};
+
+inline constexpr std::string_view npy_file_magic = "\x93NUMPY";
+
+/// NumPy's code for a type, such as f4, without a byte order.
+std::string npy_type_code(Scalar type);
+
+enum class ArrayFormat : std::uint8_t { npy, csv, tsv, raw };
+
+/// The format that `--input-format` or `--output-format` names: npy, csv, tsv, txt, text or raw.
+/// Throws ErrorKind::arguments for another word.
+ArrayFormat format_named(std::string_view name);
+
+/// A path's last extension in lower case, with its dot, or an empty string.
+std::string extension_of(std::string_view path);
+
+/// The format that a path's extension stands for, in any letter case.
+std::optional<ArrayFormat> format_of_extension(std::string_view path);
+
+/// The type that .f32 and .f64 files hold. Other raw files hold their buffer's type.
+std::optional<Scalar> raw_type_of_extension(std::string_view path);
+
+}  // namespace clyoke

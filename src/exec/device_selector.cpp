@@ -1,0 +1,160 @@
+#include "exec/device_selector.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "io/file/input_path.h"
+#include "job/includes.h"
+#include "job/instance.h"
+#include "job/placeholders.h"
+
+namespace clyoke::exec {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What decides a job's throughput, and the size of its input if that is known.
+struct Workload {
+  std::string identity;
+  std::optional<double> bytes = 0;
+};
+
+std::optional<double> bytes_in(const std::string& path, const io::Loans& loans) {
+  if (loans.contains(path)) return loans.at(path)->size();
+  std::error_code not_a_file;
+  const std::uintmax_t size = fs::file_size(path == "-" ? "/dev/stdin" : path, not_a_file);
+  return not_a_file ? std::nullopt : std::optional<double>(size);
+}
+
+Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                     const io::Loans& loans) {
+  std::vector<std::string> sources = spec->sources;
+  if (!spec->is_bare) {
+    const job::Instance instance = job::instantiate(spec, options.files, options.values);
+    for (std::string& name : sources)
+      name = job::fill_in(name, instance.parameters, spec->source_origin);
+  }
+  const std::string source = job::expand_sources(spec->folder, sources, spec->source_origin);
+  Workload workload{spec->text + source + options.kernel + options.output_format};
+  for (const Output& output : options.outputs)
+    workload.identity += fs::path(output.path).extension();
+
+  std::vector<std::string> inputs = options.files;
+  for (const auto& [name, value] : options.values) {
+    const std::optional<double> bytes = bytes_in(value, loans);
+    const job::BufferSpec* buffer = spec->find_buffer(name);
+    if (spec->is_bare ? bytes && source.find(name + "_count") == std::string::npos
+                      : buffer != nullptr && buffer->role == job::Role::input) {
+      inputs.push_back(value);
+    } else {
+      // A table keeps its measurements until it has doubled or halved.
+      workload.identity +=
+          fmt::format(" {}={}", name, bytes ? std::to_string(std::ilogb(*bytes)) : value);
+    }
+  }
+  if (inputs.empty()) inputs = {"-"};
+  for (const std::string& input : inputs) {
+    const std::optional<double> bytes = bytes_in(input, loans);
+    workload.bytes =
+        bytes && workload.bytes ? std::optional(*workload.bytes + *bytes) : std::nullopt;
+  }
+  workload.identity += fs::path(inputs.front()).extension();
+  return workload;
+}
+
+/// Keys share this many files, so the cache never grows.
+fs::path file_of(const Resources& resources, const char* kind, std::size_t key) {
+  return resources.rates_folder / fmt::format("{}-{}", kind, key % 256);
+}
+
+std::ifstream entry_of(const fs::path& file, std::size_t key) {
+  std::ifstream text(file);
+  if (std::size_t stored = 0; text >> stored && stored != key) text.setstate(std::ios::failbit);
+  return text;
+}
+
+double bytes_read_from_disks() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return 512 * static_cast<double>(usage.ru_inblock);
+}
+
+}  // namespace
+
+DeviceSelector::DeviceSelector(const Resources& resources,
+                               const std::shared_ptr<const job::Spec>& spec,
+                               const RunOptions& options, const io::Loans& loans)
+    : resources_(resources) {
+  // An Engine that lasts pays for its devices once, and has them for all its later runs.
+  constexpr std::chrono::seconds lasting(2);
+  if (resources.rates_folder.empty() || options.chunk || !(spec->is_bare || spec->is_stream()) ||
+      resources.devices.size() >= 64)
+    return;
+  schedule::CostModel model;
+  std::string machine = std::to_string(resources.pool->size());
+  for (const auto& slot : resources.devices) {
+    const device::Info& info = slot->info();
+    if (slot->if_open()) {
+      if (!info.is_cpu() || began_ - resources.created > lasting) return;
+      found_all_closed_ = false;
+    }
+    const auto twin = std::ranges::find_if(resources.devices, [&](const auto& other) {
+      return other->info().name == info.name && other->info().type == info.type;
+    });
+    model.devices.push_back(
+        {info.is_cpu(), static_cast<std::size_t>(twin - resources.devices.begin())});
+    machine += info.label() + info.driver;
+  }
+  const Workload workload = workload_of(spec, options, loans);
+  machine_key_ = std::hash<std::string>()(machine);
+  kernel_key_ = std::hash<std::string>()(machine + workload.identity);
+
+  std::ifstream text = entry_of(file_of(resources, "machine", machine_key_), machine_key_);
+  for (schedule::Candidate& device : model.devices) text >> device.opening;
+  text = entry_of(file_of(resources, "kernel", kernel_key_), kernel_key_);
+  const bool is_new_kernel = !text;
+  schedule::Measurement known;
+  for (schedule::DeviceSet set = 0; text >> set >> known.cost.startup >> known.cost.per_byte >>
+                                    known.bytes >> known.span >> known.runs >> known.age;) {
+    model.measured[set] = known;
+  }
+  disk_bytes_before_ = bytes_read_from_disks();
+  selection_.emplace(std::move(model), workload.bytes, is_new_kernel);
+}
+
+Resources DeviceSelector::narrowed() const {
+  Resources part = resources_;
+  part.devices.clear();
+  for (std::size_t id = 0; id < resources_.devices.size(); ++id) {
+    if (starts(id)) part.devices.push_back(resources_.devices[id]);
+  }
+  return part;
+}
+
+void DeviceSelector::save(const schedule::Progress& at_end) {
+  if (!found_all_closed_ || at_end.done == 0) return;
+  observe(at_end);
+  std::vector<double> openings;
+  openings.reserve(resources_.devices.size());
+  for (const auto& slot : resources_.devices) openings.push_back(slot->opening());
+  const schedule::CostModel model =
+      selection_->conclude(openings, bytes_read_from_disks() - disk_bytes_before_, now());
+
+  std::error_code ignored;
+  fs::create_directories(resources_.rates_folder, ignored);
+  std::ofstream text(file_of(resources_, "machine", machine_key_));
+  text << machine_key_;
+  for (const schedule::Candidate& device : model.devices) text << ' ' << device.opening;
+  text = std::ofstream(file_of(resources_, "kernel", kernel_key_));
+  text << kernel_key_;
+  for (const auto& [set, known] : model.measured) {
+    text << fmt::format("\n{} {} {} {} {} {} {}", set, known.cost.startup, known.cost.per_byte,
+                        known.bytes, known.span, known.runs, known.age);
+  }
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "clyoke/error.h"
+#include "device/device.h"
+#include "exec/monitor.h"
+#include "exec/resources.h"
+
+namespace clyoke::exec {
+
+/// One run's use of one device: its claim on the device's time, and the record of what it did
+/// there. Any thread may call any member, even after the run has ended.
+class Tenancy {
+ public:
+  Tenancy(std::shared_ptr<DeviceSlot> slot, std::size_t index, std::shared_ptr<Monitor> monitor,
+          double share);
+
+  const std::shared_ptr<device::Claim>& claim() const { return claim_; }
+
+  /// Opens the device and calls `build` on it, timing both. Blocks.
+  void prepare(const std::function<void(std::shared_ptr<device::Device>)>& build);
+  /// The device, if it is open already.
+  std::shared_ptr<device::Device> device_if_open();
+
+  void record(const device::Outcome& outcome) const;
+  void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
+
+  /// An error once the device has owed the run an answer for `timeout` seconds, or another run's
+  /// kernel has blocked it. Building does not count.
+  std::optional<Error> lateness(std::optional<double> timeout) const;
+  /// The device has failed, so that later runs must open it anew.
+  void condemn_device() const;
+
+ private:
+  std::shared_ptr<device::Device> last_used() const;
+
+  const std::shared_ptr<DeviceSlot> slot_;
+  const std::size_t index_;
+  const std::shared_ptr<Monitor> monitor_;
+  const std::shared_ptr<device::Claim> claim_;
+  mutable std::mutex mutex_;
+  std::weak_ptr<device::Device> device_;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "exec/device_session.h"
+#include "exec/monitor.h"
+#include "exec/prepare/loaded_job.h"
+#include "exec/refusals.h"
+#include "exec/resources.h"
+
+namespace clyoke::exec {
+
+/// Which of the selected devices take part in a run, and why the others do not.
+class Roster {
+ public:
+  Roster(const Resources& resources, Monitor& monitor, const LoadedJob& job);
+
+  std::size_t size() const { return members_.size(); }
+  const std::shared_ptr<Tenancy>& tenancy(std::size_t device) const {
+    return members_[device].tenancy;
+  }
+  bool is_out(std::size_t device) const { return members_[device].standing == Standing::out; }
+  /// No device is still starting.
+  bool is_settled() const;
+
+  bool has_lost_any() const { return refusals_.count() > 0; }
+
+  /// The device is not started unless it is called up.
+  void keep_in_reserve(std::size_t device);
+  /// Returns the reserves, which the caller must now start.
+  std::vector<std::size_t> call_up_reserves();
+  void admit(std::size_t device);
+  /// The device cannot run the job, or has failed. Throws if no other is left, or if `is_fatal`.
+  void strike(std::size_t device, const Error& why, bool is_fatal = false);
+
+  /// A device that has outlasted the run's timeout, and the error to strike it with.
+  std::optional<std::pair<std::size_t, Error>> overdue() const;
+
+ private:
+  enum class Standing : std::uint8_t { reserve, starting, working, out };
+  struct Member {
+    std::string label;
+    std::shared_ptr<Tenancy> tenancy;
+    Standing standing = Standing::starting;
+  };
+
+  Monitor& monitor_;
+  std::vector<Member> members_;
+  Refusals refusals_;
+  std::optional<double> timeout_;
+  /// What follows the report of a failure that a kernel may have caused.
+  std::string advice_;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <memory>
+
+#include "exec/iterate/member_files.h"
+#include "exec/resources.h"
+
+namespace clyoke::exec {
+
+/// One try at one member on one device, from reading its files to its last step. It blocks, so it
+/// gets a thread of its own, which calls these functions, perhaps after the run has ended.
+struct MemberAttempt {
+  std::shared_ptr<Tenancy> tenancy;
+  std::function<std::shared_ptr<const LoadedJob>(const LoopStart*)> load;
+  /// Set to make it give up after the current stretch.
+  std::shared_ptr<std::atomic<bool>> is_abandoned;
+  /// Set to ask for a checkpoint.
+  std::shared_ptr<std::atomic<bool>> wants_state;
+
+  /// If it is set, no step runs until it has answered with the checkpoint to go on from, or null.
+  using StartAnswer = std::shared_ptr<std::promise<std::shared_ptr<const LoopStart>>>;
+  std::function<void(std::shared_ptr<const MemberShape>, StartAnswer)> on_prepared;
+  /// Also gets how many such members the device could run side by side.
+  std::function<void(std::shared_ptr<const MemberShape>, unsigned)> on_ready;
+  /// The attempt does not get far ahead of the receipts that are still held.
+  using Receipt = std::shared_ptr<std::promise<void>>;
+  std::function<void(std::shared_ptr<const Stretch>, bool is_snapshot, Receipt)> on_stretch;
+  /// Gets nothing if it was abandoned.
+  std::function<void(std::optional<LoopEnd>)> on_end;
+  std::function<void(std::exception_ptr)> on_error;
+
+  void run() const;
+
+ private:
+  std::shared_ptr<Stepper> prepare(const LoopStart* start) const;
+  std::shared_ptr<const LoopStart> ask_for_start(const std::shared_ptr<Stepper>& stepper) const;
+};
+
+/// The most members that one device runs side by side.
+inline constexpr unsigned most_members_at_once = 16;
+
+}  // namespace clyoke::exec

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "exec/device_session.h"
+#include "exec/iterate/member_files.h"
+#include "exec/peers.h"
+
+namespace clyoke::exec {
+
+/// Runs and saves a member that another process has dealt, with no rival.
+class LoneMember {
+ public:
+  /// Blocks, and reports through the functions of `dealt`.
+  void run(const Members& members, const RemoteMember& dealt, std::shared_ptr<Tenancy> tenancy,
+           Monitor& monitor, const io::ReadContext& context);
+  /// Lets go of its files for good, so that whoever gets the member next finds them free. Any
+  /// thread may call it, since a driver may hold the one that runs.
+  void abandon();
+
+ private:
+  /// Throws once it is abandoned.
+  std::unique_lock<std::mutex> lock_files();
+
+  std::mutex mutex_;
+  std::optional<MemberFiles> files_;
+  bool is_abandoned_ = false;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,124 @@
+#include "exec/iterate/loop.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace clyoke::exec {
+namespace {
+
+/// One runs while the next waits behind it.
+constexpr std::size_t stretches_queued = 2;
+std::uint64_t next_multiple(std::uint64_t after, std::uint64_t interval) {
+  return after - after % interval + interval;
+}
+
+}  // namespace
+
+Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy)
+    : stepper_(std::move(stepper)),
+      queue_(std::make_shared<StretchQueue>(stepper_, std::move(tenancy))),
+      snapshot_every_(stepper_->job().job().options.snapshot_every) {
+  const job::Instance& instance = stepper_->job().job().instance;
+  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
+    if (instance.buffers[index].spec->save) saved_.push_back(index);
+  }
+  if (const auto& loop = instance.spec->loop) {
+    steps_ = loop->steps.size(stepper_->job().scope());
+    if (loop->until) read_until(*loop);
+  }
+}
+
+void Loop::read_until(const job::LoopSpec& loop) {
+  const job::Scope& scope = stepper_->job().scope();
+  const job::Instance& instance = stepper_->job().job().instance;
+  must_converge_ = loop.must_converge.holds(scope);
+  const auto never_holds = [&](const job::Expression& part) {
+    return part.is_known(scope) && !part.holds(scope);
+  };
+  if (std::ranges::any_of(loop.until->conjuncts(), never_holds)) return;
+  until_ = loop.until;
+  check_every_ = loop.check_every.size(scope);
+  if (check_every_ == 0) loop.check_every.fail("check_every must be at least 1");
+  for (const std::string& name : until_->names()) {
+    const auto index = instance.find_buffer(name);
+    if (!index || instance.buffers[*index].role() != job::Role::state) continue;
+    if (stepper_->job().bytes_in(*index) != size_of(instance.buffers[*index].type.scalar)) {
+      until_->fail("'" + name + "' must hold just one value");
+    }
+    watched_.push_back(*index);
+  }
+}
+
+bool Loop::is_check(std::uint64_t step) const {
+  return until_ && step > 0 && (step % check_every_ == 0 || step == steps_);
+}
+
+bool Loop::is_snapshot(std::uint64_t step) const {
+  return snapshot_every_ && step % *snapshot_every_ == 0;
+}
+
+std::shared_ptr<Stretch> Loop::plan_next(std::uint64_t begin) const {
+  std::uint64_t end = begin + std::min(queue_->next_length(), steps_ - begin);
+  if (until_) end = std::min(end, next_multiple(begin, check_every_));
+  if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
+  std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
+  if (is_check(end)) wanted.insert(wanted.end(), watched_.begin(), watched_.end());
+  return stepper_->plan(begin, end, wanted);
+}
+
+Loop::Queued Loop::send(std::shared_ptr<Stretch> stretch) {
+  std::future<void> end = queue_->send(stretch);
+  return {std::move(stretch), std::move(end)};
+}
+
+bool Loop::until_holds(const Stretch& stretch) {
+  last_test_ = job::Scope(&stepper_->job().scope());
+  last_test_.set("step", stretch.end - 1);
+  for (const std::size_t index : watched_) {
+    const job::Buffer& buffer = stepper_->job().job().instance.buffers[index];
+    last_test_.set(buffer.name(), stretch.copies.at(index).get(), buffer.type.scalar);
+  }
+  return until_->holds(last_test_);
+}
+
+std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& wants_state,
+                                 const OnStretch& on_stretch) {
+  if (start != nullptr) send(start->restoration(*stepper_)).done.get();
+  std::uint64_t sent = start != nullptr ? start->step() : 0;
+  const double earlier_s = start != nullptr ? start->stepping_s() : 0;
+  double stepping_s = earlier_s;
+  const device::Clock::time_point began = device::Clock::now();
+  std::deque<Queued> queued;
+  bool converged = false;
+  const auto top_up = [&] {
+    // Steps past a check would change the state that the loop may have to end with.
+    while (!converged && sent < steps_ && queued.size() < stretches_queued &&
+           (queued.empty() || !is_check(sent))) {
+      const std::shared_ptr<Stretch> next = plan_next(sent);
+      sent = next->end;
+      if (sent < steps_ && wants_state.exchange(false)) stepper_->plan_state(*next);
+      queued.push_back(send(next));
+    }
+  };
+
+  for (top_up(); !queued.empty();) {
+    queued.front().done.get();
+    const std::shared_ptr<Stretch> ended = std::move(queued.front().stretch);
+    queued.pop_front();
+    stepping_s = earlier_s + std::chrono::duration<double>(device::Clock::now() - began).count();
+    ended->stepping_s = stepping_s;
+    converged = is_check(ended->end) && until_holds(*ended);
+    // A run that went on from here would not know that it should stop.
+    if (converged) ended->state.clear();
+    top_up();
+    if (!on_stretch(ended, is_snapshot(ended->end))) return std::nullopt;
+  }
+
+  const std::shared_ptr<Stretch> last = stepper_->plan(sent, sent, saved_);
+  last->is_final = true;
+  last->stepping_s = stepping_s;
+  send(last).done.get();
+  return LoopEnd{last, must_converge_ && !converged, until_ ? until_->values_in(last_test_) : ""};
+}
+
+}  // namespace clyoke::exec

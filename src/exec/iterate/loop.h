@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/iterate/loop_start.h"
+#include "exec/iterate/step_batch_queue.h"
+#include "exec/iterate/stepper.h"
+
+namespace clyoke::exec {
+
+/// How a loop ended.
+struct LoopEnd {
+  /// Holds the saved buffers. Its `end` is the number of steps done.
+  std::shared_ptr<const Stretch> last;
+  /// `until` never held, though the job demands it.
+  bool failed_to_converge = false;
+  /// What its last test saw, as "moved = 3".
+  std::string last_test;
+};
+
+/// Drives a Stepper to its end through the device's feeder. It keeps a few stretches queued, and so
+/// makes the device wait only where `until` must be tested.
+class Loop {
+ public:
+  /// Gets each stretch as it ends, and whether it holds a snapshot. It may block, which holds the
+  /// loop back, and returns false to abandon the loop.
+  using OnStretch = std::function<bool(std::shared_ptr<const Stretch>, bool is_snapshot)>;
+
+  Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy);
+
+  /// The most steps that it will run.
+  std::uint64_t steps() const { return steps_; }
+  /// The indices of the buffers that are saved.
+  const std::vector<std::size_t>& saved() const { return saved_; }
+
+  /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a stretch
+  /// soon after holds the state, unless the loop ends there.
+  std::optional<LoopEnd> run(const LoopStart* start, std::atomic<bool>& wants_state,
+                             const OnStretch& on_stretch);
+
+ private:
+  struct Queued {
+    std::shared_ptr<Stretch> stretch;
+    std::future<void> done;
+  };
+
+  void read_until(const job::LoopSpec& loop);
+  bool is_check(std::uint64_t step) const;
+  bool is_snapshot(std::uint64_t step) const;
+  std::shared_ptr<Stretch> plan_next(std::uint64_t begin) const;
+  Queued send(std::shared_ptr<Stretch> stretch);
+  bool until_holds(const Stretch& stretch);
+
+  std::shared_ptr<Stepper> stepper_;
+  std::shared_ptr<StretchQueue> queue_;
+  std::uint64_t steps_ = 1;
+  std::vector<std::size_t> saved_;
+  std::optional<std::uint64_t> snapshot_every_;
+  /// Empty unless it can ever hold.
+  std::optional<job::Expression> until_;
+  std::vector<std::size_t> watched_;
+  std::uint64_t check_every_ = 1;
+  bool must_converge_ = false;
+  job::Scope last_test_;
+};
+
+}  // namespace clyoke::exec

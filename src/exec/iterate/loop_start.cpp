@@ -1,0 +1,83 @@
+#include "exec/iterate/loop_start.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "job/value.h"
+
+namespace clyoke::exec {
+
+StateLayout::StateLayout(const Stepper& stepper) {
+  const job::Instance& instance = stepper.job().job().instance;
+  const auto note = [&](const std::string& name) {
+    tuning[name] = static_cast<std::int64_t>(job::to_double(*stepper.job().scope().find(name)));
+  };
+  note("device_units");
+  note("device_lanes");
+  for (const job::TuningSpec& value : instance.spec->tuning) note(value.name);
+  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
+    if (instance.buffers[index].role() != job::Role::table)
+      bytes[index] = stepper.job().bytes_in(index);
+  }
+}
+
+std::uint64_t StateLayout::total_bytes() const {
+  std::uint64_t total = 0;
+  for (const auto& [buffer, size] : bytes) total += size;
+  return total;
+}
+
+io::Checkpoint StateLayout::checkpoint_of(const job::Instance& instance,
+                                          const Stretch& stretch) const {
+  io::Checkpoint checkpoint;
+  checkpoint.set("step", stretch.end);
+  checkpoint.set("microseconds", static_cast<std::uint64_t>(stretch.stepping_s * 1e6));
+  for (const auto& [name, value] : tuning) checkpoint.set("tune/" + name, std::to_string(value));
+  for (const auto& [buffer, copy] : stretch.state) {
+    checkpoint.share("buffer/" + instance.buffers[buffer].name(), {copy.get(), bytes.at(buffer)},
+                     copy);
+  }
+  return checkpoint;
+}
+
+LoopStart::LoopStart(io::Checkpoint checkpoint)
+    : checkpoint_(std::make_shared<io::Checkpoint>(std::move(checkpoint))),
+      step_(checkpoint_->number("step")),
+      stepping_s_(static_cast<double>(checkpoint_->number("microseconds")) / 1e6) {}
+
+TuningValues LoopStart::tuning_for(const job::Instance& instance) const {
+  TuningValues tuning = instance.pinned_tuning;
+  for (const auto& [name, text] : checkpoint_->under("tune/")) {
+    const std::optional<job::Value> number = job::parse_number(text);
+    if (!number) checkpoint_->refuse_as_damaged();
+    const auto saved = static_cast<std::int64_t>(job::to_double(*number));
+    const std::int64_t value = tuning.try_emplace(name, saved).first->second;
+    if (value == saved) continue;
+    for (const job::BufferSpec& buffer : instance.spec->buffers) {
+      for (const job::Expression& size : buffer.shape) {
+        if (!size.reads(name)) continue;
+        io::refuse_to_resume(
+            fmt::format("{} was {} and is now {}, and the shape of '{}' depends on it", name, saved,
+                        value, buffer.name));
+      }
+    }
+  }
+  return tuning;
+}
+
+std::shared_ptr<Stretch> LoopStart::restoration(const Stepper& stepper) const {
+  const std::shared_ptr<Stretch> stretch = stepper.plan(step_, step_, {});
+  for (const auto& [buffer, size] : StateLayout(stepper).bytes) {
+    const std::string& name = stepper.job().job().instance.buffers[buffer].name();
+    const std::string_view saved = checkpoint_->text("buffer/" + name);
+    if (saved.size() != size) {
+      io::refuse_to_resume(
+          fmt::format("'{}' took {} bytes and now takes {}", name, saved.size(), size));
+    }
+    stretch->restored[buffer] = {checkpoint_, std::as_bytes(std::span(saved))};
+  }
+  return stretch;
+}
+
+}  // namespace clyoke::exec

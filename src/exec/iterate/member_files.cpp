@@ -1,0 +1,225 @@
+#include "exec/iterate/member_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <numeric>
+
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+namespace {
+
+constexpr const char* probes_name = "probes";
+
+/// The series goes to -o probes=FILE, or into -o DIR/, or else to standard output.
+RunOptions options_for_probes(const RunOptions& given) {
+  RunOptions options;
+  options.standard_output = given.standard_output;
+  options.header = given.header;
+  for (const Output& output : given.outputs) {
+    if (output.name == probes_name) {
+      options.outputs = {{"", output.path, output.receiver}};
+      return options;
+    }
+  }
+  for (const Output& output : given.outputs) {
+    if (!output.name.empty() || !names_folder(output.path)) continue;
+    options.outputs = {{"", std::filesystem::path(output.path) / "probes.tsv"}};
+    options.header = true;
+  }
+  return options;
+}
+
+std::vector<io::Cells> cells_of(const MemberShape& shape, const Stretch& stretch) {
+  std::vector<io::Cells> cells;
+  for (std::size_t i = 0; i < shape.saved.size(); ++i) {
+    const job::Buffer& buffer = shape.job->instance.buffers[shape.saved[i]];
+    std::byte* const bytes = stretch.copies.at(shape.saved[i]).get();
+    const Result& result = shape.results[i];
+    job::pack_triples(buffer, bytes, *result.rows * result.column.values / buffer.type.lanes);
+    cells.push_back({bytes});
+  }
+  return cells;
+}
+
+std::optional<std::string> find_non_finite(const Result& result, const io::Cells& cells) {
+  if (!is_float(result.column.type)) return std::nullopt;
+  return visit_scalar(result.column.type, [&](auto zero) -> std::optional<std::string> {
+    const std::span values(reinterpret_cast<const decltype(zero)*>(cells.bytes),
+                           *result.rows * result.column.values);
+    const auto is_bad = [](auto value) { return !std::isfinite(static_cast<double>(value)); };
+    const auto first = std::ranges::find_if(values, is_bad);
+    if (first == values.end()) return std::nullopt;
+    std::uint64_t flat = first - values.begin();
+    Shape index = result.column.row_shape;
+    for (std::size_t axis = index.size(); axis-- > 0;) {
+      flat /= std::exchange(index[axis], flat % index[axis]);
+    }
+    index.insert(index.begin(), flat);
+    return fmt::format("{}[{}] is {}; {} of its {} values are not finite", result.column.name,
+                       fmt::join(index, ","),
+                       std::isnan(static_cast<double>(*first)) ? "NaN" : "infinite",
+                       std::count_if(first, values.end(), is_bad), values.size());
+  });
+}
+
+bool is_same_shape(const Result& one, const Result& other) {
+  return one.rows == other.rows && one.column.row_shape == other.column.row_shape;
+}
+
+}  // namespace
+
+MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
+    : job(stepper.job().shared_job()), steps(loop.steps()), saved(loop.saved()), state(stepper) {
+  const std::vector<job::Buffer>& buffers = job->instance.buffers;
+  for (const std::size_t index : saved) {
+    results.push_back(whole_result(buffers[index], stepper.job().shape(index)));
+  }
+  series.push_back({{"step", false, Scalar::u64}});
+  for (const Probe& probe : stepper.probes()) {
+    const job::Buffer& buffer = buffers[probe.buffer];
+    probed.push_back(probe.buffer);
+    series.push_back({{probe.name, false, buffer.type.scalar, job::scalars_per_element(buffer)}});
+  }
+}
+
+MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
+                         io::ReadContext context)
+    : context_(std::move(context)), saving_(shape.job->options), opened_for_(shape.results) {
+  divide_outputs(shape);
+  Journal::Files files;
+  if (saving_) {
+    saved_ = open_saved(shape, "");
+    files = saved_->files();
+  }
+  if (probing_) {
+    std::vector<Destination> destinations = plan_destinations(shape.series, {}, *probing_);
+    destinations.front().is_in_named_folder = true;
+    series_ = std::make_unique<Outputs>(shape.series, destinations, std::nullopt,
+                                        shape.job->instance.parameters, *probing_, context_);
+    files.add(series_->files());
+  }
+  journal_.emplace(members.identity(), files, shape.job->options, monitor,
+                   members.sweep().is_single_run() ? Journal::Scope::run : Journal::Scope::member);
+  std::optional<io::Checkpoint> resumed = journal_->take_resumed();
+  if (!resumed) return;
+  probed_steps_ = resumed->number("probed-steps");
+  if (series_) series_->go_on_after(probed_steps_);
+  start_ = std::make_shared<LoopStart>(std::move(*resumed));
+  checkpoint_step_ = start_->step();
+  monitor.count_resumed(0, start_->step());
+}
+
+void MemberFiles::divide_outputs(const MemberShape& shape) {
+  if (!shape.probed.empty()) {
+    probing_ = options_for_probes(*saving_);
+    std::erase_if(saving_->outputs,
+                  [](const Output& output) { return output.name == probes_name; });
+    const bool saves_to_screen = saving_->outputs.empty() && !probing_->outputs.empty();
+    if ((saving_->outputs.empty() && !saves_to_screen) || shape.saved.empty()) saving_.reset();
+    if (saving_) saving_->header = false;
+  }
+  if (!shape.job->options.snapshot_every) return;
+  if (!saving_ || saving_->outputs.empty()) {
+    throw Error(ErrorKind::arguments,
+                "--snapshot-every writes files: give -o DIR/ or -o NAME=FILE");
+  }
+  if (std::ranges::any_of(saving_->outputs, [](const Output& it) { return bool(it.receiver); })) {
+    throw Error(ErrorKind::arguments,
+                "snapshots are numbered files, so they cannot go to the caller's memory: give each "
+                "output a path");
+  }
+}
+
+std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
+                                                 const std::string& suffix,
+                                                 const Outputs* earlier) const {
+  std::vector<Destination> destinations =
+      plan_destinations(shape.results, shape.job->instance.spec->columns, *saving_);
+  for (Destination& destination : destinations) {
+    if (suffix.empty() || io::is_written_in_place(destination.path)) continue;
+    std::filesystem::path path = destination.path;
+    destination.path =
+        path.replace_filename(path.stem().string() + suffix + path.extension().string());
+  }
+  return std::make_unique<Outputs>(shape.results, destinations, std::nullopt,
+                                   shape.job->instance.parameters, *saving_, context_, earlier);
+}
+
+void MemberFiles::take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot) {
+  journal_->begin();
+  furthest_step_ = std::max(furthest_step_, stretch.end);
+  write_probes(shape, stretch);
+  if (is_snapshot) write_snapshot(shape, stretch);
+  if (!stretch.state.empty()) write_checkpoint(shape, stretch);
+}
+
+bool MemberFiles::wants_state(const MemberShape& shape, const Stretch& stretch,
+                              std::size_t live_members) {
+  return stretch.end == furthest_step_ &&
+         journal_->is_due(shape.state.total_bytes() * live_members);
+}
+
+void MemberFiles::write_probes(const MemberShape& shape, const Stretch& stretch) {
+  if (!series_ || stretch.end <= probed_steps_) return;
+  const std::uint64_t heard = probed_steps_ - stretch.begin;
+  std::vector<std::uint64_t> steps(stretch.end - probed_steps_);
+  std::iota(steps.begin(), steps.end(), probed_steps_ + 1);
+  io::Rows rows{steps.size(), {{reinterpret_cast<const std::byte*>(steps.data())}}};
+  for (std::size_t i = 0; i < shape.probed.size(); ++i) {
+    const job::Buffer& buffer = shape.job->instance.buffers[shape.probed[i]];
+    std::byte* const values = stretch.probed[i].get() + heard * buffer.element_size;
+    job::pack_triples(buffer, values, rows.count);
+    rows.columns.push_back({values});
+  }
+  series_->write(rows);
+  probed_steps_ = stretch.end;
+}
+
+void MemberFiles::write_snapshot(const MemberShape& shape, const Stretch& stretch) {
+  if (stretch.end <= snapshot_step_) return;
+  snapshot_step_ = stretch.end;
+  const std::unique_ptr<Outputs> snapshot =
+      open_saved(shape, fmt::format("-{:0{}}", stretch.end, std::to_string(shape.steps).size()));
+  snapshot->complete(cells_of(shape, stretch));
+  snapshot->publish();
+  for (const auto& file : snapshot->files().open) {
+    if (file->partial() != nullptr) journal_->rely_on({file->partial()->target()});
+  }
+}
+
+void MemberFiles::write_checkpoint(const MemberShape& shape, const Stretch& stretch) {
+  if (stretch.end <= checkpoint_step_) return;
+  checkpoint_step_ = stretch.end;
+  io::Checkpoint checkpoint = shape.state.checkpoint_of(shape.job->instance, stretch);
+  // A rival may have written the series further.
+  checkpoint.set("probed-steps", probed_steps_);
+  journal_->save(std::move(checkpoint));
+}
+
+MemberOutcome MemberFiles::finish(const MemberShape& shape, const LoopEnd& end) {
+  const std::vector<io::Cells> cells = cells_of(shape, *end.last);
+  if (saved_) {
+    // Tuning values can size a state, so the winner's may differ from the first to start.
+    if (!std::ranges::equal(opened_for_, shape.results, is_same_shape)) {
+      saved_ = open_saved(shape, "", saved_.get());
+    }
+    saved_->complete(cells);
+  }
+  if (series_) series_->complete({});
+
+  MemberOutcome outcome{end.last->end, end.last->stepping_s, end.failed_to_converge, end.last_test};
+  outcome.files = journal_->publish();
+  outcome.had_checkpoint = journal_->has_checkpoint();
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (auto warning = find_non_finite(shape.results[i], cells[i])) {
+      outcome.warnings.push_back(*warning);
+    }
+  }
+  return outcome;
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/iterate/loop.h"
+#include "exec/iterate/outcomes.h"
+#include "exec/output/outputs.h"
+
+namespace clyoke::exec {
+
+/// What a member will give, as the device that runs it has shaped it.
+struct MemberShape {
+  MemberShape(const Stepper& stepper, const Loop& loop);
+
+  std::shared_ptr<const LoadedJob> job;
+  std::uint64_t steps;
+  /// The saved buffers, and the result that each makes.
+  std::vector<std::size_t> saved;
+  std::vector<Result> results;
+  /// The buffer of each probe, and the columns of their series, which begin with `step`.
+  std::vector<std::size_t> probed;
+  std::vector<Result> series;
+  StateLayout state;
+};
+
+/// The files of one member: its saved buffers, its snapshots, its probes' series and its journal.
+/// Rival attempts may report the same steps, and the first to do so is heard.
+class MemberFiles {
+ public:
+  /// Opens the files, so that a bad name is found at once.
+  MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
+              io::ReadContext context);
+
+  /// Null unless it is resumed.
+  const std::shared_ptr<const LoopStart>& start() const { return start_; }
+
+  /// Writes what the stretch has brought back.
+  void take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot);
+  /// Whether the attempt that ran `stretch` should make a checkpoint, while so many members run.
+  bool wants_state(const MemberShape& shape, const Stretch& stretch, std::size_t live_members);
+  /// Publishes the files, and warns of each buffer that holds a NaN or an infinity.
+  MemberOutcome finish(const MemberShape& shape, const LoopEnd& end);
+
+ private:
+  void divide_outputs(const MemberShape& shape);
+  std::unique_ptr<Outputs> open_saved(const MemberShape& shape, const std::string& suffix,
+                                      const Outputs* earlier = nullptr) const;
+  void write_probes(const MemberShape& shape, const Stretch& stretch);
+  void write_snapshot(const MemberShape& shape, const Stretch& stretch);
+  void write_checkpoint(const MemberShape& shape, const Stretch& stretch);
+
+  io::ReadContext context_;
+  /// The user's options, divided between the saved buffers and the probes.
+  std::optional<RunOptions> saving_;
+  std::optional<RunOptions> probing_;
+  std::vector<Result> opened_for_;
+  std::unique_ptr<Outputs> saved_;
+  std::unique_ptr<Outputs> series_;
+  std::optional<Journal> journal_;
+  std::shared_ptr<const LoopStart> start_;
+  std::uint64_t furthest_step_ = 0;
+  std::uint64_t probed_steps_ = 0;
+  std::uint64_t snapshot_step_ = 0;
+  std::uint64_t checkpoint_step_ = 0;
+};
+
+}  // namespace clyoke::exec

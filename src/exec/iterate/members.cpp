@@ -1,0 +1,64 @@
+#include "exec/iterate/members.h"
+
+#include <fmt/core.h>
+
+#include "clyoke/error.h"
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+
+Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
+                 std::uint64_t most_bytes, io::ReadContext context)
+    : spec_(std::move(spec)),
+      sweep_(options),
+      most_bytes_(most_bytes),
+      context_(std::move(context)) {
+  for (std::size_t member = 0; member < sweep_.size(); ++member) {
+    context_.interrupt->throw_if_raised();
+    try {
+      const job::Instance instance = instance_of(member);
+      check(instance);
+      if (identity_) {
+        identity_->add_member(instance);
+      } else {
+        identity_ = std::make_shared<Identity>(instance, options, context_);
+      }
+    } catch (const Error& error) {
+      throw Error(error.kind(), prefix(member) + error.what());
+    }
+  }
+  first_ = load(0);
+}
+
+job::Instance Members::instance_of(std::size_t member) const {
+  const RunOptions options = sweep_.options_of(member);
+  return job::instantiate(spec_, options.files, options.values);
+}
+
+void Members::check(const job::Instance& instance) const {
+  job::Scope scope(&instance.parameters);
+  job::name_known_shapes(instance, scope);
+  for (const job::Buffer& buffer : instance.buffers) {
+    if (scope.find(buffer.name() + "_count") == nullptr) continue;
+    const std::uint64_t bytes = job::bytes_of(buffer, job::shape_of(buffer, scope));
+    if (bytes <= most_bytes_) continue;
+    throw Error(ErrorKind::job,
+                fmt::format("'{}' takes {} bytes, and no selected device allows more than {} in "
+                            "one buffer",
+                            buffer.name(), bytes, most_bytes_));
+  }
+}
+
+std::shared_ptr<const LoadedJob> Members::load(std::size_t member, const LoopStart* start) const {
+  if (member == 0 && first_ && start == nullptr) return first_;
+  job::Instance instance = instance_of(member);
+  if (start != nullptr) instance.pinned_tuning = start->tuning_for(instance);
+  return std::make_shared<LoadedJob>(std::move(instance), sweep_.options_of(member), most_bytes_,
+                                     context_, first_.get());
+}
+
+std::string Members::prefix(std::size_t member) const {
+  return sweep_.is_single_run() ? "" : fmt::format("member {}: ", sweep_.name_of(member));
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "exec/iterate/loop_start.h"
+#include "exec/iterate/sweep.h"
+#include "exec/journal/identity.h"
+#include "exec/prepare/loaded_job.h"
+
+namespace clyoke::exec {
+
+/// The jobs of a sweep's members. Any thread may load one.
+class Members {
+ public:
+  /// Reads the first member's files, and checks every member's values and sizes as far as they are
+  /// known, so that a mistake in the last is not found after hours.
+  Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
+          std::uint64_t most_bytes, io::ReadContext context);
+
+  const Sweep& sweep() const { return sweep_; }
+  const job::Spec& spec() const { return *spec_; }
+  /// Of the whole sweep.
+  std::shared_ptr<const Identity> identity() const { return identity_; }
+  /// With a `start`, the job is tuned as its checkpoint was.
+  std::shared_ptr<const LoadedJob> load(std::size_t member, const LoopStart* start = nullptr) const;
+  /// What a message about that member begins with.
+  std::string prefix(std::size_t member) const;
+
+ private:
+  job::Instance instance_of(std::size_t member) const;
+  void check(const job::Instance& instance) const;
+
+  std::shared_ptr<const job::Spec> spec_;
+  Sweep sweep_;
+  std::uint64_t most_bytes_;
+  io::ReadContext context_;
+  std::shared_ptr<Identity> identity_;
+  std::shared_ptr<const LoadedJob> first_;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "device/feeder.h"
+#include "exec/device_session.h"
+#include "exec/iterate/stepper.h"
+
+namespace clyoke::exec {
+
+/// Sends a Stepper's stretches, in order, through its device's feeder, and learns how long they
+/// should be.
+class StretchQueue : public device::TaskSource, public std::enable_shared_from_this<StretchQueue> {
+ public:
+  StretchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy);
+
+  /// The most steps for the next stretch.
+  std::uint64_t next_length();
+  /// The future ends with the stretch, and holds the device's error if there was one.
+  std::future<void> send(std::shared_ptr<const Stretch> stretch);
+
+  bool has_task() const override;
+  device::Task take_task() override;
+
+ private:
+  struct Waiting {
+    std::shared_ptr<const Stretch> stretch;
+    std::shared_ptr<std::promise<void>> done;
+  };
+
+  void learn(const Stretch& stretch, const device::Outcome& outcome);
+
+  const std::shared_ptr<Stepper> stepper_;
+  const std::shared_ptr<Tenancy> tenancy_;
+  const std::shared_ptr<device::Lane> lane_;
+
+  mutable std::mutex mutex_;
+  std::deque<Waiting> waiting_;
+  bool is_attached_ = false;
+  std::uint64_t length_ = 0;
+  device::Clock::time_point last_end_;
+  /// Of the latest stretch.
+  double step_seconds_ = 0;
+  /// Another run, or a deadline, is waiting for each stretch to end.
+  bool must_be_brief_;
+};
+
+}  // namespace clyoke::exec

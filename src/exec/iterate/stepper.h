@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "exec/iterate/probe.h"
+#include "exec/iterate/step_chores.h"
+#include "exec/prepare/device_job.h"
+
+namespace clyoke::exec {
+
+/// Copies of buffers on the host, by the buffer's index.
+using HostCopies = std::map<std::size_t, device::HostMemory>;
+
+/// Steps that are queued together, and what comes back after them.
+struct Stretch {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  /// The finish kernels run at its end.
+  bool is_final = false;
+  /// For each probe, its values after each of the steps.
+  std::vector<device::HostMemory> probed;
+  HostCopies copies;
+  /// For a checkpoint: every buffer that is not a table.
+  HostCopies state;
+  /// What buffers are set to before its first step.
+  std::map<std::size_t, HostBlock> restored;
+  /// The loop's time up to its end.
+  double stepping_s = 0;
+};
+
+/// A resident job's loop on one device. It only queues commands, and never waits.
+class Stepper {
+ public:
+  static constexpr std::uint64_t longest_stretch = 512;
+
+  /// Blocks for the build and the setup kernels.
+  Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job);
+
+  const DeviceJob& job() const { return job_; }
+  const std::vector<Probe>& probes() const { return probes_; }
+  /// The most work-items in a launch of the first step.
+  std::uint64_t widest_launch() const { return widest_launch_; }
+
+  /// A stretch with host memory for the probes and for copies of `buffers`.
+  std::shared_ptr<Stretch> plan(std::uint64_t begin, std::uint64_t end,
+                                const std::vector<std::size_t>& buffers) const;
+  /// Makes a stretch bring back the whole state.
+  void plan_state(Stretch& stretch) const;
+  /// Stretches must be queued in order, on one lane, by one thread.
+  void enqueue(device::Lane& lane, const Stretch& stretch);
+
+ private:
+  device::HostMemory room_for(std::size_t buffer) const;
+  void enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot);
+
+  DeviceJob job_;
+  job::Scope scope_;
+  /// As the buffers are named after the steps that have been queued.
+  MemoryMap memory_;
+  StepChores chores_;
+  std::vector<Probe> probes_;
+  /// For each probe, room for one stretch's values.
+  std::vector<device::Memory> series_;
+  std::uint64_t widest_launch_ = 1;
+};
+
+}  // namespace clyoke::exec

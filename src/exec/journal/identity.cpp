@@ -1,0 +1,216 @@
+#include "exec/journal/identity.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/descriptor.h"
+#include "clyoke/error.h"
+#include "exec/journal/upgrade.h"
+#include "io/checksum.h"
+#include "io/file/input_path.h"
+#include "job/includes.h"
+#include "job/placeholders.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// Leaves out blank lines and `#line` marks, which hold the path that the job was named by.
+std::string digest_of_text(std::string_view text) {
+  std::uint32_t sum = 0;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (!line.empty() && !line.starts_with("#line ")) {
+      sum = io::checksum("\n", io::checksum(line, sum));
+    }
+  }
+  return fmt::format("{:08x}", sum);
+}
+
+std::string modified_at(const struct stat& file) {
+  return fmt::format("{}.{:09}", file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}
+
+/// A small file is known by its content alone, and a large one by its ends and its time.
+std::string fingerprint_of(const std::string& path, const struct stat& at_start) {
+  constexpr off_t end_size = 64 << 10;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const off_t size = at_start.st_size;
+  const off_t head = std::min(size, end_size);
+  const off_t tail = std::min(size - head, end_size);
+  std::string ends(head + tail, '\0');
+  struct stat now{};
+  const bool is_read = pread(file.get(), ends.data(), head, 0) == head &&
+                       pread(file.get(), ends.data() + head, tail, size - tail) == tail;
+  const bool is_same = is_read && fstat(file.get(), &now) == 0 && now.st_size == size &&
+                       modified_at(now) == modified_at(at_start);
+  const std::string content = is_same ? fmt::format("{:08x}", io::checksum(ends)) : "unread";
+  const bool is_whole = is_same && head + tail == size;
+  return fmt::format("{} {}{}", size, content, is_whole ? "" : " " + modified_at(at_start));
+}
+
+template <class Range, class Describe>
+std::string spaced(const Range& items, Describe describe) {
+  std::string text;
+  for (const auto& item : items) text += (text.empty() ? "" : " ") + describe(item);
+  return text;
+}
+
+std::string change_in(const std::string& fact, std::string_view was, std::string_view is) {
+  if (fact == "job") return "the job file has changed";
+  if (fact.starts_with("source ")) return fmt::format("the kernel's {} has changed", fact);
+  const auto shown = [](std::string_view value) {
+    constexpr std::size_t longest = 120;
+    if (value.empty()) return std::string("not given");
+    return fmt::format("'{}{}'", value.substr(0, longest), value.size() > longest ? "..." : "");
+  };
+  return fmt::format("{}{} was {} and is now {}", fact.starts_with('-') ? "" : "the ", fact,
+                     shown(was), shown(is));
+}
+
+}  // namespace
+
+Identity::Identity(const job::Instance& instance, const RunOptions& options,
+                   const io::ReadContext& context)
+    : writes_files_(std::ranges::any_of(options.outputs,
+                                        [](const Output& output) { return !output.receiver; })),
+      was_once_misread_(context.was_once_misread) {
+  if (options.resume) once_wrong_ = wrong_in_first_release(instance, options);
+  if (options.inputs.empty()) {
+    add_facts(instance, options);
+  } else {
+    obstacle_ = "an input is the caller's memory";
+  }
+  add_member(instance);
+}
+
+void Identity::add_facts(const job::Instance& instance, const RunOptions& options) {
+  const job::Spec& spec = *instance.spec;
+  if (spec.is_bare) {
+    facts_["kernel"] = spec.run.front().kernel;
+  } else {
+    facts_["job"] = digest_of_text(spec.text);
+  }
+  for (const job::ParameterSpec& parameter : spec.parameters) {
+    // In a sweep, a default may differ from member to member.
+    const auto is_named = [&](const auto& given) { return given.first == parameter.name; };
+    if (!options.sweep.empty() && std::ranges::none_of(options.values, is_named)) continue;
+    if (const job::Value* value = instance.parameters.find(parameter.name)) {
+      facts_["parameter " + parameter.name] = job::to_text(*value);
+    }
+  }
+  for (const job::Buffer& buffer : instance.buffers) {
+    facts_["input " + buffer.name()] = spaced(buffer.files, std::identity());
+  }
+  add_options(options);
+  std::erase_if(facts_, [](const auto& fact) { return fact.second.empty(); });
+}
+
+void Identity::add_options(const RunOptions& options) {
+  facts_["-o"] = spaced(options.outputs, [](const Output& output) {
+    return output.name + (output.name.empty() ? "" : "=") + output.path;
+  });
+  facts_["--input-format"] = options.input_format;
+  facts_["--empty-rows"] = options.empty_rows;
+  facts_["--first-row"] = options.first_row;
+  facts_["--output-format"] = options.output_format;
+  facts_["--where"] = options.where;
+  facts_["--columns"] = spaced(options.columns, std::identity());
+  facts_["--header"] = options.header ? "on" : "";
+  facts_["--sweep"] =
+      spaced(options.sweep, [](const auto& axis) { return axis.first + "=" + axis.second; });
+  facts_["--probe"] = spaced(options.probes, std::identity());
+  if (options.snapshot_every) facts_["--snapshot-every"] = std::to_string(*options.snapshot_every);
+}
+
+void Identity::add_member(const job::Instance& instance) {
+  for (const job::Buffer& buffer : instance.buffers) {
+    for (const std::string& path : buffer.files) add_file(path);
+  }
+  if (writes_files_ && !obstacle_) add_sources(instance);
+}
+
+void Identity::add_sources(const job::Instance& instance) {
+  const job::Spec& spec = *instance.spec;
+  for (const std::string& pattern : spec.sources) {
+    try {
+      const std::string source = job::fill_in(pattern, instance.parameters, spec.source_origin);
+      std::string& digest = facts_["source " + source];
+      if (!digest.empty()) continue;
+      digest = digest_of_text(job::expand_sources(spec.folder, {source}, spec.source_origin));
+    } catch (const Error& error) {
+      // Such as a source that depends on the device. If it is a mistake, the build reports it.
+      obstacle_ = error.what();
+    }
+  }
+}
+
+void Identity::add_file(const std::string& path) {
+  if (files_.contains(path)) return;
+  struct stat status{};
+  // What is not a file is an inline list.
+  if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) return;
+  if (S_ISREG(status.st_mode)) files_[path] = status;
+  if (io::inherited_descriptor(path) == STDIN_FILENO) {
+    obstacle_ = "standard input cannot be read again";
+  } else if (io::kind_of_input(path) != io::PathKind::ordinary) {
+    obstacle_ = fmt::format("'{}' is not a file, and cannot be read again", path);
+  }
+}
+
+std::optional<std::string> Identity::name_as_input(const struct stat& file) const {
+  for (const auto& [path, status] : files_) {
+    if (status.st_dev == file.st_dev && status.st_ino == file.st_ino) return path;
+  }
+  return std::nullopt;
+}
+
+const std::map<std::string, std::string>& Identity::fingerprints() const {
+  std::call_once(has_fingerprints_, [this] {
+    for (const auto& [path, status] : files_) fingerprints_[path] = fingerprint_of(path, status);
+  });
+  return fingerprints_;
+}
+
+std::optional<std::string> Identity::fault_in(const io::Checkpoint& checkpoint) const {
+  if (checkpoint.has("revision")) return std::nullopt;
+  return *was_once_misread_ ? "the rows or columns of a file" : once_wrong_;
+}
+
+void Identity::save_to(io::Checkpoint& checkpoint) const {
+  checkpoint.set("revision", 2);
+  for (const auto& [fact, value] : facts_) checkpoint.set("run/" + fact, value);
+  for (const auto& [path, value] : fingerprints()) checkpoint.set("file/" + path, value);
+}
+
+std::optional<std::string> Identity::changes_since(const io::Checkpoint& checkpoint) const {
+  std::map<std::string, std::pair<std::string_view, std::string_view>> compared;
+  for (const auto& [fact, value] : checkpoint.under("run/")) compared[fact].first = value;
+  for (const auto& [fact, value] : facts_) compared[fact].second = value;
+  std::vector<std::string> changes;
+  for (const auto& [fact, values] : compared) {
+    const auto [was, is] = values;
+    if (was != is && (fact != "job" || current_checksum(was) != is))
+      changes.push_back(change_in(fact, was, is));
+  }
+  // A file that is new to the run shows among the facts.
+  const auto files = checkpoint.under("file/");
+  const bool has_same_facts = changes.empty();
+  for (const auto& [path, value] : fingerprints()) {
+    const auto saved = files.find(path);
+    if (saved == files.end() ? has_same_facts : saved->second != value) {
+      changes.push_back(fmt::format("the file '{}' has changed", path));
+    }
+  }
+  if (changes.empty()) return std::nullopt;
+  constexpr std::size_t most_named = 6;
+  if (changes.size() > most_named) {
+    changes[most_named - 1] = fmt::format("and {} more", changes.size() - most_named + 1);
+    changes.resize(most_named);
+  }
+  return fmt::to_string(fmt::join(changes, "; "));
+}
+
+}  // namespace clyoke::exec

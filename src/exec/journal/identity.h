@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clyoke/run_options.h"
+#include "io/journal/checkpoint.h"
+#include "io/store/byte_store.h"
+#include "job/instance.h"
+
+namespace clyoke::exec {
+
+/// All that a run's results depend on: its job, values, files and options, but not its devices. It
+/// is taken at the start, so that an edit during the run counts as a change. Any thread may call
+/// the const members.
+class Identity {
+ public:
+  /// For a sweep, `instance` is the first member and `options` are those of the whole.
+  Identity(const job::Instance& instance, const RunOptions& options,
+           const io::ReadContext& context = {});
+  /// Adds the sources and files of a sweep's member.
+  void add_member(const job::Instance& instance);
+
+  /// Why such a run cannot be resumed, or nothing.
+  const std::optional<std::string>& obstacle() const { return obstacle_; }
+  /// The name under which the run reads that file, if it does.
+  std::optional<std::string> name_as_input(const struct stat& file) const;
+
+  void save_to(io::Checkpoint& checkpoint) const;
+  /// Says what differs from the run that saved `checkpoint`, or gives nothing.
+  std::optional<std::string> changes_since(const io::Checkpoint& checkpoint) const;
+  /// What the release that saved `checkpoint` may have got wrong in this run. The files must be
+  /// open.
+  std::optional<std::string> fault_in(const io::Checkpoint& checkpoint) const;
+
+ private:
+  void add_facts(const job::Instance& instance, const RunOptions& options);
+  void add_options(const RunOptions& options);
+  void add_sources(const job::Instance& instance);
+  void add_file(const std::string& path);
+  /// Reads a little of each file, which a short run should not pay for.
+  const std::map<std::string, std::string>& fingerprints() const;
+
+  std::map<std::string, std::string> facts_;
+  std::map<std::string, struct stat> files_;
+  std::optional<std::string> obstacle_;
+  bool writes_files_;
+  std::optional<std::string> once_wrong_;
+  std::shared_ptr<const std::atomic<bool>> was_once_misread_;
+  mutable std::once_flag has_fingerprints_;
+  mutable std::map<std::string, std::string> fingerprints_;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,238 @@
+#include "exec/output/destinations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <set>
+
+#include "clyoke/error.h"
+#include "io/file/output_file.h"
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+namespace {
+
+[[noreturn]] void refuse_output(const std::string& message) {
+  throw Error(ErrorKind::arguments, message);
+}
+
+std::string_view usual_extension(OutputFormat format) {
+  constexpr std::array<std::string_view, 5> extensions = {"npy", "csv", "tsv", "bin", "png"};
+  return extensions[static_cast<std::size_t>(format)];
+}
+
+OutputFormat as_output(ArrayFormat format) {
+  if (format == ArrayFormat::npy) return OutputFormat::npy;
+  if (format == ArrayFormat::raw) return OutputFormat::raw;
+  return format == ArrayFormat::csv ? OutputFormat::csv : OutputFormat::tsv;
+}
+
+class Planner {
+ public:
+  Planner(const std::vector<Result>& results, const std::vector<std::string>& default_columns,
+          const RunOptions& options)
+      : results_(results), default_columns_(default_columns), options_(options) {
+    if (options.output_format == "png") {
+      forced_format_ = OutputFormat::png;
+    } else if (!options.output_format.empty()) {
+      forced_format_ = as_output(format_named(options.output_format));
+    }
+  }
+
+  std::vector<Destination> plan() {
+    if (options_.outputs.empty()) add({"", "-"});
+    for (const Output& output : options_.outputs) add(output);
+    const bool has_text = std::ranges::any_of(plan_, is_text, &Destination::format);
+    if (!has_text && (options_.header || !options_.where.empty())) {
+      refuse_output("--where and --header apply to text, and no output is text");
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  const std::string& name(std::size_t result) const { return results_[result].column.name; }
+
+  /// No names pick every result that is not optional.
+  std::vector<std::size_t> pick(const std::vector<std::string>& names) const {
+    std::vector<std::size_t> plain;
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      const bool is_named = names.empty() || std::ranges::find(names, name(i)) != names.end();
+      if (is_named && !results_[i].is_optional) plain.push_back(i);
+    }
+    if (names.empty()) return plain;
+    std::vector<std::size_t> picked;
+    for (const std::string& wanted : names) {
+      const auto found = find_result(results_, wanted, plain);
+      if (!found) refuse_unknown(wanted);
+      picked.push_back(*found);
+    }
+    return picked;
+  }
+
+  [[noreturn]] void refuse_unknown(const std::string& wanted) const {
+    std::string known;
+    for (const Result& result : results_) {
+      if (result.owner.empty()) known += (known.empty() ? "" : ", ") + result.column.name;
+    }
+    refuse_output(fmt::format("the job has no output '{}'; it has {}", wanted, known));
+  }
+
+  void add(const Output& output) {
+    if (output.path.empty() && !output.receiver) refuse_output("-o needs a file's name");
+    std::vector<std::string> names = options_.columns;
+    if (!output.name.empty()) names = {output.name};
+    if (!output.receiver && names_folder(output.path)) return add_folder(output.path, pick(names));
+    if (names.empty()) names = default_columns_;
+    add_file(output.receiver ? "" : output.path, pick(names), output.receiver);
+  }
+
+  void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {
+    for (const std::size_t result : picked) {
+      const bool is_lines = results_[result].column.is_text;
+      const OutputFormat format =
+          is_lines ? OutputFormat::tsv : forced_format_.value_or(OutputFormat::npy);
+      const std::string file =
+          fmt::format("{}.{}", name(result), is_lines ? "txt" : usual_extension(format));
+      claim({folder / file, format, {result}, true});
+    }
+  }
+
+  /// The path is empty if there is a receiver.
+  void add_file(const std::string& path, const std::vector<std::size_t>& picked,
+                const Receiver& receiver) {
+    if (picked.empty()) refuse_output("the job has no output to write");
+    const OutputFormat format = format_for(path, picked);
+    if (path == "/dev/null" && !is_text(format)) {
+      for (const std::size_t result : picked) plan_.push_back({path, format, {result}});
+      return;
+    }
+    for (const std::size_t result : picked) {
+      if (results_[result].rows != results_[picked.front()].rows) {
+        refuse_output(fmt::format(
+            "'{}' and '{}' differ in length, so they cannot be columns of one file: use -o DIR/, "
+            "-o NAME=FILE or --columns",
+            name(picked.front()), name(result)));
+      }
+      if (!is_text(format) && results_[result].column.is_text) {
+        refuse_output(fmt::format("'{}' is text, which a .{} file cannot hold", name(result),
+                                  usual_extension(format)));
+      }
+    }
+    if (!is_text(format) && picked.size() > 1) {
+      refuse_output(fmt::format(
+          "a .{} file holds one output, and there are {}: use -o DIR/, -o NAME=FILE or --columns",
+          usual_extension(format), picked.size()));
+    }
+    if (receiver) {
+      plan_.push_back({path, format, picked, false, receiver});
+    } else {
+      claim({path, format, picked});
+    }
+  }
+
+  OutputFormat format_for(const std::string& path, const std::vector<std::size_t>& picked) const {
+    if (forced_format_) return *forced_format_;
+    const Result& first = results_[picked.front()];
+    const bool wants_rows = options_.header || !options_.where.empty();
+    if (picked.size() == 1 && first.column.is_text && !first.is_optional) return OutputFormat::tsv;
+    if (picked.size() == 1 && first.is_bytes && !wants_rows) return OutputFormat::raw;
+    if (path == "/dev/null" || path.empty()) {
+      const bool has_text = std::ranges::any_of(
+          picked, [this](std::size_t result) { return results_[result].column.is_text; });
+      return wants_rows || has_text ? OutputFormat::tsv : OutputFormat::raw;
+    }
+    check_extension(path, first.column);
+    if (extension_of(path) == ".png") return OutputFormat::png;
+    if (const auto format = format_of_extension(path)) return as_output(*format);
+    if (io::is_written_in_place(path)) return OutputFormat::tsv;
+    refuse_output(
+        fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .npy, "
+                    ".bin or .png, or add "
+                    "--output-format",
+                    path));
+  }
+
+  /// A name must not promise what the file will not hold.
+  static void check_extension(const std::string& path, const io::Column& column) {
+    const std::string extension = extension_of(path);
+    if (extension == ".gz" || extension == ".zst" || extension == ".xz") {
+      refuse_output(
+          fmt::format("output is not compressed: for '{}', pipe it to a compressor", path));
+    }
+    if (raw_type_of_extension(path).value_or(column.type) != column.type) {
+      refuse_output(
+          fmt::format("'{}' holds {} values, which is not what {} means: use .bin or .npy",
+                      column.name, name_of(column.type), extension));
+    }
+  }
+
+  void claim(Destination destination) {
+    std::error_code ignored;
+    const auto file =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(destination.path), ignored);
+    if (!claimed_.insert(file).second) {
+      refuse_output(fmt::format("-o names '{}' twice", destination.path));
+    }
+    plan_.push_back(std::move(destination));
+  }
+
+  const std::vector<Result>& results_;
+  const std::vector<std::string>& default_columns_;
+  const RunOptions& options_;
+  std::optional<OutputFormat> forced_format_;
+  std::vector<Destination> plan_;
+  std::set<std::filesystem::path> claimed_;
+};
+
+}  // namespace
+
+Result whole_result(const job::Buffer& buffer, Shape shape) {
+  Result result{{buffer.name(), false, buffer.type.scalar}, shape.empty() ? 1 : shape.front()};
+  result.is_single_record = shape.empty();
+  result.is_bytes = buffer.content != job::Content::numbers;
+  if (!shape.empty()) shape.erase(shape.begin());
+  if (job::scalars_per_element(buffer) > 1) shape.push_back(job::scalars_per_element(buffer));
+  result.column.values = values_in(shape);
+  result.column.row_shape = std::move(shape);
+  // Such rows take no memory, so nothing else bounds them, and each is a line of text.
+  constexpr std::uint64_t most_empty_rows = std::uint64_t{1} << 24;
+  if (result.column.values == 0 && *result.rows > most_empty_rows) {
+    throw Error(ErrorKind::job,
+                fmt::format("{}: '{}' has {} rows with no values; the limit is {}",
+                            buffer.spec->origin, buffer.name(), *result.rows, most_empty_rows));
+  }
+  return result;
+}
+
+bool names_folder(const std::string& path) {
+  std::error_code ignored;
+  return path.ends_with('/') || std::filesystem::is_directory(path, ignored);
+}
+
+std::optional<std::size_t> find_result(const std::vector<Result>& results, const std::string& name,
+                                       const std::vector<std::size_t>& picked) {
+  const auto is_picked = [&](const std::string& total) {
+    return std::ranges::any_of(picked, [&](std::size_t index) {
+      const std::string& other = results[index].column.name;
+      return other == total || other == total + "_at";
+    });
+  };
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Result& result = results[i];
+    if (result.column.name != name) continue;
+    if (!result.is_optional) return i;
+    if (result.owner.empty() ? !found : is_picked(result.owner)) found = i;
+  }
+  return found;
+}
+
+std::vector<Destination> plan_destinations(const std::vector<Result>& results,
+                                           const std::vector<std::string>& default_columns,
+                                           const RunOptions& options) {
+  return Planner(results, default_columns, options).plan();
+}
+
+}  // namespace clyoke::exec

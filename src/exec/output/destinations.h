@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clyoke/run_options.h"
+#include "io/sink.h"
+#include "job/instance.h"
+
+namespace clyoke::exec {
+
+/// Something that a run can write.
+struct Result {
+  io::Column column;
+  /// The rows of a result that is known only at the end. A streamed one has a row for each record.
+  std::optional<std::uint64_t> rows;
+  /// Written raw unless text is asked for.
+  bool is_bytes = false;
+  /// Its one row is the whole array.
+  bool is_single_record = false;
+  /// `file`, `line`, `text` and `index` are written only when asked for.
+  bool is_optional = false;
+  /// For such a column that describes the rows of a total: the total's name.
+  std::string owner;
+};
+
+/// The result that a buffer of that shape makes, known only at the end.
+Result whole_result(const job::Buffer& buffer, Shape shape);
+
+enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png };
+
+/// A file and the results that go into it.
+struct Destination {
+  /// "-" is standard output.
+  std::string path;
+  OutputFormat format = OutputFormat::tsv;
+  std::vector<std::size_t> results;
+  /// Its folder may not exist yet.
+  bool is_in_named_folder = false;
+  /// Takes the place of the file.
+  Receiver receiver;
+};
+
+/// What `-o`, `--columns` and `--output-format` come to. `default_columns` are the job's own.
+std::vector<Destination> plan_destinations(const std::vector<Result>& results,
+                                           const std::vector<std::string>& default_columns,
+                                           const RunOptions& options);
+
+/// The result that `name` means next to the `picked` ones, or nothing.
+std::optional<std::size_t> find_result(const std::vector<Result>& results, const std::string& name,
+                                       const std::vector<std::size_t>& picked);
+
+/// Whether `-o path` means a folder.
+bool names_folder(const std::string& path);
+
+inline bool is_text(OutputFormat format) {
+  return format == OutputFormat::csv || format == OutputFormat::tsv;
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,147 @@
+#include "exec/output/outputs.h"
+
+#include "io/npy/binary_sinks.h"
+#include "io/png/picture_sink.h"
+#include "job/row_condition.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// A condition can name the values of a row that is no wider.
+constexpr std::size_t widest_named_row = 1024;
+
+std::shared_ptr<io::OutputFile> open_destination(const Destination& destination,
+                                                 const RunOptions& options,
+                                                 const io::ReadContext& context) {
+  if (destination.receiver) return std::make_shared<io::OutputFile>(destination.receiver);
+  return std::make_shared<io::OutputFile>(destination.path, options.standard_output,
+                                          context.interrupt);
+}
+
+/// What is written only at the end can go anywhere but the caller's memory.
+std::optional<std::string> obstacle_to_resuming(const Destination& destination,
+                                                const io::OutputFile& file, bool grows) {
+  if (destination.receiver) return "an output is the caller's memory";
+  if (!grows || destination.path == "/dev/null") return std::nullopt;
+  if (file.partial() == nullptr) return file.name() + " is not a file; name one with -o";
+  return std::nullopt;
+}
+
+}  // namespace
+
+NewFolders::~NewFolders() {
+  std::error_code still_in_use;
+  for (; !made_.empty(); made_.pop_back()) std::filesystem::remove(made_.back(), still_in_use);
+}
+
+void NewFolders::make(const std::filesystem::path& folder) {
+  std::filesystem::path so_far;
+  // If one cannot be made, opening the file in it says why.
+  std::error_code ignored;
+  for (const auto& step : folder) {
+    so_far /= step;
+    if (std::filesystem::create_directory(so_far, ignored)) made_.push_back(so_far);
+  }
+}
+
+Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& destinations,
+                 std::optional<std::uint64_t> records, const job::Scope& parameters,
+                 const RunOptions& options, const io::ReadContext& context, const Outputs* earlier)
+    : results_(std::move(results)),
+      is_read_(results_.size()),
+      folders_(earlier != nullptr ? earlier->folders_ : std::make_shared<NewFolders>()) {
+  std::vector<io::Column> columns;
+  columns.reserve(results_.size());
+  for (const Result& result : results_) columns.push_back(result.column);
+
+  for (const Destination& destination : destinations) {
+    for (const std::size_t result : destination.results) is_read_[result] = true;
+    const std::size_t first = destination.results.front();
+    if (destination.is_in_named_folder) {
+      folders_->make(std::filesystem::path(destination.path).parent_path());
+    }
+    Open& open = open_.emplace_back();
+    open.rows = results_[first].rows;
+    open.file = earlier != nullptr ? earlier->open_[open_.size() - 1].file
+                                   : open_destination(destination, options, context);
+    const bool grows = !open.rows || options.snapshot_every;
+    files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
+    if (is_text(destination.format)) {
+      open.sink = io::make_text_sink(*open.file, columns, destination.results,
+                                     text_layout(destination, parameters, options), context.pool);
+    } else if (destination.format == OutputFormat::npy) {
+      open.sink =
+          io::make_npy_sink(*open.file, columns[first], first,
+                            {results_[first].is_single_record, open.rows ? open.rows : records});
+    } else if (destination.format == OutputFormat::png) {
+      if (!open.rows) files_.obstacle = "a picture of streamed rows is not written until the end";
+      open.sink =
+          io::make_picture_sink(*open.file, columns[first], first, open.rows ? open.rows : records);
+    } else {
+      open.sink = io::make_raw_sink(*open.file, columns[first], first);
+    }
+  }
+}
+
+io::TextLayout Outputs::text_layout(const Destination& destination, const job::Scope& parameters,
+                                    const RunOptions& options) {
+  io::TextLayout layout{destination.format == OutputFormat::csv, options.header};
+  const io::Column& first = results_[destination.results.front()].column;
+  if (!options.where.empty()) {
+    layout.make_filter = filter_maker(destination, parameters, options.where);
+  } else if (destination.results.size() == 1 && first.values > 0) {
+    layout.records_per_line = std::max(values_in(first.row_shape) / first.values, 1UL);
+  }
+  return layout;
+}
+
+std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destination,
+                                                     const job::Scope& parameters,
+                                                     const std::string& condition) {
+  std::vector<job::RowCondition::Column> columns;
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    const io::Column& column = results_[index].column;
+    const bool is_beside = results_[index].rows == results_[destination.results.front()].rows &&
+                           find_result(results_, column.name, destination.results) == index;
+    if (!is_beside || column.is_text || column.values > widest_named_row) continue;
+    for (std::size_t value = 0; value < column.values; ++value) {
+      columns.push_back({column.name_of_value(value, column.values), column.type, index,
+                         value * size_of(column.type), column.record_bytes()});
+    }
+  }
+  const job::RowCondition compiled(condition, columns, parameters);
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    if (compiled.reads(index)) is_read_[index] = true;
+  }
+  return [compiled] {
+    return [own = compiled](const io::Rows& rows, std::uint64_t row) mutable {
+      return own.holds(rows.columns, row);
+    };
+  };
+}
+
+void Outputs::go_on_after(std::uint64_t records) {
+  for (const Open& open : open_) {
+    if (!open.rows && open.file->partial() != nullptr) open.sink->go_on_after(records);
+  }
+}
+
+void Outputs::write(const io::Rows& rows) {
+  for (const Open& open : open_) {
+    if (!open.rows) open.sink->write(rows);
+  }
+}
+
+void Outputs::complete(const std::vector<io::Cells>& cells) {
+  for (const Open& open : open_) {
+    if (open.rows) open.sink->write({*open.rows, cells});
+    open.sink->finish();
+  }
+}
+
+void Outputs::publish() {
+  for (const Open& open : open_) open.file->close();
+  for (const Open& open : open_) open.file->publish();
+}
+
+}  // namespace clyoke::exec

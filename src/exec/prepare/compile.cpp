@@ -1,0 +1,183 @@
+#include "exec/prepare/compile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/event_queue.h"
+#include "exec/refusals.h"
+#include "job/bare.h"
+#include "job/cuda_advice.h"
+
+namespace clyoke::exec {
+namespace {
+
+struct TypeFacts {
+  std::optional<job::VectorType> type;
+  std::size_t size = 0;
+};
+
+constexpr unsigned codes_per_scalar = 32;
+
+/// One overload for each built-in type, which returns its code. The compiler picks among them.
+std::string type_code_overloads(bool has_fp64) {
+  std::string text =
+      "#define CLYOKE_CODE(type, code) \\\n"
+      "  __attribute__((overloadable)) uint clyoke_code(global type* p) { return code; }\n"
+      "CLYOKE_CODE(void, 0)\n";
+  for (unsigned index = 0; index < scalar_names.size(); ++index) {
+    const auto scalar = static_cast<Scalar>(index);
+    if (scalar == Scalar::f64 && !has_fp64) continue;
+    for (const unsigned lanes : {1, 2, 3, 4, 8, 16}) {
+      if (scalar == Scalar::f16 && lanes > 1) break;
+      text +=
+          fmt::format("CLYOKE_CODE({}{}, {})\n", name_of(scalar),
+                      lanes == 1 ? "" : std::to_string(lanes), index * codes_per_scalar + lanes);
+    }
+  }
+  return text;
+}
+
+/// Drivers give types as the source spells them, so a second build, with a kernel added, asks.
+void ask_compiler(device::Device& device, const std::string& text,
+                  std::map<std::string, TypeFacts>& unknown) {
+  std::string probe = text + "\n" + type_code_overloads(device.info().fp64) +
+                      "kernel void clyoke_types(global uint* clyoke_out) {\n";
+  for (const auto& [name, facts] : unknown) {
+    probe += fmt::format(
+        "  *clyoke_out++ = clyoke_code((global {0}*)0);\n  *clyoke_out++ = sizeof({0});\n", name);
+  }
+  device::Kernel kernel = device.program(probe + "}\n")->make_kernel("clyoke_types");
+  std::vector<std::uint32_t> answers(2 * unknown.size());
+  const auto bytes = std::as_writable_bytes(std::span(answers));
+  const device::Memory memory = device.allocate(bytes.size());
+  kernel.set_memory(0, memory);
+  const auto lane = device.borrow_lane(device::Events::timed);
+  lane->launch(kernel, 1, {1, 1, 1}, std::nullopt);
+  lane->download(memory, bytes);
+  lane->send().collect();
+
+  auto answer = answers.begin();
+  for (auto& [name, facts] : unknown) {
+    const std::uint32_t code = *answer++;
+    facts.size = *answer++;
+    if (code == 0) continue;
+    facts.type = {static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar};
+  }
+}
+
+std::shared_ptr<const device::Program> build_with_advice(device::Device& device,
+                                                         const std::string& text) {
+  try {
+    return device.program(text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
+  }
+}
+
+job::Passing passing_of(device::AddressSpace space) {
+  switch (space) {
+    case device::AddressSpace::global:
+      return job::Passing::global_pointer;
+    case device::AddressSpace::constant:
+      return job::Passing::constant_pointer;
+    case device::AddressSpace::local:
+      return job::Passing::local_pointer;
+    case device::AddressSpace::none:
+      break;
+  }
+  return job::Passing::value;
+}
+
+job::KernelSignature signature_of(const device::KernelInfo& kernel,
+                                  const std::map<std::string, TypeFacts>& asked) {
+  job::KernelSignature signature{kernel.name,           {},
+                                 kernel.required_local, kernel.largest_group,
+                                 kernel.private_bytes,  kernel.local_bytes};
+  for (const device::ArgumentInfo& argument : kernel.arguments) {
+    TypeFacts facts{job::vector_type_named(argument.type_name)};
+    if (facts.type) facts.size = facts.type->size();
+    if (const auto found = asked.find(argument.type_name); found != asked.end()) {
+      facts = found->second;
+    }
+    signature.arguments.push_back({argument.name, passing_of(argument.space), argument.is_const,
+                                   argument.type_name, facts.type, facts.size});
+  }
+  return signature;
+}
+
+}  // namespace
+
+job::Target target_of(const device::Info& info) {
+  return {info.is_cpu(), info.units, info.lanes, info.local_memory};
+}
+
+Compiled compile(device::Device& device, const std::string& text) {
+  Compiled compiled{build_with_advice(device, text)};
+  std::map<std::string, TypeFacts> unknown;
+  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
+    for (const device::ArgumentInfo& argument : kernel.arguments) {
+      const std::string& name = argument.type_name;
+      if (name != "void" && !job::vector_type_named(name)) unknown.try_emplace(name);
+    }
+  }
+  if (!unknown.empty()) ask_compiler(device, text, unknown);
+  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
+    compiled.signatures.push_back(signature_of(kernel, unknown));
+  }
+  return compiled;
+}
+
+job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
+                               const std::string& kernel, Resources& resources,
+                               const Interrupt& interrupt, const DeviceSelector* selector) {
+  const auto inbox = std::make_shared<Inbox>();
+  std::optional<std::vector<job::KernelSignature>> signatures;
+  Refusals refusals;
+  const auto ask = [&](const std::shared_ptr<DeviceSlot>& slot) {
+    // The handlers name locals, but run only in the loop below.
+    resources.spawn([&signatures, &refusals, inbox, slot, outline] {
+      std::shared_ptr<device::Device> device;
+      try {
+        device = slot->open();
+        Compiled compiled =
+            compile(*device, job::program_text(*outline, target_of(device->info())));
+        inbox->post([&signatures, found = compiled.signatures](double) { signatures = found; });
+      } catch (...) {
+        const ErrorCopy why(as_error(std::current_exception()));
+        if (why.kind == ErrorKind::device) slot->discard(device);
+        inbox->post(
+            [&refusals, slot, why](double) { refusals.add(slot->info().label(), why.error()); });
+      }
+    });
+  };
+
+  // A CPU answers soonest, and the run may turn out too short to be worth opening a GPU for.
+  auto unasked = resources.devices;
+  std::erase_if(unasked, [](const auto& slot) { return slot->is_remote(); });
+  const std::size_t own_devices = unasked.size();
+  std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
+  const bool has_selected = selector != nullptr && selector->is_active();
+  const auto first = has_selected ? selector->narrowed().devices.front() : unasked.front();
+  ask(first);
+  std::erase(unasked, first);
+  const device::Clock::time_point began = device::Clock::now();
+  while (!signatures) {
+    inbox->handle_news(std::chrono::milliseconds(100));
+    interrupt.throw_if_raised();
+    if (refusals.count() == own_devices) throw refusals.combined();
+    const std::chrono::duration<double> waited = device::Clock::now() - began;
+    // Asking what a typedef stands for runs a kernel.
+    const auto is_blocked = [&](const auto& slot) { return bool(slot->blockage(waited.count())); };
+    if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
+      throw Error(*resources.devices.front()->blockage(waited.count()));
+    }
+    if (has_selected && refusals.count() == 0 && selector->is_patient()) continue;
+    if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
+  }
+  return job::complete_bare(*outline, *signatures, kernel);
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,236 @@
+#include "exec/prepare/device_job.h"
+
+#include <fmt/core.h>
+
+#include "job/built_ins.h"
+#include "job/shapes.h"
+#include "job/unwritten.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// The elements that `set` gives other values, by their offset in bytes.
+std::map<std::uint64_t, std::vector<std::byte>> exceptions_of(const job::Buffer& buffer,
+                                                              const Shape& shape,
+                                                              const job::Scope& scope) {
+  std::map<std::uint64_t, std::vector<std::byte>> exceptions;
+  for (const auto& [formulas, value] : buffer.spec->set) {
+    std::vector<std::uint64_t> index;
+    index.reserve(formulas.size());
+    for (const job::Expression& formula : formulas) index.push_back(formula.size(scope));
+    const auto flat = job::flat_index(index, shape);
+    if (!flat) value.fail(job::outside_message(buffer, index, shape));
+    const std::vector<std::byte> scalar = job::encode(
+        value.evaluate(scope), buffer.type.scalar, fmt::format("a value of '{}'", buffer.name()));
+    std::vector<std::byte>& element = exceptions[*flat * buffer.element_size];
+    element.resize(buffer.element_size);
+    for (std::size_t i = 0; i < element.size(); ++i) element[i] = scalar[i % scalar.size()];
+  }
+  return exceptions;
+}
+
+}  // namespace
+
+std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope) {
+  if (buffer.spec->no_init) return {};
+  if (!buffer.spec->fill) return {std::byte{0}};
+  return job::encode(buffer.spec->fill->evaluate(scope), buffer.type.scalar,
+                     fmt::format("the fill of '{}'", buffer.name()));
+}
+
+DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+                     Variation variation)
+    : device_(std::move(device)), job_(std::move(job)), variation_(std::move(variation)) {
+  check_precision();
+  if (variation_.tuning || !prepare_as_tuned()) prepare(variation_.tuning.value_or(Tuning()));
+}
+
+/// Returns false if `tune` has kept nothing, or what it kept no longer works.
+bool DeviceJob::prepare_as_tuned() {
+  const std::optional<Tuning> kept = TuningCache(*job_, device_->info()).load();
+  if (!kept) return false;
+  try {
+    prepare(*kept);
+    if (job_->instance.spec->is_stream()) return true;
+    // A work-group that suited the sizes of that day may not divide these.
+    job::Scope first_step(&scope_);
+    job::set_built_in(*job_->instance.spec, first_step, "step", 0);
+    for (const ReadyKernel& kernel : run_kernels_) kernel.range(first_step);
+    return true;
+  } catch (const Error&) {
+    taken_.clear();
+    fillings_.clear();
+    constants_.clear();
+    lasting_.clear();
+    lasting_bytes_ = 0;
+    return false;
+  }
+}
+
+void DeviceJob::prepare(const Tuning& tuning) {
+  const device::Info& info = device_->info();
+  scope_ = tuned_scope(*job_, info, tuning);
+  if (variation_.forced_group != 0) job::prefer_group(scope_, variation_.forced_group, 1);
+  const Compiled compiled =
+      compile(*device_, job::program_text(job_->instance, target_of(info), scope_));
+  std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
+  run_kernels_ = bind(job::Stage::run, compiled);
+  finish_kernels_ = bind(job::Stage::finish, compiled);
+  std::set<std::size_t> written;
+  for (const auto& [part, is_written] : taken_) {
+    if (is_written) written.insert(part.buffer);
+  }
+  job::check_results_are_written(*job_->instance.spec, written);
+
+  if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
+  const auto lane = device_->borrow_lane(device::Events::last_only);
+  try {
+    set_up(*lane, setup_kernels);
+  } catch (...) {
+    // Uploads may still be reading what is about to be destroyed.
+    lane->send().collect();
+    throw;
+  }
+  lane->send().collect();
+  std::erase_if(lasting_, [this](const auto& entry) {
+    const job::Role role = job_->instance.buffers[entry.first.buffer].role();
+    const bool may_be_swapped = role == job::Role::scratch && !job_->instance.spec->is_stream();
+    return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
+  });
+}
+
+void DeviceJob::check_precision() const {
+  for (const job::Buffer& buffer : job_->instance.buffers) {
+    if (buffer.type.scalar != Scalar::f64 || device_->info().fp64) continue;
+    throw Error(ErrorKind::job,
+                fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
+  }
+}
+
+std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
+  const std::optional<std::size_t> user_local = job_->options.local;
+  std::vector<ReadyKernel> kernels;
+  for (job::BoundKernel& bound : job::bind(job_->instance, stage, compiled.signatures, scope_)) {
+    const job::KernelSignature& signature = bound.signature;
+    if (user_local > signature.largest_group && bound.spec->local.empty()) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("--local {} is more than the {} that the device allows for '{}'",
+                              *user_local, signature.largest_group, signature.name));
+    }
+    for (std::size_t i = 0; i < bound.arguments.size(); ++i) {
+      const auto* buffer = std::get_if<job::BufferArgument>(&bound.arguments[i]);
+      if (buffer == nullptr) continue;
+      if (stage != job::Stage::setup) taken_[buffer->target] |= buffer->writable;
+      if (signature.arguments[i].passing == job::Passing::constant_pointer) {
+        constants_.insert(buffer->target);
+      }
+    }
+    device::Kernel kernel = compiled.program->make_kernel(signature.name);
+    kernels.emplace_back(std::move(bound), std::move(kernel), target_of(device_->info()),
+                         user_local);
+  }
+  return kernels;
+}
+
+Shape DeviceJob::shape(std::size_t buffer) const {
+  const auto loaded = job_->loaded.find(buffer);
+  if (loaded != job_->loaded.end()) return loaded->second.shape;
+  return job::shape_of(job_->instance.buffers[buffer], scope_);
+}
+
+std::uint64_t DeviceJob::bytes_in(std::size_t buffer) const {
+  return job::bytes_of(job_->instance.buffers[buffer], shape(buffer));
+}
+
+std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
+  const device::Info& info = device_->info();
+  return constants_.contains(part) ? info.largest_constant : info.largest_allocation;
+}
+
+void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const {
+  const std::uint64_t limit = size_limit(part);
+  if (size <= limit) return;
+  throw Error(kind, fmt::format("'{}' takes {} bytes, and the device allows {} in one {}",
+                                job_->instance.buffers[part.buffer].name(), size, limit,
+                                constants_.contains(part) ? "constant buffer; make it global const"
+                                                          : "buffer"));
+}
+
+void DeviceJob::set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels) {
+  for (ReadyKernel& kernel : kernels) {
+    for (const job::BufferArgument& argument : kernel.buffer_arguments())
+      place(lane, argument.target);
+    if (variation_.launch) {
+      variation_.launch(lane, kernel, scope_, lasting_);
+    } else {
+      kernel.launch(lane, scope_, lasting_);
+    }
+    learn_from(lane, kernel);
+  }
+  for (const auto& [part, is_written] : taken_) {
+    if (job_->loaded.contains(part.buffer)) place(lane, part);
+  }
+  if (job_->instance.spec->is_stream()) return;
+  for (std::size_t index = 0; index < job_->instance.buffers.size(); ++index) {
+    if (job_->instance.buffers[index].role() != job::Role::table) place(lane, {index});
+  }
+}
+
+void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
+  if (lasting_.contains(part)) return;
+  const job::Buffer& buffer = job_->instance.buffers[part.buffer];
+  const auto loaded = job_->loaded.find(part.buffer);
+  if (buffer.role() != job::Role::table) {
+    const Shape elements = shape(part.buffer);
+    fillings_[part.buffer] = {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
+                              exceptions_of(buffer, elements, scope_)};
+  }
+  if (loaded == job_->loaded.end()) {
+    allocate(lane, part, fillings_.at(part.buffer).size);
+    return enqueue_fill(lane, part.buffer, lasting_.at(part));
+  }
+  const auto& unreadable = loaded->second.unreadable;
+  if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
+  const HostBlock& block = loaded->second.parts.at(part.part);
+  allocate(lane, part, block.size());
+  if (block.repeats == 1) {
+    lane.upload(lasting_.at(part), block.bytes);
+  } else {
+    lane.fill(lasting_.at(part), block.bytes, block.size());
+  }
+}
+
+void DeviceJob::allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size) {
+  check_size(part, size, ErrorKind::job);
+  lasting_bytes_ += size;
+  if (lasting_bytes_ > device_->info().memory_bytes) {
+    throw Error(ErrorKind::job,
+                fmt::format("the job's buffers take {} bytes or more, and the device has {}",
+                            lasting_bytes_, device_->info().memory_bytes));
+  }
+  lasting_[part] =
+      variation_.allocate ? variation_.allocate(lane, part, size) : device_->allocate(size);
+}
+
+void DeviceJob::enqueue_fill(device::Lane& lane, std::size_t buffer,
+                             const device::Memory& memory) const {
+  const Filling& filling = fillings_.at(buffer);
+  if (!filling.pattern.empty()) lane.fill(memory, filling.pattern, filling.size);
+  for (const auto& [offset, element] : filling.exceptions) lane.upload(memory, element, offset);
+}
+
+/// Scratch of one value becomes a name, by which later shapes can depend on the tables.
+void DeviceJob::learn_from(device::Lane& lane, const ReadyKernel& setup_kernel) {
+  for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
+    const job::Buffer& buffer = job_->instance.buffers[argument.target.buffer];
+    if (!argument.writable || buffer.role() != job::Role::scratch) continue;
+    if (values_in(shape(argument.target.buffer)) * job::scalars_per_element(buffer) != 1) continue;
+    std::array<std::byte, sizeof(double)> value{};
+    lane.download(lasting_.at(argument.target), std::span(value).first(buffer.element_size));
+    lane.send().collect();
+    scope_.set(buffer.name(), value.data(), buffer.type.scalar);
+  }
+  job::name_known_shapes(job_->instance, scope_);
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "clyoke/error.h"
+#include "device/device.h"
+#include "exec/prepare/compile.h"
+#include "exec/prepare/loaded_job.h"
+#include "exec/prepare/ready_kernel.h"
+#include "exec/prepare/tuning.h"
+
+namespace clyoke::exec {
+
+/// How `check` and `tune` make a job differ from that of a run.
+struct Variation {
+  /// Takes the place of what `tune` has kept.
+  std::optional<Tuning> tuning;
+  /// A work-group size to use however few the work-items, or 0.
+  std::uint64_t forced_group = 0;
+  /// Gives a lasting buffer its memory.
+  std::function<device::Memory(device::Lane&, const job::BufferPart&, std::uint64_t size)> allocate;
+  /// Queues a setup kernel.
+  std::function<void(device::Lane&, ReadyKernel&, const job::Scope&, const MemoryMap&)> launch;
+};
+
+/// A job on one device: built, with its lasting buffers in place and its setup kernels run.
+class DeviceJob {
+ public:
+  /// Blocks until all that is done. Throws if this device cannot run the job.
+  DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+            Variation variation = {});
+  DeviceJob(const DeviceJob&) = delete;
+  DeviceJob& operator=(const DeviceJob&) = delete;
+
+  device::Device& device() const { return *device_; }
+  const LoadedJob& job() const { return *job_; }
+  const std::shared_ptr<const LoadedJob>& shared_job() const { return job_; }
+  /// The job's scope, with this device's tuning values and what its setup kernels found.
+  const job::Scope& scope() const { return scope_; }
+  std::vector<ReadyKernel>& run_kernels() { return run_kernels_; }
+  const std::vector<ReadyKernel>& run_kernels() const { return run_kernels_; }
+  std::vector<ReadyKernel>& finish_kernels() { return finish_kernels_; }
+
+  /// Tables and the scratch of setup kernels, and every buffer of a resident job.
+  const MemoryMap& lasting() const { return lasting_; }
+  std::uint64_t lasting_bytes() const { return lasting_bytes_; }
+  /// Of a lasting buffer, in elements.
+  Shape shape(std::size_t buffer) const;
+  std::uint64_t bytes_in(std::size_t buffer) const;
+
+  /// Whether a kernel after the setup takes `part`, and whether one may write it.
+  bool is_taken(const job::BufferPart& part) const { return taken_.contains(part); }
+  bool is_written(const job::BufferPart& part) const { return is_taken(part) && taken_.at(part); }
+
+  /// The most bytes that the device allows in `part`, given how the kernels take it.
+  std::uint64_t size_limit(const job::BufferPart& part) const;
+  /// Throws, with the numbers, if `size` is above that.
+  void check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const;
+
+  /// Queues a buffer's `fill` and `set`.
+  void enqueue_fill(device::Lane& lane, std::size_t buffer, const device::Memory& memory) const;
+
+ private:
+  /// What `enqueue_fill` writes, kept because uploads read it later.
+  struct Filling {
+    std::uint64_t size = 0;
+    std::vector<std::byte> pattern;
+    std::map<std::uint64_t, std::vector<std::byte>> exceptions;
+  };
+
+  void check_precision() const;
+  void prepare(const Tuning& tuning);
+  bool prepare_as_tuned();
+  std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);
+  void set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels);
+  void place(device::Lane& lane, const job::BufferPart& part);
+  void allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
+  void learn_from(device::Lane& lane, const ReadyKernel& setup_kernel);
+
+  std::shared_ptr<device::Device> device_;
+  std::shared_ptr<const LoadedJob> job_;
+  Variation variation_;
+  job::Scope scope_;
+  std::vector<ReadyKernel> run_kernels_;
+  std::vector<ReadyKernel> finish_kernels_;
+  std::map<job::BufferPart, bool> taken_;
+  /// The parts that some kernel takes in constant memory.
+  std::set<job::BufferPart> constants_;
+  MemoryMap lasting_;
+  std::uint64_t lasting_bytes_ = 0;
+  std::map<std::size_t, Filling> fillings_;
+};
+
+/// The bytes that are repeated over a fresh buffer: its `fill`, a zero, or none for `no_init`.
+std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope);
+
+}  // namespace clyoke::exec

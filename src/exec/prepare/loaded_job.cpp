@@ -1,0 +1,190 @@
+#include "exec/prepare/loaded_job.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "clyoke/error.h"
+#include "io/array/inline_list.h"
+#include "io/graph/graph.h"
+#include "io/lines/lines.h"
+#include "io/store/bytes.h"
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+namespace {
+
+template <class Value>
+HostBlock block_of(std::vector<Value> values, std::uint64_t repeats = 1) {
+  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
+  return {owner, std::as_bytes(std::span(*owner)), repeats};
+}
+
+io::Neighbors neighbors_for(job::Direction direction) {
+  if (direction == job::Direction::both) return io::Neighbors::both;
+  return direction == job::Direction::in ? io::Neighbors::sources : io::Neighbors::targets;
+}
+
+class BufferReader {
+ public:
+  BufferReader(const LoadedJob& job, const job::Buffer& buffer, std::uint64_t most_bytes,
+               const io::ReadContext& context)
+      : job_(job),
+        buffer_(buffer),
+        path_(buffer.files.at(0)),
+        most_bytes_(most_bytes),
+        context_(context) {}
+
+  LoadedBuffer read() const {
+    if (buffer_.content == job::Content::lines) return read_lines();
+    if (buffer_.content == job::Content::graph) return read_graph();
+    Array array = buffer_.content == job::Content::numbers ? read_numbers() : read_bytes();
+    const Shape shape = shape_for(array);
+    array.bytes.resize(job::bytes_of(buffer_, shape));
+    job::pad_triples(buffer_, array.bytes.data(), values_in(shape));
+    return {{{job::Part::data, block_of(std::move(array.bytes))}}, shape};
+  }
+
+ private:
+  LoadedBuffer read_lines() const {
+    io::Lines lines = io::read_lines(path_, context_);
+    LoadedBuffer loaded{
+        {}, {lines.spans.size()}, {{"_bytes", lines.text.size()}, {"_longest", lines.longest}}};
+    loaded.parts = {{job::Part::data, block_of(std::move(lines.text))},
+                    {job::Part::spans, block_of(std::move(lines.spans))}};
+    return loaded;
+  }
+
+  LoadedBuffer read_graph() const {
+    if (context_.loans.contains(path_)) {
+      throw Error(ErrorKind::arguments,
+                  fmt::format("the graph '{}' must be read from a file", buffer_.name()));
+    }
+    io::Graph graph = io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_,
+                                     job_.array_request(buffer_).first_row);
+    const std::uint64_t edges = graph.neighbors.size();
+    LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
+    loaded.parts = {
+        {job::Part::offsets, block_of(std::move(graph.offsets))},
+        {job::Part::neighbors, block_of(std::move(graph.neighbors))},
+        {job::Part::ids, block_of(std::move(graph.ids))},
+        {job::Part::weights,
+         graph.weights.empty() ? block_of<float>({1}, edges) : block_of(std::move(graph.weights))}};
+    if (graph.weights_error) loaded.unreadable.emplace(job::Part::weights, *graph.weights_error);
+    return loaded;
+  }
+
+  Array read_numbers() const {
+    if (auto list = io::parse_inline_list(path_, buffer_.type.scalar, buffer_.name())) return *list;
+    return io::read_array(path_, job_.array_request(buffer_), most_bytes_, context_);
+  }
+
+  Array read_bytes() const {
+    if (auto list = io::parse_inline_list(path_, Scalar::u8, buffer_.name())) return *list;
+    auto bytes = io::read_all(*io::open_bytes({path_}, context_), path_, most_bytes_, context_);
+    return {Scalar::u8, {bytes.size()}, std::move(bytes)};
+  }
+
+  /// The shape in elements that the buffer takes from `array`.
+  Shape shape_for(const Array& array) const {
+    Shape shape = job::shape_of(buffer_, job_.scope);
+    if (shape.empty()) return shape_from_file(array);
+    const std::uint64_t lanes = job::scalars_per_element(buffer_);
+    const std::uint64_t values = job::bytes_of(buffer_, shape) / buffer_.element_size * lanes;
+    Shape in_scalars = shape;
+    if (lanes > 1) in_scalars.push_back(lanes);
+    // Text has two dimensions at most, so its rows may stand for several.
+    const bool has_same_rows = array.shape.size() == 2 && array.shape[0] == shape[0];
+    if (values_in(array.shape) == values &&
+        (array.shape.size() <= 1 || has_same_rows || array.shape == in_scalars ||
+         (shape.size() == 1 && array.shape[0] == 1))) {
+      return shape;
+    }
+    throw Error(ErrorKind::input, fmt::format("{} has shape ({}), but '{}' takes ({})", path_,
+                                              fmt::join(array.shape, ", "), buffer_.name(),
+                                              fmt::join(in_scalars, ", ")));
+  }
+
+  Shape shape_from_file(const Array& array) const {
+    const std::uint64_t values = values_in(array.shape);
+    const std::uint64_t lanes = job::scalars_per_element(buffer_);
+    const Shape row(array.shape.begin() + (array.shape.empty() ? 0 : 1), array.shape.end());
+    const std::uint64_t width = job::width_for_file(buffer_, row, job_.scope);
+    if (values % (width * lanes) != 0) {
+      throw Error(ErrorKind::input,
+                  fmt::format("{} holds {} values, which do not make whole rows of {} for '{}'",
+                              path_, values, width * lanes, buffer_.name()));
+    }
+    if (lanes == 1 && values_in(row) == width && !array.shape.empty()) return array.shape;
+    const std::uint64_t rows = values / (width * lanes);
+    return width == 1 ? Shape{rows} : Shape{rows, width};
+  }
+
+  const LoadedJob& job_;
+  const job::Buffer& buffer_;
+  const std::string& path_;
+  std::uint64_t most_bytes_;
+  const io::ReadContext& context_;
+};
+
+bool reads_alike(const LoadedJob& job, const LoadedJob& other, std::size_t index) {
+  const job::Buffer& a = job.instance.buffers[index];
+  const job::Buffer& b = other.instance.buffers[index];
+  const auto& width = a.spec->width;
+  return a.files == b.files && a.content == b.content && a.type == b.type &&
+         a.element_size == b.element_size && a.direction == b.direction &&
+         job::shape_of(a, job.scope) == job::shape_of(b, other.scope) &&
+         (!width || width->size(job.scope) == width->size(other.scope));
+}
+
+}  // namespace
+
+LoadedJob::LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t most_bytes,
+                     const io::ReadContext& context, const LoadedJob* sibling)
+    : instance(std::move(job)), options(std::move(run_options)) {
+  // Tables come first, since the shape of a state may depend on them.
+  for (const job::Role role : {job::Role::table, job::Role::state}) {
+    for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
+      const job::Buffer& buffer = instance.buffers[index];
+      if (buffer.role() != role || buffer.files.empty()) continue;
+      const LoadedBuffer& read = loaded[index] =
+          sibling != nullptr && reads_alike(*this, *sibling, index)
+              ? sibling->loaded.at(index)
+              : BufferReader(*this, buffer, most_bytes, context).read();
+      job::name_shape(buffer, read.shape, scope);
+      for (const auto& [suffix, size] : read.other_sizes) scope.set(buffer.name() + suffix, size);
+    }
+  }
+  job::check_requirements(*instance.spec, scope);
+}
+
+LoadedJob::LoadedJob(const LoadedJob& job, RunOptions run_options)
+    : instance(job.instance), options(std::move(run_options)), loaded(job.loaded) {
+  for (const std::string& name : job.scope.names()) scope.set(name, *job.scope.find(name));
+}
+
+std::shared_ptr<const LoadedJob> LoadedJob::for_devices() const {
+  return std::make_shared<LoadedJob>(*this,
+                                     RunOptions{.kernel = options.kernel, .local = options.local});
+}
+
+io::ArrayRequest LoadedJob::array_request(const job::Buffer& buffer) const {
+  // The options are meant for the inputs, and for the files given in place.
+  const bool is_side_table = buffer.role() != job::Role::input && options.files != buffer.files;
+  io::ArrayRequest request{
+      .type = buffer.type.scalar,
+      .columns = buffer.spec->columns,
+      .empty_rows = io::empty_rows_named(options.empty_rows).value_or(io::EmptyRows::refuse),
+      .first_row = io::first_row_named(options.first_row).value_or(io::FirstRow::detect)};
+  if (is_side_table && request.first_row == io::FirstRow::header) {
+    request.first_row = io::FirstRow::header_if_in_doubt;
+  }
+  if (options.input_format.empty()) return request;
+  request.format = format_named(options.input_format);
+  // A side table whose name tells its format keeps it.
+  const auto told = is_side_table ? format_of_extension(buffer.files.front()) : std::nullopt;
+  if (told && told != request.format) request.format.reset();
+  return request;
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "device/queue.h"
+#include "job/launch_range.h"
+
+namespace clyoke::exec {
+
+using MemoryMap = std::map<job::BufferPart, device::Memory>;
+
+/// A job's entry with a kernel object of its own. One thread at a time may launch it.
+class ReadyKernel {
+ public:
+  ReadyKernel(job::BoundKernel bound, device::Kernel kernel, job::Target target,
+              std::optional<std::size_t> user_local);
+
+  const job::BoundKernel& bound() const { return bound_; }
+  std::vector<job::BufferArgument> buffer_arguments() const;
+  /// Nothing if it would not run.
+  std::optional<job::LaunchRange> range(const job::Scope& scope) const;
+
+  /// Sets every argument and queues the kernel.
+  void launch(device::Lane& lane, const job::Scope& scope, const MemoryMap& memory);
+  /// The same where only `step` and swaps have changed since the last call, which is far quicker.
+  void launch_step(device::Lane& lane, const job::Scope& scope, const MemoryMap& memory);
+
+ private:
+  void set_argument(unsigned index, const job::Scope& scope, const MemoryMap& memory);
+
+  job::BoundKernel bound_;
+  device::Kernel kernel_;
+  job::Target target_;
+  std::optional<std::size_t> user_local_;
+  bool range_reads_step_ = false;
+  std::vector<bool> reads_step_;
+
+  /// Of the last launch, if there has been one.
+  std::optional<job::LaunchRange> range_;
+  std::vector<const void*> memory_set_;
+};
+
+}  // namespace clyoke::exec

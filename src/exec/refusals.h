@@ -1,0 +1,36 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "clyoke/error.h"
+
+namespace clyoke::exec {
+
+/// Any exception as an Error. One of another type counts as the device's failure.
+Error as_error(const std::exception_ptr& exception);
+
+/// An error for another thread. Copies of an exception share its message, by a count that
+/// ThreadSanitizer cannot see, so it would report a race in the caller's program.
+struct ErrorCopy {
+  explicit ErrorCopy(const Error& error) : kind(error.kind()), message(error.what()) {}
+  Error error() const { return {kind, message}; }
+
+  ErrorKind kind;
+  std::string message;
+};
+
+/// Why devices cannot run a job, kept until it is known whether any can.
+class Refusals {
+ public:
+  void add(std::string device, Error why);
+  std::size_t count() const { return refusals_.size(); }
+  /// The one error for a job that no device can run. Like causes are given once.
+  Error combined() const;
+
+ private:
+  std::vector<std::pair<std::string, Error>> refusals_;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,165 @@
+#include "exec/resources.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <limits>
+#include <thread>
+
+#include <atomic>
+#include "base/threads.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// A reader that has to share a core with the feeder, dealer or writer holds up its whole chunk.
+std::size_t pool_threads(std::uint32_t cap) {
+  cpu_set_t allowed;
+  const std::size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                                ? CPU_COUNT(&allowed)
+                                : std::thread::hardware_concurrency();
+  const std::size_t free = cores - std::min<std::size_t>(cores / 5, 3);
+  return cap == 0 ? free : std::min<std::size_t>(free, cap);
+}
+
+}  // namespace
+
+DeviceSlot::DeviceSlot(device::Info info, std::uint32_t cpu_threads)
+    : info_(std::move(info)), cpu_threads_(cpu_threads) {}
+
+std::shared_ptr<device::Device> DeviceSlot::open() {
+  const std::scoped_lock one_opener(opening_);
+  if (auto device = if_open()) return device;
+  const device::Clock::time_point began = device::Clock::now();
+  auto device = std::make_shared<device::Device>(info_, cpu_threads_);
+  opening_seconds_ = std::chrono::duration<double>(device::Clock::now() - began).count();
+  const std::scoped_lock lock(mutex_);
+  prepared_ = std::make_shared<Shelf<PreparedJob>>();
+  return device_ = device;
+}
+
+std::shared_ptr<device::Device> DeviceSlot::if_open() const {
+  const std::scoped_lock lock(mutex_);
+  return device_;
+}
+
+std::shared_ptr<Shelf<PreparedJob>> DeviceSlot::prepared_on(const device::Device* device) const {
+  const std::scoped_lock lock(mutex_);
+  return device == device_.get() ? prepared_ : nullptr;
+}
+
+void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
+  const std::scoped_lock lock(mutex_);
+  if (!device_ || device_ != failed) return;
+  // A driver that has stopped answering may never return from a release.
+  std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
+}
+
+void DeviceSlot::give_up_on(const std::shared_ptr<device::Claim>& claim) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(given_up_, [](const auto& earlier) { return earlier.expired(); });
+  given_up_.push_back(claim);
+}
+
+std::optional<Error> DeviceSlot::blockage(double seconds) const {
+  const std::scoped_lock lock(mutex_);
+  const auto stuck = std::ranges::count_if(given_up_, [](const auto& known) {
+    const auto claim = known.lock();
+    return claim && claim->is_unanswered();
+  });
+  // Each further run that has waited in vain makes it likelier that the next one would.
+  constexpr double first_patience = 5;
+  if (stuck == 0 || seconds * static_cast<double>(stuck) <= first_patience) return std::nullopt;
+  return Error(ErrorKind::device,
+               "no answer, while another run's kernel that timed out still runs");
+}
+
+struct Resources::Common {
+  explicit Common(std::size_t most_runs) : may_be_shared(most_runs > 1), runners(most_runs) {}
+
+  bool may_be_shared;
+  Threads helpers{std::numeric_limits<std::size_t>::max()};
+  Threads runners;
+  std::atomic<std::size_t> runs_in_progress = 0;
+  Shelf<const job::Spec> completed_kernels;
+  Shelf<const job::Spec> sound_kernels;
+  std::mutex mutex;
+  std::vector<std::weak_ptr<Interrupt>> runs;
+};
+
+Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
+                     std::size_t most_runs)
+    : pool(std::make_shared<ThreadPool>(pool_threads(cpu_threads))),
+      common_(std::make_shared<Common>(most_runs)) {
+  for (const device::Info& info : selected) {
+    devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));
+  }
+}
+
+void Resources::spawn(std::function<void()> work) {
+  common_->helpers.spawn(std::move(work));
+}
+
+void Resources::spawn_run(std::function<void()> run) {
+  common_->runners.spawn([run = std::move(run), common = common_] {
+    ++common->runs_in_progress;
+    run();
+    --common->runs_in_progress;
+  });
+}
+
+std::size_t Resources::runs_in_progress() const {
+  return common_->runs_in_progress;
+}
+
+bool Resources::may_be_shared() const {
+  return common_->may_be_shared;
+}
+
+Shelf<const job::Spec>& Resources::completed_kernels() const {
+  return common_->completed_kernels;
+}
+
+Shelf<const job::Spec>& Resources::sound_kernels() const {
+  return common_->sound_kernels;
+}
+
+void Resources::open_early() {
+  for (const auto& slot : devices) {
+    if (slot->is_remote() || slot->if_open()) continue;
+    // The task swallows a failure, which shows again when the run opens the device.
+    spawn([slot] { std::packaged_task<void()>([&] { slot->open(); })(); });
+  }
+}
+
+std::uint64_t Resources::largest_allocation() const {
+  std::uint64_t largest = 0;
+  for (const auto& slot : devices) largest = std::max(largest, slot->info().largest_allocation);
+  return largest;
+}
+
+void Resources::cancel_at_shutdown(const std::shared_ptr<Interrupt>& run) {
+  const std::scoped_lock lock(common_->mutex);
+  if (common_->runs.size() == common_->runs.capacity()) {
+    std::erase_if(common_->runs, [](const auto& known) { return known.expired(); });
+    common_->runs.reserve(2 * common_->runs.size());
+  }
+  common_->runs.push_back(run);
+}
+
+void Resources::shut_down(std::chrono::milliseconds patience) {
+  const auto deadline = device::Clock::now() + patience;
+  {
+    const std::scoped_lock lock(common_->mutex);
+    for (const auto& known : common_->runs) {
+      if (const auto run = known.lock()) run->raise();
+    }
+  }
+  common_->runners.wait_until_idle(deadline);
+  common_->helpers.wait_until_idle(deadline);
+  for (const auto& slot : devices) {
+    if (const auto device = slot->if_open()) device->feeder().wait_until_idle(deadline);
+  }
+}
+
+}  // namespace clyoke::exec

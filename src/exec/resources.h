@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/interrupt.h"
+#include "base/lru_cache.h"
+#include "base/thread_pool.h"
+#include "clyoke/error.h"
+#include "device/device.h"
+
+namespace clyoke::job {
+struct Spec;
+}
+
+namespace clyoke::exec {
+
+class Peers;
+class PreparedJob;
+
+/// A selected device, which opens when it is first needed.
+class DeviceSlot {
+ public:
+  DeviceSlot(device::Info info, std::uint32_t cpu_threads);
+
+  const device::Info& info() const { return info_; }
+  const DeviceInfo& description() const { return info_; }
+
+  /// It belongs to one of the `Resources::peers`, and cannot be opened here.
+  bool is_remote() const { return !info_.handle; }
+  /// Only before any run.
+  void rename(device::Info info) { info_ = std::move(info); }
+
+  /// Blocks while the device opens.
+  std::shared_ptr<device::Device> open();
+  /// How many seconds that took, or 0 until it has.
+  double opening() const { return opening_seconds_; }
+  /// The device if it is open, and null otherwise. Never blocks.
+  std::shared_ptr<device::Device> if_open() const;
+  /// The jobs that are ready on `device`. Null if that is no longer the open one.
+  std::shared_ptr<Shelf<PreparedJob>> prepared_on(const device::Device* device) const;
+
+  /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
+  void discard(const std::shared_ptr<device::Device>& failed);
+  /// A run has stopped waiting for the answer to `claim`.
+  void give_up_on(const std::shared_ptr<device::Claim>& claim);
+  /// A kernel that was given up on cannot be stopped, and may block even a new context. While one
+  /// runs, this gives an error to a run that has waited too many `seconds` for the device.
+  std::optional<Error> blockage(double seconds) const;
+
+ private:
+  device::Info info_;
+  std::uint32_t cpu_threads_;
+  std::mutex opening_;
+  std::atomic<double> opening_seconds_ = 0;
+  mutable std::mutex mutex_;
+  std::shared_ptr<device::Device> device_;
+  std::shared_ptr<Shelf<PreparedJob>> prepared_;
+  std::vector<std::weak_ptr<device::Claim>> given_up_;
+};
+
+/// What an Engine lends to its runs. Copies share all of it, and may list fewer devices.
+class Resources {
+ public:
+  Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
+            std::size_t most_runs = 1);
+
+  /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
+  /// for ever. It must own all that it touches.
+  void spawn(std::function<void()> work);
+  /// The same for a whole run, which waits for its turn while the most are running.
+  void spawn_run(std::function<void()> run);
+  std::size_t runs_in_progress() const;
+  /// More than one run may go on at once.
+  bool may_be_shared() const;
+
+  /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
+  Shelf<const job::Spec>& completed_kernels() const;
+  Shelf<const job::Spec>& sound_kernels() const;
+
+  /// Begins to open the devices, so that drivers get on with it while files are read.
+  void open_early();
+  /// The most bytes that any device allows in a buffer.
+  std::uint64_t largest_allocation() const;
+
+  void cancel_at_shutdown(const std::shared_ptr<Interrupt>& run);
+  /// Cancels the runs, and waits at most `patience` for spawned threads and for kernels.
+  void shut_down(std::chrono::milliseconds patience);
+
+  std::vector<std::shared_ptr<DeviceSlot>> devices;
+  std::shared_ptr<ThreadPool> pool;
+  /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
+  std::filesystem::path rates_folder;
+  device::Clock::time_point created = device::Clock::now();
+  /// Null unless some of the devices are remote.
+  std::shared_ptr<Peers> peers;
+
+ private:
+  struct Common;
+  std::shared_ptr<Common> common_;
+};
+
+}  // namespace clyoke::exec

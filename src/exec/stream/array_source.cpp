@@ -1,0 +1,306 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <limits>
+#include <map>
+
+#include "clyoke/error.h"
+#include "exec/stream/layout.h"
+#include "exec/stream/source.h"
+#include "io/file/input_path.h"
+#include "io/store/bytes.h"
+#include "job/buffer_files.h"
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// OpenCL promises kernels that a buffer begins on such a boundary.
+constexpr std::uint64_t buffer_alignment = 128;
+/// Less than this is quicker to copy than to map.
+constexpr std::uint64_t least_mapped_bytes = std::uint64_t{256} << 10;
+/// Small, so that the pool's threads finish a chunk together.
+constexpr std::uint64_t read_piece_bytes = std::uint64_t{256} << 10;
+
+/// One of the inputs that go in step.
+struct Strand {
+  std::size_t index;
+  job::Buffer buffer;
+  std::unique_ptr<io::ByteStore> store;
+  std::uint64_t width;
+  /// As the store holds a record.
+  std::uint64_t record_bytes;
+  Halo halo;
+
+  std::string label() const { return fmt::format("'{}' ({})", buffer.name(), buffer.files[0]); }
+
+  /// The store's extent in records.
+  io::Extent extent() const {
+    io::Extent extent = store->extent();
+    if (extent.complete && extent.ready % record_bytes != 0) {
+      const std::size_t scalar = size_of(buffer.type.scalar);
+      throw Error(ErrorKind::input,
+                  fmt::format("{} holds {} {}, which do not make whole records of {}", label(),
+                              extent.ready / scalar, scalar == 1 ? "bytes" : "values",
+                              record_bytes / scalar));
+    }
+    extent.ready /= record_bytes;
+    if (extent.expected) *extent.expected /= record_bytes;
+    return extent;
+  }
+};
+
+/// Round numbers fill whole work-groups and tiles, and keep mappings aligned.
+std::uint64_t round_size(std::uint64_t records) {
+  constexpr std::uint64_t usual_tile = 128;
+  const std::uint64_t power = std::bit_floor(records);
+  return records - records % std::max(std::min(power, usual_tile), power / 8);
+}
+
+class ArraySource : public Source {
+ public:
+  ArraySource(std::vector<Strand> strands, std::shared_ptr<ThreadPool> pool)
+      : strands_(std::move(strands)), pool_(std::move(pool)) {}
+
+  bool is_spooled() const override {
+    return std::ranges::any_of(strands_, [](const Strand& it) { return it.store->is_spooled(); });
+  }
+
+  io::Extent extent() override {
+    std::vector<io::Extent> extents;
+    extents.reserve(strands_.size());
+    for (const Strand& strand : strands_) extents.push_back(strand.extent());
+    check_lengths(extents);
+
+    io::Extent all{std::numeric_limits<std::uint64_t>::max(), true, false, std::nullopt};
+    for (std::size_t i = 0; i < strands_.size(); ++i) {
+      const io::Extent& own = extents[i];
+      // A record is not ready before the halo that follows it.
+      const std::uint64_t waiting = own.complete ? 0 : std::min(strands_[i].halo.after, own.ready);
+      all.ready = std::min(all.ready, own.ready - waiting);
+      all.complete = all.complete && own.complete;
+      if (own.complete || !all.expected) all.expected = own.complete ? own.ready : own.expected;
+    }
+    for (std::size_t i = 0; i < strands_.size(); ++i) {
+      all.full =
+          all.full || (extents[i].full && extents[i].ready <= all.ready + strands_[i].halo.after);
+    }
+    if (all.full && all.ready <= released_) demand(released_ + 1);
+    return all;
+  }
+
+  double units_per_record() const override { return 1; }
+
+  std::optional<std::uint64_t> cut(Range available, bool is_last, std::uint64_t size,
+                                   Multiple multiple) override {
+    if (available.size() < multiple.records) {
+      if (is_last || !multiple.is_required) return available.end;
+      demand(available.begin + multiple.records);
+      return std::nullopt;
+    }
+    std::uint64_t records = size >= available.size() ? available.size() : round_size(size);
+    records = std::max(records / multiple.records, 1UL) * multiple.records;
+    const std::uint64_t end = available.begin + records;
+    const bool may_shift = multiple.records == 1 && end < available.end;
+    return may_shift ? aligned_for_mapping(available.begin, end) : end;
+  }
+
+  std::optional<std::uint64_t> cut_records(Range available, bool is_last,
+                                           std::uint64_t records) override {
+    if (is_last || available.size() >= records) {
+      return available.begin + std::min(records, available.size());
+    }
+    demand(available.end + 1);
+    return std::nullopt;
+  }
+
+  Chunk load(Range range, const LoadRequest& request) override {
+    Chunk chunk{range, {range.size()}};
+    while (chunk.size.count > 1 && !request.fits(chunk.size)) {
+      chunk.size.count = std::bit_floor(chunk.size.count - 1);
+    }
+    chunk.range.end = range.begin + chunk.size.count;
+    for (const Strand& strand : strands_) {
+      chunk.inputs[{strand.index, job::Part::data}] = load(strand, chunk.range, request);
+    }
+    return chunk;
+  }
+
+  void release_before(std::uint64_t position) override {
+    released_ = position;
+    for (const Strand& strand : strands_) {
+      const std::uint64_t first_kept = position - std::min(position, strand.halo.before);
+      strand.store->release_before(first_kept * strand.record_bytes);
+    }
+  }
+
+ private:
+  void check_lengths(const std::vector<io::Extent>& extents) const {
+    for (std::size_t ended = 0; ended < strands_.size(); ++ended) {
+      if (!extents[ended].complete) continue;
+      for (std::size_t other = 0; other < strands_.size(); ++other) {
+        if (extents[other].ready <= extents[ended].ready) continue;
+        throw Error(
+            ErrorKind::input,
+            fmt::format("the inputs differ in length: {} has {} records, and {} has {}{}",
+                        strands_[ended].label(), extents[ended].ready, strands_[other].label(),
+                        extents[other].complete ? "" : "at least ", extents[other].ready));
+      }
+    }
+  }
+
+  /// Makes sure that the stores' windows can hold the records before `end`.
+  void demand(std::uint64_t end) const {
+    for (const Strand& strand : strands_) {
+      strand.store->demand((end + strand.halo.after) * strand.record_bytes);
+    }
+  }
+
+  /// Moves a cut back a little if that lets the next chunk, halo and all, be mapped.
+  std::uint64_t aligned_for_mapping(std::uint64_t begin, std::uint64_t end) const {
+    const Strand& strand = strands_.front();
+    if ((end - begin) * strand.record_bytes < least_mapped_bytes || end < strand.halo.before) {
+      return end;
+    }
+    const auto offset = strand.store->file_offset((end - strand.halo.before) * strand.record_bytes);
+    const std::uint64_t reach = std::min(buffer_alignment, (end - begin) / 32);
+    for (std::uint64_t back = 0; offset && back < reach; ++back) {
+      if ((*offset - back * strand.record_bytes) % buffer_alignment == 0) return end - back;
+    }
+    return end;
+  }
+
+  std::shared_ptr<const std::byte> load(const Strand& strand, Range range,
+                                        const LoadRequest& request) const {
+    const std::uint64_t before = std::min(strand.halo.before, range.begin);
+    const std::uint64_t after = std::min(strand.halo.after, strand.extent().ready - range.end);
+    const std::uint64_t records = strand.halo.before + range.size() + strand.halo.after;
+    const std::uint64_t offset = (range.begin - before) * strand.record_bytes;
+    const std::uint64_t stored = (before + range.size() + after) * strand.record_bytes;
+    const std::uint64_t size = records * strand.width * strand.buffer.element_size;
+
+    if (request.may_map && stored == size && size >= least_mapped_bytes &&
+        strand.store->file_offset(offset).value_or(1) % buffer_alignment == 0) {
+      if (auto mapping = strand.store->map(offset, size)) return mapping;
+    }
+
+    const device::HostMemory memory = request.borrow(size);
+    const std::uint64_t leading_zeros = (strand.halo.before - before) * strand.record_bytes;
+    std::byte* const into = memory.get() + leading_zeros;
+    std::memset(memory.get(), 0, leading_zeros);
+    std::memset(into + stored, 0, (strand.halo.after - after) * strand.record_bytes);
+    pool_->for_each((stored - 1) / read_piece_bytes + 1, [&](std::size_t piece) {
+      const std::uint64_t at = piece * read_piece_bytes;
+      strand.store->read(offset + at, {into + at, std::min(read_piece_bytes, stored - at)});
+    });
+    job::pad_triples(strand.buffer, memory.get(), records * strand.width);
+    return memory;
+  }
+
+  std::vector<Strand> strands_;
+  std::shared_ptr<ThreadPool> pool_;
+  std::uint64_t released_ = 0;
+};
+
+/// Where single values are paired, a transposed file has the right size and all the wrong pairs.
+void check_same_rows(const job::Buffer& buffer, const Shape& row_shape, Shape& others) {
+  if (buffer.type.lanes > 1 || values_in(row_shape) == 1) return;
+  if (others.empty()) others = row_shape;
+  if (row_shape == others) return;
+  throw Error(
+      ErrorKind::input,
+      fmt::format("the inputs differ in shape: {} has rows of ({}), and an earlier one of ({})",
+                  buffer.files[0], fmt::join(row_shape, ", "), fmt::join(others, ", ")));
+}
+
+using OpenArrays = std::map<const job::Buffer*, io::ArrayInput>;
+
+/// Whether an input that was given no file takes `column`.
+bool borrows(const job::Buffer& input, const io::ArrayRequest& request, const std::string& column) {
+  return input.borrows_files && std::ranges::count(request.columns, column) > 0;
+}
+
+/// Inputs that have the same files each take their own columns. Returns none where each is to read
+/// the whole files, because they were given to each and name no column of theirs.
+OpenArrays open_together(const LoadedJob& job, const std::vector<const job::Buffer*>& inputs,
+                         const io::ReadContext& context) {
+  const std::vector<std::string>& files = inputs.front()->files;
+  std::vector<io::ArrayRequest> requests;
+  std::vector<std::string> columns;
+  for (const job::Buffer* input : inputs) {
+    io::ArrayRequest& request = requests.emplace_back(job.array_request(*input));
+    if (request.columns.empty()) request.columns = {input->name()};
+    std::ranges::copy(request.columns, std::back_inserter(columns));
+  }
+  OpenArrays arrays;
+  try {
+    for (io::ArrayInput& array : io::open_shared_array(files, requests, context)) {
+      arrays.emplace(inputs[arrays.size()], std::move(array));
+    }
+  } catch (const io::MissingColumns& error) {
+    for (const std::string& column : error.columns) {
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        if (!borrows(*inputs[i], requests[i], column)) continue;
+        job::refuse_for_lack_of_file(
+            *inputs[i], fmt::format(", or give one CSV file whose header names {} ({})",
+                                    fmt::join(columns, ", "), error.what()));
+      }
+    }
+    const auto is_pipe = [](const std::string& file) {
+      return io::kind_of_input(file) != io::PathKind::ordinary;
+    };
+    if (error.columns != columns || std::ranges::any_of(files, is_pipe)) throw;
+  }
+  return arrays;
+}
+
+OpenArrays open_arrays(const LoadedJob& job, const io::ReadContext& context) {
+  std::vector<const job::Buffer*> inputs;
+  for (const job::Buffer& buffer : job.instance.buffers) {
+    if (buffer.role() == job::Role::input && buffer.content == job::Content::numbers) {
+      inputs.push_back(&buffer);
+    }
+  }
+  OpenArrays arrays;
+  for (const job::Buffer* input : inputs) {
+    std::vector<const job::Buffer*> sharing = inputs;
+    std::erase_if(sharing, [&](const job::Buffer* other) { return other->files != input->files; });
+    if (sharing.size() > 1 && sharing.front() == input) {
+      arrays.merge(open_together(job, sharing, context));
+    }
+    if (arrays.contains(input)) continue;
+    arrays[input] = io::open_array(input->files, job.array_request(*input), context);
+  }
+  return arrays;
+}
+
+}  // namespace
+
+OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
+  OpenedSource opened;
+  std::vector<Strand> strands;
+  Shape paired_rows;
+  OpenArrays arrays = open_arrays(job, context);
+  for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
+    const job::Buffer& buffer = job.instance.buffers[index];
+    if (buffer.role() != job::Role::input) continue;
+    io::ArrayInput& input = arrays[&buffer];
+    if (!input.store) input.store = io::open_bytes(buffer.files, context);
+    if (strands.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
+
+    if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
+    const std::uint64_t width = job::width_for_file(buffer, input.row_shape, job.scope);
+    job.scope.set(buffer.name() + "_width", width);
+    const std::uint64_t record_bytes = job::checked_product(
+        width, job::scalars_per_element(buffer) * size_of(buffer.type.scalar), buffer);
+    strands.push_back(
+        {index, buffer, std::move(input.store), width, record_bytes, halo_of(buffer, job.scope)});
+  }
+  opened.source = std::make_shared<ArraySource>(std::move(strands), context.pool);
+  return opened;
+}
+
+}  // namespace clyoke::exec

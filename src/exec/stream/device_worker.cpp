@@ -1,0 +1,241 @@
+#include "exec/stream/device_worker.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "device/status.h"
+
+namespace clyoke::exec {
+namespace {
+
+/// How many chunks a device has at once.
+struct Pipeline {
+  unsigned lanes;
+  unsigned read_ahead;
+};
+
+/// Two chunks keep the cores busy, and a third covers the wait for the feeder.
+constexpr Pipeline in_place{3, 2};
+/// One chunk goes up, one computes and one comes down while the feeder refills a fourth lane.
+/// Keeping up with the bus takes nearly all cores, and so one more read at a time.
+constexpr Pipeline over_bus{4, 3};
+
+Pipeline pipeline_of(const device::Device& device) {
+  return device.shares_host_memory() ? in_place : over_bus;
+}
+
+constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
+
+void fill_on_host(std::byte* memory, const Block& block, ThreadPool& pool) {
+  pool.for_each((block.size + fill_piece_bytes - 1) / fill_piece_bytes, [&](std::size_t piece) {
+    std::byte* const begin = memory + piece * fill_piece_bytes;
+    const std::uint64_t size = std::min(fill_piece_bytes, block.size - piece * fill_piece_bytes);
+    if (block.fill.size() == 1) {
+      std::fill_n(begin, size, block.fill.front());
+      return;
+    }
+    std::ranges::copy(block.fill, begin);
+    for (std::uint64_t done = block.fill.size(); done < size; done *= 2) {
+      std::memcpy(begin + done, begin, std::min(done, size - done));
+    }
+  });
+}
+
+}  // namespace
+
+/// An attempt from when it is loaded until the device has finished with it.
+struct DeviceWorker::Flight {
+  Attempt attempt;
+  Chunk chunk;
+  Layout layout;
+  std::shared_ptr<device::Lane> lane;
+  MemoryMap memory;
+};
+
+DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
+                           std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool,
+                           bool keeps_inputs, device::Events brief_events)
+    : prepared_(std::move(job)),
+      job_(prepared_->job()),
+      tenancy_(std::move(tenancy)),
+      source_(std::move(source)),
+      pool_(std::move(pool)),
+      keeps_inputs_(keeps_inputs),
+      brief_events_(brief_events) {
+  const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index].role() == job::Role::input && job_.is_written({index})) {
+      can_map_inputs_ = false;
+    }
+  }
+}
+
+Capacity DeviceWorker::capacity(double units_per_record) const {
+  Capacity capacity = prepared_->capacity(units_per_record);
+  const Pipeline pipeline = pipeline_of(job_.device());
+  capacity.traits.lanes = pipeline.lanes;
+  capacity.traits.depth = pipeline.lanes + pipeline.read_ahead;
+  return capacity;
+}
+
+void DeviceWorker::start(Attempt attempt) {
+  const bool is_brief = attempt.is_brief;
+  auto loading = [self = shared_from_this(), attempt = std::move(attempt)] {
+    try {
+      self->load(attempt);
+    } catch (...) {
+      attempt.on_error(std::current_exception());
+    }
+  };
+  if (is_brief) return loading();
+  pool_->post(std::move(loading));
+}
+
+/// Lanes are borrowed as chunks need them, so that a small run holds only one.
+void DeviceWorker::add_lane(device::Events events) {
+  const unsigned most = pipeline_of(job_.device()).lanes;
+  std::unique_lock lock(mutex_);
+  if (lanes_ == most || free_lanes_.size() > loaded_.size()) return;
+  lock.unlock();
+  auto lane = job_.device().borrow_lane(events);
+  lock.lock();
+  if (lanes_ == most) return;
+  ++lanes_;
+  free_lanes_.push_back(std::move(lane));
+}
+
+void DeviceWorker::load(const Attempt& attempt) {
+  device::Device& device = job_.device();
+  const LoadRequest request{[&](std::size_t size) { return device.borrow_host_memory(size); },
+                            [&](const ChunkSize& size) {
+                              return attempt.is_exact || prepared_->limits().tolerates(size);
+                            },
+                            attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
+  const device::Clock::time_point began = device::Clock::now();
+  Chunk chunk = source_->load(attempt.range, request);
+  tenancy_->record({Activity::read, began, device::Clock::now()});
+  if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
+
+  Layout layout(job_, chunk.range.begin, chunk.size);
+  const auto flight =
+      std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
+  borrow_results(*flight);
+  add_lane(attempt.is_brief ? brief_events_ : device::Events::timed);
+  {
+    const std::scoped_lock lock(mutex_);
+    loaded_.emplace(attempt.range.begin, flight);
+    if (!std::exchange(is_attached_, true))
+      device.feeder().attach(weak_from_this(), tenancy_->claim());
+  }
+  device.feeder().wake();
+}
+
+void DeviceWorker::borrow_results(Flight& flight) const {
+  device::Device& device = job_.device();
+  // A download can land on an input, whose upload is done by then. That memory is still in the
+  // cache, which makes a stream that the bus limits about a quarter faster.
+  std::vector<const Block*> spent;
+  for (const Block& block : flight.layout.blocks) {
+    if (block.flow == Flow::up && !keeps_inputs_ && !device.shares_host_memory())
+      spent.push_back(&block);
+  }
+  for (const Block& block : flight.layout.blocks) {
+    job_.check_size(block.part, block.size, ErrorKind::device);
+    flight.chunk.sizes[block.part] = block.size;
+    if (block.flow != Flow::down) continue;
+    const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
+      return input->size >= block.size && input->size / 2 <= block.size;
+    });
+    if (reused != spent.end()) {
+      flight.chunk.results[block.part] =
+          std::const_pointer_cast<std::byte>(flight.chunk.inputs.at((*reused)->part));
+      spent.erase(reused);
+      continue;
+    }
+    const device::HostMemory memory = device.borrow_host_memory(block.size);
+    // A CPU driver would fill it with one thread.
+    if (device.shares_host_memory() && !block.fill.empty())
+      fill_on_host(memory.get(), block, *pool_);
+    flight.chunk.results[block.part] = memory;
+  }
+}
+
+bool DeviceWorker::has_task() const {
+  const std::scoped_lock lock(mutex_);
+  return !loaded_.empty() && !free_lanes_.empty();
+}
+
+device::Task DeviceWorker::take_task() {
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Flight> flight = loaded_.extract(loaded_.begin()).mapped();
+  flight->lane = std::move(free_lanes_.back());
+  free_lanes_.pop_back();
+  const auto self = shared_from_this();
+  return device::Task{flight->lane,
+                      [self, flight](device::Lane& lane) { self->enqueue(lane, *flight); },
+                      [self, flight](const device::Outcome& outcome) {
+                        self->tenancy_->record(outcome);
+                        flight->chunk.device_seconds = outcome.seconds;
+                        flight->chunk.was_shared = outcome.was_shared;
+                        self->land(*flight, outcome.error);
+                      }};
+}
+
+device::Memory DeviceWorker::place(device::Lane& lane, const Block& block,
+                                   const Chunk& chunk) const {
+  device::Device& device = job_.device();
+  if (device.shares_host_memory() && block.flow == Flow::up) {
+    return device.wrap({chunk.inputs.at(block.part).get(), block.size},
+                       job_.is_written(block.part));
+  }
+  if (device.shares_host_memory() && block.flow == Flow::down) {
+    return device.wrap({chunk.results.at(block.part).get(), block.size}, true);
+  }
+  // The pool may lend several times what is asked for, which a tight limit would not allow.
+  const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
+  device::Memory memory =
+      is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
+  if (block.flow == Flow::up) lane.upload(memory, {chunk.inputs.at(block.part).get(), block.size});
+  if (!block.fill.empty()) lane.fill(memory, block.fill, block.size);
+  return memory;
+}
+
+void DeviceWorker::enqueue(device::Lane& lane, Flight& flight) {
+  flight.attempt.on_start(flight.chunk.range.size());
+  flight.memory = job_.lasting();
+  for (const Block& block : flight.layout.blocks) {
+    flight.memory[block.part] = place(lane, block, flight.chunk);
+  }
+  for (ReadyKernel& kernel : job_.run_kernels())
+    kernel.launch(lane, flight.layout.scope, flight.memory);
+  for (const auto& [part, host] : flight.chunk.results) {
+    const std::uint64_t size = flight.chunk.sizes.at(part);
+    if (job_.device().shares_host_memory()) {
+      lane.expose(flight.memory.at(part), size);
+    } else {
+      lane.download(flight.memory.at(part), {host.get(), size});
+    }
+  }
+}
+
+void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
+  flight.memory.clear();
+  {
+    const std::scoped_lock lock(mutex_);
+    free_lanes_.push_back(std::move(flight.lane));
+  }
+  if (error) {
+    // If memory was refused, smaller chunks will need the room.
+    if (device::is_memory_refusal(error)) job_.device().clear_pools();
+    return flight.attempt.on_error(error);
+  }
+  if (!keeps_inputs_) {
+    auto inputs = std::exchange(flight.chunk.inputs, {});
+    // Undoing a mapping takes too long for the feeder.
+    if (job_.device().shares_host_memory() && flight.attempt.may_map)
+      pool_->post([inputs = std::move(inputs)] {});
+  }
+  flight.attempt.on_result(std::move(flight.chunk));
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "exec/prepare/device_job.h"
+#include "exec/stream/chunk.h"
+
+namespace clyoke::exec {
+
+struct Halo {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
+Halo halo_of(const job::Buffer& input, const job::Scope& scope);
+
+/// The way that a block of a chunk's memory goes between host and device.
+enum class Flow : std::uint8_t { up, down, stays };
+
+struct Block {
+  job::BufferPart part;
+  Flow flow;
+  std::uint64_t size;
+  /// Repeated over it before the kernels run, unless empty.
+  std::vector<std::byte> fill;
+};
+
+/// The memory that one chunk takes on one device, and the names that its kernels see.
+struct Layout {
+  Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size);
+
+  std::uint64_t bytes(Flow flow) const;
+
+  job::Scope scope;
+  std::vector<Block> blocks;
+};
+
+}  // namespace clyoke::exec

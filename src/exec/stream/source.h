@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "exec/prepare/loaded_job.h"
+#include "exec/stream/chunk.h"
+#include "io/store/byte_store.h"
+
+namespace clyoke::exec {
+
+/// What a device asks of the number of records in a chunk.
+struct Multiple {
+  std::uint64_t records = 1;
+  /// Any other number is an error, rather than just slower.
+  bool is_required = false;
+};
+
+/// Where and how much one attempt loads.
+struct LoadRequest {
+  std::function<device::HostMemory(std::size_t)> borrow;
+  /// A chunk that does not fit is cut short.
+  std::function<bool(const ChunkSize&)> fits;
+  /// Mappings of the files will do in place of borrowed memory.
+  bool may_map = false;
+};
+
+/// Brings ranges of the input into memory, on any thread.
+class Loader {
+ public:
+  virtual ~Loader() = default;
+  virtual Chunk load(Range range, const LoadRequest& request) = 0;
+};
+
+/// A stream job's inputs as one sequence that can be cut anywhere. Apart from loading, it is for
+/// one thread at a time.
+class Source : public Loader {
+ public:
+  /// Some input is read once from start to end, as a pipe, an archive or numbers as text are.
+  virtual bool is_spooled() const = 0;
+
+  /// In the source's unit. Throws if reading has failed, or the inputs turn out not to match.
+  virtual io::Extent extent() = 0;
+  /// The average of late.
+  virtual double units_per_record() const = 0;
+
+  /// Where to end a chunk of about `size` units from the start of `available`, or nothing if there
+  /// is too little yet. `is_last` says that no more will be added to `available`.
+  virtual std::optional<std::uint64_t> cut(Range available, bool is_last, std::uint64_t size,
+                                           Multiple multiple) = 0;
+  /// The same for exactly that many records, or the last few.
+  virtual std::optional<std::uint64_t> cut_records(Range available, bool is_last,
+                                                   std::uint64_t records) = 0;
+
+  /// No chunk that begins before `position` is needed any more.
+  virtual void release_before(std::uint64_t position) = 0;
+};
+
+/// An open source and what its files say of the results' shape.
+struct OpenedSource {
+  std::shared_ptr<Source> source;
+  /// The index of the first input buffer.
+  std::size_t first_input = 0;
+  bool is_lines = false;
+  /// Of the first input's files.
+  Shape row_shape;
+  bool is_single_value = false;
+};
+
+/// Opens a job's inputs, and sets what depends on their widths in its scope.
+OpenedSource open_source(LoadedJob& job, const io::ReadContext& context);
+/// These set each input's X_width in the job's scope.
+OpenedSource open_line_source(LoadedJob& job, std::size_t input, const io::ReadContext& context);
+OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context);
+
+}  // namespace clyoke::exec

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "base/event_queue.h"
+#include "exec/device_selector.h"
+#include "exec/monitor.h"
+#include "exec/prepare/loaded_job.h"
+#include "exec/resources.h"
+
+namespace clyoke::exec {
+
+/// Runs a stream job, and returns once its outputs are complete. `context` must report changes of
+/// the input to `inbox`.
+void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
+                const io::ReadContext& context, DeviceSelector& selector);
+
+}  // namespace clyoke::exec

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include "exec/stream/chunk.h"
+#include "exec/stream/source.h"
+#include "schedule/policy.h"
+
+namespace clyoke::exec {
+
+/// One try at one range. Its functions are called from other threads, perhaps after the run has
+/// ended, and must not throw. Exactly one of the last two is, unless the device never answers.
+struct Attempt {
+  Range range;
+  /// The range may not be cut short to suit the device.
+  bool is_exact = false;
+  bool may_map = false;
+  /// Gets the size of the range as loaded. It is not called for a range that holds no record.
+  std::function<void(std::uint64_t)> on_start;
+  std::function<void(Chunk)> on_result;
+  std::function<void(std::exception_ptr)> on_error;
+  /// It is so small that loading it takes less time than waking a thread would.
+  bool is_brief = false;
+};
+
+/// How much a worker can take, in the source's unit.
+struct Capacity {
+  schedule::WorkerTraits traits;
+  std::uint64_t largest = 1;
+  /// The host memory that a chunk holds for each unit.
+  double bytes_per_unit = 1;
+  Multiple multiple;
+};
+
+/// Anything that chunks can be dealt to.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  virtual Capacity capacity(double units_per_record) const = 0;
+  /// Does not wait for the device.
+  virtual void start(Attempt attempt) = 0;
+};
+
+}  // namespace clyoke::exec

@@ -1,0 +1,199 @@
+#include "exec/stream/writer.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+#include <numeric>
+
+#include "clyoke/error.h"
+#include "job/shapes.h"
+
+namespace clyoke::exec {
+namespace {
+
+std::optional<std::uint64_t> known_records(const OpenedSource& source) {
+  const io::Extent extent = source.source->extent();
+  return extent.complete && !source.is_lines ? std::optional(extent.ready) : std::nullopt;
+}
+
+template <class Value>
+io::Cells cells_in(const std::vector<Value>& values) {
+  return {reinterpret_cast<const std::byte*>(values.data())};
+}
+
+void save_texts(io::Checkpoint& checkpoint, const std::string& name,
+                const std::vector<std::string>& texts) {
+  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
+    checkpoint.set(fmt::format("{}/{}", name, slot), texts[slot]);
+  }
+}
+
+void restore_texts(const io::Checkpoint& checkpoint, const std::string& name,
+                   std::vector<std::string>& texts) {
+  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
+    texts[slot] = checkpoint.text(fmt::format("{}/{}", name, slot));
+  }
+}
+
+}  // namespace
+
+Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+                     const io::ReadContext& context, Monitor& monitor)
+    : job_(job),
+      input_(source.first_input),
+      is_lines_(source.is_lines),
+      results_(std::move(results)),
+      outputs_(results_.all,
+               plan_destinations(results_.all, job.instance.spec->columns, job.options),
+               known_records(source), job.instance.parameters, job.options, context),
+      journal_(std::make_shared<Identity>(job.instance, job.options, context), outputs_.files(),
+               job.options, monitor),
+      reads_origins_(reads_any(results_.origin)) {
+  for (const StreamResults::TotalColumns& columns : results_.totals) {
+    Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};
+    if (columns.origin && reads_any(*columns.origin)) {
+      reads_origins_ = true;
+      tally.lines.resize(columns.values);
+      if (reads(columns.origin->file)) tally.files.resize(columns.values);
+      if (reads(columns.origin->text)) tally.texts.resize(columns.values);
+    }
+    total_bytes_ += tally.total.values().size();
+    tallies_.push_back(std::move(tally));
+  }
+  if (const auto resumed = journal_.take_resumed()) restore_from(*resumed);
+}
+
+Committer::~Committer() {
+  try {
+    if (has_unsaved_work_ && journal_.wants_last_word()) journal_.save(checkpoint());
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
+  }
+}
+
+io::Checkpoint Committer::checkpoint() const {
+  io::Checkpoint checkpoint;
+  checkpoint.set("units", position_.units);
+  checkpoint.set("records", position_.records);
+  if (reads_origins_) origins_.save_to(checkpoint);
+  for (const Tally& tally : tallies_) {
+    const std::string& name = tally.total.name();
+    tally.total.save_to(checkpoint);
+    if (!tally.lines.empty()) checkpoint.set("line/" + name, std::as_bytes(std::span(tally.lines)));
+    save_texts(checkpoint, "winning-file/" + name, tally.files);
+    save_texts(checkpoint, "winning-text/" + name, tally.texts);
+  }
+  return checkpoint;
+}
+
+void Committer::restore_from(const io::Checkpoint& checkpoint) {
+  position_ = start_ = {checkpoint.number("units"), checkpoint.number("records")};
+  outputs_.go_on_after(start_.records);
+  if (reads_origins_) origins_.restore_from(checkpoint);
+  for (Tally& tally : tallies_) {
+    const std::string& name = tally.total.name();
+    tally.total.restore_from(checkpoint);
+    if (!tally.lines.empty()) {
+      checkpoint.copy_to("line/" + name, std::as_writable_bytes(std::span(tally.lines)));
+    }
+    restore_texts(checkpoint, "winning-file/" + name, tally.files);
+    restore_texts(checkpoint, "winning-text/" + name, tally.texts);
+  }
+}
+
+bool Committer::reads_any(const OriginColumns& origin) const {
+  return reads(origin.line) || reads(origin.file) || reads(origin.text);
+}
+
+io::Cells Committer::cells_of(const Chunk& chunk, std::size_t buffer) const {
+  const job::Buffer& output = job_.instance.buffers[buffer];
+  std::byte* const bytes = chunk.results.at({buffer}).get();
+  const std::uint64_t size = chunk.sizes.at({buffer});
+  if (output.content != job::Content::lines) {
+    job::pack_triples(output, bytes, size / output.element_size);
+    return {bytes};
+  }
+  const auto* spans =
+      reinterpret_cast<const LineSpan*>(chunk.results.at({buffer, job::Part::spans}).get());
+  for (std::uint64_t record = 0; record < chunk.size.count; ++record) {
+    const LineSpan span = spans[record];
+    if (std::uint64_t{span.start} + span.length <= size) continue;
+    throw Error(
+        ErrorKind::result,
+        fmt::format("for record {}, the kernel put a line of {} bytes at {} in '{}', whose "
+                    "capacity for that chunk is {}",
+                    position_.records + record, span.length, span.start, output.name(), size));
+  }
+  return {bytes, spans};
+}
+
+void Committer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
+  const std::size_t buffer = tally.columns.buffer;
+  const std::uint32_t* at = nullptr;
+  if (tally.columns.at) {
+    at = reinterpret_cast<const std::uint32_t*>(chunk.results.at({buffer, job::Part::at}).get());
+  }
+  tally.total.merge(cells_of(chunk, buffer).bytes, at, position_.records, chunk.size.count,
+                    [&](std::size_t slot, std::uint32_t record) {
+                      if (!tally.lines.empty()) tally.lines[slot] = origins_.line(record);
+                      if (!tally.files.empty()) tally.files[slot] = origins_.file(record);
+                      if (!tally.texts.empty()) tally.texts[slot] = text.text(record);
+                    });
+}
+
+void Committer::commit(const Chunk& chunk) {
+  if (chunk.size.count == 0) return;
+  has_unsaved_work_ = false;
+  io::Cells text;
+  if (reads_inputs()) {
+    text = {chunk.inputs.at({input_}).get(),
+            reinterpret_cast<const LineSpan*>(chunk.inputs.at({input_, job::Part::spans}).get())};
+  }
+  if (reads_origins_) origins_.enter(chunk, text.spans);
+
+  io::Rows rows{chunk.size.count, std::vector<io::Cells>(results_.all.size())};
+  for (const auto& [buffer, result] : results_.outputs) {
+    rows.columns[result] = cells_of(chunk, buffer);
+  }
+  const OriginColumns& origin = results_.origin;
+  if (reads(origin.line)) rows.columns[origin.line] = origins_.lines();
+  if (reads(origin.file)) rows.columns[*origin.file] = origins_.files();
+  if (reads(origin.text)) rows.columns[*origin.text] = text;
+
+  for (Tally& tally : tallies_) merge(tally, chunk, text);
+  journal_.begin();
+  outputs_.write(rows);
+  position_ = {chunk.range.end, position_.records + chunk.size.count};
+  has_unsaved_work_ = !journal_.is_due(total_bytes_);
+  if (!has_unsaved_work_) journal_.save(checkpoint());
+}
+
+void Committer::finish() {
+  has_unsaved_work_ = false;
+  std::vector<io::Cells> cells(results_.all.size());
+  std::deque<TextCells> joined;
+  std::deque<std::vector<std::uint64_t>> indices;
+  const auto join = [&](std::optional<std::size_t> result, const std::vector<std::string>& texts) {
+    if (!reads(result)) return;
+    TextCells& column = joined.emplace_back();
+    for (const std::string& text : texts) column.append(text);
+    cells[*result] = column.cells();
+  };
+  for (const Tally& tally : tallies_) {
+    cells[tally.columns.result] = cells_in(tally.total.values());
+    if (reads(tally.columns.index)) {
+      auto& numbers = indices.emplace_back(*results_.all[tally.columns.index].rows);
+      std::iota(numbers.begin(), numbers.end(), 0);
+      cells[tally.columns.index] = cells_in(numbers);
+    }
+    if (tally.columns.at) cells[*tally.columns.at] = cells_in(tally.total.winners());
+    if (const auto& origin = tally.columns.origin) {
+      cells[origin->line] = cells_in(tally.lines);
+      join(origin->file, tally.files);
+      join(origin->text, tally.texts);
+    }
+  }
+  outputs_.complete(cells);
+  journal_.publish();
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,226 @@
+#include "io/array/arrays.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "clyoke/error.h"
+#include "io/csv/column_store.h"
+#include "io/csv/text_array.h"
+#include "io/file/unpack.h"
+#include "io/npy/binary_array.h"
+#include "io/store/bytes.h"
+
+namespace clyoke::io {
+namespace {
+
+ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request) {
+  if (request.format) return *request.format;
+  if (const auto format = format_of_extension(without_archive_extension(file.name())))
+    return *format;
+  if (file.is_special()) return ArrayFormat::tsv;
+  if (extension_of(file.name()) == ".npz") {
+    refuse_input(file.name(), "is an archive of arrays; save each one with numpy.save");
+  }
+  throw Error(ErrorKind::arguments,
+              fmt::format("{}: its extension names no format; pass --input-format npy, text or raw",
+                          file.name()));
+}
+
+bool is_text_format(ArrayFormat format) {
+  return format == ArrayFormat::csv || format == ArrayFormat::tsv;
+}
+
+/// Raw values may begin like an archive by chance, so their name has to say that they are one.
+std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
+  const bool is_named_archive = without_archive_extension(file.name()) != file.name();
+  if (format != ArrayFormat::raw) return unpack(file);
+  return is_named_archive ? unpack(file, Packed::raw_values) : nullptr;
+}
+
+/// Opens the files of one array, and holds what they have shown of its shape.
+class ArrayFiles {
+ public:
+  ArrayFiles(ArrayRequest request, std::uint64_t most_bytes, ReadContext context,
+             std::size_t files = 1)
+      : request_(std::move(request)),
+        most_bytes_(most_bytes),
+        context_(std::move(context)),
+        files_(files) {}
+
+  /// Settled before the first row is ready.
+  const std::optional<Shape>& row_shape() const { return row_shape_; }
+  /// The first file's shape, if it is a NumPy file.
+  const std::optional<Shape>& stated_shape() const { return stated_shape_; }
+
+  /// Null if any file needs the spool. Every plain binary file is checked either way.
+  std::unique_ptr<ByteStore> read_in_place(const InputFiles& files) {
+    std::vector<Segment> segments;
+    for (const auto& file : files) {
+      const ArrayFormat format = format_of_file(*file, request_);
+      if (!file->is_plain() || is_text_format(format)) continue;
+      FileStream stream(file);
+      if (unpack_array(stream, format)) continue;
+      const BinaryArray array(stream, format, request_);
+      if (auto segment = array.in_place(file)) segments.push_back(std::move(*segment));
+      note(array, file->name());
+    }
+    if (segments.size() < files.size()) return nullptr;
+    return std::make_unique<FileStore>(std::move(segments));
+  }
+
+  /// Memory holds values of the buffer's own type, so only its shape can be wrong.
+  void note(const Loan& loan, const std::string& name) {
+    const std::uint64_t width = std::max<std::uint64_t>(loan.width(), 1);
+    const std::size_t size = size_of(request_.type);
+    if (loan.size() % size != 0 || loan.size() / size % width != 0) {
+      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}", loan.size(),
+                                     width, name_of(request_.type)));
+    }
+    note_rows(loan.width() == 0 ? Shape() : Shape{width}, name);
+  }
+
+  void spool(const InputFile& file, Stream& packed, SpoolWriter& writer) {
+    const ArrayFormat format = format_of_file(file, request_);
+    const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
+    Stream& stream = unpacked ? *unpacked : packed;
+    if (is_text_format(format)) {
+      TextArray array(stream, request_, order_, *context_.pool);
+      // Later files are read too late to tell whether their columns are in another order.
+      const bool may_reorder =
+          files_ > 1 && request_.columns.empty() && array.layout().names.size() > 1;
+      if (may_reorder || array.layout().was_once_misread) *context_.was_once_misread = true;
+      if (array.width() > 0)
+        note_rows(array.width() > 1 ? Shape{array.width()} : Shape(), file.name());
+      array.spool(writer);
+      return;
+    }
+    const BinaryArray array(stream, format, request_);
+    note(array, file.name());
+    array.spool(stream, file.is_plain() && !unpacked ? &file : nullptr, writer, *context_.pool);
+  }
+
+ private:
+  void note(const BinaryArray& array, const std::string& name) {
+    if (!array.header()) return note_rows({}, name);
+    const Shape& shape = array.header()->shape;
+    check_limit(name, array.header()->values * size_of(request_.type), most_bytes_);
+    if (!row_shape_) stated_shape_ = shape;
+    note_rows(shape.empty() ? Shape() : Shape(shape.begin() + 1, shape.end()), name);
+  }
+
+  void note_rows(const Shape& row_shape, const std::string& name) {
+    if (!row_shape_) {
+      row_shape_ = row_shape;
+      shaped_by_ = name;
+    }
+    // Text cannot tell a flat array from a single column.
+    if (row_shape == *row_shape_ || (values_in(row_shape) == 1 && values_in(*row_shape_) == 1))
+      return;
+    const auto describe = [](const Shape& shape) {
+      return shape.empty() ? "one value" : fmt::format("{} values", fmt::join(shape, " x "));
+    };
+    refuse_input(name, fmt::format("its rows hold {}, but those of {} hold {}", describe(row_shape),
+                                   shaped_by_, describe(*row_shape_)));
+  }
+
+  ArrayRequest request_;
+  std::uint64_t most_bytes_;
+  ReadContext context_;
+  std::size_t files_;
+  std::optional<Shape> row_shape_;
+  std::optional<Shape> stated_shape_;
+  std::string shaped_by_;
+  ColumnOrder order_;
+};
+
+std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
+                                       const ReadContext& context) {
+  auto store = std::make_unique<Spool>(std::move(files), std::move(produce), context);
+  store->wait_beyond(0);
+  store->extent();  // Throws if the first row could not be read.
+  return store;
+}
+
+std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
+                                            const std::shared_ptr<ArrayFiles>& array,
+                                            const ReadContext& context) {
+  if (!loans_named(paths, context).empty()) {
+    for (const std::string& name : paths) array->note(*context.loans.at(name), name);
+    return open_bytes(paths, context);
+  }
+  InputFiles files = open_files(paths);
+  if (auto store = array->read_in_place(files)) return store;
+  const auto spool = [array](const InputFile& file, Stream& stream, SpoolWriter& writer) {
+    array->spool(file, stream, writer);
+  };
+  return start_spool(std::move(files), spool, context);
+}
+
+}  // namespace
+
+ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
+                      const ReadContext& context) {
+  const auto array = std::make_shared<ArrayFiles>(
+      request, std::numeric_limits<std::uint64_t>::max(), context, paths.size());
+  std::unique_ptr<ByteStore> store = open_array_store(paths, array, context);
+  return {.row_shape = array->row_shape().value_or(Shape()),
+          .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
+          .store = std::move(store)};
+}
+
+std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
+                                          const std::vector<ArrayRequest>& requests,
+                                          const ReadContext& context) {
+  ArrayRequest all = requests.front();
+  all.columns.clear();
+  std::vector<std::size_t> sizes;
+  for (const ArrayRequest& request : requests) {
+    all.columns.insert(all.columns.end(), request.columns.begin(), request.columns.end());
+    all.column_types.resize(all.columns.size(), request.type);
+    sizes.push_back(request.columns.size() * size_of(request.type));
+  }
+  if (!loans_named(paths, context).empty()) {
+    throw MissingColumns("an input in memory has no header", all.columns);
+  }
+  const auto array =
+      std::make_shared<ArrayFiles>(all, std::numeric_limits<std::uint64_t>::max(), context);
+  const auto spool = [array, all, is_first = true](const InputFile& file, Stream& stream,
+                                                   SpoolWriter& writer) mutable {
+    try {
+      if (!is_text_format(format_of_file(file, all))) {
+        throw MissingColumns(file.name() + ": is not text with a header", all.columns);
+      }
+      array->spool(file, stream, writer);
+      if (!array->row_shape()) throw MissingColumns(file.name() + ": is empty", all.columns);
+    } catch (const MissingColumns& error) {
+      if (is_first) throw;
+      throw Error(error.kind(), error.what());
+    }
+    is_first = false;
+  };
+  std::vector<ArrayInput> inputs;
+  for (auto& store : split_columns(start_spool(open_files(paths), spool, context), sizes)) {
+    const std::size_t width = requests[inputs.size()].columns.size();
+    inputs.push_back({.row_shape = width > 1 ? Shape{width} : Shape(), .store = std::move(store)});
+  }
+  return inputs;
+}
+
+Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
+                 const ReadContext& context) {
+  const auto files = std::make_shared<ArrayFiles>(request, most_bytes, context);
+  const std::unique_ptr<ByteStore> store = open_array_store({path}, files, context);
+  Array array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
+  if (files->stated_shape()) {
+    array.shape = *files->stated_shape();
+    return array;
+  }
+  array.shape = files->row_shape().value_or(Shape());
+  const std::uint64_t width = array.shape.empty() ? 1 : array.shape[0];
+  array.shape.insert(array.shape.begin(), array.bytes.size() / size_of(request.type) / width);
+  return array;
+}
+
+}  // namespace clyoke::io

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "data/array.h"
+#include "io/array/request.h"
+#include "io/store/byte_store.h"
+
+namespace clyoke::io {
+
+struct ArrayInput {
+  /// The shape without its first dimension, which all the files share. Empty for flat files: raw
+  /// values, one dimension, or one column of text.
+  Shape row_shape;
+  /// The one file is a NumPy array of no dimensions.
+  bool is_single_value = false;
+  /// The values in row-major order. `ready` always falls on the end of a row.
+  std::unique_ptr<ByteStore> store;
+};
+
+/// The files' rows one after the other. "-" is standard input. Waits for a pipe's first row.
+ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
+                      const ReadContext& context);
+
+/// Parses text files once, and gives each request its columns, which every file's header must name.
+/// Throws MissingColumns if the first file's does not.
+std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
+                                          const std::vector<ArrayRequest>& requests,
+                                          const ReadContext& context);
+
+/// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
+Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
+                 const ReadContext& context);
+
+}  // namespace clyoke::io

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "data/array.h"
+
+namespace clyoke::io {
+
+/// How a binary file stores each value.
+struct StoredType {
+  /// Without meaning for a long double.
+  Scalar scalar = Scalar::u8;
+  bool is_long_double = false;
+  /// The bytes are in the opposite order to this machine's.
+  bool is_swapped = false;
+
+  std::size_t size() const { return is_long_double ? sizeof(long double) : size_of(scalar); }
+};
+
+/// Turns the values of one file into a buffer's type.
+class Converter {
+ public:
+  /// The file's `name` and `shape` are for messages.
+  Converter(StoredType from, Scalar to, std::string name, Shape shape);
+
+  std::size_t stored_size() const { return from_.size(); }
+  std::size_t converted_size() const { return size_of(to_); }
+  bool changes_nothing() const;
+
+  /// Converts the whole values in `stored`, which it may overwrite. `first` is the row-major index
+  /// of the first one. Throws ErrorKind::input for a value that the type cannot hold.
+  void convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const;
+
+ private:
+  std::string describe_index(std::uint64_t index) const;
+
+  StoredType from_;
+  Scalar to_;
+  std::string name_;
+  Shape shape_;
+};
+
+}  // namespace clyoke::io

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/scalar.h"
+
+namespace clyoke::io {
+
+/// What a file's unambiguous numbers show about its commas and points. It settles 1,234 and 1.234.
+struct NumberStyle {
+  struct Use {
+    bool as_decimal_mark = false;
+    bool between_thousands = false;
+  };
+  Use comma;
+  Use point;
+  /// The file is of a kind that often has decimal commas, so a point may set off thousands.
+  bool may_be_continental = false;
+
+  void learn_from(std::string_view cell);
+
+  /// Whether 1.234 cannot simply be taken as a decimal.
+  bool doubts_points() const {
+    return comma.as_decimal_mark || (may_be_continental && !point.as_decimal_mark);
+  }
+};
+
+/// A quick test that all numbers such as 1.234 pass, and few others.
+inline bool has_three_decimals(std::string_view cell) {
+  return cell.size() >= 5 && cell[cell.size() - 4] == '.';
+}
+
+enum class NumberStatus : std::uint8_t { parsed, not_a_number, ambiguous, does_not_fit };
+
+/// Writes the number that is all of `cell` as a `type`. Integer types are exact, also for 1e3
+/// or 3.0.
+NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scalar type,
+                          std::byte* into);
+
+/// Whether `cell` is a number in any style.
+bool is_number(std::string_view cell);
+
+/// Whether `cell` is empty, or how a common program writes a missing value. Case matters, since Na
+/// is a name.
+bool is_missing(std::string_view cell);
+
+}  // namespace clyoke::io

@@ -1,0 +1,173 @@
+#include "io/graph/lookalikes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/letter_case.h"
+#include "io/file/input_file.h"
+
+namespace clyoke::io {
+namespace {
+
+/// Nothing unless the cell is there and holds only digits.
+std::optional<std::uint64_t> digits_in(const TextRow& row, std::size_t cell) {
+  if (cell >= row.width) return std::nullopt;
+  const std::string_view text = row.cells[cell];
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
+/// Empty unless the rows hold a square of numbers.
+std::vector<double> square_in(std::span<const TextRow> rows, std::size_t first) {
+  std::vector<double> values;
+  for (const TextRow& row : rows) {
+    if (row.width != first + rows.size()) return {};
+    for (std::size_t cell = first; cell < row.width; ++cell) {
+      NumberStyle style;
+      style.learn_from(row.cells[cell]);
+      auto* const value = reinterpret_cast<std::byte*>(&values.emplace_back());
+      if (parse_number(row.cells[cell], style, Scalar::f64, value) != NumberStatus::parsed)
+        return {};
+    }
+  }
+  return values;
+}
+
+/// igraph's LGL lists a vertex's neighbours under a line such as "# 7".
+bool resembles_lgl(std::string_view head) {
+  int vertices = 0;
+  const RowSplitter splitter(blank_separator, true);
+  TextRow row;
+  for (int line = 0; line < 1000 && !head.empty() && splitter.take_row(head, row); ++line) {
+    const bool is_vertex = row.text.starts_with("# ") && is_number(row.text.substr(2));
+    if (!is_vertex && (line == 0 || row.width == 0 || row.width > 2)) return false;
+    vertices += is_vertex;
+  }
+  return vertices > 1;
+}
+
+}  // namespace
+
+void check_no_other_format(std::string_view head, std::string_view name) {
+  using Mark = std::pair<std::string_view, std::string_view>;
+  constexpr auto marks = std::to_array<Mark>({{"\n*vertices ", "Pajek"},
+                                              {"\n<?xml ", "XML"},
+                                              {"\ngraph [", "GML"},
+                                              {"\ngraph\n[", "GML"},
+                                              {"\ndigraph {", "DOT"},
+                                              {"\ngraph {", "DOT"},
+                                              {"\nleda.graph", "LEDA"},
+                                              {"\ndl n=", "UCINET"}});
+  const std::string start = "\n" + in_lower_case(head.substr(0, 1024));
+  std::string_view format = resembles_lgl(head) ? "LGL" : "";
+  for (const auto& [mark, marked] : marks) {
+    if (start.find(mark) != start.npos) format = marked;
+  }
+  if (format.empty()) return;
+  refuse_input(name, fmt::format("is in {} format; save the graph as an edge list or a Matrix "
+                                 "Market file",
+                                 format));
+}
+
+bool resembles_dense_matrix(std::span<const TextRow> rows, std::size_t first) {
+  const std::size_t size = rows.size();
+  const std::vector<double> values = square_in(rows, first);
+  if (size < 2 || values.empty()) return false;
+  // Programs write a matrix's values as floats, and ids as integers.
+  if (!digits_in(rows[0], first)) return true;
+  // This one is the same graph either way.
+  if (values == std::vector<double>{0, 1, 1, 0}) return false;
+  const std::size_t zeros = std::ranges::count(values, 0);
+  if (zeros + std::ranges::count(values, 1) == values.size()) return true;
+  if (size == 2) return values[0] == 0 && values[3] == 0;
+  bool is_symmetric = true;
+  for (std::size_t row = 0; row < size; ++row) {
+    const bool has_no_weight = values[row * size + 2] == 0;
+    if (has_no_weight) return true;
+    for (std::size_t column = 0; column < row; ++column) {
+      is_symmetric &= values[row * size + column] == values[column * size + row];
+    }
+  }
+  return is_symmetric || 3 * zeros > values.size();
+}
+
+bool counts_rows(std::span<const TextRow> rows) {
+  std::uint64_t next = digits_in(rows[0], 0) == 1 ? 1 : 0;
+  return std::ranges::all_of(rows, [&](const TextRow& row) { return digits_in(row, 0) == next++; });
+}
+
+bool resembles_numbered_rows(std::span<const TextRow> rows, char separator) {
+  // A few edges that are typed by hand may count up by chance.
+  const bool is_like_pandas = separator != blank_separator && rows[0].cells[0] == "0";
+  if (rows.size() < (is_like_pandas ? 3 : 8) || !counts_rows(rows)) return false;
+  bool is_path = true;
+  for (const TextRow& row : rows) {
+    if (!digits_in(row, 2)) return false;
+    const bool closes_ring = &row == &rows.back() && row.cells[1] == rows[0].cells[0];
+    is_path &= closes_ring || digits_in(row, 1) == digits_in(row, 0).value_or(0) + 1;
+  }
+  const auto has_first_weight = [&](const TextRow& row) {
+    return row.cells[2] == rows[0].cells[2];
+  };
+  return !is_path && (is_like_pandas || !std::ranges::all_of(rows, has_first_weight));
+}
+
+bool resembles_adjacency_list(std::span<const TextRow> rows) {
+  std::set<std::string_view> sources;
+  return std::ranges::all_of(rows, [&](const TextRow& row) {
+    return row.width == 0 || (sources.insert(row.cells[0]).second && digits_in(row, row.width - 1));
+  });
+}
+
+bool resembles_default_header(std::span<const TextRow> rows) {
+  const auto is_zero_one = [](const TextRow& row) {
+    return digits_in(row, 0) == 0 && digits_in(row, 1) == 1;
+  };
+  const TextRow& first = rows[0];
+  if (rows.size() < 3 || !is_zero_one(first) || first.text[1] == ' ') return false;
+  if (first.width > 2 && digits_in(first, 2) != 2) return false;
+  const auto rest = rows.subspan(1);
+  const auto has_integer = [&](const TextRow& row) {
+    return digits_in(row, std::min<std::size_t>(first.width - 1, 2)).has_value();
+  };
+  const auto has_either_end = [](const TextRow& row) {
+    return digits_in(row, 0).value_or(2) < 2 || digits_in(row, 1).value_or(2) < 2;
+  };
+  if (std::ranges::none_of(rest, has_integer)) return true;
+  // Published lists have tabs, and may well repeat an edge.
+  return first.text[1] != '\t' &&
+         (std::ranges::any_of(rest, is_zero_one) || std::ranges::none_of(rest, has_either_end));
+}
+
+std::optional<GraphSizes> as_sizes(const TextRow& row) {
+  if (row.width != 2 && row.width != 3) return std::nullopt;
+  const auto rows = digits_in(row, 0);
+  const auto columns = digits_in(row, row.width - 2);
+  const auto edges = digits_in(row, row.width - 1);
+  if (!rows || !columns || !edges) return std::nullopt;
+  // Among very few edges, the first fits by chance.
+  const bool is_square_matrix = row.width == 3 && rows == columns;
+  if (*edges < (is_square_matrix ? 1 : 3)) return std::nullopt;
+  return GraphSizes{std::max(*rows, *columns), *edges};
+}
+
+bool later_ids_fit(std::span<const EdgePiece> pieces, std::uint64_t vertices) {
+  std::size_t end = 2;
+  for (const EdgePiece& piece : pieces) {
+    for (; end < piece.ends.size(); ++end) {
+      if (piece.id(end) > vertices) return false;
+    }
+    end = 0;
+  }
+  return true;
+}
+
+}  // namespace clyoke::io

@@ -1,0 +1,120 @@
+#include "io/png/picture_sink.h"
+
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STB_IMAGE_WRITE_STATIC
+#define STBI_WRITE_NO_STDIO
+#include <fmt/core.h>
+#include <stb/stb_image_write.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "clyoke/error.h"
+
+namespace clyoke::io {
+namespace {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+constexpr std::uint64_t most_pixels = std::uint64_t{1} << 27;
+constexpr std::uint64_t least_side = 512;
+
+Colour heat(double level) {
+  constexpr std::array<Colour, 5> ramp = {
+      {{8, 6, 28}, {84, 22, 108}, {196, 52, 72}, {248, 148, 32}, {252, 248, 184}}};
+  const double position = level * (ramp.size() - 1);
+  const std::size_t below = std::min(static_cast<std::size_t>(position), ramp.size() - 2);
+  Colour colour{};
+  for (std::size_t channel = 0; channel < colour.size(); ++channel) {
+    colour[channel] = static_cast<std::uint8_t>(std::lround(std::lerp(
+        ramp[below][channel], ramp[below + 1][channel], position - static_cast<double>(below))));
+  }
+  return colour;
+}
+
+class PictureSink : public Sink {
+ public:
+  PictureSink(OutputFile& file, Column column, std::size_t index, std::uint64_t width)
+      : file_(file), column_(std::move(column)), index_(index), width_(width) {}
+
+  void write(const Rows& rows) override {
+    visit_scalar(column_.type, [&](auto zero) {
+      const auto* cells = reinterpret_cast<const decltype(zero)*>(rows.columns[index_].bytes);
+      for (const auto cell : std::span(cells, rows.count * column_.values)) {
+        values_.push_back(static_cast<double>(cell));
+      }
+    });
+  }
+
+  void finish() override {
+    const std::vector<Colour> cells = colours();
+    const std::uint64_t height = cells.size() / width_;
+    const std::uint64_t scale = std::max(least_side / std::max(width_, height), 1UL);
+    std::vector<Colour> pixels;
+    pixels.reserve(cells.size() * scale * scale);
+    for (std::uint64_t y = 0; y < height * scale; ++y) {
+      for (const Colour& cell : std::span(cells).subspan(y / scale * width_, width_)) {
+        pixels.insert(pixels.end(), scale, cell);
+      }
+    }
+    std::string png;
+    const auto append = [](void* to, void* bytes, int size) {
+      static_cast<std::string*>(to)->append(static_cast<const char*>(bytes), size);
+    };
+    if (stbi_write_png_to_func(append, &png, static_cast<int>(width_ * scale),
+                               static_cast<int>(height * scale), sizeof(Colour), pixels.data(),
+                               0) == 0) {
+      throw std::bad_alloc();
+    }
+    file_.write(std::as_bytes(std::span(png)));
+  }
+
+ private:
+  std::vector<Colour> colours() const {
+    double least = HUGE_VAL;
+    double greatest = -HUGE_VAL;
+    for (const double value : values_) {
+      if (!std::isfinite(value)) continue;
+      least = std::min(least, value);
+      greatest = std::max(greatest, value);
+    }
+    // Halves, so that the span of any two doubles is finite.
+    const double span = greatest / 2 - least / 2;
+    std::vector<Colour> cells;
+    cells.reserve(values_.size());
+    for (const double value : values_) {
+      constexpr Colour cyan = {0, 255, 255};
+      const double level = span > 0 ? (value / 2 - least / 2) / span : 0;
+      cells.push_back(std::isfinite(value) ? heat(level) : cyan);
+    }
+    return cells;
+  }
+
+  OutputFile& file_;
+  Column column_;
+  std::size_t index_;
+  std::uint64_t width_;
+  std::vector<double> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const Column& column, std::size_t index,
+                                        std::optional<std::uint64_t> records) {
+  const std::uint64_t cells = records.value_or(0) * column.values;
+  const auto refuse = [&](const std::string& why) {
+    throw Error(ErrorKind::arguments, fmt::format("cannot draw '{}': {}", column.name, why));
+  };
+  if (!records) refuse("its length is not known in advance");
+  if (column.row_shape.size() > 1) {
+    refuse(fmt::format("it has {} dimensions, and a picture has 2", column.row_shape.size() + 1));
+  }
+  if (cells == 0 || cells > most_pixels) {
+    refuse(fmt::format("it has {} values, and a picture takes 1 to {}", cells, most_pixels));
+  }
+  return std::make_unique<PictureSink>(file, column, index,
+                                       column.row_shape.empty() ? cells : column.row_shape[0]);
+}
+
+}  // namespace clyoke::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "schedule/contention_probe.h"
+#include "schedule/types.h"
+#include "schedule/worker_model.h"
+
+namespace clyoke::schedule {
+
+/// The worker that would soonest finish the attempt of an overdue `owner` in its place.
+std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const Worker& owner,
+                                        const Attempt& attempt, const Supply& supply, Time now);
+
+/// A worker with nothing to do that would finish the attempt well before its `owner`.
+std::optional<WorkerId> overtake(std::span<const Worker> workers, const ContentionProbe& probe,
+                                 const Worker& owner, const Attempt& attempt, Time now);
+
+}  // namespace clyoke::schedule
