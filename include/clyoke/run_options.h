@@ -16,14 +16,14 @@ namespace clyoke {
 /// A vector, array, span or string of plain values. A temporary that owns them would be gone before
 /// the run, so it does not count.
 template <class Values>
-concept LastingValues =
+concept PersistentValues =
     std::ranges::contiguous_range<Values> && std::ranges::borrowed_range<Values> &&
     std::is_trivially_copyable_v<std::ranges::range_value_t<Values>>;
 
 /// Memory of the caller's that stands in for a file. It is not touched once the run has ended.
 struct Input {
   /// The values must outlive the run.
-  template <LastingValues Values>
+  template <PersistentValues Values>
   static Input of(Values&& values, std::string name = "", std::uint64_t width = 0) {
     return {std::move(name), std::as_bytes(std::span(values)), width};
   }
@@ -43,7 +43,7 @@ using Receiver = std::function<void(std::uint64_t offset, std::span<const std::b
 struct Output {
   /// Fills the caller's memory, and fails the run if that is too small.
   static Output into(std::span<std::byte> memory, std::string name = "");
-  template <LastingValues Values>
+  template <PersistentValues Values>
   static Output into(Values&& values, std::string name = "") {
     return into(std::span<std::byte>(std::as_writable_bytes(std::span(values))), std::move(name));
   }

@@ -49,26 +49,26 @@ class Check {
   ChunkRules open_devices(const exec::Resources& resources) {
     ChunkRules all{.largest = std::numeric_limits<std::uint64_t>::max()};
     exec::Refusals refusals;
-    for (const auto& slot : resources.devices) {
+    for (const auto& lazy : resources.devices) {
       try {
         const ChunkRules own =
-            Trial(workload_, slot->open(), {.on_launch = options_.on_launch}).chunk_rules();
+            Trial(workload_, lazy->open(), {.on_launch = options_.on_launch}).chunk_rules();
         all.largest = std::min(all.largest, own.largest);
         if (own.multiple.is_required) {
           all.multiple = {std::lcm(all.multiple.records, own.multiple.records), true};
         }
-        devices_.push_back(slot->open());
+        devices_.push_back(lazy->open());
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::cancelled) throw;
-        refusals.add(slot->info().label(), error);
-        if (error.kind() == ErrorKind::arguments || (!slot->info().fp64 && needs_fp64())) {
+        refusals.add(lazy->info().label(), error);
+        if (error.kind() == ErrorKind::arguments || (!lazy->info().fp64 && needs_fp64())) {
           report_.notes.push_back(
-              fmt::format("{} was left out: {}", slot->info().id, error.what()));
+              fmt::format("{} was left out: {}", lazy->info().id, error.what()));
           continue;
         }
-        add({"failure", error.what()}, slot->info());
+        add({"failure", error.what()}, lazy->info());
       }
-      report_.devices.push_back(slot->description());
+      report_.devices.push_back(lazy->description());
     }
     if (devices_.empty()) throw refusals.combined();
     return all;

@@ -19,22 +19,23 @@ std::byte Poison::at(const Spot& spot) const {
   return static_cast<std::byte>((flips_all || flipped == spot ? 0x51 : 0xd1) + own);
 }
 
-device::Memory Guards::allocate(device::Lane& lane, const job::BufferPart& part,
+device::Memory Guards::allocate(device::Queue& queue, const job::BufferPart& part,
                                 std::uint64_t size) {
   Block& block = blocks_[part] = {.size = size};
   block.margin = std::clamp(size - size % device::region_alignment, least_margin, most_margin);
   if (size + 2 * block.margin > device_.info().largest_allocation) block.margin = 0;
   block.whole = device_.allocate(size + 2 * block.margin);
-  lay_poison(lane, part, block);
+  lay_poison(queue, part, block);
   block.inside = device::region_of(block.whole, block.margin, size);
   return block.inside;
 }
 
 /// A fill begins at the start of its buffer, so each covers part of the one before.
-void Guards::lay_poison(device::Lane& lane, const job::BufferPart& part, const Block& block) const {
+void Guards::lay_poison(device::Queue& queue, const job::BufferPart& part,
+                        const Block& block) const {
   const auto fill = [&](Zone zone, std::uint64_t end) {
     const std::byte pattern = poison_.at({part, zone});
-    lane.fill(block.whole, {&pattern, 1}, end);
+    queue.fill(block.whole, {&pattern, 1}, end);
   };
   fill(Zone::after, block.size + 2 * block.margin);
   if (!poison_.flipped || poison_.flipped->part != part) return;
@@ -42,7 +43,7 @@ void Guards::lay_poison(device::Lane& lane, const job::BufferPart& part, const B
   fill(Zone::before, block.margin);
 }
 
-std::vector<Overrun> Guards::inspect(device::Lane& lane, const job::BufferPart& part,
+std::vector<Overrun> Guards::inspect(device::Queue& queue, const job::BufferPart& part,
                                      const device::Memory& memory) {
   // After a swap, it was allocated under another name.
   auto& [owner, block] = *std::ranges::find_if(
@@ -50,10 +51,10 @@ std::vector<Overrun> Guards::inspect(device::Lane& lane, const job::BufferPart& 
   if (block.margin == 0) return {};
   if (!staging_) staging_ = device_.allocate(2 * most_margin);
   std::vector<std::byte> zones(2 * block.margin);
-  lane.copy(block.whole, 0, staging_, 0, block.margin);
-  lane.copy(block.whole, block.margin + block.size, staging_, block.margin, block.margin);
-  lane.download(staging_, zones);
-  lane.send().collect();
+  queue.copy(block.whole, 0, staging_, 0, block.margin);
+  queue.copy(block.whole, block.margin + block.size, staging_, block.margin, block.margin);
+  queue.download(staging_, zones);
+  queue.send().collect();
 
   const auto differs_from = [](std::byte poison) {
     return [poison](std::byte found) { return found != poison; };

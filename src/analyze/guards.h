@@ -46,9 +46,9 @@ class Guards {
   Guards(device::Device& device, Poison poison) : device_(device), poison_(poison) {}
 
   /// Frees the earlier block for `part`. One that leaves the device no room gets no guard zones.
-  device::Memory allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
-  /// Waits for the lane, and finds what was written around `memory`, which now stands for `part`.
-  std::vector<Overrun> inspect(device::Lane& lane, const job::BufferPart& part,
+  device::Memory allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
+  /// Waits for the queue, and finds what was written around `memory`, which now stands for `part`.
+  std::vector<Overrun> inspect(device::Queue& queue, const job::BufferPart& part,
                                const device::Memory& memory);
   std::vector<Spot> spots() const;
 
@@ -62,7 +62,7 @@ class Guards {
     std::set<Zone> spoilt;
   };
 
-  void lay_poison(device::Lane& lane, const job::BufferPart& part, const Block& block) const;
+  void lay_poison(device::Queue& queue, const job::BufferPart& part, const Block& block) const;
 
   device::Device& device_;
   Poison poison_;

@@ -16,15 +16,15 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
     : workload_(workload),
       device_(std::move(device)),
       conditions_(std::move(conditions)),
-      lane_(device_->borrow_lane(workload.is_stream() ? device::Events::timed
-                                                      : device::Events::last_only)) {
+      queue_(device_->borrow_queue(workload.is_stream() ? device::Events::timed
+                                                        : device::Events::last_only)) {
   set_up();
 }
 
 Trial::~Trial() {
   // After a failure, commands may still be queued that read the job's memory.
   try {
-    lane_->send().collect();
+    queue_->send().collect();
   } catch (const Error&) {
     return;
   }
@@ -50,12 +50,12 @@ ChunkRules Trial::chunk_rules() const {
   return {records(capacity.traits.first_size), records(capacity.largest), capacity.multiple};
 }
 
-device::Memory Trial::allocate(device::Lane& lane, const job::BufferPart& part,
+device::Memory Trial::allocate(device::Queue& queue, const job::BufferPart& part,
                                std::uint64_t size) {
-  return conditions_.poison ? guards_->allocate(lane, part, size) : device_->allocate(size);
+  return conditions_.poison ? guards_->allocate(queue, part, size) : device_->allocate(size);
 }
 
-void Trial::launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const job::Scope& scope,
+void Trial::launch_watched(device::Queue& queue, exec::ReadyKernel& kernel, const job::Scope& scope,
                            const exec::MemoryMap& memory) {
   workload_.context().interrupt->throw_if_raised();
   const auto range = kernel.range(scope);
@@ -66,8 +66,8 @@ void Trial::launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const 
     used_tuned_group_ = used_tuned_group_ || x * y * z == conditions_.tuning->group;
   }
   if (conditions_.on_launch) conditions_.on_launch(device_->info(), bound.signature.name);
-  kernel.launch(lane, scope, memory);
-  lane.send().collect();
+  kernel.launch(queue, scope, memory);
+  queue.send().collect();
   if (!conditions_.poison) return;
 
   bool was_rounded_up = false;
@@ -76,7 +76,7 @@ void Trial::launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const 
   }
   for (const job::BufferArgument& argument : kernel.buffer_arguments()) {
     for (const Overrun& found :
-         guards_->inspect(lane, argument.target, memory.at(argument.target))) {
+         guards_->inspect(queue, argument.target, memory.at(argument.target))) {
       const auto is_same = [&](const StrayWrite& known) {
         return known.overrun.spot == found.spot;
       };
@@ -88,26 +88,26 @@ void Trial::launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const 
 
 std::vector<std::byte> Trial::download(const device::Memory& memory, std::uint64_t size) {
   std::vector<std::byte> bytes(size);
-  lane_->download(memory, bytes);
-  lane_->send().collect();
+  queue_->download(memory, bytes);
+  queue_->send().collect();
   return bytes;
 }
 
 exec::MemoryMap Trial::place(const exec::Layout& layout, const exec::Chunk& chunk) {
-  exec::MemoryMap memory = job_->lasting();
+  exec::MemoryMap memory = job_->persistent();
   for (const exec::Block& block : layout.blocks) {
     job_->check_size(block.part, block.size, ErrorKind::device);
-    const device::Memory& placed = memory[block.part] = allocate(*lane_, block.part, block.size);
+    const device::Memory& placed = memory[block.part] = allocate(*queue_, block.part, block.size);
     std::vector<std::byte> fill = block.fill;
     if (block.part.part == job::Part::data &&
         starts_as_zeros(workload_.buffer(block.part.buffer))) {
       fill.assign(conditions_.poisons_every_output ? 0 : 1, std::byte{0});
     }
-    if (!fill.empty()) lane_->fill(placed, fill, block.size);
+    if (!fill.empty()) queue_->fill(placed, fill, block.size);
     if (block.flow == exec::Flow::up) {
-      lane_->upload(placed, {chunk.inputs.at(block.part).get(), block.size});
+      queue_->upload(placed, {chunk.inputs.at(block.part).get(), block.size});
     }
-    lane_->send().collect();
+    queue_->send().collect();
   }
   return memory;
 }
@@ -118,7 +118,7 @@ Answers Trial::run_chunks(const Sample& sample) {
     const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
     const exec::MemoryMap memory = place(layout, chunk);
     for (exec::ReadyKernel& kernel : job_->run_kernels()) {
-      launch_watched(*lane_, kernel, layout.scope, memory);
+      launch_watched(*queue_, kernel, layout.scope, memory);
     }
     Downloads results;
     for (const exec::Block& block : layout.blocks) {
@@ -136,8 +136,8 @@ double Trial::time_chunks(const Sample& sample) {
     const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
     const exec::MemoryMap memory = place(layout, chunk);
     for (exec::ReadyKernel& kernel : job_->run_kernels())
-      kernel.launch(*lane_, layout.scope, memory);
-    for (const device::Interval& interval : lane_->send().collect()) {
+      kernel.launch(*queue_, layout.scope, memory);
+    for (const device::Interval& interval : queue_->send().collect()) {
       if (interval.activity == device::Activity::kernel) total += interval.end - interval.begin;
     }
   }

@@ -70,8 +70,8 @@ class Trial {
  private:
   void set_up();
 
-  device::Memory allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
-  void launch_watched(device::Lane& lane, exec::ReadyKernel& kernel, const job::Scope& scope,
+  device::Memory allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
+  void launch_watched(device::Queue& queue, exec::ReadyKernel& kernel, const job::Scope& scope,
                       const exec::MemoryMap& memory);
   std::vector<std::byte> download(const device::Memory& memory, std::uint64_t size);
 
@@ -87,7 +87,7 @@ class Trial {
   const Workload& workload_;
   std::shared_ptr<device::Device> device_;
   Conditions conditions_;
-  std::shared_ptr<device::Lane> lane_;
+  std::shared_ptr<device::Queue> queue_;
   std::optional<Guards> guards_;
   std::optional<exec::DeviceJob> job_;
   /// A resident job's state is no longer as its setup left it.

@@ -34,29 +34,29 @@ exec::MemoryMap Trial::run_steps(std::uint64_t most, bool is_timed) {
   const std::optional<job::LoopSpec>& loop = instance.spec->loop;
   const std::uint64_t steps = std::min(most, loop ? loop->steps.size(job_->scope()) : 1);
   const exec::StepChores chores(*job_);
-  exec::MemoryMap memory = job_->lasting();
+  exec::MemoryMap memory = job_->persistent();
   job::Scope scope(&job_->scope());
   for (steps_done_ = 0; steps_done_ < steps;) {
     job::set_built_in(*instance.spec, scope, "step", steps_done_++);
-    chores.reset(*lane_, memory);
+    chores.reset(*queue_, memory);
     const bool is_watched = !is_timed && (steps_done_ <= steps_watched || steps_done_ == steps ||
                                           steps_done_ % most_steps_queued == 0);
     for (exec::ReadyKernel& kernel : job_->run_kernels()) {
       if (is_watched) {
-        launch_watched(*lane_, kernel, scope, memory);
+        launch_watched(*queue_, kernel, scope, memory);
       } else {
-        kernel.launch_step(*lane_, scope, memory);
+        kernel.launch_step(*queue_, scope, memory);
       }
     }
     if (steps_done_ % most_steps_queued == 0) {
-      lane_->send().collect();
+      queue_->send().collect();
       workload_.context().interrupt->throw_if_raised();
     }
     if (!loop) break;
     chores.swap_buffers(memory);
     if (!is_timed && has_converged(scope, memory)) break;
   }
-  lane_->send().collect();
+  queue_->send().collect();
   return memory;
 }
 
@@ -65,7 +65,7 @@ Answers Trial::run_loop(std::uint64_t most_steps) {
   job::Scope scope(&job_->scope());
   job::set_built_in(*workload_.job().instance.spec, scope, "step", steps_done_);
   for (exec::ReadyKernel& kernel : job_->finish_kernels()) {
-    launch_watched(*lane_, kernel, scope, memory);
+    launch_watched(*queue_, kernel, scope, memory);
   }
   Answers answers;
   for (std::size_t buffer = 0; buffer < workload_.job().instance.buffers.size(); ++buffer) {

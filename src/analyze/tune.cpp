@@ -28,14 +28,14 @@ double seconds_gone(device::Clock::time_point since) {
 /// The tuning of one device.
 class Tuner {
  public:
-  Tuner(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options, double budget)
+  Tuner(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options, double budget)
       : options_(options),
         budget_(budget),
-        device_(slot.open()->info()),
+        device_(lazy.open()->info()),
         axes_(workload.job(), device_),
         cache_(workload.job(), device_),
-        timer_(workload, slot, options),
-        result_{.device = slot.description()} {}
+        timer_(workload, lazy, options),
+        result_{.device = lazy.description()} {}
 
   /// Throws the first setting's error if none works.
   DeviceTuning carry_out() {
@@ -166,25 +166,25 @@ bool are_alike(const DeviceInfo& one, const DeviceInfo& other) {
 
 TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOptions& options) {
   const device::Clock::time_point began = device::Clock::now();
-  std::vector<std::shared_ptr<exec::DeviceSlot>> kinds;
-  for (const auto& slot : resources.devices) {
-    const auto is_alike = [&](const auto& kind) { return are_alike(kind->info(), slot->info()); };
-    if (std::ranges::none_of(kinds, is_alike)) kinds.push_back(slot);
+  std::vector<std::shared_ptr<exec::LazyDevice>> kinds;
+  for (const auto& lazy : resources.devices) {
+    const auto is_alike = [&](const auto& kind) { return are_alike(kind->info(), lazy->info()); };
+    if (std::ranges::none_of(kinds, is_alike)) kinds.push_back(lazy);
   }
 
   TuneReport report{.is_resident = !workload.is_stream()};
   exec::Refusals refusals;
-  for (const auto& slot : kinds) {
+  for (const auto& lazy : kinds) {
     const double left =
         options.budget.value_or(std::numeric_limits<double>::infinity()) - seconds_gone(began);
     const double share = left / static_cast<double>(kinds.size() - report.devices.size());
     try {
-      report.devices.push_back(Tuner(workload, *slot, options, share).carry_out());
+      report.devices.push_back(Tuner(workload, *lazy, options, share).carry_out());
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input) throw;
-      refusals.add(slot->info().label(), error);
+      refusals.add(lazy->info().label(), error);
       report.devices.push_back(
-          {.device = slot->description(), .is_complete = true, .notes = {error.what()}});
+          {.device = lazy->description(), .is_complete = true, .notes = {error.what()}});
     }
   }
   if (refusals.count() == kinds.size()) throw refusals.combined();

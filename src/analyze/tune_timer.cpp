@@ -29,22 +29,22 @@ bool takes_any_group(const exec::ReadyKernel& kernel) {
 
 }  // namespace
 
-SettingTimer::SettingTimer(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options)
-    : workload_(workload), slot_(slot), options_(options) {}
+SettingTimer::SettingTimer(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options)
+    : workload_(workload), lazy_(lazy), options_(options) {}
 
 /// A setting that faults on a GPU takes the context with it.
 std::shared_ptr<device::Device> SettingTimer::working_device() {
-  const auto device = slot_.open();
+  const auto device = lazy_.open();
   try {
-    const auto lane = device->borrow_lane(device::Events::last_only);
+    const auto queue = device->borrow_queue(device::Events::last_only);
     const device::Memory memory = device->allocate(1);
     const std::byte zero{};
-    lane->fill(memory, {&zero, 1}, 1);
-    lane->send().collect();
+    queue->fill(memory, {&zero, 1}, 1);
+    queue->send().collect();
   } catch (const Error&) {
-    slot_.discard(device);
+    lazy_.discard(device);
   }
-  return slot_.open();
+  return lazy_.open();
 }
 
 void SettingTimer::choose_sample(Trial& trial, const ChunkRules& rules, std::uint64_t step) {

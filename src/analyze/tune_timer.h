@@ -11,7 +11,7 @@ namespace clyoke::analyze {
 /// that all the others must give.
 class SettingTimer {
  public:
-  SettingTimer(Workload& workload, exec::DeviceSlot& slot, const TuneOptions& options);
+  SettingTimer(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options);
 
   /// The shortest of a few runs, and of fewer if it is far behind `to_beat`. Throws an Error
   /// that says why, if the setting is of no use.
@@ -33,7 +33,7 @@ class SettingTimer {
   double shortest_time(Trial& trial, std::optional<double> to_beat) const;
 
   Workload& workload_;
-  exec::DeviceSlot& slot_;
+  exec::LazyDevice& lazy_;
   const TuneOptions& options_;
   Sample sample_;
   std::optional<Answers> reference_;

@@ -31,7 +31,9 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                    exec::Resources& resources, const std::shared_ptr<Interrupt>& interrupt,
                    Pipes pipes)
     : memory_(options),
-      context_{.pool = resources.pool, .interrupt = interrupt, .loans = memory_.loans()} {
+      context_{.pool = resources.pool,
+               .interrupt = interrupt,
+               .borrowed_buffers = memory_.borrowed_buffers()} {
   exec::check_options(*spec, options);
   resources.open_early();
   spec = exec::completed(spec, options.kernel, resources, *interrupt);

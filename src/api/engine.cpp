@@ -14,7 +14,7 @@ namespace {
 std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
   std::vector<DeviceInfo> descriptions;
   descriptions.reserve(resources.devices.size());
-  for (const auto& slot : resources.devices) descriptions.push_back(slot->description());
+  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
   return descriptions;
 }
 
@@ -24,22 +24,22 @@ std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole
   if (options.platform.empty() && options.device.empty()) return whole;
   std::vector<device::Info> own;
   own.reserve(whole->devices.size());
-  for (const auto& slot : whole->devices) own.push_back(slot->info());
+  for (const auto& lazy : whole->devices) own.push_back(lazy->info());
   const std::vector<device::Info> named = device::select(own, options.platform, options.device);
   auto part = std::make_shared<exec::Resources>(*whole);
   part->rates_folder.clear();
-  std::erase_if(part->devices, [&](const auto& slot) {
-    return std::ranges::count(named, slot->info().id, &DeviceInfo::id) == 0;
+  std::erase_if(part->devices, [&](const auto& lazy) {
+    return std::ranges::count(named, lazy->info().id, &DeviceInfo::id) == 0;
   });
   return part;
 }
 
 }  // namespace
 
-/// What the copies of one handle share. The run itself holds only the monitor and the ending.
+/// What the copies of one handle share. The run itself holds only the monitor and the completion.
 struct Run::State {
   std::shared_ptr<exec::Monitor> monitor;
-  std::shared_ptr<exec::Ending> ending = std::make_shared<exec::Ending>();
+  std::shared_ptr<exec::Completion> completion = std::make_shared<exec::Completion>();
   bool borrows_from_caller = false;
 
   State() = default;
@@ -47,23 +47,23 @@ struct Run::State {
   State& operator=(const State&) = delete;
   ~State() {
     cancel();
-    if (borrows_from_caller) ending->wait();
+    if (borrows_from_caller) completion->wait();
   }
 
   void cancel() const {
     if (monitor) monitor->interrupt()->raise();
-    if (ending->claim()) ending->set(Error(ErrorKind::cancelled, "cancelled"));
+    if (completion->claim()) completion->set(Error(ErrorKind::cancelled, "cancelled"));
   }
 };
 
 Run::Run(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Report Run::wait() const {
-  return state_->ending->get();
+  return state_->completion->get();
 }
 
 bool Run::wait_for(std::chrono::milliseconds time) const {
-  return state_->ending->wait_for(time);
+  return state_->completion->wait_for(time);
 }
 
 Progress Run::progress() const {
@@ -106,8 +106,8 @@ Run Engine::submit(const Job& job, RunOptions options) {
   try {
     resources = narrowed(resources_, options);
   } catch (const Error& error) {
-    state->ending->claim();
-    state->ending->set(error);
+    state->completion->claim();
+    state->completion->set(error);
   }
   state->monitor =
       std::make_shared<exec::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
@@ -116,16 +116,16 @@ Run Engine::submit(const Job& job, RunOptions options) {
       std::ranges::any_of(options.outputs, [](const Output& it) { return bool(it.receiver); });
   resources_->cancel_at_shutdown(state->monitor->interrupt());
   resources_->spawn_run([spec = job.spec_, options = std::move(options), resources,
-                         monitor = state->monitor, ending = state->ending]() mutable {
-    if (!ending->claim()) return;
+                         monitor = state->monitor, completion = state->completion]() mutable {
+    if (!completion->claim()) return;
     try {
       monitor->start_clock();
       exec::execute(spec, std::move(options), *resources, *monitor);
       Report report = monitor->finish();
       analyze::name_limit(report);
-      ending->set(std::move(report));
+      completion->set(std::move(report));
     } catch (...) {
-      ending->set(exec::as_error(std::current_exception()));
+      completion->set(exec::as_error(std::current_exception()));
     }
   });
   return Run(state);

@@ -13,9 +13,9 @@
 
 namespace clyoke {
 
-/// Carries news from any thread to the one that directs a run, which therefore needs no locks.
-/// Senders share ownership, since news can come after the run has ended; it is then dropped.
-class Inbox : public std::enable_shared_from_this<Inbox> {
+/// Carries events from any thread to the one that directs a run, which therefore needs no locks.
+/// Senders share ownership, since events can come after the run has ended; it is then dropped.
+class EventQueue : public std::enable_shared_from_this<EventQueue> {
  public:
   /// Gets the time at which it was posted, in seconds.
   using Handler = std::function<void(double)>;
@@ -25,7 +25,7 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
       const std::scoped_lock lock(mutex_);
       if (closed_) return;
       waiting_.emplace_back(now(), std::move(handler));
-      has_news_ = true;
+      has_events_ = true;
     }
     arrived_.notify_one();
   }
@@ -34,28 +34,28 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   /// arguments and the time. So `handler` may name what the run owns.
   template <class Function>
   auto relay(Function handler) {
-    return [inbox = shared_from_this(), handler = std::move(handler)](auto... news) {
-      inbox->post([handler, ... held = std::move(news)](double time) mutable {
+    return [event_queue = shared_from_this(), handler = std::move(handler)](auto... events) {
+      event_queue->post([handler, ... held = std::move(events)](double time) mutable {
         handler(std::move(held)..., time);
       });
     };
   }
 
-  /// Spins for a moment on news that is about to come.
-  void expect_news() const {
-    spin_until([this] { return has_news_.load(); });
+  /// Spins for a moment on events that is about to come.
+  void expect_events() const {
+    spin_until([this] { return has_events_.load(); });
   }
 
-  /// Waits up to `patience` for news and handles all of it. Returns a time that is no earlier than
-  /// any handled, and no later than any to come.
-  double handle_news(std::chrono::milliseconds patience) {
+  /// Waits up to `patience` for events and handles all of it. Returns a time that is no earlier
+  /// than any handled, and no later than any to come.
+  double handle_events(std::chrono::milliseconds patience) {
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, patience, [this] { return !waiting_.empty(); });
-    const auto news = std::exchange(waiting_, {});
-    has_news_ = false;
+    const auto events = std::exchange(waiting_, {});
+    has_events_ = false;
     const double time = now();
     lock.unlock();
-    for (const auto& [posted, handler] : news) handler(posted);
+    for (const auto& [posted, handler] : events) handler(posted);
     return time;
   }
 
@@ -75,7 +75,7 @@ class Inbox : public std::enable_shared_from_this<Inbox> {
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::vector<std::pair<double, Handler>> waiting_;
-  std::atomic<bool> has_news_ = false;
+  std::atomic<bool> has_events_ = false;
   bool closed_ = false;
 };
 

@@ -12,7 +12,7 @@ namespace clyoke {
 
 /// Keeps the most recently used of some things that are slow to make. Any thread may use it.
 template <class Thing>
-class Shelf {
+class LruCache {
  public:
   /// Null if there is none.
   std::shared_ptr<Thing> find(const std::string& key) {

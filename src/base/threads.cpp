@@ -10,7 +10,7 @@
 
 namespace clyoke {
 
-struct Threads::Crew {
+struct Threads::Shared {
   std::size_t most = 0;
   std::mutex mutex;
   std::condition_variable work_arrived;
@@ -54,34 +54,34 @@ struct Threads::Crew {
   }
 };
 
-Threads::Threads(std::size_t most) : crew_(std::make_shared<Crew>()) {
-  crew_->most = most;
+Threads::Threads(std::size_t most) : shared_(std::make_shared<Shared>()) {
+  shared_->most = most;
 }
 
 Threads::~Threads() {
-  const std::scoped_lock lock(crew_->mutex);
-  crew_->is_dismissed = true;
-  crew_->work_arrived.notify_all();
+  const std::scoped_lock lock(shared_->mutex);
+  shared_->is_dismissed = true;
+  shared_->work_arrived.notify_all();
 }
 
 void Threads::spawn(std::function<void()> work) {
-  Crew& crew = *crew_;
-  std::unique_lock lock(crew.mutex);
-  if (crew.busy + crew.queue.size() >= crew.threads && crew.threads < crew.most) {
-    std::thread([own = crew_] { own->serve(); }).detach();
-    ++crew.threads;
+  Shared& shared = *shared_;
+  std::unique_lock lock(shared.mutex);
+  if (shared.busy + shared.queue.size() >= shared.threads && shared.threads < shared.most) {
+    std::thread([own = shared_] { own->serve(); }).detach();
+    ++shared.threads;
   }
-  crew.queue.push_back(std::move(work));
-  const bool needs_a_sleeper = crew.queue.size() > crew.spinning;
-  crew.has_work = true;
+  shared.queue.push_back(std::move(work));
+  const bool needs_a_sleeper = shared.queue.size() > shared.spinning;
+  shared.has_work = true;
   lock.unlock();
-  if (needs_a_sleeper) crew.work_arrived.notify_one();
+  if (needs_a_sleeper) shared.work_arrived.notify_one();
 }
 
 void Threads::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
-  std::unique_lock lock(crew_->mutex);
-  crew_->fell_idle.wait_until(lock, deadline,
-                              [this] { return crew_->busy == 0 && crew_->queue.empty(); });
+  std::unique_lock lock(shared_->mutex);
+  shared_->fell_idle.wait_until(lock, deadline,
+                                [this] { return shared_->busy == 0 && shared_->queue.empty(); });
 }
 
 }  // namespace clyoke

@@ -24,8 +24,8 @@ class Threads {
   void wait_until_idle(std::chrono::steady_clock::time_point deadline);
 
  private:
-  struct Crew;
-  std::shared_ptr<Crew> crew_;
+  struct Shared;
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace clyoke

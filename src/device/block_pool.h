@@ -30,16 +30,16 @@ class BlockPool {
     if (!block) {
       make_room(capacity);
       block = allocate_(capacity);
-      const std::scoped_lock lock(shelf_->mutex);
-      shelf_->total_bytes += capacity;
+      const std::scoped_lock lock(state_->mutex);
+      state_->total_bytes += capacity;
     }
-    return {block.get(), [shelf = shelf_, block, capacity, era = shelf_->era.load()](Block*) {
-              const std::scoped_lock lock(shelf->mutex);
-              if (era == shelf->era) {
+    return {block.get(), [state = state_, block, capacity, era = state_->era.load()](Block*) {
+              const std::scoped_lock lock(state->mutex);
+              if (era == state->era) {
                 // First among its size, to be lent again while it is still in the cache.
-                shelf->idle.emplace_hint(shelf->idle.lower_bound(capacity), capacity, block);
+                state->idle.emplace_hint(state->idle.lower_bound(capacity), capacity, block);
               } else {
-                shelf->total_bytes -= capacity;
+                state->total_bytes -= capacity;
               }
             }};
   }
@@ -47,12 +47,12 @@ class BlockPool {
   /// Frees the idle blocks, and the borrowed ones as they come back. Those would otherwise be lent
   /// to smaller chunks in turn, and never be idle when room is needed.
   void clear() {
-    ++shelf_->era;
+    ++state_->era;
     make_room(keep_bytes_ + 1);
   }
 
  private:
-  struct Shelf {
+  struct State {
     std::mutex mutex;
     std::multimap<std::size_t, std::shared_ptr<Block>> idle;
     std::size_t total_bytes = 0;
@@ -67,21 +67,21 @@ class BlockPool {
   }
 
   std::shared_ptr<Block> take_idle(std::size_t& capacity) {
-    const std::scoped_lock lock(shelf_->mutex);
-    const auto fit = shelf_->idle.lower_bound(capacity);
-    if (fit == shelf_->idle.end() || fit->first > 4 * capacity) return nullptr;
+    const std::scoped_lock lock(state_->mutex);
+    const auto fit = state_->idle.lower_bound(capacity);
+    if (fit == state_->idle.end() || fit->first > 4 * capacity) return nullptr;
     capacity = fit->first;
-    return std::move(shelf_->idle.extract(fit).mapped());
+    return std::move(state_->idle.extract(fit).mapped());
   }
 
   void make_room(std::size_t capacity) {
     // Declared before the lock, so that the slow freeing happens outside it.
     std::vector<std::shared_ptr<Block>> evicted;
-    const std::scoped_lock lock(shelf_->mutex);
-    while (!shelf_->idle.empty() && shelf_->total_bytes + capacity > keep_bytes_) {
+    const std::scoped_lock lock(state_->mutex);
+    while (!state_->idle.empty() && state_->total_bytes + capacity > keep_bytes_) {
       // Chunks grow as a run goes on, so the small blocks are the ones left behind.
-      auto smallest = shelf_->idle.extract(shelf_->idle.begin());
-      shelf_->total_bytes -= smallest.key();
+      auto smallest = state_->idle.extract(state_->idle.begin());
+      state_->total_bytes -= smallest.key();
       evicted.push_back(std::move(smallest.mapped()));
     }
   }
@@ -89,7 +89,7 @@ class BlockPool {
   Allocate allocate_;
   std::size_t least_bytes_;
   std::size_t keep_bytes_;
-  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+  std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
 }  // namespace clyoke::device

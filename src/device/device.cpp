@@ -91,18 +91,18 @@ std::shared_ptr<const Program> Device::program(const std::string& source) {
   return built.get();
 }
 
-std::shared_ptr<Lane> Device::borrow_lane(Events events) {
-  std::unique_lock taking(idle_lanes_->mutex);
-  // The oldest, since a GPU has few hardware queues, and deals them out to lanes in turn.
-  const auto oldest = idle_lanes_->lanes.lower_bound({events, 0});
-  const bool is_idle = oldest != idle_lanes_->lanes.end() && oldest->first.first == events;
-  const std::uint32_t number = is_idle ? oldest->first.second : lanes_made_++;
-  std::shared_ptr<Lane> lane = is_idle ? idle_lanes_->lanes.extract(oldest).mapped() : nullptr;
+std::shared_ptr<Queue> Device::borrow_queue(Events events) {
+  std::unique_lock taking(idle_queues_->mutex);
+  // The oldest, since a GPU has few hardware queues, and dispatches them out to queues in turn.
+  const auto oldest = idle_queues_->queues.lower_bound({events, 0});
+  const bool is_idle = oldest != idle_queues_->queues.end() && oldest->first.first == events;
+  const std::uint32_t number = is_idle ? oldest->first.second : queues_made_++;
+  std::shared_ptr<Queue> queue = is_idle ? idle_queues_->queues.extract(oldest).mapped() : nullptr;
   taking.unlock();
-  if (!lane) lane = std::make_shared<Lane>(*context_, info_, number, events);
-  return {lane.get(), [idle = idle_lanes_, events, number, lane](Lane*) {
+  if (!queue) queue = std::make_shared<Queue>(*context_, info_, number, events);
+  return {queue.get(), [idle = idle_queues_, events, number, queue](Queue*) {
             const std::scoped_lock lock(idle->mutex);
-            idle->lanes.emplace(std::pair(events, number), lane);
+            idle->queues.emplace(std::pair(events, number), queue);
           }};
 }
 

@@ -20,7 +20,7 @@
 
 namespace clyoke::device {
 
-/// An open device: its context, feeder, lanes, built programs and memory. Runs borrow these, and
+/// An open device: its context, feeder, queues, built programs and memory. Runs borrow these, and
 /// any thread may call any member.
 class Device {
  public:
@@ -39,7 +39,7 @@ class Device {
 
   bool is_building() const { return builds_ > 0; }
 
-  std::shared_ptr<Lane> borrow_lane(Events events);
+  std::shared_ptr<Queue> borrow_queue(Events events);
   /// Host memory that this device moves at full speed: pinned, unless it shares the host's.
   HostMemory borrow_host_memory(std::size_t size) { return host_pool_.borrow(size); }
   /// Device memory of at least `size` bytes.
@@ -57,10 +57,10 @@ class Device {
   Memory wrap(std::span<const std::byte> bytes, bool writable) const;
 
  private:
-  struct IdleLanes {
+  struct IdleQueues {
     std::mutex mutex;
     /// By their events, and then by number.
-    std::map<std::pair<Events, std::uint32_t>, std::shared_ptr<Lane>> lanes;
+    std::map<std::pair<Events, std::uint32_t>, std::shared_ptr<Queue>> queues;
   };
   struct KeptProgram {
     std::shared_future<std::shared_ptr<const Program>> built;
@@ -74,12 +74,12 @@ class Device {
   std::shared_ptr<const cl::CommandQueue> pinning_queue_;
   BlockPool<std::byte> host_pool_;
   BlockPool<const cl::Buffer> device_pool_;
-  std::shared_ptr<IdleLanes> idle_lanes_ = std::make_shared<IdleLanes>();
+  std::shared_ptr<IdleQueues> idle_queues_ = std::make_shared<IdleQueues>();
   std::mutex programs_mutex_;
   std::map<std::string, KeptProgram> programs_;
   std::uint64_t program_uses_ = 0;
   std::atomic<int> builds_ = 0;
-  std::atomic<std::uint32_t> lanes_made_ = 0;
+  std::atomic<std::uint32_t> queues_made_ = 0;
   Feeder feeder_;
 };
 

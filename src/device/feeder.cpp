@@ -51,7 +51,7 @@ class Feeder::Loop {
  private:
   using RunId = schedule::FairShare::RunId;
 
-  struct Tenant {
+  struct Client {
     std::shared_ptr<Claim> claim;
     std::list<std::weak_ptr<TaskSource>> sources;
     int running = 0;
@@ -72,7 +72,7 @@ class Feeder::Loop {
     Task task;
     RunId run;
     Clock::time_point began;
-    Batch batch;
+    Submission submission;
     schedule::Ticket ticket = 0;
     std::exception_ptr error;
     bool is_awaited = false;
@@ -85,50 +85,50 @@ class Feeder::Loop {
     const auto newcomers = std::exchange(newcomers_, {});
     lock.unlock();
     for (const auto& [source, claim] : newcomers) {
-      // The tenant keeps the claim alive, so its address is its own.
+      // The client keeps the claim alive, so its address is its own.
       const auto run = reinterpret_cast<RunId>(claim.get());
       shares_.join(run, claim->share());
-      tenants_[run].claim = claim;
-      tenants_[run].sources.push_back(source);
+      clients_[run].claim = claim;
+      clients_[run].sources.push_back(source);
     }
   }
 
   bool start_next() {
     admit_newcomers();
     std::vector<RunId> ready;
-    for (auto entry = tenants_.begin(); entry != tenants_.end();) {
-      auto& [run, tenant] = *entry;
-      const bool has_task = tenant.ready_source(false) != nullptr;
+    for (auto entry = clients_.begin(); entry != clients_.end();) {
+      auto& [run, client] = *entry;
+      const bool has_task = client.ready_source(false) != nullptr;
       // A run that is cancelled can leave at any moment, even with a task.
-      const bool has_left = tenant.running == 0 && tenant.claim.use_count() == 1;
+      const bool has_left = client.running == 0 && client.claim.use_count() == 1;
       if (has_task && !has_left) ready.push_back(run);
       if (has_left) shares_.leave(run);
-      entry = has_left ? tenants_.erase(entry) : std::next(entry);
+      entry = has_left ? clients_.erase(entry) : std::next(entry);
     }
     const std::optional<RunId> run = shares_.pick(ready, now());
     if (!run) return false;
-    if (const auto source = tenants_.at(*run).ready_source(true)) start(source->take_task(), *run);
+    if (const auto source = clients_.at(*run).ready_source(true)) start(source->take_task(), *run);
     return true;
   }
 
   void start(Task task, RunId run) {
-    Tenant& tenant = tenants_.at(run);
-    ++tenant.running;
+    Client& client = clients_.at(run);
+    ++client.running;
     Running running{std::move(task), run, Clock::now()};
-    Lane& lane = *running.task.lane;
+    Queue& queue = *running.task.queue;
     for (const Running& other : running_) {
-      if (other.run != run) lane.take_turn_after(other.batch);
+      if (other.run != run) queue.take_turn_after(other.submission);
     }
     start_clock_if_due(running);
     const schedule::Time began = now();
     try {
-      running.task.enqueue(lane);
+      running.task.enqueue(queue);
     } catch (...) {
       running.error = std::current_exception();
     }
     // What was queued before a failure still runs, and must keep its memory until it ends.
-    running.batch = lane.send();
-    running.ticket = shares_.started(run, running.batch.load().occupancy, began);
+    running.submission = queue.send();
+    running.ticket = shares_.started(run, running.submission.load().occupancy, began);
     running_.push_back(std::move(running));
     last_progress_ = Clock::now();
   }
@@ -139,28 +139,28 @@ class Feeder::Loop {
       if (&earlier == &running) break;
       if (earlier.run != running.run) return;
     }
-    if (!std::exchange(running.is_awaited, true)) tenants_.at(running.run).claim->expect_answer();
+    if (!std::exchange(running.is_awaited, true)) clients_.at(running.run).claim->expect_answer();
   }
 
   void finish_ended() {
     running_.remove_if([this](Running& running) {
-      if (!running.batch.has_ended()) return false;
+      if (!running.submission.has_ended()) return false;
       finish(running);
       return true;
     });
     for (Running& running : running_) start_clock_if_due(running);
     constexpr std::chrono::seconds suspiciously_long(2);
     if (!running_.empty() && Clock::now() - running_.front().began > suspiciously_long) {
-      running_.front().batch.wait_in_background();
+      running_.front().submission.wait_in_background();
     }
   }
 
   void finish(Running& running) {
-    Outcome outcome{{}, running.error, running.batch.load()};
+    Outcome outcome{{}, running.error, running.submission.load()};
     outcome.seconds = shares_.ended(running.ticket, now());
     outcome.was_shared = shares_.is_shared(now());
     try {
-      outcome.intervals = running.batch.collect();
+      outcome.intervals = running.submission.collect();
     } catch (...) {
       if (!outcome.error) outcome.error = std::current_exception();
     }
@@ -168,14 +168,14 @@ class Feeder::Loop {
     if (outcome.intervals.empty() && outcome.load.launches > 0) {
       outcome.intervals.push_back({Activity::kernel, running.began, last_progress_});
     }
-    Tenant& tenant = tenants_.at(running.run);
-    if (running.is_awaited) tenant.claim->answered();
-    --tenant.running;
+    Client& client = clients_.at(running.run);
+    if (running.is_awaited) client.claim->answered();
+    --client.running;
     running.task.done(outcome);
   }
 
-  bool has_news() const {
-    return woken_ || std::ranges::any_of(running_, &Batch::has_ended, &Running::batch);
+  bool has_events() const {
+    return woken_ || std::ranges::any_of(running_, &Submission::has_ended, &Running::submission);
   }
 
   /// Returns false when the thread should end.
@@ -183,7 +183,7 @@ class Feeder::Loop {
     using namespace std::chrono_literals;
     // After one event the next is often near, and a sleep would last longer than a small task.
     const bool is_brisk = is_eager_ && Clock::now() - last_progress_ < 100us;
-    const bool has_spun_to_news = is_brisk && spin_on_own_core([this] { return has_news(); });
+    const bool has_spun_to_events = is_brisk && spin_on_own_core([this] { return has_events(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
       idle_ = true;
@@ -191,7 +191,7 @@ class Feeder::Loop {
       changed_.wait(lock, [this] { return woken_ || stopping_; });
       if (stopping_) return false;
       idle_ = false;
-    } else if (!has_spun_to_news) {
+    } else if (!has_spun_to_events) {
       // Polling in proportion to the wait so far is prompt for short tasks and cheap for long ones.
       const auto pause =
           std::clamp<Clock::duration>((Clock::now() - last_progress_) / (is_eager_ ? 16 : 4), 20us,
@@ -215,7 +215,7 @@ class Feeder::Loop {
 
   // Only the feeder's thread touches these.
   schedule::FairShare shares_;
-  std::map<RunId, Tenant> tenants_;
+  std::map<RunId, Client> clients_;
   std::list<Running> running_;
   Clock::time_point last_progress_;
 };

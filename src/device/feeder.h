@@ -12,7 +12,7 @@ namespace clyoke::device {
 
 /// How a task went.
 struct Outcome {
-  /// A batch whose commands were not timed has one, for all of it.
+  /// A submission whose commands were not timed has one, for all of it.
   std::vector<Interval> intervals;
   std::exception_ptr error;
   Load load;
@@ -21,11 +21,11 @@ struct Outcome {
   bool was_shared = false;
 };
 
-/// Commands for one lane. Both functions run on the feeder's thread, and what they hold lives until
-/// the device has finished with it, however long that takes.
+/// Commands for one queue. Both functions run on the feeder's thread, and what they hold lives
+/// until the device has finished with it, however long that takes.
 struct Task {
-  std::shared_ptr<Lane> lane;
-  std::function<void(Lane&)> enqueue;
+  std::shared_ptr<Queue> queue;
+  std::function<void(Queue&)> enqueue;
   /// It must not throw.
   std::function<void(const Outcome&)> done;
 };
@@ -42,7 +42,7 @@ class TaskSource {
 /// Each poll takes a core from a device that computes on the same cores.
 enum class Polling : std::uint8_t { eager, sparing };
 
-/// The thread that keeps one device's lanes full. It takes tasks from the runs by their fair
+/// The thread that keeps one device's queues full. It takes tasks from the runs by their fair
 /// shares, and polls for their ends, since a blocking wait spins a core on some drivers.
 class Feeder {
  public:

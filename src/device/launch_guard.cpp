@@ -4,7 +4,7 @@
 
 namespace clyoke::device {
 
-cl_int LaunchGuard::launch(const void* lane, const Size& global, const std::optional<Size>& local,
+cl_int LaunchGuard::launch(const void* queue, const Size& global, const std::optional<Size>& local,
                            cl::Event* event, const Enqueue& enqueue) {
   const std::scoped_lock lock(mutex_);
   History& history = by_local_size_[local];
@@ -17,14 +17,14 @@ cl_int LaunchGuard::launch(const void* lane, const Size& global, const std::opti
     if (other.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) waits.push_back(other());
   };
   if (is_widest) {
-    for (const auto& [other_lane, latest] : history.latest_by_lane) wait_for(latest);
+    for (const auto& [other_queue, latest] : history.latest_by_queue) wait_for(latest);
   } else {
     wait_for(history.widest_launch);
   }
 
   const cl_int status = enqueue(waits, event);
   if (status != CL_SUCCESS) return status;
-  history.latest_by_lane[lane] = *event;
+  history.latest_by_queue[queue] = *event;
   if (is_widest) {
     history.widest = width;
     history.widest_launch = *event;

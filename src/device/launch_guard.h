@@ -21,14 +21,14 @@ class LaunchGuard {
   /// Queues the launch behind the given events, and sets its own event.
   using Enqueue = std::function<cl_int(const std::vector<cl_event>&, cl::Event*)>;
 
-  cl_int launch(const void* lane, const Size& global, const std::optional<Size>& local,
+  cl_int launch(const void* queue, const Size& global, const std::optional<Size>& local,
                 cl::Event* event, const Enqueue& enqueue);
 
  private:
   struct History {
     std::size_t widest = 0;
     cl::Event widest_launch;
-    std::map<const void*, cl::Event> latest_by_lane;
+    std::map<const void*, cl::Event> latest_by_queue;
   };
 
   std::mutex mutex_;

@@ -49,7 +49,7 @@ class Kernel {
   void set_local_bytes(unsigned index, std::size_t size);
 
  private:
-  friend class Lane;
+  friend class Queue;
   friend class Program;
   Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle,
          std::shared_ptr<LaunchGuard> guard);

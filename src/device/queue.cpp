@@ -27,12 +27,12 @@ bool Load::fills_device() const {
   return schedule::FairShare::fills_device(occupancy);
 }
 
-bool Batch::has_ended() const {
+bool Submission::has_ended() const {
   return commands_.empty() || failed_call_ || (wait_has_ended_ && *wait_has_ended_) ||
          status_of(*commands_.back().event) <= CL_COMPLETE;
 }
 
-void Batch::wait_in_background() {
+void Submission::wait_in_background() {
   if (wait_has_ended_ || has_ended()) return;
   wait_has_ended_ = std::make_shared<std::atomic<bool>>();
   std::thread([last = commands_.back().event, has_ended = wait_has_ended_] {
@@ -41,7 +41,7 @@ void Batch::wait_in_background() {
   }).detach();
 }
 
-std::vector<Interval> Batch::collect() const {
+std::vector<Interval> Submission::collect() const {
   if (failed_call_) check(failed_call_->second, failed_call_->first);
 
   if (commands_.empty()) return {};
@@ -61,7 +61,7 @@ std::vector<Interval> Batch::collect() const {
   return intervals();
 }
 
-std::vector<Interval> Batch::intervals() const {
+std::vector<Interval> Submission::intervals() const {
   // Times are only for the report, so a driver that gives none is not at fault.
   const auto time_of = [](const Command& command, cl_profiling_info moment) {
     cl_ulong time = 0;
@@ -81,12 +81,12 @@ std::vector<Interval> Batch::intervals() const {
     const auto end = time_of(command, CL_PROFILING_COMMAND_END);
     if (!start || !end) continue;
     intervals.push_back(
-        {*command.activity, on_host_clock(*start), on_host_clock(*end), command.what, lane_});
+        {*command.activity, on_host_clock(*start), on_host_clock(*end), command.what, queue_});
   }
   return intervals;
 }
 
-Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number, Events events)
+Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t number, Events events)
     : number_(number), events_(events), is_cpu_(device.is_cpu()), units_(device.units) {
   if (events == Events::last_only && !quirks::fails_later_commands(device.platform)) {
     events_ = Events::untimed;
@@ -98,7 +98,7 @@ Lane::Lane(const cl::Context& context, const Info& device, std::uint32_t number,
 }
 
 template <class Enqueue>
-void Lane::record(Activity activity, const std::string& what, Enqueue enqueue) {
+void Queue::record(Activity activity, const std::string& what, Enqueue enqueue) {
   if (events_ == Events::last_only) return check(enqueue(nullptr), what);
   auto event = std::make_shared<cl::Event>();
   const Clock::time_point queued = Clock::now();
@@ -106,7 +106,7 @@ void Lane::record(Activity activity, const std::string& what, Enqueue enqueue) {
   open_.commands_.push_back({activity, what, std::move(event), queued});
 }
 
-void Lane::upload(const Memory& to, std::span<const std::byte> from, std::size_t offset) {
+void Queue::upload(const Memory& to, std::span<const std::byte> from, std::size_t offset) {
   if (from.empty()) return;
   record(Activity::upload, "an upload", [&](cl::Event* event) {
     return queue_->enqueueWriteBuffer(*to, CL_FALSE, offset, from.size(), from.data(), nullptr,
@@ -114,21 +114,21 @@ void Lane::upload(const Memory& to, std::span<const std::byte> from, std::size_t
   });
 }
 
-void Lane::copy(const Memory& from, std::size_t from_offset, const Memory& to,
-                std::size_t to_offset, std::size_t size) {
+void Queue::copy(const Memory& from, std::size_t from_offset, const Memory& to,
+                 std::size_t to_offset, std::size_t size) {
   record(Activity::kernel, "a copy", [&](cl::Event* event) {
     return queue_->enqueueCopyBuffer(*from, *to, from_offset, to_offset, size, nullptr, event);
   });
 }
 
-void Lane::download(const Memory& from, std::span<std::byte> to) {
+void Queue::download(const Memory& from, std::span<std::byte> to) {
   if (to.empty()) return;
   record(Activity::download, "a download", [&](cl::Event* event) {
     return queue_->enqueueReadBuffer(*from, CL_FALSE, 0, to.size(), to.data(), nullptr, event);
   });
 }
 
-void Lane::expose(const Memory& memory, std::size_t size) {
+void Queue::expose(const Memory& memory, std::size_t size) {
   if (size == 0) return;
   void* mapped = nullptr;
   record(Activity::download, "a mapping", [&](cl::Event* event) {
@@ -142,7 +142,7 @@ void Lane::expose(const Memory& memory, std::size_t size) {
   });
 }
 
-void Lane::fill(const Memory& memory, std::span<const std::byte> pattern, std::size_t size) {
+void Queue::fill(const Memory& memory, std::span<const std::byte> pattern, std::size_t size) {
   if (size == 0) return;
   record(Activity::upload, "a fill", [&](cl::Event* event) {
     return clEnqueueFillBuffer((*queue_)(), (*memory)(), pattern.data(), pattern.size(), 0, size, 0,
@@ -150,8 +150,8 @@ void Lane::fill(const Memory& memory, std::span<const std::byte> pattern, std::s
   });
 }
 
-double Lane::occupancy_of(const std::array<std::size_t, 3>& global,
-                          const std::optional<std::array<std::size_t, 3>>& local) const {
+double Queue::occupancy_of(const std::array<std::size_t, 3>& global,
+                           const std::optional<std::array<std::size_t, 3>>& local) const {
   // A core takes a work-group at a time. A GPU's unit needs this many work-items to hide its waits.
   constexpr std::size_t gpu_unit_items = 512;
   const std::size_t group = local ? (*local)[0] * (*local)[1] * (*local)[2] : 1;
@@ -160,7 +160,7 @@ double Lane::occupancy_of(const std::array<std::size_t, 3>& global,
       static_cast<double>(global[0] * global[1] * global[2]) / static_cast<double>(filling), 1.0);
 }
 
-void Lane::take_turn_after(const Batch& other) {
+void Queue::take_turn_after(const Submission& other) {
   if (!other.load_.fills_device() || other.failed_call_) return;
   // A CPU would put off the commands after that kernel, and the other run would pay for the wait.
   const auto last_kernel =
@@ -170,9 +170,9 @@ void Lane::take_turn_after(const Batch& other) {
   if (last_kernel != other.commands_.rend()) turns_before_.push_back(last_kernel->event);
 }
 
-void Lane::launch(const Kernel& kernel, unsigned dimensions,
-                  const std::array<std::size_t, 3>& global,
-                  const std::optional<std::array<std::size_t, 3>>& local) {
+void Queue::launch(const Kernel& kernel, unsigned dimensions,
+                   const std::array<std::size_t, 3>& global,
+                   const std::optional<std::array<std::size_t, 3>>& local) {
   ++open_.load_.launches;
   open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
   if (events_ == Events::last_only) last_kernel_ = kernel.label_;
@@ -194,7 +194,7 @@ void Lane::launch(const Kernel& kernel, unsigned dimensions,
   });
 }
 
-Batch Lane::send() {
+Submission Queue::send() {
   const auto attempt = [this](const char* call, cl_int status) {
     if (status != CL_SUCCESS) open_.failed_call_ = {call, status};
     return status == CL_SUCCESS;
@@ -212,7 +212,7 @@ Batch Lane::send() {
   if (open_.failed_call_ || !attempt("clFlush", queue_->flush())) queue_->finish();
   turns_before_.clear();
   last_kernel_.clear();
-  open_.lane_ = number_;
+  open_.queue_ = number_;
   return std::exchange(open_, {});
 }
 

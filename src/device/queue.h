@@ -34,7 +34,7 @@ struct Interval {
   Clock::time_point begin;
   Clock::time_point end;
   std::string what;
-  std::uint32_t lane = 0;
+  std::uint32_t queue = 0;
 };
 
 /// What some commands ask of a device.
@@ -46,21 +46,22 @@ struct Load {
   bool fills_device() const;
 };
 
-/// What a lane learns of its commands.
+/// What a queue learns of its commands.
 enum class Events : std::uint8_t {
   /// When each ran. That doubles the cost of a call to a GPU's driver.
   timed,
   /// Whether each ran.
   untimed,
-  /// Only how the batch ended, since a long chain of small launches would feel even those. It is
+  /// Only how the submission ended, since a long chain of small launches would feel even those. It
+  /// is
   /// `untimed` on a driver where that would not show every failure.
   last_only
 };
 
 /// Commands that have been sent to a device together.
-class Batch {
+class Submission {
  public:
-  /// Never blocks. A batch that failed has ended too.
+  /// Never blocks. A submission that failed has ended too.
   bool has_ended() const;
   /// Makes `has_ended` see what only a blocking wait reports: Intel's GPU driver leaves a command
   /// as submitted after it has reset the device. A wait spins a core on some drivers.
@@ -71,7 +72,7 @@ class Batch {
   const Load& load() const { return load_; }
 
  private:
-  friend class Lane;
+  friend class Queue;
   struct Command {
     /// Empty if it is not timed.
     std::optional<Activity> activity;
@@ -84,17 +85,17 @@ class Batch {
 
   std::vector<Command> commands_;
   Load load_;
-  std::uint32_t lane_ = 0;
+  std::uint32_t queue_ = 0;
   /// Set if it could not be sent, and so was waited for.
   std::optional<std::pair<const char*, int>> failed_call_;
   std::shared_ptr<std::atomic<bool>> wait_has_ended_;
 };
 
 /// An in-order queue. Nothing here waits for the device, so host memory that a command takes must
-/// last until its batch has ended. One thread at a time may use it.
-class Lane {
+/// last until its submission has ended. One thread at a time may use it.
+class Queue {
  public:
-  Lane(const cl::Context& context, const Info& device, std::uint32_t number, Events events);
+  Queue(const cl::Context& context, const Info& device, std::uint32_t number, Events events);
 
   void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
   void download(const Memory& from, std::span<std::byte> to);
@@ -107,11 +108,11 @@ class Lane {
   void launch(const Kernel& kernel, unsigned dimensions, const std::array<std::size_t, 3>& global,
               const std::optional<std::array<std::size_t, 3>>& local);
 
-  /// If both `other` and the next batch fill the device, the kernels of `other` go first.
-  void take_turn_after(const Batch& other);
+  /// If both `other` and the next submission fill the device, the kernels of `other` go first.
+  void take_turn_after(const Submission& other);
 
   /// Sends what has been queued since the last call.
-  Batch send();
+  Submission send();
 
  private:
   /// Calls `enqueue` with where to put the command's event, or with null if none is wanted.
@@ -126,9 +127,9 @@ class Lane {
   Events events_;
   bool is_cpu_;
   std::uint32_t units_;
-  Batch open_;
+  Submission open_;
   std::vector<std::shared_ptr<cl::Event>> turns_before_;
-  /// The label of the open batch's latest kernel.
+  /// The label of the open submission's latest kernel.
   std::string last_kernel_;
 };
 

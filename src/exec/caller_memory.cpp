@@ -27,8 +27,8 @@ CallerMemory::CallerMemory(RunOptions& options) {
     if (output.receiver) output.receiver = with_typed_errors(std::move(output.receiver));
   }
   for (const Input& input : options.inputs) {
-    const std::string name = fmt::format("<memory {}>", loans_.size() + 1);
-    loans_[name] = std::make_shared<io::Loan>(input.bytes, input.width);
+    const std::string name = fmt::format("<memory {}>", borrowed_buffers_.size() + 1);
+    borrowed_buffers_[name] = std::make_shared<io::BorrowedBuffer>(input.bytes, input.width);
     if (input.name.empty()) {
       options.files.push_back(name);
     } else {
@@ -38,7 +38,7 @@ CallerMemory::CallerMemory(RunOptions& options) {
 }
 
 CallerMemory::~CallerMemory() {
-  for (const auto& [name, loan] : loans_) loan->end();
+  for (const auto& [name, borrowed] : borrowed_buffers_) borrowed->end();
 }
 
 }  // namespace clyoke::exec

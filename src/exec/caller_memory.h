@@ -14,10 +14,10 @@ class CallerMemory {
   CallerMemory& operator=(const CallerMemory&) = delete;
   ~CallerMemory();
 
-  const io::Loans& loans() const { return loans_; }
+  const io::BorrowedBuffers& borrowed_buffers() const { return borrowed_buffers_; }
 
  private:
-  io::Loans loans_;
+  io::BorrowedBuffers borrowed_buffers_;
 };
 
 }  // namespace clyoke::exec

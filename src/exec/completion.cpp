@@ -4,17 +4,17 @@
 
 namespace clyoke::exec {
 
-void Ending::set(Report report) {
+void Completion::set(Report report) {
   report_ = std::move(report);
   announce();
 }
 
-void Ending::set(const Error& error) {
+void Completion::set(const Error& error) {
   failure_.emplace(error);
   announce();
 }
 
-void Ending::announce() {
+void Completion::announce() {
   {
     const std::scoped_lock lock(mutex_);
     has_ended_ = true;
@@ -22,20 +22,20 @@ void Ending::announce() {
   ended_.notify_all();
 }
 
-void Ending::wait() const {
+void Completion::wait() const {
   if (spin_until([this] { return has_ended_.load(); })) return;
   std::unique_lock lock(mutex_);
   ended_.wait(lock, [this] { return has_ended_.load(); });
 }
 
-bool Ending::wait_for(std::chrono::milliseconds time) const {
+bool Completion::wait_for(std::chrono::milliseconds time) const {
   std::unique_lock lock(mutex_);
   // A longer time would overflow the clock.
   const std::chrono::milliseconds century = std::chrono::years(100);
   return ended_.wait_for(lock, std::min(time, century), [this] { return has_ended_.load(); });
 }
 
-Report Ending::get() const {
+Report Completion::get() const {
   wait();
   if (failure_) throw failure_->error();
   return report_;

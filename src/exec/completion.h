@@ -13,7 +13,7 @@
 namespace clyoke::exec {
 
 /// How a run ended, for any number of threads to wait on.
-class Ending {
+class Completion {
  public:
   /// True for the first caller only, who must then set the end. So a run that is still waiting for
   /// its turn can be ended by whoever cancels it.

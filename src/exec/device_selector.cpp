@@ -23,15 +23,16 @@ struct Workload {
   std::optional<double> bytes = 0;
 };
 
-std::optional<double> bytes_in(const std::string& path, const io::Loans& loans) {
-  if (loans.contains(path)) return loans.at(path)->size();
+std::optional<double> bytes_in(const std::string& path,
+                               const io::BorrowedBuffers& borrowed_buffers) {
+  if (borrowed_buffers.contains(path)) return borrowed_buffers.at(path)->size();
   std::error_code not_a_file;
   const std::uintmax_t size = fs::file_size(path == "-" ? "/dev/stdin" : path, not_a_file);
   return not_a_file ? std::nullopt : std::optional<double>(size);
 }
 
 Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                     const io::Loans& loans) {
+                     const io::BorrowedBuffers& borrowed_buffers) {
   std::vector<std::string> sources = spec->sources;
   if (!spec->is_bare) {
     const job::Instance instance = job::instantiate(spec, options.files, options.values);
@@ -45,7 +46,7 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
 
   std::vector<std::string> inputs = options.files;
   for (const auto& [name, value] : options.values) {
-    const std::optional<double> bytes = bytes_in(value, loans);
+    const std::optional<double> bytes = bytes_in(value, borrowed_buffers);
     const job::BufferSpec* buffer = spec->find_buffer(name);
     if (spec->is_bare ? bytes && source.find(name + "_count") == std::string::npos
                       : buffer != nullptr && buffer->role == job::Role::input) {
@@ -58,7 +59,7 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
   }
   if (inputs.empty()) inputs = {"-"};
   for (const std::string& input : inputs) {
-    const std::optional<double> bytes = bytes_in(input, loans);
+    const std::optional<double> bytes = bytes_in(input, borrowed_buffers);
     workload.bytes =
         bytes && workload.bytes ? std::optional(*workload.bytes + *bytes) : std::nullopt;
   }
@@ -87,19 +88,20 @@ double bytes_read_from_disks() {
 
 DeviceSelector::DeviceSelector(const Resources& resources,
                                const std::shared_ptr<const job::Spec>& spec,
-                               const RunOptions& options, const io::Loans& loans)
+                               const RunOptions& options,
+                               const io::BorrowedBuffers& borrowed_buffers)
     : resources_(resources) {
   // An Engine that lasts pays for its devices once, and has them for all its later runs.
-  constexpr std::chrono::seconds lasting(2);
+  constexpr std::chrono::seconds persistent(2);
   if (resources.rates_folder.empty() || options.chunk || !(spec->is_bare || spec->is_stream()) ||
       resources.devices.size() >= 64)
     return;
   schedule::CostModel model;
   std::string machine = std::to_string(resources.pool->size());
-  for (const auto& slot : resources.devices) {
-    const device::Info& info = slot->info();
-    if (slot->if_open()) {
-      if (!info.is_cpu() || began_ - resources.created > lasting) return;
+  for (const auto& lazy : resources.devices) {
+    const device::Info& info = lazy->info();
+    if (lazy->if_open()) {
+      if (!info.is_cpu() || began_ - resources.created > persistent) return;
       found_all_closed_ = false;
     }
     const auto twin = std::ranges::find_if(resources.devices, [&](const auto& other) {
@@ -109,7 +111,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
         {info.is_cpu(), static_cast<std::size_t>(twin - resources.devices.begin())});
     machine += info.label() + info.driver;
   }
-  const Workload workload = workload_of(spec, options, loans);
+  const Workload workload = workload_of(spec, options, borrowed_buffers);
   machine_key_ = std::hash<std::string>()(machine);
   kernel_key_ = std::hash<std::string>()(machine + workload.identity);
 
@@ -140,7 +142,7 @@ void DeviceSelector::save(const schedule::Progress& at_end) {
   observe(at_end);
   std::vector<double> openings;
   openings.reserve(resources_.devices.size());
-  for (const auto& slot : resources_.devices) openings.push_back(slot->opening());
+  for (const auto& lazy : resources_.devices) openings.push_back(lazy->opening());
   const schedule::CostModel model =
       selection_->conclude(openings, bytes_read_from_disks() - disk_bytes_before_, now());
 

@@ -16,7 +16,7 @@ namespace clyoke::exec {
 class DeviceSelector {
  public:
   DeviceSelector(const Resources& resources, const std::shared_ptr<const job::Spec>& spec,
-                 const RunOptions& options, const io::Loans& loans);
+                 const RunOptions& options, const io::BorrowedBuffers& borrowed_buffers);
 
   /// If not, there is nothing to choose, and all devices start. Only `starts` and `narrowed` may be
   /// called.

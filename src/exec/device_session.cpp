@@ -4,16 +4,16 @@
 
 namespace clyoke::exec {
 
-Tenancy::Tenancy(std::shared_ptr<DeviceSlot> slot, std::size_t index,
-                 std::shared_ptr<Monitor> monitor, double share)
-    : slot_(std::move(slot)),
+DeviceSession::DeviceSession(std::shared_ptr<LazyDevice> lazy, std::size_t index,
+                             std::shared_ptr<Monitor> monitor, double share)
+    : lazy_(std::move(lazy)),
       index_(index),
       monitor_(std::move(monitor)),
       claim_(std::make_shared<device::Claim>(share)) {}
 
-void Tenancy::prepare(const std::function<void(std::shared_ptr<device::Device>)>& build) {
+void DeviceSession::prepare(const std::function<void(std::shared_ptr<device::Device>)>& build) {
   const device::Clock::time_point began = device::Clock::now();
-  std::shared_ptr<device::Device> device = slot_->open();
+  std::shared_ptr<device::Device> device = lazy_->open();
   const device::Clock::time_point opened = device::Clock::now();
   record({Activity::open, began, opened});
   {
@@ -28,37 +28,37 @@ void Tenancy::prepare(const std::function<void(std::shared_ptr<device::Device>)>
   record({Activity::compile, opened, device::Clock::now()});
 }
 
-std::shared_ptr<device::Device> Tenancy::device_if_open() {
-  std::shared_ptr<device::Device> device = slot_->if_open();
+std::shared_ptr<device::Device> DeviceSession::device_if_open() {
+  std::shared_ptr<device::Device> device = lazy_->if_open();
   const std::scoped_lock lock(mutex_);
   device_ = device;
   return device;
 }
 
-std::shared_ptr<device::Device> Tenancy::last_used() const {
+std::shared_ptr<device::Device> DeviceSession::last_used() const {
   const std::scoped_lock lock(mutex_);
   return device_.lock();
 }
 
-void Tenancy::record(const device::Outcome& outcome) const {
+void DeviceSession::record(const device::Outcome& outcome) const {
   monitor_->record(index_, outcome.intervals, outcome.load);
 }
 
-std::optional<Error> Tenancy::lateness(std::optional<double> timeout) const {
+std::optional<Error> DeviceSession::lateness(std::optional<double> timeout) const {
   const auto device = last_used();
   if (device && device->is_building()) claim_->excuse_silence();
   // On a device that has been discarded, this run's work may be queued behind the cause.
-  const bool is_discarded = device && device != slot_->if_open();
-  auto why = slot_->blockage(is_discarded ? claim_->since_last_heard() : claim_->silence());
+  const bool is_discarded = device && device != lazy_->if_open();
+  auto why = lazy_->blockage(is_discarded ? claim_->since_last_heard() : claim_->silence());
   if (timeout && claim_->silence() > *timeout) {
     why = Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", *timeout));
   }
-  if (why) slot_->give_up_on(claim_);
+  if (why) lazy_->give_up_on(claim_);
   return why;
 }
 
-void Tenancy::condemn_device() const {
-  slot_->discard(last_used());
+void DeviceSession::condemn_device() const {
+  lazy_->discard(last_used());
 }
 
 }  // namespace clyoke::exec

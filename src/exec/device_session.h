@@ -14,10 +14,10 @@ namespace clyoke::exec {
 
 /// One run's use of one device: its claim on the device's time, and the record of what it did
 /// there. Any thread may call any member, even after the run has ended.
-class Tenancy {
+class DeviceSession {
  public:
-  Tenancy(std::shared_ptr<DeviceSlot> slot, std::size_t index, std::shared_ptr<Monitor> monitor,
-          double share);
+  DeviceSession(std::shared_ptr<LazyDevice> lazy, std::size_t index,
+                std::shared_ptr<Monitor> monitor, double share);
 
   const std::shared_ptr<device::Claim>& claim() const { return claim_; }
 
@@ -38,7 +38,7 @@ class Tenancy {
  private:
   std::shared_ptr<device::Device> last_used() const;
 
-  const std::shared_ptr<DeviceSlot> slot_;
+  const std::shared_ptr<LazyDevice> lazy_;
   const std::size_t index_;
   const std::shared_ptr<Monitor> monitor_;
   const std::shared_ptr<device::Claim> claim_;

@@ -14,15 +14,15 @@
 namespace clyoke::exec {
 
 /// Which of the selected devices take part in a run, and why the others do not.
-class Roster {
+class DeviceSet {
  public:
-  Roster(const Resources& resources, Monitor& monitor, const LoadedJob& job);
+  DeviceSet(const Resources& resources, Monitor& monitor, const LoadedJob& job);
 
-  std::size_t size() const { return members_.size(); }
-  const std::shared_ptr<Tenancy>& tenancy(std::size_t device) const {
-    return members_[device].tenancy;
+  std::size_t size() const { return entries_.size(); }
+  const std::shared_ptr<DeviceSession>& session(std::size_t device) const {
+    return entries_[device].session;
   }
-  bool is_out(std::size_t device) const { return members_[device].standing == Standing::out; }
+  bool is_out(std::size_t device) const { return entries_[device].standing == Standing::out; }
   /// No device is still starting.
   bool is_settled() const;
 
@@ -34,21 +34,21 @@ class Roster {
   std::vector<std::size_t> call_up_reserves();
   void admit(std::size_t device);
   /// The device cannot run the job, or has failed. Throws if no other is left, or if `is_fatal`.
-  void strike(std::size_t device, const Error& why, bool is_fatal = false);
+  void fail(std::size_t device, const Error& why, bool is_fatal = false);
 
-  /// A device that has outlasted the run's timeout, and the error to strike it with.
+  /// A device that has outlasted the run's timeout, and the error to fail it with.
   std::optional<std::pair<std::size_t, Error>> overdue() const;
 
  private:
   enum class Standing : std::uint8_t { reserve, starting, working, out };
-  struct Member {
+  struct Entry {
     std::string label;
-    std::shared_ptr<Tenancy> tenancy;
+    std::shared_ptr<DeviceSession> session;
     Standing standing = Standing::starting;
   };
 
   Monitor& monitor_;
-  std::vector<Member> members_;
+  std::vector<Entry> entries_;
   Refusals refusals_;
   std::optional<double> timeout_;
   /// What follows the report of a failure that a kernel may have caused.

@@ -30,7 +30,7 @@ void check_options(const job::Spec& spec, const RunOptions& options) {
       is_stream && (options.snapshot_every || !options.probes.empty() || !options.sweep.empty()),
       "--sweep, --probe and --snapshot-every are for resident jobs, and this one streams");
   refuse_if(!is_stream && options.chunk > 1U,
-            "a resident job is dealt out one member at a time, so --chunk can only be 1");
+            "a resident job is dispatched one member at a time, so --chunk can only be 1");
   if (!options.input_format.empty()) format_named(options.input_format);
   refuse_if(!io::empty_rows_named(options.empty_rows), "--empty-rows takes skip or missing");
   refuse_if(!io::first_row_named(options.first_row), "--first-row takes header or data");
@@ -58,16 +58,17 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   monitor.interrupt()->throw_if_raised();
   check_options(*spec, options);
   const CallerMemory memory(options);
-  DeviceSelector selector(resources, spec, options, memory.loans());
+  DeviceSelector selector(resources, spec, options, memory.borrowed_buffers());
   spec = completed(spec, options.kernel, resources, *monitor.interrupt(), &selector);
 
-  const auto inbox = std::make_shared<Inbox>();
+  const auto event_queue = std::make_shared<EventQueue>();
   const io::ReadContext context{resources.pool, monitor.interrupt(),
-                                [inbox] { inbox->post([](double) {}); }, memory.loans()};
+                                [event_queue] { event_queue->post([](double) {}); },
+                                memory.borrowed_buffers()};
   if (spec->is_stream()) {
-    run_stream(spec, options, resources, monitor, inbox, context, selector);
+    run_stream(spec, options, resources, monitor, event_queue, context, selector);
   } else {
-    run_resident(spec, options, resources, monitor, inbox, context);
+    run_resident(spec, options, resources, monitor, event_queue, context);
   }
 }
 

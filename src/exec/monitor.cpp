@@ -88,7 +88,7 @@ void Monitor::record(std::optional<std::size_t> device, std::span<const device::
     busy.add(interval.begin, interval.end);
     seconds_of(report, interval.activity, device) = busy.seconds();
     if (!keeps_timeline_) continue;
-    timeline_.push_back({interval.activity, interval.what, device, interval.lane,
+    timeline_.push_back({interval.activity, interval.what, device, interval.queue,
                          since_start(interval.begin), since_start(interval.end)});
     keeps_timeline_ = timeline_.size() < longest_timeline;
     if (!keeps_timeline_)

@@ -24,7 +24,7 @@ class CoveredTime {
   double seconds() const { return std::chrono::duration<double>(total_).count(); }
 
  private:
-  /// The latest disjoint stretches, as ends by beginning.
+  /// The latest disjoint intervals, as ends by beginning.
   std::map<device::Clock::time_point, device::Clock::time_point> recent_;
   device::Clock::duration total_{};
 };

@@ -12,7 +12,8 @@
 namespace clyoke::exec {
 namespace {
 
-/// A reader that has to share a core with the feeder, dealer or writer holds up its whole chunk.
+/// A reader that has to share a core with the feeder, dispatcher or writer holds up its whole
+/// chunk.
 std::size_t pool_threads(std::uint32_t cap) {
   cpu_set_t allowed;
   const std::size_t cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
@@ -24,44 +25,44 @@ std::size_t pool_threads(std::uint32_t cap) {
 
 }  // namespace
 
-DeviceSlot::DeviceSlot(device::Info info, std::uint32_t cpu_threads)
+LazyDevice::LazyDevice(device::Info info, std::uint32_t cpu_threads)
     : info_(std::move(info)), cpu_threads_(cpu_threads) {}
 
-std::shared_ptr<device::Device> DeviceSlot::open() {
+std::shared_ptr<device::Device> LazyDevice::open() {
   const std::scoped_lock one_opener(opening_);
   if (auto device = if_open()) return device;
   const device::Clock::time_point began = device::Clock::now();
   auto device = std::make_shared<device::Device>(info_, cpu_threads_);
   opening_seconds_ = std::chrono::duration<double>(device::Clock::now() - began).count();
   const std::scoped_lock lock(mutex_);
-  prepared_ = std::make_shared<Shelf<PreparedJob>>();
+  prepared_ = std::make_shared<LruCache<PreparedJob>>();
   return device_ = device;
 }
 
-std::shared_ptr<device::Device> DeviceSlot::if_open() const {
+std::shared_ptr<device::Device> LazyDevice::if_open() const {
   const std::scoped_lock lock(mutex_);
   return device_;
 }
 
-std::shared_ptr<Shelf<PreparedJob>> DeviceSlot::prepared_on(const device::Device* device) const {
+std::shared_ptr<LruCache<PreparedJob>> LazyDevice::prepared_on(const device::Device* device) const {
   const std::scoped_lock lock(mutex_);
   return device == device_.get() ? prepared_ : nullptr;
 }
 
-void DeviceSlot::discard(const std::shared_ptr<device::Device>& failed) {
+void LazyDevice::discard(const std::shared_ptr<device::Device>& failed) {
   const std::scoped_lock lock(mutex_);
   if (!device_ || device_ != failed) return;
   // A driver that has stopped answering may never return from a release.
   std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
 }
 
-void DeviceSlot::give_up_on(const std::shared_ptr<device::Claim>& claim) {
+void LazyDevice::give_up_on(const std::shared_ptr<device::Claim>& claim) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(given_up_, [](const auto& earlier) { return earlier.expired(); });
   given_up_.push_back(claim);
 }
 
-std::optional<Error> DeviceSlot::blockage(double seconds) const {
+std::optional<Error> LazyDevice::blockage(double seconds) const {
   const std::scoped_lock lock(mutex_);
   const auto stuck = std::ranges::count_if(given_up_, [](const auto& known) {
     const auto claim = known.lock();
@@ -81,8 +82,8 @@ struct Resources::Common {
   Threads helpers{std::numeric_limits<std::size_t>::max()};
   Threads runners;
   std::atomic<std::size_t> runs_in_progress = 0;
-  Shelf<const job::Spec> completed_kernels;
-  Shelf<const job::Spec> sound_kernels;
+  LruCache<const job::Spec> completed_kernels;
+  LruCache<const job::Spec> sound_kernels;
   std::mutex mutex;
   std::vector<std::weak_ptr<Interrupt>> runs;
 };
@@ -92,7 +93,7 @@ Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cp
     : pool(std::make_shared<ThreadPool>(pool_threads(cpu_threads))),
       common_(std::make_shared<Common>(most_runs)) {
   for (const device::Info& info : selected) {
-    devices.push_back(std::make_shared<DeviceSlot>(info, cpu_threads));
+    devices.push_back(std::make_shared<LazyDevice>(info, cpu_threads));
   }
 }
 
@@ -116,25 +117,25 @@ bool Resources::may_be_shared() const {
   return common_->may_be_shared;
 }
 
-Shelf<const job::Spec>& Resources::completed_kernels() const {
+LruCache<const job::Spec>& Resources::completed_kernels() const {
   return common_->completed_kernels;
 }
 
-Shelf<const job::Spec>& Resources::sound_kernels() const {
+LruCache<const job::Spec>& Resources::sound_kernels() const {
   return common_->sound_kernels;
 }
 
 void Resources::open_early() {
-  for (const auto& slot : devices) {
-    if (slot->is_remote() || slot->if_open()) continue;
+  for (const auto& lazy : devices) {
+    if (lazy->is_remote() || lazy->if_open()) continue;
     // The task swallows a failure, which shows again when the run opens the device.
-    spawn([slot] { std::packaged_task<void()>([&] { slot->open(); })(); });
+    spawn([lazy] { std::packaged_task<void()>([&] { lazy->open(); })(); });
   }
 }
 
 std::uint64_t Resources::largest_allocation() const {
   std::uint64_t largest = 0;
-  for (const auto& slot : devices) largest = std::max(largest, slot->info().largest_allocation);
+  for (const auto& lazy : devices) largest = std::max(largest, lazy->info().largest_allocation);
   return largest;
 }
 
@@ -157,8 +158,8 @@ void Resources::shut_down(std::chrono::milliseconds patience) {
   }
   common_->runners.wait_until_idle(deadline);
   common_->helpers.wait_until_idle(deadline);
-  for (const auto& slot : devices) {
-    if (const auto device = slot->if_open()) device->feeder().wait_until_idle(deadline);
+  for (const auto& lazy : devices) {
+    if (const auto device = lazy->if_open()) device->feeder().wait_until_idle(deadline);
   }
 }
 

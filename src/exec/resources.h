@@ -24,9 +24,9 @@ class Peers;
 class PreparedJob;
 
 /// A selected device, which opens when it is first needed.
-class DeviceSlot {
+class LazyDevice {
  public:
-  DeviceSlot(device::Info info, std::uint32_t cpu_threads);
+  LazyDevice(device::Info info, std::uint32_t cpu_threads);
 
   const device::Info& info() const { return info_; }
   const DeviceInfo& description() const { return info_; }
@@ -43,7 +43,7 @@ class DeviceSlot {
   /// The device if it is open, and null otherwise. Never blocks.
   std::shared_ptr<device::Device> if_open() const;
   /// The jobs that are ready on `device`. Null if that is no longer the open one.
-  std::shared_ptr<Shelf<PreparedJob>> prepared_on(const device::Device* device) const;
+  std::shared_ptr<LruCache<PreparedJob>> prepared_on(const device::Device* device) const;
 
   /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
   void discard(const std::shared_ptr<device::Device>& failed);
@@ -60,7 +60,7 @@ class DeviceSlot {
   std::atomic<double> opening_seconds_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
-  std::shared_ptr<Shelf<PreparedJob>> prepared_;
+  std::shared_ptr<LruCache<PreparedJob>> prepared_;
   std::vector<std::weak_ptr<device::Claim>> given_up_;
 };
 
@@ -80,8 +80,8 @@ class Resources {
   bool may_be_shared() const;
 
   /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
-  Shelf<const job::Spec>& completed_kernels() const;
-  Shelf<const job::Spec>& sound_kernels() const;
+  LruCache<const job::Spec>& completed_kernels() const;
+  LruCache<const job::Spec>& sound_kernels() const;
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -92,7 +92,7 @@ class Resources {
   /// Cancels the runs, and waits at most `patience` for spawned threads and for kernels.
   void shut_down(std::chrono::milliseconds patience);
 
-  std::vector<std::shared_ptr<DeviceSlot>> devices;
+  std::vector<std::shared_ptr<LazyDevice>> devices;
   std::shared_ptr<ThreadPool> pool;
   /// Where the rates of earlier runs are kept. If it is empty, every device starts for every run.
   std::filesystem::path rates_folder;

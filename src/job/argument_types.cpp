@@ -42,10 +42,10 @@ std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& bu
                      buffer.name(), name_of(held));
 }
 
-std::vector<ValueArgument::Member> lay_out(const Fields& fields, const ArgumentSignature& argument,
-                                           const Scope& scope, const std::string& place) {
+std::vector<ValueArgument::Field> lay_out(const Fields& fields, const ArgumentSignature& argument,
+                                          const Scope& scope, const std::string& place) {
   const auto& values = fields.typed_values;
-  std::vector<ValueArgument::Member> members;
+  std::vector<ValueArgument::Field> members;
   std::size_t size = 0;
   std::size_t alignment = 1;
   while (members.size() < values.size()) {

@@ -11,7 +11,7 @@ namespace clyoke::job {
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part);
 
 /// Places `fields` in `argument` as C would. Throws, after `place`, if they do not fill it exactly.
-std::vector<ValueArgument::Member> lay_out(const Fields& fields, const ArgumentSignature& argument,
-                                           const Scope& scope, const std::string& place);
+std::vector<ValueArgument::Field> lay_out(const Fields& fields, const ArgumentSignature& argument,
+                                          const Scope& scope, const std::string& place);
 
 }  // namespace clyoke::job

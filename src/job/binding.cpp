@@ -13,7 +13,7 @@ namespace clyoke::job {
 namespace {
 
 /// One argument of one entry.
-struct Slot {
+struct ArgumentSite {
   const KernelSpec& entry;
   const ArgumentSignature& argument;
   /// Its value in `args`, if any.
@@ -73,106 +73,106 @@ class Binder {
   bool is_chunk_count(const Argument& argument) const {
     const auto* value = std::get_if<ValueArgument>(&argument);
     return value != nullptr && instance_.spec->is_stream() &&
-           std::ranges::any_of(value->members, [](const ValueArgument::Member& member) {
+           std::ranges::any_of(value->members, [](const ValueArgument::Field& member) {
              return member.value.is_name() && member.value.reads("count");
            });
   }
 
-  Argument bind_argument(const Slot& slot) const {
-    if (slot.argument.passing == Passing::local_pointer) return bind_local(slot);
-    if (slot.given_as<LocalBytes>() != nullptr) {
-      slot.fail("is not a local pointer, so it takes no 'local_bytes'");
+  Argument bind_argument(const ArgumentSite& site) const {
+    if (site.argument.passing == Passing::local_pointer) return bind_local(site);
+    if (site.given_as<LocalBytes>() != nullptr) {
+      site.fail("is not a local pointer, so it takes no 'local_bytes'");
     }
-    if (slot.argument.passing == Passing::value) return bind_value(slot);
-    return bind_pointer(slot);
+    if (site.argument.passing == Passing::value) return bind_value(site);
+    return bind_pointer(site);
   }
 
-  LocalBytes bind_local(const Slot& slot) const {
-    const auto* local = slot.given_as<LocalBytes>();
+  LocalBytes bind_local(const ArgumentSite& site) const {
+    const auto* local = site.given_as<LocalBytes>();
     if (local == nullptr) {
-      slot.fail("is a local pointer; give its size with args = {{ {} = {{ local_bytes = N }} }}",
-                slot.argument.name);
+      site.fail("is a local pointer; give its size with args = {{ {} = {{ local_bytes = N }} }}",
+                site.argument.name);
     }
     names_.check(local->bytes);
     if (names_.is_fixed(local->bytes) && local->bytes.size(scope_) == 0) {
-      slot.fail("needs at least one byte of local memory");
+      site.fail("needs at least one byte of local memory");
     }
     return *local;
   }
 
-  BufferPart find_target(const Slot& slot) const {
-    const auto* given = slot.given_as<Expression>();
-    if (slot.given != nullptr && (given == nullptr || !given->is_name())) {
-      slot.fail("is a pointer, so 'args' must give it the name of a buffer");
+  BufferPart find_target(const ArgumentSite& site) const {
+    const auto* given = site.given_as<Expression>();
+    if (site.given != nullptr && (given == nullptr || !given->is_name())) {
+      site.fail("is a pointer, so 'args' must give it the name of a buffer");
     }
-    const std::string& name = given != nullptr ? given->names().front() : slot.argument.name;
+    const std::string& name = given != nullptr ? given->names().front() : site.argument.name;
     if (const auto target = names_.find_part(name)) return *target;
     if (instance_.find_buffer(name)) {
-      slot.fail("names a graph; take {0}_offsets, {0}_neighbors, {0}_weights or {0}_ids", name);
+      site.fail("names a graph; take {0}_offsets, {0}_neighbors, {0}_weights or {0}_ids", name);
     }
     if (const auto* number = names_.find_number(name);
         number != nullptr && number->refusal.empty()) {
-      slot.fail("is a pointer, but '{}' is a number; take it by value", name);
+      site.fail("is a pointer, but '{}' is a number; take it by value", name);
     }
-    slot.fail("has no buffer: declare '{}' in [buffers], or name another in 'args'{}", name,
+    site.fail("has no buffer: declare '{}' in [buffers], or name another in 'args'{}", name,
               suggestion(name, names_.part_names()));
   }
 
-  BufferArgument bind_pointer(const Slot& slot) const {
-    const BufferPart target = find_target(slot);
+  BufferArgument bind_pointer(const ArgumentSite& site) const {
+    const BufferPart target = find_target(site);
     const Buffer& buffer = instance_.buffers[target.buffer];
     if (stage_ == Stage::setup) {
       if (is_streamed(buffer.role()) || buffer.role() == Role::total) {
-        slot.fail("takes the {} '{}', which belongs to a chunk; [[setup]] runs before the first",
+        site.fail("takes the {} '{}', which belongs to a chunk; [[setup]] runs before the first",
                   role_name(buffer.role()), buffer.name());
       }
       for (const Expression& size : buffer.spec->shape) names_.check(size);
       if (buffer.spec->fill) names_.check(*buffer.spec->fill);
     }
-    const std::string mismatch = pointer_mismatch(slot.argument, buffer, target.part);
-    if (!mismatch.empty()) slot.fail("{}", mismatch);
-    return {target, slot.argument.passing == Passing::global_pointer && !slot.argument.is_const};
+    const std::string mismatch = pointer_mismatch(site.argument, buffer, target.part);
+    if (!mismatch.empty()) site.fail("{}", mismatch);
+    return {target, site.argument.passing == Passing::global_pointer && !site.argument.is_const};
   }
 
-  Expression value_by_name(const Slot& slot) const {
-    const std::string& name = slot.argument.name;
+  Expression value_by_name(const ArgumentSite& site) const {
+    const std::string& name = site.argument.name;
     const StageNames::Number* number = names_.find_number(name);
     if (number == nullptr) {
-      slot.fail("has no value: declare it in [params], or give it in 'args'{}",
+      site.fail("has no value: declare it in [params], or give it in 'args'{}",
                 nearest_spelling(name, names_.number_names()));
     }
-    if (!number->refusal.empty()) slot.fail("has no value: {}", number->refusal);
-    if (number->is_built_in && is_float(slot.argument.type->scalar)) {
-      slot.fail("is a {}, but the built-in '{}' binds only to an integer; give its value in 'args'",
-                slot.argument.type_name, name);
+    if (!number->refusal.empty()) site.fail("has no value: {}", number->refusal);
+    if (number->is_built_in && is_float(site.argument.type->scalar)) {
+      site.fail("is a {}, but the built-in '{}' binds only to an integer; give its value in 'args'",
+                site.argument.type_name, name);
     }
     // A parameter may share its name with a built-in, which would hide it in a launch's scope.
     const Value* parameter = !number->is_built_in && number->is_fixed ? scope_.find(name) : nullptr;
     if (parameter != nullptr && !is_word(*parameter)) {
-      return {to_text(*parameter), slot.entry.origin};
+      return {to_text(*parameter), site.entry.origin};
     }
-    return {name, slot.entry.origin};
+    return {name, site.entry.origin};
   }
 
-  ValueArgument bind_value(const Slot& slot) const {
-    const ArgumentSignature& argument = slot.argument;
-    ValueArgument value{argument.name, argument.size, {}, slot.description};
-    if (const auto* fields = slot.given_as<Fields>()) {
+  ValueArgument bind_value(const ArgumentSite& site) const {
+    const ArgumentSignature& argument = site.argument;
+    ValueArgument value{argument.name, argument.size, {}, site.description};
+    if (const auto* fields = site.given_as<Fields>()) {
       value.members =
-          lay_out(*fields, argument, scope_, slot.entry.origin + ": " + slot.description);
+          lay_out(*fields, argument, scope_, site.entry.origin + ": " + site.description);
     } else if (!argument.type || argument.type->lanes > 1) {
-      slot.fail(R"(is a {}; give it with args = {{ {} = {{ fields = [["TYPE", VALUE], ...] }} }})",
+      site.fail(R"(is a {}; give it with args = {{ {} = {{ fields = [["TYPE", VALUE], ...] }} }})",
                 argument.type_name, argument.name);
     } else {
-      const auto* given = slot.given_as<Expression>();
+      const auto* given = site.given_as<Expression>();
       value.members.push_back(
-          {0, argument.type->scalar, given != nullptr ? *given : value_by_name(slot)});
+          {0, argument.type->scalar, given != nullptr ? *given : value_by_name(site)});
     }
-    for (const ValueArgument::Member& member : value.members) {
+    for (const ValueArgument::Field& member : value.members) {
       names_.check(member.value);
       // A value that does not fit is reported before anything runs.
       if (names_.is_fixed(member.value)) {
-        encode(member.value.evaluate(scope_), member.type, slot.description);
+        encode(member.value.evaluate(scope_), member.type, site.description);
       }
     }
     return value;
@@ -193,7 +193,7 @@ const std::vector<KernelSpec>& entries_of_stage(const Spec& spec, Stage stage) {
 
 std::vector<std::byte> ValueArgument::bytes(const Scope& scope) const {
   std::vector<std::byte> whole(size);
-  for (const Member& member : members) {
+  for (const Field& member : members) {
     const auto part = encode(member.value.evaluate(scope), member.type, description);
     std::memcpy(whole.data() + member.offset, part.data(), part.size());
   }

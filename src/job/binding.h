@@ -28,14 +28,14 @@ struct BufferArgument {
 
 /// A scalar, or the members of a vector or struct.
 struct ValueArgument {
-  struct Member {
+  struct Field {
     std::size_t offset;
     Scalar type;
     Expression value;
   };
   std::string name;
   std::size_t size = 0;
-  std::vector<Member> members;
+  std::vector<Field> members;
   /// How messages call it.
   std::string description;
 

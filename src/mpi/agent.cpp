@@ -22,7 +22,7 @@ class Agent {
   explicit Agent(Link& link) : link_(link) {
     link.listen([this](int /*sender*/, Message message) {
       if (message.kind() == Kind::stop) return stop();
-      inbox_.post([this, message = std::move(message)](double) { obey(message); });
+      event_queue_.post([this, message = std::move(message)](double) { obey(message); });
     });
   }
 
@@ -37,10 +37,10 @@ class Agent {
 
     Message hello(Kind::hello);
     hello.put_text(link_.host()).put_text(CLYOKE_VERSION).put(resources_->devices.size());
-    for (const auto& slot : resources_->devices) {
-      put_device(hello, slot->info());
+    for (const auto& lazy : resources_->devices) {
+      put_device(hello, lazy->info());
       devices_.push_back(
-          std::make_shared<LentDevice>(link_, devices_.size(), slot, resources_->pool));
+          std::make_shared<LentDevice>(link_, devices_.size(), lazy, resources_->pool));
     }
     link_.send(0, std::move(hello));
     if (devices_.empty()) return;
@@ -53,7 +53,7 @@ class Agent {
   }
 
   void take_turn() {
-    inbox_.handle_news(std::chrono::milliseconds(25));
+    event_queue_.handle_events(std::chrono::milliseconds(25));
     if (const auto signal = cli::stop_signal()) {
       let_members_save();
       cli::exit_now(128 + *signal);
@@ -67,7 +67,7 @@ class Agent {
 
   /// Reports the exception that is being handled. Rank 0 will then end the run.
   void give_up() {
-    inbox_.close();
+    event_queue_.close();
     if (has_failed_.exchange(true)) return;
     Message message(Kind::fatal);
     put_error(message.put_text(link_.host()), std::current_exception());
@@ -87,7 +87,7 @@ class Agent {
     link_.send_last({0}, Kind::goodbye);
     is_dismissed_ = true;
     context_.interrupt->raise();
-    inbox_.post([](double) {});
+    event_queue_.post([](double) {});
   }
 
   void obey(Message message) {
@@ -137,7 +137,7 @@ class Agent {
   }
 
   Link& link_;
-  Inbox inbox_;
+  EventQueue event_queue_;
   io::ReadContext context_{nullptr, std::make_shared<Interrupt>()};
   std::atomic<bool> is_dismissed_ = false;
   std::atomic<bool> has_failed_ = false;

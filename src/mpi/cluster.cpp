@@ -80,7 +80,7 @@ void Cluster::await_all(Kind kind, const std::function<void()>& throw_if_stopped
 void Cluster::enlist(exec::Resources& resources, bool wanted) {
   await_all(Kind::hello, cli::exit_if_stopped);
   const std::scoped_lock lock(mutex_);
-  for (const auto& slot : resources.devices) slot->rename(placed(slot->info(), 0, link_.host()));
+  for (const auto& lazy : resources.devices) lazy->rename(placed(lazy->info(), 0, link_.host()));
   if (!wanted) return;
   for (const int number : others_) {
     Rank& rank = ranks_[number];
@@ -91,7 +91,7 @@ void Cluster::enlist(exec::Resources& resources, bool wanted) {
           resources.pool);
       rank.devices.push_back(devices_[index]);
       resources.devices.push_back(
-          std::make_shared<exec::DeviceSlot>(placed(info, number, rank.host), 0));
+          std::make_shared<exec::LazyDevice>(placed(info, number, rank.host), 0));
     }
   }
 }

@@ -83,9 +83,9 @@ HostShare::HostShare(const Link& link) {
 }
 
 void HostShare::keep_own_devices(exec::Resources& resources) const {
-  std::vector<std::shared_ptr<exec::DeviceSlot>> own;
-  for (std::size_t dealt = 0; const auto& slot : resources.devices) {
-    if (slot->info().is_cpu() || dealt++ % ranks_ == place_) own.push_back(slot);
+  std::vector<std::shared_ptr<exec::LazyDevice>> own;
+  for (std::size_t dispatched = 0; const auto& lazy : resources.devices) {
+    if (lazy->info().is_cpu() || dispatched++ % ranks_ == place_) own.push_back(lazy);
   }
   resources.devices = own;
   resources.rates_folder.clear();

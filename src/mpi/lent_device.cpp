@@ -9,13 +9,13 @@
 
 namespace clyoke::mpi {
 
-LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::DeviceSlot>& slot,
+LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::LazyDevice>& lazy,
                        std::shared_ptr<ThreadPool> pool)
     : link_(link),
       index_(index),
       pool_(std::move(pool)),
-      monitor_(std::make_shared<exec::Monitor>("", std::vector{slot->description()}, true)),
-      tenancy_(std::make_shared<exec::Tenancy>(slot, 0, monitor_, 1)) {}
+      monitor_(std::make_shared<exec::Monitor>("", std::vector{lazy->description()}, true)),
+      session_(std::make_shared<exec::DeviceSession>(lazy, 0, monitor_, 1)) {}
 
 void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
   Message message(kind);
@@ -28,17 +28,17 @@ void LentDevice::prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec
                                 bool keeps_inputs) {
   std::unique_lock lock(mutex_);
   is_preparing_ = true;
-  if (!source) parcels_ = std::make_shared<Parcels>();
-  const auto loader = source ? std::shared_ptr<exec::Loader>(std::move(source)) : parcels_;
+  if (!source) received_ = std::make_shared<ReceivedChunks>();
+  const auto loader = source ? std::shared_ptr<exec::Loader>(std::move(source)) : received_;
   lock.unlock();
   try {
     const bool is_lines = std::ranges::any_of(job.instance.buffers, [](const job::Buffer& buffer) {
       return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
     });
     std::shared_ptr<exec::Worker> worker;
-    tenancy_->prepare([&](auto device) {
+    session_->prepare([&](auto device) {
       worker = std::make_shared<exec::DeviceWorker>(
-          std::make_shared<exec::PreparedJob>(std::move(device), job, is_lines), tenancy_, loader,
+          std::make_shared<exec::PreparedJob>(std::move(device), job, is_lines), session_, loader,
           pool_, keeps_inputs);
     });
     Capacities ladder;
@@ -78,16 +78,16 @@ void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
 void LentDevice::start_chunk(Message message, bool may_map) {
   const std::uint64_t ticket = take_ticket(message);
   exec::Attempt attempt{message.take<exec::Range>(), message.take<bool>(), may_map};
-  if (parcels_) parcels_->add(attempt.range, take_chunk(message));
+  if (received_) received_->add(attempt.range, take_chunk(message));
   const auto self = shared_from_this();
   attempt.on_start = [self, ticket](std::uint64_t size) {
-    self->tell(Kind::chunk_started, [&](Message& news) { news.put(ticket).put(size); });
+    self->tell(Kind::chunk_started, [&](Message& message) { message.put(ticket).put(size); });
   };
   attempt.on_result = [self, ticket](exec::Chunk chunk) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
-        self->end(Kind::chunk_done, ticket, [&](Message& news) { put_chunk(news, chunk); });
+        self->end(Kind::chunk_done, ticket, [&](Message& message) { put_chunk(message, chunk); });
       } catch (...) {
         self->fail(ticket, std::current_exception());
       }
@@ -101,22 +101,23 @@ void LentDevice::run_member(Message message, const exec::Members& members,
                             const io::ReadContext& context) {
   const auto member = std::make_shared<exec::LoneMember>();
   const std::uint64_t ticket = take_ticket(message, member);
-  exec::RemoteMember dealt{message.take<std::size_t>()};
-  dealt.on_ready = [&](unsigned at_once) {
-    tell(Kind::member_ready, [&](Message& news) { news.put(ticket).put(at_once); });
+  exec::RemoteMember dispatched{message.take<std::size_t>()};
+  dispatched.on_ready = [&](unsigned at_once) {
+    tell(Kind::member_ready, [&](Message& message) { message.put(ticket).put(at_once); });
   };
-  dealt.on_steps = [&](std::uint64_t steps, double fraction) {
-    tell(Kind::member_stepped, [&](Message& news) { news.put(ticket).put(steps).put(fraction); });
+  dispatched.on_steps = [&](std::uint64_t steps, double fraction) {
+    tell(Kind::member_stepped,
+         [&](Message& message) { message.put(ticket).put(steps).put(fraction); });
   };
-  dealt.on_end = [&](const exec::MemberOutcome& outcome) {
-    end(Kind::member_done, ticket, [&](Message& news) { put_outcome(news, outcome); });
+  dispatched.on_end = [&](const exec::MemberOutcome& outcome) {
+    end(Kind::member_done, ticket, [&](Message& message) { put_outcome(message, outcome); });
   };
-  dealt.on_error = std::bind_front(&LentDevice::fail, this, ticket);
-  member->run(members, dealt, tenancy_, *monitor_, context);
+  dispatched.on_error = std::bind_front(&LentDevice::fail, this, ticket);
+  member->run(members, dispatched, session_, *monitor_, context);
 }
 
 void LentDevice::enforce(double timeout) {
-  const std::optional<Error> why = tenancy_->lateness(timeout);
+  const std::optional<Error> why = session_->lateness(timeout);
   if (!why) return;
   const auto cause = std::make_exception_ptr(*why);
   std::unique_lock lock(mutex_);

@@ -15,7 +15,7 @@ namespace clyoke::mpi {
 /// One of this rank's devices at work for rank 0, where a RemoteDevice stands for it.
 class LentDevice : public std::enable_shared_from_this<LentDevice> {
  public:
-  LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::DeviceSlot>& slot,
+  LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::LazyDevice>& lazy,
              std::shared_ptr<ThreadPool> pool);
 
   /// Blocks while the job is built, and tells rank 0 how that went. With no `source`, the chunks
@@ -32,10 +32,10 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   void enforce(double timeout);
 
  private:
-  /// Sends news of this device, with what `fill` puts in.
+  /// Sends events of this device, with what `fill` puts in.
   void tell(Kind kind, const std::function<void(Message&)>& fill);
   std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member = nullptr);
-  /// Sends the last news of a chunk or a member. Rank 0 passes over any that follows.
+  /// Sends the last events of a chunk or a member. Rank 0 passes over any that follows.
   void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
 
@@ -43,10 +43,10 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   const std::size_t index_;
   const std::shared_ptr<ThreadPool> pool_;
   const std::shared_ptr<exec::Monitor> monitor_;
-  const std::shared_ptr<exec::Tenancy> tenancy_;
+  const std::shared_ptr<exec::DeviceSession> session_;
 
   std::mutex mutex_;
-  std::shared_ptr<Parcels> parcels_;
+  std::shared_ptr<ReceivedChunks> received_;
   std::shared_ptr<exec::Worker> worker_;
   bool is_preparing_ = false;
   /// Null for a chunk.

@@ -133,13 +133,13 @@ void Link::carry(const Handler& handler) {
   prctl(PR_SET_TIMERSLACK, 5000UL);
   std::list<Transfer> sending;
   std::list<Transfer> receiving;
-  Clock::time_point last_news = Clock::now();
+  Clock::time_point last_events = Clock::now();
   while (true) {
     // A large message moves only while both ends poll.
     const Clock::duration longest = sending.empty() && receiving.empty() ? 1000us : 50us;
     std::unique_lock lock(mutex_);
     posted_.wait_for(lock,
-                     std::clamp<Clock::duration>((Clock::now() - last_news) / 4, 20us, longest),
+                     std::clamp<Clock::duration>((Clock::now() - last_events) / 4, 20us, longest),
                      [this] { return !outbox_.empty(); });
     if (is_finishing_ && outbox_.empty() && sending.empty()) return;
     auto posted = std::exchange(outbox_, {});
@@ -153,7 +153,7 @@ void Link::carry(const Handler& handler) {
     }
     sending.remove_if([](Transfer& transfer) { return transfer.has_ended(); });
     begin_receiving(receiving);
-    if (deliver(receiving, handler) || !posted.empty()) last_news = Clock::now();
+    if (deliver(receiving, handler) || !posted.empty()) last_events = Clock::now();
   }
 }
 

@@ -6,12 +6,12 @@
 
 namespace clyoke::mpi {
 
-void Parcels::add(exec::Range dealt, exec::Chunk chunk) {
+void ReceivedChunks::add(exec::Range dispatched, exec::Chunk chunk) {
   const std::scoped_lock lock(mutex_);
-  waiting_.emplace(std::pair(dealt.begin, dealt.end), std::move(chunk));
+  waiting_.emplace(std::pair(dispatched.begin, dispatched.end), std::move(chunk));
 }
 
-exec::Chunk Parcels::load(exec::Range range, const exec::LoadRequest& request) {
+exec::Chunk ReceivedChunks::load(exec::Range range, const exec::LoadRequest& request) {
   std::unique_lock lock(mutex_);
   exec::Chunk chunk = std::move(waiting_.extract({range.begin, range.end}).mapped());
   lock.unlock();

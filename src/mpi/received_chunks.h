@@ -8,10 +8,10 @@
 namespace clyoke::mpi {
 
 /// Stands in for an input that only rank 0 can read: it loads the chunks that were sent.
-class Parcels : public exec::Loader {
+class ReceivedChunks : public exec::Loader {
  public:
   /// Keeps a chunk until the range that it was cut from is loaded.
-  void add(exec::Range dealt, exec::Chunk chunk);
+  void add(exec::Range dispatched, exec::Chunk chunk);
   exec::Chunk load(exec::Range range, const exec::LoadRequest& request) override;
 
  private:

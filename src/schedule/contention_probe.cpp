@@ -58,12 +58,12 @@ void ContentionProbe::note_join(Time now) {
   restart(now);
 }
 
-void ContentionProbe::update(std::span<const Worker> workers, std::optional<Time> time_left,
+void ContentionProbe::update(std::span<const WorkerModel> workers, std::optional<Time> time_left,
                              Time now) {
   Time turnaround = 0;
   double progress = finished_;
   for (WorkerId id = 0; id < workers.size(); ++id) {
-    const Worker& worker = workers[id];
+    const WorkerModel& worker = workers[id];
     if (worker.is_idle() || worker.is_overdue(now)) continue;
     turnaround = std::max(turnaround, worker.turnaround());
     // Neither a worker that is warming up nor one that is draining shows the set's rate.
@@ -105,8 +105,8 @@ void ContentionProbe::begin_phase(Time now) {
   mark_.reset();
 }
 
-void ContentionProbe::consider_trial(std::span<const Worker> workers, std::optional<Time> time_left,
-                                     Time now) {
+void ContentionProbe::consider_trial(std::span<const WorkerModel> workers,
+                                     std::optional<Time> time_left, Time now) {
   if (time_left.value_or(never) < 2 * usual_length_) return;
   if (round_.empty() && now >= next_round_) {
     plan_round(workers, now);
@@ -159,10 +159,10 @@ void ContentionProbe::schedule_next_round(Time now) {
   interval_ = std::min(interval_ * interval_growth, longest_interval);
 }
 
-void ContentionProbe::plan_round(std::span<const Worker> workers, Time now) {
+void ContentionProbe::plan_round(std::span<const WorkerModel> workers, Time now) {
   std::vector<WorkerId> measured;
   for (WorkerId id = 0; id < workers.size(); ++id) {
-    const Worker& worker = workers[id];
+    const WorkerModel& worker = workers[id];
     if (worker.is_present() && worker.speed().is_trusted() && !worker.is_overdue(now)) {
       measured.push_back(id);
     }
@@ -192,7 +192,7 @@ void ContentionProbe::plan_round(std::span<const Worker> workers, Time now) {
 }
 
 /// The part of the total rate that the trial would lose if workers did not compete.
-double ContentionProbe::rate_at_stake(std::span<const Worker> workers,
+double ContentionProbe::rate_at_stake(std::span<const WorkerModel> workers,
                                       const WorkerSet& trial) const {
   double usual = 0;
   double tried = 0;

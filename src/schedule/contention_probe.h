@@ -24,7 +24,7 @@ class ContentionProbe {
   void note_join(Time now);
   void count_finished(Size size) { finished_ += static_cast<double>(size); }
   /// Moves the trials on. `time_left` is the run's, if known.
-  void update(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
+  void update(std::span<const WorkerModel> workers, std::optional<Time> time_left, Time now);
 
   /// The worker gets no chunks, be it only for a trial.
   bool is_paused(WorkerId worker) const { return paused_[worker]; }
@@ -42,11 +42,12 @@ class ContentionProbe {
   };
 
   void begin_phase(Time now);
-  void consider_trial(std::span<const Worker> workers, std::optional<Time> time_left, Time now);
+  void consider_trial(std::span<const WorkerModel> workers, std::optional<Time> time_left,
+                      Time now);
   void conclude_trial(double rate, Time now);
   void schedule_next_round(Time now);
-  void plan_round(std::span<const Worker> workers, Time now);
-  double rate_at_stake(std::span<const Worker> workers, const WorkerSet& trial) const;
+  void plan_round(std::span<const WorkerModel> workers, Time now);
+  double rate_at_stake(std::span<const WorkerModel> workers, const WorkerSet& trial) const;
 
   WorkerSet excluded_;
   WorkerSet paused_;

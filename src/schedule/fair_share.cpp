@@ -23,7 +23,7 @@ void FairShare::join(RunId run, double share) {
   accounts_.try_emplace(run, Account{share, front_});
 }
 
-struct FairShare::Queue {
+struct FairShare::Survey {
   int filling = 0;
   /// The guessed time of the filling tasks behind the first.
   Time behind_first = 0;
@@ -35,15 +35,15 @@ struct FairShare::Queue {
     if (!fills_device(account.occupancy)) {
       return load < 1 || account.charged <= least_ready + leeway / account.share;
     }
-    // A run that is behind may lack a task only because all its lanes are in the queue.
+    // A run that is behind may lack a task only because all its queues are in the queue.
     return filling < usual_filling_tasks ||
            (filling < most_filling_tasks && behind_first < least_queued_time &&
             account.charged <= least_charged);
   }
 };
 
-FairShare::Queue FairShare::survey() const {
-  Queue queue;
+FairShare::Survey FairShare::survey() const {
+  Survey queue;
   for (const auto& [ticket, task] : tasks_) {
     queue.load += task.occupancy;
     if (!fills_device(task.occupancy)) continue;
@@ -59,7 +59,7 @@ std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Ti
   if (ready.size() > 1 || std::ranges::any_of(tasks_, is_anothers))
     shared_until_ = now + memory_of_sharing;
 
-  const Queue queue = survey();
+  const Survey queue = survey();
   Time least = never;
   double largest_share = 0;
   for (const RunId run : ready) {

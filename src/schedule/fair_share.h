@@ -52,8 +52,8 @@ class FairShare {
   };
 
   /// What is on the device.
-  struct Queue;
-  Queue survey() const;
+  struct Survey;
+  Survey survey() const;
 
   std::map<RunId, Account> accounts_;
   std::map<Ticket, Task> tasks_;

@@ -14,11 +14,11 @@ constexpr Size beyond_any_chunk = Size{1} << 48;
 
 }  // namespace
 
-bool Shortage::is_hopeless() const {
+bool OomBackoff::is_hopeless() const {
   return cuts_ > most_cuts;
 }
 
-void Shortage::refused(Size largest_held) {
+void OomBackoff::refused(Size largest_held) {
   // Chunks from before the pause say nothing about the new limit.
   if (is_paused_) return;
   limit_ = std::max<Size>(std::min(largest_held, limit_.value_or(largest_held)) / 4, 1);
@@ -28,14 +28,14 @@ void Shortage::refused(Size largest_held) {
   tried_since_ = never;
 }
 
-void Shortage::finished(Time dealt, Time now) {
-  if (!limit_ || dealt < tried_since_ + calm_before_growth) return;
+void OomBackoff::finished(Time dispatched, Time now) {
+  if (!limit_ || dispatched < tried_since_ + calm_before_growth) return;
   limit_ = std::min(2 * *limit_, beyond_any_chunk);
   cuts_ = 0;
   tried_since_ = now;
 }
 
-void Shortage::idle(Time now) {
+void OomBackoff::idle(Time now) {
   idle_since_ = std::min(idle_since_, now);
   if (!is_paused_ || now < idle_since_ + pause_per_cut * cuts_) return;
   is_paused_ = false;

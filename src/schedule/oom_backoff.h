@@ -10,7 +10,7 @@ namespace clyoke::schedule {
 ///
 /// A refusal comes at once, while memory comes back only as chunks end and the driver lets go of
 /// them. So the worker is paused until then, or its chunks would shrink to nothing in the meantime.
-class Shortage {
+class OomBackoff {
  public:
   /// The largest chunk to try, once one has been refused.
   std::optional<Size> limit() const { return limit_; }
@@ -20,8 +20,8 @@ class Shortage {
 
   /// `largest_held` is the largest of the worker's chunks, with the refused one.
   void refused(Size largest_held);
-  /// A chunk that was dealt at that time has its result.
-  void finished(Time dealt, Time now);
+  /// A chunk that was dispatched at that time has its result.
+  void finished(Time dispatched, Time now);
   /// The worker holds no chunks. A pause ends if that has been so for long enough.
   void idle(Time now);
 

@@ -15,7 +15,7 @@ constexpr Time fixed_patience = 3.0;
 
 // How long an idle worker waits for a slow source to make up a whole chunk.
 constexpr Time input_wait = 0.005;
-// The least part of the wanted size that is worth dealing while more is to come.
+// The least part of the wanted size that is worth dispatching while more is to come.
 constexpr double least_part_when_busy = 0.5;
 constexpr double least_part_when_idle = 0.125;
 
@@ -27,9 +27,9 @@ Policy::Policy(std::size_t workers, std::optional<Size> fixed_size)
     : fixed_size_(fixed_size), workers_(workers), probe_(workers) {}
 
 void Policy::join(WorkerId worker, const WorkerTraits& traits, Time now) {
-  workers_[worker] = Worker(traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
+  workers_[worker] = WorkerModel(traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
   probe_.note_join(now);
-  last_dealt_ = now;
+  last_dispatched_ = now;
   calls_until_refresh_ = 0;
 }
 
@@ -43,7 +43,7 @@ void Policy::retire(WorkerId worker, Time now) {
 Size Policy::next_size(WorkerId worker, const Supply& supply, Time now) {
   advised_.reset();
   supply_ = supply;
-  const Worker& asker = workers_[worker];
+  const WorkerModel& asker = workers_[worker];
   if (!asker.is_present() || supply.ready == 0) return 0;
   if (calls_until_refresh_ == 0 || now - team_.summed_at > refresh_interval) refresh(supply, now);
   --calls_until_refresh_;
@@ -58,12 +58,12 @@ Size Policy::next_size(WorkerId worker, const Supply& supply, Time now) {
   return size;
 }
 
-void Policy::dealt(Ticket ticket, WorkerId worker, Size size, Time now) {
+void Policy::dispatched(Ticket ticket, WorkerId worker, Size size, Time now) {
   if (advised_ == worker) ++uncommitted_chunks_;
   advised_.reset();
-  last_dealt_ = now;
+  last_dispatched_ = now;
   owners_[ticket] = worker;
-  workers_[worker].deal(ticket, size, now);
+  workers_[worker].dispatch(ticket, size, now);
   if (workers_[worker].speed().is_known()) team_.backlog += static_cast<double>(size);
 }
 
@@ -73,7 +73,7 @@ void Policy::started(Ticket ticket, Size size, Time now) {
 }
 
 void Policy::finished(Ticket ticket, Time now) {
-  Worker* owner = release_owner(ticket);
+  WorkerModel* owner = release_owner(ticket);
   if (owner == nullptr) return;
   const double rate_before = owner->speed().rate();
   probe_.count_finished(owner->finish(ticket, now));
@@ -83,7 +83,7 @@ void Policy::finished(Ticket ticket, Time now) {
 }
 
 void Policy::dropped(Ticket ticket, Time now) {
-  if (Worker* owner = release_owner(ticket)) owner->drop(ticket, now);
+  if (WorkerModel* owner = release_owner(ticket)) owner->drop(ticket, now);
 }
 
 void Policy::committed() {
@@ -91,10 +91,10 @@ void Policy::committed() {
   if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
 }
 
-std::optional<WorkerId> Policy::rescuer(Ticket latest_attempt, Time now) const {
+std::optional<WorkerId> Policy::backup_worker(Ticket latest_attempt, Time now) const {
   const auto found = owners_.find(latest_attempt);
   if (found == owners_.end()) return std::nullopt;
-  const Worker& owner = workers_[found->second];
+  const WorkerModel& owner = workers_[found->second];
   const Attempt& attempt = owner.attempt(latest_attempt);
   if (owner.is_overdue(now)) return replace_overdue(workers_, owner, attempt, supply_, now);
   // Workers that idle for want of input are not held up by this one.
@@ -127,10 +127,10 @@ void Policy::refresh(const Supply& supply, Time now) {
 }
 
 double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) const {
-  const Worker& asker = workers_[worker];
+  const WorkerModel& asker = workers_[worker];
   if (asker.is_overdue(now) || !team_.leader) return 0;
   if (fixed_size_) {
-    return asker.held_chunks() < asker.traits().lanes ? static_cast<double>(*fixed_size_) : 0;
+    return asker.held_chunks() < asker.traits().queues ? static_cast<double>(*fixed_size_) : 0;
   }
   if (probe_.is_paused(worker)) return 0;
 
@@ -151,7 +151,7 @@ bool Policy::is_last_resort(WorkerId worker, Time now) const {
   return workers_[*team_.leader].is_full() && !workers_[worker].is_overdue(now);
 }
 
-Size Policy::cut_to_supply(double wanted, const Worker& worker, const Supply& supply,
+Size Policy::cut_to_supply(double wanted, const WorkerModel& worker, const Supply& supply,
                            Time now) const {
   const Size largest = std::max<Size>(supply.largest, 1);
   Size size =
@@ -162,7 +162,7 @@ Size Policy::cut_to_supply(double wanted, const Worker& worker, const Supply& su
                        : static_cast<double>(available) >= part * static_cast<double>(size);
   };
 
-  const bool may_wait = !worker.is_idle() || now - last_dealt_ < input_wait;
+  const bool may_wait = !worker.is_idle() || now - last_dispatched_ < input_wait;
   if (supply.growing && !is_enough(supply.ready) && may_wait) return 0;
   size = std::min(size, supply.ready);
   if (is_enough(supply.room)) return std::min(size, supply.room);
@@ -174,7 +174,7 @@ bool Policy::is_drained(const Supply& supply) const {
   return uncommitted_chunks_ == 0 || (supply.window > 0 && supply.room >= supply.window);
 }
 
-Worker* Policy::release_owner(Ticket ticket) {
+WorkerModel* Policy::release_owner(Ticket ticket) {
   const auto entry = owners_.extract(ticket);
   return entry ? &workers_[entry.mapped()] : nullptr;
 }

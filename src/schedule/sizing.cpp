@@ -31,11 +31,11 @@ constexpr double tail_fraction = 0.5;
 constexpr double guarded_fraction = 1.0 / 64;
 constexpr double guarded_waves = 3;
 
-double first_size(const Worker& worker) {
+double first_size(const WorkerModel& worker) {
   return static_cast<double>(worker.traits().first_size);
 }
 
-double filling_size(const Worker& worker, const Supply& supply) {
+double filling_size(const WorkerModel& worker, const Supply& supply) {
   const Speed& speed = worker.speed();
   double size = std::max({speed.rate() * usual_chunk_time, filling_latencies * speed.wave(),
                           filling_first_sizes * first_size(worker)});
@@ -47,8 +47,8 @@ double filling_size(const Worker& worker, const Supply& supply) {
   size = std::max(size, supply.shared_size);
   size = std::min({size, speed.rate() * longest_chunk_time,
                    std::max(growth_limit * speed.largest_finished(), first_size(worker))});
-  // With less than this, all its lanes together leave work-items idle and save no time.
-  return std::max(size, first_size(worker) / worker.traits().lanes);
+  // With less than this, all its queues together leave work-items idle and save no time.
+  return std::max(size, first_size(worker) / worker.traits().queues);
 }
 
 /// What the worker may hold so that it all comes back before the team has filled the window.
@@ -57,9 +57,9 @@ double window_part(const Request& request) {
   return static_cast<double>(request.supply.window) * share * std::lerp(usable_window, 1.0, share);
 }
 
-/// Work dealt earlier than need be cannot go to whoever turns out to be free.
-bool has_enough_queued(const Worker& worker, Time now) {
-  const Time lead = usual_chunk_time + (worker.traits().lanes - 1) * worker.speed().latency() +
+/// Work dispatched earlier than need be cannot go to whoever turns out to be free.
+bool has_enough_queued(const WorkerModel& worker, Time now) {
+  const Time lead = usual_chunk_time + (worker.traits().queues - 1) * worker.speed().latency() +
                     2 * worker.read_time();
   return worker.held_chunks() >= 2 && worker.backlog(now) > lead;
 }
@@ -79,7 +79,7 @@ double probe_size(const Request& request) {
 }
 
 double steady_size(const Request& request) {
-  const Worker& worker = request.worker;
+  const WorkerModel& worker = request.worker;
   const Speed& speed = worker.speed();
   if (!request.is_from_leader() && stalls_window(worker, request.team, request.supply.window)) {
     const bool retry = speed.is_trusted()
@@ -97,9 +97,9 @@ double steady_size(const Request& request) {
     size = std::min(size, std::max(speed.rate() * cautious_chunk_time, 2 * first_size(worker)));
   }
 
-  // The part is split to keep every lane fed, unless the pieces would be no quicker.
+  // The part is split to keep every queue fed, unless the pieces would be no quicker.
   const double part = window_part(request);
-  const unsigned pieces = std::min(worker.traits().lanes + 1, worker.traits().depth);
+  const unsigned pieces = std::min(worker.traits().queues + 1, worker.traits().depth);
   const double piece = std::max(part / pieces, std::min(speed.wave(), part / 2));
   size = std::max(std::min(size, piece), 1.0);
   return worker.is_idle() || worker.held_size() + size / 2 <= part ? size : 0;
@@ -138,7 +138,7 @@ double tail_size(const Request& request, double size, double remaining) {
   return std::min(size, in_time);
 }
 
-bool stalls_window(const Worker& worker, const Team& team, Size window) {
+bool stalls_window(const WorkerModel& worker, const Team& team, Size window) {
   const Speed& speed = worker.speed();
   return speed.latency() * (team.rate - speed.rate()) > static_cast<double>(window);
 }

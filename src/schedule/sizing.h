@@ -8,8 +8,8 @@ namespace clyoke::schedule {
 
 /// A member of the team asks for a chunk. Each rule below answers with a size, or 0 for none.
 struct Request {
-  const Worker& worker;
-  const Worker& leader;
+  const WorkerModel& worker;
+  const WorkerModel& leader;
   const Team& team;
   const Supply& supply;
   Time now;
@@ -27,6 +27,6 @@ double steady_size(const Request& request);
 double tail_size(const Request& request, double size, double remaining);
 
 /// Whether the others would fill the window before even this worker's quickest chunk came back.
-bool stalls_window(const Worker& worker, const Team& team, Size window);
+bool stalls_window(const WorkerModel& worker, const Team& team, Size window);
 
 }  // namespace clyoke::schedule

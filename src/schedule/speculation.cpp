@@ -14,14 +14,14 @@ constexpr Time least_saving = 0.005;
 // How long an idle worker watches a first launch, however long the chunk would take it.
 constexpr Time first_launch_wait = 0.02;
 
-Time time_to_redo(const Worker& worker, const Attempt& attempt, Time now) {
+Time time_to_redo(const WorkerModel& worker, const Attempt& attempt, Time now) {
   if (!worker.speed().is_known()) return unknown_worker_time;
   return worker.read_time() + worker.time_to_finish(static_cast<double>(attempt.size), now);
 }
 
 template <class Eligible>
-std::optional<WorkerId> quickest(std::span<const Worker> workers, const Attempt& attempt, Time now,
-                                 Eligible eligible) {
+std::optional<WorkerId> quickest(std::span<const WorkerModel> workers, const Attempt& attempt,
+                                 Time now, Eligible eligible) {
   std::optional<WorkerId> best;
   Time best_time = never;
   for (WorkerId id = 0; id < workers.size(); ++id) {
@@ -37,23 +37,24 @@ std::optional<WorkerId> quickest(std::span<const Worker> workers, const Attempt&
 
 }  // namespace
 
-std::optional<WorkerId> replace_overdue(std::span<const Worker> workers, const Worker& owner,
-                                        const Attempt& attempt, const Supply& supply, Time now) {
+std::optional<WorkerId> replace_overdue(std::span<const WorkerModel> workers,
+                                        const WorkerModel& owner, const Attempt& attempt,
+                                        const Supply& supply, Time now) {
   // Until the window runs short, a busy worker loses nothing by going on with new chunks.
-  const bool urgent = supply.room < supply.window / 2 || now - attempt.dealt > longest_hold_up;
+  const bool urgent = supply.room < supply.window / 2 || now - attempt.dispatched > longest_hold_up;
   const auto best = quickest(workers, attempt, now, [&](WorkerId id) {
-    const Worker& worker = workers[id];
+    const WorkerModel& worker = workers[id];
     return &worker != &owner && !worker.is_overdue(now) &&
            (worker.is_idle() || (urgent && worker.speed().is_known()));
   });
   if (!best || workers[*best].is_idle()) return best;
   // A busy worker must first have shown that records have not become costlier for everyone.
   const Time needed = workers[*best].time_at_later_pace(attempt).value_or(never);
-  return now - attempt.dealt > costlier_records_margin * needed ? best : std::nullopt;
+  return now - attempt.dispatched > costlier_records_margin * needed ? best : std::nullopt;
 }
 
-std::optional<WorkerId> overtake(std::span<const Worker> workers, const ContentionProbe& probe,
-                                 const Worker& owner, const Attempt& attempt, Time now) {
+std::optional<WorkerId> overtake(std::span<const WorkerModel> workers, const ContentionProbe& probe,
+                                 const WorkerModel& owner, const Attempt& attempt, Time now) {
   if (!attempt.started) return std::nullopt;
   const Time age = now - *attempt.started;
   const bool trusted = owner.speed().is_trusted();

@@ -11,7 +11,7 @@ namespace clyoke::schedule {
 /// Finds the worker that will finish a chain of steps first, when the chain cannot be split and its
 /// length may be unknown. Several run it from the start, and one leaves as soon as another is both
 /// further on and as fast. A late but fast worker thus takes over only if it really catches up.
-class Contest {
+class SpeculativeLoop {
  public:
   void enter(WorkerId worker) { runners_[worker] = {}; }
   void leave(WorkerId worker) { runners_.erase(worker); }
@@ -26,8 +26,8 @@ class Contest {
   struct Runner {
     std::uint64_t steps = 0;
     Time reported = 0;
-    /// Of its latest stretch. Its first, which holds the first launch, is not timed.
-    std::uint64_t stretch = 0;
+    /// Of its latest batch. Its first, which holds the first launch, is not timed.
+    std::uint64_t batch = 0;
     std::optional<Time> step_time;
   };
 

@@ -5,17 +5,17 @@
 namespace clyoke::schedule {
 namespace {
 
-// Whole turns of the lanes, so that chunks which finish in bunches do not sway the rate.
+// Whole turns of the queues, so that chunks which finish in bunches do not sway the rate.
 constexpr std::size_t remembered_turns = 2;
 constexpr Time clock_step = 1e-6;
 
 }  // namespace
 
-Speed::Speed(unsigned lanes) : recent_(remembered_turns * std::max(lanes, 2U)) {}
+Speed::Speed(unsigned queues) : recent_(remembered_turns * std::max(queues, 2U)) {}
 
-void Speed::observe(Size size, Time busy, Time in_lane) {
-  in_lane = std::max(in_lane, clock_step);
-  latency_ = is_known() ? std::min(latency_, in_lane) : in_lane;
+void Speed::observe(Size size, Time busy, Time in_queue) {
+  in_queue = std::max(in_queue, clock_step);
+  latency_ = is_known() ? std::min(latency_, in_queue) : in_queue;
   largest_finished_ = std::max(largest_finished_, static_cast<double>(size));
 
   // The second sample overwrites the first launch.

@@ -9,15 +9,15 @@ namespace clyoke::schedule {
 
 /// How long a worker takes over a chunk: size / rate, but never less than its latency.
 ///
-/// Lanes overlap in ways that differ between drivers, so no time is ascribed to a single chunk.
+/// Queues overlap in ways that differ between drivers, so no time is ascribed to a single chunk.
 /// The rate is the work of the last few chunks over the time that the worker was busy meanwhile.
 class Speed {
  public:
-  explicit Speed(unsigned lanes = 1);
+  explicit Speed(unsigned queues = 1);
 
-  /// A chunk has finished after `in_lane` seconds. The worker has been `busy` for so long since the
-  /// chunk before it finished.
-  void observe(Size size, Time busy, Time in_lane);
+  /// A chunk has finished after `in_queue` seconds. The worker has been `busy` for so long since
+  /// the chunk before it finished.
+  void observe(Size size, Time busy, Time in_queue);
 
   bool is_known() const { return chunks_ > 0; }
   /// Whether more is known than the first launch, which may have included a compilation.

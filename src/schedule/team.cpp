@@ -4,11 +4,11 @@
 
 namespace clyoke::schedule {
 
-Team sum_up(std::span<const Worker> workers, const ContentionProbe& probe, Time now) {
+Team sum_up(std::span<const WorkerModel> workers, const ContentionProbe& probe, Time now) {
   Team team;
   team.summed_at = now;
   for (WorkerId id = 0; id < workers.size(); ++id) {
-    const Worker& worker = workers[id];
+    const WorkerModel& worker = workers[id];
     if (!worker.is_present() || worker.is_overdue(now) || probe.is_paused(id)) continue;
     ++team.members;
     const double rate = worker.speed().rate();

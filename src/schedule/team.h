@@ -24,6 +24,6 @@ struct Team {
   Size largest_unknown = 0;
 };
 
-Team sum_up(std::span<const Worker> workers, const ContentionProbe& probe, Time now);
+Team sum_up(std::span<const WorkerModel> workers, const ContentionProbe& probe, Time now);
 
 }  // namespace clyoke::schedule

@@ -20,22 +20,23 @@ struct WorkerTraits {
   /// A size to try first: about one record for each work-item that the device runs at once.
   Size first_size = 1;
   /// The chunks that it runs at once.
-  unsigned lanes = 2;
-  /// The most chunks that it holds: those in its lanes, and those being read for it.
+  unsigned queues = 2;
+  /// The most chunks that it holds: those in its queues, and those being read for it.
   unsigned depth = 4;
 };
 
 /// The state of the run when a worker asks for work.
 struct Supply {
-  /// What can be dealt at once.
+  /// What can be dispatched at once.
   Size ready = 0;
-  /// All that is not yet dealt, if known or guessed.
+  /// All that is not yet dispatched, if known or guessed.
   std::optional<Size> remaining;
   /// Whether more input is on its way, so that a short chunk might grow by waiting.
   bool growing = false;
   /// The largest chunk that this worker may have.
   Size largest = 1;
-  /// The byte budget: how much may be dealt and uncommitted at once, and how much of that is free.
+  /// The byte budget: how much may be dispatched and uncommitted at once, and how much of that is
+  /// free.
   Size window = 1;
   Size room = 0;
   /// The size that suits a device that other runs use too, or else 0.

@@ -9,37 +9,38 @@ namespace {
 constexpr double overdue_factor = 2.5;
 constexpr Time first_launch_allowance = 1.0;
 constexpr Time first_start_allowance = 2.0;
-constexpr Time lane_handover = 0.001;
+constexpr Time queue_handover = 0.001;
 constexpr double smoothing = 0.25;
 
 }  // namespace
 
-Worker::Worker(const WorkerTraits& traits, Time patience, Time now)
-    : traits_{std::max<Size>(traits.first_size, 1), std::max(traits.lanes, 1U),
+WorkerModel::WorkerModel(const WorkerTraits& traits, Time patience, Time now)
+    : traits_{std::max<Size>(traits.first_size, 1), std::max(traits.queues, 1U),
               std::max(traits.depth, 1U)},
       patience_(patience),
       present_(true),
-      speed_(traits.lanes),
+      speed_(traits.queues),
       last_event_(now) {}
 
-void Worker::retire() {
-  Worker gone;
+void WorkerModel::retire() {
+  WorkerModel gone;
   gone.speed_ = speed_;
   *this = gone;
 }
 
-void Worker::deal(Ticket ticket, Size size, Time now) {
+void WorkerModel::dispatch(Ticket ticket, Size size, Time now) {
   held_.push_back({ticket, size, now, std::nullopt, 0});
   held_size_ += size;
   set_deadline();
 }
 
-void Worker::start(Ticket ticket, Size size, Time now) {
+void WorkerModel::start(Ticket ticket, Size size, Time now) {
   Attempt& attempt = *std::ranges::find(held_, ticket, &Attempt::ticket);
-  // A chunk that takes over a lane as it frees may have been read long before.
-  const bool waited_for_lane = attempt.dealt < lane_freed_ && now - lane_freed_ < lane_handover;
-  if (!waited_for_lane || now - attempt.dealt < read_time_) {
-    read_time_ = std::lerp(read_time_, now - attempt.dealt, smoothing);
+  // A chunk that takes over a queue as it frees may have been read long before.
+  const bool waited_for_queue =
+      attempt.dispatched < queue_freed_ && now - queue_freed_ < queue_handover;
+  if (!waited_for_queue || now - attempt.dispatched < read_time_) {
+    read_time_ = std::lerp(read_time_, now - attempt.dispatched, smoothing);
     read_size_ = std::lerp(read_size_, static_cast<double>(size), smoothing);
   }
   advance(now);
@@ -52,11 +53,11 @@ void Worker::start(Ticket ticket, Size size, Time now) {
   set_deadline();
 }
 
-Size Worker::finish(Ticket ticket, Time now) {
+Size WorkerModel::finish(Ticket ticket, Time now) {
   const Attempt attempt = remove(ticket, now);
   if (attempt.started) {
     const double weight = speed_.is_trusted() ? smoothing : 1;
-    turnaround_ = std::lerp(turnaround_, now - attempt.dealt, weight);
+    turnaround_ = std::lerp(turnaround_, now - attempt.dispatched, weight);
     speed_.observe(attempt.size, busy_, now - *attempt.started);
     const double served = busy_ * speed_.rate() - static_cast<double>(attempt.size);
     head_start_ = std::clamp(head_start_ + served, 0.0, static_cast<double>(running_size_));
@@ -68,43 +69,43 @@ Size Worker::finish(Ticket ticket, Time now) {
   return attempt.size;
 }
 
-void Worker::drop(Ticket ticket, Time now) {
+void WorkerModel::drop(Ticket ticket, Time now) {
   if (remove(ticket, now).started && running_chunks_ == 0) busy_ = head_start_ = 0;
   set_deadline();
 }
 
-const Attempt& Worker::attempt(Ticket ticket) const {
+const Attempt& WorkerModel::attempt(Ticket ticket) const {
   return *std::ranges::find(held_, ticket, &Attempt::ticket);
 }
 
-Time Worker::backlog(Time now) const {
+Time WorkerModel::backlog(Time now) const {
   const Time running = (static_cast<double>(running_size_) - head_start_) / speed_.rate();
   const Time waiting = static_cast<double>(held_size_ - running_size_) / speed_.rate();
   // Work that has overrun is taken to need as long again.
   return std::abs(running - busy_since_finish(now)) + waiting;
 }
 
-Time Worker::time_to_finish(double size, Time now) const {
+Time WorkerModel::time_to_finish(double size, Time now) const {
   return std::max(backlog(now) + size / speed_.rate(), speed_.latency());
 }
 
-std::optional<Time> Worker::time_at_later_pace(const Attempt& other) const {
-  if (!last_finished_.started || last_finished_.dealt <= other.dealt) return std::nullopt;
+std::optional<Time> WorkerModel::time_at_later_pace(const Attempt& other) const {
+  if (!last_finished_.started || last_finished_.dispatched <= other.dispatched) return std::nullopt;
   const Size size = std::max<Size>(last_finished_.size, 1);
   return (last_finish_ - *last_finished_.started) * static_cast<double>(other.size) /
          static_cast<double>(size);
 }
 
-Time Worker::busy_since_finish(Time now) const {
+Time WorkerModel::busy_since_finish(Time now) const {
   return running_chunks_ > 0 ? busy_ + (now - last_event_) : busy_;
 }
 
-void Worker::advance(Time now) {
+void WorkerModel::advance(Time now) {
   busy_ = busy_since_finish(now);
   last_event_ = now;
 }
 
-Attempt Worker::remove(Ticket ticket, Time now) {
+Attempt WorkerModel::remove(Ticket ticket, Time now) {
   advance(now);
   const auto found = std::ranges::find(held_, ticket, &Attempt::ticket);
   const Attempt attempt = *found;
@@ -112,24 +113,25 @@ Attempt Worker::remove(Ticket ticket, Time now) {
   held_size_ -= attempt.size;
   if (attempt.started) {
     running_size_ -= attempt.size;
-    if (running_chunks_-- >= traits_.lanes) lane_freed_ = now;
+    if (running_chunks_-- >= traits_.queues) queue_freed_ = now;
   }
   return attempt;
 }
 
-void Worker::set_deadline() {
+void WorkerModel::set_deadline() {
   deadline_ = never;
   for (const Attempt& attempt : held_) {
     if (!attempt.started) {
-      // Work that the policy never dealt, such as a bare kernel's sample, may block every lane.
+      // Work that the policy never dispatched, such as a bare kernel's sample, may block every
+      // queue.
       if (!speed_.is_known() && running_chunks_ == 0) {
-        deadline_ = std::min(deadline_, attempt.dealt + first_start_allowance + patience_);
+        deadline_ = std::min(deadline_, attempt.dispatched + first_start_allowance + patience_);
       }
       continue;
     }
     Time allowed = first_launch_allowance;
     if (speed_.is_known()) {
-      // It waits for the chunks ahead of it, or shares the device with all the other lanes.
+      // It waits for the chunks ahead of it, or shares the device with all the other queues.
       const Size work = std::max(attempt.ahead + attempt.size, running_chunks_ * attempt.size);
       allowed = overdue_factor * (speed_.latency() + static_cast<double>(work) / speed_.rate());
     }

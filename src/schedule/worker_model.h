@@ -12,22 +12,22 @@ namespace clyoke::schedule {
 struct Attempt {
   Ticket ticket = 0;
   Size size = 0;
-  Time dealt = 0;
+  Time dispatched = 0;
   std::optional<Time> started;
-  /// What was in the worker's lanes when it started.
+  /// What was in the worker's queues when it started.
   Size ahead = 0;
 };
 
 /// The chunks that one worker holds, and what it has shown of its speed.
-class Worker {
+class WorkerModel {
  public:
   /// A worker that has not joined.
-  Worker() = default;
+  WorkerModel() = default;
   /// An attempt may overrun by `patience` before the worker counts as overdue.
-  Worker(const WorkerTraits& traits, Time patience, Time now);
+  WorkerModel(const WorkerTraits& traits, Time patience, Time now);
 
   void retire();
-  void deal(Ticket ticket, Size size, Time now);
+  void dispatch(Ticket ticket, Size size, Time now);
   void start(Ticket ticket, Size size, Time now);
   /// Returns the size of the chunk.
   Size finish(Ticket ticket, Time now);
@@ -44,16 +44,16 @@ class Worker {
   bool is_full() const { return held_.size() >= traits_.depth; }
   Time idle_for(Time now) const { return is_idle() ? now - last_event_ : 0; }
 
-  /// The usual time from dealing a chunk until it finishes.
+  /// The usual time from dispatching a chunk until it finishes.
   Time turnaround() const { return turnaround_; }
-  /// The usual time from dealing a chunk until it has been read.
+  /// The usual time from dispatching a chunk until it has been read.
   Time read_time() const { return read_time_; }
   double read_rate() const { return read_time_ > 0 ? read_size_ / read_time_ : never; }
-  /// How long the chunk would have been in its lane at the pace of the last one that it finished,
+  /// How long the chunk would have been in its queue at the pace of the last one that it finished,
   /// provided that that one lay further on in the input.
   std::optional<Time> time_at_later_pace(const Attempt& other) const;
 
-  /// Whether a chunk has been in a lane far longer than it should.
+  /// Whether a chunk has been in a queue far longer than it should.
   bool is_overdue(Time now) const { return now > deadline_; }
   /// The time until it has finished all that it holds. This and the next need a known speed.
   Time backlog(Time now) const;
@@ -77,13 +77,13 @@ class Worker {
   unsigned running_chunks_ = 0;
 
   Time last_event_ = 0;
-  /// The time with a chunk in a lane, from the last finish to the last event.
+  /// The time with a chunk in a queue, from the last finish to the last event.
   Time busy_ = 0;
-  /// The work that other lanes had done by the last finish, if they share the device.
+  /// The work that other queues had done by the last finish, if they share the device.
   double head_start_ = 0;
   Time deadline_ = never;
   Time turnaround_ = 0;
-  Time lane_freed_ = 0;
+  Time queue_freed_ = 0;
   Time read_time_ = 0;
   double read_size_ = 0;
   Attempt last_finished_;

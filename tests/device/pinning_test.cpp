@@ -16,10 +16,10 @@ bool survives_round_trip(Device& device, std::size_t size, std::byte value) {
   std::ranges::fill(arrived, ~value);
 
   const Memory memory = device.borrow_memory(size);
-  const auto lane = device.borrow_lane(Events::untimed);
-  lane->upload(memory, {from.get(), size});
-  lane->download(memory, arrived);
-  lane->send().collect();
+  const auto queue = device.borrow_queue(Events::untimed);
+  queue->upload(memory, {from.get(), size});
+  queue->download(memory, arrived);
+  queue->send().collect();
   return std::ranges::all_of(arrived, [&](std::byte byte) { return byte == value; });
 }
 

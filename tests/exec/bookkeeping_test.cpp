@@ -8,28 +8,29 @@
 namespace clyoke::exec {
 namespace {
 
-/// Deals, repeats, fails and cuts short at random, as devices might.
+/// Dispatches, repeats, fails and cuts short at random, as devices might.
 class Mischief {
  public:
   Mischief(unsigned seed, std::uint64_t units) : random_(seed), units_(units) {}
 
-  void step(Ledger& ledger) {
-    const Range undealt = ledger.undealt(units_);
+  void step(ReorderBuffer& reorder_buffer) {
+    const Range pending = reorder_buffer.pending(units_);
     const std::uint64_t choice = below(10);
-    if (choice < 3 && undealt.size() > 0) {
-      const Range range{undealt.begin, undealt.begin + 1 + below(std::min(undealt.size(), 50UL))};
-      ledger.deal(next_, range, 100);
+    if (choice < 3 && pending.size() > 0) {
+      const Range range{pending.begin, pending.begin + 1 + below(std::min(pending.size(), 50UL))};
+      reorder_buffer.dispatch(next_, range, 100);
       out_[next_++] = range;
-    } else if (choice == 3 && ledger.oldest()) {
-      out_[next_] = ledger.oldest()->range;
-      ledger.repeat_oldest(next_++);
+    } else if (choice == 3 && reorder_buffer.oldest()) {
+      out_[next_] = reorder_buffer.oldest()->range;
+      reorder_buffer.repeat_oldest(next_++);
     } else if (!out_.empty()) {
       const auto skipped = static_cast<std::ptrdiff_t>(below(out_.size()));
       const auto attempt = out_.extract(std::next(out_.begin(), skipped));
       Range range = attempt.mapped();
-      if (choice == 4) return ledger.abandon(attempt.key());
+      if (choice == 4) return reorder_buffer.abandon(attempt.key());
       if (choice == 5) range.end -= below(range.size());
-      if (ledger.is_needed(attempt.key())) ledger.complete(attempt.key(), Chunk{range});
+      if (reorder_buffer.is_needed(attempt.key()))
+        reorder_buffer.complete(attempt.key(), Chunk{range});
     }
   }
 
@@ -42,22 +43,22 @@ class Mischief {
   schedule::Ticket next_ = 0;
 };
 
-TEST_CASE("each unit comes out of the ledger once and in order, however attempts end") {
+TEST_CASE("each unit comes out of the reorder buffer once and in order, however attempts end") {
   constexpr std::uint64_t units = 1000;
   for (unsigned seed = 0; seed < 100; ++seed) {
-    Ledger ledger;
+    ReorderBuffer reorder_buffer;
     Mischief mischief(seed, units);
     std::uint64_t position = 0;
     for (int step = 0; step < 100'000 && position < units; ++step) {
-      mischief.step(ledger);
-      while (const auto chunk = ledger.take_next()) {
+      mischief.step(reorder_buffer);
+      while (const auto chunk = reorder_buffer.take_next()) {
         REQUIRE(chunk->range.begin == position);
         position = chunk->range.end;
       }
     }
     CHECK(position == units);
-    CHECK(ledger.dealt_units() == units);
-    CHECK(ledger.held_bytes() == 0);
+    CHECK(reorder_buffer.dispatched_units() == units);
+    CHECK(reorder_buffer.held_bytes() == 0);
   }
 }
 

@@ -8,22 +8,22 @@ namespace {
 constexpr double units_a_second = 1e6;
 
 /// Four chunks at a time run side by side, and the first to end is charged for all.
-Allowance after_bunches(bool is_shared) {
+TimeSlice after_bunches(bool is_shared) {
   constexpr std::uint64_t size = 10'000;
-  Allowance allowance;
+  TimeSlice time_slice;
   for (int index = 0; index < 40; ++index) {
     Chunk chunk;
     chunk.range = {0, size};
     chunk.device_seconds = index % 4 == 0 ? 4 * size / units_a_second : 0;
     chunk.was_shared = is_shared;
-    allowance.note_result(chunk);
+    time_slice.note_result(chunk);
   }
-  return allowance;
+  return time_slice;
 }
 
-double seconds_of_largest(const Allowance& allowance, std::uint64_t first_size) {
+double seconds_of_largest(const TimeSlice& time_slice, std::uint64_t first_size) {
   const Capacity capacity{.traits = {.first_size = first_size}, .largest = 1 << 30};
-  return static_cast<double>(allowance.largest(capacity, 1)) / units_a_second;
+  return static_cast<double>(time_slice.largest(capacity, 1)) / units_a_second;
 }
 
 TEST_CASE("chunks that end in bunches are still cut short") {
@@ -38,7 +38,7 @@ TEST_CASE("no chunk is cut below what fills the device") {
 }
 
 TEST_CASE("a size is asked for only while other runs are on the device") {
-  CHECK_EQ(Allowance().shared_size(), 0);
+  CHECK_EQ(TimeSlice().shared_size(), 0);
   CHECK_EQ(after_bunches(false).shared_size(), 0);
   CHECK_EQ(after_bunches(true).shared_size(), doctest::Approx(10'000).epsilon(0.25));
 }

@@ -274,7 +274,7 @@ TEST_CASE("a cold compile neither holds up a first run nor counts against a devi
   }
 }
 
-TEST_CASE("one slow run changes nothing, and a lasting change is followed") {
+TEST_CASE("one slow run changes nothing, and a persistent change is followed") {
   Sequence sequence(nearest, 1);
   for (int run = 0; run < 4; ++run) sequence.run(1e4 * line);
   sequence.run(1e4 * line, {.load = 1e5});

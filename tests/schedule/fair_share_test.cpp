@@ -34,8 +34,8 @@ void share_device(std::vector<Sharer>& runs, Time duration) {
     }
     std::vector<FairShare::RunId> ready;
     for (std::size_t run = 0; run < runs.size(); ++run) {
-      const bool has_lane = std::ranges::count(device, run, &Started::run) < 3;
-      if (runs[run].arrival > now || !has_lane) continue;
+      const bool has_queue = std::ranges::count(device, run, &Started::run) < 3;
+      if (runs[run].arrival > now || !has_queue) continue;
       shares.join(run, runs[run].share);
       ready.push_back(run);
     }
@@ -83,7 +83,7 @@ TEST_CASE("a light task does not wait for those that fill the device") {
   FairShare shares;
   shares.join(1, 1);
   shares.join(2, 1);
-  for (int lane = 0; lane < 3; ++lane) shares.started(1, 1, 0);
+  for (int queue = 0; queue < 3; ++queue) shares.started(1, 1, 0);
   const std::vector<FairShare::RunId> ready{1, 2};
   CHECK(shares.pick(ready, 0.01) == 2);
 }

@@ -49,8 +49,8 @@ Scenario random_scenario(unsigned seed) {
     device.latency = between(2e-5, 0.02);
     device.latency_kind = static_cast<Latency>(random() % 3);
     device.traits.first_size = 1 + size_between(total / 1000, total);
-    device.traits.lanes = 1 + static_cast<unsigned>(random() % 3);
-    device.traits.depth = device.traits.lanes + static_cast<unsigned>(random() % 3);
+    device.traits.queues = 1 + static_cast<unsigned>(random() % 3);
+    device.traits.depth = device.traits.queues + static_cast<unsigned>(random() % 3);
     if (one_in(2)) device.joins = between(0.001, 0.5);
     if (one_in(3)) device.stalls = {between(0.01, 1), 0, between(0.01, 1)};
     if (one_in(3)) device.shared_speed = between(0.2, 1);
@@ -101,7 +101,7 @@ TEST_CASE("a slow consumer does not turn chunks into slivers") {
 TEST_CASE("records that become costlier for everyone are not run twice") {
   Scenario scenario = with_speeds({1, 1}, 1);
   scenario.cost = [](double place) { return place < 0.5 ? 1 : 20; };
-  CHECK_LE(faultless(scenario).rescues, 1);
+  CHECK_LE(faultless(scenario).backups, 1);
 }
 
 TEST_CASE("the device that lowers the total rate is excluded, whichever opened first") {
@@ -134,36 +134,36 @@ TEST_CASE("a fixed size never adapts, yet survives a hang") {
   scenario.fixed_size = 10'000;
   const Outcome outcome = faultless(scenario);
   CHECK_EQ(outcome.chunk_sizes, std::vector<Size>(400, 10'000));
-  CHECK_EQ(outcome.rescues, 0);
+  CHECK_EQ(outcome.backups, 0);
 
   scenario.devices[1].changes = 0.5;
   scenario.devices[1].changed_speed = 0;
-  CHECK_EQ(faultless(scenario).rescues, scenario.devices[1].traits.lanes);
+  CHECK_EQ(faultless(scenario).backups, scenario.devices[1].traits.queues);
 }
 
 TEST_CASE("an overdue worker gets nothing new until it answers") {
   Policy policy(2, std::nullopt);
   policy.join(0, {.first_size = 100}, 0);
-  policy.dealt(1, 0, policy.next_size(0, plenty, 0), 0);
+  policy.dispatched(1, 0, policy.next_size(0, plenty, 0), 0);
   policy.started(1, 100, 0);
   policy.finished(1, 0.01);
-  policy.dealt(2, 0, policy.next_size(0, plenty, 0.01), 0.01);
+  policy.dispatched(2, 0, policy.next_size(0, plenty, 0.01), 0.01);
   policy.started(2, 100, 0.01);
-  CHECK_EQ(policy.rescuer(2, 1), std::nullopt);
+  CHECK_EQ(policy.backup_worker(2, 1), std::nullopt);
   CHECK_EQ(policy.next_size(1, plenty, 1), 0);
 
   policy.join(1, {}, 1);
-  CHECK_EQ(policy.rescuer(2, 1), 1);
+  CHECK_EQ(policy.backup_worker(2, 1), 1);
   CHECK_EQ(policy.next_size(0, plenty, 1), 0);
   policy.finished(2, 2);
   CHECK_GT(policy.next_size(0, plenty, 2), 0);
 }
 
-TEST_CASE("time with nothing in a lane is not the worker's") {
-  Worker worker({}, never, 0);
+TEST_CASE("time with nothing in a queue is not the worker's") {
+  WorkerModel worker({}, never, 0);
   for (Ticket ticket = 0; ticket < 5; ++ticket) {
     const auto now = static_cast<Time>(10 * ticket);
-    worker.deal(ticket, 900, now);
+    worker.dispatch(ticket, 900, now);
     worker.start(ticket, 1000, now + 3);
     worker.finish(ticket, now + 3.5);
   }
@@ -178,7 +178,7 @@ TEST_CASE("waiting for other runs' turns does not shrink chunks") {
     for (Ticket ticket = 0; ticket < 40; ++ticket) {
       const auto now = static_cast<Time>(ticket);
       size = policy.next_size(0, supply, now);
-      policy.dealt(ticket, 0, size, now);
+      policy.dispatched(ticket, 0, size, now);
       policy.started(ticket, size, now + 0.3);
       policy.finished(ticket, now + 0.3 + static_cast<double>(size) / 500'000);
       policy.committed();
@@ -195,19 +195,19 @@ TEST_CASE("a first chunk that never starts is run elsewhere") {
   Policy policy(2, std::nullopt);
   policy.join(0, {}, 0);
   policy.join(1, {}, 0);
-  policy.dealt(1, 0, 10, 0);
-  CHECK_EQ(policy.rescuer(1, 1), std::nullopt);
-  CHECK_EQ(policy.rescuer(1, 3), 1);
+  policy.dispatched(1, 0, 10, 0);
+  CHECK_EQ(policy.backup_worker(1, 1), std::nullopt);
+  CHECK_EQ(policy.backup_worker(1, 3), 1);
 }
 
-TEST_CASE("without room, one chunk is dealt only if nothing is uncommitted") {
+TEST_CASE("without room, one chunk is dispatched only if nothing is uncommitted") {
   Supply full = plenty;
   full.room = 0;
   Policy policy(2, std::nullopt);
   policy.join(0, {}, 0);
   policy.join(1, {}, 0);
   REQUIRE_EQ(policy.next_size(0, full, 0), 1);
-  policy.dealt(1, 0, 1, 0);
+  policy.dispatched(1, 0, 1, 0);
   CHECK_EQ(policy.next_size(1, full, 0), 0);
   policy.dropped(1, 0);
   policy.committed();

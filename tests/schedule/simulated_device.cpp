@@ -6,7 +6,7 @@ namespace clyoke::schedule::simulation {
 
 void Device::clear() {
   waiting_.clear();
-  lanes_.clear();
+  queues_.clear();
 }
 
 void Device::set_speed(bool others_compute, Time now) {
@@ -18,9 +18,9 @@ void Device::set_speed(bool others_compute, Time now) {
 
 Time Device::next_event() const {
   Time next = never;
-  if (!waiting_.empty() && lanes_.size() < spec_.traits.lanes) next = waiting_.front().not_before;
+  if (!waiting_.empty() && queues_.size() < spec_.traits.queues) next = waiting_.front().not_before;
   bool served = rate_ > 0;
-  for (const Task& task : lanes_) {
+  for (const Task& task : queues_) {
     if (task.work == 0) {
       next = std::min(next, task.not_before);
     } else if (served) {
@@ -34,13 +34,13 @@ Time Device::next_event() const {
 void Device::run_until(Time end, Policy& policy, std::vector<Ticket>& finished) {
   for (Time next = next_event(); next <= end; next = next_event()) {
     compute(next);
-    std::erase_if(lanes_, [&](const Task& task) {
+    std::erase_if(queues_, [&](const Task& task) {
       if (task.work > 0 || task.not_before > now_) return false;
       policy.finished(task.ticket, now_);
       finished.push_back(task.ticket);
       return true;
     });
-    while (!waiting_.empty() && lanes_.size() < spec_.traits.lanes &&
+    while (!waiting_.empty() && queues_.size() < spec_.traits.queues &&
            waiting_.front().not_before <= now_) {
       policy.started(waiting_.front().ticket, waiting_.front().size, now_);
       start(waiting_.front());
@@ -52,7 +52,7 @@ void Device::run_until(Time end, Policy& policy, std::vector<Ticket>& finished) 
 
 std::size_t Device::computing() const {
   std::size_t count = 0;
-  for (const Task& task : lanes_) count += task.work > 0 ? 1 : 0;
+  for (const Task& task : queues_) count += task.work > 0 ? 1 : 0;
   return count;
 }
 
@@ -63,7 +63,7 @@ double Device::rate_per_task() const {
 void Device::compute(Time until) {
   constexpr Time rounding = 1e-9;
   const double rate = is_computing() ? rate_per_task() : 0;
-  for (Task& task : lanes_) {
+  for (Task& task : queues_) {
     if (task.work == 0) continue;
     task.work -= rate * (until - now_);
     if (task.work <= rate * rounding) {
@@ -82,7 +82,7 @@ void Device::start(Task task) {
   if (launches_ < spec_.stalls.size()) task.work += spec_.stalls[launches_] * spec_.rate;
   ++launches_;
   task.not_before = now_ + spec_.latency;
-  lanes_.push_back(task);
+  queues_.push_back(task);
 }
 
 }  // namespace clyoke::schedule::simulation

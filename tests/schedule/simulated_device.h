@@ -42,18 +42,18 @@ struct Task {
   Size size = 0;
   /// The work that is left, in units of the device's rate.
   double work = 0;
-  /// When it has been read; once it is in a lane, the earliest that it can finish.
+  /// When it has been read; once it is in a queue, the earliest that it can finish.
   Time not_before = 0;
 };
 
-/// Runs tasks in its lanes, and tells the policy when they start and finish.
+/// Runs tasks in its queues, and tells the policy when they start and finish.
 class Device {
  public:
   Device(DeviceSpec spec, Sharing sharing) : spec_(std::move(spec)), sharing_(sharing) {}
 
   void accept(const Task& task) { waiting_.push_back(task); }
   void clear();
-  std::size_t held() const { return waiting_.size() + lanes_.size(); }
+  std::size_t held() const { return waiting_.size() + queues_.size(); }
   bool is_computing() const { return computing() > 0; }
 
   void set_speed(bool others_compute, Time now);
@@ -73,7 +73,7 @@ class Device {
   Time alone_since_ = 0;
   std::size_t launches_ = 0;
   std::deque<Task> waiting_;
-  std::vector<Task> lanes_;
+  std::vector<Task> queues_;
 };
 
 }  // namespace clyoke::schedule::simulation

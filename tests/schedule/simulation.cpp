@@ -38,10 +38,10 @@ class Executor {
       commit();
       if (outcome_.committed == scenario_.total) break;
       join_and_retire();
-      rescue();
-      for (WorkerId id = 0; id < devices_.size(); ++id) deal(id);
+      backup();
+      for (WorkerId id = 0; id < devices_.size(); ++id) dispatch(id);
       expect(!chunks_.empty() || supply().ready == 0 || supply().growing || !someone_is_idle(),
-             "nothing is dealt though input is ready");
+             "nothing is dispatched though input is ready");
       advance();
     }
     expect(now_ < time_limit, "the run does not end");
@@ -59,7 +59,7 @@ class Executor {
     Ticket latest = 0;
     bool done = false;
   };
-  struct Dealing {
+  struct Dispatching {
     WorkerId worker = 0;
     std::size_t chunk = 0;
   };
@@ -94,21 +94,21 @@ class Executor {
     const auto total = static_cast<double>(scenario_.total);
     const double arrived = scenario_.arrival_rate == never ? total : scenario_.arrival_rate * now_;
     Supply supply;
-    supply.ready = static_cast<Size>(std::min(arrived, total)) - dealt_;
+    supply.ready = static_cast<Size>(std::min(arrived, total)) - dispatched_;
     // A source of unknown length shows its end only to its read-ahead.
     const bool end_is_seen = arrived >= total && supply.ready <= scenario_.largest;
     if (scenario_.length_is_known || end_is_seen) {
-      supply.remaining =
-          static_cast<Size>(static_cast<double>(scenario_.total - dealt_) * scenario_.length_error);
+      supply.remaining = static_cast<Size>(static_cast<double>(scenario_.total - dispatched_) *
+                                           scenario_.length_error);
     }
     supply.growing = arrived < total;
     supply.largest = scenario_.largest;
     supply.window = scenario_.window;
-    supply.room = scenario_.window - std::min(dealt_ - outcome_.committed, scenario_.window);
+    supply.room = scenario_.window - std::min(dispatched_ - outcome_.committed, scenario_.window);
     return supply;
   }
 
-  void deal(WorkerId id) {
+  void dispatch(WorkerId id) {
     while (present_[id]) {
       const Supply now_supplied = supply();
       const Size size = policy_.next_size(id, now_supplied, now_);
@@ -117,8 +117,8 @@ class Executor {
       expect(size <= now_supplied.largest, "more than the largest chunk");
       expect(size <= now_supplied.room, "more than the budget");
       expect(devices_[id].held() < scenario_.devices[id].traits.depth, "more than the depth");
-      chunks_.push_back({dealt_, size, 0, false});
-      dealt_ += size;
+      chunks_.push_back({dispatched_, size, 0, false});
+      dispatched_ += size;
       outcome_.chunk_sizes.push_back(size);
       attempt(id, first_chunk_ + chunks_.size() - 1);
     }
@@ -131,9 +131,9 @@ class Executor {
 
   void attempt(WorkerId id, std::size_t index) {
     Chunk& chunk = chunks_[index - first_chunk_];
-    chunk.latest = dealings_.size();
-    dealings_.push_back({id, index});
-    policy_.dealt(chunk.latest, id, chunk.size, now_);
+    chunk.latest = dispatches_.size();
+    dispatches_.push_back({id, index});
+    policy_.dispatched(chunk.latest, id, chunk.size, now_);
 
     const Size size = next_record(chunk.begin + chunk.size) - next_record(chunk.begin);
     if (size == 0) {
@@ -148,17 +148,18 @@ class Executor {
     devices_[id].accept({chunk.latest, size, work * (1 + scenario_.noise * spread), reader});
   }
 
-  void rescue() {
+  void backup() {
     if (chunks_.empty() || chunks_.front().done) return;
     const Ticket latest = chunks_.front().latest;
-    const WorkerId owner = dealings_[latest].worker;
+    const WorkerId owner = dispatches_[latest].worker;
     if (!present_[owner]) {
       const auto heir = std::find(present_.begin(), present_.end(), true);
       attempt(heir - present_.begin(), first_chunk_);
-    } else if (const auto rescuer = policy_.rescuer(latest, now_)) {
-      expect(*rescuer != owner && present_[*rescuer], "a rescuer that cannot help");
-      ++outcome_.rescues;
-      attempt(*rescuer, first_chunk_);
+    } else if (const auto backup_worker = policy_.backup_worker(latest, now_)) {
+      expect(*backup_worker != owner && present_[*backup_worker],
+             "a backup_worker that cannot help");
+      ++outcome_.backups;
+      attempt(*backup_worker, first_chunk_);
     }
   }
 
@@ -191,7 +192,7 @@ class Executor {
     std::vector<Ticket> finished;
     for (Device& device : devices_) device.run_until(now_, policy_, finished);
     for (const Ticket ticket : finished) {
-      const auto [worker, index] = dealings_[ticket];
+      const auto [worker, index] = dispatches_[ticket];
       if (index < first_chunk_ || chunks_[index - first_chunk_].done) continue;
       chunks_[index - first_chunk_].done = true;
       outcome_.work[worker] += chunks_[index - first_chunk_].size;
@@ -207,11 +208,11 @@ class Executor {
 
   Time now_ = 0;
   Time written_at_ = never;
-  Size dealt_ = 0;
+  Size dispatched_ = 0;
   /// The uncommitted chunks, and the number of the first among all chunks.
   std::deque<Chunk> chunks_;
   std::size_t first_chunk_ = 0;
-  std::vector<Dealing> dealings_;
+  std::vector<Dispatching> dispatches_;
   Outcome outcome_;
 };
 

@@ -22,7 +22,7 @@ struct Scenario {
   double noise = 0.1;
   unsigned seed = 1;
 
-  /// A chunk owns the records that start in it, so it may be smaller or larger than dealt, or
+  /// A chunk owns the records that start in it, so it may be smaller or larger than dispatched, or
   /// empty.
   Size record = 1;
   bool length_is_known = true;
@@ -47,7 +47,7 @@ struct Outcome {
   std::vector<Size> work;
   std::vector<bool> excluded;
   std::vector<Size> chunk_sizes;
-  std::size_t rescues = 0;
+  std::size_t backups = 0;
   /// The longest time from a record's arrival to its commit.
   Time longest_wait = 0;
 };

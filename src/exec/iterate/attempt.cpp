@@ -12,7 +12,7 @@ unsigned members_at_once(const Stepper& stepper) {
   const std::uint64_t fills_device = std::uint64_t{info.units} * (info.is_cpu() ? 4096 : 2048);
   const std::uint64_t by_width = fills_device / stepper.widest_launch();
   const std::uint64_t by_memory =
-      info.memory_bytes / 2 / std::max(stepper.job().lasting_bytes(), 1UL);
+      info.memory_bytes / 2 / std::max(stepper.job().persistent_bytes(), 1UL);
   const std::uint64_t most =
       std::min(info.is_cpu() ? info.units : most_members_at_once, most_members_at_once);
   // A second member covers the first one's setup and the gaps between its launches.
@@ -24,7 +24,7 @@ unsigned members_at_once(const Stepper& stepper) {
 std::shared_ptr<Stepper> MemberAttempt::prepare(const LoopStart* start) const {
   const std::shared_ptr<const LoadedJob> job = load(start);
   std::shared_ptr<Stepper> stepper;
-  tenancy->prepare(
+  session->prepare(
       [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), job); });
   return stepper;
 }
@@ -34,7 +34,7 @@ std::shared_ptr<const LoopStart> MemberAttempt::ask_for_start(
   if (!on_prepared) return nullptr;
   auto answer = std::make_shared<StartAnswer::element_type>();
   auto start = answer->get_future();
-  on_prepared(std::make_shared<MemberShape>(*stepper, Loop(stepper, tenancy)), std::move(answer));
+  on_prepared(std::make_shared<MemberShape>(*stepper, Loop(stepper, session)), std::move(answer));
   return start.get();
 }
 
@@ -48,15 +48,15 @@ void MemberAttempt::run() const {
       stepper.reset();
       stepper = prepare(start.get());
     }
-    Loop loop(stepper, tenancy);
+    Loop loop(stepper, session);
     on_ready(std::make_shared<MemberShape>(*stepper, loop), members_at_once(*stepper));
     if (*is_abandoned) return on_end(std::nullopt);
 
     std::deque<std::future<void>> unanswered;
-    const auto hand_on = [&](std::shared_ptr<const Stretch> stretch, bool is_snapshot) {
+    const auto hand_on = [&](std::shared_ptr<const StepBatch> batch, bool is_snapshot) {
       auto receipt = std::make_shared<std::promise<void>>();
       unanswered.push_back(receipt->get_future());
-      on_stretch(std::move(stretch), is_snapshot, std::move(receipt));
+      on_batch(std::move(batch), is_snapshot, std::move(receipt));
       if (unanswered.size() > most_unanswered) {
         // A promise that is let go ends this wait.
         unanswered.front().wait();

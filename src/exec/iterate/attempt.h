@@ -13,9 +13,9 @@ namespace clyoke::exec {
 /// One try at one member on one device, from reading its files to its last step. It blocks, so it
 /// gets a thread of its own, which calls these functions, perhaps after the run has ended.
 struct MemberAttempt {
-  std::shared_ptr<Tenancy> tenancy;
+  std::shared_ptr<DeviceSession> session;
   std::function<std::shared_ptr<const LoadedJob>(const LoopStart*)> load;
-  /// Set to make it give up after the current stretch.
+  /// Set to make it give up after the current batch.
   std::shared_ptr<std::atomic<bool>> is_abandoned;
   /// Set to ask for a checkpoint.
   std::shared_ptr<std::atomic<bool>> wants_state;
@@ -27,7 +27,7 @@ struct MemberAttempt {
   std::function<void(std::shared_ptr<const MemberShape>, unsigned)> on_ready;
   /// The attempt does not get far ahead of the receipts that are still held.
   using Receipt = std::shared_ptr<std::promise<void>>;
-  std::function<void(std::shared_ptr<const Stretch>, bool is_snapshot, Receipt)> on_stretch;
+  std::function<void(std::shared_ptr<const StepBatch>, bool is_snapshot, Receipt)> on_batch;
   /// Gets nothing if it was abandoned.
   std::function<void(std::optional<LoopEnd>)> on_end;
   std::function<void(std::exception_ptr)> on_error;

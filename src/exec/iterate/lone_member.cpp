@@ -4,13 +4,14 @@
 
 namespace clyoke::exec {
 
-void LoneMember::run(const Members& members, const RemoteMember& dealt,
-                     std::shared_ptr<Tenancy> tenancy, Monitor& monitor,
+void LoneMember::run(const Members& members, const RemoteMember& dispatched,
+                     std::shared_ptr<DeviceSession> session, Monitor& monitor,
                      const io::ReadContext& context) {
   std::shared_ptr<const MemberShape> shape;
   std::size_t side_by_side = 1;
   MemberAttempt attempt{
-      std::move(tenancy), [&](const LoopStart* start) { return members.load(dealt.member, start); },
+      std::move(session),
+      [&](const LoopStart* start) { return members.load(dispatched.member, start); },
       std::make_shared<std::atomic<bool>>(), std::make_shared<std::atomic<bool>>()};
   attempt.on_prepared = [&](const auto& first_shape, const MemberAttempt::StartAnswer& answer) {
     const auto lock = lock_files();
@@ -19,26 +20,26 @@ void LoneMember::run(const Members& members, const RemoteMember& dealt,
   attempt.on_ready = [&](auto final_shape, unsigned at_once) {
     shape = std::move(final_shape);
     side_by_side = at_once;
-    dealt.on_ready(at_once);
+    dispatched.on_ready(at_once);
   };
-  attempt.on_stretch = [&](const auto& stretch, bool is_snapshot, const auto& /*receipt*/) {
+  attempt.on_batch = [&](const auto& batch, bool is_snapshot, const auto& /*receipt*/) {
     context.interrupt->throw_if_raised();
     const auto lock = lock_files();
-    files_->take(*shape, *stretch, is_snapshot);
-    if (files_->wants_state(*shape, *stretch, side_by_side)) *attempt.wants_state = true;
-    dealt.on_steps(stretch->end - stretch->begin,
-                   static_cast<double>(stretch->end) / static_cast<double>(shape->steps));
+    files_->take(*shape, *batch, is_snapshot);
+    if (files_->wants_state(*shape, *batch, side_by_side)) *attempt.wants_state = true;
+    dispatched.on_steps(batch->end - batch->begin,
+                        static_cast<double>(batch->end) / static_cast<double>(shape->steps));
   };
   attempt.on_end = [&](const std::optional<LoopEnd>& end) {
     auto lock = lock_files();
     MemberOutcome outcome = files_->finish(*shape, end.value());
     files_.reset();
     lock.unlock();
-    dealt.on_end(std::move(outcome));
+    dispatched.on_end(std::move(outcome));
   };
   attempt.on_error = [&](const std::exception_ptr& cause) {
     abandon();
-    dealt.on_error(cause);
+    dispatched.on_error(cause);
   };
   attempt.run();
 }

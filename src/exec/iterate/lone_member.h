@@ -8,12 +8,13 @@
 
 namespace clyoke::exec {
 
-/// Runs and saves a member that another process has dealt, with no rival.
+/// Runs and saves a member that another process has dispatched, with no rival.
 class LoneMember {
  public:
-  /// Blocks, and reports through the functions of `dealt`.
-  void run(const Members& members, const RemoteMember& dealt, std::shared_ptr<Tenancy> tenancy,
-           Monitor& monitor, const io::ReadContext& context);
+  /// Blocks, and reports through the functions of `dispatched`.
+  void run(const Members& members, const RemoteMember& dispatched,
+           std::shared_ptr<DeviceSession> session, Monitor& monitor,
+           const io::ReadContext& context);
   /// Lets go of its files for good, so that whoever gets the member next finds them free. Any
   /// thread may call it, since a driver may hold the one that runs.
   void abandon();

@@ -7,16 +7,16 @@ namespace clyoke::exec {
 namespace {
 
 /// One runs while the next waits behind it.
-constexpr std::size_t stretches_queued = 2;
+constexpr std::size_t batches_queued = 2;
 std::uint64_t next_multiple(std::uint64_t after, std::uint64_t interval) {
   return after - after % interval + interval;
 }
 
 }  // namespace
 
-Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy)
+Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session)
     : stepper_(std::move(stepper)),
-      queue_(std::make_shared<StretchQueue>(stepper_, std::move(tenancy))),
+      queue_(std::make_shared<StepBatchQueue>(stepper_, std::move(session))),
       snapshot_every_(stepper_->job().job().options.snapshot_every) {
   const job::Instance& instance = stepper_->job().job().instance;
   for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
@@ -57,7 +57,7 @@ bool Loop::is_snapshot(std::uint64_t step) const {
   return snapshot_every_ && step % *snapshot_every_ == 0;
 }
 
-std::shared_ptr<Stretch> Loop::plan_next(std::uint64_t begin) const {
+std::shared_ptr<StepBatch> Loop::plan_next(std::uint64_t begin) const {
   std::uint64_t end = begin + std::min(queue_->next_length(), steps_ - begin);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
@@ -66,23 +66,23 @@ std::shared_ptr<Stretch> Loop::plan_next(std::uint64_t begin) const {
   return stepper_->plan(begin, end, wanted);
 }
 
-Loop::Queued Loop::send(std::shared_ptr<Stretch> stretch) {
-  std::future<void> end = queue_->send(stretch);
-  return {std::move(stretch), std::move(end)};
+Loop::Queued Loop::send(std::shared_ptr<StepBatch> batch) {
+  std::future<void> end = queue_->send(batch);
+  return {std::move(batch), std::move(end)};
 }
 
-bool Loop::until_holds(const Stretch& stretch) {
+bool Loop::until_holds(const StepBatch& batch) {
   last_test_ = job::Scope(&stepper_->job().scope());
-  last_test_.set("step", stretch.end - 1);
+  last_test_.set("step", batch.end - 1);
   for (const std::size_t index : watched_) {
     const job::Buffer& buffer = stepper_->job().job().instance.buffers[index];
-    last_test_.set(buffer.name(), stretch.copies.at(index).get(), buffer.type.scalar);
+    last_test_.set(buffer.name(), batch.copies.at(index).get(), buffer.type.scalar);
   }
   return until_->holds(last_test_);
 }
 
 std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& wants_state,
-                                 const OnStretch& on_stretch) {
+                                 const OnStepBatch& on_batch) {
   if (start != nullptr) send(start->restoration(*stepper_)).done.get();
   std::uint64_t sent = start != nullptr ? start->step() : 0;
   const double earlier_s = start != nullptr ? start->stepping_s() : 0;
@@ -92,9 +92,9 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
   bool converged = false;
   const auto top_up = [&] {
     // Steps past a check would change the state that the loop may have to end with.
-    while (!converged && sent < steps_ && queued.size() < stretches_queued &&
+    while (!converged && sent < steps_ && queued.size() < batches_queued &&
            (queued.empty() || !is_check(sent))) {
-      const std::shared_ptr<Stretch> next = plan_next(sent);
+      const std::shared_ptr<StepBatch> next = plan_next(sent);
       sent = next->end;
       if (sent < steps_ && wants_state.exchange(false)) stepper_->plan_state(*next);
       queued.push_back(send(next));
@@ -103,7 +103,7 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
 
   for (top_up(); !queued.empty();) {
     queued.front().done.get();
-    const std::shared_ptr<Stretch> ended = std::move(queued.front().stretch);
+    const std::shared_ptr<StepBatch> ended = std::move(queued.front().batch);
     queued.pop_front();
     stepping_s = earlier_s + std::chrono::duration<double>(device::Clock::now() - began).count();
     ended->stepping_s = stepping_s;
@@ -111,10 +111,10 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
     // A run that went on from here would not know that it should stop.
     if (converged) ended->state.clear();
     top_up();
-    if (!on_stretch(ended, is_snapshot(ended->end))) return std::nullopt;
+    if (!on_batch(ended, is_snapshot(ended->end))) return std::nullopt;
   }
 
-  const std::shared_ptr<Stretch> last = stepper_->plan(sent, sent, saved_);
+  const std::shared_ptr<StepBatch> last = stepper_->plan(sent, sent, saved_);
   last->is_final = true;
   last->stepping_s = stepping_s;
   send(last).done.get();

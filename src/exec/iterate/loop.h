@@ -18,48 +18,48 @@ namespace clyoke::exec {
 /// How a loop ended.
 struct LoopEnd {
   /// Holds the saved buffers. Its `end` is the number of steps done.
-  std::shared_ptr<const Stretch> last;
+  std::shared_ptr<const StepBatch> last;
   /// `until` never held, though the job demands it.
   bool failed_to_converge = false;
   /// What its last test saw, as "moved = 3".
   std::string last_test;
 };
 
-/// Drives a Stepper to its end through the device's feeder. It keeps a few stretches queued, and so
+/// Drives a Stepper to its end through the device's feeder. It keeps a few batches queued, and so
 /// makes the device wait only where `until` must be tested.
 class Loop {
  public:
-  /// Gets each stretch as it ends, and whether it holds a snapshot. It may block, which holds the
+  /// Gets each batch as it ends, and whether it holds a snapshot. It may block, which holds the
   /// loop back, and returns false to abandon the loop.
-  using OnStretch = std::function<bool(std::shared_ptr<const Stretch>, bool is_snapshot)>;
+  using OnStepBatch = std::function<bool(std::shared_ptr<const StepBatch>, bool is_snapshot)>;
 
-  Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy);
+  Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session);
 
   /// The most steps that it will run.
   std::uint64_t steps() const { return steps_; }
   /// The indices of the buffers that are saved.
   const std::vector<std::size_t>& saved() const { return saved_; }
 
-  /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a stretch
+  /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a batch
   /// soon after holds the state, unless the loop ends there.
   std::optional<LoopEnd> run(const LoopStart* start, std::atomic<bool>& wants_state,
-                             const OnStretch& on_stretch);
+                             const OnStepBatch& on_batch);
 
  private:
   struct Queued {
-    std::shared_ptr<Stretch> stretch;
+    std::shared_ptr<StepBatch> batch;
     std::future<void> done;
   };
 
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
   bool is_snapshot(std::uint64_t step) const;
-  std::shared_ptr<Stretch> plan_next(std::uint64_t begin) const;
-  Queued send(std::shared_ptr<Stretch> stretch);
-  bool until_holds(const Stretch& stretch);
+  std::shared_ptr<StepBatch> plan_next(std::uint64_t begin) const;
+  Queued send(std::shared_ptr<StepBatch> batch);
+  bool until_holds(const StepBatch& batch);
 
   std::shared_ptr<Stepper> stepper_;
-  std::shared_ptr<StretchQueue> queue_;
+  std::shared_ptr<StepBatchQueue> queue_;
   std::uint64_t steps_ = 1;
   std::vector<std::size_t> saved_;
   std::optional<std::uint64_t> snapshot_every_;

@@ -29,12 +29,12 @@ std::uint64_t StateLayout::total_bytes() const {
 }
 
 io::Checkpoint StateLayout::checkpoint_of(const job::Instance& instance,
-                                          const Stretch& stretch) const {
+                                          const StepBatch& batch) const {
   io::Checkpoint checkpoint;
-  checkpoint.set("step", stretch.end);
-  checkpoint.set("microseconds", static_cast<std::uint64_t>(stretch.stepping_s * 1e6));
+  checkpoint.set("step", batch.end);
+  checkpoint.set("microseconds", static_cast<std::uint64_t>(batch.stepping_s * 1e6));
   for (const auto& [name, value] : tuning) checkpoint.set("tune/" + name, std::to_string(value));
-  for (const auto& [buffer, copy] : stretch.state) {
+  for (const auto& [buffer, copy] : batch.state) {
     checkpoint.share("buffer/" + instance.buffers[buffer].name(), {copy.get(), bytes.at(buffer)},
                      copy);
   }
@@ -66,8 +66,8 @@ TuningValues LoopStart::tuning_for(const job::Instance& instance) const {
   return tuning;
 }
 
-std::shared_ptr<Stretch> LoopStart::restoration(const Stepper& stepper) const {
-  const std::shared_ptr<Stretch> stretch = stepper.plan(step_, step_, {});
+std::shared_ptr<StepBatch> LoopStart::restoration(const Stepper& stepper) const {
+  const std::shared_ptr<StepBatch> batch = stepper.plan(step_, step_, {});
   for (const auto& [buffer, size] : StateLayout(stepper).bytes) {
     const std::string& name = stepper.job().job().instance.buffers[buffer].name();
     const std::string_view saved = checkpoint_->text("buffer/" + name);
@@ -75,9 +75,9 @@ std::shared_ptr<Stretch> LoopStart::restoration(const Stepper& stepper) const {
       io::refuse_to_resume(
           fmt::format("'{}' took {} bytes and now takes {}", name, saved.size(), size));
     }
-    stretch->restored[buffer] = {checkpoint_, std::as_bytes(std::span(saved))};
+    batch->restored[buffer] = {checkpoint_, std::as_bytes(std::span(saved))};
   }
-  return stretch;
+  return batch;
 }
 
 }  // namespace clyoke::exec

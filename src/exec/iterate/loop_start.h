@@ -17,8 +17,8 @@ using TuningValues = std::map<std::string, std::int64_t>;
 struct StateLayout {
   explicit StateLayout(const Stepper& stepper);
 
-  /// The checkpoint of a stretch that holds the state.
-  io::Checkpoint checkpoint_of(const job::Instance& instance, const Stretch& stretch) const;
+  /// The checkpoint of a batch that holds the state.
+  io::Checkpoint checkpoint_of(const job::Instance& instance, const StepBatch& batch) const;
   std::uint64_t total_bytes() const;
 
   TuningValues tuning;
@@ -37,8 +37,8 @@ class LoopStart {
   /// The checkpoint's tuning, except for what the user has pinned. Throws if a shape depends on
   /// such an exception.
   TuningValues tuning_for(const job::Instance& instance) const;
-  /// A stretch of no steps that puts the saved state in place.
-  std::shared_ptr<Stretch> restoration(const Stepper& stepper) const;
+  /// A batch of no steps that puts the saved state in place.
+  std::shared_ptr<StepBatch> restoration(const Stepper& stepper) const;
 
  private:
   std::shared_ptr<const io::Checkpoint> checkpoint_;

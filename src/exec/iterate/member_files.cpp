@@ -33,11 +33,11 @@ RunOptions options_for_probes(const RunOptions& given) {
   return options;
 }
 
-std::vector<io::Cells> cells_of(const MemberShape& shape, const Stretch& stretch) {
+std::vector<io::Cells> cells_of(const MemberShape& shape, const StepBatch& batch) {
   std::vector<io::Cells> cells;
   for (std::size_t i = 0; i < shape.saved.size(); ++i) {
     const job::Buffer& buffer = shape.job->instance.buffers[shape.saved[i]];
-    std::byte* const bytes = stretch.copies.at(shape.saved[i]).get();
+    std::byte* const bytes = batch.copies.at(shape.saved[i]).get();
     const Result& result = shape.results[i];
     job::pack_triples(buffer, bytes, *result.rows * result.column.values / buffer.type.lanes);
     cells.push_back({bytes});
@@ -149,52 +149,51 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
                                    shape.job->instance.parameters, *saving_, context_, earlier);
 }
 
-void MemberFiles::take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot) {
+void MemberFiles::take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot) {
   journal_->begin();
-  furthest_step_ = std::max(furthest_step_, stretch.end);
-  write_probes(shape, stretch);
-  if (is_snapshot) write_snapshot(shape, stretch);
-  if (!stretch.state.empty()) write_checkpoint(shape, stretch);
+  furthest_step_ = std::max(furthest_step_, batch.end);
+  write_probes(shape, batch);
+  if (is_snapshot) write_snapshot(shape, batch);
+  if (!batch.state.empty()) write_checkpoint(shape, batch);
 }
 
-bool MemberFiles::wants_state(const MemberShape& shape, const Stretch& stretch,
+bool MemberFiles::wants_state(const MemberShape& shape, const StepBatch& batch,
                               std::size_t live_members) {
-  return stretch.end == furthest_step_ &&
-         journal_->is_due(shape.state.total_bytes() * live_members);
+  return batch.end == furthest_step_ && journal_->is_due(shape.state.total_bytes() * live_members);
 }
 
-void MemberFiles::write_probes(const MemberShape& shape, const Stretch& stretch) {
-  if (!series_ || stretch.end <= probed_steps_) return;
-  const std::uint64_t heard = probed_steps_ - stretch.begin;
-  std::vector<std::uint64_t> steps(stretch.end - probed_steps_);
+void MemberFiles::write_probes(const MemberShape& shape, const StepBatch& batch) {
+  if (!series_ || batch.end <= probed_steps_) return;
+  const std::uint64_t heard = probed_steps_ - batch.begin;
+  std::vector<std::uint64_t> steps(batch.end - probed_steps_);
   std::iota(steps.begin(), steps.end(), probed_steps_ + 1);
   io::Rows rows{steps.size(), {{reinterpret_cast<const std::byte*>(steps.data())}}};
   for (std::size_t i = 0; i < shape.probed.size(); ++i) {
     const job::Buffer& buffer = shape.job->instance.buffers[shape.probed[i]];
-    std::byte* const values = stretch.probed[i].get() + heard * buffer.element_size;
+    std::byte* const values = batch.probed[i].get() + heard * buffer.element_size;
     job::pack_triples(buffer, values, rows.count);
     rows.columns.push_back({values});
   }
   series_->write(rows);
-  probed_steps_ = stretch.end;
+  probed_steps_ = batch.end;
 }
 
-void MemberFiles::write_snapshot(const MemberShape& shape, const Stretch& stretch) {
-  if (stretch.end <= snapshot_step_) return;
-  snapshot_step_ = stretch.end;
+void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batch) {
+  if (batch.end <= snapshot_step_) return;
+  snapshot_step_ = batch.end;
   const std::unique_ptr<Outputs> snapshot =
-      open_saved(shape, fmt::format("-{:0{}}", stretch.end, std::to_string(shape.steps).size()));
-  snapshot->complete(cells_of(shape, stretch));
+      open_saved(shape, fmt::format("-{:0{}}", batch.end, std::to_string(shape.steps).size()));
+  snapshot->complete(cells_of(shape, batch));
   snapshot->publish();
   for (const auto& file : snapshot->files().open) {
     if (file->partial() != nullptr) journal_->rely_on({file->partial()->target()});
   }
 }
 
-void MemberFiles::write_checkpoint(const MemberShape& shape, const Stretch& stretch) {
-  if (stretch.end <= checkpoint_step_) return;
-  checkpoint_step_ = stretch.end;
-  io::Checkpoint checkpoint = shape.state.checkpoint_of(shape.job->instance, stretch);
+void MemberFiles::write_checkpoint(const MemberShape& shape, const StepBatch& batch) {
+  if (batch.end <= checkpoint_step_) return;
+  checkpoint_step_ = batch.end;
+  io::Checkpoint checkpoint = shape.state.checkpoint_of(shape.job->instance, batch);
   // A rival may have written the series further.
   checkpoint.set("probed-steps", probed_steps_);
   journal_->save(std::move(checkpoint));

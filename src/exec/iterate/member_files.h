@@ -37,10 +37,10 @@ class MemberFiles {
   /// Null unless it is resumed.
   const std::shared_ptr<const LoopStart>& start() const { return start_; }
 
-  /// Writes what the stretch has brought back.
-  void take(const MemberShape& shape, const Stretch& stretch, bool is_snapshot);
-  /// Whether the attempt that ran `stretch` should make a checkpoint, while so many members run.
-  bool wants_state(const MemberShape& shape, const Stretch& stretch, std::size_t live_members);
+  /// Writes what the batch has brought back.
+  void take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot);
+  /// Whether the attempt that ran `batch` should make a checkpoint, while so many members run.
+  bool wants_state(const MemberShape& shape, const StepBatch& batch, std::size_t live_members);
   /// Publishes the files, and warns of each buffer that holds a NaN or an infinity.
   MemberOutcome finish(const MemberShape& shape, const LoopEnd& end);
 
@@ -48,9 +48,9 @@ class MemberFiles {
   void divide_outputs(const MemberShape& shape);
   std::unique_ptr<Outputs> open_saved(const MemberShape& shape, const std::string& suffix,
                                       const Outputs* earlier = nullptr) const;
-  void write_probes(const MemberShape& shape, const Stretch& stretch);
-  void write_snapshot(const MemberShape& shape, const Stretch& stretch);
-  void write_checkpoint(const MemberShape& shape, const Stretch& stretch);
+  void write_probes(const MemberShape& shape, const StepBatch& batch);
+  void write_snapshot(const MemberShape& shape, const StepBatch& batch);
+  void write_checkpoint(const MemberShape& shape, const StepBatch& batch);
 
   io::ReadContext context_;
   /// The user's options, divided between the saved buffers and the probes.

@@ -86,8 +86,8 @@ void Outcomes::keep_journal() {
   constexpr std::uint64_t member_weight = 2000;
   if (!journal_ || !journal_->has_begun()) return;
   // Even an empty one serves to refuse a change, once members have checkpoints of their own.
-  const bool has_news = has_unsaved_members_ || !journal_->has_checkpoint();
-  if (has_news && journal_->is_due(count_ * member_weight)) save();
+  const bool has_changed = has_unsaved_members_ || !journal_->has_checkpoint();
+  if (has_changed && journal_->is_due(count_ * member_weight)) save();
 }
 
 void Outcomes::save() {

@@ -16,26 +16,28 @@ namespace {
 using schedule::Ticket;
 using schedule::Time;
 
-/// Deals members to devices. To the policy, each member that a device can run beside the others is
-/// a worker of its own, called a seat here. Once all are dealt, a free seat contests a member that
-/// its device has not tried. Other threads may name it only inside handlers posted to the inbox.
+/// Dispatches members to devices. To the policy, each member that a device can run beside the
+/// others is a worker of its own, called a slot here. Once all are dispatched, a free slot also
+/// runs a member that its device has not tried. Other threads may name it only inside handlers
+/// posted to the event queue.
 class ResidentRun {
  public:
   ResidentRun(std::shared_ptr<const Members> members, Resources& resources, Monitor& monitor,
-              std::shared_ptr<Inbox> inbox, io::ReadContext context, const RunOptions& options)
+              std::shared_ptr<EventQueue> event_queue, io::ReadContext context,
+              const RunOptions& options)
       : members_(std::move(members)),
         resources_(resources),
         monitor_(monitor),
-        inbox_(std::move(inbox)),
+        event_queue_(std::move(event_queue)),
         context_(std::move(context)),
         resumes_(options.resume),
-        roster_(resources, monitor, *members_->load(0)),
-        policy_(roster_.size() * most_members_at_once,
+        device_set_(resources, monitor, *members_->load(0)),
+        policy_(device_set_.size() * most_members_at_once,
                 options.chunk ? std::optional<schedule::Size>(1) : std::nullopt),
         outcomes_(*members_, options, monitor, context_),
-        seats_(roster_.size()) {
+        slots_(device_set_.size()) {
     for (std::size_t member = 0; member < sweep().size(); ++member) {
-      if (!outcomes_.has(member)) undealt_.insert(member);
+      if (!outcomes_.has(member)) pending_.insert(member);
     }
   }
 
@@ -44,21 +46,21 @@ class ResidentRun {
 
   ~ResidentRun() {
     for (const auto& [ticket, attempt] : attempts_) *attempt.is_abandoned = true;
-    inbox_->close();
+    event_queue_->close();
   }
 
   void run() {
     if (resources_.peers) resources_.peers->begin_sweep(*members_, monitor_.shared_from_this());
-    for (std::size_t device = 0; device < seats_.size(); ++device) add_seats(device, 1, 0);
+    for (std::size_t device = 0; device < slots_.size(); ++device) add_slots(device, 1, 0);
     for (Time now = 0; outcomes_.count() < sweep().size();
-         now = inbox_->handle_news(std::chrono::milliseconds(10))) {
+         now = event_queue_->handle_events(std::chrono::milliseconds(10))) {
       monitor_.interrupt()->throw_if_raised();
-      if (const auto late = roster_.overdue()) retire_overdue(late->first, late->second, now);
+      if (const auto late = device_set_.overdue()) retire_overdue(late->first, late->second, now);
       outcomes_.keep_journal();
-      // Seat by seat across the devices, so that each device gets a member before any gets two.
-      for (std::size_t seat = 0; seat < most_members_at_once; ++seat) {
-        for (std::size_t device = 0; device < seats_.size(); ++device) {
-          if (seat < seats_[device]) fill_seat(device * most_members_at_once + seat, now);
+      // Slot by slot across the devices, so that each device gets a member before any gets two.
+      for (std::size_t slot = 0; slot < most_members_at_once; ++slot) {
+        for (std::size_t device = 0; device < slots_.size(); ++device) {
+          if (slot < slots_[device]) fill_slot(device * most_members_at_once + slot, now);
         }
       }
     }
@@ -66,9 +68,9 @@ class ResidentRun {
   }
 
  private:
-  /// A member that has been dealt and is not finished.
+  /// A member that has been dispatched and is not finished.
   struct Member {
-    schedule::Contest contest;
+    schedule::SpeculativeLoop speculation;
     std::set<std::size_t> tried_devices;
     std::optional<MemberFiles> files;
     double fraction = 0;
@@ -79,78 +81,78 @@ class ResidentRun {
 
   struct Running {
     std::size_t member;
-    schedule::WorkerId seat;
+    schedule::WorkerId slot;
     std::shared_ptr<std::atomic<bool>> is_abandoned = std::make_shared<std::atomic<bool>>();
     std::shared_ptr<std::atomic<bool>> wants_state = std::make_shared<std::atomic<bool>>();
     bool is_ready = false;
     /// Null for a remote one.
     std::shared_ptr<const MemberShape> shape;
 
-    std::size_t device() const { return seat / most_members_at_once; }
+    std::size_t device() const { return slot / most_members_at_once; }
   };
 
   const Sweep& sweep() const { return members_->sweep(); }
 
-  bool is_remote(schedule::WorkerId seat) const {
-    return resources_.devices[seat / most_members_at_once]->is_remote();
+  bool is_remote(schedule::WorkerId slot) const {
+    return resources_.devices[slot / most_members_at_once]->is_remote();
   }
 
-  void add_seats(std::size_t device, std::size_t wanted, Time now) {
-    for (; seats_[device] < wanted; ++seats_[device]) {
-      policy_.join(device * most_members_at_once + seats_[device], {1, 1, 1}, now);
+  void add_slots(std::size_t device, std::size_t wanted, Time now) {
+    for (; slots_[device] < wanted; ++slots_[device]) {
+      policy_.join(device * most_members_at_once + slots_[device], {1, 1, 1}, now);
     }
   }
 
-  void fill_seat(schedule::WorkerId seat, Time now) {
-    if (busy_seats_.contains(seat)) return;
-    if (undealt_.empty()) {
-      if (is_remote(seat)) return;
+  void fill_slot(schedule::WorkerId slot, Time now) {
+    if (busy_slots_.contains(slot)) return;
+    if (pending_.empty()) {
+      if (is_remote(slot)) return;
       const auto untried = std::ranges::find_if(live_, [&](const auto& entry) {
         return !entry.second.is_remote &&
-               !entry.second.tried_devices.contains(seat / most_members_at_once);
+               !entry.second.tried_devices.contains(slot / most_members_at_once);
       });
-      if (untried != live_.end()) launch(untried->first, seat, now);
+      if (untried != live_.end()) launch(untried->first, slot, now);
       return;
     }
     // Members are saved as they end, in any order, so no budget holds them back.
     constexpr schedule::Size unlimited = schedule::Size{1} << 40;
-    const schedule::Supply supply{undealt_.size(), undealt_.size(), false, 1, unlimited, unlimited};
-    if (policy_.next_size(seat, supply, now) == 0) return;
-    launch(undealt_.extract(undealt_.begin()).value(), seat, now);
+    const schedule::Supply supply{pending_.size(), pending_.size(), false, 1, unlimited, unlimited};
+    if (policy_.next_size(slot, supply, now) == 0) return;
+    launch(pending_.extract(pending_.begin()).value(), slot, now);
   }
 
-  void launch(std::size_t member, schedule::WorkerId seat, Time now) {
+  void launch(std::size_t member, schedule::WorkerId slot, Time now) {
     const Ticket ticket = next_ticket_++;
-    const Running& running = attempts_[ticket] = {member, seat};
-    busy_seats_.insert(seat);
-    live_[member].contest.enter(seat);
+    const Running& running = attempts_[ticket] = {member, slot};
+    busy_slots_.insert(slot);
+    live_[member].speculation.enter(slot);
     live_[member].tried_devices.insert(running.device());
-    policy_.dealt(ticket, seat, 1, now);
+    policy_.dispatched(ticket, slot, 1, now);
 
-    const auto via_inbox = [this, ticket](auto handler) {
-      return inbox_->relay(std::bind_front(handler, this, ticket));
+    const auto via_event_queue = [this, ticket](auto handler) {
+      return event_queue_->relay(std::bind_front(handler, this, ticket));
     };
-    live_[member].is_remote = is_remote(seat);
-    if (is_remote(seat)) {
+    live_[member].is_remote = is_remote(slot);
+    if (is_remote(slot)) {
       live_[member].files.reset();
       outcomes_.begin();
       return resources_.peers->start_member(
           running.device(),
-          {member, via_inbox(&ResidentRun::admit), via_inbox(&ResidentRun::on_steps),
-           via_inbox(&ResidentRun::on_saved), via_inbox(&ResidentRun::on_error)});
+          {member, via_event_queue(&ResidentRun::admit), via_event_queue(&ResidentRun::on_steps),
+           via_event_queue(&ResidentRun::on_saved), via_event_queue(&ResidentRun::on_error)});
     }
-    MemberAttempt attempt{roster_.tenancy(running.device()),
+    MemberAttempt attempt{device_set_.session(running.device()),
                           [members = members_, member](const LoopStart* start) {
                             return members->load(member, start);
                           },
                           running.is_abandoned, running.wants_state};
     // A sweep has tried its folder already, so its members need not wait for their files.
     if (resumes_ || sweep().is_single_run())
-      attempt.on_prepared = via_inbox(&ResidentRun::on_prepared);
-    attempt.on_ready = via_inbox(&ResidentRun::on_ready);
-    attempt.on_stretch = via_inbox(&ResidentRun::on_stretch);
-    attempt.on_end = via_inbox(&ResidentRun::on_end);
-    attempt.on_error = via_inbox(&ResidentRun::on_error);
+      attempt.on_prepared = via_event_queue(&ResidentRun::on_prepared);
+    attempt.on_ready = via_event_queue(&ResidentRun::on_ready);
+    attempt.on_batch = via_event_queue(&ResidentRun::on_batch);
+    attempt.on_end = via_event_queue(&ResidentRun::on_end);
+    attempt.on_error = via_event_queue(&ResidentRun::on_error);
     resources_.spawn([attempt] { attempt.run(); });
   }
 
@@ -169,9 +171,9 @@ class ResidentRun {
     Running& running = attempts_.at(ticket);
     running.is_ready = true;
     policy_.started(ticket, 1, now);
-    if (seats_[running.device()] == 0) return;
-    roster_.admit(running.device());
-    add_seats(running.device(), std::min<std::size_t>(at_once, sweep().size()), now);
+    if (slots_[running.device()] == 0) return;
+    device_set_.admit(running.device());
+    add_slots(running.device(), std::min<std::size_t>(at_once, sweep().size()), now);
   }
 
   void on_ready(Ticket ticket, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
@@ -191,19 +193,19 @@ class ResidentRun {
     report_progress(0);
   }
 
-  void on_stretch(Ticket ticket, const std::shared_ptr<const Stretch>& stretch, bool is_snapshot,
-                  const MemberAttempt::Receipt& /*receipt*/, Time now) {
+  void on_batch(Ticket ticket, const std::shared_ptr<const StepBatch>& batch, bool is_snapshot,
+                const MemberAttempt::Receipt& /*receipt*/, Time now) {
     const Running& running = attempts_.at(ticket);
-    on_steps(ticket, stretch->end - stretch->begin,
-             static_cast<double>(stretch->end) / static_cast<double>(running.shape->steps), now);
+    on_steps(ticket, batch->end - batch->begin,
+             static_cast<double>(batch->end) / static_cast<double>(running.shape->steps), now);
     if (*running.is_abandoned) return;
     Member& member = live_.at(running.member);
     outcomes_.begin();
-    member.files->take(*running.shape, *stretch, is_snapshot);
-    if (member.files->wants_state(*running.shape, *stretch, live_.size()))
+    member.files->take(*running.shape, *batch, is_snapshot);
+    if (member.files->wants_state(*running.shape, *batch, live_.size()))
       *running.wants_state = true;
-    member.contest.advance(running.seat, stretch->end, now);
-    if (member.contest.is_beaten(running.seat, now)) abandon(running);
+    member.speculation.advance(running.slot, batch->end, now);
+    if (member.speculation.is_beaten(running.slot, now)) abandon(running);
   }
 
   void on_end(Ticket ticket, const std::optional<LoopEnd>& end, Time now) {
@@ -256,25 +258,25 @@ class ResidentRun {
   void retire(std::size_t device, const Error& why, bool is_fatal, Time now) {
     for (const auto& [ticket, running] : attempts_) {
       // A remote one holds its files until it reports its own end.
-      if (running.device() == device && !is_remote(running.seat)) abandon(running);
+      if (running.device() == device && !is_remote(running.slot)) abandon(running);
     }
-    while (seats_[device] > 0)
-      policy_.retire(device * most_members_at_once + --seats_[device], now);
-    roster_.strike(device, why, is_fatal);
+    while (slots_[device] > 0)
+      policy_.retire(device * most_members_at_once + --slots_[device], now);
+    device_set_.fail(device, why, is_fatal);
   }
 
   Running vacate(Ticket ticket) {
     Running running = std::move(attempts_.extract(ticket).mapped());
-    busy_seats_.erase(running.seat);
+    busy_slots_.erase(running.slot);
     return running;
   }
 
-  /// A member that nobody is left to run is dealt again.
+  /// A member that nobody is left to run is dispatched again.
   void abandon(const Running& running) {
     if (running.is_abandoned->exchange(true)) return;
-    schedule::Contest& contest = live_.at(running.member).contest;
-    contest.leave(running.seat);
-    if (!contest.has_runners()) undealt_.insert(running.member);
+    schedule::SpeculativeLoop& speculation = live_.at(running.member).speculation;
+    speculation.leave(running.slot);
+    if (!speculation.has_runners()) pending_.insert(running.member);
   }
 
   void report_progress(std::uint64_t newly_finished) {
@@ -286,17 +288,17 @@ class ResidentRun {
   std::shared_ptr<const Members> members_;
   Resources& resources_;
   Monitor& monitor_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<EventQueue> event_queue_;
   io::ReadContext context_;
   bool resumes_;
-  Roster roster_;
+  DeviceSet device_set_;
   schedule::Policy policy_;
   Outcomes outcomes_;
 
   /// How many each device has, and 0 once it is out.
-  std::vector<std::size_t> seats_;
-  std::set<schedule::WorkerId> busy_seats_;
-  std::set<std::size_t> undealt_;
+  std::vector<std::size_t> slots_;
+  std::set<schedule::WorkerId> busy_slots_;
+  std::set<std::size_t> pending_;
   std::map<std::size_t, Member> live_;
   std::map<Ticket, Running> attempts_;
   Ticket next_ticket_ = 0;
@@ -305,15 +307,15 @@ class ResidentRun {
 }  // namespace
 
 void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                  Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                  const io::ReadContext& context) {
+                  Resources& resources, Monitor& monitor,
+                  const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context) {
   resources.open_early();
   const device::Clock::time_point began = device::Clock::now();
   const auto members =
       std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
   monitor.record_wait(began, "tables and states");
   monitor.count_loop(0, 0);
-  ResidentRun(members, resources, monitor, inbox, context, options).run();
+  ResidentRun(members, resources, monitor, event_queue, context, options).run();
 }
 
 }  // namespace clyoke::exec

@@ -13,7 +13,7 @@ namespace clyoke::exec {
 
 /// Runs a resident job, or each member of its sweep, and returns once the outputs are complete.
 void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                  Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                  const io::ReadContext& context);
+                  Resources& resources, Monitor& monitor,
+                  const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context);
 
 }  // namespace clyoke::exec

@@ -5,12 +5,12 @@
 namespace clyoke::exec {
 namespace {
 
-/// Short stretches at first give a contest between devices its times early.
-constexpr std::uint64_t first_stretch = 2;
-constexpr std::uint64_t stretch_growth = 4;
-/// A stretch grows beyond this only if it stays brief, so that progress still shows.
-constexpr std::uint64_t usual_stretch = 128;
-constexpr double brief_stretch_s = 0.025;
+/// Short batches at first give a speculative execution between devices its times early.
+constexpr std::uint64_t first_batch = 2;
+constexpr std::uint64_t batch_growth = 4;
+/// A batch grows beyond this only if it stays brief, so that progress still shows.
+constexpr std::uint64_t usual_batch = 128;
+constexpr double brief_batch_s = 0.025;
 
 const RunOptions& options_of(const Stepper& stepper) {
   return stepper.job().job().options;
@@ -18,69 +18,71 @@ const RunOptions& options_of(const Stepper& stepper) {
 
 }  // namespace
 
-StretchQueue::StretchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy)
+StepBatchQueue::StepBatchQueue(std::shared_ptr<Stepper> stepper,
+                               std::shared_ptr<DeviceSession> session)
     : stepper_(std::move(stepper)),
-      tenancy_(std::move(tenancy)),
-      lane_(stepper_->job().device().borrow_lane(
+      session_(std::move(session)),
+      queue_(stepper_->job().device().borrow_queue(
           options_of(*stepper_).trace ? device::Events::timed : device::Events::last_only)),
       must_be_brief_(options_of(*stepper_).timeout.has_value()) {}
 
-std::uint64_t StretchQueue::next_length() {
+std::uint64_t StepBatchQueue::next_length() {
   const std::scoped_lock lock(mutex_);
   const auto brief = static_cast<std::uint64_t>(
-      step_seconds_ > 0 ? std::clamp(brief_stretch_s / step_seconds_, 1.0, 1e6) : first_stretch);
-  std::uint64_t most = brief >= usual_stretch ? Stepper::longest_stretch : usual_stretch;
-  // A checkpoint waits for the stretches that are queued.
+      step_seconds_ > 0 ? std::clamp(brief_batch_s / step_seconds_, 1.0, 1e6) : first_batch);
+  std::uint64_t most = brief >= usual_batch ? Stepper::longest_batch : usual_batch;
+  // A checkpoint waits for the batches that are queued.
   const double longest_s = options_of(*stepper_).checkpoint_every / 4;
   if (step_seconds_ * static_cast<double>(most) > longest_s) {
     most = std::max(static_cast<std::uint64_t>(longest_s / step_seconds_), 1UL);
   }
   if (must_be_brief_) most = std::min(most, brief);
-  length_ = std::min(std::max(length_ * stretch_growth, first_stretch), most);
+  length_ = std::min(std::max(length_ * batch_growth, first_batch), most);
   return length_;
 }
 
-std::future<void> StretchQueue::send(std::shared_ptr<const Stretch> stretch) {
+std::future<void> StepBatchQueue::send(std::shared_ptr<const StepBatch> batch) {
   device::Feeder& feeder = stepper_->job().device().feeder();
   const auto done = std::make_shared<std::promise<void>>();
   std::future<void> end = done->get_future();
   {
     const std::scoped_lock lock(mutex_);
-    waiting_.push_back({std::move(stretch), done});
-    if (!std::exchange(is_attached_, true)) feeder.attach(weak_from_this(), tenancy_->claim());
+    waiting_.push_back({std::move(batch), done});
+    if (!std::exchange(is_attached_, true)) feeder.attach(weak_from_this(), session_->claim());
   }
   feeder.wake();
   return end;
 }
 
-bool StretchQueue::has_task() const {
+bool StepBatchQueue::has_task() const {
   const std::scoped_lock lock(mutex_);
   return !waiting_.empty();
 }
 
-device::Task StretchQueue::take_task() {
+device::Task StepBatchQueue::take_task() {
   const std::scoped_lock lock(mutex_);
   const Waiting next = std::move(waiting_.front());
   waiting_.pop_front();
   const auto self = shared_from_this();
-  return {lane_, [self, next](device::Lane& lane) { self->stepper_->enqueue(lane, *next.stretch); },
+  return {queue_,
+          [self, next](device::Queue& queue) { self->stepper_->enqueue(queue, *next.batch); },
           [self, next](const device::Outcome& outcome) {
             if (outcome.error) return next.done->set_exception(outcome.error);
-            self->learn(*next.stretch, outcome);
+            self->learn(*next.batch, outcome);
             next.done->set_value();
           }};
 }
 
-void StretchQueue::learn(const Stretch& stretch, const device::Outcome& outcome) {
-  tenancy_->record(outcome);
-  if (stretch.end == stretch.begin || outcome.intervals.empty()) return;
+void StepBatchQueue::learn(const StepBatch& batch, const device::Outcome& outcome) {
+  session_->record(outcome);
+  if (batch.end == batch.begin || outcome.intervals.empty()) return;
   const std::scoped_lock lock(mutex_);
   const device::Clock::time_point now = device::Clock::now();
   const std::chrono::duration<double> time =
       now - std::max(std::exchange(last_end_, now), outcome.intervals.front().begin);
   const bool has_waited_its_turn = outcome.was_shared && outcome.load.fills_device();
   step_seconds_ = (has_waited_its_turn ? outcome.seconds : time.count()) /
-                  static_cast<double>(stretch.end - stretch.begin);
+                  static_cast<double>(batch.end - batch.begin);
   must_be_brief_ = outcome.was_shared || options_of(*stepper_).timeout;
 }
 

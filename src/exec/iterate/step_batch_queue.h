@@ -11,40 +11,41 @@
 
 namespace clyoke::exec {
 
-/// Sends a Stepper's stretches, in order, through its device's feeder, and learns how long they
+/// Sends a Stepper's batches, in order, through its device's feeder, and learns how long they
 /// should be.
-class StretchQueue : public device::TaskSource, public std::enable_shared_from_this<StretchQueue> {
+class StepBatchQueue : public device::TaskSource,
+                       public std::enable_shared_from_this<StepBatchQueue> {
  public:
-  StretchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<Tenancy> tenancy);
+  StepBatchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session);
 
-  /// The most steps for the next stretch.
+  /// The most steps for the next batch.
   std::uint64_t next_length();
-  /// The future ends with the stretch, and holds the device's error if there was one.
-  std::future<void> send(std::shared_ptr<const Stretch> stretch);
+  /// The future ends with the batch, and holds the device's error if there was one.
+  std::future<void> send(std::shared_ptr<const StepBatch> batch);
 
   bool has_task() const override;
   device::Task take_task() override;
 
  private:
   struct Waiting {
-    std::shared_ptr<const Stretch> stretch;
+    std::shared_ptr<const StepBatch> batch;
     std::shared_ptr<std::promise<void>> done;
   };
 
-  void learn(const Stretch& stretch, const device::Outcome& outcome);
+  void learn(const StepBatch& batch, const device::Outcome& outcome);
 
   const std::shared_ptr<Stepper> stepper_;
-  const std::shared_ptr<Tenancy> tenancy_;
-  const std::shared_ptr<device::Lane> lane_;
+  const std::shared_ptr<DeviceSession> session_;
+  const std::shared_ptr<device::Queue> queue_;
 
   mutable std::mutex mutex_;
   std::deque<Waiting> waiting_;
   bool is_attached_ = false;
   std::uint64_t length_ = 0;
   device::Clock::time_point last_end_;
-  /// Of the latest stretch.
+  /// Of the latest batch.
   double step_seconds_ = 0;
-  /// Another run, or a deadline, is waiting for each stretch to end.
+  /// Another run, or a deadline, is waiting for each batch to end.
   bool must_be_brief_;
 };
 

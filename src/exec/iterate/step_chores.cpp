@@ -29,8 +29,8 @@ StepChores::StepChores(const DeviceJob& job) : job_(job) {
   }
 }
 
-void StepChores::reset(device::Lane& lane, const MemoryMap& memory) const {
-  for (const std::size_t buffer : resets_) job_.enqueue_fill(lane, buffer, memory.at({buffer}));
+void StepChores::reset(device::Queue& queue, const MemoryMap& memory) const {
+  for (const std::size_t buffer : resets_) job_.enqueue_fill(queue, buffer, memory.at({buffer}));
 }
 
 void StepChores::swap_buffers(MemoryMap& memory) const {

@@ -13,7 +13,7 @@ class StepChores {
   /// Throws ErrorKind::job if two buffers that are swapped differ in size.
   explicit StepChores(const DeviceJob& job);
 
-  void reset(device::Lane& lane, const MemoryMap& memory) const;
+  void reset(device::Queue& queue, const MemoryMap& memory) const;
   void swap_buffers(MemoryMap& memory) const;
 
  private:

@@ -9,11 +9,11 @@ namespace clyoke::exec {
 Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
     : job_(std::move(device), std::move(job)),
       scope_(&job_.scope()),
-      memory_(job_.lasting()),
+      memory_(job_.persistent()),
       chores_(job_) {
   for (const std::string& text : job_.job().options.probes) {
     probes_.emplace_back(text, job_);
-    series_.push_back(job_.device().allocate(longest_stretch * probes_.back().size));
+    series_.push_back(job_.device().allocate(longest_batch * probes_.back().size));
   }
   job::set_built_in(*job_.job().instance.spec, scope_, "step", 0);
   for (const ReadyKernel& kernel : job_.run_kernels()) {
@@ -24,21 +24,21 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const L
   }
 }
 
-std::shared_ptr<Stretch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
-                                       const std::vector<std::size_t>& buffers) const {
+std::shared_ptr<StepBatch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
+                                         const std::vector<std::size_t>& buffers) const {
   device::Device& device = job_.device();
-  auto stretch = std::make_shared<Stretch>(Stretch{begin, end});
+  auto batch = std::make_shared<StepBatch>(StepBatch{begin, end});
   for (const Probe& probe : probes_) {
-    stretch->probed.push_back(device.borrow_host_memory((end - begin) * probe.size));
+    batch->probed.push_back(device.borrow_host_memory((end - begin) * probe.size));
   }
-  for (const std::size_t buffer : buffers) stretch->copies[buffer] = room_for(buffer);
-  return stretch;
+  for (const std::size_t buffer : buffers) batch->copies[buffer] = room_for(buffer);
+  return batch;
 }
 
-void Stepper::plan_state(Stretch& stretch) const {
+void Stepper::plan_state(StepBatch& batch) const {
   const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
-    if (buffers[index].role() != job::Role::table) stretch.state[index] = room_for(index);
+    if (buffers[index].role() != job::Role::table) batch.state[index] = room_for(index);
   }
 }
 
@@ -49,32 +49,32 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
   return size > most_pinned ? device::allocate_pages(size) : job_.device().borrow_host_memory(size);
 }
 
-void Stepper::enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot) {
+void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row) {
   job::set_built_in(*job_.job().instance.spec, scope_, "step", step);
-  chores_.reset(lane, memory_);
-  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(lane, scope_, memory_);
+  chores_.reset(queue, memory_);
+  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(queue, scope_, memory_);
   chores_.swap_buffers(memory_);
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
-    lane.copy(memory_.at({probe.buffer}), probe.offset, series_[i], slot * probe.size, probe.size);
+    queue.copy(memory_.at({probe.buffer}), probe.offset, series_[i], row * probe.size, probe.size);
   }
 }
 
-void Stepper::enqueue(device::Lane& lane, const Stretch& stretch) {
-  const std::uint64_t steps = stretch.end - stretch.begin;
-  for (const auto& [buffer, block] : stretch.restored)
-    lane.upload(memory_.at({buffer}), block.bytes);
-  for (std::uint64_t slot = 0; slot < steps; ++slot) enqueue_step(lane, stretch.begin + slot, slot);
-  if (stretch.is_final) {
-    job::set_built_in(*job_.job().instance.spec, scope_, "step", stretch.end);
-    for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(lane, scope_, memory_);
+void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
+  const std::uint64_t steps = batch.end - batch.begin;
+  for (const auto& [buffer, block] : batch.restored)
+    queue.upload(memory_.at({buffer}), block.bytes);
+  for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
+  if (batch.is_final) {
+    job::set_built_in(*job_.job().instance.spec, scope_, "step", batch.end);
+    for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(queue, scope_, memory_);
   }
   for (std::size_t i = 0; i < probes_.size(); ++i) {
-    lane.download(series_[i], {stretch.probed[i].get(), steps * probes_[i].size});
+    queue.download(series_[i], {batch.probed[i].get(), steps * probes_[i].size});
   }
-  for (const HostCopies* copies : {&stretch.copies, &stretch.state}) {
+  for (const HostCopies* copies : {&batch.copies, &batch.state}) {
     for (const auto& [buffer, copy] : *copies) {
-      lane.download(memory_.at({buffer}), {copy.get(), job_.bytes_in(buffer)});
+      queue.download(memory_.at({buffer}), {copy.get(), job_.bytes_in(buffer)});
     }
   }
 }

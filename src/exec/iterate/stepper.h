@@ -16,7 +16,7 @@ namespace clyoke::exec {
 using HostCopies = std::map<std::size_t, device::HostMemory>;
 
 /// Steps that are queued together, and what comes back after them.
-struct Stretch {
+struct StepBatch {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   /// The finish kernels run at its end.
@@ -35,7 +35,7 @@ struct Stretch {
 /// A resident job's loop on one device. It only queues commands, and never waits.
 class Stepper {
  public:
-  static constexpr std::uint64_t longest_stretch = 512;
+  static constexpr std::uint64_t longest_batch = 512;
 
   /// Blocks for the build and the setup kernels.
   Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job);
@@ -45,17 +45,17 @@ class Stepper {
   /// The most work-items in a launch of the first step.
   std::uint64_t widest_launch() const { return widest_launch_; }
 
-  /// A stretch with host memory for the probes and for copies of `buffers`.
-  std::shared_ptr<Stretch> plan(std::uint64_t begin, std::uint64_t end,
-                                const std::vector<std::size_t>& buffers) const;
-  /// Makes a stretch bring back the whole state.
-  void plan_state(Stretch& stretch) const;
-  /// Stretches must be queued in order, on one lane, by one thread.
-  void enqueue(device::Lane& lane, const Stretch& stretch);
+  /// A batch with host memory for the probes and for copies of `buffers`.
+  std::shared_ptr<StepBatch> plan(std::uint64_t begin, std::uint64_t end,
+                                  const std::vector<std::size_t>& buffers) const;
+  /// Makes a batch bring back the whole state.
+  void plan_state(StepBatch& batch) const;
+  /// Batches must be queued in order, on one queue, by one thread.
+  void enqueue(device::Queue& queue, const StepBatch& batch);
 
  private:
   device::HostMemory room_for(std::size_t buffer) const;
-  void enqueue_step(device::Lane& lane, std::uint64_t step, std::uint64_t slot);
+  void enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row);
 
   DeviceJob job_;
   job::Scope scope_;
@@ -63,7 +63,7 @@ class Stepper {
   MemoryMap memory_;
   StepChores chores_;
   std::vector<Probe> probes_;
-  /// For each probe, room for one stretch's values.
+  /// For each probe, room for one batch's values.
   std::vector<device::Memory> series_;
   std::uint64_t widest_launch_ = 1;
 };

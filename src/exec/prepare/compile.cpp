@@ -53,10 +53,10 @@ void ask_compiler(device::Device& device, const std::string& text,
   const auto bytes = std::as_writable_bytes(std::span(answers));
   const device::Memory memory = device.allocate(bytes.size());
   kernel.set_memory(0, memory);
-  const auto lane = device.borrow_lane(device::Events::timed);
-  lane->launch(kernel, 1, {1, 1, 1}, std::nullopt);
-  lane->download(memory, bytes);
-  lane->send().collect();
+  const auto queue = device.borrow_queue(device::Events::timed);
+  queue->launch(kernel, 1, {1, 1, 1}, std::nullopt);
+  queue->download(memory, bytes);
+  queue->send().collect();
 
   auto answer = answers.begin();
   for (auto& [name, facts] : unknown) {
@@ -133,44 +133,45 @@ Compiled compile(device::Device& device, const std::string& text) {
 job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
                                const std::string& kernel, Resources& resources,
                                const Interrupt& interrupt, const DeviceSelector* selector) {
-  const auto inbox = std::make_shared<Inbox>();
+  const auto event_queue = std::make_shared<EventQueue>();
   std::optional<std::vector<job::KernelSignature>> signatures;
   Refusals refusals;
-  const auto ask = [&](const std::shared_ptr<DeviceSlot>& slot) {
+  const auto ask = [&](const std::shared_ptr<LazyDevice>& lazy) {
     // The handlers name locals, but run only in the loop below.
-    resources.spawn([&signatures, &refusals, inbox, slot, outline] {
+    resources.spawn([&signatures, &refusals, event_queue, lazy, outline] {
       std::shared_ptr<device::Device> device;
       try {
-        device = slot->open();
+        device = lazy->open();
         Compiled compiled =
             compile(*device, job::program_text(*outline, target_of(device->info())));
-        inbox->post([&signatures, found = compiled.signatures](double) { signatures = found; });
+        event_queue->post(
+            [&signatures, found = compiled.signatures](double) { signatures = found; });
       } catch (...) {
         const ErrorCopy why(as_error(std::current_exception()));
-        if (why.kind == ErrorKind::device) slot->discard(device);
-        inbox->post(
-            [&refusals, slot, why](double) { refusals.add(slot->info().label(), why.error()); });
+        if (why.kind == ErrorKind::device) lazy->discard(device);
+        event_queue->post(
+            [&refusals, lazy, why](double) { refusals.add(lazy->info().label(), why.error()); });
       }
     });
   };
 
   // A CPU answers soonest, and the run may turn out too short to be worth opening a GPU for.
   auto unasked = resources.devices;
-  std::erase_if(unasked, [](const auto& slot) { return slot->is_remote(); });
+  std::erase_if(unasked, [](const auto& lazy) { return lazy->is_remote(); });
   const std::size_t own_devices = unasked.size();
-  std::ranges::stable_partition(unasked, [](const auto& slot) { return slot->info().is_cpu(); });
+  std::ranges::stable_partition(unasked, [](const auto& lazy) { return lazy->info().is_cpu(); });
   const bool has_selected = selector != nullptr && selector->is_active();
   const auto first = has_selected ? selector->narrowed().devices.front() : unasked.front();
   ask(first);
   std::erase(unasked, first);
   const device::Clock::time_point began = device::Clock::now();
   while (!signatures) {
-    inbox->handle_news(std::chrono::milliseconds(100));
+    event_queue->handle_events(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
     if (refusals.count() == own_devices) throw refusals.combined();
     const std::chrono::duration<double> waited = device::Clock::now() - began;
     // Asking what a typedef stands for runs a kernel.
-    const auto is_blocked = [&](const auto& slot) { return bool(slot->blockage(waited.count())); };
+    const auto is_blocked = [&](const auto& lazy) { return bool(lazy->blockage(waited.count())); };
     if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
       throw Error(*resources.devices.front()->blockage(waited.count()));
     }

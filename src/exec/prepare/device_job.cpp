@@ -61,8 +61,8 @@ bool DeviceJob::prepare_as_tuned() {
     taken_.clear();
     fillings_.clear();
     constants_.clear();
-    lasting_.clear();
-    lasting_bytes_ = 0;
+    persistent_.clear();
+    persistent_bytes_ = 0;
     return false;
   }
 }
@@ -83,16 +83,16 @@ void DeviceJob::prepare(const Tuning& tuning) {
   job::check_results_are_written(*job_->instance.spec, written);
 
   if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
-  const auto lane = device_->borrow_lane(device::Events::last_only);
+  const auto queue = device_->borrow_queue(device::Events::last_only);
   try {
-    set_up(*lane, setup_kernels);
+    set_up(*queue, setup_kernels);
   } catch (...) {
     // Uploads may still be reading what is about to be destroyed.
-    lane->send().collect();
+    queue->send().collect();
     throw;
   }
-  lane->send().collect();
-  std::erase_if(lasting_, [this](const auto& entry) {
+  queue->send().collect();
+  std::erase_if(persistent_, [this](const auto& entry) {
     const job::Role role = job_->instance.buffers[entry.first.buffer].role();
     const bool may_be_swapped = role == job::Role::scratch && !job_->instance.spec->is_stream();
     return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
@@ -156,28 +156,28 @@ void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, Erro
                                                           : "buffer"));
 }
 
-void DeviceJob::set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels) {
+void DeviceJob::set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels) {
   for (ReadyKernel& kernel : kernels) {
     for (const job::BufferArgument& argument : kernel.buffer_arguments())
-      place(lane, argument.target);
+      place(queue, argument.target);
     if (variation_.launch) {
-      variation_.launch(lane, kernel, scope_, lasting_);
+      variation_.launch(queue, kernel, scope_, persistent_);
     } else {
-      kernel.launch(lane, scope_, lasting_);
+      kernel.launch(queue, scope_, persistent_);
     }
-    learn_from(lane, kernel);
+    learn_from(queue, kernel);
   }
   for (const auto& [part, is_written] : taken_) {
-    if (job_->loaded.contains(part.buffer)) place(lane, part);
+    if (job_->loaded.contains(part.buffer)) place(queue, part);
   }
   if (job_->instance.spec->is_stream()) return;
   for (std::size_t index = 0; index < job_->instance.buffers.size(); ++index) {
-    if (job_->instance.buffers[index].role() != job::Role::table) place(lane, {index});
+    if (job_->instance.buffers[index].role() != job::Role::table) place(queue, {index});
   }
 }
 
-void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
-  if (lasting_.contains(part)) return;
+void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
+  if (persistent_.contains(part)) return;
   const job::Buffer& buffer = job_->instance.buffers[part.buffer];
   const auto loaded = job_->loaded.find(part.buffer);
   if (buffer.role() != job::Role::table) {
@@ -186,48 +186,48 @@ void DeviceJob::place(device::Lane& lane, const job::BufferPart& part) {
                               exceptions_of(buffer, elements, scope_)};
   }
   if (loaded == job_->loaded.end()) {
-    allocate(lane, part, fillings_.at(part.buffer).size);
-    return enqueue_fill(lane, part.buffer, lasting_.at(part));
+    allocate(queue, part, fillings_.at(part.buffer).size);
+    return enqueue_fill(queue, part.buffer, persistent_.at(part));
   }
   const auto& unreadable = loaded->second.unreadable;
   if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
   const HostBlock& block = loaded->second.parts.at(part.part);
-  allocate(lane, part, block.size());
+  allocate(queue, part, block.size());
   if (block.repeats == 1) {
-    lane.upload(lasting_.at(part), block.bytes);
+    queue.upload(persistent_.at(part), block.bytes);
   } else {
-    lane.fill(lasting_.at(part), block.bytes, block.size());
+    queue.fill(persistent_.at(part), block.bytes, block.size());
   }
 }
 
-void DeviceJob::allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size) {
+void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size) {
   check_size(part, size, ErrorKind::job);
-  lasting_bytes_ += size;
-  if (lasting_bytes_ > device_->info().memory_bytes) {
+  persistent_bytes_ += size;
+  if (persistent_bytes_ > device_->info().memory_bytes) {
     throw Error(ErrorKind::job,
                 fmt::format("the job's buffers take {} bytes or more, and the device has {}",
-                            lasting_bytes_, device_->info().memory_bytes));
+                            persistent_bytes_, device_->info().memory_bytes));
   }
-  lasting_[part] =
-      variation_.allocate ? variation_.allocate(lane, part, size) : device_->allocate(size);
+  persistent_[part] =
+      variation_.allocate ? variation_.allocate(queue, part, size) : device_->allocate(size);
 }
 
-void DeviceJob::enqueue_fill(device::Lane& lane, std::size_t buffer,
+void DeviceJob::enqueue_fill(device::Queue& queue, std::size_t buffer,
                              const device::Memory& memory) const {
   const Filling& filling = fillings_.at(buffer);
-  if (!filling.pattern.empty()) lane.fill(memory, filling.pattern, filling.size);
-  for (const auto& [offset, element] : filling.exceptions) lane.upload(memory, element, offset);
+  if (!filling.pattern.empty()) queue.fill(memory, filling.pattern, filling.size);
+  for (const auto& [offset, element] : filling.exceptions) queue.upload(memory, element, offset);
 }
 
 /// Scratch of one value becomes a name, by which later shapes can depend on the tables.
-void DeviceJob::learn_from(device::Lane& lane, const ReadyKernel& setup_kernel) {
+void DeviceJob::learn_from(device::Queue& queue, const ReadyKernel& setup_kernel) {
   for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
     const job::Buffer& buffer = job_->instance.buffers[argument.target.buffer];
     if (!argument.writable || buffer.role() != job::Role::scratch) continue;
     if (values_in(shape(argument.target.buffer)) * job::scalars_per_element(buffer) != 1) continue;
     std::array<std::byte, sizeof(double)> value{};
-    lane.download(lasting_.at(argument.target), std::span(value).first(buffer.element_size));
-    lane.send().collect();
+    queue.download(persistent_.at(argument.target), std::span(value).first(buffer.element_size));
+    queue.send().collect();
     scope_.set(buffer.name(), value.data(), buffer.type.scalar);
   }
   job::name_known_shapes(job_->instance, scope_);

@@ -22,13 +22,14 @@ struct Variation {
   std::optional<Tuning> tuning;
   /// A work-group size to use however few the work-items, or 0.
   std::uint64_t forced_group = 0;
-  /// Gives a lasting buffer its memory.
-  std::function<device::Memory(device::Lane&, const job::BufferPart&, std::uint64_t size)> allocate;
+  /// Gives a persistent buffer its memory.
+  std::function<device::Memory(device::Queue&, const job::BufferPart&, std::uint64_t size)>
+      allocate;
   /// Queues a setup kernel.
-  std::function<void(device::Lane&, ReadyKernel&, const job::Scope&, const MemoryMap&)> launch;
+  std::function<void(device::Queue&, ReadyKernel&, const job::Scope&, const MemoryMap&)> launch;
 };
 
-/// A job on one device: built, with its lasting buffers in place and its setup kernels run.
+/// A job on one device: built, with its persistent buffers in place and its setup kernels run.
 class DeviceJob {
  public:
   /// Blocks until all that is done. Throws if this device cannot run the job.
@@ -47,9 +48,9 @@ class DeviceJob {
   std::vector<ReadyKernel>& finish_kernels() { return finish_kernels_; }
 
   /// Tables and the scratch of setup kernels, and every buffer of a resident job.
-  const MemoryMap& lasting() const { return lasting_; }
-  std::uint64_t lasting_bytes() const { return lasting_bytes_; }
-  /// Of a lasting buffer, in elements.
+  const MemoryMap& persistent() const { return persistent_; }
+  std::uint64_t persistent_bytes() const { return persistent_bytes_; }
+  /// Of a persistent buffer, in elements.
   Shape shape(std::size_t buffer) const;
   std::uint64_t bytes_in(std::size_t buffer) const;
 
@@ -63,7 +64,7 @@ class DeviceJob {
   void check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const;
 
   /// Queues a buffer's `fill` and `set`.
-  void enqueue_fill(device::Lane& lane, std::size_t buffer, const device::Memory& memory) const;
+  void enqueue_fill(device::Queue& queue, std::size_t buffer, const device::Memory& memory) const;
 
  private:
   /// What `enqueue_fill` writes, kept because uploads read it later.
@@ -77,10 +78,10 @@ class DeviceJob {
   void prepare(const Tuning& tuning);
   bool prepare_as_tuned();
   std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);
-  void set_up(device::Lane& lane, std::vector<ReadyKernel>& kernels);
-  void place(device::Lane& lane, const job::BufferPart& part);
-  void allocate(device::Lane& lane, const job::BufferPart& part, std::uint64_t size);
-  void learn_from(device::Lane& lane, const ReadyKernel& setup_kernel);
+  void set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels);
+  void place(device::Queue& queue, const job::BufferPart& part);
+  void allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
+  void learn_from(device::Queue& queue, const ReadyKernel& setup_kernel);
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const LoadedJob> job_;
@@ -91,8 +92,8 @@ class DeviceJob {
   std::map<job::BufferPart, bool> taken_;
   /// The parts that some kernel takes in constant memory.
   std::set<job::BufferPart> constants_;
-  MemoryMap lasting_;
-  std::uint64_t lasting_bytes_ = 0;
+  MemoryMap persistent_;
+  std::uint64_t persistent_bytes_ = 0;
   std::map<std::size_t, Filling> fillings_;
 };
 

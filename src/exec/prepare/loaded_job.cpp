@@ -56,7 +56,7 @@ class BufferReader {
   }
 
   LoadedBuffer read_graph() const {
-    if (context_.loans.contains(path_)) {
+    if (context_.borrowed_buffers.contains(path_)) {
       throw Error(ErrorKind::arguments,
                   fmt::format("the graph '{}' must be read from a file", buffer_.name()));
     }

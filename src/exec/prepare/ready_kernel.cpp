@@ -52,17 +52,17 @@ void ReadyKernel::set_argument(unsigned index, const job::Scope& scope, const Me
   }
 }
 
-void ReadyKernel::launch(device::Lane& lane, const job::Scope& scope, const MemoryMap& memory) {
+void ReadyKernel::launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory) {
   const auto now = range(scope);
   if (!now) return;
   for (unsigned index = 0; index < reads_step_.size(); ++index) set_argument(index, scope, memory);
   range_ = now;
-  lane.launch(kernel_, now->dimensions, now->global, now->local);
+  queue.launch(kernel_, now->dimensions, now->global, now->local);
 }
 
-void ReadyKernel::launch_step(device::Lane& lane, const job::Scope& scope,
+void ReadyKernel::launch_step(device::Queue& queue, const job::Scope& scope,
                               const MemoryMap& memory) {
-  if (!range_) return launch(lane, scope, memory);
+  if (!range_) return launch(queue, scope, memory);
   const auto now = range_reads_step_ ? range(scope) : range_;
   if (!now) return;
   for (unsigned index = 0; index < reads_step_.size(); ++index) {
@@ -71,7 +71,7 @@ void ReadyKernel::launch_step(device::Lane& lane, const job::Scope& scope,
                                             : reads_step_[index];
     if (is_stale) set_argument(index, scope, memory);
   }
-  lane.launch(kernel_, now->dimensions, now->global, now->local);
+  queue.launch(kernel_, now->dimensions, now->global, now->local);
 }
 
 }  // namespace clyoke::exec

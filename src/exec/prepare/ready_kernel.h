@@ -23,9 +23,9 @@ class ReadyKernel {
   std::optional<job::LaunchRange> range(const job::Scope& scope) const;
 
   /// Sets every argument and queues the kernel.
-  void launch(device::Lane& lane, const job::Scope& scope, const MemoryMap& memory);
+  void launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
   /// The same where only `step` and swaps have changed since the last call, which is far quicker.
-  void launch_step(device::Lane& lane, const job::Scope& scope, const MemoryMap& memory);
+  void launch_step(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
 
  private:
   void set_argument(unsigned index, const job::Scope& scope, const MemoryMap& memory);

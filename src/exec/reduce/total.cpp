@@ -103,10 +103,10 @@ void Total::restore_from(const io::Checkpoint& checkpoint) {
 template <class Number>
 void Total::add(const Number* values) {
   auto* sums = reinterpret_cast<Widened<Number>*>(values_.data());
-  for (std::size_t slot = 0; slot < size_; ++slot) {
-    if (!add_overflows(sums[slot], static_cast<Widened<Number>>(values[slot]))) continue;
+  for (std::size_t index = 0; index < size_; ++index) {
+    if (!add_overflows(sums[index], static_cast<Widened<Number>>(values[index]))) continue;
     throw Error(ErrorKind::result, fmt::format("the total {}[{}] overflows a {}", buffer_->name(),
-                                               slot, name_of(type_)));
+                                               index, name_of(type_)));
   }
 }
 
@@ -115,27 +115,27 @@ void Total::keep_extremes(const Number* values, const std::uint32_t* at, std::ui
                           std::uint64_t count, const OnWin& on_win) {
   auto* best = reinterpret_cast<Number*>(values_.data());
   const bool least = seeks_least(*buffer_);
-  for (std::size_t slot = 0; slot < size_; ++slot) {
-    const Number value = values[slot];
+  for (std::size_t index = 0; index < size_; ++index) {
+    const Number value = values[index];
     // A NaN that a kernel lets through must win, or the result would depend on the chunks. Strict
     // comparison gives a tie to the earlier chunk.
-    const bool is_better = is_nan(value) ? !is_nan(best[slot])
-                           : least       ? value < best[slot]
-                                         : value > best[slot];
+    const bool is_better = is_nan(value) ? !is_nan(best[index])
+                           : least       ? value < best[index]
+                                         : value > best[index];
     if (at == nullptr) {
-      if (is_better) best[slot] = value;
+      if (is_better) best[index] = value;
       continue;
     }
-    if (at[slot] == no_record ? is_better : at[slot] >= count) {
+    if (at[index] == no_record ? is_better : at[index] >= count) {
       throw Error(ErrorKind::result,
                   fmt::format("the kernel left {}_at[{}] at {} in a chunk of {} records; it must "
                               "hold the winning record within the chunk",
-                              buffer_->name(), slot, at[slot], count));
+                              buffer_->name(), index, at[index], count));
     }
-    if (at[slot] == no_record || (!is_better && winners_[slot] >= 0)) continue;
-    best[slot] = value;
-    winners_[slot] = static_cast<std::int64_t>(first + at[slot]);
-    on_win(slot, at[slot]);
+    if (at[index] == no_record || (!is_better && winners_[index] >= 0)) continue;
+    best[index] = value;
+    winners_[index] = static_cast<std::int64_t>(first + at[index]);
+    on_win(index, at[index]);
   }
 }
 

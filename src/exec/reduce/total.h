@@ -17,8 +17,8 @@ std::vector<std::byte> identity_of(const job::Buffer& total);
 /// type, which holds them exactly.
 class Total {
  public:
-  /// Told that `record`, counted within the chunk, now leads for value number `slot`.
-  using OnWin = std::function<void(std::size_t slot, std::uint32_t record)>;
+  /// Told that `record`, counted within the chunk, now leads for value number `index`.
+  using OnWin = std::function<void(std::size_t index, std::uint32_t record)>;
 
   Total(const job::Buffer& buffer, std::size_t values);
 

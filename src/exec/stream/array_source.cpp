@@ -26,7 +26,7 @@ constexpr std::uint64_t least_mapped_bytes = std::uint64_t{256} << 10;
 constexpr std::uint64_t read_piece_bytes = std::uint64_t{256} << 10;
 
 /// One of the inputs that go in step.
-struct Strand {
+struct InputColumn {
   std::size_t index;
   job::Buffer buffer;
   std::unique_ptr<io::ByteStore> store;
@@ -62,31 +62,32 @@ std::uint64_t round_size(std::uint64_t records) {
 
 class ArraySource : public Source {
  public:
-  ArraySource(std::vector<Strand> strands, std::shared_ptr<ThreadPool> pool)
-      : strands_(std::move(strands)), pool_(std::move(pool)) {}
+  ArraySource(std::vector<InputColumn> columns, std::shared_ptr<ThreadPool> pool)
+      : columns_(std::move(columns)), pool_(std::move(pool)) {}
 
   bool is_spooled() const override {
-    return std::ranges::any_of(strands_, [](const Strand& it) { return it.store->is_spooled(); });
+    return std::ranges::any_of(columns_,
+                               [](const InputColumn& it) { return it.store->is_spooled(); });
   }
 
   io::Extent extent() override {
     std::vector<io::Extent> extents;
-    extents.reserve(strands_.size());
-    for (const Strand& strand : strands_) extents.push_back(strand.extent());
+    extents.reserve(columns_.size());
+    for (const InputColumn& column : columns_) extents.push_back(column.extent());
     check_lengths(extents);
 
     io::Extent all{std::numeric_limits<std::uint64_t>::max(), true, false, std::nullopt};
-    for (std::size_t i = 0; i < strands_.size(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
       const io::Extent& own = extents[i];
       // A record is not ready before the halo that follows it.
-      const std::uint64_t waiting = own.complete ? 0 : std::min(strands_[i].halo.after, own.ready);
+      const std::uint64_t waiting = own.complete ? 0 : std::min(columns_[i].halo.after, own.ready);
       all.ready = std::min(all.ready, own.ready - waiting);
       all.complete = all.complete && own.complete;
       if (own.complete || !all.expected) all.expected = own.complete ? own.ready : own.expected;
     }
-    for (std::size_t i = 0; i < strands_.size(); ++i) {
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
       all.full =
-          all.full || (extents[i].full && extents[i].ready <= all.ready + strands_[i].halo.after);
+          all.full || (extents[i].full && extents[i].ready <= all.ready + columns_[i].halo.after);
     }
     if (all.full && all.ready <= released_) demand(released_ + 1);
     return all;
@@ -123,30 +124,30 @@ class ArraySource : public Source {
       chunk.size.count = std::bit_floor(chunk.size.count - 1);
     }
     chunk.range.end = range.begin + chunk.size.count;
-    for (const Strand& strand : strands_) {
-      chunk.inputs[{strand.index, job::Part::data}] = load(strand, chunk.range, request);
+    for (const InputColumn& column : columns_) {
+      chunk.inputs[{column.index, job::Part::data}] = load(column, chunk.range, request);
     }
     return chunk;
   }
 
   void release_before(std::uint64_t position) override {
     released_ = position;
-    for (const Strand& strand : strands_) {
-      const std::uint64_t first_kept = position - std::min(position, strand.halo.before);
-      strand.store->release_before(first_kept * strand.record_bytes);
+    for (const InputColumn& column : columns_) {
+      const std::uint64_t first_kept = position - std::min(position, column.halo.before);
+      column.store->release_before(first_kept * column.record_bytes);
     }
   }
 
  private:
   void check_lengths(const std::vector<io::Extent>& extents) const {
-    for (std::size_t ended = 0; ended < strands_.size(); ++ended) {
+    for (std::size_t ended = 0; ended < columns_.size(); ++ended) {
       if (!extents[ended].complete) continue;
-      for (std::size_t other = 0; other < strands_.size(); ++other) {
+      for (std::size_t other = 0; other < columns_.size(); ++other) {
         if (extents[other].ready <= extents[ended].ready) continue;
         throw Error(
             ErrorKind::input,
             fmt::format("the inputs differ in length: {} has {} records, and {} has {}{}",
-                        strands_[ended].label(), extents[ended].ready, strands_[other].label(),
+                        columns_[ended].label(), extents[ended].ready, columns_[other].label(),
                         extents[other].complete ? "" : "at least ", extents[other].ready));
       }
     }
@@ -154,53 +155,53 @@ class ArraySource : public Source {
 
   /// Makes sure that the stores' windows can hold the records before `end`.
   void demand(std::uint64_t end) const {
-    for (const Strand& strand : strands_) {
-      strand.store->demand((end + strand.halo.after) * strand.record_bytes);
+    for (const InputColumn& column : columns_) {
+      column.store->demand((end + column.halo.after) * column.record_bytes);
     }
   }
 
   /// Moves a cut back a little if that lets the next chunk, halo and all, be mapped.
   std::uint64_t aligned_for_mapping(std::uint64_t begin, std::uint64_t end) const {
-    const Strand& strand = strands_.front();
-    if ((end - begin) * strand.record_bytes < least_mapped_bytes || end < strand.halo.before) {
+    const InputColumn& column = columns_.front();
+    if ((end - begin) * column.record_bytes < least_mapped_bytes || end < column.halo.before) {
       return end;
     }
-    const auto offset = strand.store->file_offset((end - strand.halo.before) * strand.record_bytes);
+    const auto offset = column.store->file_offset((end - column.halo.before) * column.record_bytes);
     const std::uint64_t reach = std::min(buffer_alignment, (end - begin) / 32);
     for (std::uint64_t back = 0; offset && back < reach; ++back) {
-      if ((*offset - back * strand.record_bytes) % buffer_alignment == 0) return end - back;
+      if ((*offset - back * column.record_bytes) % buffer_alignment == 0) return end - back;
     }
     return end;
   }
 
-  std::shared_ptr<const std::byte> load(const Strand& strand, Range range,
+  std::shared_ptr<const std::byte> load(const InputColumn& column, Range range,
                                         const LoadRequest& request) const {
-    const std::uint64_t before = std::min(strand.halo.before, range.begin);
-    const std::uint64_t after = std::min(strand.halo.after, strand.extent().ready - range.end);
-    const std::uint64_t records = strand.halo.before + range.size() + strand.halo.after;
-    const std::uint64_t offset = (range.begin - before) * strand.record_bytes;
-    const std::uint64_t stored = (before + range.size() + after) * strand.record_bytes;
-    const std::uint64_t size = records * strand.width * strand.buffer.element_size;
+    const std::uint64_t before = std::min(column.halo.before, range.begin);
+    const std::uint64_t after = std::min(column.halo.after, column.extent().ready - range.end);
+    const std::uint64_t records = column.halo.before + range.size() + column.halo.after;
+    const std::uint64_t offset = (range.begin - before) * column.record_bytes;
+    const std::uint64_t stored = (before + range.size() + after) * column.record_bytes;
+    const std::uint64_t size = records * column.width * column.buffer.element_size;
 
     if (request.may_map && stored == size && size >= least_mapped_bytes &&
-        strand.store->file_offset(offset).value_or(1) % buffer_alignment == 0) {
-      if (auto mapping = strand.store->map(offset, size)) return mapping;
+        column.store->file_offset(offset).value_or(1) % buffer_alignment == 0) {
+      if (auto mapping = column.store->map(offset, size)) return mapping;
     }
 
     const device::HostMemory memory = request.borrow(size);
-    const std::uint64_t leading_zeros = (strand.halo.before - before) * strand.record_bytes;
+    const std::uint64_t leading_zeros = (column.halo.before - before) * column.record_bytes;
     std::byte* const into = memory.get() + leading_zeros;
     std::memset(memory.get(), 0, leading_zeros);
-    std::memset(into + stored, 0, (strand.halo.after - after) * strand.record_bytes);
+    std::memset(into + stored, 0, (column.halo.after - after) * column.record_bytes);
     pool_->for_each((stored - 1) / read_piece_bytes + 1, [&](std::size_t piece) {
       const std::uint64_t at = piece * read_piece_bytes;
-      strand.store->read(offset + at, {into + at, std::min(read_piece_bytes, stored - at)});
+      column.store->read(offset + at, {into + at, std::min(read_piece_bytes, stored - at)});
     });
-    job::pad_triples(strand.buffer, memory.get(), records * strand.width);
+    job::pad_triples(column.buffer, memory.get(), records * column.width);
     return memory;
   }
 
-  std::vector<Strand> strands_;
+  std::vector<InputColumn> columns_;
   std::shared_ptr<ThreadPool> pool_;
   std::uint64_t released_ = 0;
 };
@@ -281,7 +282,7 @@ OpenArrays open_arrays(const LoadedJob& job, const io::ReadContext& context) {
 
 OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
   OpenedSource opened;
-  std::vector<Strand> strands;
+  std::vector<InputColumn> columns;
   Shape paired_rows;
   OpenArrays arrays = open_arrays(job, context);
   for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
@@ -289,17 +290,17 @@ OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
     if (buffer.role() != job::Role::input) continue;
     io::ArrayInput& input = arrays[&buffer];
     if (!input.store) input.store = io::open_bytes(buffer.files, context);
-    if (strands.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
+    if (columns.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
 
     if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
     const std::uint64_t width = job::width_for_file(buffer, input.row_shape, job.scope);
     job.scope.set(buffer.name() + "_width", width);
     const std::uint64_t record_bytes = job::checked_product(
         width, job::scalars_per_element(buffer) * size_of(buffer.type.scalar), buffer);
-    strands.push_back(
+    columns.push_back(
         {index, buffer, std::move(input.store), width, record_bytes, halo_of(buffer, job.scope)});
   }
-  opened.source = std::make_shared<ArraySource>(std::move(strands), context.pool);
+  opened.source = std::make_shared<ArraySource>(std::move(columns), context.pool);
   return opened;
 }
 

@@ -12,7 +12,7 @@
 
 namespace clyoke::exec {
 
-/// A stretch of the input in its source's unit: bytes for lines, and records otherwise. A range of
+/// A range of the input in its source's unit: bytes for lines, and records otherwise. A range of
 /// bytes owns the lines that start in it.
 struct Range {
   std::uint64_t begin = 0;
@@ -37,7 +37,7 @@ struct ChunkSize {
 
 /// One attempt's copy of a range: its input once loaded, and its results once run.
 struct Chunk {
-  /// It may end sooner than the range that was dealt, if that proved too much for the device.
+  /// It may end sooner than the range that was dispatched, if that proved too much for the device.
   Range range;
   ChunkSize size;
   /// The files that begin in it, by offset in its text.

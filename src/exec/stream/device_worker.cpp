@@ -10,13 +10,13 @@ namespace {
 
 /// How many chunks a device has at once.
 struct Pipeline {
-  unsigned lanes;
+  unsigned queues;
   unsigned read_ahead;
 };
 
 /// Two chunks keep the cores busy, and a third covers the wait for the feeder.
 constexpr Pipeline in_place{3, 2};
-/// One chunk goes up, one computes and one comes down while the feeder refills a fourth lane.
+/// One chunk goes up, one computes and one comes down while the feeder refills a fourth queue.
 /// Keeping up with the bus takes nearly all cores, and so one more read at a time.
 constexpr Pipeline over_bus{4, 3};
 
@@ -48,16 +48,16 @@ struct DeviceWorker::Flight {
   Attempt attempt;
   Chunk chunk;
   Layout layout;
-  std::shared_ptr<device::Lane> lane;
+  std::shared_ptr<device::Queue> queue;
   MemoryMap memory;
 };
 
-DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
+DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<DeviceSession> session,
                            std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool,
                            bool keeps_inputs, device::Events brief_events)
     : prepared_(std::move(job)),
       job_(prepared_->job()),
-      tenancy_(std::move(tenancy)),
+      session_(std::move(session)),
       source_(std::move(source)),
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs),
@@ -73,8 +73,8 @@ DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Ten
 Capacity DeviceWorker::capacity(double units_per_record) const {
   Capacity capacity = prepared_->capacity(units_per_record);
   const Pipeline pipeline = pipeline_of(job_.device());
-  capacity.traits.lanes = pipeline.lanes;
-  capacity.traits.depth = pipeline.lanes + pipeline.read_ahead;
+  capacity.traits.queues = pipeline.queues;
+  capacity.traits.depth = pipeline.queues + pipeline.read_ahead;
   return capacity;
 }
 
@@ -91,17 +91,17 @@ void DeviceWorker::start(Attempt attempt) {
   pool_->post(std::move(loading));
 }
 
-/// Lanes are borrowed as chunks need them, so that a small run holds only one.
-void DeviceWorker::add_lane(device::Events events) {
-  const unsigned most = pipeline_of(job_.device()).lanes;
+/// Queues are borrowed as chunks need them, so that a small run holds only one.
+void DeviceWorker::add_queue(device::Events events) {
+  const unsigned most = pipeline_of(job_.device()).queues;
   std::unique_lock lock(mutex_);
-  if (lanes_ == most || free_lanes_.size() > loaded_.size()) return;
+  if (queues_ == most || free_queues_.size() > loaded_.size()) return;
   lock.unlock();
-  auto lane = job_.device().borrow_lane(events);
+  auto queue = job_.device().borrow_queue(events);
   lock.lock();
-  if (lanes_ == most) return;
-  ++lanes_;
-  free_lanes_.push_back(std::move(lane));
+  if (queues_ == most) return;
+  ++queues_;
+  free_queues_.push_back(std::move(queue));
 }
 
 void DeviceWorker::load(const Attempt& attempt) {
@@ -113,19 +113,19 @@ void DeviceWorker::load(const Attempt& attempt) {
                             attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
   const device::Clock::time_point began = device::Clock::now();
   Chunk chunk = source_->load(attempt.range, request);
-  tenancy_->record({Activity::read, began, device::Clock::now()});
+  session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
 
   Layout layout(job_, chunk.range.begin, chunk.size);
   const auto flight =
       std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
   borrow_results(*flight);
-  add_lane(attempt.is_brief ? brief_events_ : device::Events::timed);
+  add_queue(attempt.is_brief ? brief_events_ : device::Events::timed);
   {
     const std::scoped_lock lock(mutex_);
     loaded_.emplace(attempt.range.begin, flight);
     if (!std::exchange(is_attached_, true))
-      device.feeder().attach(weak_from_this(), tenancy_->claim());
+      device.feeder().attach(weak_from_this(), session_->claim());
   }
   device.feeder().wake();
 }
@@ -162,26 +162,26 @@ void DeviceWorker::borrow_results(Flight& flight) const {
 
 bool DeviceWorker::has_task() const {
   const std::scoped_lock lock(mutex_);
-  return !loaded_.empty() && !free_lanes_.empty();
+  return !loaded_.empty() && !free_queues_.empty();
 }
 
 device::Task DeviceWorker::take_task() {
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Flight> flight = loaded_.extract(loaded_.begin()).mapped();
-  flight->lane = std::move(free_lanes_.back());
-  free_lanes_.pop_back();
+  flight->queue = std::move(free_queues_.back());
+  free_queues_.pop_back();
   const auto self = shared_from_this();
-  return device::Task{flight->lane,
-                      [self, flight](device::Lane& lane) { self->enqueue(lane, *flight); },
+  return device::Task{flight->queue,
+                      [self, flight](device::Queue& queue) { self->enqueue(queue, *flight); },
                       [self, flight](const device::Outcome& outcome) {
-                        self->tenancy_->record(outcome);
+                        self->session_->record(outcome);
                         flight->chunk.device_seconds = outcome.seconds;
                         flight->chunk.was_shared = outcome.was_shared;
                         self->land(*flight, outcome.error);
                       }};
 }
 
-device::Memory DeviceWorker::place(device::Lane& lane, const Block& block,
+device::Memory DeviceWorker::place(device::Queue& queue, const Block& block,
                                    const Chunk& chunk) const {
   device::Device& device = job_.device();
   if (device.shares_host_memory() && block.flow == Flow::up) {
@@ -195,25 +195,25 @@ device::Memory DeviceWorker::place(device::Lane& lane, const Block& block,
   const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
   device::Memory memory =
       is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
-  if (block.flow == Flow::up) lane.upload(memory, {chunk.inputs.at(block.part).get(), block.size});
-  if (!block.fill.empty()) lane.fill(memory, block.fill, block.size);
+  if (block.flow == Flow::up) queue.upload(memory, {chunk.inputs.at(block.part).get(), block.size});
+  if (!block.fill.empty()) queue.fill(memory, block.fill, block.size);
   return memory;
 }
 
-void DeviceWorker::enqueue(device::Lane& lane, Flight& flight) {
+void DeviceWorker::enqueue(device::Queue& queue, Flight& flight) {
   flight.attempt.on_start(flight.chunk.range.size());
-  flight.memory = job_.lasting();
+  flight.memory = job_.persistent();
   for (const Block& block : flight.layout.blocks) {
-    flight.memory[block.part] = place(lane, block, flight.chunk);
+    flight.memory[block.part] = place(queue, block, flight.chunk);
   }
   for (ReadyKernel& kernel : job_.run_kernels())
-    kernel.launch(lane, flight.layout.scope, flight.memory);
+    kernel.launch(queue, flight.layout.scope, flight.memory);
   for (const auto& [part, host] : flight.chunk.results) {
     const std::uint64_t size = flight.chunk.sizes.at(part);
     if (job_.device().shares_host_memory()) {
-      lane.expose(flight.memory.at(part), size);
+      queue.expose(flight.memory.at(part), size);
     } else {
-      lane.download(flight.memory.at(part), {host.get(), size});
+      queue.download(flight.memory.at(part), {host.get(), size});
     }
   }
 }
@@ -222,7 +222,7 @@ void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
   flight.memory.clear();
   {
     const std::scoped_lock lock(mutex_);
-    free_lanes_.push_back(std::move(flight.lane));
+    free_queues_.push_back(std::move(flight.queue));
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.

@@ -12,14 +12,14 @@
 namespace clyoke::exec {
 
 /// Takes chunks through one device: the pool loads them, and the device's feeder puts each into a
-/// lane as one frees.
+/// queue as one frees.
 class DeviceWorker : public Worker,
                      public device::TaskSource,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_events`
   /// are for brief attempts; all others are timed.
-  DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Tenancy> tenancy,
+  DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<DeviceSession> session,
                std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, bool keeps_inputs,
                device::Events brief_events = device::Events::timed);
 
@@ -32,15 +32,15 @@ class DeviceWorker : public Worker,
   struct Flight;
 
   void load(const Attempt& attempt);
-  void add_lane(device::Events events);
+  void add_queue(device::Events events);
   void borrow_results(Flight& flight) const;
-  device::Memory place(device::Lane& lane, const Block& block, const Chunk& chunk) const;
-  void enqueue(device::Lane& lane, Flight& flight);
+  device::Memory place(device::Queue& queue, const Block& block, const Chunk& chunk) const;
+  void enqueue(device::Queue& queue, Flight& flight);
   void land(Flight& flight, const std::exception_ptr& error);
 
   std::shared_ptr<PreparedJob> prepared_;
   DeviceJob& job_;
-  std::shared_ptr<Tenancy> tenancy_;
+  std::shared_ptr<DeviceSession> session_;
   std::shared_ptr<Loader> source_;
   std::shared_ptr<ThreadPool> pool_;
   bool keeps_inputs_;
@@ -49,8 +49,8 @@ class DeviceWorker : public Worker,
 
   mutable std::mutex mutex_;
   bool is_attached_ = false;
-  unsigned lanes_ = 0;
-  std::vector<std::shared_ptr<device::Lane>> free_lanes_;
+  unsigned queues_ = 0;
+  std::vector<std::shared_ptr<device::Queue>> free_queues_;
   /// By where they begin, so that the chunk which the commits wait for goes first.
   std::multimap<std::uint64_t, std::shared_ptr<Flight>> loaded_;
 };

@@ -18,9 +18,10 @@
 
 namespace clyoke::exec {
 
-/// Directs a stream: deals ranges to workers as the policy advises, and hands their results on in
-/// input order. All its members run on one thread, and other threads reach it through the inbox.
-class Dealer {
+/// Directs a stream: dispatches ranges to workers as the policy advises, and hands their results on
+/// in input order. All its members run on one thread, and other threads reach it through the event
+/// queue.
+class Dispatcher {
  public:
   /// Takes a chunk to commit, without blocking. `committed` must be called for it in due course.
   using HandOver = std::function<void(Chunk)>;
@@ -30,18 +31,19 @@ class Dealer {
     Source& source;
     const RunOptions& options;
     const Resources& resources;
-    Roster& roster;
+    DeviceSet& device_set;
     SampleCheck& sample_check;
     Monitor& monitor;
   };
 
-  Dealer(const Parts& parts, Position start, std::shared_ptr<Inbox> inbox, HandOver hand_over);
+  Dispatcher(const Parts& parts, Position start, std::shared_ptr<EventQueue> event_queue,
+             HandOver hand_over);
 
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes);
 
-  /// Handles the news, waiting a moment for some, and deals what can be dealt. Returns false after
-  /// the last commit.
+  /// Handles the events, waiting a moment for some, and dispatches what can be dispatched. Returns
+  /// false after the last commit.
   bool take_turn();
   bool is_whole_input(Range range) const {
     return extent_.complete && range.size() == extent_.ready;
@@ -51,28 +53,28 @@ class Dealer {
   void conclude();
 
  private:
-  struct Seat {
+  struct WorkerState {
     std::shared_ptr<Worker> worker;
     Capacity capacity;
-    Allowance allowance;
-    schedule::Shortage shortage;
+    TimeSlice time_slice;
+    schedule::OomBackoff backoff;
   };
 
   struct Owner {
     schedule::WorkerId id;
-    schedule::Time dealt;
+    schedule::Time dispatched;
     Range range;
   };
 
-  void await_news();
+  void await_events();
   bool is_waiting_for_devices() const;
   void skip_committed();
   void update_capacities();
   /// Zero if it holds no chunk.
   std::uint64_t largest_held(schedule::WorkerId id) const;
-  schedule::Supply supply_for(const Seat& seat) const;
-  bool deal_one(schedule::WorkerId id, schedule::Time now);
-  void rescue_oldest(schedule::Time now);
+  schedule::Supply supply_for(const WorkerState& state) const;
+  bool dispatch_one(schedule::WorkerId id, schedule::Time now);
+  void speculate_on_oldest(schedule::Time now);
   void launch(schedule::Ticket ticket, schedule::WorkerId id, Range range, schedule::Time now);
   void on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now);
   void on_error(schedule::Ticket ticket, const std::exception_ptr& cause, schedule::Time now);
@@ -82,16 +84,16 @@ class Dealer {
   Source& source_;
   const RunOptions& options_;
   const Resources& resources_;
-  Roster& roster_;
+  DeviceSet& device_set_;
   SampleCheck& sample_check_;
   Monitor& monitor_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<EventQueue> event_queue_;
   HandOver hand_over_;
 
   schedule::Policy policy_;
-  Ledger ledger_;
+  ReorderBuffer reorder_buffer_;
   /// Those that have joined and not failed.
-  std::map<schedule::WorkerId, Seat> seats_;
+  std::map<schedule::WorkerId, WorkerState> workers_;
   /// The attempts that have not ended.
   std::map<schedule::Ticket, Owner> owners_;
   /// What each retired device failed on.
@@ -99,7 +101,7 @@ class Dealer {
   schedule::Ticket next_ticket_ = 0;
   Multiple multiple_;
   io::Extent extent_;
-  /// How much of that may be dealt.
+  /// How much of that may be dispatched.
   std::uint64_t cleared_ = 0;
   schedule::Time now_ = 0;
   /// What the capacities were worked out for.

@@ -69,7 +69,7 @@ void lay_out_shaped(const DeviceJob& job, Layout& layout) {
     const job::BufferPart data{index, job::Part::data};
     const bool is_total = buffer.role() == job::Role::total;
     if (!is_total && (buffer.role() != job::Role::scratch || !job.is_taken(data))) continue;
-    if (job.lasting().contains(data)) continue;
+    if (job.persistent().contains(data)) continue;
     const std::uint64_t size = job::bytes_of(buffer, job::shape_of(buffer, layout.scope));
     if (!is_total) {
       layout.blocks.push_back({data, Flow::stays, size, fill_pattern(buffer, layout.scope)});

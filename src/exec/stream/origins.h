@@ -31,7 +31,7 @@ class Origins {
   /// `spans` is null unless the records are lines.
   void enter(const Chunk& chunk, const LineSpan* spans);
 
-  const std::string& file(std::uint64_t record) const { return stretch_of(record).file; }
+  const std::string& file(std::uint64_t record) const { return segment_of(record).file; }
   std::uint64_t line(std::uint64_t record) const;
 
   /// The same for every record of the chunk. They last until the next call.
@@ -44,16 +44,16 @@ class Origins {
 
  private:
   /// Consecutive records of one file.
-  struct Stretch {
+  struct Segment {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;
     std::uint64_t first_line = 1;
     std::string file;
   };
 
-  const Stretch& stretch_of(std::uint64_t record) const;
+  const Segment& segment_of(std::uint64_t record) const;
 
-  std::vector<Stretch> stretches_{1};
+  std::vector<Segment> segments_{1};
   TextCells files_;
   std::vector<std::uint64_t> lines_;
 };

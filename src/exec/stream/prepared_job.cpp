@@ -37,7 +37,7 @@ std::string PreparedJob::key_of(const LoadedJob& job) {
 }
 
 bool PreparedJob::is_light() const {
-  return job_.lasting_bytes() <= std::uint64_t{8} << 20;
+  return job_.persistent_bytes() <= std::uint64_t{8} << 20;
 }
 
 Capacity PreparedJob::capacity(double units_per_record) {

@@ -4,24 +4,24 @@
 
 namespace clyoke::exec {
 
-Range Ledger::undealt(std::uint64_t ready) const {
+Range ReorderBuffer::pending(std::uint64_t ready) const {
   if (gaps_.empty()) return {frontier_, std::max(ready, frontier_)};
   return {gaps_.begin()->first, gaps_.begin()->second};
 }
 
-std::uint64_t Ledger::dealt_units() const {
+std::uint64_t ReorderBuffer::dispatched_units() const {
   std::uint64_t units = frontier_;
   for (const auto& [begin, end] : gaps_) units -= end - begin;
   return units;
 }
 
-std::optional<Ledger::Pending> Ledger::oldest() const {
+std::optional<ReorderBuffer::Pending> ReorderBuffer::oldest() const {
   const auto entry = entries_.find(position_);
   if (entry == entries_.end() || entry->second.attempts.empty()) return std::nullopt;
   return Pending{entry->second.attempts.back(), {position_, entry->second.end}};
 }
 
-void Ledger::deal(schedule::Ticket ticket, Range range, std::uint64_t expected_bytes) {
+void ReorderBuffer::dispatch(schedule::Ticket ticket, Range range, std::uint64_t expected_bytes) {
   if (const auto gap = gaps_.extract(range.begin)) {
     if (range.end < gap.mapped()) gaps_[range.end] = gap.mapped();
   } else {
@@ -32,12 +32,12 @@ void Ledger::deal(schedule::Ticket ticket, Range range, std::uint64_t expected_b
   held_bytes_ += expected_bytes;
 }
 
-void Ledger::repeat_oldest(schedule::Ticket ticket) {
+void ReorderBuffer::repeat_oldest(schedule::Ticket ticket) {
   entries_.at(position_).attempts.push_back(ticket);
   attempts_[ticket] = position_;
 }
 
-void Ledger::complete(schedule::Ticket ticket, Chunk result) {
+void ReorderBuffer::complete(schedule::Ticket ticket, Chunk result) {
   Entry& entry = entries_.at(attempts_.at(ticket));
   for (const schedule::Ticket rival : entry.attempts) attempts_.erase(rival);
   if (result.range.end < entry.end) gaps_[result.range.end] = entry.end;
@@ -46,7 +46,7 @@ void Ledger::complete(schedule::Ticket ticket, Chunk result) {
   entry = {result.range.end, bytes, {}, std::move(result)};
 }
 
-void Ledger::abandon(schedule::Ticket ticket) {
+void ReorderBuffer::abandon(schedule::Ticket ticket) {
   const auto attempt = attempts_.extract(ticket);
   if (!attempt) return;
   const auto entry = entries_.find(attempt.mapped());
@@ -57,7 +57,7 @@ void Ledger::abandon(schedule::Ticket ticket) {
   entries_.erase(entry);
 }
 
-std::optional<Chunk> Ledger::take_next() {
+std::optional<Chunk> ReorderBuffer::take_next() {
   const auto next = entries_.find(position_);
   if (next == entries_.end() || !next->second.result) return std::nullopt;
   Entry entry = std::move(entries_.extract(next).mapped());

@@ -10,38 +10,38 @@
 
 namespace clyoke::exec {
 
-/// The books of a stream: which ranges are undealt, being attempted, or done and waiting for their
+/// The books of a stream: which ranges are pending, being attempted, or done and waiting for their
 /// turn. However attempts end, each unit of the input comes out once, in order.
-class Ledger {
+class ReorderBuffer {
  public:
   struct Pending {
     schedule::Ticket latest_attempt;
     Range range;
   };
 
-  explicit Ledger(std::uint64_t start = 0) : frontier_(start), position_(start) {}
+  explicit ReorderBuffer(std::uint64_t start = 0) : frontier_(start), position_(start) {}
 
-  /// The earliest stretch that is not dealt, of an input with `ready` units. It may be empty.
-  Range undealt(std::uint64_t ready) const;
-  /// Whether that stretch was dealt before, and so lies among dealt ones.
+  /// The earliest range that is not dispatched, of an input with `ready` units. It may be empty.
+  Range pending(std::uint64_t ready) const;
+  /// Whether that range was dispatched before, and so lies among dispatched ones.
   bool has_gap() const { return !gaps_.empty(); }
-  std::uint64_t dealt_units() const;
+  std::uint64_t dispatched_units() const;
   /// All before this has come out.
   std::uint64_t position() const { return position_; }
-  /// The memory of the ranges that are dealt and have not come out.
+  /// The memory of the ranges that are dispatched and have not come out.
   std::uint64_t held_bytes() const { return held_bytes_; }
   /// The range that is next to come out, if it is being attempted.
   std::optional<Pending> oldest() const;
 
-  /// Deals the start of the undealt stretch.
-  void deal(schedule::Ticket ticket, Range range, std::uint64_t expected_bytes);
+  /// Dispatches the start of the pending range.
+  void dispatch(schedule::Ticket ticket, Range range, std::uint64_t expected_bytes);
   /// Adds an attempt at the oldest range.
   void repeat_oldest(schedule::Ticket ticket);
   /// Whether the attempt's range still lacks a result.
   bool is_needed(schedule::Ticket ticket) const { return attempts_.contains(ticket); }
-  /// Takes a needed attempt's result. What it leaves of its range is undealt again.
+  /// Takes a needed attempt's result. What it leaves of its range is pending again.
   void complete(schedule::Ticket ticket, Chunk result);
-  /// The range is undealt again, unless another attempt is at it.
+  /// The range is pending again, unless another attempt is at it.
   void abandon(schedule::Ticket ticket);
 
   std::optional<Chunk> take_next();

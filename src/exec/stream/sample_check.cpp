@@ -67,8 +67,11 @@ bool agree(std::string_view one, std::string_view other, job::VectorType type) {
 }  // namespace
 
 SampleCheck::SampleCheck(Source& source, const job::Instance& instance,
-                         std::shared_ptr<Inbox> inbox, bool is_needed)
-    : source_(source), instance_(instance), inbox_(std::move(inbox)), has_passed_(!is_needed) {}
+                         std::shared_ptr<EventQueue> event_queue, bool is_needed)
+    : source_(source),
+      instance_(instance),
+      event_queue_(std::move(event_queue)),
+      has_passed_(!is_needed) {}
 
 void SampleCheck::add_worker(std::shared_ptr<Worker> worker, OnFailure on_failure) {
   if (!has_passed_) untried_.emplace_back(std::move(worker), std::move(on_failure));
@@ -115,11 +118,11 @@ void SampleCheck::try_next_worker(double now) {
   const auto trio = std::make_shared<Trio>();
   for (std::size_t i = 0; i < trio->size(); ++i) {
     Attempt attempt{(*ranges_)[i], true, false, [](std::uint64_t) {}};
-    attempt.on_result = inbox_->relay([this, trio, i](Chunk chunk, double) {
+    attempt.on_result = event_queue_->relay([this, trio, i](Chunk chunk, double) {
       (*trio)[i] = std::move(chunk);
       if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
     });
-    attempt.on_error = inbox_->relay(
+    attempt.on_error = event_queue_->relay(
         [this, on_failure = untried_.front().second](const std::exception_ptr& cause, double) {
           // A late attempt may fail only because its input has been let go.
           if (has_passed_) return;

@@ -10,19 +10,20 @@
 
 namespace clyoke::exec {
 
-/// Runs the first records whole and in two parts, and throws ErrorKind::job, out of the inbox, if
-/// the results differ. A bare kernel declares nothing, so this is how one that looks beyond its own
-/// record is caught. It never blocks, and belongs to the thread that empties the inbox.
+/// Runs the first records whole and in two parts, and throws ErrorKind::job, out of the event
+/// queue, if the results differ. A bare kernel declares nothing, so this is how one that looks
+/// beyond its own record is caught. It never blocks, and belongs to the thread that empties the
+/// event queue.
 class SampleCheck {
  public:
-  SampleCheck(Source& source, const job::Instance& instance, std::shared_ptr<Inbox> inbox,
-              bool is_needed);
+  SampleCheck(Source& source, const job::Instance& instance,
+              std::shared_ptr<EventQueue> event_queue, bool is_needed);
 
-  /// Gets the sample's range and the cause, out of the inbox.
+  /// Gets the sample's range and the cause, out of the event queue.
   using OnFailure = std::function<void(Range, const std::exception_ptr&)>;
   /// Offers a worker, in case those before it fail or do not answer.
   void add_worker(std::shared_ptr<Worker> worker, OnFailure on_failure);
-  /// Moves the check on, and returns how much of the input may be dealt meanwhile.
+  /// Moves the check on, and returns how much of the input may be dispatched meanwhile.
   std::uint64_t advance(const io::Extent& extent, Multiple multiple, double now);
   /// Until then, the start of the input must be kept.
   bool has_passed() const { return has_passed_; }
@@ -41,7 +42,7 @@ class SampleCheck {
 
   Source& source_;
   const job::Instance& instance_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<EventQueue> event_queue_;
   std::deque<std::pair<std::shared_ptr<Worker>, OnFailure>> untried_;
   std::optional<double> first_input_;
   std::optional<Ranges> ranges_;

@@ -24,24 +24,25 @@ bool has_large_table(const job::Instance& instance) {
   });
 }
 
-/// Wires a source, the devices and a committer to a dealer. Other threads may name it only inside
-/// handlers that they post to the inbox.
+/// Wires a source, the devices and a writer to a dispatcher. Other threads may name it only inside
+/// handlers that they post to the event queue.
 class StreamRun {
  public:
   StreamRun(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
-            const std::shared_ptr<Inbox>& inbox, const io::ReadContext& context)
+            const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context)
       : job_(job),
         resources_(resources),
         monitor_(monitor),
         interrupt_(context.interrupt),
-        inbox_(inbox),
+        event_queue_(event_queue),
         source_(open_source(*job, context)),
         key_(PreparedJob::key_of(*job)),
-        committer_(*job, source_, describe_results(*job, source_), context, monitor),
-        roster_(resources, monitor, *job),
-        sample_check_(*source_.source, job->instance, inbox, needs_sample()),
-        dealer_({*source_.source, job->options, resources, roster_, sample_check_, monitor},
-                committer_.start(), inbox, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
+        writer_(*job, source_, describe_results(*job, source_), context, monitor),
+        device_set_(resources, monitor, *job),
+        sample_check_(*source_.source, job->instance, event_queue, needs_sample()),
+        dispatcher_({*source_.source, job->options, resources, device_set_, sample_check_, monitor},
+                    writer_.start(), event_queue,
+                    [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
     job::check_requirements(*job->instance.spec, job->scope);
   }
 
@@ -49,31 +50,31 @@ class StreamRun {
   StreamRun& operator=(const StreamRun&) = delete;
 
   ~StreamRun() {
-    inbox_->close();
-    // After a failure the writer may be blocked on a pipe, and it must end before the committer.
+    event_queue_->close();
+    // After a failure the writer may be blocked on a pipe, and it must end before the writer.
     interrupt_->raise();
   }
 
   void run(DeviceSelector& selector) {
     if (resources_.peers) {
       resources_.peers->begin_stream({job_, source_.source, monitor_.shared_from_this(),
-                                      is_private_input(), committer_.reads_inputs()});
+                                      is_private_input(), writer_.reads_inputs()});
     }
-    for (std::size_t id = 0; id < roster_.size(); ++id) {
+    for (std::size_t id = 0; id < device_set_.size(); ++id) {
       if (selector.starts(id)) {
         start_device(id);
       } else {
-        roster_.keep_in_reserve(id);
+        device_set_.keep_in_reserve(id);
       }
     }
-    while (dealer_.take_turn()) {
-      if (!selector.is_active() || !selector.observe(dealer_.progress(writing_))) continue;
-      for (const std::size_t id : roster_.call_up_reserves()) start_device(id);
+    while (dispatcher_.take_turn()) {
+      if (!selector.is_active() || !selector.observe(dispatcher_.progress(writing_))) continue;
+      for (const std::size_t id : device_set_.call_up_reserves()) start_device(id);
     }
-    write([this] { committer_.finish(); });
-    dealer_.conclude();
-    if (selector.is_active() && committer_.start().units == 0)
-      selector.save(dealer_.progress(writing_));
+    write([this] { writer_.finish(); });
+    dispatcher_.conclude();
+    if (selector.is_active() && writer_.start().units == 0)
+      selector.save(dispatcher_.progress(writing_));
     if (sample_check_.was_telling() && !key_.empty()) {
       resources_.sound_kernels().keep(key_, job_->instance.spec);
     }
@@ -84,7 +85,7 @@ class StreamRun {
   /// time relies on an earlier run's verdict.
   bool needs_sample() const {
     constexpr std::uint64_t short_input = 16'384;
-    if (!job_->instance.spec->is_bare || committer_.start().units > 0) return false;
+    if (!job_->instance.spec->is_bare || writer_.start().units > 0) return false;
     const io::Extent extent = source_.source->extent();
     return !extent.complete || extent.ready > short_input || !resources_.sound_kernels().find(key_);
   }
@@ -103,70 +104,72 @@ class StreamRun {
 
   /// Calls `make`, which may block, on a thread of its own.
   void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
-    const auto join = inbox_->relay(std::bind_front(&Dealer::join, &dealer_, id));
-    const auto strike = inbox_->relay(
-        [this, id](const ErrorCopy& why, double) { roster_.strike(id, why.error()); });
-    resources_.spawn([make = std::move(make), join, strike] {
+    const auto join = event_queue_->relay(std::bind_front(&Dispatcher::join, &dispatcher_, id));
+    const auto fail = event_queue_->relay(
+        [this, id](const ErrorCopy& why, double) { device_set_.fail(id, why.error()); });
+    resources_.spawn([make = std::move(make), join, fail] {
       try {
         join(make());
       } catch (...) {
-        strike(ErrorCopy(as_error(std::current_exception())));
+        fail(ErrorCopy(as_error(std::current_exception())));
       }
     });
   }
 
   void start_device(std::size_t id) {
-    const std::shared_ptr<DeviceSlot>& slot = resources_.devices[id];
-    if (slot->is_remote()) {
+    const std::shared_ptr<LazyDevice>& lazy = resources_.devices[id];
+    if (lazy->is_remote()) {
       return join_when_ready(id, std::bind_front(&Peers::await_worker, resources_.peers, id));
     }
-    const std::shared_ptr<Tenancy>& tenancy = roster_.tenancy(id);
-    const auto worker_for = [tenancy, source = source_.source, pool = resources_.pool,
-                             keeps_inputs = committer_.reads_inputs()](
+    const std::shared_ptr<DeviceSession>& session = device_set_.session(id);
+    const auto worker_for = [session, source = source_.source, pool = resources_.pool,
+                             keeps_inputs = writer_.reads_inputs()](
                                 std::shared_ptr<PreparedJob> job, device::Events brief_events) {
-      return std::make_shared<DeviceWorker>(std::move(job), tenancy, source, pool, keeps_inputs,
+      return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, keeps_inputs,
                                             brief_events);
     };
-    const auto kept = slot->prepared_on(tenancy->device_if_open().get());
+    const auto kept = lazy->prepared_on(session->device_if_open().get());
     if (auto prepared = kept ? kept->find(key_) : nullptr) {
       // With nothing left to build, timing each command would be a quarter of a small run.
       const auto events = job_->options.trace ? device::Events::timed : device::Events::untimed;
-      return inbox_->post([this, id, worker = worker_for(std::move(prepared), events)](double now) {
-        dealer_.join(id, worker, now);
-      });
+      return event_queue_->post([this, id, worker = worker_for(std::move(prepared), events)](
+                                    double now) { dispatcher_.join(id, worker, now); });
     }
     join_when_ready(
-        id, [worker_for, slot, tenancy, job = job_, key = key_, is_lines = source_.is_lines] {
+        id, [worker_for, lazy, session, job = job_, key = key_, is_lines = source_.is_lines] {
           std::shared_ptr<PreparedJob> prepared;
-          tenancy->prepare([&](auto device) {
+          session->prepare([&](auto device) {
             prepared = std::make_shared<PreparedJob>(std::move(device), *job, is_lines);
           });
-          const auto shelf = slot->prepared_on(&prepared->job().device());
-          if (shelf && !key.empty() && prepared->is_light()) shelf->keep(key, prepared);
+          const auto cache = lazy->prepared_on(&prepared->job().device());
+          if (cache && !key.empty() && prepared->is_light()) cache->keep(key, prepared);
           return worker_for(std::move(prepared), device::Events::timed);
         });
   }
 
   void hand_over(Chunk chunk) {
     // The last chunk holds up nothing, so if it is the only one it needs no thread.
-    if (dealer_.is_whole_input(chunk.range)) return commit(std::move(chunk));
-    writer_.post([this, held = std::make_shared<Chunk>(std::move(chunk))] {
+    if (dispatcher_.is_whole_input(chunk.range)) return commit(std::move(chunk));
+    writer_thread_.post([this, held = std::make_shared<Chunk>(std::move(chunk))] {
       if (has_failed_to_commit_) return;
       try {
         commit(std::move(*held));
       } catch (...) {
         has_failed_to_commit_ = true;
-        inbox_->post([cause = std::current_exception()](double) { std::rethrow_exception(cause); });
+        event_queue_->post(
+            [cause = std::current_exception()](double) { std::rethrow_exception(cause); });
       }
     });
   }
 
   void commit(Chunk chunk) {
-    write([&] { committer_.commit(chunk); });
-    auto news = [this, range = chunk.range, records = chunk.size.count,
-                 bytes = chunk.held_bytes()](double) { dealer_.committed(range, records, bytes); };
+    write([&] { writer_.commit(chunk); });
+    auto events = [this, range = chunk.range, records = chunk.size.count,
+                   bytes = chunk.held_bytes()](double) {
+      dispatcher_.committed(range, records, bytes);
+    };
     chunk = {};
-    inbox_->post(news);
+    event_queue_->post(events);
   }
 
   void write(const std::function<void()>& writing) {
@@ -181,32 +184,34 @@ class StreamRun {
   Resources& resources_;
   Monitor& monitor_;
   std::shared_ptr<Interrupt> interrupt_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<EventQueue> event_queue_;
   OpenedSource source_;
   /// What the Engine keeps this job under, from run to run.
   std::string key_;
-  Committer committer_;
-  Roster roster_;
+  Writer writer_;
+  DeviceSet device_set_;
   SampleCheck sample_check_;
-  Dealer dealer_;
+  Dispatcher dispatcher_;
   std::atomic<double> writing_ = 0;
   /// Only the writer touches it.
   bool has_failed_to_commit_ = false;
-  /// One thread, so that commits keep their order and a slow consumer does not hold up the dealer.
-  ThreadPool writer_{1};
+  /// One thread, so that commits keep their order and a slow consumer does not hold up the
+  /// dispatcher.
+  ThreadPool writer_thread_{1};
 };
 
 }  // namespace
 
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                const io::ReadContext& context, DeviceSelector& selector) {
+                Resources& resources, Monitor& monitor,
+                const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context,
+                DeviceSelector& selector) {
   job::Instance instance = job::instantiate(spec, options.files, options.values);
   if (has_large_table(instance)) selector.narrowed().open_early();
   const device::Clock::time_point began = device::Clock::now();
   const auto job = std::make_shared<LoadedJob>(std::move(instance), options,
                                                resources.largest_allocation(), context);
-  StreamRun run(job, resources, monitor, inbox, context);
+  StreamRun run(job, resources, monitor, event_queue, context);
   monitor.record_wait(began, "tables and the first input");
   run.run(selector);
 }

@@ -11,9 +11,10 @@
 namespace clyoke::exec {
 
 /// Runs a stream job, and returns once its outputs are complete. `context` must report changes of
-/// the input to `inbox`.
+/// the input to `event queue`.
 void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                Resources& resources, Monitor& monitor, const std::shared_ptr<Inbox>& inbox,
-                const io::ReadContext& context, DeviceSelector& selector);
+                Resources& resources, Monitor& monitor,
+                const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context,
+                DeviceSelector& selector);
 
 }  // namespace clyoke::exec

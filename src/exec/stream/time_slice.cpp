@@ -14,11 +14,11 @@ constexpr double memory_of_chunks = 0.875;
 
 }  // namespace
 
-std::uint64_t Allowance::memory_divisor(std::size_t runs) {
+std::uint64_t TimeSlice::memory_divisor(std::size_t runs) {
   return std::max<std::uint64_t>(runs / 2, 1);
 }
 
-std::uint64_t Allowance::largest(const Capacity& capacity, std::size_t runs) const {
+std::uint64_t TimeSlice::largest(const Capacity& capacity, std::size_t runs) const {
   std::uint64_t size = capacity.largest / memory_divisor(runs);
   if (units_ > 0) {
     // A shorter turn is not worth leaving part of the device idle.
@@ -29,13 +29,13 @@ std::uint64_t Allowance::largest(const Capacity& capacity, std::size_t runs) con
   return std::max<std::uint64_t>(size, 1);
 }
 
-void Allowance::note_result(const Chunk& chunk) {
+void TimeSlice::note_result(const Chunk& chunk) {
   units_ = memory_of_chunks * units_ + static_cast<double>(chunk.range.size());
   seconds_ = memory_of_chunks * seconds_ + chunk.device_seconds;
   is_shared_ = chunk.was_shared;
 }
 
-double Allowance::turn_size() const {
+double TimeSlice::turn_size() const {
   return units_ / std::max(seconds_, 1e-5) *
          (is_shared_ ? shared_chunk_seconds : lone_chunk_seconds);
 }

@@ -9,7 +9,7 @@ namespace clyoke::exec {
 
 /// How large a worker's chunks may be just now: its capacity, less what other runs take from it.
 /// Sizes are in the source's unit.
-class Allowance {
+class TimeSlice {
  public:
   /// By how much each of that many `runs` at once divides its memory, to bound the sum.
   static std::uint64_t memory_divisor(std::size_t runs);

@@ -33,7 +33,7 @@ struct Capacity {
   Multiple multiple;
 };
 
-/// Anything that chunks can be dealt to.
+/// Anything that chunks can be dispatched to.
 class Worker {
  public:
   virtual ~Worker() = default;

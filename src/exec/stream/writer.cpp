@@ -23,22 +23,22 @@ io::Cells cells_in(const std::vector<Value>& values) {
 
 void save_texts(io::Checkpoint& checkpoint, const std::string& name,
                 const std::vector<std::string>& texts) {
-  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
-    checkpoint.set(fmt::format("{}/{}", name, slot), texts[slot]);
+  for (std::size_t index = 0; index < texts.size(); ++index) {
+    checkpoint.set(fmt::format("{}/{}", name, index), texts[index]);
   }
 }
 
 void restore_texts(const io::Checkpoint& checkpoint, const std::string& name,
                    std::vector<std::string>& texts) {
-  for (std::size_t slot = 0; slot < texts.size(); ++slot) {
-    texts[slot] = checkpoint.text(fmt::format("{}/{}", name, slot));
+  for (std::size_t index = 0; index < texts.size(); ++index) {
+    texts[index] = checkpoint.text(fmt::format("{}/{}", name, index));
   }
 }
 
 }  // namespace
 
-Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
-                     const io::ReadContext& context, Monitor& monitor)
+Writer::Writer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+               const io::ReadContext& context, Monitor& monitor)
     : job_(job),
       input_(source.first_input),
       is_lines_(source.is_lines),
@@ -63,14 +63,14 @@ Committer::Committer(const LoadedJob& job, const OpenedSource& source, StreamRes
   if (const auto resumed = journal_.take_resumed()) restore_from(*resumed);
 }
 
-Committer::~Committer() {
+Writer::~Writer() {
   try {
     if (has_unsaved_work_ && journal_.wants_last_word()) journal_.save(checkpoint());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
   }
 }
 
-io::Checkpoint Committer::checkpoint() const {
+io::Checkpoint Writer::checkpoint() const {
   io::Checkpoint checkpoint;
   checkpoint.set("units", position_.units);
   checkpoint.set("records", position_.records);
@@ -85,7 +85,7 @@ io::Checkpoint Committer::checkpoint() const {
   return checkpoint;
 }
 
-void Committer::restore_from(const io::Checkpoint& checkpoint) {
+void Writer::restore_from(const io::Checkpoint& checkpoint) {
   position_ = start_ = {checkpoint.number("units"), checkpoint.number("records")};
   outputs_.go_on_after(start_.records);
   if (reads_origins_) origins_.restore_from(checkpoint);
@@ -100,11 +100,11 @@ void Committer::restore_from(const io::Checkpoint& checkpoint) {
   }
 }
 
-bool Committer::reads_any(const OriginColumns& origin) const {
+bool Writer::reads_any(const OriginColumns& origin) const {
   return reads(origin.line) || reads(origin.file) || reads(origin.text);
 }
 
-io::Cells Committer::cells_of(const Chunk& chunk, std::size_t buffer) const {
+io::Cells Writer::cells_of(const Chunk& chunk, std::size_t buffer) const {
   const job::Buffer& output = job_.instance.buffers[buffer];
   std::byte* const bytes = chunk.results.at({buffer}).get();
   const std::uint64_t size = chunk.sizes.at({buffer});
@@ -126,21 +126,21 @@ io::Cells Committer::cells_of(const Chunk& chunk, std::size_t buffer) const {
   return {bytes, spans};
 }
 
-void Committer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
+void Writer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
   const std::size_t buffer = tally.columns.buffer;
   const std::uint32_t* at = nullptr;
   if (tally.columns.at) {
     at = reinterpret_cast<const std::uint32_t*>(chunk.results.at({buffer, job::Part::at}).get());
   }
   tally.total.merge(cells_of(chunk, buffer).bytes, at, position_.records, chunk.size.count,
-                    [&](std::size_t slot, std::uint32_t record) {
-                      if (!tally.lines.empty()) tally.lines[slot] = origins_.line(record);
-                      if (!tally.files.empty()) tally.files[slot] = origins_.file(record);
-                      if (!tally.texts.empty()) tally.texts[slot] = text.text(record);
+                    [&](std::size_t index, std::uint32_t record) {
+                      if (!tally.lines.empty()) tally.lines[index] = origins_.line(record);
+                      if (!tally.files.empty()) tally.files[index] = origins_.file(record);
+                      if (!tally.texts.empty()) tally.texts[index] = text.text(record);
                     });
 }
 
-void Committer::commit(const Chunk& chunk) {
+void Writer::commit(const Chunk& chunk) {
   if (chunk.size.count == 0) return;
   has_unsaved_work_ = false;
   io::Cells text;
@@ -167,7 +167,7 @@ void Committer::commit(const Chunk& chunk) {
   if (!has_unsaved_work_) journal_.save(checkpoint());
 }
 
-void Committer::finish() {
+void Writer::finish() {
   has_unsaved_work_ = false;
   std::vector<io::Cells> cells(results_.all.size());
   std::deque<TextCells> joined;

@@ -11,13 +11,13 @@
 namespace clyoke::exec {
 
 /// The one place where chunks, in input order, become rows and totals.
-class Committer {
+class Writer {
  public:
   /// Opens the outputs, and with `resume` goes back to their journal's checkpoint.
-  Committer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
-            const io::ReadContext& context, Monitor& monitor);
+  Writer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+         const io::ReadContext& context, Monitor& monitor);
   /// A run that stops early saves how far it has come.
-  ~Committer();
+  ~Writer();
 
   /// Whether `commit` reads a chunk's input.
   bool reads_inputs() const { return reads_origins_ && is_lines_; }

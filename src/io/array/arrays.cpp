@@ -71,14 +71,14 @@ class ArrayFiles {
   }
 
   /// Memory holds values of the buffer's own type, so only its shape can be wrong.
-  void note(const Loan& loan, const std::string& name) {
-    const std::uint64_t width = std::max<std::uint64_t>(loan.width(), 1);
+  void note(const BorrowedBuffer& borrowed, const std::string& name) {
+    const std::uint64_t width = std::max<std::uint64_t>(borrowed.width(), 1);
     const std::size_t size = size_of(request_.type);
-    if (loan.size() % size != 0 || loan.size() / size % width != 0) {
-      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}", loan.size(),
-                                     width, name_of(request_.type)));
+    if (borrowed.size() % size != 0 || borrowed.size() / size % width != 0) {
+      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}",
+                                     borrowed.size(), width, name_of(request_.type)));
     }
-    note_rows(loan.width() == 0 ? Shape() : Shape{width}, name);
+    note_rows(borrowed.width() == 0 ? Shape() : Shape{width}, name);
   }
 
   void spool(const InputFile& file, Stream& packed, SpoolWriter& writer) {
@@ -146,8 +146,8 @@ std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
 std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
                                             const std::shared_ptr<ArrayFiles>& array,
                                             const ReadContext& context) {
-  if (!loans_named(paths, context).empty()) {
-    for (const std::string& name : paths) array->note(*context.loans.at(name), name);
+  if (!borrowed_buffers_named(paths, context).empty()) {
+    for (const std::string& name : paths) array->note(*context.borrowed_buffers.at(name), name);
     return open_bytes(paths, context);
   }
   InputFiles files = open_files(paths);
@@ -181,7 +181,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
     all.column_types.resize(all.columns.size(), request.type);
     sizes.push_back(request.columns.size() * size_of(request.type));
   }
-  if (!loans_named(paths, context).empty()) {
+  if (!borrowed_buffers_named(paths, context).empty()) {
     throw MissingColumns("an input in memory has no header", all.columns);
   }
   const auto array =

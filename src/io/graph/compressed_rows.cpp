@@ -11,8 +11,8 @@ namespace {
 /// Few enough that a core can write to all of them from its cache.
 constexpr std::size_t most_bands = 512;
 
-/// A counting sort in two parallel passes: each piece deals its edges to bands of consecutive rows,
-/// and each band then sorts its own. No two threads write to the same place.
+/// A counting sort in two parallel passes: each piece dispatches its edges to bands of consecutive
+/// rows, and each band then sorts its own. No two threads write to the same place.
 class RowBuilder {
  public:
   RowBuilder(Neighbors neighbors, Symmetry symmetry, Graph& graph)
@@ -37,7 +37,7 @@ class RowBuilder {
     }
     rows_ = std::make_unique_for_overwrite<std::uint32_t[]>(entries);
     context.for_each(pieces.size(), [&](std::size_t index) {
-      deal(std::exchange(pieces[index], {}), places[index]);
+      dispatch(std::exchange(pieces[index], {}), places[index]);
     });
     context.for_each(bands_, [&](std::size_t band) {
       graph_.weights.empty() ? sort_band<std::uint32_t>(band) : sort_band<std::uint64_t>(band);
@@ -75,7 +75,7 @@ class RowBuilder {
     return total;
   }
 
-  void deal(const EdgePiece& piece, std::vector<std::uint32_t>& places) {
+  void dispatch(const EdgePiece& piece, std::vector<std::uint32_t>& places) {
     visit_entries(piece, [&](std::uint32_t row, std::uint32_t neighbor, float weight) {
       const std::uint32_t place = places[row >> band_bits_]++;
       rows_[place] = row;

@@ -58,8 +58,9 @@ bool ends_with_line_feed(const InputFile& file) {
 }  // namespace
 
 LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context) {
-  if (const auto loans = loans_named(paths, context); !loans.empty()) {
-    store_ = read_lent(paths, loans);
+  if (const auto borrowed_buffers = borrowed_buffers_named(paths, context);
+      !borrowed_buffers.empty()) {
+    store_ = read_lent(paths, borrowed_buffers);
     return;
   }
   InputFiles files = open_files(paths);
@@ -101,16 +102,17 @@ std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
 }
 
 std::unique_ptr<ByteStore> LineInput::read_lent(
-    const std::vector<std::string>& names, const std::vector<std::shared_ptr<const Loan>>& loans) {
+    const std::vector<std::string>& names,
+    const std::vector<std::shared_ptr<const BorrowedBuffer>>& borrowed_buffers) {
   std::vector<Segment> segments;
   std::uint64_t size = 0;
-  for (std::size_t i = 0; i < loans.size(); ++i) {
-    if (loans[i]->size() == 0) continue;
+  for (std::size_t i = 0; i < borrowed_buffers.size(); ++i) {
+    if (borrowed_buffers[i]->size() == 0) continue;
     add_file_start(size, names[i]);
-    segments.push_back(segment_of(loans[i]));
-    size += loans[i]->size();
+    segments.push_back(segment_of(borrowed_buffers[i]));
+    size += borrowed_buffers[i]->size();
     std::byte last{};
-    loans[i]->read(loans[i]->size() - 1, {&last, 1});
+    borrowed_buffers[i]->read(borrowed_buffers[i]->size() - 1, {&last, 1});
     if (last == line_feed) continue;
     segments.push_back(added_line_feed());
     ++size;

@@ -43,8 +43,9 @@ class LineInput {
 
  private:
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files);
-  std::unique_ptr<ByteStore> read_lent(const std::vector<std::string>& names,
-                                       const std::vector<std::shared_ptr<const Loan>>& loans);
+  std::unique_ptr<ByteStore> read_lent(
+      const std::vector<std::string>& names,
+      const std::vector<std::shared_ptr<const BorrowedBuffer>>& borrowed_buffers);
   void spool_file(Stream& file, SpoolWriter& writer);
   void add_file_start(std::uint64_t offset, const std::string& name);
 

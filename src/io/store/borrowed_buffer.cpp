@@ -7,13 +7,13 @@
 
 namespace clyoke::io {
 
-void Loan::read(std::uint64_t offset, std::span<std::byte> into) const {
+void BorrowedBuffer::read(std::uint64_t offset, std::span<std::byte> into) const {
   const std::shared_lock lock(mutex_);
   if (has_ended_) throw Error(ErrorKind::cancelled, "cancelled");
   std::ranges::copy(bytes_.subspan(offset, into.size()), into.begin());
 }
 
-void Loan::end() {
+void BorrowedBuffer::end() {
   const std::scoped_lock lock(mutex_);
   has_ended_ = true;
 }

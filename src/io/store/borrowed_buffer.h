@@ -10,16 +10,17 @@
 
 namespace clyoke::io {
 
-/// Memory of the caller's that stands in for a file, until the loan is ended.
-class Loan {
+/// Memory of the caller's that stands in for a file, until the borrowed buffer is ended.
+class BorrowedBuffer {
  public:
-  Loan(std::span<const std::byte> bytes, std::uint64_t width) : bytes_(bytes), width_(width) {}
+  BorrowedBuffer(std::span<const std::byte> bytes, std::uint64_t width)
+      : bytes_(bytes), width_(width) {}
 
   std::uint64_t size() const { return bytes_.size(); }
   /// The values in each row of an array, or 0 if it is flat.
   std::uint64_t width() const { return width_; }
 
-  /// Throws ErrorKind::cancelled once the loan has ended.
+  /// Throws ErrorKind::cancelled once the borrowed buffer has ended.
   void read(std::uint64_t offset, std::span<std::byte> into) const;
   /// Waits for reads in progress: an overtaken attempt may still be loading when its run ends.
   void end();
@@ -32,6 +33,6 @@ class Loan {
 };
 
 /// By the names that they go by in place of paths.
-using Loans = std::map<std::string, std::shared_ptr<Loan>>;
+using BorrowedBuffers = std::map<std::string, std::shared_ptr<BorrowedBuffer>>;
 
 }  // namespace clyoke::io

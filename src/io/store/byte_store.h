@@ -71,7 +71,7 @@ struct ReadContext {
   std::shared_ptr<Interrupt> interrupt;
   /// Called from the reading thread, with no lock held, whenever the extent changes.
   std::function<void()> on_change = [] {};
-  Loans loans;
+  BorrowedBuffers borrowed_buffers;
   /// Set by a reader that meets a layout which release 0.1 misread, as its journals must know.
   std::shared_ptr<std::atomic<bool>> was_once_misread = std::make_shared<std::atomic<bool>>();
 };

@@ -28,7 +28,8 @@ void read_in_parallel(const ByteStore& store, std::uint64_t offset, std::span<st
 std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
                                       const ReadContext& context) {
   std::vector<Segment> segments;
-  for (const auto& loan : loans_named(paths, context)) segments.push_back(segment_of(loan));
+  for (const auto& borrowed : borrowed_buffers_named(paths, context))
+    segments.push_back(segment_of(borrowed));
   InputFiles files = segments.empty() ? open_files(paths) : InputFiles();
   if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), spool_bytes, context);
   for (const auto& file : files) {

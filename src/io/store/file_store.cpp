@@ -14,20 +14,21 @@ void Segment::read(std::uint64_t offset, std::span<std::byte> into) const {
   }
 }
 
-Segment segment_of(const std::shared_ptr<const Loan>& loan) {
-  return {.size = loan->size(), .decode = std::bind_front(&Loan::read, loan)};
+Segment segment_of(const std::shared_ptr<const BorrowedBuffer>& borrowed) {
+  return {.size = borrowed->size(), .decode = std::bind_front(&BorrowedBuffer::read, borrowed)};
 }
 
-std::vector<std::shared_ptr<const Loan>> loans_named(const std::vector<std::string>& paths,
-                                                     const ReadContext& context) {
-  std::vector<std::shared_ptr<const Loan>> loans;
+std::vector<std::shared_ptr<const BorrowedBuffer>> borrowed_buffers_named(
+    const std::vector<std::string>& paths, const ReadContext& context) {
+  std::vector<std::shared_ptr<const BorrowedBuffer>> borrowed_buffers;
   for (const std::string& path : paths) {
-    if (context.loans.contains(path)) loans.push_back(context.loans.at(path));
+    if (context.borrowed_buffers.contains(path))
+      borrowed_buffers.push_back(context.borrowed_buffers.at(path));
   }
-  if (!loans.empty() && loans.size() < paths.size()) {
+  if (!borrowed_buffers.empty() && borrowed_buffers.size() < paths.size()) {
     throw Error(ErrorKind::arguments, "one buffer cannot be fed from both files and memory");
   }
-  return loans;
+  return borrowed_buffers;
 }
 
 FileStore::FileStore(std::vector<Segment> segments) : segments_(std::move(segments)), starts_{0} {

@@ -20,12 +20,13 @@ struct Segment {
   void read(std::uint64_t offset, std::span<std::byte> into) const;
 };
 
-/// All of a loan.
-Segment segment_of(const std::shared_ptr<const Loan>& loan);
+/// All of a borrowed buffer.
+Segment segment_of(const std::shared_ptr<const BorrowedBuffer>& borrowed);
 
-/// The loans that `paths` name, or none if they name files. Throws if they name some of each.
-std::vector<std::shared_ptr<const Loan>> loans_named(const std::vector<std::string>& paths,
-                                                     const ReadContext& context);
+/// The borrowed buffers that `paths` name, or none if they name files. Throws if they name some of
+/// each.
+std::vector<std::shared_ptr<const BorrowedBuffer>> borrowed_buffers_named(
+    const std::vector<std::string>& paths, const ReadContext& context);
 
 /// Plain files, read where they lie. Everything is ready from the start.
 class FileStore final : public ByteStore {
