@@ -75,7 +75,7 @@ class Check {
   }
 
   bool needs_fp64() const {
-    return std::ranges::any_of(workload_.job().instance.buffers, [](const job::Buffer& buffer) {
+    return std::ranges::any_of(workload_.plan().buffers, [](const job::Buffer& buffer) {
       return buffer.type.scalar == Scalar::f64;
     });
   }

@@ -169,7 +169,7 @@ void Examination::compare_chunkings(const Answers& plain, const Answers& uneven)
 Answers Examination::carry_out() {
   const Answers low = run_uneven({});
   const Answers high = run_uneven({.flips_all = true});
-  if (std::ranges::any_of(workload_.job().instance.buffers, starts_as_zeros)) {
+  if (std::ranges::any_of(workload_.plan().buffers, starts_as_zeros)) {
     find_unwritten(run_uneven({}, true), run_uneven({.flips_all = true}, true), low);
   } else {
     find_unwritten(low, high, low);

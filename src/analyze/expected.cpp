@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "clyoke/error.h"
+#include "io/array/arrays.h"
 #include "io/array/inline_list.h"
 #include "io/lines/lines.h"
 #include "io/store/bytes.h"
@@ -77,14 +78,14 @@ class ExpectedReader {
         known_(like.size()) {}
 
   std::vector<std::optional<Answer>> read(const std::vector<Output>& files) {
-    RunOptions options = workload_.job().options;
+    RunOptions options = workload_.plan().options;
     if (!options.where.empty()) {
       throw Error(ErrorKind::arguments,
                   "--expect compares every record, so it cannot take --where");
     }
     options.outputs = files;
     for (const exec::Destination& file :
-         exec::plan_destinations(results_, workload_.job().instance.spec->columns, options)) {
+         exec::plan_destinations(results_, workload_.plan().spec->columns, options)) {
       // A folder need not hold every output.
       if (!file.is_in_named_folder || std::filesystem::exists(file.path)) read_file(file);
     }
@@ -131,7 +132,8 @@ class ExpectedReader {
     answers.reserve(file.results.size());
     for (const std::size_t result : file.results) answers.push_back(begin_answer(result));
     const io::Lines text = io::read_lines(file.path, workload_.context());
-    for (std::size_t row = workload_.job().options.header ? 1 : 0; row < text.spans.size(); ++row) {
+    for (std::size_t row = workload_.plan().options.header ? 1 : 0; row < text.spans.size();
+         ++row) {
       const LineSpan span = text.spans[row];
       Cells cells({reinterpret_cast<const char*>(text.text.data()) + span.start, span.length},
                   file.format == exec::OutputFormat::csv);

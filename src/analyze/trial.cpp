@@ -33,7 +33,7 @@ Trial::~Trial() {
 void Trial::set_up() {
   job_.reset();
   guards_.emplace(*device_, conditions_.poison.value_or(Poison()));
-  job_.emplace(device_, workload_.shared_job(),
+  job_.emplace(device_, workload_.shared_plan(),
                exec::Variation{conditions_.tuning, conditions_.forced_group,
                                std::bind_front(&Trial::allocate, this),
                                std::bind_front(&Trial::launch_watched, this)});

@@ -32,8 +32,8 @@ class Tuner {
       : options_(options),
         budget_(budget),
         device_(lazy.open()->info()),
-        axes_(workload.job(), device_),
-        cache_(workload.job(), device_),
+        axes_(workload.plan(), device_),
+        cache_(workload.plan(), device_),
         timer_(workload, lazy, options),
         result_{.device = lazy.description()} {}
 

@@ -6,16 +6,16 @@
 
 namespace clyoke::analyze {
 
-Axes::Axes(const exec::LoadedJob& job, const device::Info& device)
-    : job_(job),
+Axes::Axes(const job::Plan& plan, const device::Info& device)
+    : plan_(plan),
       device_(device),
-      defaults_(exec::default_scope(job, device)),
-      constants_(&job.scope) {
+      defaults_(exec::default_scope(plan, device)),
+      constants_(&plan.scope) {
   for (const char* fact : {"device_units", "device_lanes"})
     constants_.set(fact, *defaults_.find(fact));
-  for (const auto& [name, value] : job.instance.pinned_tuning) constants_.set(name, value);
-  for (const job::TuningSpec& tuning : job.instance.spec->tuning) {
-    if (job.instance.pinned_tuning.contains(tuning.name)) continue;
+  for (const auto& [name, value] : plan.pinned_tuning) constants_.set(name, value);
+  for (const job::TuningSpec& tuning : plan.spec->tuning) {
+    if (plan.pinned_tuning.contains(tuning.name)) continue;
     std::vector<std::int64_t> values = tuning.values;
     std::ranges::sort(values);
     values.erase(std::ranges::unique(values).begin(), values.end());
@@ -41,12 +41,12 @@ bool Axes::allows(std::span<const std::size_t> prefix) const {
   for (std::size_t i = 0; i < prefix.size(); ++i)
     scope.set(axes_[i].name, axes_[i].values[prefix[i]]);
   try {
-    for (const job::Requirement& requirement : job_.instance.spec->requirements) {
+    for (const job::Requirement& requirement : plan_.spec->requirements) {
       if (requirement.that.is_known(scope) && !requirement.that.holds(scope)) return false;
     }
     // Parameters and shapes may follow the tuning values, and have requirements of their own.
     if (prefix.size() == axes_.size())
-      exec::tuned_scope(job_, device_, tuning_at({prefix.begin(), prefix.end()}));
+      exec::tuned_scope(plan_, device_, tuning_at({prefix.begin(), prefix.end()}));
     return true;
   } catch (const Error&) {
     return false;

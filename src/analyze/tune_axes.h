@@ -13,7 +13,7 @@ namespace clyoke::analyze {
 /// work-group size.
 class Axes {
  public:
-  Axes(const exec::LoadedJob& job, const device::Info& device);
+  Axes(const job::Plan& plan, const device::Info& device);
 
   bool is_group_size() const { return is_group_size_; }
   std::vector<std::size_t> sizes() const;
@@ -31,7 +31,7 @@ class Axes {
     std::vector<std::int64_t> values;
   };
 
-  const exec::LoadedJob& job_;
+  const job::Plan& plan_;
   const device::Info& device_;
   job::Scope defaults_;
   /// What no axis changes: the job's scope, the device's facts and the pinned values.

@@ -87,7 +87,7 @@ Answers SettingTimer::checked_answers(Trial& trial) const {
 void SettingTimer::adopt(Trial& trial, bool tunes_group) {
   const ChunkRules rules = trial.chunk_rules();
   required_multiple_ = rules.step();
-  has_free_group_ = !workload_.job().options.local &&
+  has_free_group_ = !workload_.plan().options.local &&
                     std::ranges::any_of(trial.job().run_kernels(), takes_any_group);
   // A kernel that does not take `count` can use only work-groups that divide the sample.
   const bool must_suit_groups = tunes_group && has_free_group_ && workload_.is_stream();

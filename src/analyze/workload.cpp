@@ -6,15 +6,17 @@
 #include "clyoke/error.h"
 #include "exec/execute.h"
 #include "exec/iterate/sweep.h"
+#include "exec/prepare/load.h"
 #include "io/file/input_path.h"
+#include "job/option_check.h"
 #include "job/shapes.h"
 
 namespace clyoke::analyze {
 
 namespace {
 
-void refuse_pipes(const job::Instance& instance) {
-  for (const job::Buffer& buffer : instance.buffers) {
+void refuse_pipes(const job::Plan& plan) {
+  for (const job::Buffer& buffer : plan.buffers) {
     for (const std::string& file : buffer.files) {
       if (io::kind_of_input(file) != io::PathKind::pipe) continue;
       throw Error(
@@ -34,7 +36,7 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
       context_{.pool = resources.pool,
                .interrupt = interrupt,
                .borrowed_buffers = memory_.borrowed_buffers()} {
-  exec::check_options(*spec, options);
+  job::check_options(*spec, options);
   resources.open_early();
   spec = exec::completed(spec, options.kernel, resources, *interrupt);
   if (!options.sweep.empty()) {
@@ -42,16 +44,15 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
     options.outputs = {{"", "./"}};
     options = exec::Sweep(options).options_of(0);
   }
-  job::Instance instance = job::instantiate(spec, options.files, options.values);
-  if (pipes == Pipes::refused) refuse_pipes(instance);
-  job_ = std::make_shared<exec::LoadedJob>(std::move(instance), options,
-                                           resources.largest_allocation(), context_);
+  job::Plan plan = job::make_plan(spec, options);
+  if (pipes == Pipes::refused) refuse_pipes(plan);
+  plan_ = exec::load_buffers(std::move(plan), resources.largest_allocation(), context_);
   if (!spec->is_stream()) return;
 
-  source_ = exec::open_source(*job_, context_);
-  results_ = exec::describe_results(*job_, source_);
+  source_ = exec::open_source(*plan_, context_);
+  results_ = exec::describe_results(*plan_, source_);
 
-  job::check_requirements(*spec, job_->scope);
+  job::check_requirements(*spec, plan_->scope);
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
@@ -64,7 +65,7 @@ bool Workload::streams_bytes() const {
 double Workload::record_bytes() const {
   if (source_.is_lines) return source_.source->units_per_record();
   const job::Buffer& input = buffer(source_.first_input);
-  return static_cast<double>(job::named_size(job_->scope, input.name() + "_width") *
+  return static_cast<double>(job::named_size(plan_->scope, input.name() + "_width") *
                              input.element_size);
 }
 

@@ -27,9 +27,9 @@ class Workload {
   Workload(std::shared_ptr<const job::Spec> spec, RunOptions options, exec::Resources& resources,
            const std::shared_ptr<Interrupt>& interrupt, Pipes pipes = Pipes::allowed);
 
-  std::shared_ptr<const exec::LoadedJob> shared_job() const { return job_; }
-  const exec::LoadedJob& job() const { return *job_; }
-  const job::Buffer& buffer(std::size_t index) const { return job_->instance.buffers[index]; }
+  std::shared_ptr<const job::Plan> shared_plan() const { return plan_; }
+  const job::Plan& plan() const { return *plan_; }
+  const job::Buffer& buffer(std::size_t index) const { return plan_->buffers[index]; }
   const io::ReadContext& context() const { return context_; }
   bool is_stream() const { return source_.source != nullptr; }
 
@@ -49,7 +49,7 @@ class Workload {
 
   exec::CallerMemory memory_;
   io::ReadContext context_;
-  std::shared_ptr<exec::LoadedJob> job_;
+  std::shared_ptr<job::Plan> plan_;
   exec::OpenedSource source_;
   exec::StreamResults results_;
 };

@@ -107,7 +107,7 @@ std::vector<std::filesystem::path> Job::copy(const std::string& name,
 }
 
 bool Job::is_bare() const {
-  return spec_->is_bare;
+  return !spec_->text;
 }
 
 std::vector<std::filesystem::path> Job::files() const {
@@ -126,7 +126,7 @@ std::vector<std::filesystem::path> Job::files() const {
 
 JobDescription Job::describe() const {
   JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter,
-                             !spec_->is_bare && !spec_->is_stream()};
+                             !spec_->is_stream()};
   for (const job::ParameterSpec& parameter : spec_->parameters) {
     description.parameters.push_back(
         {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});

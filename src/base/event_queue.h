@@ -14,7 +14,7 @@
 namespace clyoke {
 
 /// Carries events from any thread to the one that directs a run, which therefore needs no locks.
-/// Senders share ownership, since events can come after the run has ended; it is then dropped.
+/// Senders share ownership, since events can come after the run has ended; they are then dropped.
 class EventQueue : public std::enable_shared_from_this<EventQueue> {
  public:
   /// Gets the time at which it was posted, in seconds.
@@ -41,13 +41,13 @@ class EventQueue : public std::enable_shared_from_this<EventQueue> {
     };
   }
 
-  /// Spins for a moment on events that is about to come.
+  /// Spins for a moment on events that are about to come.
   void expect_events() const {
     spin_until([this] { return has_events_.load(); });
   }
 
-  /// Waits up to `patience` for events and handles all of it. Returns a time that is no earlier
-  /// than any handled, and no later than any to come.
+  /// Waits up to `patience` for events and handles them all. Returns a time that is no earlier than
+  /// any handled, and no later than any to come.
   double handle_events(std::chrono::milliseconds patience) {
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, patience, [this] { return !waiting_.empty(); });

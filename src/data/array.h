@@ -3,8 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +27,16 @@ struct Array {
   Scalar type = Scalar::u8;
   Shape shape;
   std::vector<std::byte> bytes;
+};
+
+/// Bytes that `owner` keeps alive, such as a table or a saved state.
+struct HostBlock {
+  std::shared_ptr<const void> owner;
+  std::span<const std::byte> bytes;
+  /// More than 1 if `bytes` is one value that fills the block.
+  std::uint64_t repeats = 1;
+
+  std::uint64_t size() const { return bytes.size() * repeats; }
 };
 
 /// A line's place in a block of text, without its line end. A kernel sees it as a uint2.

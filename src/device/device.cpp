@@ -93,7 +93,7 @@ std::shared_ptr<const Program> Device::program(const std::string& source) {
 
 std::shared_ptr<Queue> Device::borrow_queue(Events events) {
   std::unique_lock taking(idle_queues_->mutex);
-  // The oldest, since a GPU has few hardware queues, and dispatches them out to queues in turn.
+  // The oldest, since a GPU has few hardware queues, and gives them to ours in turn.
   const auto oldest = idle_queues_->queues.lower_bound({events, 0});
   const bool is_idle = oldest != idle_queues_->queues.end() && oldest->first.first == events;
   const std::uint32_t number = is_idle ? oldest->first.second : queues_made_++;

@@ -9,8 +9,8 @@
 
 #include "io/file/input_path.h"
 #include "job/includes.h"
-#include "job/instance.h"
 #include "job/placeholders.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 namespace {
@@ -34,13 +34,13 @@ std::optional<double> bytes_in(const std::string& path,
 Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                      const io::BorrowedBuffers& borrowed_buffers) {
   std::vector<std::string> sources = spec->sources;
-  if (!spec->is_bare) {
-    const job::Instance instance = job::instantiate(spec, options.files, options.values);
+  if (!spec->is_outline()) {
+    const job::Plan plan = job::make_plan(spec, options);
     for (std::string& name : sources)
-      name = job::fill_in(name, instance.parameters, spec->source_origin);
+      name = job::fill_in(name, plan.parameters, spec->source_origin);
   }
   const std::string source = job::expand_sources(spec->folder, sources, spec->source_origin);
-  Workload workload{spec->text + source + options.kernel + options.output_format};
+  Workload workload{spec->text.value_or("") + source + options.kernel + options.output_format};
   for (const Output& output : options.outputs)
     workload.identity += fs::path(output.path).extension();
 
@@ -48,8 +48,8 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
   for (const auto& [name, value] : options.values) {
     const std::optional<double> bytes = bytes_in(value, borrowed_buffers);
     const job::BufferSpec* buffer = spec->find_buffer(name);
-    if (spec->is_bare ? bytes && source.find(name + "_count") == std::string::npos
-                      : buffer != nullptr && buffer->role == job::Role::input) {
+    if (spec->is_outline() ? bytes && source.find(name + "_count") == std::string::npos
+                           : buffer != nullptr && buffer->role == job::Role::input) {
       inputs.push_back(value);
     } else {
       // A table keeps its measurements until it has doubled or halved.
@@ -93,7 +93,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
     : resources_(resources) {
   // An Engine that lasts pays for its devices once, and has them for all its later runs.
   constexpr std::chrono::seconds persistent(2);
-  if (resources.rates_folder.empty() || options.chunk || !(spec->is_bare || spec->is_stream()) ||
+  if (resources.rates_folder.empty() || options.chunk || !spec->is_stream() ||
       resources.devices.size() >= 64)
     return;
   schedule::CostModel model;

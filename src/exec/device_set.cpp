@@ -11,11 +11,10 @@ namespace clyoke::exec {
 
 namespace {
 
-std::string advice_on(const job::Instance& instance) {
+std::string advice_on(const job::Plan& plan) {
   job::Words kernels;
-  for (const job::KernelSpec& entry : instance.spec->run) {
-    const std::string name =
-        "'" + job::fill_in(entry.kernel, instance.parameters, entry.origin) + "'";
+  for (const job::KernelSpec& entry : plan.spec->run) {
+    const std::string name = "'" + job::fill_in(entry.kernel, plan.parameters, entry.origin) + "'";
     if (!job::contains(kernels, name)) kernels.push_back(name);
   }
   return fmt::format("The cause may be a bug in the kernel{} {}: try `clyoke check`",
@@ -24,12 +23,12 @@ std::string advice_on(const job::Instance& instance) {
 
 }  // namespace
 
-DeviceSet::DeviceSet(const Resources& resources, Monitor& monitor, const LoadedJob& job)
-    : monitor_(monitor), timeout_(job.options.timeout), advice_(advice_on(job.instance)) {
+DeviceSet::DeviceSet(const Resources& resources, Monitor& monitor, const job::Plan& plan)
+    : monitor_(monitor), timeout_(plan.options.timeout), advice_(advice_on(plan)) {
   for (const auto& lazy : resources.devices) {
-    entries_.push_back({lazy->info().label(),
-                        std::make_shared<DeviceSession>(
-                            lazy, entries_.size(), monitor.shared_from_this(), job.options.share)});
+    entries_.push_back({lazy->info().label(), std::make_shared<DeviceSession>(
+                                                  lazy, entries_.size(), monitor.shared_from_this(),
+                                                  plan.options.share)});
   }
 }
 

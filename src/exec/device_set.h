@@ -7,16 +7,16 @@
 
 #include "exec/device_session.h"
 #include "exec/monitor.h"
-#include "exec/prepare/loaded_job.h"
 #include "exec/refusals.h"
 #include "exec/resources.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
 /// Which of the selected devices take part in a run, and why the others do not.
 class DeviceSet {
  public:
-  DeviceSet(const Resources& resources, Monitor& monitor, const LoadedJob& job);
+  DeviceSet(const Resources& resources, Monitor& monitor, const job::Plan& plan);
 
   std::size_t size() const { return entries_.size(); }
   const std::shared_ptr<DeviceSession>& session(std::size_t device) const {

@@ -10,9 +10,6 @@
 
 namespace clyoke::exec {
 
-/// Throws ErrorKind::arguments for options that are out of range, or not for this kind of job.
-void check_options(const job::Spec& spec, const RunOptions& options);
-
 /// The job that a bare kernel implies, which is compiled for that once. Any other job is itself.
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
                                            const std::string& kernel, Resources& resources,

@@ -12,7 +12,7 @@ namespace clyoke::exec {
 
 /// What other processes need to know to take chunks of a stream.
 struct StreamTerms {
-  std::shared_ptr<const LoadedJob> job;
+  std::shared_ptr<const job::Plan> plan;
   std::shared_ptr<Source> source;
   std::shared_ptr<Monitor> monitor;
   /// They cannot read ranges of the input for themselves.

@@ -113,7 +113,7 @@ void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string
 }
 
 void check_has_input(const Spec& spec, const KernelSignature& kernel, std::string_view file) {
-  if (spec.is_stream()) return;
+  if (std::ranges::count(spec.buffers, Role::input, &BufferSpec::role) > 0) return;
   const auto table = std::ranges::find(spec.buffers, Role::table, &BufferSpec::role);
   if (table != spec.buffers.end()) {
     fail_at(file,

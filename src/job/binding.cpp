@@ -34,8 +34,8 @@ struct ArgumentSite {
 
 class Binder {
  public:
-  Binder(const Instance& instance, Stage stage, const Scope& scope)
-      : instance_(instance), stage_(stage), scope_(scope), names_(instance, stage, scope) {}
+  Binder(const Plan& plan, Stage stage, const Scope& scope)
+      : plan_(plan), stage_(stage), scope_(scope), names_(plan, stage, scope) {}
 
   bool never_runs(const KernelSpec& entry) const {
     if (!entry.condition) return false;
@@ -72,7 +72,7 @@ class Binder {
  private:
   bool is_chunk_count(const Argument& argument) const {
     const auto* value = std::get_if<ValueArgument>(&argument);
-    return value != nullptr && instance_.spec->is_stream() &&
+    return value != nullptr && plan_.is_stream() &&
            std::ranges::any_of(value->members, [](const ValueArgument::Field& member) {
              return member.value.is_name() && member.value.reads("count");
            });
@@ -107,7 +107,7 @@ class Binder {
     }
     const std::string& name = given != nullptr ? given->names().front() : site.argument.name;
     if (const auto target = names_.find_part(name)) return *target;
-    if (instance_.find_buffer(name)) {
+    if (plan_.find_buffer(name)) {
       site.fail("names a graph; take {0}_offsets, {0}_neighbors, {0}_weights or {0}_ids", name);
     }
     if (const auto* number = names_.find_number(name);
@@ -120,9 +120,9 @@ class Binder {
 
   BufferArgument bind_pointer(const ArgumentSite& site) const {
     const BufferPart target = find_target(site);
-    const Buffer& buffer = instance_.buffers[target.buffer];
+    const Buffer& buffer = plan_.buffers[target.buffer];
     if (stage_ == Stage::setup) {
-      if (is_streamed(buffer.role()) || buffer.role() == Role::total) {
+      if (buffer.is_cut() || buffer.role() == Role::total) {
         site.fail("takes the {} '{}', which belongs to a chunk; [[setup]] runs before the first",
                   role_name(buffer.role()), buffer.name());
       }
@@ -178,7 +178,7 @@ class Binder {
     return value;
   }
 
-  const Instance& instance_;
+  const Plan& plan_;
   Stage stage_;
   const Scope& scope_;
   StageNames names_;
@@ -204,11 +204,11 @@ bool ValueArgument::reads(std::string_view variable) const {
   return std::ranges::any_of(members, [&](auto& member) { return member.value.reads(variable); });
 }
 
-std::vector<BoundKernel> bind(const Instance& instance, Stage stage,
+std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<KernelSignature>& kernels, const Scope& scope) {
-  const Binder binder(instance, stage, scope);
+  const Binder binder(plan, stage, scope);
   std::vector<BoundKernel> bound;
-  for (const KernelSpec& entry : entries_of_stage(*instance.spec, stage)) {
+  for (const KernelSpec& entry : entries_of_stage(*plan.spec, stage)) {
     if (binder.never_runs(entry)) continue;
     const std::string name = fill_in(entry.kernel, scope, entry.origin);
     const auto kernel = std::ranges::find(kernels, name, &KernelSignature::name);

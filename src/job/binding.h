@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "job/instance.h"
+#include "job/plan.h"
 #include "job/tuning.h"
 
 namespace clyoke::job {
@@ -59,7 +59,7 @@ enum class Stage : std::uint8_t { setup, run, finish };
 
 /// Binds the entries of a stage by name and checks their types. An entry is left out if its `if`
 /// is false whatever the chunk or step, so its kernel need not exist.
-std::vector<BoundKernel> bind(const Instance& instance, Stage stage,
+std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<KernelSignature>& kernels, const Scope& scope);
 
 }  // namespace clyoke::job

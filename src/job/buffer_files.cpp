@@ -15,48 +15,47 @@ bool may_be_column(const Buffer& buffer) {
 }
 
 template <class Predicate>
-Buffer* first_buffer(Instance& instance, Predicate matches) {
-  const auto found = std::ranges::find_if(instance.buffers, matches);
-  return found == instance.buffers.end() ? nullptr : &*found;
+Buffer* first_buffer(Plan& plan, Predicate matches) {
+  const auto found = std::ranges::find_if(plan.buffers, matches);
+  return found == plan.buffers.end() ? nullptr : &*found;
 }
 
 /// The inputs of numbers that have no file may find their columns in those of `fed`.
-void share_files(Instance& instance, const Buffer& fed) {
+void share_files(Plan& plan, const Buffer& fed) {
   if (!may_be_column(fed)) return;
-  for (Buffer& other : instance.buffers) {
+  for (Buffer& other : plan.buffers) {
     if (!may_be_column(other) || !other.files.empty()) continue;
     other.files = fed.files;
     other.borrows_files = true;
   }
 }
 
-void feed_first_buffer(Instance& instance, const Words& files) {
-  Buffer* fed = first_buffer(instance, [](auto& it) { return needs_file(it) && it.files.empty(); });
+void feed_first_buffer(Plan& plan, const Words& files) {
+  Buffer* fed = first_buffer(plan, [](auto& it) { return needs_file(it) && it.files.empty(); });
   if (files.empty()) {
     const Buffer* first_input =
-        first_buffer(instance, [](auto& it) { return it.role() == Role::input; });
-    if (fed != nullptr && (fed == first_input || fed == first_buffer(instance, needs_file))) {
+        first_buffer(plan, [](auto& it) { return it.role() == Role::input; });
+    if (fed != nullptr && (fed == first_input || fed == first_buffer(plan, needs_file))) {
       fed->files = {"-"};
-      share_files(instance, *fed);
+      share_files(plan, *fed);
     }
     return;
   }
-  if (const Buffer* named = first_buffer(instance, needs_file);
-      fed == nullptr && named != nullptr) {
+  if (const Buffer* named = first_buffer(plan, needs_file); fed == nullptr && named != nullptr) {
     fail_as(ErrorKind::arguments, "no buffer is left for '{}', since {}= names its file",
             files.front(), named->name());
   }
   if (fed == nullptr) {
-    fed = first_buffer(instance, [](const Buffer& it) {
+    fed = first_buffer(plan, [](const Buffer& it) {
       return accepts_file(it) && !it.spec->fill && it.files.empty();
     });
   }
   if (fed == nullptr) {
     fail_as(ErrorKind::arguments, "{} reads no FILE, but got '{}'; values are given as NAME=VALUE",
-            instance.spec->name, files.front());
+            plan.spec->name, files.front());
   }
   for (const std::string& file : files) name_file(*fed, file);
-  share_files(instance, *fed);
+  share_files(plan, *fed);
 }
 
 }  // namespace
@@ -92,10 +91,10 @@ void name_file(Buffer& buffer, const std::string& file) {
   buffer.files.push_back(file);
 }
 
-void feed_files(Instance& instance, const Words& files) {
-  feed_first_buffer(instance, files);
+void feed_files(Plan& plan, const Words& files) {
+  feed_first_buffer(plan, files);
   const Buffer* reader = nullptr;
-  for (Buffer& buffer : instance.buffers) {
+  for (Buffer& buffer : plan.buffers) {
     if (buffer.files.empty() && needs_file(buffer)) {
       const bool is_state = buffer.role() == Role::state;
       refuse_for_lack_of_file(buffer,

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::job {
 
@@ -14,7 +14,7 @@ bool accepts_file(const Buffer& buffer);
 void name_file(Buffer& buffer, const std::string& file);
 
 /// Applies `FILE...` and the tables' defaults, and checks that no buffer is left without a file.
-void feed_files(Instance& instance, const std::vector<std::string>& files);
+void feed_files(Plan& plan, const std::vector<std::string>& files);
 
 /// `alternative` ends the message.
 [[noreturn]] void refuse_for_lack_of_file(const Buffer& buffer, std::string_view alternative);

@@ -60,8 +60,8 @@ std::string definition_of(const std::string& name, const Expression& expression,
 
 }  // namespace
 
-std::string program_text(const Instance& instance, const Target& target, const Scope& scope) {
-  const Spec& spec = *instance.spec;
+std::string program_text(const Plan& plan, const Target& target, const Scope& scope) {
+  const Spec& spec = *plan.spec;
   if (spec.is_bare) return program_text(spec, target);
   std::string text = preamble_for(target);
   for (const TuningSpec& tuning : spec.tuning) {

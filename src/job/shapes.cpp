@@ -56,7 +56,7 @@ void name_shape(const Buffer& buffer, const Shape& shape, Scope& scope) {
   scope.set(buffer.name() + "_width", width);
 }
 
-void name_known_shapes(const Instance& instance, Scope& scope) {
+void name_known_shapes(const Plan& plan, Scope& scope) {
   const auto is_known = [&](const std::string& name) { return scope.find(name) != nullptr; };
   const auto is_determined = [&](const Expression& size) {
     return std::ranges::all_of(size.names(), is_known);
@@ -64,9 +64,8 @@ void name_known_shapes(const Instance& instance, Scope& scope) {
   // One shape may name another that is declared later.
   for (bool found = true; found;) {
     found = false;
-    for (const Buffer& buffer : instance.buffers) {
-      if (is_streamed(buffer.role()) || !buffer.files.empty() || is_known(buffer.name() + "_count"))
-        continue;
+    for (const Buffer& buffer : plan.buffers) {
+      if (buffer.is_cut() || !buffer.files.empty() || is_known(buffer.name() + "_count")) continue;
       if (!std::ranges::all_of(buffer.spec->shape, is_determined)) continue;
       name_shape(buffer, shape_of(buffer, scope), scope);
       found = true;
@@ -76,6 +75,12 @@ void name_known_shapes(const Instance& instance, Scope& scope) {
 
 std::uint64_t named_size(const Scope& scope, const std::string& name) {
   return std::get<std::uint64_t>(*scope.find(name));
+}
+
+Halo halo_of(const Buffer& input, const Scope& scope) {
+  if (input.access != Access::neighbourhood) return {};
+  return {checked_product(input.spec->halo[0].size(scope), 1, input),
+          checked_product(input.spec->halo[1].size(scope), 1, input)};
 }
 
 std::size_t scalars_per_element(const Buffer& buffer) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "data/array.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::job {
 
@@ -28,10 +28,18 @@ std::string outside_message(const Buffer& buffer, const std::vector<std::uint64_
 /// Sets X_count and X_width.
 void name_shape(const Buffer& buffer, const Shape& shape, Scope& scope);
 /// Does so for each buffer with a stated shape that `scope` has come to determine.
-void name_known_shapes(const Instance& instance, Scope& scope);
+void name_known_shapes(const Plan& plan, Scope& scope);
 
 /// A size that the executor has set, such as X_width.
 std::uint64_t named_size(const Scope& scope, const std::string& name);
+
+/// The records beside a chunk's own that its kernels read.
+struct Halo {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
+Halo halo_of(const Buffer& input, const Scope& scope);
 
 /// The scalars in one element. A struct counts as its bytes.
 std::size_t scalars_per_element(const Buffer& buffer);

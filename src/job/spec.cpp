@@ -5,7 +5,7 @@
 namespace clyoke::job {
 
 bool Spec::is_stream() const {
-  return std::ranges::find(buffers, Role::input, &BufferSpec::role) != buffers.end();
+  return is_bare || std::ranges::find(buffers, Role::input, &BufferSpec::role) != buffers.end();
 }
 
 const ParameterSpec* Spec::find_parameter(std::string_view parameter) const {

@@ -144,10 +144,12 @@ struct Spec {
   std::vector<KernelSpec> run;
   std::vector<KernelSpec> finish;
   std::optional<LoopSpec> loop;
-  /// The job file itself, by which a journal knows it.
-  std::string text;
+  /// The job file itself, if there is one.
+  std::optional<std::string> text;
 
   bool is_stream() const;
+  /// A bare kernel whose buffers and parameters are still to be read from its signature.
+  bool is_outline() const { return is_bare && run.empty(); }
   const ParameterSpec* find_parameter(std::string_view parameter) const;
   const BufferSpec* find_buffer(std::string_view buffer) const;
 };

@@ -5,13 +5,13 @@
 
 namespace clyoke::job {
 
-StageNames::StageNames(const Instance& instance, Stage stage, const Scope& scope)
-    : instance_(instance), stage_(stage), scope_(scope) {
-  const Spec& spec = *instance.spec;
+StageNames::StageNames(const Plan& plan, Stage stage, const Scope& scope)
+    : plan_(plan), stage_(stage), scope_(scope) {
+  const Spec& spec = *plan.spec;
   for (const auto& parameter : spec.parameters) numbers_[parameter.name] = {.is_built_in = false};
   for (const auto& tuning : spec.tuning) numbers_[tuning.name] = {.is_built_in = false};
   add_built_ins();
-  for (std::size_t i = 0; i < instance.buffers.size(); ++i) add_buffer(i);
+  for (std::size_t i = 0; i < plan.buffers.size(); ++i) add_buffer(i);
 }
 
 std::string StageNames::refusal_per_chunk(const std::string& name) const {
@@ -21,27 +21,27 @@ std::string StageNames::refusal_per_chunk(const std::string& name) const {
 
 void StageNames::add_built_ins() {
   const auto add_changing = [&](const char* name, std::string refusal) {
-    if (!has_built_in(*instance_.spec, name)) {
+    if (!has_built_in(*plan_.spec, name)) {
       refusal = "declare it in [params], since " + where_built_in(name);
     }
     // Where the built-in does not exist, a one-value buffer may have its name.
-    if (!refusal.empty() && instance_.find_buffer(name)) return;
+    if (!refusal.empty() && plan_.find_buffer(name)) return;
     numbers_.emplace(name, Number{.is_fixed = false, .refusal = std::move(refusal)});
   };
   numbers_.emplace("device_units", Number{});
   numbers_.emplace("device_lanes", Number{});
   add_changing("count", refusal_per_chunk("count"));
   // A parameter may have made the type `lines`.
-  const bool reads_lines = std::ranges::any_of(instance_.buffers, [](const Buffer& buffer) {
+  const bool reads_lines = std::ranges::any_of(plan_.buffers, [](const Buffer& buffer) {
     return buffer.role() == Role::input && buffer.content == Content::lines;
   });
   add_changing("first", reads_lines ? where_built_in("first") : refusal_per_chunk("first"));
   add_changing("step", stage_ == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
-  if (instance_.spec->is_stream()) record_counts_.emplace_back("count");
+  if (plan_.is_stream()) record_counts_.emplace_back("count");
 }
 
 void StageNames::add_buffer(std::size_t index) {
-  const Buffer& buffer = instance_.buffers[index];
+  const Buffer& buffer = plan_.buffers[index];
   for (const NamedPart& part : parts_of(*buffer.spec, buffer.content)) {
     parts_[part.name] = {index, part.part};
   }
@@ -49,7 +49,7 @@ void StageNames::add_buffer(std::size_t index) {
     numbers_.emplace(name, Number{.is_fixed = !is_per_chunk,
                                   .refusal = is_per_chunk ? refusal_per_chunk(name) : ""});
   }
-  if (is_streamed(buffer.role())) record_counts_.push_back(buffer.name() + "_count");
+  if (buffer.is_cut()) record_counts_.push_back(buffer.name() + "_count");
   numbers_.emplace(buffer.name(), Number{false, false, refusal_as_number(buffer)});
 }
 
@@ -57,7 +57,7 @@ std::string StageNames::refusal_as_number(const Buffer& buffer) const {
   const auto may_be_one = [&](const Expression& size) {
     return size.is_known(scope_) && size.size(scope_) == 1;
   };
-  if (buffer.role() == Role::scratch && !instance_.spec->setup.empty() &&
+  if (buffer.role() == Role::scratch && !plan_.spec->setup.empty() &&
       buffer.content == Content::numbers && buffer.type.lanes == 1 &&
       std::ranges::all_of(buffer.spec->shape, may_be_one)) {
     return "";

@@ -21,7 +21,7 @@ class StageNames {
     std::string refusal;
   };
 
-  StageNames(const Instance& instance, Stage stage, const Scope& scope);
+  StageNames(const Plan& plan, Stage stage, const Scope& scope);
 
   const Number* find_number(const std::string& name) const;
   std::optional<BufferPart> find_part(const std::string& name) const;
@@ -41,7 +41,7 @@ class StageNames {
   std::string refusal_as_number(const Buffer& buffer) const;
   std::string refusal_per_chunk(const std::string& name) const;
 
-  const Instance& instance_;
+  const Plan& plan_;
   Stage stage_;
   const Scope& scope_;
   std::map<std::string, Number> numbers_;

@@ -19,11 +19,11 @@ std::int64_t tuning_for(const TuningSpec& tuning, const Target& target, const Sc
 
 }  // namespace
 
-void choose_tuning(const Instance& instance, const Target& target, Scope& scope) {
-  const Spec& spec = *instance.spec;
+void choose_tuning(const Plan& plan, const Target& target, Scope& scope) {
+  const Spec& spec = *plan.spec;
   scope.set("device_units", std::int64_t{target.units});
   scope.set("device_lanes", std::int64_t{target.lanes});
-  for (const auto& [name, value] : instance.pinned_tuning) scope.set(name, value);
+  for (const auto& [name, value] : plan.pinned_tuning) scope.set(name, value);
   settle_parameters(spec, scope);
   for (const TuningSpec& tuning : spec.tuning) {
     if (scope.find(tuning.name) != nullptr) continue;
@@ -32,9 +32,9 @@ void choose_tuning(const Instance& instance, const Target& target, Scope& scope)
   settle_parameters(spec, scope);
 }
 
-void set_tuning(const Instance& instance, const Target& target, Scope& scope) {
-  choose_tuning(instance, target, scope);
-  check_requirements(*instance.spec, scope);
+void set_tuning(const Plan& plan, const Target& target, Scope& scope) {
+  choose_tuning(plan, target, scope);
+  check_requirements(*plan.spec, scope);
 }
 
 }  // namespace clyoke::job

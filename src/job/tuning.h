@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::job {
 
@@ -19,8 +19,8 @@ struct Target {
 
 /// Sets the device's facts and the job's tuning values for it. A value that `scope` holds already
 /// stands unless it is pinned.
-void choose_tuning(const Instance& instance, const Target& target, Scope& scope);
+void choose_tuning(const Plan& plan, const Target& target, Scope& scope);
 /// The same, and then checks the requirements.
-void set_tuning(const Instance& instance, const Target& target, Scope& scope);
+void set_tuning(const Plan& plan, const Target& target, Scope& scope);
 
 }  // namespace clyoke::job

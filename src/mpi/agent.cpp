@@ -9,6 +9,7 @@
 #include "cli/signals.h"
 #include "cli/streams.h"
 #include "exec/execute.h"
+#include "exec/prepare/load.h"
 #include "io/file/partial_file.h"
 #include "mpi/access.h"
 #include "mpi/lent_device.h"
@@ -107,18 +108,18 @@ class Agent {
     }
     const auto is_sent = terms.take<bool>();
     const auto keeps_inputs = terms.take<bool>();
-    job::Instance instance = job::instantiate(spec_, options_.files, options_.values);
-    check_identity(terms, identity_of_stream(instance, options_, is_sent));
+    job::Plan unloaded = job::make_plan(spec_, options_);
+    check_identity(terms, identity_of_stream(unloaded, options_, is_sent));
     link_.send(0, Message(Kind::agreed));
 
     resources_->open_early();
-    const auto job = std::make_shared<exec::LoadedJob>(std::move(instance), options_,
-                                                       resources_->largest_allocation(), context_);
-    const auto source = is_sent ? nullptr : exec::open_source(*job, context_).source;
-    take_sizes(terms, job->scope);
+    const auto plan =
+        exec::load_buffers(std::move(unloaded), resources_->largest_allocation(), context_);
+    const auto source = is_sent ? nullptr : exec::open_source(*plan, context_).source;
+    take_sizes(terms, plan->scope);
     for (const auto& device : devices_) {
-      resources_->spawn([device, job, source, keeps_inputs] {
-        device->prepare_stream(*job, source, keeps_inputs);
+      resources_->spawn([device, plan, source, keeps_inputs] {
+        device->prepare_stream(*plan, source, keeps_inputs);
       });
     }
   }

@@ -103,18 +103,18 @@ void Cluster::agree_on(const Message& terms, const Interrupt& interrupt) {
 
 void Cluster::begin_stream(exec::StreamTerms terms) {
   for (const auto& [index, device] : devices_) device->begin_stream(terms);
-  const exec::LoadedJob& job = *terms.job;
+  const job::Plan& plan = *terms.plan;
   Message message(Kind::stream);
   message.put(terms.is_sent).put(terms.keeps_inputs);
-  put_identity(message, identity_of_stream(job.instance, job.options, terms.is_sent));
-  put_sizes(message, job.scope);
+  put_identity(message, identity_of_stream(plan, plan.options, terms.is_sent));
+  put_sizes(message, plan.scope);
   agree_on(message, *terms.monitor->interrupt());
 }
 
 void Cluster::begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) {
   monitor_ = std::move(monitor);
   Message message(Kind::sweep);
-  refuse_pipes(members.load(0)->instance);
+  refuse_pipes(*members.load(0));
   put_identity(message, *members.identity());
   agree_on(message, *monitor_->interrupt());
 }

@@ -24,7 +24,7 @@ void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
   link_.send(0, std::move(message));
 }
 
-void LentDevice::prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec::Source> source,
+void LentDevice::prepare_stream(const job::Plan& plan, std::shared_ptr<exec::Source> source,
                                 bool keeps_inputs) {
   std::unique_lock lock(mutex_);
   is_preparing_ = true;
@@ -32,13 +32,13 @@ void LentDevice::prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec
   const auto loader = source ? std::shared_ptr<exec::Loader>(std::move(source)) : received_;
   lock.unlock();
   try {
-    const bool is_lines = std::ranges::any_of(job.instance.buffers, [](const job::Buffer& buffer) {
+    const bool is_lines = std::ranges::any_of(plan.buffers, [](const job::Buffer& buffer) {
       return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
     });
     std::shared_ptr<exec::Worker> worker;
     session_->prepare([&](auto device) {
       worker = std::make_shared<exec::DeviceWorker>(
-          std::make_shared<exec::PreparedJob>(std::move(device), job, is_lines), session_, loader,
+          std::make_shared<exec::PreparedJob>(std::move(device), plan, is_lines), session_, loader,
           pool_, keeps_inputs);
     });
     Capacities ladder;

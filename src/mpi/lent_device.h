@@ -20,7 +20,7 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
 
   /// Blocks while the job is built, and tells rank 0 how that went. With no `source`, the chunks
   /// will be sent.
-  void prepare_stream(const exec::LoadedJob& job, std::shared_ptr<exec::Source> source,
+  void prepare_stream(const job::Plan& plan, std::shared_ptr<exec::Source> source,
                       bool keeps_inputs);
   /// Tells rank 0 that it cannot run the job.
   void refuse(const std::exception_ptr& cause);

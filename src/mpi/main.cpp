@@ -27,8 +27,7 @@ namespace {
                             exec::Resources& resources = *Access::resources(engine);
                             share.keep_own_devices(resources);
                             const job::Spec& spec = *Access::spec(job);
-                            const bool can_be_divided =
-                                spec.is_bare || spec.is_stream() || !options.sweep.empty();
+                            const bool can_be_divided = spec.is_stream() || !options.sweep.empty();
                             cluster->enlist(resources, can_be_divided);
                             if (can_be_divided && link.size() > 1) resources.peers = cluster;
                           },

@@ -130,8 +130,8 @@ void take_activity(Message& message, exec::Monitor& monitor, std::size_t device)
   monitor.record(device, intervals, load);
 }
 
-void refuse_pipes(const job::Instance& instance) {
-  for (const job::Buffer& buffer : instance.buffers) {
+void refuse_pipes(const job::Plan& plan) {
+  for (const job::Buffer& buffer : plan.buffers) {
     for (const std::string& path : buffer.files) {
       if (io::kind_of_input(path) == io::PathKind::ordinary) continue;
       throw Error(ErrorKind::arguments, fmt::format("every rank reads '{}', so it must be a file "
@@ -141,14 +141,14 @@ void refuse_pipes(const job::Instance& instance) {
   }
 }
 
-exec::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent) {
-  for (job::Buffer& buffer : instance.buffers) {
+exec::Identity identity_of_stream(job::Plan plan, RunOptions options, bool is_sent) {
+  for (job::Buffer& buffer : plan.buffers) {
     if (is_sent && buffer.role() == job::Role::input) buffer.files.clear();
   }
-  refuse_pipes(instance);
+  refuse_pipes(plan);
   // The sources count only for a run that names an output.
   if (options.outputs.empty()) options.outputs.push_back({.path = "-"});
-  return {instance, options};
+  return {plan, options};
 }
 
 void put_identity(Message& message, const exec::Identity& identity) {

@@ -36,9 +36,9 @@ void put_activity(Message& message, exec::Monitor& monitor);
 void take_activity(Message& message, exec::Monitor& monitor, std::size_t device);
 
 /// Throws if a buffer that every rank must read comes from a pipe.
-void refuse_pipes(const job::Instance& instance);
+void refuse_pipes(const job::Plan& plan);
 /// What every rank must agree on. The input is left out if it `is_sent`.
-exec::Identity identity_of_stream(job::Instance instance, RunOptions options, bool is_sent);
+exec::Identity identity_of_stream(job::Plan plan, RunOptions options, bool is_sent);
 void put_identity(Message& message, const exec::Identity& identity);
 /// Throws, naming the difference, unless this rank's is the same.
 void check_identity(Message& message, const exec::Identity& identity);

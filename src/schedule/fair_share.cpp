@@ -35,7 +35,7 @@ struct FairShare::Survey {
     if (!fills_device(account.occupancy)) {
       return load < 1 || account.charged <= least_ready + leeway / account.share;
     }
-    // A run that is behind may lack a task only because all its queues are in the queue.
+    // A run that is behind may lack a task only because all its queues are busy.
     return filling < usual_filling_tasks ||
            (filling < most_filling_tasks && behind_first < least_queued_time &&
             account.charged <= least_charged);

@@ -14,16 +14,16 @@ void job_file(std::string_view input) {
   // An embedded folder, so that a made-up `source` cannot name a file of this machine.
   const auto spec = std::make_shared<job::Spec>(
       job::parse_job_file(input, job::Folder::embedded("array"), "job.toml", "sample"));
-  job::NamedValues values;
+  decltype(RunOptions::values) values;
   for (const job::BufferSpec& buffer : spec->buffers) {
     const bool is_read = buffer.role == job::Role::input || buffer.role == job::Role::table;
     if (is_read) values.emplace_back(buffer.name, "unopened");
   }
-  const job::Instance instance = job::instantiate(spec, {}, values);
+  const job::Plan plan = job::make_plan(spec, {.values = values});
   const job::Target target{.is_cpu = input.size() % 2 == 0, .units = 4, .lanes = 8};
-  job::Scope scope(&instance.parameters);
-  job::set_tuning(instance, target, scope);
-  job::program_text(instance, target, scope);
+  job::Scope scope(&plan.parameters);
+  job::set_tuning(plan, target, scope);
+  job::program_text(plan, target, scope);
 }
 
 void expression(std::string_view input) {

@@ -15,14 +15,14 @@ TEST_CASE("the CUDA that a log quotes is translated") {
 TEST_CASE("a bare kernel's n may have been meant as count") {
   const auto spec = std::make_shared<Spec>(complete_bare(
       {.is_bare = true, .sources = {"a.cl"}}, {kernel_from({"constant int* x", "int n"})}, ""));
-  CHECK_FAILS(instantiate(spec, {}, {}), "n=VALUE, or call it 'count'");
+  CHECK_FAILS(plan_for(spec, {}, {}), "n=VALUE, or call it 'count'");
 }
 
 TEST_CASE("structs are not read from a file that has a format") {
   const auto spec = job_from(
       "buffers.x = { role = 'input', type = 'struct', size = 8 }\nrun = [{ kernel = 'k' }]");
-  CHECK(instantiate(spec, {"x.bin"}, {}).buffers[0].files.size() == 1);
-  CHECK_FAILS(instantiate(spec, {"x.npy"}, {}), "read as raw bytes");
+  CHECK(plan_for(spec, {"x.bin"}, {}).buffers[0].files.size() == 1);
+  CHECK_FAILS(plan_for(spec, {"x.npy"}, {}), "read as raw bytes");
 }
 
 TEST_CASE("an output that no kernel writes is refused") {

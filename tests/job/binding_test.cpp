@@ -41,10 +41,10 @@ using Triple = std::array<std::size_t, 3>;
 struct Entry {
   explicit Entry(const KernelSignature& signature, const std::string& keys = "",
                  Stage stage = Stage::run)
-      : instance(instantiate(job_from(buffers_of_every_kind + keys), {},
-                             {{"words", "w.txt"}, {"g", "g.txt"}})) {
-    set_tuning(instance, a_cpu, scope);
-    kernels = job::bind(instance, stage, {signature}, scope);
+      : plan(plan_for(job_from(buffers_of_every_kind + keys), {},
+                      {{"words", "w.txt"}, {"g", "g.txt"}})) {
+    set_tuning(plan, a_cpu, scope);
+    kernels = job::bind(plan, stage, {signature}, scope);
   }
 
   template <class Plain>
@@ -66,8 +66,8 @@ struct Entry {
     return launch_range(kernels.at(0), scope, target, user_local);
   }
 
-  Instance instance;
-  Scope scope{&instance.parameters};
+  Plan plan;
+  Scope scope{&plan.parameters};
   std::vector<BoundKernel> kernels;
 };
 
@@ -156,10 +156,9 @@ TEST_CASE("a setup kernel gets nothing that belongs to a chunk") {
 }
 
 TEST_CASE("lines have no first") {
-  const Instance instance = instantiate(
+  const Plan plan = plan_for(
       job_from("buffers.t = { role = 'input', type = 'lines' }\nrun = [{ kernel = 'k' }]"), {}, {});
-  CHECK_FAILS(job::bind(instance, Stage::run, {kernel_from({"ulong first"})}, {}),
-              "--columns line");
+  CHECK_FAILS(job::bind(plan, Stage::run, {kernel_from({"ulong first"})}, {}), "--columns line");
 }
 
 TEST_CASE("an entry that never runs needs no kernel") {

@@ -130,7 +130,7 @@ TEST_CASE("a damaged job file is read or refused, and nothing else") {
     const std::size_t at =
         std::min(toml.find_first_of("=[,", random() % toml.size()) + 1, toml.size());
     toml.replace(at, toml.find_first_of(",]}\n", at) - at, pieces[random() % pieces.size()]);
-    refused += test::error_of([&] { instantiate(job_from(toml), {}, {}); }) != "no error" ? 1 : 0;
+    refused += test::error_of([&] { plan_for(job_from(toml), {}, {}); }) != "no error" ? 1 : 0;
   }
   CHECK(refused > 500);
   CHECK(refused < 1500);

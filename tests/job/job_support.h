@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "job/instance.h"
 #include "job/job_file.h"
+#include "job/plan.h"
 #include "support.h"
 
 /// Checks that `action` throws an Error whose message holds `part`.
@@ -56,6 +56,13 @@ inline KernelSignature kernel_from(const std::vector<std::string>& arguments,
   KernelSignature kernel{.name = name, .largest_group = 1024};
   for (const std::string& text : arguments) kernel.arguments.push_back(argument_from(text));
   return kernel;
+}
+
+using NamedValues = decltype(RunOptions::values);
+
+inline Plan plan_for(std::shared_ptr<const Spec> spec, std::vector<std::string> files,
+                     NamedValues values) {
+  return make_plan(std::move(spec), {.files = std::move(files), .values = std::move(values)});
 }
 
 }  // namespace clyoke::job

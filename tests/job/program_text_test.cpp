@@ -21,10 +21,10 @@ std::string preprocessed(const std::string& text) {
 }
 
 std::string text_of_job(const std::string& path, const NamedValues& values = {}) {
-  const Instance instance = instantiate(std::make_shared<Spec>(locate(path)), {}, values);
-  Scope scope(&instance.parameters);
-  set_tuning(instance, {}, scope);
-  return program_text(instance, {}, scope);
+  const Plan plan = plan_for(std::make_shared<Spec>(locate(path)), {}, values);
+  Scope scope(&plan.parameters);
+  set_tuning(plan, {}, scope);
+  return program_text(plan, {}, scope);
 }
 
 TEST_CASE("definitions reach the compiler as values") {

@@ -22,10 +22,10 @@ unsigned members_at_once(const Stepper& stepper) {
 }  // namespace
 
 std::shared_ptr<Stepper> MemberAttempt::prepare(const LoopStart* start) const {
-  const std::shared_ptr<const LoadedJob> job = load(start);
+  const std::shared_ptr<const job::Plan> plan = load(start);
   std::shared_ptr<Stepper> stepper;
   session->prepare(
-      [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), job); });
+      [&](auto device) { stepper = std::make_shared<Stepper>(std::move(device), plan); });
   return stepper;
 }
 
@@ -44,7 +44,7 @@ void MemberAttempt::run() const {
     std::shared_ptr<Stepper> stepper = prepare(nullptr);
     // The journal lies beside the outputs, which only a prepared job can name.
     const std::shared_ptr<const LoopStart> start = ask_for_start(stepper);
-    if (start && start->tuning_for(stepper->job().job().instance) != StateLayout(*stepper).tuning) {
+    if (start && start->tuning_for(stepper->job().plan()) != StateLayout(*stepper).tuning) {
       stepper.reset();
       stepper = prepare(start.get());
     }

@@ -14,7 +14,7 @@ namespace clyoke::exec {
 /// gets a thread of its own, which calls these functions, perhaps after the run has ended.
 struct MemberAttempt {
   std::shared_ptr<DeviceSession> session;
-  std::function<std::shared_ptr<const LoadedJob>(const LoopStart*)> load;
+  std::function<std::shared_ptr<const job::Plan>(const LoopStart*)> load;
   /// Set to make it give up after the current batch.
   std::shared_ptr<std::atomic<bool>> is_abandoned;
   /// Set to ask for a checkpoint.

@@ -17,12 +17,12 @@ std::uint64_t next_multiple(std::uint64_t after, std::uint64_t interval) {
 Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session)
     : stepper_(std::move(stepper)),
       queue_(std::make_shared<StepBatchQueue>(stepper_, std::move(session))),
-      snapshot_every_(stepper_->job().job().options.snapshot_every) {
-  const job::Instance& instance = stepper_->job().job().instance;
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    if (instance.buffers[index].spec->save) saved_.push_back(index);
+      snapshot_every_(stepper_->job().plan().options.snapshot_every) {
+  const job::Plan& plan = stepper_->job().plan();
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].spec->save) saved_.push_back(index);
   }
-  if (const auto& loop = instance.spec->loop) {
+  if (const auto& loop = plan.spec->loop) {
     steps_ = loop->steps.size(stepper_->job().scope());
     if (loop->until) read_until(*loop);
   }
@@ -30,7 +30,7 @@ Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> sess
 
 void Loop::read_until(const job::LoopSpec& loop) {
   const job::Scope& scope = stepper_->job().scope();
-  const job::Instance& instance = stepper_->job().job().instance;
+  const job::Plan& plan = stepper_->job().plan();
   must_converge_ = loop.must_converge.holds(scope);
   const auto never_holds = [&](const job::Expression& part) {
     return part.is_known(scope) && !part.holds(scope);
@@ -40,9 +40,9 @@ void Loop::read_until(const job::LoopSpec& loop) {
   check_every_ = loop.check_every.size(scope);
   if (check_every_ == 0) loop.check_every.fail("check_every must be at least 1");
   for (const std::string& name : until_->names()) {
-    const auto index = instance.find_buffer(name);
-    if (!index || instance.buffers[*index].role() != job::Role::state) continue;
-    if (stepper_->job().bytes_in(*index) != size_of(instance.buffers[*index].type.scalar)) {
+    const auto index = plan.find_buffer(name);
+    if (!index || plan.buffers[*index].role() != job::Role::state) continue;
+    if (stepper_->job().bytes_in(*index) != size_of(plan.buffers[*index].type.scalar)) {
       until_->fail("'" + name + "' must hold just one value");
     }
     watched_.push_back(*index);
@@ -57,13 +57,13 @@ bool Loop::is_snapshot(std::uint64_t step) const {
   return snapshot_every_ && step % *snapshot_every_ == 0;
 }
 
-std::shared_ptr<StepBatch> Loop::plan_next(std::uint64_t begin) const {
+std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin) const {
   std::uint64_t end = begin + std::min(queue_->next_length(), steps_ - begin);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
   std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
   if (is_check(end)) wanted.insert(wanted.end(), watched_.begin(), watched_.end());
-  return stepper_->plan(begin, end, wanted);
+  return stepper_->make_batch(begin, end, wanted);
 }
 
 Loop::Queued Loop::send(std::shared_ptr<StepBatch> batch) {
@@ -75,7 +75,7 @@ bool Loop::until_holds(const StepBatch& batch) {
   last_test_ = job::Scope(&stepper_->job().scope());
   last_test_.set("step", batch.end - 1);
   for (const std::size_t index : watched_) {
-    const job::Buffer& buffer = stepper_->job().job().instance.buffers[index];
+    const job::Buffer& buffer = stepper_->job().plan().buffers[index];
     last_test_.set(buffer.name(), batch.copies.at(index).get(), buffer.type.scalar);
   }
   return until_->holds(last_test_);
@@ -94,9 +94,9 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
     // Steps past a check would change the state that the loop may have to end with.
     while (!converged && sent < steps_ && queued.size() < batches_queued &&
            (queued.empty() || !is_check(sent))) {
-      const std::shared_ptr<StepBatch> next = plan_next(sent);
+      const std::shared_ptr<StepBatch> next = next_batch(sent);
       sent = next->end;
-      if (sent < steps_ && wants_state.exchange(false)) stepper_->plan_state(*next);
+      if (sent < steps_ && wants_state.exchange(false)) stepper_->request_state(*next);
       queued.push_back(send(next));
     }
   };
@@ -114,7 +114,7 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
     if (!on_batch(ended, is_snapshot(ended->end))) return std::nullopt;
   }
 
-  const std::shared_ptr<StepBatch> last = stepper_->plan(sent, sent, saved_);
+  const std::shared_ptr<StepBatch> last = stepper_->make_batch(sent, sent, saved_);
   last->is_final = true;
   last->stepping_s = stepping_s;
   send(last).done.get();

@@ -54,7 +54,7 @@ class Loop {
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
   bool is_snapshot(std::uint64_t step) const;
-  std::shared_ptr<StepBatch> plan_next(std::uint64_t begin) const;
+  std::shared_ptr<StepBatch> next_batch(std::uint64_t begin) const;
   Queued send(std::shared_ptr<StepBatch> batch);
   bool until_holds(const StepBatch& batch);
 

@@ -9,15 +9,15 @@
 namespace clyoke::exec {
 
 StateLayout::StateLayout(const Stepper& stepper) {
-  const job::Instance& instance = stepper.job().job().instance;
+  const job::Plan& plan = stepper.job().plan();
   const auto note = [&](const std::string& name) {
     tuning[name] = static_cast<std::int64_t>(job::to_double(*stepper.job().scope().find(name)));
   };
   note("device_units");
   note("device_lanes");
-  for (const job::TuningSpec& value : instance.spec->tuning) note(value.name);
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    if (instance.buffers[index].role() != job::Role::table)
+  for (const job::TuningSpec& value : plan.spec->tuning) note(value.name);
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].role() != job::Role::table)
       bytes[index] = stepper.job().bytes_in(index);
   }
 }
@@ -28,15 +28,13 @@ std::uint64_t StateLayout::total_bytes() const {
   return total;
 }
 
-io::Checkpoint StateLayout::checkpoint_of(const job::Instance& instance,
-                                          const StepBatch& batch) const {
+io::Checkpoint StateLayout::checkpoint_of(const job::Plan& plan, const StepBatch& batch) const {
   io::Checkpoint checkpoint;
   checkpoint.set("step", batch.end);
   checkpoint.set("microseconds", static_cast<std::uint64_t>(batch.stepping_s * 1e6));
   for (const auto& [name, value] : tuning) checkpoint.set("tune/" + name, std::to_string(value));
   for (const auto& [buffer, copy] : batch.state) {
-    checkpoint.share("buffer/" + instance.buffers[buffer].name(), {copy.get(), bytes.at(buffer)},
-                     copy);
+    checkpoint.share("buffer/" + plan.buffers[buffer].name(), {copy.get(), bytes.at(buffer)}, copy);
   }
   return checkpoint;
 }
@@ -46,15 +44,15 @@ LoopStart::LoopStart(io::Checkpoint checkpoint)
       step_(checkpoint_->number("step")),
       stepping_s_(static_cast<double>(checkpoint_->number("microseconds")) / 1e6) {}
 
-TuningValues LoopStart::tuning_for(const job::Instance& instance) const {
-  TuningValues tuning = instance.pinned_tuning;
+TuningValues LoopStart::tuning_for(const job::Plan& plan) const {
+  TuningValues tuning = plan.pinned_tuning;
   for (const auto& [name, text] : checkpoint_->under("tune/")) {
     const std::optional<job::Value> number = job::parse_number(text);
     if (!number) checkpoint_->refuse_as_damaged();
     const auto saved = static_cast<std::int64_t>(job::to_double(*number));
     const std::int64_t value = tuning.try_emplace(name, saved).first->second;
     if (value == saved) continue;
-    for (const job::BufferSpec& buffer : instance.spec->buffers) {
+    for (const job::BufferSpec& buffer : plan.spec->buffers) {
       for (const job::Expression& size : buffer.shape) {
         if (!size.reads(name)) continue;
         io::refuse_to_resume(
@@ -67,9 +65,9 @@ TuningValues LoopStart::tuning_for(const job::Instance& instance) const {
 }
 
 std::shared_ptr<StepBatch> LoopStart::restoration(const Stepper& stepper) const {
-  const std::shared_ptr<StepBatch> batch = stepper.plan(step_, step_, {});
+  const std::shared_ptr<StepBatch> batch = stepper.make_batch(step_, step_, {});
   for (const auto& [buffer, size] : StateLayout(stepper).bytes) {
-    const std::string& name = stepper.job().job().instance.buffers[buffer].name();
+    const std::string& name = stepper.job().plan().buffers[buffer].name();
     const std::string_view saved = checkpoint_->text("buffer/" + name);
     if (saved.size() != size) {
       io::refuse_to_resume(

@@ -18,7 +18,7 @@ struct StateLayout {
   explicit StateLayout(const Stepper& stepper);
 
   /// The checkpoint of a batch that holds the state.
-  io::Checkpoint checkpoint_of(const job::Instance& instance, const StepBatch& batch) const;
+  io::Checkpoint checkpoint_of(const job::Plan& plan, const StepBatch& batch) const;
   std::uint64_t total_bytes() const;
 
   TuningValues tuning;
@@ -36,7 +36,7 @@ class LoopStart {
 
   /// The checkpoint's tuning, except for what the user has pinned. Throws if a shape depends on
   /// such an exception.
-  TuningValues tuning_for(const job::Instance& instance) const;
+  TuningValues tuning_for(const job::Plan& plan) const;
   /// A batch of no steps that puts the saved state in place.
   std::shared_ptr<StepBatch> restoration(const Stepper& stepper) const;
 

@@ -36,7 +36,7 @@ RunOptions options_for_probes(const RunOptions& given) {
 std::vector<io::Cells> cells_of(const MemberShape& shape, const StepBatch& batch) {
   std::vector<io::Cells> cells;
   for (std::size_t i = 0; i < shape.saved.size(); ++i) {
-    const job::Buffer& buffer = shape.job->instance.buffers[shape.saved[i]];
+    const job::Buffer& buffer = shape.plan->buffers[shape.saved[i]];
     std::byte* const bytes = batch.copies.at(shape.saved[i]).get();
     const Result& result = shape.results[i];
     job::pack_triples(buffer, bytes, *result.rows * result.column.values / buffer.type.lanes);
@@ -73,8 +73,8 @@ bool is_same_shape(const Result& one, const Result& other) {
 }  // namespace
 
 MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
-    : job(stepper.job().shared_job()), steps(loop.steps()), saved(loop.saved()), state(stepper) {
-  const std::vector<job::Buffer>& buffers = job->instance.buffers;
+    : plan(stepper.job().shared_plan()), steps(loop.steps()), saved(loop.saved()), state(stepper) {
+  const std::vector<job::Buffer>& buffers = plan->buffers;
   for (const std::size_t index : saved) {
     results.push_back(whole_result(buffers[index], stepper.job().shape(index)));
   }
@@ -88,7 +88,7 @@ MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
 
 MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
                          io::ReadContext context)
-    : context_(std::move(context)), saving_(shape.job->options), opened_for_(shape.results) {
+    : context_(std::move(context)), saving_(shape.plan->options), opened_for_(shape.results) {
   divide_outputs(shape);
   Journal::Files files;
   if (saving_) {
@@ -99,10 +99,10 @@ MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monit
     std::vector<Destination> destinations = plan_destinations(shape.series, {}, *probing_);
     destinations.front().is_in_named_folder = true;
     series_ = std::make_unique<Outputs>(shape.series, destinations, std::nullopt,
-                                        shape.job->instance.parameters, *probing_, context_);
+                                        shape.plan->parameters, *probing_, context_);
     files.add(series_->files());
   }
-  journal_.emplace(members.identity(), files, shape.job->options, monitor,
+  journal_.emplace(members.identity(), files, shape.plan->options, monitor,
                    members.sweep().is_single_run() ? Journal::Scope::run : Journal::Scope::member);
   std::optional<io::Checkpoint> resumed = journal_->take_resumed();
   if (!resumed) return;
@@ -122,7 +122,7 @@ void MemberFiles::divide_outputs(const MemberShape& shape) {
     if ((saving_->outputs.empty() && !saves_to_screen) || shape.saved.empty()) saving_.reset();
     if (saving_) saving_->header = false;
   }
-  if (!shape.job->options.snapshot_every) return;
+  if (!shape.plan->options.snapshot_every) return;
   if (!saving_ || saving_->outputs.empty()) {
     throw Error(ErrorKind::arguments,
                 "--snapshot-every writes files: give -o DIR/ or -o NAME=FILE");
@@ -138,7 +138,7 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
                                                  const std::string& suffix,
                                                  const Outputs* earlier) const {
   std::vector<Destination> destinations =
-      plan_destinations(shape.results, shape.job->instance.spec->columns, *saving_);
+      plan_destinations(shape.results, shape.plan->spec->columns, *saving_);
   for (Destination& destination : destinations) {
     if (suffix.empty() || io::is_written_in_place(destination.path)) continue;
     std::filesystem::path path = destination.path;
@@ -146,7 +146,7 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
         path.replace_filename(path.stem().string() + suffix + path.extension().string());
   }
   return std::make_unique<Outputs>(shape.results, destinations, std::nullopt,
-                                   shape.job->instance.parameters, *saving_, context_, earlier);
+                                   shape.plan->parameters, *saving_, context_, earlier);
 }
 
 void MemberFiles::take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot) {
@@ -169,7 +169,7 @@ void MemberFiles::write_probes(const MemberShape& shape, const StepBatch& batch)
   std::iota(steps.begin(), steps.end(), probed_steps_ + 1);
   io::Rows rows{steps.size(), {{reinterpret_cast<const std::byte*>(steps.data())}}};
   for (std::size_t i = 0; i < shape.probed.size(); ++i) {
-    const job::Buffer& buffer = shape.job->instance.buffers[shape.probed[i]];
+    const job::Buffer& buffer = shape.plan->buffers[shape.probed[i]];
     std::byte* const values = batch.probed[i].get() + heard * buffer.element_size;
     job::pack_triples(buffer, values, rows.count);
     rows.columns.push_back({values});
@@ -193,7 +193,7 @@ void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batc
 void MemberFiles::write_checkpoint(const MemberShape& shape, const StepBatch& batch) {
   if (batch.end <= checkpoint_step_) return;
   checkpoint_step_ = batch.end;
-  io::Checkpoint checkpoint = shape.state.checkpoint_of(shape.job->instance, batch);
+  io::Checkpoint checkpoint = shape.state.checkpoint_of(*shape.plan, batch);
   // A rival may have written the series further.
   checkpoint.set("probed-steps", probed_steps_);
   journal_->save(std::move(checkpoint));

@@ -15,7 +15,7 @@ namespace clyoke::exec {
 struct MemberShape {
   MemberShape(const Stepper& stepper, const Loop& loop);
 
-  std::shared_ptr<const LoadedJob> job;
+  std::shared_ptr<const job::Plan> plan;
   std::uint64_t steps;
   /// The saved buffers, and the result that each makes.
   std::vector<std::size_t> saved;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
+#include "exec/prepare/load.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -16,12 +17,12 @@ Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& option
   for (std::size_t member = 0; member < sweep_.size(); ++member) {
     context_.interrupt->throw_if_raised();
     try {
-      const job::Instance instance = instance_of(member);
-      check(instance);
+      const job::Plan plan = plan_of(member);
+      check(plan);
       if (identity_) {
-        identity_->add_member(instance);
+        identity_->add_member(plan);
       } else {
-        identity_ = std::make_shared<Identity>(instance, options, context_);
+        identity_ = std::make_shared<Identity>(plan, options, context_);
       }
     } catch (const Error& error) {
       throw Error(error.kind(), prefix(member) + error.what());
@@ -30,15 +31,14 @@ Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& option
   first_ = load(0);
 }
 
-job::Instance Members::instance_of(std::size_t member) const {
-  const RunOptions options = sweep_.options_of(member);
-  return job::instantiate(spec_, options.files, options.values);
+job::Plan Members::plan_of(std::size_t member) const {
+  return job::make_plan(spec_, sweep_.options_of(member));
 }
 
-void Members::check(const job::Instance& instance) const {
-  job::Scope scope(&instance.parameters);
-  job::name_known_shapes(instance, scope);
-  for (const job::Buffer& buffer : instance.buffers) {
+void Members::check(const job::Plan& plan) const {
+  job::Scope scope(&plan.parameters);
+  job::name_known_shapes(plan, scope);
+  for (const job::Buffer& buffer : plan.buffers) {
     if (scope.find(buffer.name() + "_count") == nullptr) continue;
     const std::uint64_t bytes = job::bytes_of(buffer, job::shape_of(buffer, scope));
     if (bytes <= most_bytes_) continue;
@@ -49,12 +49,11 @@ void Members::check(const job::Instance& instance) const {
   }
 }
 
-std::shared_ptr<const LoadedJob> Members::load(std::size_t member, const LoopStart* start) const {
+std::shared_ptr<const job::Plan> Members::load(std::size_t member, const LoopStart* start) const {
   if (member == 0 && first_ && start == nullptr) return first_;
-  job::Instance instance = instance_of(member);
-  if (start != nullptr) instance.pinned_tuning = start->tuning_for(instance);
-  return std::make_shared<LoadedJob>(std::move(instance), sweep_.options_of(member), most_bytes_,
-                                     context_, first_.get());
+  job::Plan plan = plan_of(member);
+  if (start != nullptr) plan.pinned_tuning = start->tuning_for(plan);
+  return load_buffers(std::move(plan), most_bytes_, context_, first_.get());
 }
 
 std::string Members::prefix(std::size_t member) const {

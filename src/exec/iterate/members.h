@@ -5,7 +5,7 @@
 #include "exec/iterate/loop_start.h"
 #include "exec/iterate/sweep.h"
 #include "exec/journal/identity.h"
-#include "exec/prepare/loaded_job.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -22,20 +22,20 @@ class Members {
   /// Of the whole sweep.
   std::shared_ptr<const Identity> identity() const { return identity_; }
   /// With a `start`, the job is tuned as its checkpoint was.
-  std::shared_ptr<const LoadedJob> load(std::size_t member, const LoopStart* start = nullptr) const;
+  std::shared_ptr<const job::Plan> load(std::size_t member, const LoopStart* start = nullptr) const;
   /// What a message about that member begins with.
   std::string prefix(std::size_t member) const;
 
  private:
-  job::Instance instance_of(std::size_t member) const;
-  void check(const job::Instance& instance) const;
+  job::Plan plan_of(std::size_t member) const;
+  void check(const job::Plan& plan) const;
 
   std::shared_ptr<const job::Spec> spec_;
   Sweep sweep_;
   std::uint64_t most_bytes_;
   io::ReadContext context_;
   std::shared_ptr<Identity> identity_;
-  std::shared_ptr<const LoadedJob> first_;
+  std::shared_ptr<const job::Plan> first_;
 };
 
 }  // namespace clyoke::exec

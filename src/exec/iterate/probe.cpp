@@ -14,17 +14,17 @@ Probe::Probe(const std::string& text, const DeviceJob& job) : name(text) {
   };
   std::erase(name, ' ');
   const std::string buffer_name = name.substr(0, name.find('['));
-  const job::Instance& instance = job.job().instance;
+  const job::Plan& plan = job.plan();
   job::Words states;
-  for (const job::Buffer& candidate : instance.buffers) {
+  for (const job::Buffer& candidate : plan.buffers) {
     if (candidate.role() == job::Role::state) states.push_back(candidate.name());
   }
   if (!job::contains(states, buffer_name)) {
     refuse(
         fmt::format("there is no state '{}'{}", buffer_name, job::suggestion(buffer_name, states)));
   }
-  buffer = *instance.find_buffer(buffer_name);
-  const job::Buffer& state = instance.buffers[buffer];
+  buffer = *plan.find_buffer(buffer_name);
+  const job::Buffer& state = plan.buffers[buffer];
   const Shape shape = job.shape(buffer);
 
   const auto index = job::probe_index(std::string_view(name).substr(buffer_name.size()));

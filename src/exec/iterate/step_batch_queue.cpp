@@ -5,7 +5,7 @@
 namespace clyoke::exec {
 namespace {
 
-/// Short batches at first give a speculative execution between devices its times early.
+/// Short batches at first show early which of several devices is the fastest.
 constexpr std::uint64_t first_batch = 2;
 constexpr std::uint64_t batch_growth = 4;
 /// A batch grows beyond this only if it stays brief, so that progress still shows.
@@ -13,7 +13,7 @@ constexpr std::uint64_t usual_batch = 128;
 constexpr double brief_batch_s = 0.025;
 
 const RunOptions& options_of(const Stepper& stepper) {
-  return stepper.job().job().options;
+  return stepper.job().plan().options;
 }
 
 }  // namespace

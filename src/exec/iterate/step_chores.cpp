@@ -5,25 +5,25 @@
 namespace clyoke::exec {
 
 StepChores::StepChores(const DeviceJob& job) : job_(job) {
-  const job::Instance& instance = job.job().instance;
-  const std::optional<job::LoopSpec>& loop = instance.spec->loop;
+  const job::Plan& plan = job.plan();
+  const std::optional<job::LoopSpec>& loop = plan.spec->loop;
   if (!loop) return;
   for (const std::string& name : loop->reset) {
-    const job::BufferSpec& buffer = *instance.spec->find_buffer(name);
+    const job::BufferSpec& buffer = *plan.spec->find_buffer(name);
     if (buffer.no_init) {
       throw Error(ErrorKind::job,
                   fmt::format("{}: '{}' is reset, so it cannot be 'no_init'", buffer.origin, name));
     }
-    resets_.push_back(*instance.find_buffer(name));
+    resets_.push_back(*plan.find_buffer(name));
   }
   for (const auto& [one, other] : loop->swap) {
-    const std::size_t a = *instance.find_buffer(one);
-    const std::size_t b = *instance.find_buffer(other);
+    const std::size_t a = *plan.find_buffer(one);
+    const std::size_t b = *plan.find_buffer(other);
     if (job.bytes_in(a) != job.bytes_in(b)) {
-      throw Error(ErrorKind::job,
-                  fmt::format("{}: '{}' and '{}' are swapped, but take {} and {} bytes",
-                              instance.buffers[b].spec->origin, one, other, job.bytes_in(a),
-                              job.bytes_in(b)));
+      throw Error(
+          ErrorKind::job,
+          fmt::format("{}: '{}' and '{}' are swapped, but take {} and {} bytes",
+                      plan.buffers[b].spec->origin, one, other, job.bytes_in(a), job.bytes_in(b)));
     }
     swaps_.push_back({{a}, {b}});
   }

@@ -6,16 +6,16 @@
 
 namespace clyoke::exec {
 
-Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job)
-    : job_(std::move(device), std::move(job)),
+Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan)
+    : job_(std::move(device), std::move(plan)),
       scope_(&job_.scope()),
       memory_(job_.persistent()),
       chores_(job_) {
-  for (const std::string& text : job_.job().options.probes) {
+  for (const std::string& text : job_.plan().options.probes) {
     probes_.emplace_back(text, job_);
     series_.push_back(job_.device().allocate(longest_batch * probes_.back().size));
   }
-  job::set_built_in(*job_.job().instance.spec, scope_, "step", 0);
+  job::set_built_in(*job_.plan().spec, scope_, "step", 0);
   for (const ReadyKernel& kernel : job_.run_kernels()) {
     const auto range = kernel.range(scope_);
     if (!range) continue;
@@ -24,8 +24,8 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const L
   }
 }
 
-std::shared_ptr<StepBatch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
-                                         const std::vector<std::size_t>& buffers) const {
+std::shared_ptr<StepBatch> Stepper::make_batch(std::uint64_t begin, std::uint64_t end,
+                                               const std::vector<std::size_t>& buffers) const {
   device::Device& device = job_.device();
   auto batch = std::make_shared<StepBatch>(StepBatch{begin, end});
   for (const Probe& probe : probes_) {
@@ -35,8 +35,8 @@ std::shared_ptr<StepBatch> Stepper::plan(std::uint64_t begin, std::uint64_t end,
   return batch;
 }
 
-void Stepper::plan_state(StepBatch& batch) const {
-  const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
+void Stepper::request_state(StepBatch& batch) const {
+  const std::vector<job::Buffer>& buffers = job_.plan().buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     if (buffers[index].role() != job::Role::table) batch.state[index] = room_for(index);
   }
@@ -50,7 +50,7 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
 }
 
 void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row) {
-  job::set_built_in(*job_.job().instance.spec, scope_, "step", step);
+  job::set_built_in(*job_.plan().spec, scope_, "step", step);
   chores_.reset(queue, memory_);
   for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(queue, scope_, memory_);
   chores_.swap_buffers(memory_);
@@ -66,7 +66,7 @@ void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
     queue.upload(memory_.at({buffer}), block.bytes);
   for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
   if (batch.is_final) {
-    job::set_built_in(*job_.job().instance.spec, scope_, "step", batch.end);
+    job::set_built_in(*job_.plan().spec, scope_, "step", batch.end);
     for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(queue, scope_, memory_);
   }
   for (std::size_t i = 0; i < probes_.size(); ++i) {

@@ -38,7 +38,7 @@ class Stepper {
   static constexpr std::uint64_t longest_batch = 512;
 
   /// Blocks for the build and the setup kernels.
-  Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job);
+  Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan);
 
   const DeviceJob& job() const { return job_; }
   const std::vector<Probe>& probes() const { return probes_; }
@@ -46,10 +46,10 @@ class Stepper {
   std::uint64_t widest_launch() const { return widest_launch_; }
 
   /// A batch with host memory for the probes and for copies of `buffers`.
-  std::shared_ptr<StepBatch> plan(std::uint64_t begin, std::uint64_t end,
-                                  const std::vector<std::size_t>& buffers) const;
+  std::shared_ptr<StepBatch> make_batch(std::uint64_t begin, std::uint64_t end,
+                                        const std::vector<std::size_t>& buffers) const;
   /// Makes a batch bring back the whole state.
-  void plan_state(StepBatch& batch) const;
+  void request_state(StepBatch& batch) const;
   /// Batches must be queued in order, on one queue, by one thread.
   void enqueue(device::Queue& queue, const StepBatch& batch);
 

@@ -72,36 +72,35 @@ std::string change_in(const std::string& fact, std::string_view was, std::string
 
 }  // namespace
 
-Identity::Identity(const job::Instance& instance, const RunOptions& options,
-                   const io::ReadContext& context)
+Identity::Identity(const job::Plan& plan, const RunOptions& options, const io::ReadContext& context)
     : writes_files_(std::ranges::any_of(options.outputs,
                                         [](const Output& output) { return !output.receiver; })),
       was_once_misread_(context.was_once_misread) {
-  if (options.resume) once_wrong_ = wrong_in_first_release(instance, options);
+  if (options.resume) once_wrong_ = wrong_in_first_release(plan, options);
   if (options.inputs.empty()) {
-    add_facts(instance, options);
+    add_facts(plan, options);
   } else {
     obstacle_ = "an input is the caller's memory";
   }
-  add_member(instance);
+  add_member(plan);
 }
 
-void Identity::add_facts(const job::Instance& instance, const RunOptions& options) {
-  const job::Spec& spec = *instance.spec;
-  if (spec.is_bare) {
-    facts_["kernel"] = spec.run.front().kernel;
+void Identity::add_facts(const job::Plan& plan, const RunOptions& options) {
+  const job::Spec& spec = *plan.spec;
+  if (spec.text) {
+    facts_["job"] = digest_of_text(*spec.text);
   } else {
-    facts_["job"] = digest_of_text(spec.text);
+    facts_["kernel"] = spec.run.front().kernel;
   }
   for (const job::ParameterSpec& parameter : spec.parameters) {
     // In a sweep, a default may differ from member to member.
     const auto is_named = [&](const auto& given) { return given.first == parameter.name; };
     if (!options.sweep.empty() && std::ranges::none_of(options.values, is_named)) continue;
-    if (const job::Value* value = instance.parameters.find(parameter.name)) {
+    if (const job::Value* value = plan.parameters.find(parameter.name)) {
       facts_["parameter " + parameter.name] = job::to_text(*value);
     }
   }
-  for (const job::Buffer& buffer : instance.buffers) {
+  for (const job::Buffer& buffer : plan.buffers) {
     facts_["input " + buffer.name()] = spaced(buffer.files, std::identity());
   }
   add_options(options);
@@ -125,18 +124,18 @@ void Identity::add_options(const RunOptions& options) {
   if (options.snapshot_every) facts_["--snapshot-every"] = std::to_string(*options.snapshot_every);
 }
 
-void Identity::add_member(const job::Instance& instance) {
-  for (const job::Buffer& buffer : instance.buffers) {
+void Identity::add_member(const job::Plan& plan) {
+  for (const job::Buffer& buffer : plan.buffers) {
     for (const std::string& path : buffer.files) add_file(path);
   }
-  if (writes_files_ && !obstacle_) add_sources(instance);
+  if (writes_files_ && !obstacle_) add_sources(plan);
 }
 
-void Identity::add_sources(const job::Instance& instance) {
-  const job::Spec& spec = *instance.spec;
+void Identity::add_sources(const job::Plan& plan) {
+  const job::Spec& spec = *plan.spec;
   for (const std::string& pattern : spec.sources) {
     try {
-      const std::string source = job::fill_in(pattern, instance.parameters, spec.source_origin);
+      const std::string source = job::fill_in(pattern, plan.parameters, spec.source_origin);
       std::string& digest = facts_["source " + source];
       if (!digest.empty()) continue;
       digest = digest_of_text(job::expand_sources(spec.folder, {source}, spec.source_origin));

@@ -11,7 +11,7 @@
 #include "clyoke/run_options.h"
 #include "io/journal/checkpoint.h"
 #include "io/store/byte_store.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -20,11 +20,10 @@ namespace clyoke::exec {
 /// the const members.
 class Identity {
  public:
-  /// For a sweep, `instance` is the first member and `options` are those of the whole.
-  Identity(const job::Instance& instance, const RunOptions& options,
-           const io::ReadContext& context = {});
+  /// For a sweep, `plan` is the first member and `options` are those of the whole.
+  Identity(const job::Plan& plan, const RunOptions& options, const io::ReadContext& context = {});
   /// Adds the sources and files of a sweep's member.
-  void add_member(const job::Instance& instance);
+  void add_member(const job::Plan& plan);
 
   /// Why such a run cannot be resumed, or nothing.
   const std::optional<std::string>& obstacle() const { return obstacle_; }
@@ -39,9 +38,9 @@ class Identity {
   std::optional<std::string> fault_in(const io::Checkpoint& checkpoint) const;
 
  private:
-  void add_facts(const job::Instance& instance, const RunOptions& options);
+  void add_facts(const job::Plan& plan, const RunOptions& options);
   void add_options(const RunOptions& options);
-  void add_sources(const job::Instance& instance);
+  void add_sources(const job::Plan& plan);
   void add_file(const std::string& path);
   /// Reads a little of each file, which a short run should not pay for.
   const std::map<std::string, std::string>& fingerprints() const;

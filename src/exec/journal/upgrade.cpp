@@ -11,8 +11,8 @@ namespace clyoke::exec {
 namespace {
 
 /// Whether `name` may stand for the values of a float or half buffer.
-bool names_floats(const job::Instance& instance, const std::string& name) {
-  return std::ranges::any_of(instance.buffers, [&](const job::Buffer& buffer) {
+bool names_floats(const job::Plan& plan, const std::string& name) {
+  return std::ranges::any_of(plan.buffers, [&](const job::Buffer& buffer) {
     const bool is_result = buffer.role() != job::Role::input && buffer.role() != job::Role::table;
     return is_result && is_float(buffer.type.scalar) && buffer.type.scalar != Scalar::f64 &&
            (name == buffer.name() || name.starts_with(buffer.name() + "_") ||
@@ -44,22 +44,22 @@ std::string_view current_checksum(std::string_view checksum) {
   return checksum;
 }
 
-std::optional<std::string> wrong_in_first_release(const job::Instance& instance,
+std::optional<std::string> wrong_in_first_release(const job::Plan& plan,
                                                   const RunOptions& options) {
-  const job::Spec& spec = *instance.spec;
+  const job::Spec& spec = *plan.spec;
   if (!options.where.empty()) {
     const job::Expression condition(options.where, "--where");
     for (const std::string& name : condition.names()) {
-      if (names_floats(instance, name)) return "--where on the floats of '" + name + "'";
+      if (names_floats(plan, name)) return "--where on the floats of '" + name + "'";
     }
   }
   for (const auto& [name, formula] : spec.defines) {
-    if (computes_whole_float(formula, instance.parameters)) return "the type of " + name;
+    if (computes_whole_float(formula, plan.parameters)) return "the type of " + name;
   }
   if (!spec.is_stream() && !spec.loop && spec.find_parameter("step") != nullptr) {
     return "the value of step";
   }
-  for (const job::Buffer& buffer : instance.buffers) {
+  for (const job::Buffer& buffer : plan.buffers) {
     for (const std::string& file : buffer.files) {
       const bool is_unpacked = buffer.content == job::Content::lines;
       if (is_unpacked && extension_of(file) == ".lzma") return "the lines of '" + file + "'";

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "clyoke/run_options.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 // What it takes to go on from the journals of release 0.1.
 namespace clyoke::exec {
@@ -15,7 +15,6 @@ namespace clyoke::exec {
 std::string_view current_checksum(std::string_view checksum);
 
 /// The part of this job that 0.1 got wrong, if any.
-std::optional<std::string> wrong_in_first_release(const job::Instance& instance,
-                                                  const RunOptions& options);
+std::optional<std::string> wrong_in_first_release(const job::Plan& plan, const RunOptions& options);
 
 }  // namespace clyoke::exec

@@ -7,7 +7,7 @@
 
 #include "clyoke/run_options.h"
 #include "io/sink.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 

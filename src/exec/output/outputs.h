@@ -10,7 +10,7 @@
 #include "io/csv/text_sink.h"
 #include "io/file/output_file.h"
 #include "io/store/byte_store.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 

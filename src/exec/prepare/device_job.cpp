@@ -38,23 +38,23 @@ std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope&
                      fmt::format("the fill of '{}'", buffer.name()));
 }
 
-DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
                      Variation variation)
-    : device_(std::move(device)), job_(std::move(job)), variation_(std::move(variation)) {
+    : device_(std::move(device)), plan_(std::move(plan)), variation_(std::move(variation)) {
   check_precision();
   if (variation_.tuning || !prepare_as_tuned()) prepare(variation_.tuning.value_or(Tuning()));
 }
 
 /// Returns false if `tune` has kept nothing, or what it kept no longer works.
 bool DeviceJob::prepare_as_tuned() {
-  const std::optional<Tuning> kept = TuningCache(*job_, device_->info()).load();
+  const std::optional<Tuning> kept = TuningCache(*plan_, device_->info()).load();
   if (!kept) return false;
   try {
     prepare(*kept);
-    if (job_->instance.spec->is_stream()) return true;
+    if (plan_->is_stream()) return true;
     // A work-group that suited the sizes of that day may not divide these.
     job::Scope first_step(&scope_);
-    job::set_built_in(*job_->instance.spec, first_step, "step", 0);
+    job::set_built_in(*plan_->spec, first_step, "step", 0);
     for (const ReadyKernel& kernel : run_kernels_) kernel.range(first_step);
     return true;
   } catch (const Error&) {
@@ -69,10 +69,9 @@ bool DeviceJob::prepare_as_tuned() {
 
 void DeviceJob::prepare(const Tuning& tuning) {
   const device::Info& info = device_->info();
-  scope_ = tuned_scope(*job_, info, tuning);
+  scope_ = tuned_scope(*plan_, info, tuning);
   if (variation_.forced_group != 0) job::prefer_group(scope_, variation_.forced_group, 1);
-  const Compiled compiled =
-      compile(*device_, job::program_text(job_->instance, target_of(info), scope_));
+  const Compiled compiled = compile(*device_, job::program_text(*plan_, target_of(info), scope_));
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);
@@ -80,9 +79,9 @@ void DeviceJob::prepare(const Tuning& tuning) {
   for (const auto& [part, is_written] : taken_) {
     if (is_written) written.insert(part.buffer);
   }
-  job::check_results_are_written(*job_->instance.spec, written);
+  job::check_results_are_written(*plan_->spec, written);
 
-  if (job_->instance.spec->is_stream() && setup_kernels.empty() && job_->loaded.empty()) return;
+  if (plan_->is_stream() && setup_kernels.empty() && plan_->loaded.empty()) return;
   const auto queue = device_->borrow_queue(device::Events::last_only);
   try {
     set_up(*queue, setup_kernels);
@@ -93,14 +92,14 @@ void DeviceJob::prepare(const Tuning& tuning) {
   }
   queue->send().collect();
   std::erase_if(persistent_, [this](const auto& entry) {
-    const job::Role role = job_->instance.buffers[entry.first.buffer].role();
-    const bool may_be_swapped = role == job::Role::scratch && !job_->instance.spec->is_stream();
+    const job::Role role = plan_->buffers[entry.first.buffer].role();
+    const bool may_be_swapped = role == job::Role::scratch && !plan_->is_stream();
     return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
   });
 }
 
 void DeviceJob::check_precision() const {
-  for (const job::Buffer& buffer : job_->instance.buffers) {
+  for (const job::Buffer& buffer : plan_->buffers) {
     if (buffer.type.scalar != Scalar::f64 || device_->info().fp64) continue;
     throw Error(ErrorKind::job,
                 fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
@@ -108,9 +107,9 @@ void DeviceJob::check_precision() const {
 }
 
 std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
-  const std::optional<std::size_t> user_local = job_->options.local;
+  const std::optional<std::size_t> user_local = plan_->options.local;
   std::vector<ReadyKernel> kernels;
-  for (job::BoundKernel& bound : job::bind(job_->instance, stage, compiled.signatures, scope_)) {
+  for (job::BoundKernel& bound : job::bind(*plan_, stage, compiled.signatures, scope_)) {
     const job::KernelSignature& signature = bound.signature;
     if (user_local > signature.largest_group && bound.spec->local.empty()) {
       throw Error(ErrorKind::arguments,
@@ -133,13 +132,13 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compi
 }
 
 Shape DeviceJob::shape(std::size_t buffer) const {
-  const auto loaded = job_->loaded.find(buffer);
-  if (loaded != job_->loaded.end()) return loaded->second.shape;
-  return job::shape_of(job_->instance.buffers[buffer], scope_);
+  const auto loaded = plan_->loaded.find(buffer);
+  if (loaded != plan_->loaded.end()) return loaded->second.shape;
+  return job::shape_of(plan_->buffers[buffer], scope_);
 }
 
 std::uint64_t DeviceJob::bytes_in(std::size_t buffer) const {
-  return job::bytes_of(job_->instance.buffers[buffer], shape(buffer));
+  return job::bytes_of(plan_->buffers[buffer], shape(buffer));
 }
 
 std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
@@ -151,7 +150,7 @@ void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, Erro
   const std::uint64_t limit = size_limit(part);
   if (size <= limit) return;
   throw Error(kind, fmt::format("'{}' takes {} bytes, and the device allows {} in one {}",
-                                job_->instance.buffers[part.buffer].name(), size, limit,
+                                plan_->buffers[part.buffer].name(), size, limit,
                                 constants_.contains(part) ? "constant buffer; make it global const"
                                                           : "buffer"));
 }
@@ -168,24 +167,24 @@ void DeviceJob::set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels) 
     learn_from(queue, kernel);
   }
   for (const auto& [part, is_written] : taken_) {
-    if (job_->loaded.contains(part.buffer)) place(queue, part);
+    if (plan_->loaded.contains(part.buffer)) place(queue, part);
   }
-  if (job_->instance.spec->is_stream()) return;
-  for (std::size_t index = 0; index < job_->instance.buffers.size(); ++index) {
-    if (job_->instance.buffers[index].role() != job::Role::table) place(queue, {index});
+  if (plan_->is_stream()) return;
+  for (std::size_t index = 0; index < plan_->buffers.size(); ++index) {
+    if (plan_->buffers[index].role() != job::Role::table) place(queue, {index});
   }
 }
 
 void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   if (persistent_.contains(part)) return;
-  const job::Buffer& buffer = job_->instance.buffers[part.buffer];
-  const auto loaded = job_->loaded.find(part.buffer);
+  const job::Buffer& buffer = plan_->buffers[part.buffer];
+  const auto loaded = plan_->loaded.find(part.buffer);
   if (buffer.role() != job::Role::table) {
     const Shape elements = shape(part.buffer);
     fillings_[part.buffer] = {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
                               exceptions_of(buffer, elements, scope_)};
   }
-  if (loaded == job_->loaded.end()) {
+  if (loaded == plan_->loaded.end()) {
     allocate(queue, part, fillings_.at(part.buffer).size);
     return enqueue_fill(queue, part.buffer, persistent_.at(part));
   }
@@ -222,7 +221,7 @@ void DeviceJob::enqueue_fill(device::Queue& queue, std::size_t buffer,
 /// Scratch of one value becomes a name, by which later shapes can depend on the tables.
 void DeviceJob::learn_from(device::Queue& queue, const ReadyKernel& setup_kernel) {
   for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
-    const job::Buffer& buffer = job_->instance.buffers[argument.target.buffer];
+    const job::Buffer& buffer = plan_->buffers[argument.target.buffer];
     if (!argument.writable || buffer.role() != job::Role::scratch) continue;
     if (values_in(shape(argument.target.buffer)) * job::scalars_per_element(buffer) != 1) continue;
     std::array<std::byte, sizeof(double)> value{};
@@ -230,7 +229,7 @@ void DeviceJob::learn_from(device::Queue& queue, const ReadyKernel& setup_kernel
     queue.send().collect();
     scope_.set(buffer.name(), value.data(), buffer.type.scalar);
   }
-  job::name_known_shapes(job_->instance, scope_);
+  job::name_known_shapes(*plan_, scope_);
 }
 
 }  // namespace clyoke::exec

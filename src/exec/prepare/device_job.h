@@ -10,9 +10,9 @@
 #include "clyoke/error.h"
 #include "device/device.h"
 #include "exec/prepare/compile.h"
-#include "exec/prepare/loaded_job.h"
 #include "exec/prepare/ready_kernel.h"
 #include "exec/prepare/tuning.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -33,14 +33,14 @@ struct Variation {
 class DeviceJob {
  public:
   /// Blocks until all that is done. Throws if this device cannot run the job.
-  DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const LoadedJob> job,
+  DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
             Variation variation = {});
   DeviceJob(const DeviceJob&) = delete;
   DeviceJob& operator=(const DeviceJob&) = delete;
 
   device::Device& device() const { return *device_; }
-  const LoadedJob& job() const { return *job_; }
-  const std::shared_ptr<const LoadedJob>& shared_job() const { return job_; }
+  const job::Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const job::Plan>& shared_plan() const { return plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
   const job::Scope& scope() const { return scope_; }
   std::vector<ReadyKernel>& run_kernels() { return run_kernels_; }
@@ -84,7 +84,7 @@ class DeviceJob {
   void learn_from(device::Queue& queue, const ReadyKernel& setup_kernel);
 
   std::shared_ptr<device::Device> device_;
-  std::shared_ptr<const LoadedJob> job_;
+  std::shared_ptr<const job::Plan> plan_;
   Variation variation_;
   job::Scope scope_;
   std::vector<ReadyKernel> run_kernels_;

@@ -13,29 +13,27 @@
 
 namespace clyoke::exec {
 
-job::Scope tuned_scope(const LoadedJob& job, const device::Info& device, const Tuning& tuning) {
-  job::Scope scope(&job.scope);
+job::Scope tuned_scope(const job::Plan& plan, const device::Info& device, const Tuning& tuning) {
+  job::Scope scope(&plan.scope);
   for (const auto& [name, value] : tuning.values) scope.set(name, value);
-  job::set_tuning(job.instance, target_of(device), scope);
-  job::name_known_shapes(job.instance, scope);
+  job::set_tuning(plan, target_of(device), scope);
+  job::name_known_shapes(plan, scope);
   // A size that won on a large input must not leave cores idle on a small one.
   const std::uint64_t fewest_items = tuning.group * (device.is_cpu() ? device.units : 1);
   if (tuning.group != 0) job::prefer_group(scope, tuning.group, fewest_items);
   return scope;
 }
 
-job::Scope default_scope(const LoadedJob& job, const device::Info& device) {
-  job::Scope scope(&job.scope);
-  job::choose_tuning(job.instance, target_of(device), scope);
-  job::name_known_shapes(job.instance, scope);
+job::Scope default_scope(const job::Plan& plan, const device::Info& device) {
+  job::Scope scope(&plan.scope);
+  job::choose_tuning(plan, target_of(device), scope);
+  job::name_known_shapes(plan, scope);
   return scope;
 }
 
-TuningCache::TuningCache(const LoadedJob& job, const device::Info& device)
-    : spec_(*job.instance.spec) {
+TuningCache::TuningCache(const job::Plan& plan, const device::Info& device) : spec_(*plan.spec) {
   if (device.cache_folder.empty()) return;
-  std::string identity =
-      job::program_text(job.instance, target_of(device), default_scope(job, device));
+  std::string identity = job::program_text(plan, target_of(device), default_scope(plan, device));
   for (const job::KernelSpec& entry : spec_.run) identity += "\n" + entry.kernel;
   identity +=
       fmt::format("\n{}\n{}\n{}\n{}", device.name, device.units, device.platform, device.driver);

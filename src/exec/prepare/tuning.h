@@ -7,7 +7,7 @@
 #include <string>
 
 #include "device/info.h"
-#include "exec/prepare/loaded_job.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -20,16 +20,16 @@ struct Tuning {
 
 /// The job's scope with the device's facts and tuning values. Pinned values outrank `tuning`.
 /// Throws if the job's `require` rules them out.
-job::Scope tuned_scope(const LoadedJob& job, const device::Info& device, const Tuning& tuning);
+job::Scope tuned_scope(const job::Plan& plan, const device::Info& device, const Tuning& tuning);
 
 /// The same with the job's defaults, even if pinned values make `require` rule them out.
-job::Scope default_scope(const LoadedJob& job, const device::Info& device);
+job::Scope default_scope(const job::Plan& plan, const device::Info& device);
 
 /// The winner of `tune` for one job on one kind of device. It is filed under the program as the
 /// defaults would build it, so that another precision or a shape with other defaults has its own.
 class TuningCache {
  public:
-  TuningCache(const LoadedJob& job, const device::Info& device);
+  TuningCache(const job::Plan& plan, const device::Info& device);
 
   /// Empty if nothing is kept. Like devices share one.
   const std::filesystem::path& file() const { return file_; }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/journal/checkpoint.h"
-#include "job/instance.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "clyoke/error.h"
+#include "exec/prepare/load.h"
 #include "exec/stream/layout.h"
 #include "exec/stream/source.h"
 #include "io/file/input_path.h"
@@ -33,7 +34,7 @@ struct InputColumn {
   std::uint64_t width;
   /// As the store holds a record.
   std::uint64_t record_bytes;
-  Halo halo;
+  job::Halo halo;
 
   std::string label() const { return fmt::format("'{}' ({})", buffer.name(), buffer.files[0]); }
 
@@ -226,13 +227,13 @@ bool borrows(const job::Buffer& input, const io::ArrayRequest& request, const st
 
 /// Inputs that have the same files each take their own columns. Returns none where each is to read
 /// the whole files, because they were given to each and name no column of theirs.
-OpenArrays open_together(const LoadedJob& job, const std::vector<const job::Buffer*>& inputs,
+OpenArrays open_together(const job::Plan& plan, const std::vector<const job::Buffer*>& inputs,
                          const io::ReadContext& context) {
   const std::vector<std::string>& files = inputs.front()->files;
   std::vector<io::ArrayRequest> requests;
   std::vector<std::string> columns;
   for (const job::Buffer* input : inputs) {
-    io::ArrayRequest& request = requests.emplace_back(job.array_request(*input));
+    io::ArrayRequest& request = requests.emplace_back(array_request(plan, *input));
     if (request.columns.empty()) request.columns = {input->name()};
     std::ranges::copy(request.columns, std::back_inserter(columns));
   }
@@ -258,9 +259,9 @@ OpenArrays open_together(const LoadedJob& job, const std::vector<const job::Buff
   return arrays;
 }
 
-OpenArrays open_arrays(const LoadedJob& job, const io::ReadContext& context) {
+OpenArrays open_arrays(const job::Plan& plan, const io::ReadContext& context) {
   std::vector<const job::Buffer*> inputs;
-  for (const job::Buffer& buffer : job.instance.buffers) {
+  for (const job::Buffer& buffer : plan.buffers) {
     if (buffer.role() == job::Role::input && buffer.content == job::Content::numbers) {
       inputs.push_back(&buffer);
     }
@@ -270,35 +271,35 @@ OpenArrays open_arrays(const LoadedJob& job, const io::ReadContext& context) {
     std::vector<const job::Buffer*> sharing = inputs;
     std::erase_if(sharing, [&](const job::Buffer* other) { return other->files != input->files; });
     if (sharing.size() > 1 && sharing.front() == input) {
-      arrays.merge(open_together(job, sharing, context));
+      arrays.merge(open_together(plan, sharing, context));
     }
     if (arrays.contains(input)) continue;
-    arrays[input] = io::open_array(input->files, job.array_request(*input), context);
+    arrays[input] = io::open_array(input->files, array_request(plan, *input), context);
   }
   return arrays;
 }
 
 }  // namespace
 
-OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context) {
+OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context) {
   OpenedSource opened;
   std::vector<InputColumn> columns;
   Shape paired_rows;
-  OpenArrays arrays = open_arrays(job, context);
-  for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
-    const job::Buffer& buffer = job.instance.buffers[index];
+  OpenArrays arrays = open_arrays(plan, context);
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() != job::Role::input) continue;
     io::ArrayInput& input = arrays[&buffer];
     if (!input.store) input.store = io::open_bytes(buffer.files, context);
     if (columns.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
 
     if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
-    const std::uint64_t width = job::width_for_file(buffer, input.row_shape, job.scope);
-    job.scope.set(buffer.name() + "_width", width);
+    const std::uint64_t width = job::width_for_file(buffer, input.row_shape, plan.scope);
+    plan.scope.set(buffer.name() + "_width", width);
     const std::uint64_t record_bytes = job::checked_product(
         width, job::scalars_per_element(buffer) * size_of(buffer.type.scalar), buffer);
-    columns.push_back(
-        {index, buffer, std::move(input.store), width, record_bytes, halo_of(buffer, job.scope)});
+    columns.push_back({index, buffer, std::move(input.store), width, record_bytes,
+                       job::halo_of(buffer, plan.scope)});
   }
   opened.source = std::make_shared<ArraySource>(std::move(columns), context.pool);
   return opened;

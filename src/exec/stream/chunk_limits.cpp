@@ -72,7 +72,7 @@ bool ChunkLimits::fits(const ChunkSize& size, std::uint64_t slack) const {
 }
 
 Multiple ChunkLimits::multiple() const {
-  const std::optional<std::size_t> user_local = job_.job().options.local;
+  const std::optional<std::size_t> user_local = job_.plan().options.local;
   Multiple all;
   for (const ReadyKernel& kernel : job_.run_kernels()) {
     const std::uint64_t records = job::chunk_multiple(kernel.bound(), job_.scope(),
@@ -109,7 +109,7 @@ Capacity ChunkLimits::capacity(double units_per_record) const {
     return buffer.role() == job::Role::input && buffer.content == job::Content::bytes;
   };
   // A kernel over bytes gives many of them to each work-item.
-  if (std::ranges::any_of(job_.job().instance.buffers, is_bytes)) {
+  if (std::ranges::any_of(job_.plan().buffers, is_bytes)) {
     first = std::max(16 * first, least_first_bytes);
   }
   capacity.traits.first_size = std::min(scaled(first, units_per_record), capacity.largest);

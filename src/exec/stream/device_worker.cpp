@@ -62,7 +62,7 @@ DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<Dev
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs),
       brief_events_(brief_events) {
-  const std::vector<job::Buffer>& buffers = job_.job().instance.buffers;
+  const std::vector<job::Buffer>& buffers = job_.plan().buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     if (buffers[index].role() == job::Role::input && job_.is_written({index})) {
       can_map_inputs_ = false;

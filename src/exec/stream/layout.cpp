@@ -14,11 +14,11 @@ std::uint64_t record_bytes(const job::Buffer& buffer, const job::Scope& scope) {
 }
 
 /// Returns the size of the first input, without its halo.
-std::uint64_t lay_out_inputs(const job::Instance& instance, const ChunkSize& size, Layout& layout) {
+std::uint64_t lay_out_inputs(const job::Plan& plan, const ChunkSize& size, Layout& layout) {
   std::optional<std::uint64_t> first_bytes;
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    const job::Buffer& buffer = instance.buffers[index];
-    if (buffer.role() == job::Role::input || buffer.role() == job::Role::output) {
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    const job::Buffer& buffer = plan.buffers[index];
+    if (buffer.is_cut()) {
       layout.scope.set(buffer.name() + "_count", size.count);
     }
     if (buffer.role() != job::Role::input) continue;
@@ -29,7 +29,7 @@ std::uint64_t lay_out_inputs(const job::Instance& instance, const ChunkSize& siz
       layout.blocks.push_back({{index, job::Part::spans}, Flow::up, size.count * sizeof(LineSpan)});
       first_bytes = size.text_bytes;
     } else {
-      const Halo halo = halo_of(buffer, layout.scope);
+      const job::Halo halo = job::halo_of(buffer, layout.scope);
       const std::uint64_t record = record_bytes(buffer, layout.scope);
       layout.blocks.push_back(
           {{index, job::Part::data},
@@ -41,11 +41,11 @@ std::uint64_t lay_out_inputs(const job::Instance& instance, const ChunkSize& siz
   return first_bytes.value();
 }
 
-void lay_out_outputs(const job::Instance& instance, std::uint64_t count, std::uint64_t input_bytes,
+void lay_out_outputs(const job::Plan& plan, std::uint64_t count, std::uint64_t input_bytes,
                      Layout& layout) {
   const std::vector<std::byte> zero(1);
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    const job::Buffer& buffer = instance.buffers[index];
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() != job::Role::output) continue;
     std::uint64_t size = 0;
     if (buffer.content == job::Content::lines) {
@@ -62,12 +62,12 @@ void lay_out_outputs(const job::Instance& instance, std::uint64_t count, std::ui
 }
 
 void lay_out_shaped(const DeviceJob& job, Layout& layout) {
-  const job::Instance& instance = job.job().instance;
-  job::name_known_shapes(instance, layout.scope);
-  for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-    const job::Buffer& buffer = instance.buffers[index];
+  const job::Plan& plan = job.plan();
+  job::name_known_shapes(plan, layout.scope);
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    const job::Buffer& buffer = plan.buffers[index];
     const job::BufferPart data{index, job::Part::data};
-    const bool is_total = buffer.role() == job::Role::total;
+    const bool is_total = buffer.access == job::Access::reduction;
     if (!is_total && (buffer.role() != job::Role::scratch || !job.is_taken(data))) continue;
     if (job.persistent().contains(data)) continue;
     const std::uint64_t size = job::bytes_of(buffer, job::shape_of(buffer, layout.scope));
@@ -87,19 +87,12 @@ void lay_out_shaped(const DeviceJob& job, Layout& layout) {
 
 }  // namespace
 
-Halo halo_of(const job::Buffer& input, const job::Scope& scope) {
-  const std::vector<job::Expression>& halo = input.spec->halo;
-  if (halo.empty()) return {};
-  return {job::checked_product(halo[0].size(scope), 1, input),
-          job::checked_product(halo[1].size(scope), 1, input)};
-}
-
 Layout::Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size)
     : scope(&job.scope()) {
   scope.set("count", size.count);
-  const job::Instance& instance = job.job().instance;
-  job::set_built_in(*instance.spec, scope, "first", first);
-  lay_out_outputs(instance, size.count, lay_out_inputs(instance, size, *this), *this);
+  const job::Plan& plan = job.plan();
+  job::set_built_in(*plan.spec, scope, "first", first);
+  lay_out_outputs(plan, size.count, lay_out_inputs(plan, size, *this), *this);
   lay_out_shaped(job, *this);
 }
 

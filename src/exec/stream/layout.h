@@ -8,13 +8,6 @@
 
 namespace clyoke::exec {
 
-struct Halo {
-  std::uint64_t before = 0;
-  std::uint64_t after = 0;
-};
-
-Halo halo_of(const job::Buffer& input, const job::Scope& scope);
-
 /// The way that a block of a chunk's memory goes between host and device.
 enum class Flow : std::uint8_t { up, down, stays };
 

@@ -136,9 +136,9 @@ class LineSource : public Source {
 
 }  // namespace
 
-OpenedSource open_line_source(LoadedJob& job, std::size_t input, const io::ReadContext& context) {
-  const job::Buffer& buffer = job.instance.buffers[input];
-  job.scope.set(buffer.name() + "_width", std::uint64_t{1});
+OpenedSource open_line_source(job::Plan& plan, std::size_t input, const io::ReadContext& context) {
+  const job::Buffer& buffer = plan.buffers[input];
+  plan.scope.set(buffer.name() + "_width", std::uint64_t{1});
   return {std::make_shared<LineSource>(buffer, input, context), input, true};
 }
 

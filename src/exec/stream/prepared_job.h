@@ -15,10 +15,10 @@ namespace clyoke::exec {
 class PreparedJob {
  public:
   /// Blocks, as DeviceJob does.
-  PreparedJob(std::shared_ptr<device::Device> device, const LoadedJob& job, bool is_lines);
+  PreparedJob(std::shared_ptr<device::Device> device, const job::Plan& plan, bool is_lines);
 
   /// Equal for jobs that may share one, and empty if the tables are too large to compare.
-  static std::string key_of(const LoadedJob& job);
+  static std::string key_of(const job::Plan& plan);
   /// Whether it holds little enough of the device's memory to be kept for later runs.
   bool is_light() const;
 

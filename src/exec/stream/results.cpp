@@ -34,9 +34,9 @@ void name_values(const job::Buffer& buffer, io::Column& column) {
                                           column.value_names.size()));
 }
 
-Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSource& source) {
-  const std::uint64_t width = job::stated_width(buffer, job.scope).value_or(1);
-  job.scope.set(buffer.name() + "_width", width);
+Result describe_output(const job::Buffer& buffer, job::Plan& plan, const OpenedSource& source) {
+  const std::uint64_t width = job::stated_width(buffer, plan.scope).value_or(1);
+  plan.scope.set(buffer.name() + "_width", width);
   const std::uint64_t lanes = job::scalars_per_element(buffer);
   Result result{{buffer.name(), buffer.content == job::Content::lines, buffer.type.scalar,
                  job::checked_product(width, lanes, buffer)}};
@@ -44,11 +44,11 @@ Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSo
   result.is_bytes =
       buffer.content == job::Content::bytes || buffer.content == job::Content::structs;
 
-  const job::Buffer& input = job.instance.buffers[source.first_input];
+  const job::Buffer& input = plan.buffers[source.first_input];
   const std::uint64_t input_lanes = job::scalars_per_element(input);
   Shape& shape = result.column.row_shape;
   if (input.content == job::Content::numbers &&
-      result.column.values == job::named_size(job.scope, input.name() + "_width") * input_lanes &&
+      result.column.values == job::named_size(plan.scope, input.name() + "_width") * input_lanes &&
       (!source.row_shape.empty() || result.column.values == 1)) {
     shape = source.row_shape;
     result.is_single_record = source.is_single_value;
@@ -64,10 +64,10 @@ Result describe_output(const job::Buffer& buffer, LoadedJob& job, const OpenedSo
   return result;
 }
 
-StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& job,
+StreamResults::TotalColumns add_total(StreamResults& results, const job::Plan& plan,
                                       std::size_t index, bool is_lines) {
-  const job::Buffer& buffer = job.instance.buffers[index];
-  const Shape shape = job::shape_of(buffer, job.scope);
+  const job::Buffer& buffer = plan.buffers[index];
+  const Shape shape = job::shape_of(buffer, plan.scope);
   // On the host each value takes up to 8 bytes, and as many again for its winner.
   constexpr std::uint64_t most_values = std::uint64_t{1} << 27;
   const std::uint64_t values = job::bytes_of(buffer, shape) / size_of(buffer.type.scalar);
@@ -99,14 +99,15 @@ StreamResults::TotalColumns add_total(StreamResults& results, const LoadedJob& j
 
 }  // namespace
 
-StreamResults describe_results(LoadedJob& job, const OpenedSource& source) {
+StreamResults describe_results(job::Plan& plan, const OpenedSource& source) {
   StreamResults results;
-  for (std::size_t index = 0; index < job.instance.buffers.size(); ++index) {
-    const job::Buffer& buffer = job.instance.buffers[index];
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() == job::Role::output) {
-      results.outputs.push_back({index, add_result(results, describe_output(buffer, job, source))});
-    } else if (buffer.role() == job::Role::total) {
-      results.totals.push_back(add_total(results, job, index, source.is_lines));
+      results.outputs.push_back(
+          {index, add_result(results, describe_output(buffer, plan, source))});
+    } else if (buffer.access == job::Access::reduction) {
+      results.totals.push_back(add_total(results, plan, index, source.is_lines));
     }
   }
   results.origin = add_origin(results, source.is_lines, std::nullopt, "");

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "exec/output/destinations.h"
-#include "exec/prepare/loaded_job.h"
 #include "exec/stream/source.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -40,6 +40,6 @@ struct StreamResults {
 };
 
 /// Also sets each output's X_width in the job's scope.
-StreamResults describe_results(LoadedJob& job, const OpenedSource& source);
+StreamResults describe_results(job::Plan& plan, const OpenedSource& source);
 
 }  // namespace clyoke::exec

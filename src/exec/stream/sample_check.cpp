@@ -66,12 +66,9 @@ bool agree(std::string_view one, std::string_view other, job::VectorType type) {
 
 }  // namespace
 
-SampleCheck::SampleCheck(Source& source, const job::Instance& instance,
+SampleCheck::SampleCheck(Source& source, const job::Plan& plan,
                          std::shared_ptr<EventQueue> event_queue, bool is_needed)
-    : source_(source),
-      instance_(instance),
-      event_queue_(std::move(event_queue)),
-      has_passed_(!is_needed) {}
+    : source_(source), plan_(plan), event_queue_(std::move(event_queue)), has_passed_(!is_needed) {}
 
 void SampleCheck::add_worker(std::shared_ptr<Worker> worker, OnFailure on_failure) {
   if (!has_passed_) untried_.emplace_back(std::move(worker), std::move(on_failure));
@@ -136,8 +133,8 @@ void SampleCheck::try_next_worker(double now) {
 
 void SampleCheck::compare(const Trio& trio) {
   const auto& [whole, head, tail] = trio;
-  for (std::size_t index = 0; index < instance_.buffers.size(); ++index) {
-    const job::Buffer& output = instance_.buffers[index];
+  for (std::size_t index = 0; index < plan_.buffers.size(); ++index) {
+    const job::Buffer& output = plan_.buffers[index];
     if (output.role() != job::Role::output) continue;
     for (std::uint64_t record = 0; record < whole->size.count; ++record) {
       const std::string_view in_parts = record < head->size.count

@@ -16,8 +16,8 @@ namespace clyoke::exec {
 /// event queue.
 class SampleCheck {
  public:
-  SampleCheck(Source& source, const job::Instance& instance,
-              std::shared_ptr<EventQueue> event_queue, bool is_needed);
+  SampleCheck(Source& source, const job::Plan& plan, std::shared_ptr<EventQueue> event_queue,
+              bool is_needed);
 
   /// Gets the sample's range and the cause, out of the event queue.
   using OnFailure = std::function<void(Range, const std::exception_ptr&)>;
@@ -41,7 +41,7 @@ class SampleCheck {
   void compare(const Trio& trio);
 
   Source& source_;
-  const job::Instance& instance_;
+  const job::Plan& plan_;
   std::shared_ptr<EventQueue> event_queue_;
   std::deque<std::pair<std::shared_ptr<Worker>, OnFailure>> untried_;
   std::optional<double> first_input_;

@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
-#include "exec/prepare/loaded_job.h"
 #include "exec/stream/chunk.h"
 #include "io/store/byte_store.h"
+#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -69,9 +69,9 @@ struct OpenedSource {
 };
 
 /// Opens a job's inputs, and sets what depends on their widths in its scope.
-OpenedSource open_source(LoadedJob& job, const io::ReadContext& context);
+OpenedSource open_source(job::Plan& plan, const io::ReadContext& context);
 /// These set each input's X_width in the job's scope.
-OpenedSource open_line_source(LoadedJob& job, std::size_t input, const io::ReadContext& context);
-OpenedSource open_array_source(LoadedJob& job, const io::ReadContext& context);
+OpenedSource open_line_source(job::Plan& plan, std::size_t input, const io::ReadContext& context);
+OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context);
 
 }  // namespace clyoke::exec

@@ -6,6 +6,7 @@
 
 #include "exec/device_set.h"
 #include "exec/peers.h"
+#include "exec/prepare/load.h"
 #include "exec/stream/device_worker.h"
 #include "exec/stream/dispatcher.h"
 #include "exec/stream/writer.h"
@@ -15,8 +16,8 @@ namespace clyoke::exec {
 namespace {
 
 /// Whether reading the tables will take as long as opening the devices.
-bool has_large_table(const job::Instance& instance) {
-  return std::ranges::any_of(instance.buffers, [](const job::Buffer& buffer) {
+bool has_large_table(const job::Plan& plan) {
+  return std::ranges::any_of(plan.buffers, [](const job::Buffer& buffer) {
     constexpr std::uintmax_t large = std::uintmax_t{16} << 20;
     std::error_code not_a_file;
     return buffer.role() == job::Role::table &&
@@ -28,22 +29,22 @@ bool has_large_table(const job::Instance& instance) {
 /// handlers that they post to the event queue.
 class StreamRun {
  public:
-  StreamRun(const std::shared_ptr<LoadedJob>& job, Resources& resources, Monitor& monitor,
+  StreamRun(const std::shared_ptr<job::Plan>& plan, Resources& resources, Monitor& monitor,
             const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context)
-      : job_(job),
+      : plan_(plan),
         resources_(resources),
         monitor_(monitor),
         interrupt_(context.interrupt),
         event_queue_(event_queue),
-        source_(open_source(*job, context)),
-        key_(PreparedJob::key_of(*job)),
-        writer_(*job, source_, describe_results(*job, source_), context, monitor),
-        device_set_(resources, monitor, *job),
-        sample_check_(*source_.source, job->instance, event_queue, needs_sample()),
-        dispatcher_({*source_.source, job->options, resources, device_set_, sample_check_, monitor},
-                    writer_.start(), event_queue,
-                    [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
-    job::check_requirements(*job->instance.spec, job->scope);
+        source_(open_source(*plan, context)),
+        key_(PreparedJob::key_of(*plan)),
+        writer_(*plan, source_, describe_results(*plan, source_), context, monitor),
+        device_set_(resources, monitor, *plan),
+        sample_check_(*source_.source, *plan, event_queue, needs_sample()),
+        dispatcher_(
+            {*source_.source, plan->options, resources, device_set_, sample_check_, monitor},
+            writer_.start(), event_queue, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
+    job::check_requirements(*plan->spec, plan->scope);
   }
 
   StreamRun(const StreamRun&) = delete;
@@ -57,7 +58,7 @@ class StreamRun {
 
   void run(DeviceSelector& selector) {
     if (resources_.peers) {
-      resources_.peers->begin_stream({job_, source_.source, monitor_.shared_from_this(),
+      resources_.peers->begin_stream({plan_, source_.source, monitor_.shared_from_this(),
                                       is_private_input(), writer_.reads_inputs()});
     }
     for (std::size_t id = 0; id < device_set_.size(); ++id) {
@@ -76,7 +77,7 @@ class StreamRun {
     if (selector.is_active() && writer_.start().units == 0)
       selector.save(dispatcher_.progress(writing_));
     if (sample_check_.was_telling() && !key_.empty()) {
-      resources_.sound_kernels().keep(key_, job_->instance.spec);
+      resources_.sound_kernels().keep(key_, plan_->spec);
     }
   }
 
@@ -85,7 +86,7 @@ class StreamRun {
   /// time relies on an earlier run's verdict.
   bool needs_sample() const {
     constexpr std::uint64_t short_input = 16'384;
-    if (!job_->instance.spec->is_bare || writer_.start().units > 0) return false;
+    if (!plan_->is_access_assumed || writer_.start().units > 0) return false;
     const io::Extent extent = source_.source->extent();
     return !extent.complete || extent.ready > short_input || !resources_.sound_kernels().find(key_);
   }
@@ -96,7 +97,7 @@ class StreamRun {
       return io::kind_of_input(path) != io::PathKind::ordinary;
     };
     return source_.source->is_spooled() ||
-           std::ranges::any_of(job_->instance.buffers, [&](const job::Buffer& buffer) {
+           std::ranges::any_of(plan_->buffers, [&](const job::Buffer& buffer) {
              return buffer.role() == job::Role::input &&
                     std::ranges::any_of(buffer.files, is_own_name);
            });
@@ -131,15 +132,15 @@ class StreamRun {
     const auto kept = lazy->prepared_on(session->device_if_open().get());
     if (auto prepared = kept ? kept->find(key_) : nullptr) {
       // With nothing left to build, timing each command would be a quarter of a small run.
-      const auto events = job_->options.trace ? device::Events::timed : device::Events::untimed;
+      const auto events = plan_->options.trace ? device::Events::timed : device::Events::untimed;
       return event_queue_->post([this, id, worker = worker_for(std::move(prepared), events)](
                                     double now) { dispatcher_.join(id, worker, now); });
     }
     join_when_ready(
-        id, [worker_for, lazy, session, job = job_, key = key_, is_lines = source_.is_lines] {
+        id, [worker_for, lazy, session, plan = plan_, key = key_, is_lines = source_.is_lines] {
           std::shared_ptr<PreparedJob> prepared;
           session->prepare([&](auto device) {
-            prepared = std::make_shared<PreparedJob>(std::move(device), *job, is_lines);
+            prepared = std::make_shared<PreparedJob>(std::move(device), *plan, is_lines);
           });
           const auto cache = lazy->prepared_on(&prepared->job().device());
           if (cache && !key.empty() && prepared->is_light()) cache->keep(key, prepared);
@@ -180,7 +181,7 @@ class StreamRun {
     monitor_.record(std::nullopt, {&interval, 1});
   }
 
-  std::shared_ptr<const LoadedJob> job_;
+  std::shared_ptr<const job::Plan> plan_;
   Resources& resources_;
   Monitor& monitor_;
   std::shared_ptr<Interrupt> interrupt_;
@@ -206,12 +207,11 @@ void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& 
                 Resources& resources, Monitor& monitor,
                 const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context,
                 DeviceSelector& selector) {
-  job::Instance instance = job::instantiate(spec, options.files, options.values);
-  if (has_large_table(instance)) selector.narrowed().open_early();
+  job::Plan unloaded = job::make_plan(spec, options);
+  if (has_large_table(unloaded)) selector.narrowed().open_early();
   const device::Clock::time_point began = device::Clock::now();
-  const auto job = std::make_shared<LoadedJob>(std::move(instance), options,
-                                               resources.largest_allocation(), context);
-  StreamRun run(job, resources, monitor, event_queue, context);
+  const auto plan = load_buffers(std::move(unloaded), resources.largest_allocation(), context);
+  StreamRun run(plan, resources, monitor, event_queue, context);
   monitor.record_wait(began, "tables and the first input");
   run.run(selector);
 }

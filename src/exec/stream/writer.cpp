@@ -37,20 +37,19 @@ void restore_texts(const io::Checkpoint& checkpoint, const std::string& name,
 
 }  // namespace
 
-Writer::Writer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+Writer::Writer(const job::Plan& plan, const OpenedSource& source, StreamResults results,
                const io::ReadContext& context, Monitor& monitor)
-    : job_(job),
+    : plan_(plan),
       input_(source.first_input),
       is_lines_(source.is_lines),
       results_(std::move(results)),
-      outputs_(results_.all,
-               plan_destinations(results_.all, job.instance.spec->columns, job.options),
-               known_records(source), job.instance.parameters, job.options, context),
-      journal_(std::make_shared<Identity>(job.instance, job.options, context), outputs_.files(),
-               job.options, monitor),
+      outputs_(results_.all, plan_destinations(results_.all, plan.spec->columns, plan.options),
+               known_records(source), plan.parameters, plan.options, context),
+      journal_(std::make_shared<Identity>(plan, plan.options, context), outputs_.files(),
+               plan.options, monitor),
       reads_origins_(reads_any(results_.origin)) {
   for (const StreamResults::TotalColumns& columns : results_.totals) {
-    Tally tally{columns, Total(job.instance.buffers[columns.buffer], columns.values)};
+    Tally tally{columns, Total(plan.buffers[columns.buffer], columns.values)};
     if (columns.origin && reads_any(*columns.origin)) {
       reads_origins_ = true;
       tally.lines.resize(columns.values);
@@ -105,7 +104,7 @@ bool Writer::reads_any(const OriginColumns& origin) const {
 }
 
 io::Cells Writer::cells_of(const Chunk& chunk, std::size_t buffer) const {
-  const job::Buffer& output = job_.instance.buffers[buffer];
+  const job::Buffer& output = plan_.buffers[buffer];
   std::byte* const bytes = chunk.results.at({buffer}).get();
   const std::uint64_t size = chunk.sizes.at({buffer});
   if (output.content != job::Content::lines) {

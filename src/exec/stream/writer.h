@@ -14,7 +14,7 @@ namespace clyoke::exec {
 class Writer {
  public:
   /// Opens the outputs, and with `resume` goes back to their journal's checkpoint.
-  Writer(const LoadedJob& job, const OpenedSource& source, StreamResults results,
+  Writer(const job::Plan& plan, const OpenedSource& source, StreamResults results,
          const io::ReadContext& context, Monitor& monitor);
   /// A run that stops early saves how far it has come.
   ~Writer();
@@ -46,7 +46,7 @@ class Writer {
   io::Checkpoint checkpoint() const;
   void restore_from(const io::Checkpoint& checkpoint);
 
-  const LoadedJob& job_;
+  const job::Plan& plan_;
   std::size_t input_;
   bool is_lines_;
   StreamResults results_;

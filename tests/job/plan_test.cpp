@@ -28,9 +28,9 @@ y = { role = "output", type = "struct", size = "4 * n" }
 kernel = "k"
 )";
 
-Instance with_values(NamedValues values, const Files& files = {}) {
+Plan with_values(NamedValues values, const Files& files = {}) {
   values.insert(values.begin(), {{"seed", "0xFFFFFFFFFFFFFFFF"}, {"edges", "g.txt"}});
-  return instantiate(job_from(many_values), files, values);
+  return plan_for(job_from(many_values), files, values);
 }
 
 Spec bare_from(const std::vector<KernelSignature>& kernels, const std::string& name = "") {
@@ -42,14 +42,14 @@ Spec bare_taking(const std::vector<std::string>& arguments) {
 }
 
 TEST_CASE("parameters take their defaults and the user's values") {
-  const Instance plain = with_values({});
+  const Plan plain = with_values({});
   CHECK(text_in(plain.parameters, "twice") == "40");
   CHECK(text_in(plain.parameters, "seed") == "18446744073709551615");
   CHECK(plain.buffers[1].element_size == 16);
   CHECK(plain.buffers[2].direction == Direction::in);
   CHECK(plain.buffers[3].element_size == 80);
 
-  const Instance set =
+  const Plan set =
       with_values({{"n", "3e1"}, {"dt", "2"}, {"real", "double"}, {"undirected", "true"}});
   CHECK(text_in(set.parameters, "twice") == "60");
   CHECK(std::holds_alternative<std::int64_t>(*set.parameters.find("n")));
@@ -67,8 +67,8 @@ TEST_CASE("a wrong or missing value is named") {
   CHECK_FAILS(with_values({{"real", "doubel"}}), "did you mean 'double'?");
   CHECK_FAILS(with_values({{"LANES", "8"}}), "values: 4, 1, 16");
   CHECK_FAILS(with_values({{"sed", "8"}}), "did you mean 'seed'?");
-  CHECK_FAILS(instantiate(job_from(many_values), {}, {}), "give it as seed=VALUE");
-  CHECK_FAILS(instantiate(job_from(many_values), {}, {{"seed", "1"}}), "give it as edges=FILE");
+  CHECK_FAILS(plan_for(job_from(many_values), {}, {}), "give it as seed=VALUE");
+  CHECK_FAILS(plan_for(job_from(many_values), {}, {{"seed", "1"}}), "give it as edges=FILE");
 }
 
 TEST_CASE("files go to the first buffer that needs one") {
@@ -86,7 +86,7 @@ TEST_CASE("a state needs a file only if it has no shape") {
   const auto with_state = [](const std::string& keys, const Files& files) {
     const auto spec = job_from("buffers.v = { role = 'state', type = 'int'" + keys +
                                " }\nrun = [{ kernel = 'k', global = 1 }]");
-    return instantiate(spec, files, {}).buffers[0].files;
+    return plan_for(spec, files, {}).buffers[0].files;
   };
   CHECK(with_state("", {}) == Files{"-"});
   CHECK(with_state(", shape = [4]", {}).empty());
@@ -96,10 +96,10 @@ TEST_CASE("a state needs a file only if it has no shape") {
 
 TEST_CASE("tuning values follow the device unless they are pinned") {
   const auto tuned = [](const NamedValues& values, const Target& target, const char* name) {
-    const Instance instance = with_values(values);
-    Scope scope(&instance.parameters);
+    const Plan plan = with_values(values);
+    Scope scope(&plan.parameters);
     scope.set("edges_count", std::uint64_t{7});
-    set_tuning(instance, target, scope);
+    set_tuning(plan, target, scope);
     return text_in(scope, name);
   };
   CHECK(tuned({}, {}, "LANES") == "4");
@@ -138,7 +138,7 @@ TEST_CASE("spans make lines, which must be the only input") {
   CHECK(spec.parameters.empty());
 
   arguments.emplace_back("global const int* c");
-  CHECK_FAILS(instantiate(std::make_shared<Spec>(bare_taking(arguments)), {}, {{"c", "c.npy"}}),
+  CHECK_FAILS(plan_for(std::make_shared<Spec>(bare_taking(arguments)), {}, {{"c", "c.npy"}}),
               "cannot be cut in step");
 }
 

@@ -1,4 +1,4 @@
-#include "exec/prepare/loaded_job.h"
+#include "exec/prepare/load.h"
 
 #include <fmt/format.h>
 
@@ -27,15 +27,15 @@ io::Neighbors neighbors_for(job::Direction direction) {
 
 class BufferReader {
  public:
-  BufferReader(const LoadedJob& job, const job::Buffer& buffer, std::uint64_t most_bytes,
+  BufferReader(const job::Plan& plan, const job::Buffer& buffer, std::uint64_t most_bytes,
                const io::ReadContext& context)
-      : job_(job),
+      : plan_(plan),
         buffer_(buffer),
         path_(buffer.files.at(0)),
         most_bytes_(most_bytes),
         context_(context) {}
 
-  LoadedBuffer read() const {
+  job::LoadedBuffer read() const {
     if (buffer_.content == job::Content::lines) return read_lines();
     if (buffer_.content == job::Content::graph) return read_graph();
     Array array = buffer_.content == job::Content::numbers ? read_numbers() : read_bytes();
@@ -46,24 +46,24 @@ class BufferReader {
   }
 
  private:
-  LoadedBuffer read_lines() const {
+  job::LoadedBuffer read_lines() const {
     io::Lines lines = io::read_lines(path_, context_);
-    LoadedBuffer loaded{
+    job::LoadedBuffer loaded{
         {}, {lines.spans.size()}, {{"_bytes", lines.text.size()}, {"_longest", lines.longest}}};
     loaded.parts = {{job::Part::data, block_of(std::move(lines.text))},
                     {job::Part::spans, block_of(std::move(lines.spans))}};
     return loaded;
   }
 
-  LoadedBuffer read_graph() const {
+  job::LoadedBuffer read_graph() const {
     if (context_.borrowed_buffers.contains(path_)) {
       throw Error(ErrorKind::arguments,
                   fmt::format("the graph '{}' must be read from a file", buffer_.name()));
     }
     io::Graph graph = io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_,
-                                     job_.array_request(buffer_).first_row);
+                                     array_request(plan_, buffer_).first_row);
     const std::uint64_t edges = graph.neighbors.size();
-    LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
+    job::LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
     loaded.parts = {
         {job::Part::offsets, block_of(std::move(graph.offsets))},
         {job::Part::neighbors, block_of(std::move(graph.neighbors))},
@@ -76,7 +76,7 @@ class BufferReader {
 
   Array read_numbers() const {
     if (auto list = io::parse_inline_list(path_, buffer_.type.scalar, buffer_.name())) return *list;
-    return io::read_array(path_, job_.array_request(buffer_), most_bytes_, context_);
+    return io::read_array(path_, array_request(plan_, buffer_), most_bytes_, context_);
   }
 
   Array read_bytes() const {
@@ -87,7 +87,7 @@ class BufferReader {
 
   /// The shape in elements that the buffer takes from `array`.
   Shape shape_for(const Array& array) const {
-    Shape shape = job::shape_of(buffer_, job_.scope);
+    Shape shape = job::shape_of(buffer_, plan_.scope);
     if (shape.empty()) return shape_from_file(array);
     const std::uint64_t lanes = job::scalars_per_element(buffer_);
     const std::uint64_t values = job::bytes_of(buffer_, shape) / buffer_.element_size * lanes;
@@ -109,7 +109,7 @@ class BufferReader {
     const std::uint64_t values = values_in(array.shape);
     const std::uint64_t lanes = job::scalars_per_element(buffer_);
     const Shape row(array.shape.begin() + (array.shape.empty() ? 0 : 1), array.shape.end());
-    const std::uint64_t width = job::width_for_file(buffer_, row, job_.scope);
+    const std::uint64_t width = job::width_for_file(buffer_, row, plan_.scope);
     if (values % (width * lanes) != 0) {
       throw Error(ErrorKind::input,
                   fmt::format("{} holds {} values, which do not make whole rows of {} for '{}'",
@@ -120,67 +120,65 @@ class BufferReader {
     return width == 1 ? Shape{rows} : Shape{rows, width};
   }
 
-  const LoadedJob& job_;
+  const job::Plan& plan_;
   const job::Buffer& buffer_;
   const std::string& path_;
   std::uint64_t most_bytes_;
   const io::ReadContext& context_;
 };
 
-bool reads_alike(const LoadedJob& job, const LoadedJob& other, std::size_t index) {
-  const job::Buffer& a = job.instance.buffers[index];
-  const job::Buffer& b = other.instance.buffers[index];
+bool reads_alike(const job::Plan& plan, const job::Plan& other, std::size_t index) {
+  const job::Buffer& a = plan.buffers[index];
+  const job::Buffer& b = other.buffers[index];
   const auto& width = a.spec->width;
   return a.files == b.files && a.content == b.content && a.type == b.type &&
          a.element_size == b.element_size && a.direction == b.direction &&
-         job::shape_of(a, job.scope) == job::shape_of(b, other.scope) &&
-         (!width || width->size(job.scope) == width->size(other.scope));
+         job::shape_of(a, plan.scope) == job::shape_of(b, other.scope) &&
+         (!width || width->size(plan.scope) == width->size(other.scope));
 }
 
 }  // namespace
 
-LoadedJob::LoadedJob(job::Instance job, RunOptions run_options, std::uint64_t most_bytes,
-                     const io::ReadContext& context, const LoadedJob* sibling)
-    : instance(std::move(job)), options(std::move(run_options)) {
+std::shared_ptr<job::Plan> load_buffers(job::Plan plan, std::uint64_t most_bytes,
+                                        const io::ReadContext& context, const job::Plan* sibling) {
+  if (!io::empty_rows_named(plan.options.empty_rows)) {
+    throw Error(ErrorKind::arguments, "--empty-rows takes skip or missing");
+  }
+  if (!io::first_row_named(plan.options.first_row)) {
+    throw Error(ErrorKind::arguments, "--first-row takes header or data");
+  }
   // Tables come first, since the shape of a state may depend on them.
   for (const job::Role role : {job::Role::table, job::Role::state}) {
-    for (std::size_t index = 0; index < instance.buffers.size(); ++index) {
-      const job::Buffer& buffer = instance.buffers[index];
+    for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+      const job::Buffer& buffer = plan.buffers[index];
       if (buffer.role() != role || buffer.files.empty()) continue;
-      const LoadedBuffer& read = loaded[index] =
-          sibling != nullptr && reads_alike(*this, *sibling, index)
+      const job::LoadedBuffer& read = plan.loaded[index] =
+          sibling != nullptr && reads_alike(plan, *sibling, index)
               ? sibling->loaded.at(index)
-              : BufferReader(*this, buffer, most_bytes, context).read();
-      job::name_shape(buffer, read.shape, scope);
-      for (const auto& [suffix, size] : read.other_sizes) scope.set(buffer.name() + suffix, size);
+              : BufferReader(plan, buffer, most_bytes, context).read();
+      job::name_shape(buffer, read.shape, plan.scope);
+      for (const auto& [suffix, size] : read.other_sizes)
+        plan.scope.set(buffer.name() + suffix, size);
     }
   }
-  job::check_requirements(*instance.spec, scope);
+  job::check_requirements(*plan.spec, plan.scope);
+  return std::make_shared<job::Plan>(std::move(plan));
 }
 
-LoadedJob::LoadedJob(const LoadedJob& job, RunOptions run_options)
-    : instance(job.instance), options(std::move(run_options)), loaded(job.loaded) {
-  for (const std::string& name : job.scope.names()) scope.set(name, *job.scope.find(name));
-}
-
-std::shared_ptr<const LoadedJob> LoadedJob::for_devices() const {
-  return std::make_shared<LoadedJob>(*this,
-                                     RunOptions{.kernel = options.kernel, .local = options.local});
-}
-
-io::ArrayRequest LoadedJob::array_request(const job::Buffer& buffer) const {
+io::ArrayRequest array_request(const job::Plan& plan, const job::Buffer& buffer) {
   // The options are meant for the inputs, and for the files given in place.
-  const bool is_side_table = buffer.role() != job::Role::input && options.files != buffer.files;
+  const bool is_side_table =
+      buffer.role() != job::Role::input && plan.options.files != buffer.files;
   io::ArrayRequest request{
       .type = buffer.type.scalar,
       .columns = buffer.spec->columns,
-      .empty_rows = io::empty_rows_named(options.empty_rows).value_or(io::EmptyRows::refuse),
-      .first_row = io::first_row_named(options.first_row).value_or(io::FirstRow::detect)};
+      .empty_rows = io::empty_rows_named(plan.options.empty_rows).value_or(io::EmptyRows::refuse),
+      .first_row = io::first_row_named(plan.options.first_row).value_or(io::FirstRow::detect)};
   if (is_side_table && request.first_row == io::FirstRow::header) {
     request.first_row = io::FirstRow::header_if_in_doubt;
   }
-  if (options.input_format.empty()) return request;
-  request.format = format_named(options.input_format);
+  if (plan.options.input_format.empty()) return request;
+  request.format = format_named(plan.options.input_format);
   // A side table whose name tells its format keeps it.
   const auto told = is_side_table ? format_of_extension(buffer.files.front()) : std::nullopt;
   if (told && told != request.format) request.format.reset();

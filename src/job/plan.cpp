@@ -1,4 +1,4 @@
-#include "job/instance.h"
+#include "job/plan.h"
 
 #include "job/buffer_files.h"
 #include "job/messages.h"
@@ -10,24 +10,30 @@ namespace {
 
 constexpr std::uint64_t largest_struct = std::uint64_t{1} << 20;
 
-void apply_named_value(Instance& instance, const std::string& name, const std::string& text) {
-  const Spec& spec = *instance.spec;
+void apply_named_value(Plan& plan, const std::string& name, const std::string& text) {
+  const Spec& spec = *plan.spec;
   const auto tuning = std::ranges::find(spec.tuning, name, &TuningSpec::name);
   if (const ParameterSpec* parameter = spec.find_parameter(name)) {
-    instance.parameters.set(name, parse_parameter(*parameter, text));
+    plan.parameters.set(name, parse_parameter(*parameter, text));
   } else if (tuning != spec.tuning.end()) {
-    instance.pinned_tuning[name] = parse_tuning(*tuning, text);
-  } else if (const auto buffer = instance.find_buffer(name)) {
-    name_file(instance.buffers[*buffer], text);
+    plan.pinned_tuning[name] = parse_tuning(*tuning, text);
+  } else if (const auto buffer = plan.find_buffer(name)) {
+    name_file(plan.buffers[*buffer], text);
   } else {
     Words valid = names_of(spec.parameters);
-    for (const Buffer& candidate : instance.buffers) {
+    for (const Buffer& candidate : plan.buffers) {
       if (accepts_file(candidate)) valid.push_back(candidate.name());
     }
     for (const TuningSpec& candidate : spec.tuning) valid.push_back(candidate.name);
     fail_as(ErrorKind::arguments, "{} has no parameter or buffer '{}'{}", spec.name, name,
             suggestion(name, valid));
   }
+}
+
+Access declared_access(const BufferSpec& buffer) {
+  if (buffer.role == Role::total) return Access::reduction;
+  if (!is_streamed(buffer.role)) return Access::whole;
+  return buffer.halo.empty() ? Access::one_to_one : Access::neighbourhood;
 }
 
 void resolve_type(Buffer& buffer, const Scope& parameters) {
@@ -50,9 +56,9 @@ void resolve_type(Buffer& buffer, const Scope& parameters) {
                       spec.origin);
 }
 
-void check_inputs_go_in_step(const Instance& instance) {
+void check_inputs_go_in_step(const Plan& plan) {
   const Buffer* first = nullptr;
-  for (const Buffer& buffer : instance.buffers) {
+  for (const Buffer& buffer : plan.buffers) {
     if (buffer.role() != Role::input) continue;
     if (first == nullptr) {
       first = &buffer;
@@ -61,16 +67,16 @@ void check_inputs_go_in_step(const Instance& instance) {
               "the inputs '{}' and '{}' cannot be cut in step, since lines must be a job's only "
               "input; make one of them a table{}",
               first->name(), buffer.name(),
-              instance.spec->is_bare ? " by also taking its NAME_count" : "");
+              plan.spec->is_bare ? " by also taking its NAME_count" : "");
     }
   }
 }
 
-void check_swapped_types(const Instance& instance) {
-  if (!instance.spec->loop) return;
-  for (const auto& [one, other] : instance.spec->loop->swap) {
-    const Buffer& a = instance.buffers[*instance.find_buffer(one)];
-    const Buffer& b = instance.buffers[*instance.find_buffer(other)];
+void check_swapped_types(const Plan& plan) {
+  if (!plan.spec->loop) return;
+  for (const auto& [one, other] : plan.spec->loop->swap) {
+    const Buffer& a = plan.buffers[*plan.find_buffer(one)];
+    const Buffer& b = plan.buffers[*plan.find_buffer(other)];
     if (a.type != b.type || a.element_size != b.element_size) {
       fail_at(b.spec->origin, "'{}' and '{}' are swapped, so they need the same type", one, other);
     }
@@ -79,25 +85,38 @@ void check_swapped_types(const Instance& instance) {
 
 }  // namespace
 
-std::optional<std::size_t> Instance::find_buffer(std::string_view name) const {
+std::optional<std::size_t> Plan::find_buffer(std::string_view name) const {
   const auto found = std::ranges::find(buffers, name, &Buffer::name);
   if (found == buffers.end()) return std::nullopt;
   return found - buffers.begin();
 }
 
-Instance instantiate(std::shared_ptr<const Spec> spec, const std::vector<std::string>& files,
-                     const NamedValues& values) {
-  Instance instance{.spec = std::move(spec)};
-  for (const BufferSpec& buffer : instance.spec->buffers) instance.buffers.push_back({&buffer});
-  for (const auto& [name, text] : values) apply_named_value(instance, name, text);
-  check_parameters_are_given(*instance.spec, instance.parameters);
-  feed_files(instance, files);
-  settle_parameters(*instance.spec, instance.parameters);
-  check_requirements(*instance.spec, instance.parameters);
-  for (Buffer& buffer : instance.buffers) resolve_type(buffer, instance.parameters);
-  check_inputs_go_in_step(instance);
-  check_swapped_types(instance);
-  return instance;
+std::size_t Plan::first_input() const {
+  return std::ranges::find(buffers, Role::input, &Buffer::role) - buffers.begin();
+}
+
+std::shared_ptr<const Plan> Plan::for_devices() const {
+  auto copy = std::make_shared<Plan>(*this);
+  copy->options = {.kernel = options.kernel, .local = options.local};
+  return copy;
+}
+
+Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
+  Plan plan{std::move(spec), std::move(options)};
+  plan.is_access_assumed = plan.spec->is_bare;
+  for (const BufferSpec& buffer : plan.spec->buffers) {
+    plan.buffers.push_back({&buffer, declared_access(buffer)});
+  }
+  for (const auto& [name, text] : plan.options.values) apply_named_value(plan, name, text);
+  check_parameters_are_given(*plan.spec, plan.parameters);
+  feed_files(plan, plan.options.files);
+  settle_parameters(*plan.spec, plan.parameters);
+  check_requirements(*plan.spec, plan.parameters);
+  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters);
+  check_inputs_go_in_step(plan);
+  check_swapped_types(plan);
+  plan.scope = plan.parameters;
+  return plan;
 }
 
 void check_requirements(const Spec& spec, const Scope& scope) {
