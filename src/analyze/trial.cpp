@@ -105,7 +105,7 @@ exec::MemoryMap Trial::place(const exec::Layout& layout, const exec::Chunk& chun
     }
     if (!fill.empty()) queue_->fill(placed, fill, block.size);
     if (block.flow == exec::Flow::up) {
-      queue_->upload(placed, {chunk.inputs.at(block.part).get(), block.size});
+      queue_->upload(placed, exec::memory_of(chunk.inputs, block.part).view());
     }
     queue_->send().collect();
   }

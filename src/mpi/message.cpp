@@ -32,7 +32,7 @@ std::string Message::take_text() {
   return {advance(size), size};
 }
 
-std::pair<std::shared_ptr<std::byte>, std::uint64_t> Message::take_block() {
+Bytes Message::take_block() {
   const auto size = take<std::size_t>();
   advance(padding_after(taken_));
   return {{bytes_, reinterpret_cast<std::byte*>(advance(size))}, size};

@@ -8,6 +8,8 @@
 #include <string>
 #include <type_traits>
 
+#include "data/record_batch.h"
+
 namespace clyoke::mpi {
 
 /// Rank 0 talks with each other rank, and those never with each other.
@@ -60,8 +62,8 @@ class Message {
     return value;
   }
   std::string take_text();
-  /// Points into the message, which it keeps alive, and gives the block's size.
-  std::pair<std::shared_ptr<std::byte>, std::uint64_t> take_block();
+  /// Points into the message, which it keeps alive.
+  Bytes take_block();
 
  private:
   char* advance(std::size_t size);

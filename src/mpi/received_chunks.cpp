@@ -19,11 +19,13 @@ exec::Chunk ReceivedChunks::load(exec::Range range, const exec::LoadRequest& req
   if (chunk.size.count > 1 && !request.fits(chunk.size)) {
     throw device::MemoryRefused("a chunk that rank 0 sent is too large for the device");
   }
-  for (auto& [part, input] : chunk.inputs) {
-    const std::uint64_t size = chunk.sizes.at(part);
-    const device::HostMemory memory = request.borrow(size);
-    std::copy_n(input.get(), size, memory.get());
-    input = memory;
+  for (Column& column : chunk.inputs.columns) {
+    for (Bytes* bytes : {&column.values, &column.spans}) {
+      if (bytes->size == 0) continue;
+      const device::HostMemory memory = request.borrow(bytes->size);
+      std::ranges::copy(bytes->view(), memory.get());
+      bytes->memory = memory;
+    }
   }
   return chunk;
 }

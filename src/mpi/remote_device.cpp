@@ -50,19 +50,15 @@ void RemoteDevice::send_chunk(const exec::Attempt& attempt) {
 exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
   const double units = terms_.source->units_per_record();
   const double most_records = 2 * static_cast<double>(capacity(units).largest) / units;
-  std::map<const std::byte*, std::uint64_t> borrowed;
   const exec::LoadRequest request{
-      [&](std::size_t size) {
+      [](std::size_t size) {
         const auto block = std::make_shared<std::vector<std::byte>>(std::max<std::size_t>(size, 1));
-        borrowed[block->data()] = size;
         return device::HostMemory(block, block->data());
       },
       [&](const exec::ChunkSize& size) {
         return attempt.is_exact || static_cast<double>(size.count) <= most_records;
       }};
-  exec::Chunk chunk = terms_.source->load(attempt.range, request);
-  for (const auto& [part, memory] : chunk.inputs) chunk.sizes[part] = borrowed.at(memory.get());
-  return chunk;
+  return terms_.source->load(attempt.range, request);
 }
 
 void RemoteDevice::start_member(exec::RemoteMember member, std::shared_ptr<exec::Monitor> monitor) {

@@ -9,20 +9,22 @@
 namespace clyoke::mpi {
 namespace {
 
-template <class Blocks>
-void put_blocks(Message& message, const Blocks& blocks, const exec::Chunk& chunk) {
-  message.put(blocks.size());
-  for (const auto& [part, memory] : blocks) {
-    message.put(part).put_block({memory.get(), chunk.sizes.at(part)});
+void put_batch(Message& message, const RecordBatch& batch) {
+  message.put(batch.rows).put(batch.columns.size());
+  for (const Column& column : batch.columns) {
+    message.put(column.type).put(column.width);
+    message.put_block(column.values.view()).put_block(column.spans.view());
   }
 }
 
-template <class Blocks>
-void take_blocks(Message& message, Blocks& blocks, exec::Chunk& chunk) {
-  for (auto left = message.take<std::size_t>(); left > 0; --left) {
-    const auto part = message.take<job::BufferPart>();
-    std::tie(blocks[part], chunk.sizes[part]) = message.take_block();
+RecordBatch take_batch(Message& message) {
+  RecordBatch batch{message.take<std::uint64_t>(),
+                    std::vector<Column>(message.take<std::size_t>())};
+  for (Column& column : batch.columns) {
+    column = {message.take<Scalar>(), message.take<std::size_t>(), message.take_block(),
+              message.take_block()};
   }
+  return batch;
 }
 
 }  // namespace
@@ -58,8 +60,8 @@ device::Info take_device(Message& message) {
 void put_chunk(Message& message, const exec::Chunk& chunk) {
   message.put(chunk.range).put(chunk.size).put(chunk.files.size());
   for (const io::FileStart& file : chunk.files) message.put(file.offset).put_text(file.name);
-  put_blocks(message, chunk.inputs, chunk);
-  put_blocks(message, chunk.results, chunk);
+  put_batch(message, chunk.inputs);
+  put_batch(message, chunk.results);
 }
 
 exec::Chunk take_chunk(Message& message) {
@@ -67,8 +69,8 @@ exec::Chunk take_chunk(Message& message) {
   chunk.files.resize(message.take<std::size_t>());
   for (io::FileStart& file : chunk.files)
     file = {message.take<std::uint64_t>(), message.take_text()};
-  take_blocks(message, chunk.inputs, chunk);
-  take_blocks(message, chunk.results, chunk);
+  chunk.inputs = take_batch(message);
+  chunk.results = take_batch(message);
   return chunk;
 }
 

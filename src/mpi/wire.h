@@ -20,7 +20,6 @@ std::exception_ptr take_error(Message& message, const std::string& origin);
 void put_device(Message& message, const device::Info& info);
 device::Info take_device(Message& message);
 
-/// Every block that the chunk holds must be among its `sizes`.
 void put_chunk(Message& message, const exec::Chunk& chunk);
 exec::Chunk take_chunk(Message& message);
 

@@ -125,8 +125,12 @@ class ArraySource : public Source {
       chunk.size.count = std::bit_floor(chunk.size.count - 1);
     }
     chunk.range.end = range.begin + chunk.size.count;
+    chunk.inputs = empty_batch(chunk.size.count, columns_.back().index + 1);
     for (const InputColumn& column : columns_) {
-      chunk.inputs[{column.index, job::Part::data}] = load(column, chunk.range, request);
+      const Scalar type = column.buffer.type.scalar;
+      const std::size_t width = column.width * column.buffer.element_size / size_of(type);
+      chunk.inputs.columns[column_of({column.index})] = {type, width,
+                                                         load(column, chunk.range, request)};
     }
     return chunk;
   }
@@ -175,8 +179,7 @@ class ArraySource : public Source {
     return end;
   }
 
-  std::shared_ptr<const std::byte> load(const InputColumn& column, Range range,
-                                        const LoadRequest& request) const {
+  Bytes load(const InputColumn& column, Range range, const LoadRequest& request) const {
     const std::uint64_t before = std::min(column.halo.before, range.begin);
     const std::uint64_t after = std::min(column.halo.after, column.extent().ready - range.end);
     const std::uint64_t records = column.halo.before + range.size() + column.halo.after;
@@ -186,7 +189,7 @@ class ArraySource : public Source {
 
     if (request.may_map && stored == size && size >= least_mapped_bytes &&
         column.store->file_offset(offset).value_or(1) % buffer_alignment == 0) {
-      if (auto mapping = column.store->map(offset, size)) return mapping;
+      if (auto mapping = column.store->map(offset, size)) return {mapping, size};
     }
 
     const device::HostMemory memory = request.borrow(size);
@@ -199,7 +202,7 @@ class ArraySource : public Source {
       column.store->read(offset + at, {into + at, std::min(read_piece_bytes, stored - at)});
     });
     job::pad_triples(column.buffer, memory.get(), records * column.width);
-    return memory;
+    return {memory, size};
   }
 
   std::vector<InputColumn> columns_;

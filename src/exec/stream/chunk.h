@@ -2,10 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <memory>
 #include <vector>
 
+#include "data/record_batch.h"
 #include "device/queue.h"
 #include "io/lines/lines.h"
 #include "job/binding.h"
@@ -42,20 +41,32 @@ struct Chunk {
   ChunkSize size;
   /// The files that begin in it, by offset in its text.
   std::vector<io::FileStart> files;
-  std::map<job::BufferPart, std::shared_ptr<const std::byte>> inputs;
-  std::map<job::BufferPart, device::HostMemory> results;
-  /// The size of each of those.
-  std::map<job::BufferPart, std::uint64_t> sizes;
+  /// Both have their columns where `column_of` says. An input includes its halo. The results are
+  /// bytes as the kernels left them: the outputs, and the chunk's own copy of each total.
+  RecordBatch inputs;
+  RecordBatch results;
   /// The device's time that it took, and whether other runs wanted the device too.
   double device_seconds = 0;
   bool was_shared = false;
 
-  std::uint64_t held_bytes() const {
-    std::uint64_t bytes = 0;
-    for (const auto& [part, memory] : inputs) bytes += sizes.at(part);
-    for (const auto& [part, memory] : results) bytes += sizes.at(part);
-    return bytes;
-  }
+  std::uint64_t held_bytes() const { return inputs.bytes() + results.bytes(); }
 };
+
+/// In a chunk, each buffer has a column, followed by one for its winners.
+inline std::size_t column_of(job::BufferPart part) {
+  return 2 * part.buffer + (part.part == job::Part::at ? 1 : 0);
+}
+
+/// The memory of one part of a buffer, in a chunk's inputs or results.
+template <class Batch>
+auto& memory_of(Batch& batch, job::BufferPart part) {
+  auto& column = batch.columns.at(column_of(part));
+  return part.part == job::Part::spans ? column.spans : column.values;
+}
+
+/// Room for the columns of a job with that many buffers.
+inline RecordBatch empty_batch(std::uint64_t rows, std::size_t buffers) {
+  return {rows, std::vector<Column>(column_of({buffers}))};
+}
 
 }  // namespace clyoke::exec

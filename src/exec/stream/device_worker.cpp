@@ -139,16 +139,17 @@ void DeviceWorker::borrow_results(Flight& flight) const {
     if (block.flow == Flow::up && !keeps_inputs_ && !device.shares_host_memory())
       spent.push_back(&block);
   }
+  Chunk& chunk = flight.chunk;
+  chunk.results = empty_batch(chunk.size.count, job_.plan().buffers.size());
   for (const Block& block : flight.layout.blocks) {
     job_.check_size(block.part, block.size, ErrorKind::device);
-    flight.chunk.sizes[block.part] = block.size;
     if (block.flow != Flow::down) continue;
     const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
       return input->size >= block.size && input->size / 2 <= block.size;
     });
     if (reused != spent.end()) {
-      flight.chunk.results[block.part] =
-          std::const_pointer_cast<std::byte>(flight.chunk.inputs.at((*reused)->part));
+      memory_of(chunk.results, block.part) = {memory_of(chunk.inputs, (*reused)->part).memory,
+                                              block.size};
       spent.erase(reused);
       continue;
     }
@@ -156,7 +157,7 @@ void DeviceWorker::borrow_results(Flight& flight) const {
     // A CPU driver would fill it with one thread.
     if (device.shares_host_memory() && !block.fill.empty())
       fill_on_host(memory.get(), block, *pool_);
-    flight.chunk.results[block.part] = memory;
+    memory_of(chunk.results, block.part) = {memory, block.size};
   }
 }
 
@@ -185,17 +186,16 @@ device::Memory DeviceWorker::place(device::Queue& queue, const Block& block,
                                    const Chunk& chunk) const {
   device::Device& device = job_.device();
   if (device.shares_host_memory() && block.flow == Flow::up) {
-    return device.wrap({chunk.inputs.at(block.part).get(), block.size},
-                       job_.is_written(block.part));
+    return device.wrap(memory_of(chunk.inputs, block.part).view(), job_.is_written(block.part));
   }
   if (device.shares_host_memory() && block.flow == Flow::down) {
-    return device.wrap({chunk.results.at(block.part).get(), block.size}, true);
+    return device.wrap(memory_of(chunk.results, block.part).view(), true);
   }
   // The pool may lend several times what is asked for, which a tight limit would not allow.
   const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
   device::Memory memory =
       is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
-  if (block.flow == Flow::up) queue.upload(memory, {chunk.inputs.at(block.part).get(), block.size});
+  if (block.flow == Flow::up) queue.upload(memory, memory_of(chunk.inputs, block.part).view());
   if (!block.fill.empty()) queue.fill(memory, block.fill, block.size);
   return memory;
 }
@@ -208,12 +208,13 @@ void DeviceWorker::enqueue(device::Queue& queue, Flight& flight) {
   }
   for (ReadyKernel& kernel : job_.run_kernels())
     kernel.launch(queue, flight.layout.scope, flight.memory);
-  for (const auto& [part, host] : flight.chunk.results) {
-    const std::uint64_t size = flight.chunk.sizes.at(part);
+  for (const Block& block : flight.layout.blocks) {
+    if (block.flow != Flow::down) continue;
+    const device::Memory& memory = flight.memory.at(block.part);
     if (job_.device().shares_host_memory()) {
-      queue.expose(flight.memory.at(part), size);
+      queue.expose(memory, block.size);
     } else {
-      queue.download(flight.memory.at(part), {host.get(), size});
+      queue.download(memory, memory_of(flight.chunk.results, block.part).writable());
     }
   }
 }

@@ -104,7 +104,9 @@ class LineSource : public Source {
 
     chunk.files = input_.files_starting_in(begin, begin + size.text_bytes);
     for (io::FileStart& file : chunk.files) file.offset -= begin;
-    chunk.inputs = {{{index_, job::Part::data}, text}, {{index_, job::Part::spans}, spans}};
+    chunk.inputs = empty_batch(size.count, index_ + 1);
+    chunk.inputs.columns[column_of({index_})] = {.values = {text, size.text_bytes},
+                                                 .spans = {spans, size.count * sizeof(LineSpan)}};
     return chunk;
   }
 

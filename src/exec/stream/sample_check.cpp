@@ -18,14 +18,13 @@ constexpr double device_patience = 2;
 
 /// The bytes that a record gave for an output, or none if its span is out of bounds.
 std::string_view result_of(const Chunk& chunk, std::size_t buffer, std::uint64_t record) {
-  const std::string_view all(reinterpret_cast<const char*>(chunk.results.at({buffer}).get()),
-                             chunk.sizes.at({buffer}));
-  const auto spans = chunk.results.find({buffer, job::Part::spans});
-  if (spans == chunk.results.end()) {
+  const Column& column = chunk.results.columns[column_of({buffer})];
+  const std::string_view all(column.values.view<char>().data(), column.values.size);
+  if (!column.is_text()) {
     const std::uint64_t size = all.size() / chunk.size.count;
     return all.substr(record * size, size);
   }
-  const LineSpan span = reinterpret_cast<const LineSpan*>(spans->second.get())[record];
+  const LineSpan span = column.spans.view<LineSpan>()[record];
   return span.start <= all.size() ? all.substr(span.start, span.length) : "";
 }
 

@@ -105,14 +105,14 @@ bool Writer::reads_any(const OriginColumns& origin) const {
 
 io::Cells Writer::cells_of(const Chunk& chunk, std::size_t buffer) const {
   const job::Buffer& output = plan_.buffers[buffer];
-  std::byte* const bytes = chunk.results.at({buffer}).get();
-  const std::uint64_t size = chunk.sizes.at({buffer});
+  std::byte* const bytes = memory_of(chunk.results, {buffer}).writable().data();
+  const std::uint64_t size = memory_of(chunk.results, {buffer}).size;
   if (output.content != job::Content::lines) {
     job::pack_triples(output, bytes, size / output.element_size);
     return {bytes};
   }
-  const auto* spans =
-      reinterpret_cast<const LineSpan*>(chunk.results.at({buffer, job::Part::spans}).get());
+  const auto* spans = reinterpret_cast<const LineSpan*>(
+      memory_of(chunk.results, {buffer, job::Part::spans}).memory.get());
   for (std::uint64_t record = 0; record < chunk.size.count; ++record) {
     const LineSpan span = spans[record];
     if (std::uint64_t{span.start} + span.length <= size) continue;
@@ -129,7 +129,8 @@ void Writer::merge(Tally& tally, const Chunk& chunk, const io::Cells& text) {
   const std::size_t buffer = tally.columns.buffer;
   const std::uint32_t* at = nullptr;
   if (tally.columns.at) {
-    at = reinterpret_cast<const std::uint32_t*>(chunk.results.at({buffer, job::Part::at}).get());
+    at = reinterpret_cast<const std::uint32_t*>(
+        memory_of(chunk.results, {buffer, job::Part::at}).memory.get());
   }
   tally.total.merge(cells_of(chunk, buffer).bytes, at, position_.records, chunk.size.count,
                     [&](std::size_t index, std::uint32_t record) {
@@ -144,8 +145,9 @@ void Writer::commit(const Chunk& chunk) {
   has_unsaved_work_ = false;
   io::Cells text;
   if (reads_inputs()) {
-    text = {chunk.inputs.at({input_}).get(),
-            reinterpret_cast<const LineSpan*>(chunk.inputs.at({input_, job::Part::spans}).get())};
+    text = {memory_of(chunk.inputs, {input_}).memory.get(),
+            reinterpret_cast<const LineSpan*>(
+                memory_of(chunk.inputs, {input_, job::Part::spans}).memory.get())};
   }
   if (reads_origins_) origins_.enter(chunk, text.spans);
 

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "data/array.h"
+
+// Records in memory, column by column as in Apache Arrow. A source gives a batch, a device turns it
+// into another, and sinks and reducers take that. Copies of a batch share its memory.
+namespace clyoke {
+
+/// Host memory that is owned, or else borrowed from something that outlives it.
+struct Bytes {
+  std::shared_ptr<const std::byte> memory;
+  std::size_t size = 0;
+
+  static Bytes borrowing(std::span<const std::byte> bytes) {
+    return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
+  }
+  template <class Values>
+  static Bytes owning(Values values) {
+    const auto owner = std::make_shared<const Values>(std::move(values));
+    const auto bytes = std::as_bytes(std::span(*owner));
+    return {{owner, bytes.data()}, bytes.size()};
+  }
+
+  template <class Value = std::byte>
+  std::span<const Value> view() const {
+    return {reinterpret_cast<const Value*>(memory.get()), size / sizeof(Value)};
+  }
+  /// Not for a mapped file or the caller's memory.
+  std::span<std::byte> writable() const { return {const_cast<std::byte*>(memory.get()), size}; }
+};
+
+/// For each row, `width` numbers of one type, or a text that lies anywhere in `values`.
+struct Column {
+  Scalar type = Scalar::u8;
+  std::size_t width = 1;
+  Bytes values;
+  /// A LineSpan for each row of text.
+  Bytes spans;
+
+  bool is_text() const { return spans.size > 0; }
+  std::string_view text(std::size_t row) const {
+    const LineSpan span = spans.view<LineSpan>()[row];
+    return {values.view<char>().data() + span.start, span.length};
+  }
+};
+
+/// Consecutive records. A column that nothing reads is left empty, so the others keep their places.
+struct RecordBatch {
+  std::uint64_t rows = 0;
+  std::vector<Column> columns;
+
+  std::uint64_t bytes() const {
+    std::uint64_t sum = 0;
+    for (const Column& column : columns) sum += column.values.size + column.spans.size;
+    return sum;
+  }
+};
+
+}  // namespace clyoke
