@@ -73,24 +73,16 @@ Examination::Examination(const Workload& workload, std::shared_ptr<device::Devic
 
 Answers Examination::run(const Sample& sample, Conditions conditions) {
   conditions.on_launch = options_.on_launch;
-  Trial trial(workload_, device_, std::move(conditions));
-  const auto note_stray_writes = [&] {
-    for (const StrayWrite& write : trial.stray_writes()) {
-      if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) continue;
-      overrun_spots_.push_back(write.overrun.spot);
-      findings_.push_back(stray_write_finding(workload_, write));
-    }
+  conditions.on_stray_write = [this](const StrayWrite& write) {
+    if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) return;
+    overrun_spots_.push_back(write.overrun.spot);
+    findings_.push_back(stray_write_finding(workload_, write));
   };
-  try {
-    Answers answers = trial.run(sample);
-    note_stray_writes();
-    spots_ = trial.spots();
-    steps_done_ = trial.steps_done();
-    return answers;
-  } catch (const Error&) {
-    note_stray_writes();
-    throw;
-  }
+  Trial trial(workload_, device_, std::move(conditions));
+  Answers answers = trial.run(sample);
+  spots_ = trial.spots();
+  steps_done_ = trial.steps_done();
+  return answers;
 }
 
 Answers Examination::run_uneven(const Poison& poison, bool poisons_every_output) {

@@ -15,10 +15,13 @@ Answer empty_answer(const exec::Result& result, const job::BufferPart& part, Sca
   return {column.name, part, column.type, precision, !result.rows, column.values, column.is_text};
 }
 
-void drop_padding(const job::Buffer& buffer, std::vector<std::byte>& bytes) {
-  if (buffer.type.lanes != 3) return;
+std::span<std::byte> bytes_of(const exec::Chunk& chunk, const job::BufferPart& part) {
+  return exec::memory_of(chunk.results, part).writable();
+}
+
+std::span<std::byte> without_padding(const job::Buffer& buffer, std::span<std::byte> bytes) {
   job::pack_triples(buffer, bytes.data(), bytes.size() / buffer.element_size);
-  bytes.resize(bytes.size() / 4 * 3);
+  return buffer.type.lanes == 3 ? bytes.first(bytes.size() / 4 * 3) : bytes;
 }
 
 }  // namespace
@@ -34,9 +37,9 @@ Gatherer::Gatherer(const Workload& workload) : workload_(workload) {
   }
 }
 
-void Gatherer::add_lines(Answer& answer, const Downloads& chunk) const {
-  const std::vector<std::byte>& text = chunk.at(answer.part);
-  const std::vector<std::byte>& spans = chunk.at({answer.part.buffer, job::Part::spans});
+void Gatherer::add_lines(Answer& answer, const exec::Chunk& chunk) const {
+  const auto text = bytes_of(chunk, answer.part);
+  const auto spans = bytes_of(chunk, {answer.part.buffer, job::Part::spans});
   for (std::size_t at = 0; at < spans.size(); at += sizeof(LineSpan)) {
     LineSpan span{};
     std::memcpy(&span, &spans[at], sizeof(span));
@@ -50,25 +53,26 @@ void Gatherer::add_lines(Answer& answer, const Downloads& chunk) const {
   }
 }
 
-void Gatherer::add(Downloads chunk, std::uint64_t count) {
+void Gatherer::add(const exec::Chunk& chunk) {
   for (Answer& answer : outputs_) {
     if (answer.is_text) {
       add_lines(answer, chunk);
       continue;
     }
-    std::vector<std::byte>& bytes = chunk.at(answer.part);
-    drop_padding(workload_.buffer(answer.part.buffer), bytes);
+    const auto bytes =
+        without_padding(workload_.buffer(answer.part.buffer), bytes_of(chunk, answer.part));
     answer.bytes.insert(answer.bytes.end(), bytes.begin(), bytes.end());
   }
   for (std::size_t i = 0; i < totals_.size(); ++i) {
     const auto& columns = workload_.results().totals[i];
-    std::vector<std::byte>& values = chunk.at({columns.buffer});
-    drop_padding(workload_.buffer(columns.buffer), values);
-    const std::byte* at = columns.at ? chunk.at({columns.buffer, job::Part::at}).data() : nullptr;
-    totals_[i].merge(values.data(), reinterpret_cast<const std::uint32_t*>(at), records_, count,
-                     [](std::size_t, std::uint32_t) {});
+    const auto values =
+        without_padding(workload_.buffer(columns.buffer), bytes_of(chunk, {columns.buffer}));
+    const std::byte* at =
+        columns.at ? bytes_of(chunk, {columns.buffer, job::Part::at}).data() : nullptr;
+    totals_[i].merge(values.data(), reinterpret_cast<const std::uint32_t*>(at), records_,
+                     chunk.size.count, [](std::size_t, std::uint32_t) {});
   }
-  records_ += count;
+  records_ += chunk.size.count;
 }
 
 Answers Gatherer::finish() && {
@@ -88,13 +92,16 @@ Answers Gatherer::finish() && {
   return answers;
 }
 
-Answer saved_answer(const Workload& workload, std::size_t buffer, const Shape& shape,
-                    std::vector<std::byte> bytes) {
-  const job::Buffer& saved = workload.buffer(buffer);
-  Answer answer = empty_answer(exec::whole_result(saved, shape), {buffer}, saved.type.scalar);
-  drop_padding(saved, bytes);
-  answer.bytes = std::move(bytes);
-  return answer;
+Answers saved_answers(const exec::DeviceJob& job, const exec::HostCopies& copies) {
+  Answers answers;
+  for (const auto& [index, copy] : copies) {
+    const job::Buffer& saved = job.plan().buffers[index];
+    answers.push_back(
+        empty_answer(exec::whole_result(saved, job.shape(index)), {index}, saved.type.scalar));
+    const auto bytes = without_padding(saved, {copy.get(), job.bytes_in(index)});
+    answers.back().bytes.assign(bytes.begin(), bytes.end());
+  }
+  return answers;
 }
 
 }  // namespace clyoke::analyze

@@ -5,6 +5,13 @@
 #include "exec/stream/chunk_limits.h"
 
 namespace clyoke::analyze {
+namespace {
+
+/// Reading guard zones takes far longer than a small step, so later steps are watched in passing.
+constexpr std::uint64_t steps_watched = 16;
+constexpr std::uint64_t most_steps_queued = 256;
+
+}  // namespace
 
 bool starts_as_zeros(const job::Buffer& output) {
   return output.role() == job::Role::output && !output.spec->fill &&
@@ -21,29 +28,23 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
   set_up();
 }
 
-Trial::~Trial() {
-  // After a failure, commands may still be queued that read the job's memory.
-  try {
-    queue_->send().collect();
-  } catch (const Error&) {
-    return;
-  }
-}
-
 void Trial::set_up() {
-  job_.reset();
+  stepper_.reset();
+  is_watching_ = true;
   guards_.emplace(*device_, conditions_.poison.value_or(Poison()));
-  job_.emplace(device_, workload_.shared_plan(),
-               exec::Variation{conditions_.tuning, conditions_.forced_group,
-                               std::bind_front(&Trial::allocate, this),
-                               std::bind_front(&Trial::launch_watched, this)});
+  const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group, this};
+  if (workload_.is_stream()) {
+    stream_job_.emplace(device_, workload_.shared_plan(), overrides);
+  } else {
+    stepper_.emplace(device_, workload_.shared_plan(), overrides);
+  }
 }
 
 ChunkRules Trial::chunk_rules() const {
   if (!workload_.is_stream()) return {};
   const double units = workload_.source().source->units_per_record();
   const exec::Capacity capacity =
-      exec::ChunkLimits(*job_, workload_.source().is_lines).capacity(units);
+      exec::ChunkLimits(job(), workload_.source().is_lines).capacity(units);
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
   };
@@ -55,108 +56,112 @@ device::Memory Trial::allocate(device::Queue& queue, const job::BufferPart& part
   return conditions_.poison ? guards_->allocate(queue, part, size) : device_->allocate(size);
 }
 
-void Trial::launch_watched(device::Queue& queue, exec::ReadyKernel& kernel, const job::Scope& scope,
-                           const exec::MemoryMap& memory) {
+void Trial::before_launch(const exec::Launch& launch) {
+  if (!is_watching_) return;
   workload_.context().interrupt->throw_if_raised();
-  const auto range = kernel.range(scope);
-  if (!range) return;
-  const job::BoundKernel& bound = kernel.bound();
-  if (conditions_.tuning && range->local && !job::fixes_group(bound)) {
-    const auto [x, y, z] = *range->local;
+  const job::BoundKernel& bound = launch.kernel.bound();
+  if (conditions_.tuning && launch.range.local && !job::fixes_group(bound)) {
+    const auto [x, y, z] = *launch.range.local;
     used_tuned_group_ = used_tuned_group_ || x * y * z == conditions_.tuning->group;
   }
   if (conditions_.on_launch) conditions_.on_launch(device_->info(), bound.signature.name);
-  kernel.launch(queue, scope, memory);
+}
+
+void Trial::after_launch(device::Queue& queue, const exec::Launch& launch) {
+  if (!is_watching_) return;
   queue.send().collect();
   if (!conditions_.poison) return;
 
+  const job::BoundKernel& bound = launch.kernel.bound();
   bool was_rounded_up = false;
-  for (unsigned i = 0; i < range->dimensions; ++i) {
-    was_rounded_up = was_rounded_up || range->global[i] > bound.spec->global[i].size(scope);
+  for (unsigned i = 0; i < launch.range.dimensions; ++i) {
+    was_rounded_up |= launch.range.global[i] > bound.spec->global[i].size(launch.scope);
   }
-  for (const job::BufferArgument& argument : kernel.buffer_arguments()) {
-    for (const Overrun& found :
-         guards_->inspect(queue, argument.target, memory.at(argument.target))) {
-      const auto is_same = [&](const StrayWrite& known) {
-        return known.overrun.spot == found.spot;
-      };
-      if (std::ranges::any_of(stray_writes_, is_same)) continue;
-      stray_writes_.push_back({found, bound.signature.name, was_rounded_up});
+  for (const job::BufferArgument& argument : launch.kernel.buffer_arguments()) {
+    const device::Memory& memory = launch.memory.at(argument.target);
+    for (const Overrun& found : guards_->inspect(queue, argument.target, memory)) {
+      conditions_.on_stray_write({found, bound.signature.name, was_rounded_up});
     }
   }
 }
 
-std::vector<std::byte> Trial::download(const device::Memory& memory, std::uint64_t size) {
-  std::vector<std::byte> bytes(size);
-  queue_->download(memory, bytes);
-  queue_->send().collect();
-  return bytes;
-}
-
-exec::MemoryMap Trial::place(const exec::Layout& layout, const exec::Chunk& chunk) {
-  exec::MemoryMap memory = job_->persistent();
-  for (const exec::Block& block : layout.blocks) {
-    job_->check_size(block.part, block.size, ErrorKind::device);
-    const device::Memory& placed = memory[block.part] = allocate(*queue_, block.part, block.size);
-    std::vector<std::byte> fill = block.fill;
+exec::DeviceChunk Trial::lay_out(const exec::Chunk& chunk) {
+  exec::DeviceChunk laid_out(*stream_job_, chunk);
+  for (exec::Block& block : laid_out.layout.blocks) {
     if (block.part.part == job::Part::data &&
         starts_as_zeros(workload_.buffer(block.part.buffer))) {
-      fill.assign(conditions_.poisons_every_output ? 0 : 1, std::byte{0});
+      block.fill.assign(conditions_.poisons_every_output ? 0 : 1, std::byte{0});
     }
-    if (!fill.empty()) queue_->fill(placed, fill, block.size);
-    if (block.flow == exec::Flow::up) {
-      queue_->upload(placed, exec::memory_of(chunk.inputs, block.part).view());
-    }
-    queue_->send().collect();
   }
-  return memory;
+  return laid_out;
 }
 
-Answers Trial::run_chunks(const Sample& sample) {
+std::uint64_t Trial::next_watched(std::uint64_t step) const {
+  return step < steps_watched ? step : std::min(step | (most_steps_queued - 1), most_steps_ - 1);
+}
+
+/// A step that is watched has a batch to itself.
+std::uint64_t Trial::next_length(std::uint64_t step) {
+  return is_timed_ ? most_steps_queued : std::max(next_watched(step) - step, 1UL);
+}
+
+std::future<void> Trial::submit(std::shared_ptr<const exec::StepBatch> batch) {
+  workload_.context().interrupt->throw_if_raised();
+  is_watching_ = !is_timed_ && (batch->is_final || next_watched(batch->begin) == batch->begin);
+  exec::run_and_wait(*queue_, [&] { stepper_->enqueue(*queue_, *batch); });
+  steps_done_ = batch->end;
+  return std::async(std::launch::deferred, [] {});
+}
+
+std::shared_ptr<const exec::StepBatch> Trial::run_loop(std::uint64_t most_steps, bool is_timed) {
+  if (std::exchange(is_spent_, true)) set_up();
+  is_timed_ = is_timed;
+  exec::Loop loop(*stepper_);
+  loop.stop_after(most_steps);
+  if (is_timed) loop.ignore_until();
+  most_steps_ = loop.steps();
+  std::atomic<bool> wants_state = false;
+  std::shared_ptr<const exec::StepBatch> last;
+  const auto end = loop.run(*this, nullptr, wants_state, [&](auto batch, bool) {
+    last = std::move(batch);
+    // The finish kernels and the saved buffers are no part of the time.
+    return !is_timed || last->end < most_steps_;
+  });
+  return end ? end->last : last;
+}
+
+Answers Trial::run(const Sample& sample) {
+  if (stepper_) {
+    const auto last = run_loop(sample.size, false);
+    return saved_answers(job(), last->copies);
+  }
+  is_watching_ = true;
   Gatherer gatherer(workload_);
   for (const exec::Chunk& chunk : sample.chunks) {
-    const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
-    const exec::MemoryMap memory = place(layout, chunk);
-    for (exec::ReadyKernel& kernel : job_->run_kernels()) {
-      launch_watched(*queue_, kernel, layout.scope, memory);
-    }
-    Downloads results;
-    for (const exec::Block& block : layout.blocks) {
-      if (block.flow != exec::Flow::down) continue;
-      results[block.part] = download(memory.at(block.part), block.size);
-    }
-    gatherer.add(std::move(results), chunk.size.count);
+    exec::DeviceChunk on_device = lay_out(chunk);
+    on_device.borrow_results(*workload_.context().pool, true);
+    exec::run_and_wait(*queue_, [&] {
+      on_device.launch(*queue_);
+      on_device.download(*queue_);
+    });
+    gatherer.add(on_device.chunk);
   }
   return std::move(gatherer).finish();
 }
 
-double Trial::time_chunks(const Sample& sample) {
+double Trial::time(const Sample& sample) {
+  workload_.context().interrupt->throw_if_raised();
+  if (stepper_) return run_loop(sample.size, true)->stepping_s;
+  is_watching_ = false;
   std::chrono::duration<double> total{};
   for (const exec::Chunk& chunk : sample.chunks) {
-    const exec::Layout layout(*job_, chunk.range.begin, chunk.size);
-    const exec::MemoryMap memory = place(layout, chunk);
-    for (exec::ReadyKernel& kernel : job_->run_kernels())
-      kernel.launch(*queue_, layout.scope, memory);
-    for (const device::Interval& interval : queue_->send().collect()) {
+    exec::DeviceChunk on_device = lay_out(chunk);
+    for (const device::Interval& interval :
+         exec::run_and_wait(*queue_, [&] { on_device.launch(*queue_); })) {
       if (interval.activity == device::Activity::kernel) total += interval.end - interval.begin;
     }
   }
   return total.count();
-}
-
-Answers Trial::run(const Sample& sample) {
-  if (workload_.is_stream()) return run_chunks(sample);
-  if (std::exchange(is_spent_, true)) set_up();
-  return run_loop(sample.size);
-}
-
-double Trial::time(const Sample& sample) {
-  workload_.context().interrupt->throw_if_raised();
-  if (workload_.is_stream()) return time_chunks(sample);
-  if (std::exchange(is_spent_, true)) set_up();
-  const device::Clock::time_point began = device::Clock::now();
-  run_steps(sample.size, true);
-  return std::chrono::duration<double>(device::Clock::now() - began).count();
 }
 
 }  // namespace clyoke::analyze

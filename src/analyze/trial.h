@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,9 +8,18 @@
 
 #include "analyze/gatherer.h"
 #include "analyze/guards.h"
-#include "exec/stream/layout.h"
+#include "exec/iterate/loop.h"
+#include "exec/stream/device_chunk.h"
 
 namespace clyoke::analyze {
+
+/// A write outside a buffer, and the launch that made it.
+struct StrayWrite {
+  Overrun overrun;
+  std::string kernel;
+  /// The launch had more work-items than the job asked for.
+  bool was_rounded_up = false;
+};
 
 struct Conditions {
   /// Empty takes what a run would.
@@ -20,19 +30,13 @@ struct Conditions {
   /// Also poisons the outputs for which `starts_as_zeros` holds.
   bool poisons_every_output = false;
   OnLaunch on_launch;
+  /// Told of the first on each side of each block. If it throws, the trial ends.
+  std::function<void(const StrayWrite&)> on_stray_write = [](const StrayWrite&) {};
 };
 
 /// Whether a kernel may leave parts of this output alone: it starts as zeros, or it holds structs,
 /// which have padding.
 bool starts_as_zeros(const job::Buffer& output);
-
-/// A write outside a buffer, and the launch that made it.
-struct StrayWrite {
-  Overrun overrun;
-  std::string kernel;
-  /// The launch had more work-items than the job asked for.
-  bool was_rounded_up = false;
-};
 
 /// How a device can take a stream, in records.
 struct ChunkRules {
@@ -44,55 +48,56 @@ struct ChunkRules {
   std::uint64_t step() const { return multiple.is_required ? multiple.records : 1; }
 };
 
-/// A job on one device, which runs a sample one command after another and watches its memory.
-class Trial {
+/// A job on one device, which runs a sample as a run would: its chunks as DeviceChunks, or its
+/// steps through the Loop. It observes them, to lay guard zones and inspect those after a launch.
+/// Since that blocks, it uses a queue of its own in place of the device's feeder.
+class Trial : exec::Observer, exec::StepSubmitter {
  public:
   /// Blocks for the build and the setup kernels.
   Trial(const Workload& workload, std::shared_ptr<device::Device> device, Conditions conditions);
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
-  ~Trial();
 
-  const exec::DeviceJob& job() const { return *job_; }
+  const exec::DeviceJob& job() const { return stepper_ ? stepper_->job() : *stream_job_; }
   ChunkRules chunk_rules() const;
 
   Answers run(const Sample& sample);
   /// The seconds that the kernels take over it, or a loop with its launches. It watches nothing.
   double time(const Sample& sample);
 
-  /// The first on each side of each buffer.
-  const std::vector<StrayWrite>& stray_writes() const { return stray_writes_; }
   std::vector<Spot> spots() const { return guards_->spots(); }
   std::uint64_t steps_done() const { return steps_done_; }
   /// Whether a kernel that fixes no work-group size has run with the tuned one.
   bool used_tuned_group() const { return used_tuned_group_; }
 
  private:
+  device::Memory allocate(device::Queue& queue, const job::BufferPart& part,
+                          std::uint64_t size) override;
+  void before_launch(const exec::Launch& launch) override;
+  void after_launch(device::Queue& queue, const exec::Launch& launch) override;
+  std::uint64_t next_length(std::uint64_t step) override;
+  std::future<void> submit(std::shared_ptr<const exec::StepBatch> batch) override;
+
   void set_up();
-
-  device::Memory allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
-  void launch_watched(device::Queue& queue, exec::ReadyKernel& kernel, const job::Scope& scope,
-                      const exec::MemoryMap& memory);
-  std::vector<std::byte> download(const device::Memory& memory, std::uint64_t size);
-
-  exec::MemoryMap place(const exec::Layout& layout, const exec::Chunk& chunk);
-  Answers run_chunks(const Sample& sample);
-  double time_chunks(const Sample& sample);
-
-  /// Returns the buffers as they are named after the last step.
-  exec::MemoryMap run_steps(std::uint64_t most, bool is_timed);
-  bool has_converged(const job::Scope& step, const exec::MemoryMap& memory);
-  Answers run_loop(std::uint64_t most_steps);
+  exec::DeviceChunk lay_out(const exec::Chunk& chunk);
+  /// Returns the last batch.
+  std::shared_ptr<const exec::StepBatch> run_loop(std::uint64_t most_steps, bool is_timed);
+  /// The first from `step` on whose launches are watched.
+  std::uint64_t next_watched(std::uint64_t step) const;
 
   const Workload& workload_;
   std::shared_ptr<device::Device> device_;
   Conditions conditions_;
   std::shared_ptr<device::Queue> queue_;
   std::optional<Guards> guards_;
-  std::optional<exec::DeviceJob> job_;
+  /// One of these holds the job.
+  std::optional<exec::DeviceJob> stream_job_;
+  std::optional<exec::Stepper> stepper_;
   /// A resident job's state is no longer as its setup left it.
   bool is_spent_ = false;
-  std::vector<StrayWrite> stray_writes_;
+  bool is_timed_ = false;
+  bool is_watching_ = true;
+  std::uint64_t most_steps_ = 0;
   std::uint64_t steps_done_ = 0;
   bool used_tuned_group_ = false;
 };

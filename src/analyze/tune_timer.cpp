@@ -75,13 +75,9 @@ void SettingTimer::choose_sample(Trial& trial, const ChunkRules& rules, std::uin
   }
 }
 
-Answers SettingTimer::checked_answers(Trial& trial) const {
-  Answers answers = workload_.is_stream()
-                        ? trial.run(sample_)
-                        : trial.run({.size = std::min(sample_.size, steps_compared)});
-  if (trial.stray_writes().empty()) return answers;
-  throw Error(ErrorKind::result,
-              stray_write_finding(workload_, trial.stray_writes().front()).message);
+Answers SettingTimer::answers_of(Trial& trial) const {
+  if (workload_.is_stream()) return trial.run(sample_);
+  return trial.run({.size = std::min(sample_.size, steps_compared)});
 }
 
 void SettingTimer::adopt(Trial& trial, bool tunes_group) {
@@ -97,8 +93,8 @@ void SettingTimer::adopt(Trial& trial, bool tunes_group) {
     trial.time(sample_);
     sample_.size = trial.steps_done();
   }
-  Answers answers = checked_answers(trial);
-  is_repeatable_ = differences(answers, checked_answers(trial), options_.tolerance).empty();
+  Answers answers = answers_of(trial);
+  is_repeatable_ = differences(answers, answers_of(trial), options_.tolerance).empty();
   reference_ = std::move(answers);
 }
 
@@ -108,7 +104,7 @@ void SettingTimer::compare(Trial& trial, const exec::Tuning& tuning) const {
     throw Error(ErrorKind::result,
                 fmt::format("would need every input to be a multiple of {} records", multiple));
   }
-  const Answers answers = checked_answers(trial);
+  const Answers answers = answers_of(trial);
   if (tuning.group != 0 && !trial.used_tuned_group()) {
     throw Error(ErrorKind::result, "does not suit the kernel's range on this device");
   }
@@ -138,8 +134,12 @@ double SettingTimer::shortest_time(Trial& trial, std::optional<double> to_beat) 
 }
 
 double SettingTimer::measure(const exec::Tuning& tuning, std::optional<double> to_beat) {
+  const auto refuse = [this](const StrayWrite& write) {
+    throw Error(ErrorKind::result, stray_write_finding(workload_, write).message);
+  };
   // Poison shows an output that is left unwritten, and its pages are in place before the timing.
-  Trial trial(workload_, working_device(), {.tuning = tuning, .on_launch = options_.on_launch});
+  Trial trial(workload_, working_device(),
+              {.tuning = tuning, .on_launch = options_.on_launch, .on_stray_write = refuse});
   if (reference_) {
     compare(trial, tuning);
   } else {

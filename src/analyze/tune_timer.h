@@ -26,7 +26,7 @@ class SettingTimer {
 
  private:
   std::shared_ptr<device::Device> working_device();
-  Answers checked_answers(Trial& trial) const;
+  Answers answers_of(Trial& trial) const;
   void adopt(Trial& trial, bool tunes_group);
   void choose_sample(Trial& trial, const ChunkRules& rules, std::uint64_t step);
   void compare(Trial& trial, const exec::Tuning& tuning) const;

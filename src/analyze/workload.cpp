@@ -44,6 +44,8 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
     options.outputs = {{"", "./"}};
     options = exec::Sweep(options).options_of(0);
   }
+  options.probes.clear();
+  options.snapshot_every.reset();
   job::Plan plan = job::make_plan(spec, options);
   if (pipes == Pipes::refused) refuse_pipes(plan);
   plan_ = exec::load_buffers(std::move(plan), resources.largest_allocation(), context_);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "exec/iterate/step_batch_queue.h"
+
 namespace clyoke::exec {
 namespace {
 
@@ -34,7 +36,7 @@ std::shared_ptr<const LoopStart> MemberAttempt::ask_for_start(
   if (!on_prepared) return nullptr;
   auto answer = std::make_shared<StartAnswer::element_type>();
   auto start = answer->get_future();
-  on_prepared(std::make_shared<MemberShape>(*stepper, Loop(stepper, session)), std::move(answer));
+  on_prepared(std::make_shared<MemberShape>(*stepper, Loop(*stepper)), std::move(answer));
   return start.get();
 }
 
@@ -48,7 +50,7 @@ void MemberAttempt::run() const {
       stepper.reset();
       stepper = prepare(start.get());
     }
-    Loop loop(stepper, session);
+    Loop loop(*stepper);
     on_ready(std::make_shared<MemberShape>(*stepper, loop), members_at_once(*stepper));
     if (*is_abandoned) return on_end(std::nullopt);
 
@@ -64,7 +66,8 @@ void MemberAttempt::run() const {
       }
       return !*is_abandoned;
     };
-    on_end(loop.run(start.get(), *wants_state, hand_on));
+    const auto queue = std::make_shared<StepBatchQueue>(stepper, session);
+    on_end(loop.run(*queue, start.get(), *wants_state, hand_on));
   } catch (...) {
     on_error(std::current_exception());
   }

@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 
+#include "exec/device_session.h"
 #include "exec/iterate/member_files.h"
 #include "exec/resources.h"
 

@@ -1,36 +1,39 @@
 #include "exec/iterate/loop.h"
 
-#include <algorithm>
-#include <mutex>
+#include <deque>
 
 namespace clyoke::exec {
 namespace {
 
 /// One runs while the next waits behind it.
 constexpr std::size_t batches_queued = 2;
+
+struct QueuedBatch {
+  std::shared_ptr<StepBatch> batch;
+  std::future<void> done;
+};
+
 std::uint64_t next_multiple(std::uint64_t after, std::uint64_t interval) {
   return after - after % interval + interval;
 }
 
 }  // namespace
 
-Loop::Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session)
-    : stepper_(std::move(stepper)),
-      queue_(std::make_shared<StepBatchQueue>(stepper_, std::move(session))),
-      snapshot_every_(stepper_->job().plan().options.snapshot_every) {
-  const job::Plan& plan = stepper_->job().plan();
+Loop::Loop(const Stepper& stepper)
+    : stepper_(stepper), job_(stepper.job()), snapshot_every_(job_.plan().options.snapshot_every) {
+  const job::Plan& plan = job_.plan();
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     if (plan.buffers[index].spec->save) saved_.push_back(index);
   }
   if (const auto& loop = plan.spec->loop) {
-    steps_ = loop->steps.size(stepper_->job().scope());
+    steps_ = loop->steps.size(job_.scope());
     if (loop->until) read_until(*loop);
   }
 }
 
 void Loop::read_until(const job::LoopSpec& loop) {
-  const job::Scope& scope = stepper_->job().scope();
-  const job::Plan& plan = stepper_->job().plan();
+  const job::Scope& scope = job_.scope();
+  const job::Plan& plan = job_.plan();
   must_converge_ = loop.must_converge.holds(scope);
   const auto never_holds = [&](const job::Expression& part) {
     return part.is_known(scope) && !part.holds(scope);
@@ -42,7 +45,7 @@ void Loop::read_until(const job::LoopSpec& loop) {
   for (const std::string& name : until_->names()) {
     const auto index = plan.find_buffer(name);
     if (!index || plan.buffers[*index].role() != job::Role::state) continue;
-    if (stepper_->job().bytes_in(*index) != size_of(plan.buffers[*index].type.scalar)) {
+    if (job_.bytes_in(*index) != size_of(plan.buffers[*index].type.scalar)) {
       until_->fail("'" + name + "' must hold just one value");
     }
     watched_.push_back(*index);
@@ -57,47 +60,42 @@ bool Loop::is_snapshot(std::uint64_t step) const {
   return snapshot_every_ && step % *snapshot_every_ == 0;
 }
 
-std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin) const {
-  std::uint64_t end = begin + std::min(queue_->next_length(), steps_ - begin);
+std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin, std::uint64_t most) const {
+  std::uint64_t end = begin + std::min(most, steps_ - begin);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
   std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
   if (is_check(end)) wanted.insert(wanted.end(), watched_.begin(), watched_.end());
-  return stepper_->make_batch(begin, end, wanted);
-}
-
-Loop::Queued Loop::send(std::shared_ptr<StepBatch> batch) {
-  std::future<void> end = queue_->send(batch);
-  return {std::move(batch), std::move(end)};
+  return stepper_.make_batch(begin, end, wanted);
 }
 
 bool Loop::until_holds(const StepBatch& batch) {
-  last_test_ = job::Scope(&stepper_->job().scope());
+  last_test_ = job::Scope(&job_.scope());
   last_test_.set("step", batch.end - 1);
   for (const std::size_t index : watched_) {
-    const job::Buffer& buffer = stepper_->job().plan().buffers[index];
+    const job::Buffer& buffer = job_.plan().buffers[index];
     last_test_.set(buffer.name(), batch.copies.at(index).get(), buffer.type.scalar);
   }
   return until_->holds(last_test_);
 }
 
-std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& wants_state,
-                                 const OnStepBatch& on_batch) {
-  if (start != nullptr) send(start->restoration(*stepper_)).done.get();
+std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* start,
+                                 std::atomic<bool>& wants_state, const OnStepBatch& on_batch) {
+  if (start != nullptr) submitter.submit(start->restoration(stepper_)).get();
   std::uint64_t sent = start != nullptr ? start->step() : 0;
   const double earlier_s = start != nullptr ? start->stepping_s() : 0;
   double stepping_s = earlier_s;
   const device::Clock::time_point began = device::Clock::now();
-  std::deque<Queued> queued;
+  std::deque<QueuedBatch> queued;
   bool converged = false;
   const auto top_up = [&] {
     // Steps past a check would change the state that the loop may have to end with.
     while (!converged && sent < steps_ && queued.size() < batches_queued &&
            (queued.empty() || !is_check(sent))) {
-      const std::shared_ptr<StepBatch> next = next_batch(sent);
+      const std::shared_ptr<StepBatch> next = next_batch(sent, submitter.next_length(sent));
       sent = next->end;
-      if (sent < steps_ && wants_state.exchange(false)) stepper_->request_state(*next);
-      queued.push_back(send(next));
+      if (sent < steps_ && wants_state.exchange(false)) stepper_.request_state(*next);
+      queued.push_back({next, submitter.submit(next)});
     }
   };
 
@@ -114,10 +112,10 @@ std::optional<LoopEnd> Loop::run(const LoopStart* start, std::atomic<bool>& want
     if (!on_batch(ended, is_snapshot(ended->end))) return std::nullopt;
   }
 
-  const std::shared_ptr<StepBatch> last = stepper_->make_batch(sent, sent, saved_);
+  const std::shared_ptr<StepBatch> last = stepper_.make_batch(sent, sent, saved_);
   last->is_final = true;
   last->stepping_s = stepping_s;
-  send(last).done.get();
+  submitter.submit(last).get();
   return LoopEnd{last, must_converge_ && !converged, until_ ? until_->values_in(last_test_) : ""};
 }
 

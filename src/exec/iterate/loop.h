@@ -1,17 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
-#include <deque>
 #include <functional>
-#include <future>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "exec/iterate/loop_start.h"
-#include "exec/iterate/step_batch_queue.h"
-#include "exec/iterate/stepper.h"
 
 namespace clyoke::exec {
 
@@ -25,15 +22,19 @@ struct LoopEnd {
   std::string last_test;
 };
 
-/// Drives a Stepper to its end through the device's feeder. It keeps a few batches queued, and so
-/// makes the device wait only where `until` must be tested.
+/// Cuts a Stepper's steps into batches, and decides when they end. It keeps a few batches queued,
+/// and so makes the device wait only where `until` must be tested.
 class Loop {
  public:
   /// Gets each batch as it ends, and whether it holds a snapshot. It may block, which holds the
   /// loop back, and returns false to abandon the loop.
   using OnStepBatch = std::function<bool(std::shared_ptr<const StepBatch>, bool is_snapshot)>;
 
-  Loop(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session);
+  explicit Loop(const Stepper& stepper);
+
+  /// For a trial, which runs only a part of the loop, or times a fixed number of steps.
+  void stop_after(std::uint64_t most) { steps_ = std::min(steps_, most); }
+  void ignore_until() { until_.reset(); }
 
   /// The most steps that it will run.
   std::uint64_t steps() const { return steps_; }
@@ -42,24 +43,18 @@ class Loop {
 
   /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a batch
   /// soon after holds the state, unless the loop ends there.
-  std::optional<LoopEnd> run(const LoopStart* start, std::atomic<bool>& wants_state,
-                             const OnStepBatch& on_batch);
+  std::optional<LoopEnd> run(StepSubmitter& submitter, const LoopStart* start,
+                             std::atomic<bool>& wants_state, const OnStepBatch& on_batch);
 
  private:
-  struct Queued {
-    std::shared_ptr<StepBatch> batch;
-    std::future<void> done;
-  };
-
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
   bool is_snapshot(std::uint64_t step) const;
-  std::shared_ptr<StepBatch> next_batch(std::uint64_t begin) const;
-  Queued send(std::shared_ptr<StepBatch> batch);
+  std::shared_ptr<StepBatch> next_batch(std::uint64_t begin, std::uint64_t most) const;
   bool until_holds(const StepBatch& batch);
 
-  std::shared_ptr<Stepper> stepper_;
-  std::shared_ptr<StepBatchQueue> queue_;
+  const Stepper& stepper_;
+  const DeviceJob& job_;
   std::uint64_t steps_ = 1;
   std::vector<std::size_t> saved_;
   std::optional<std::uint64_t> snapshot_every_;

@@ -26,7 +26,7 @@ StepBatchQueue::StepBatchQueue(std::shared_ptr<Stepper> stepper,
           options_of(*stepper_).trace ? device::Events::timed : device::Events::last_only)),
       must_be_brief_(options_of(*stepper_).timeout.has_value()) {}
 
-std::uint64_t StepBatchQueue::next_length() {
+std::uint64_t StepBatchQueue::next_length(std::uint64_t /*step*/) {
   const std::scoped_lock lock(mutex_);
   const auto brief = static_cast<std::uint64_t>(
       step_seconds_ > 0 ? std::clamp(brief_batch_s / step_seconds_, 1.0, 1e6) : first_batch);
@@ -41,7 +41,7 @@ std::uint64_t StepBatchQueue::next_length() {
   return length_;
 }
 
-std::future<void> StepBatchQueue::send(std::shared_ptr<const StepBatch> batch) {
+std::future<void> StepBatchQueue::submit(std::shared_ptr<const StepBatch> batch) {
   device::Feeder& feeder = stepper_->job().device().feeder();
   const auto done = std::make_shared<std::promise<void>>();
   std::future<void> end = done->get_future();

@@ -13,16 +13,14 @@ namespace clyoke::exec {
 
 /// Sends a Stepper's batches, in order, through its device's feeder, and learns how long they
 /// should be.
-class StepBatchQueue : public device::TaskSource,
+class StepBatchQueue : public StepSubmitter,
+                       public device::TaskSource,
                        public std::enable_shared_from_this<StepBatchQueue> {
  public:
   StepBatchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session);
 
-  /// The most steps for the next batch.
-  std::uint64_t next_length();
-  /// The future ends with the batch, and holds the device's error if there was one.
-  std::future<void> send(std::shared_ptr<const StepBatch> batch);
-
+  std::uint64_t next_length(std::uint64_t step) override;
+  std::future<void> submit(std::shared_ptr<const StepBatch> batch) override;
   bool has_task() const override;
   device::Task take_task() override;
 

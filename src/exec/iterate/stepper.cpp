@@ -1,16 +1,19 @@
 #include "exec/iterate/stepper.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "job/built_ins.h"
 
 namespace clyoke::exec {
 
-Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan)
-    : job_(std::move(device), std::move(plan)),
+Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
+                 Overrides overrides)
+    : job_(std::move(device), std::move(plan), std::move(overrides)),
       scope_(&job_.scope()),
-      memory_(job_.persistent()),
-      chores_(job_) {
+      memory_(job_.persistent()) {
+  if (const auto& loop = job_.plan().spec->loop) read_resets_and_swaps(*loop);
   for (const std::string& text : job_.plan().options.probes) {
     probes_.emplace_back(text, job_);
     series_.push_back(job_.device().allocate(longest_batch * probes_.back().size));
@@ -21,6 +24,29 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const j
     if (!range) continue;
     widest_launch_ =
         std::max(widest_launch_, range->global[0] * range->global[1] * range->global[2]);
+  }
+}
+
+void Stepper::read_resets_and_swaps(const job::LoopSpec& loop) {
+  const job::Plan& plan = job_.plan();
+  for (const std::string& name : loop.reset) {
+    const job::BufferSpec& buffer = *plan.spec->find_buffer(name);
+    if (buffer.no_init) {
+      throw Error(ErrorKind::job,
+                  fmt::format("{}: '{}' is reset, so it cannot be 'no_init'", buffer.origin, name));
+    }
+    resets_.push_back(*plan.find_buffer(name));
+  }
+  for (const auto& [one, other] : loop.swap) {
+    const std::size_t a = *plan.find_buffer(one);
+    const std::size_t b = *plan.find_buffer(other);
+    if (job_.bytes_in(a) != job_.bytes_in(b)) {
+      throw Error(ErrorKind::job,
+                  fmt::format("{}: '{}' and '{}' are swapped, but take {} and {} bytes",
+                              plan.buffers[b].spec->origin, one, other, job_.bytes_in(a),
+                              job_.bytes_in(b)));
+    }
+    swaps_.push_back({{a}, {b}});
   }
 }
 
@@ -51,9 +77,9 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
 
 void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row) {
   job::set_built_in(*job_.plan().spec, scope_, "step", step);
-  chores_.reset(queue, memory_);
+  for (const std::size_t buffer : resets_) job_.enqueue_fill(queue, buffer, memory_.at({buffer}));
   for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(queue, scope_, memory_);
-  chores_.swap_buffers(memory_);
+  for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
     queue.copy(memory_.at({probe.buffer}), probe.offset, series_[i], row * probe.size, probe.size);

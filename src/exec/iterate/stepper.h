@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <map>
 #include <memory>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "exec/iterate/probe.h"
-#include "exec/iterate/step_chores.h"
 #include "exec/prepare/device_job.h"
 
 namespace clyoke::exec {
@@ -32,13 +32,25 @@ struct StepBatch {
   double stepping_s = 0;
 };
 
-/// A resident job's loop on one device. It only queues commands, and never waits.
+/// Takes a loop's batches to the Stepper, and from there to the device.
+class StepSubmitter {
+ public:
+  virtual ~StepSubmitter() = default;
+  /// The most steps for the next batch, which begins at `step`.
+  virtual std::uint64_t next_length(std::uint64_t step) = 0;
+  /// The future ends with the batch, and holds the device's error if there was one.
+  virtual std::future<void> submit(std::shared_ptr<const StepBatch> batch) = 0;
+};
+
+/// A resident job on one device. In a step it resets buffers, launches the kernels, swaps buffers
+/// and records the probes. It only queues commands, and never waits.
 class Stepper {
  public:
   static constexpr std::uint64_t longest_batch = 512;
 
   /// Blocks for the build and the setup kernels.
-  Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan);
+  Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
+          Overrides overrides = {});
 
   const DeviceJob& job() const { return job_; }
   const std::vector<Probe>& probes() const { return probes_; }
@@ -54,6 +66,7 @@ class Stepper {
   void enqueue(device::Queue& queue, const StepBatch& batch);
 
  private:
+  void read_resets_and_swaps(const job::LoopSpec& loop);
   device::HostMemory room_for(std::size_t buffer) const;
   void enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row);
 
@@ -61,7 +74,8 @@ class Stepper {
   job::Scope scope_;
   /// As the buffers are named after the steps that have been queued.
   MemoryMap memory_;
-  StepChores chores_;
+  std::vector<std::size_t> resets_;
+  std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;
   std::vector<Probe> probes_;
   /// For each probe, room for one batch's values.
   std::vector<device::Memory> series_;

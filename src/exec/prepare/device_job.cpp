@@ -38,11 +38,25 @@ std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope&
                      fmt::format("the fill of '{}'", buffer.name()));
 }
 
+std::vector<device::Interval> run_and_wait(device::Queue& queue,
+                                           const std::function<void()>& enqueue) {
+  try {
+    enqueue();
+  } catch (...) {
+    try {
+      queue.send().collect();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error names the cause.
+    }
+    throw;
+  }
+  return queue.send().collect();
+}
+
 DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
-                     Variation variation)
-    : device_(std::move(device)), plan_(std::move(plan)), variation_(std::move(variation)) {
+                     Overrides overrides)
+    : device_(std::move(device)), plan_(std::move(plan)), overrides_(std::move(overrides)) {
   check_precision();
-  if (variation_.tuning || !prepare_as_tuned()) prepare(variation_.tuning.value_or(Tuning()));
+  if (overrides_.tuning || !prepare_as_tuned()) prepare(overrides_.tuning.value_or(Tuning()));
 }
 
 /// Returns false if `tune` has kept nothing, or what it kept no longer works.
@@ -70,7 +84,7 @@ bool DeviceJob::prepare_as_tuned() {
 void DeviceJob::prepare(const Tuning& tuning) {
   const device::Info& info = device_->info();
   scope_ = tuned_scope(*plan_, info, tuning);
-  if (variation_.forced_group != 0) job::prefer_group(scope_, variation_.forced_group, 1);
+  if (overrides_.forced_group != 0) job::prefer_group(scope_, overrides_.forced_group, 1);
   const Compiled compiled = compile(*device_, job::program_text(*plan_, target_of(info), scope_));
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
@@ -83,14 +97,7 @@ void DeviceJob::prepare(const Tuning& tuning) {
 
   if (plan_->is_stream() && setup_kernels.empty() && plan_->loaded.empty()) return;
   const auto queue = device_->borrow_queue(device::Events::last_only);
-  try {
-    set_up(*queue, setup_kernels);
-  } catch (...) {
-    // Uploads may still be reading what is about to be destroyed.
-    queue->send().collect();
-    throw;
-  }
-  queue->send().collect();
+  run_and_wait(*queue, [&] { set_up(*queue, setup_kernels); });
   std::erase_if(persistent_, [this](const auto& entry) {
     const job::Role role = plan_->buffers[entry.first.buffer].role();
     const bool may_be_swapped = role == job::Role::scratch && !plan_->is_stream();
@@ -126,7 +133,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compi
     }
     device::Kernel kernel = compiled.program->make_kernel(signature.name);
     kernels.emplace_back(std::move(bound), std::move(kernel), target_of(device_->info()),
-                         user_local);
+                         user_local, observer());
   }
   return kernels;
 }
@@ -159,11 +166,7 @@ void DeviceJob::set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels) 
   for (ReadyKernel& kernel : kernels) {
     for (const job::BufferArgument& argument : kernel.buffer_arguments())
       place(queue, argument.target);
-    if (variation_.launch) {
-      variation_.launch(queue, kernel, scope_, persistent_);
-    } else {
-      kernel.launch(queue, scope_, persistent_);
-    }
+    kernel.launch(queue, scope_, persistent_);
     learn_from(queue, kernel);
   }
   for (const auto& [part, is_written] : taken_) {
@@ -208,7 +211,7 @@ void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std:
                             persistent_bytes_, device_->info().memory_bytes));
   }
   persistent_[part] =
-      variation_.allocate ? variation_.allocate(queue, part, size) : device_->allocate(size);
+      observer() != nullptr ? observer()->allocate(queue, part, size) : device_->allocate(size);
 }
 
 void DeviceJob::enqueue_fill(device::Queue& queue, std::size_t buffer,

@@ -17,16 +17,13 @@
 namespace clyoke::exec {
 
 /// How `check` and `tune` make a job differ from that of a run.
-struct Variation {
+struct Overrides {
   /// Takes the place of what `tune` has kept.
   std::optional<Tuning> tuning;
   /// A work-group size to use however few the work-items, or 0.
   std::uint64_t forced_group = 0;
-  /// Gives a persistent buffer its memory.
-  std::function<device::Memory(device::Queue&, const job::BufferPart&, std::uint64_t size)>
-      allocate;
-  /// Queues a setup kernel.
-  std::function<void(device::Queue&, ReadyKernel&, const job::Scope&, const MemoryMap&)> launch;
+  /// It must outlive the job.
+  Observer* observer = nullptr;
 };
 
 /// A job on one device: built, with its persistent buffers in place and its setup kernels run.
@@ -34,11 +31,12 @@ class DeviceJob {
  public:
   /// Blocks until all that is done. Throws if this device cannot run the job.
   DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
-            Variation variation = {});
+            Overrides overrides = {});
   DeviceJob(const DeviceJob&) = delete;
   DeviceJob& operator=(const DeviceJob&) = delete;
 
   device::Device& device() const { return *device_; }
+  Observer* observer() const { return overrides_.observer; }
   const job::Plan& plan() const { return *plan_; }
   const std::shared_ptr<const job::Plan>& shared_plan() const { return plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
@@ -85,7 +83,7 @@ class DeviceJob {
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const job::Plan> plan_;
-  Variation variation_;
+  Overrides overrides_;
   job::Scope scope_;
   std::vector<ReadyKernel> run_kernels_;
   std::vector<ReadyKernel> finish_kernels_;
@@ -99,5 +97,10 @@ class DeviceJob {
 
 /// The bytes that are repeated over a fresh buffer: its `fill`, a zero, or none for `no_init`.
 std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope);
+
+/// Waits for the commands that `enqueue` queues. It does so even if that throws, since they may use
+/// memory that is about to be freed.
+std::vector<device::Interval> run_and_wait(device::Queue& queue,
+                                           const std::function<void()>& enqueue);
 
 }  // namespace clyoke::exec

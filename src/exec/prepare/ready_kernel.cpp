@@ -5,11 +5,12 @@
 namespace clyoke::exec {
 
 ReadyKernel::ReadyKernel(job::BoundKernel bound, device::Kernel kernel, job::Target target,
-                         std::optional<std::size_t> user_local)
+                         std::optional<std::size_t> user_local, Observer* observer)
     : bound_(std::move(bound)),
       kernel_(std::move(kernel)),
       target_(target),
       user_local_(user_local),
+      observer_(observer),
       memory_set_(bound_.arguments.size()) {
   const auto reads_step = [](const job::Expression& formula) { return formula.reads("step"); };
   const job::KernelSpec& spec = *bound_.spec;
@@ -53,25 +54,25 @@ void ReadyKernel::set_argument(unsigned index, const job::Scope& scope, const Me
 }
 
 void ReadyKernel::launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory) {
-  const auto now = range(scope);
-  if (!now) return;
-  for (unsigned index = 0; index < reads_step_.size(); ++index) set_argument(index, scope, memory);
-  range_ = now;
-  queue.launch(kernel_, now->dimensions, now->global, now->local);
+  range_.reset();
+  launch_step(queue, scope, memory);
 }
 
 void ReadyKernel::launch_step(device::Queue& queue, const job::Scope& scope,
                               const MemoryMap& memory) {
-  if (!range_) return launch(queue, scope, memory);
-  const auto now = range_reads_step_ ? range(scope) : range_;
+  const auto now = !range_ || range_reads_step_ ? range(scope) : range_;
   if (!now) return;
   for (unsigned index = 0; index < reads_step_.size(); ++index) {
     const auto* buffer = std::get_if<job::BufferArgument>(&bound_.arguments[index]);
-    const bool is_stale = buffer != nullptr ? memory.at(buffer->target).get() != memory_set_[index]
-                                            : reads_step_[index];
+    const bool is_stale =
+        !range_ || (buffer != nullptr ? memory.at(buffer->target).get() != memory_set_[index]
+                                      : reads_step_[index]);
     if (is_stale) set_argument(index, scope, memory);
   }
+  range_ = now;
+  if (observer_ != nullptr) observer_->before_launch({*this, *now, scope, memory});
   queue.launch(kernel_, now->dimensions, now->global, now->local);
+  if (observer_ != nullptr) observer_->after_launch(queue, {*this, *now, scope, memory});
 }
 
 }  // namespace clyoke::exec

@@ -1,9 +1,7 @@
 #include "exec/stream/device_worker.h"
 
-#include <algorithm>
-#include <cstring>
-
 #include "device/status.h"
+#include "exec/stream/device_chunk.h"
 
 namespace clyoke::exec {
 namespace {
@@ -24,32 +22,12 @@ Pipeline pipeline_of(const device::Device& device) {
   return device.shares_host_memory() ? in_place : over_bus;
 }
 
-constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
-
-void fill_on_host(std::byte* memory, const Block& block, ThreadPool& pool) {
-  pool.for_each((block.size + fill_piece_bytes - 1) / fill_piece_bytes, [&](std::size_t piece) {
-    std::byte* const begin = memory + piece * fill_piece_bytes;
-    const std::uint64_t size = std::min(fill_piece_bytes, block.size - piece * fill_piece_bytes);
-    if (block.fill.size() == 1) {
-      std::fill_n(begin, size, block.fill.front());
-      return;
-    }
-    std::ranges::copy(block.fill, begin);
-    for (std::uint64_t done = block.fill.size(); done < size; done *= 2) {
-      std::memcpy(begin + done, begin, std::min(done, size - done));
-    }
-  });
-}
-
 }  // namespace
 
 /// An attempt from when it is loaded until the device has finished with it.
-struct DeviceWorker::Flight {
+struct DeviceWorker::Flight : DeviceChunk {
   Attempt attempt;
-  Chunk chunk;
-  Layout layout;
   std::shared_ptr<device::Queue> queue;
-  MemoryMap memory;
 };
 
 DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<DeviceSession> session,
@@ -116,10 +94,8 @@ void DeviceWorker::load(const Attempt& attempt) {
   session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
 
-  Layout layout(job_, chunk.range.begin, chunk.size);
-  const auto flight =
-      std::make_shared<Flight>(Flight{attempt, std::move(chunk), std::move(layout)});
-  borrow_results(*flight);
+  const auto flight = std::make_shared<Flight>(Flight{{job_, std::move(chunk)}, attempt});
+  flight->borrow_results(*pool_, keeps_inputs_);
   add_queue(attempt.is_brief ? brief_events_ : device::Events::timed);
   {
     const std::scoped_lock lock(mutex_);
@@ -128,37 +104,6 @@ void DeviceWorker::load(const Attempt& attempt) {
       device.feeder().attach(weak_from_this(), session_->claim());
   }
   device.feeder().wake();
-}
-
-void DeviceWorker::borrow_results(Flight& flight) const {
-  device::Device& device = job_.device();
-  // A download can land on an input, whose upload is done by then. That memory is still in the
-  // cache, which makes a stream that the bus limits about a quarter faster.
-  std::vector<const Block*> spent;
-  for (const Block& block : flight.layout.blocks) {
-    if (block.flow == Flow::up && !keeps_inputs_ && !device.shares_host_memory())
-      spent.push_back(&block);
-  }
-  Chunk& chunk = flight.chunk;
-  chunk.results = empty_batch(chunk.size.count, job_.plan().buffers.size());
-  for (const Block& block : flight.layout.blocks) {
-    job_.check_size(block.part, block.size, ErrorKind::device);
-    if (block.flow != Flow::down) continue;
-    const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
-      return input->size >= block.size && input->size / 2 <= block.size;
-    });
-    if (reused != spent.end()) {
-      memory_of(chunk.results, block.part) = {memory_of(chunk.inputs, (*reused)->part).memory,
-                                              block.size};
-      spent.erase(reused);
-      continue;
-    }
-    const device::HostMemory memory = device.borrow_host_memory(block.size);
-    // A CPU driver would fill it with one thread.
-    if (device.shares_host_memory() && !block.fill.empty())
-      fill_on_host(memory.get(), block, *pool_);
-    memory_of(chunk.results, block.part) = {memory, block.size};
-  }
 }
 
 bool DeviceWorker::has_task() const {
@@ -173,50 +118,17 @@ device::Task DeviceWorker::take_task() {
   free_queues_.pop_back();
   const auto self = shared_from_this();
   return device::Task{flight->queue,
-                      [self, flight](device::Queue& queue) { self->enqueue(queue, *flight); },
+                      [self, flight](device::Queue& queue) {
+                        flight->attempt.on_start(flight->chunk.range.size());
+                        flight->launch(queue);
+                        flight->download(queue);
+                      },
                       [self, flight](const device::Outcome& outcome) {
                         self->session_->record(outcome);
                         flight->chunk.device_seconds = outcome.seconds;
                         flight->chunk.was_shared = outcome.was_shared;
                         self->land(*flight, outcome.error);
                       }};
-}
-
-device::Memory DeviceWorker::place(device::Queue& queue, const Block& block,
-                                   const Chunk& chunk) const {
-  device::Device& device = job_.device();
-  if (device.shares_host_memory() && block.flow == Flow::up) {
-    return device.wrap(memory_of(chunk.inputs, block.part).view(), job_.is_written(block.part));
-  }
-  if (device.shares_host_memory() && block.flow == Flow::down) {
-    return device.wrap(memory_of(chunk.results, block.part).view(), true);
-  }
-  // The pool may lend several times what is asked for, which a tight limit would not allow.
-  const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
-  device::Memory memory =
-      is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
-  if (block.flow == Flow::up) queue.upload(memory, memory_of(chunk.inputs, block.part).view());
-  if (!block.fill.empty()) queue.fill(memory, block.fill, block.size);
-  return memory;
-}
-
-void DeviceWorker::enqueue(device::Queue& queue, Flight& flight) {
-  flight.attempt.on_start(flight.chunk.range.size());
-  flight.memory = job_.persistent();
-  for (const Block& block : flight.layout.blocks) {
-    flight.memory[block.part] = place(queue, block, flight.chunk);
-  }
-  for (ReadyKernel& kernel : job_.run_kernels())
-    kernel.launch(queue, flight.layout.scope, flight.memory);
-  for (const Block& block : flight.layout.blocks) {
-    if (block.flow != Flow::down) continue;
-    const device::Memory& memory = flight.memory.at(block.part);
-    if (job_.device().shares_host_memory()) {
-      queue.expose(memory, block.size);
-    } else {
-      queue.download(memory, memory_of(flight.chunk.results, block.part).writable());
-    }
-  }
 }
 
 void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {

@@ -33,9 +33,6 @@ class DeviceWorker : public Worker,
 
   void load(const Attempt& attempt);
   void add_queue(device::Events events);
-  void borrow_results(Flight& flight) const;
-  device::Memory place(device::Queue& queue, const Block& block, const Chunk& chunk) const;
-  void enqueue(device::Queue& queue, Flight& flight);
   void land(Flight& flight, const std::exception_ptr& error);
 
   std::shared_ptr<PreparedJob> prepared_;

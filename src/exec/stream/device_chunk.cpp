@@ -1,0 +1,100 @@
+#include "exec/stream/device_chunk.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace clyoke::exec {
+namespace {
+
+constexpr std::uint64_t fill_piece_bytes = std::uint64_t{1} << 20;
+
+void fill_on_host(std::byte* memory, const Block& block, ThreadPool& pool) {
+  pool.for_each((block.size + fill_piece_bytes - 1) / fill_piece_bytes, [&](std::size_t piece) {
+    std::byte* const begin = memory + piece * fill_piece_bytes;
+    const std::uint64_t size = std::min(fill_piece_bytes, block.size - piece * fill_piece_bytes);
+    if (block.fill.size() == 1) {
+      std::fill_n(begin, size, block.fill.front());
+      return;
+    }
+    std::ranges::copy(block.fill, begin);
+    for (std::uint64_t done = block.fill.size(); done < size; done *= 2) {
+      std::memcpy(begin + done, begin, std::min(done, size - done));
+    }
+  });
+}
+
+}  // namespace
+
+DeviceChunk::DeviceChunk(DeviceJob& job, Chunk loaded)
+    : chunk(std::move(loaded)), layout(job, chunk.range.begin, chunk.size), job_(job) {
+  for (const Block& block : layout.blocks)
+    job_.check_size(block.part, block.size, ErrorKind::device);
+}
+
+void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
+  device::Device& device = job_.device();
+  // A download can land on an input, whose upload is done by then. That memory is still in the
+  // cache, which makes a stream that the bus limits about a quarter faster.
+  std::vector<const Block*> spent;
+  for (const Block& block : layout.blocks) {
+    if (block.flow == Flow::up && !keeps_inputs && !device.shares_host_memory())
+      spent.push_back(&block);
+  }
+  chunk.results = empty_batch(chunk.size.count, job_.plan().buffers.size());
+  for (const Block& block : layout.blocks) {
+    if (block.flow != Flow::down) continue;
+    auto& result = memory_of(chunk.results, block.part);
+    const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
+      return input->size >= block.size && input->size / 2 <= block.size;
+    });
+    if (reused != spent.end()) {
+      result = {memory_of(chunk.inputs, (*reused)->part).memory, block.size};
+      spent.erase(reused);
+      continue;
+    }
+    const device::HostMemory host = device.borrow_host_memory(block.size);
+    // A CPU driver would fill it with one thread.
+    if (is_in_place() && !block.fill.empty()) fill_on_host(host.get(), block, pool);
+    result = {host, block.size};
+  }
+}
+
+device::Memory DeviceChunk::place(device::Queue& queue, const Block& block) const {
+  device::Device& device = job_.device();
+  if (is_in_place() && block.flow == Flow::up) {
+    return device.wrap(memory_of(chunk.inputs, block.part).view(), job_.is_written(block.part));
+  }
+  if (is_in_place() && block.flow == Flow::down) {
+    return device.wrap(memory_of(chunk.results, block.part).view(), true);
+  }
+  // The pool may lend several times what is asked for, which a tight limit would not allow.
+  const bool is_near_limit = 8 * std::max(block.size, 1UL << 16) > job_.size_limit(block.part);
+  device::Memory placed;
+  if (Observer* observer = job_.observer()) {
+    placed = observer->allocate(queue, block.part, block.size);
+  } else {
+    placed = is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
+  }
+  if (block.flow == Flow::up) queue.upload(placed, memory_of(chunk.inputs, block.part).view());
+  if (!block.fill.empty()) queue.fill(placed, block.fill, block.size);
+  return placed;
+}
+
+void DeviceChunk::launch(device::Queue& queue) {
+  memory = job_.persistent();
+  for (const Block& block : layout.blocks) memory[block.part] = place(queue, block);
+  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch(queue, layout.scope, memory);
+}
+
+void DeviceChunk::download(device::Queue& queue) {
+  for (const Block& block : layout.blocks) {
+    if (block.flow != Flow::down) continue;
+    if (is_in_place()) {
+      queue.expose(memory.at(block.part), block.size);
+    } else {
+      queue.download(memory.at(block.part), memory_of(chunk.results, block.part).writable());
+    }
+  }
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "exec/stream/layout.h"
+
+namespace clyoke::exec {
+
+/// A loaded chunk on one device. Each block of its layout is placed and then uploaded or filled,
+/// the kernels run, and the results come back. It must last until those commands have ended.
+class DeviceChunk {
+ public:
+  /// Throws ErrorKind::device if a block is too large.
+  DeviceChunk(DeviceJob& job, Chunk loaded);
+
+  /// Gives `chunk.results` their host memory, which may block.
+  void borrow_results(ThreadPool& pool, bool keeps_inputs);
+  /// Queues the uploads, fills and kernels.
+  void launch(device::Queue& queue);
+  void download(device::Queue& queue);
+
+  Chunk chunk;
+  Layout layout;
+  MemoryMap memory;
+
+ private:
+  /// Whether the kernels work in the chunk's host memory, so that nothing is copied.
+  bool is_in_place() const {
+    return job_.device().shares_host_memory() && job_.observer() == nullptr;
+  }
+  device::Memory place(device::Queue& queue, const Block& block) const;
+
+  DeviceJob& job_;
+};
+
+}  // namespace clyoke::exec
