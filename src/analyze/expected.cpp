@@ -17,7 +17,7 @@ namespace {
 constexpr std::uint64_t most_expected_bytes = std::uint64_t{2} << 30;
 
 std::vector<exec::Result> results_of(const Workload& workload, const Answers& like) {
-  if (workload.is_stream()) return workload.results().all;
+  if (workload.is_stream()) return workload.results();
   std::vector<exec::Result> results;
   for (const Answer& answer : like) {
     results.push_back(
@@ -148,7 +148,7 @@ class ExpectedReader {
     }
   }
 
-  static void read_cells(Cells& cells, const io::Column& column, bool is_last, Answer* answer) {
+  static void read_cells(Cells& cells, const io::Field& column, bool is_last, Answer* answer) {
     for (std::size_t i = 0; i < column.values; ++i) {
       if (!cells.has_more()) throw Error(ErrorKind::input, "no column for '" + column.name + "'");
       std::string cell = cells.take(is_last && column.is_text);

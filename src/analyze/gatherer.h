@@ -19,11 +19,10 @@ class Gatherer {
   Answers finish() &&;
 
  private:
-  void add_lines(Answer& answer, const exec::Chunk& chunk) const;
-
   const Workload& workload_;
-  Answers outputs_;
-  std::vector<exec::Total> totals_;
+  std::vector<std::unique_ptr<exec::Reducer>> reducers_;
+  /// Indexed like the results.
+  Answers answers_;
   std::uint64_t records_ = 0;
 };
 

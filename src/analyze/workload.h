@@ -35,7 +35,7 @@ class Workload {
 
   /// These are for a stream job.
   const exec::OpenedSource& source() const { return source_; }
-  const exec::StreamResults& results() const { return results_; }
+  const std::vector<exec::Result>& results() const { return results_; }
   bool streams_bytes() const;
   /// The average size of a record of the first input.
   double record_bytes() const;
@@ -51,7 +51,7 @@ class Workload {
   io::ReadContext context_;
   std::shared_ptr<job::Plan> plan_;
   exec::OpenedSource source_;
-  exec::StreamResults results_;
+  std::vector<exec::Result> results_;
 };
 
 }  // namespace clyoke::analyze

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -18,7 +19,9 @@ struct Bytes {
   std::shared_ptr<const std::byte> memory;
   std::size_t size = 0;
 
-  static Bytes borrowing(std::span<const std::byte> bytes) {
+  template <class Value>
+  static Bytes borrowing(const std::vector<Value>& values) {
+    const auto bytes = std::as_bytes(std::span(values));
     return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
   }
   template <class Values>
@@ -50,6 +53,21 @@ struct Column {
     return {values.view<char>().data() + span.start, span.length};
   }
 };
+
+/// Returns where `text` now lies in `all`.
+inline LineSpan append_text(std::string& all, std::string_view text) {
+  const auto start = static_cast<std::uint32_t>(all.size());
+  all += text;
+  return {start, static_cast<std::uint32_t>(text.size())};
+}
+
+inline Column text_column(const std::vector<std::string>& rows) {
+  std::string all;
+  std::vector<LineSpan> spans;
+  spans.reserve(rows.size());
+  for (const std::string& text : rows) spans.push_back(append_text(all, text));
+  return {.values = Bytes::owning(std::move(all)), .spans = Bytes::owning(std::move(spans))};
+}
 
 /// Consecutive records. A column that nothing reads is left empty, so the others keep their places.
 struct RecordBatch {

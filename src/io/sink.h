@@ -1,17 +1,20 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "data/array.h"
+#include "base/thread_pool.h"
+#include "data/record_batch.h"
+#include "io/file/output_file.h"
 
 namespace clyoke::io {
 
-/// One of a run's results: a row of numbers, or a line of text, for each record.
-struct Column {
+/// What a column is called and will hold, which is known before any of its rows.
+struct Field {
   std::string name;
   bool is_text = false;
   Scalar type = Scalar::u8;
@@ -20,6 +23,8 @@ struct Column {
   /// The dimensions after the first, when the column is saved as an array. Such a row may span
   /// several records, or a record several rows.
   Shape row_shape;
+  /// The one record is that whole array, which then has no first dimension.
+  bool is_single_record = false;
   /// Empty, or a name for each of the `values`.
   std::vector<std::string> value_names;
 
@@ -31,31 +36,49 @@ struct Column {
   std::size_t record_bytes() const { return values * size_of(type); }
 };
 
-/// Where some rows of a column lie. Only text has spans.
-struct Cells {
-  const std::byte* bytes = nullptr;
-  const LineSpan* spans = nullptr;
-
-  std::string_view text(std::size_t row) const {
-    return {reinterpret_cast<const char*>(bytes) + spans[row].start, spans[row].length};
-  }
-};
-
-/// Consecutive rows, with the cells of each column that some sink reads.
-struct Rows {
-  std::uint64_t count = 0;
-  std::vector<Cells> columns;
-};
-
-/// Writes rows to a file in some format.
+/// Writes its columns of each batch to a file in some format.
 class Sink {
  public:
   virtual ~Sink() = default;
-  virtual void write(const Rows& rows) = 0;
+  virtual void write(const RecordBatch& batch) = 0;
   /// Called first if the file holds what a stopped run wrote for that many records.
   virtual void go_on_after(std::uint64_t /*records*/) {}
-  /// Called once, after the last rows.
-  virtual void finish() = 0;
+  /// Called once, after the last batch.
+  virtual void finish() {}
 };
+
+/// A column to write, and where it stands in each batch.
+struct PickedColumn : Field {
+  std::size_t index = 0;
+};
+
+/// Says whether to keep a row. Each thread uses a copy of its own.
+using RowFilter = std::function<bool(const RecordBatch&, std::uint64_t row)>;
+
+struct TextStyle {
+  /// Commas and a spreadsheet's quoting, rather than tabs.
+  bool is_csv = false;
+  bool header = false;
+  /// Without one, every row is kept.
+  RowFilter filter;
+};
+
+/// Writes lines of text, formatting them in parallel.
+std::unique_ptr<Sink> make_text_sink(OutputFile& file, const std::vector<PickedColumn>& columns,
+                                     TextStyle style, std::shared_ptr<ThreadPool> pool);
+
+/// Writes the values as they lie in memory.
+std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column);
+
+/// `records` is needed if the file is a pipe, whose header cannot be put right afterwards.
+std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column,
+                                    std::optional<std::uint64_t> records);
+
+/// Draws a PNG heat map, with the first row at the top. Colours run from black at the least finite
+/// value through red to pale yellow at the greatest; NaN and infinity are cyan. A small grid is
+/// enlarged by a whole factor. Throws ErrorKind::arguments unless the column is a 2D array (or a
+/// single row) whose `records` are known and not too many.
+std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const PickedColumn& column,
+                                        std::optional<std::uint64_t> records);
 
 }  // namespace clyoke::io

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "data/record_batch.h"
 #include "job/evaluator.h"
 
 namespace clyoke::job {
@@ -25,11 +26,10 @@ class RowCondition {
 
   bool reads(std::size_t array) const;
 
-  /// Each of the `arrays` has its `bytes`.
-  template <class Arrays>
-  bool holds(const Arrays& arrays, std::uint64_t row) {
+  bool holds(const RecordBatch& batch, std::uint64_t row) {
     for (const auto& [column, node, load] : operands_) {
-      load(*evaluator_, node, arrays[column.array].bytes + column.offset + row * column.stride);
+      const std::byte* values = batch.columns[column.array].values.memory.get();
+      load(*evaluator_, node, values + column.offset + row * column.stride);
     }
     try {
       return evaluator_->holds();

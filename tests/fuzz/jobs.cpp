@@ -1,6 +1,5 @@
 #include "fuzz/targets.h"
 #include "io/array/inline_list.h"
-#include "io/sink.h"
 #include "job/includes.h"
 #include "job/job_file.h"
 #include "job/option_text.h"
@@ -35,9 +34,9 @@ void expression(std::string_view input) {
   const std::string text(input);
   const auto type = static_cast<Scalar>(input.size() % scalar_names.size());
   const std::string cells = text + std::string(16, '\xff');
-  const std::array arrays = {io::Cells{reinterpret_cast<const std::byte*>(cells.data())}};
+  const RecordBatch batch{1, {{type, 1, Bytes::owning(cells)}}};
   test::error_of([&] {
-    job::RowCondition(text, {{"x", type}, {"a", Scalar::i64, 0, 8}}, scope).holds(arrays, 0);
+    job::RowCondition(text, {{"x", type}, {"a", Scalar::i64, 0, 8}}, scope).holds(batch, 0);
   });
 
   const job::Expression whole(text, "sample");

@@ -17,16 +17,13 @@ struct Cell {
 
 /// Whether the row with the columns `x` and `y` is kept.
 bool keeps(const std::string& text, const Cell& x, const Cell& y = {0.0, Scalar::f64}) {
-  struct Array {
-    const std::byte* bytes;
-  };
   Scope constants;
   constants.set("limit", 0.7);
   constants.set("x", "hidden by the column");
   const auto xs = encode(x.value, x.type, "x");
   const auto ys = encode(y.value, y.type, "y");
   return RowCondition(text, {{"x", x.type, 0}, {"y", y.type, 1}}, constants)
-      .holds(std::array{Array{xs.data()}, Array{ys.data()}}, 0);
+      .holds({1, {{x.type, 1, Bytes::borrowing(xs)}, {y.type, 1, Bytes::borrowing(ys)}}}, 0);
 }
 
 TEST_CASE("a float column equals the number that it was read from") {

@@ -33,23 +33,23 @@ RunOptions options_for_probes(const RunOptions& given) {
   return options;
 }
 
-std::vector<io::Cells> cells_of(const MemberShape& shape, const StepBatch& batch) {
-  std::vector<io::Cells> cells;
+std::vector<Column> saved_columns(const MemberShape& shape, const StepBatch& batch) {
+  std::vector<Column> columns;
   for (std::size_t i = 0; i < shape.saved.size(); ++i) {
     const job::Buffer& buffer = shape.plan->buffers[shape.saved[i]];
-    std::byte* const bytes = batch.copies.at(shape.saved[i]).get();
     const Result& result = shape.results[i];
-    job::pack_triples(buffer, bytes, *result.rows * result.column.values / buffer.type.lanes);
-    cells.push_back({bytes});
+    const std::uint64_t elements =
+        *result.rows * result.column.values / job::scalars_per_element(buffer);
+    const Bytes copy{batch.copies.at(shape.saved[i]), elements * buffer.element_size};
+    columns.push_back(packed_column(buffer, result.column, copy));
   }
-  return cells;
+  return columns;
 }
 
-std::optional<std::string> find_non_finite(const Result& result, const io::Cells& cells) {
+std::optional<std::string> find_non_finite(const Result& result, const Column& column) {
   if (!is_float(result.column.type)) return std::nullopt;
   return visit_scalar(result.column.type, [&](auto zero) -> std::optional<std::string> {
-    const std::span values(reinterpret_cast<const decltype(zero)*>(cells.bytes),
-                           *result.rows * result.column.values);
+    const auto values = column.values.view<decltype(zero)>();
     const auto is_bad = [](auto value) { return !std::isfinite(static_cast<double>(value)); };
     const auto first = std::ranges::find_if(values, is_bad);
     if (first == values.end()) return std::nullopt;
@@ -167,12 +167,12 @@ void MemberFiles::write_probes(const MemberShape& shape, const StepBatch& batch)
   const std::uint64_t heard = probed_steps_ - batch.begin;
   std::vector<std::uint64_t> steps(batch.end - probed_steps_);
   std::iota(steps.begin(), steps.end(), probed_steps_ + 1);
-  io::Rows rows{steps.size(), {{reinterpret_cast<const std::byte*>(steps.data())}}};
+  RecordBatch rows{steps.size(), {{Scalar::u64, 1, Bytes::borrowing(steps)}}};
   for (std::size_t i = 0; i < shape.probed.size(); ++i) {
     const job::Buffer& buffer = shape.plan->buffers[shape.probed[i]];
-    std::byte* const values = batch.probed[i].get() + heard * buffer.element_size;
-    job::pack_triples(buffer, values, rows.count);
-    rows.columns.push_back({values});
+    const Bytes values{{batch.probed[i], batch.probed[i].get() + heard * buffer.element_size},
+                       steps.size() * buffer.element_size};
+    rows.columns.push_back(packed_column(buffer, shape.series[i + 1].column, values));
   }
   series_->write(rows);
   probed_steps_ = batch.end;
@@ -183,7 +183,7 @@ void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batc
   snapshot_step_ = batch.end;
   const std::unique_ptr<Outputs> snapshot =
       open_saved(shape, fmt::format("-{:0{}}", batch.end, std::to_string(shape.steps).size()));
-  snapshot->complete(cells_of(shape, batch));
+  snapshot->complete(saved_columns(shape, batch));
   snapshot->publish();
   for (const auto& file : snapshot->files().open) {
     if (file->partial() != nullptr) journal_->rely_on({file->partial()->target()});
@@ -200,21 +200,21 @@ void MemberFiles::write_checkpoint(const MemberShape& shape, const StepBatch& ba
 }
 
 MemberOutcome MemberFiles::finish(const MemberShape& shape, const LoopEnd& end) {
-  const std::vector<io::Cells> cells = cells_of(shape, *end.last);
+  const std::vector<Column> columns = saved_columns(shape, *end.last);
   if (saved_) {
     // Tuning values can size a state, so the winner's may differ from the first to start.
     if (!std::ranges::equal(opened_for_, shape.results, is_same_shape)) {
       saved_ = open_saved(shape, "", saved_.get());
     }
-    saved_->complete(cells);
+    saved_->complete(columns);
   }
   if (series_) series_->complete({});
 
   MemberOutcome outcome{end.last->end, end.last->stepping_s, end.failed_to_converge, end.last_test};
   outcome.files = journal_->publish();
   outcome.had_checkpoint = journal_->has_checkpoint();
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (auto warning = find_non_finite(shape.results[i], cells[i])) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (auto warning = find_non_finite(shape.results[i], columns[i])) {
       outcome.warnings.push_back(*warning);
     }
   }

@@ -155,7 +155,7 @@ class Planner {
   }
 
   /// A name must not promise what the file will not hold.
-  static void check_extension(const std::string& path, const io::Column& column) {
+  static void check_extension(const std::string& path, const io::Field& column) {
     const std::string extension = extension_of(path);
     if (extension == ".gz" || extension == ".zst" || extension == ".xz") {
       refuse_output(
@@ -190,7 +190,7 @@ class Planner {
 
 Result whole_result(const job::Buffer& buffer, Shape shape) {
   Result result{{buffer.name(), false, buffer.type.scalar}, shape.empty() ? 1 : shape.front()};
-  result.is_single_record = shape.empty();
+  result.column.is_single_record = shape.empty();
   result.is_bytes = buffer.content != job::Content::numbers;
   if (!shape.empty()) shape.erase(shape.begin());
   if (job::scalars_per_element(buffer) > 1) shape.push_back(job::scalars_per_element(buffer));
@@ -204,6 +204,12 @@ Result whole_result(const job::Buffer& buffer, Shape shape) {
                             buffer.spec->origin, buffer.name(), *result.rows, most_empty_rows));
   }
   return result;
+}
+
+Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes elements) {
+  job::pack_triples(buffer, elements.writable().data(), elements.size / buffer.element_size);
+  if (buffer.type.lanes == 3) elements.size = elements.size / 4 * 3;
+  return {buffer.type.scalar, field.values, std::move(elements)};
 }
 
 bool names_folder(const std::string& path) {

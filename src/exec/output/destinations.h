@@ -7,27 +7,33 @@
 
 #include "clyoke/run_options.h"
 #include "io/sink.h"
+#include "job/binding.h"
 #include "job/plan.h"
 
 namespace clyoke::exec {
 
 /// Something that a run can write.
 struct Result {
-  io::Column column;
+  io::Field column;
   /// The rows of a result that is known only at the end. A streamed one has a row for each record.
   std::optional<std::uint64_t> rows;
   /// Written raw unless text is asked for.
   bool is_bytes = false;
-  /// Its one row is the whole array.
-  bool is_single_record = false;
   /// `file`, `line`, `text` and `index` are written only when asked for.
   bool is_optional = false;
   /// For such a column that describes the rows of a total: the total's name.
   std::string owner;
+  /// Where a stream's chunks hold it, unless it is optional.
+  job::BufferPart part;
+  /// Some file or the `--where` condition reads it.
+  bool is_read = false;
 };
 
 /// The result that a buffer of that shape makes, known only at the end.
 Result whole_result(const job::Buffer& buffer, Shape shape);
+
+/// Makes a column of a buffer's `elements` as a device holds them, by packing triples in place.
+Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes elements);
 
 enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png };
 

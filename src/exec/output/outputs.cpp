@@ -1,7 +1,7 @@
 #include "exec/output/outputs.h"
 
-#include "io/npy/binary_sinks.h"
-#include "io/png/picture_sink.h"
+#include <numeric>
+
 #include "job/row_condition.h"
 
 namespace clyoke::exec {
@@ -48,59 +48,44 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
                  std::optional<std::uint64_t> records, const job::Scope& parameters,
                  const RunOptions& options, const io::ReadContext& context, const Outputs* earlier)
     : results_(std::move(results)),
-      is_read_(results_.size()),
       folders_(earlier != nullptr ? earlier->folders_ : std::make_shared<NewFolders>()) {
-  std::vector<io::Column> columns;
-  columns.reserve(results_.size());
-  for (const Result& result : results_) columns.push_back(result.column);
-
   for (const Destination& destination : destinations) {
-    for (const std::size_t result : destination.results) is_read_[result] = true;
-    const std::size_t first = destination.results.front();
+    std::vector<io::PickedColumn> picked;
+    for (const std::size_t result : destination.results) {
+      results_[result].is_read = true;
+      picked.push_back({results_[result].column, result});
+    }
+    const io::PickedColumn& first = picked.front();
     if (destination.is_in_named_folder) {
       folders_->make(std::filesystem::path(destination.path).parent_path());
     }
     Open& open = open_.emplace_back();
-    open.rows = results_[first].rows;
+    open.rows = results_[first.index].rows;
     open.file = earlier != nullptr ? earlier->open_[open_.size() - 1].file
                                    : open_destination(destination, options, context);
     const bool grows = !open.rows || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     if (is_text(destination.format)) {
-      open.sink = io::make_text_sink(*open.file, columns, destination.results,
-                                     text_layout(destination, parameters, options), context.pool);
+      const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
+                                filter_for(destination, parameters, options.where)};
+      open.sink = io::make_text_sink(*open.file, picked, style, context.pool);
     } else if (destination.format == OutputFormat::npy) {
-      open.sink =
-          io::make_npy_sink(*open.file, columns[first], first,
-                            {results_[first].is_single_record, open.rows ? open.rows : records});
+      open.sink = io::make_npy_sink(*open.file, first, open.rows ? open.rows : records);
     } else if (destination.format == OutputFormat::png) {
       if (!open.rows) files_.obstacle = "a picture of streamed rows is not written until the end";
-      open.sink =
-          io::make_picture_sink(*open.file, columns[first], first, open.rows ? open.rows : records);
+      open.sink = io::make_picture_sink(*open.file, first, open.rows ? open.rows : records);
     } else {
-      open.sink = io::make_raw_sink(*open.file, columns[first], first);
+      open.sink = io::make_raw_sink(*open.file, first);
     }
   }
 }
 
-io::TextLayout Outputs::text_layout(const Destination& destination, const job::Scope& parameters,
-                                    const RunOptions& options) {
-  io::TextLayout layout{destination.format == OutputFormat::csv, options.header};
-  const io::Column& first = results_[destination.results.front()].column;
-  if (!options.where.empty()) {
-    layout.make_filter = filter_maker(destination, parameters, options.where);
-  } else if (destination.results.size() == 1 && first.values > 0) {
-    layout.records_per_line = std::max(values_in(first.row_shape) / first.values, 1UL);
-  }
-  return layout;
-}
-
-std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destination,
-                                                     const job::Scope& parameters,
-                                                     const std::string& condition) {
+io::RowFilter Outputs::filter_for(const Destination& destination, const job::Scope& parameters,
+                                  const std::string& condition) {
+  if (condition.empty()) return {};
   std::vector<job::RowCondition::Column> columns;
   for (std::size_t index = 0; index < results_.size(); ++index) {
-    const io::Column& column = results_[index].column;
+    const io::Field& column = results_[index].column;
     const bool is_beside = results_[index].rows == results_[destination.results.front()].rows &&
                            find_result(results_, column.name, destination.results) == index;
     if (!is_beside || column.is_text || column.values > widest_named_row) continue;
@@ -109,15 +94,11 @@ std::function<io::RowFilter()> Outputs::filter_maker(const Destination& destinat
                          value * size_of(column.type), column.record_bytes()});
     }
   }
-  const job::RowCondition compiled(condition, columns, parameters);
+  job::RowCondition compiled(condition, columns, parameters);
   for (std::size_t index = 0; index < results_.size(); ++index) {
-    if (compiled.reads(index)) is_read_[index] = true;
+    if (compiled.reads(index)) results_[index].is_read = true;
   }
-  return [compiled] {
-    return [own = compiled](const io::Rows& rows, std::uint64_t row) mutable {
-      return own.holds(rows.columns, row);
-    };
-  };
+  return std::bind_front(&job::RowCondition::holds, std::move(compiled));
 }
 
 void Outputs::go_on_after(std::uint64_t records) {
@@ -126,15 +107,22 @@ void Outputs::go_on_after(std::uint64_t records) {
   }
 }
 
-void Outputs::write(const io::Rows& rows) {
+void Outputs::write(const RecordBatch& batch) {
   for (const Open& open : open_) {
-    if (!open.rows) open.sink->write(rows);
+    if (!open.rows) open.sink->write(batch);
   }
 }
 
-void Outputs::complete(const std::vector<io::Cells>& cells) {
+void Outputs::complete(std::vector<Column> columns) {
+  for (std::size_t index = 0; index < results_.size(); ++index) {
+    const Result& result = results_[index];
+    if (!result.is_optional || !result.is_read || result.column.name != "index") continue;
+    std::vector<std::uint64_t> numbers(*result.rows);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    columns[index] = {Scalar::u64, 1, Bytes::owning(std::move(numbers))};
+  }
   for (const Open& open : open_) {
-    if (open.rows) open.sink->write({*open.rows, cells});
+    if (open.rows) open.sink->write({*open.rows, columns});
     open.sink->finish();
   }
 }

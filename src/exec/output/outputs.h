@@ -7,10 +7,7 @@
 
 #include "exec/journal/journal.h"
 #include "exec/output/destinations.h"
-#include "io/csv/text_sink.h"
-#include "io/file/output_file.h"
 #include "io/store/byte_store.h"
-#include "job/plan.h"
 
 namespace clyoke::exec {
 
@@ -28,7 +25,7 @@ class NewFolders {
 };
 
 /// The files that a run writes. They are opened at once, so that a bad name is found before the
-/// work starts, and none appears until all are complete. Cells are indexed like the results.
+/// work starts, and none appears until all are complete. Columns are indexed like the results.
 class Outputs {
  public:
   /// `records` is the length of the streamed results, if it is known. The files of `earlier`,
@@ -38,17 +35,17 @@ class Outputs {
           const RunOptions& options, const io::ReadContext& context,
           const Outputs* earlier = nullptr);
 
-  /// Whether some file or the `--where` condition reads that result.
-  bool reads(std::size_t result) const { return is_read_[result]; }
+  /// With `is_read` filled in.
+  const std::vector<Result>& results() const { return results_; }
 
   const Journal::Files& files() const { return files_; }
   /// The journal has wound the files back to that many records of the streamed results.
   void go_on_after(std::uint64_t records);
 
   /// Appends rows of the streamed results.
-  void write(const io::Rows& rows);
+  void write(const RecordBatch& batch);
   /// Writes the other results. The journal, or else `publish`, then gives every file its name.
-  void complete(const std::vector<io::Cells>& cells);
+  void complete(std::vector<Column> columns);
   void publish();
 
  private:
@@ -59,14 +56,10 @@ class Outputs {
     std::optional<std::uint64_t> rows;
   };
 
-  io::TextLayout text_layout(const Destination& destination, const job::Scope& parameters,
-                             const RunOptions& options);
-  std::function<io::RowFilter()> filter_maker(const Destination& destination,
-                                              const job::Scope& parameters,
-                                              const std::string& condition);
+  io::RowFilter filter_for(const Destination& destination, const job::Scope& parameters,
+                           const std::string& condition);
 
   std::vector<Result> results_;
-  std::vector<bool> is_read_;
   std::shared_ptr<NewFolders> folders_;
   Journal::Files files_;
   std::vector<Open> open_;

@@ -94,6 +94,11 @@ class ArraySource : public Source {
     return all;
   }
 
+  std::optional<std::uint64_t> known_records() override {
+    const io::Extent all = extent();
+    return all.complete ? std::optional(all.ready) : std::nullopt;
+  }
+
   double units_per_record() const override { return 1; }
 
   std::optional<std::uint64_t> cut(Range available, bool is_last, std::uint64_t size,

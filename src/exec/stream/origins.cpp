@@ -5,41 +5,50 @@
 
 namespace clyoke::exec {
 
-void TextCells::clear() {
-  text_.clear();
-  spans_.clear();
-}
-
-void TextCells::append(std::string_view text, std::size_t repeats) {
-  spans_.insert(
-      spans_.end(), repeats,
-      {static_cast<std::uint32_t>(text_.size()), static_cast<std::uint32_t>(text.size())});
-  text_ += text;
-}
-
-io::Cells TextCells::cells() const {
-  return {reinterpret_cast<const std::byte*>(text_.data()), spans_.data()};
-}
-
-void Origins::enter(const Chunk& chunk, const LineSpan* spans) {
-  const std::uint64_t count = chunk.size.count;
-  const Segment last = segments_.back();
-  segments_ = {{0, count, last.first_line + last.end - last.begin, last.file}};
-  for (const io::FileStart& file : chunk.files) {
-    const std::uint64_t begin =
-        std::ranges::lower_bound(spans, spans + count, file.offset, {}, &LineSpan::start) - spans;
-    segments_.back().end = begin;
-    segments_.push_back({begin, count, 1, file.name});
+OriginColumns::OriginColumns(const std::vector<Result>& results, const std::string& owner) {
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Result& result = results[index];
+    if (!result.is_optional || !result.is_read || result.owner != owner) continue;
+    if (result.column.name == "line") line = index;
+    if (result.column.name == "file") file = index;
+    if (result.column.name == "text") text = index;
   }
 }
 
+Origins::Origins(const std::vector<Result>& results) : columns_(results, "") {
+  for (const Result& result : results) {
+    if (!result.is_optional) continue;
+    is_read_ = is_read_ || (result.is_read && result.column.name != "index");
+    has_text_ = has_text_ || result.column.name == "text";
+  }
+}
+
+void Origins::enter(const Chunk& chunk, RecordBatch& results) {
+  if (!is_read_) return;
+  if (has_text_) text_ = &*std::ranges::find_if(chunk.inputs.columns, &Column::is_text);
+  const Segment last = segments_.back();
+  segments_ = {{0, results.rows, last.line(last.end), last.file}};
+  for (const io::FileStart& file : chunk.files) {
+    const auto spans = text_->spans.view<LineSpan>();
+    const std::uint64_t begin =
+        std::ranges::lower_bound(spans, file.offset, {}, &LineSpan::start) - spans.begin();
+    segments_.back().end = begin;
+    segments_.push_back({begin, results.rows, 1, file.name});
+  }
+  if (columns_.line) results.columns[*columns_.line] = lines();
+  if (columns_.file) results.columns[*columns_.file] = files();
+  if (columns_.text) results.columns[*columns_.text] = *text_;
+}
+
 void Origins::save_to(io::Checkpoint& checkpoint) const {
+  if (!is_read_) return;
   const Segment& last = segments_.back();
-  checkpoint.set("next-line", last.first_line + last.end - last.begin);
+  checkpoint.set("next-line", last.line(last.end));
   checkpoint.set("next-file", last.file);
 }
 
 void Origins::restore_from(const io::Checkpoint& checkpoint) {
+  if (!is_read_) return;
   segments_ = {{0, 0, checkpoint.number("next-line"), std::string(checkpoint.text("next-file"))}};
 }
 
@@ -47,23 +56,22 @@ const Origins::Segment& Origins::segment_of(std::uint64_t record) const {
   return *std::ranges::upper_bound(segments_, record, {}, &Segment::end);
 }
 
-std::uint64_t Origins::line(std::uint64_t record) const {
-  const Segment& segment = segment_of(record);
-  return segment.first_line + record - segment.begin;
-}
-
-io::Cells Origins::files() {
-  files_.clear();
-  for (const Segment& segment : segments_) files_.append(segment.file, segment.end - segment.begin);
-  return files_.cells();
-}
-
-io::Cells Origins::lines() {
+Column Origins::lines() {
   lines_.resize(segments_.back().end);
   for (const Segment& segment : segments_) {
     std::iota(lines_.data() + segment.begin, lines_.data() + segment.end, segment.first_line);
   }
-  return {reinterpret_cast<const std::byte*>(lines_.data())};
+  return {Scalar::u64, 1, Bytes::borrowing(lines_)};
+}
+
+/// The records of a file share one copy of its name.
+Column Origins::files() {
+  std::string names;
+  file_spans_.clear();
+  for (const Segment& segment : segments_) {
+    file_spans_.resize(segment.end, append_text(names, segment.file));
+  }
+  return {.values = Bytes::owning(std::move(names)), .spans = Bytes::borrowing(file_spans_)};
 }
 
 }  // namespace clyoke::exec

@@ -1,42 +1,46 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "exec/output/destinations.h"
 #include "exec/stream/chunk.h"
 #include "io/journal/checkpoint.h"
-#include "io/sink.h"
 
 namespace clyoke::exec {
 
-/// A column of text that is built up cell by cell.
-class TextCells {
- public:
-  void clear();
-  /// Appends `repeats` cells that share one copy of `text`.
-  void append(std::string_view text, std::size_t repeats = 1);
-  io::Cells cells() const;
+/// Where `line`, `file` and `text` stand among the results, if they are read.
+struct OriginColumns {
+  /// The `owner` is a total, or empty for the records themselves.
+  OriginColumns(const std::vector<Result>& results, const std::string& owner);
 
- private:
-  std::string text_;
-  std::vector<LineSpan> spans_;
+  bool any() const { return line || file || text; }
+
+  std::optional<std::size_t> line;
+  std::optional<std::size_t> file;
+  std::optional<std::size_t> text;
 };
 
 /// Says where the records of each chunk come from, given the chunks in order. Lines are numbered
-/// from 1 in each file, and other records from 1 in the whole input.
+/// from 1 in each file, and other records from 1 in the whole input. It does nothing unless the
+/// origin of some record or winner is read.
 class Origins {
  public:
-  /// `spans` is null unless the records are lines.
-  void enter(const Chunk& chunk, const LineSpan* spans);
+  explicit Origins(const std::vector<Result>& results);
 
+  /// Whether chunks must keep their inputs for it.
+  bool reads_inputs() const { return is_read_ && has_text_; }
+
+  /// Sets the chunk's origins among its `results`. They last until the next call.
+  void enter(const Chunk& chunk, RecordBatch& results);
+
+  /// These take a record within that chunk, which must still exist.
+  std::uint64_t line(std::uint64_t record) const { return segment_of(record).line(record); }
   const std::string& file(std::uint64_t record) const { return segment_of(record).file; }
-  std::uint64_t line(std::uint64_t record) const;
-
-  /// The same for every record of the chunk. They last until the next call.
-  io::Cells files();
-  io::Cells lines();
+  std::string_view text(std::uint64_t record) const { return text_->text(record); }
 
   /// These keep where the next chunk begins.
   void save_to(io::Checkpoint& checkpoint) const;
@@ -49,13 +53,21 @@ class Origins {
     std::uint64_t end = 0;
     std::uint64_t first_line = 1;
     std::string file;
+
+    std::uint64_t line(std::uint64_t record) const { return first_line + record - begin; }
   };
 
   const Segment& segment_of(std::uint64_t record) const;
+  Column lines();
+  Column files();
 
+  const OriginColumns columns_;
+  bool is_read_ = false;
+  bool has_text_ = false;
+  const Column* text_ = nullptr;
   std::vector<Segment> segments_{1};
-  TextCells files_;
   std::vector<std::uint64_t> lines_;
+  std::vector<LineSpan> file_spans_;
 };
 
 }  // namespace clyoke::exec

@@ -9,24 +9,20 @@
 namespace clyoke::exec {
 namespace {
 
-std::size_t add_result(StreamResults& results, Result result) {
-  results.all.push_back(std::move(result));
-  return results.all.size() - 1;
-}
-
-OriginColumns add_origin(StreamResults& results, bool is_lines, std::optional<std::uint64_t> rows,
-                         const std::string& owner) {
-  const auto add = [&](const char* name, bool is_text) {
-    return add_result(results, {.column = {name, is_text, Scalar::u64},
-                                .rows = rows,
-                                .is_optional = true,
-                                .owner = owner});
+/// Of the records, or of the winners of a total with that many `rows`.
+void add_origins(std::vector<Result>& results, const job::Plan& plan,
+                 std::optional<std::uint64_t> rows = {}, const std::string& owner = "") {
+  const auto add = [&](io::Field column) {
+    results.push_back(
+        {.column = std::move(column), .rows = rows, .is_optional = true, .owner = owner});
   };
-  if (!is_lines) return {add("line", false)};
-  return {add("line", false), add("file", true), add("text", true)};
+  add({"line", false, Scalar::u64});
+  if (plan.buffers[plan.first_input()].content != job::Content::lines) return;
+  add({"file", true, Scalar::u64});
+  add({"text", true, Scalar::u64});
 }
 
-void name_values(const job::Buffer& buffer, io::Column& column) {
+void name_values(const job::Buffer& buffer, io::Field& column) {
   column.value_names = buffer.spec->columns;
   if (column.value_names.empty() || column.value_names.size() == column.values) return;
   throw Error(ErrorKind::job, fmt::format("{}: '{}' has {} values in a row, but 'columns' names {}",
@@ -44,14 +40,14 @@ Result describe_output(const job::Buffer& buffer, job::Plan& plan, const OpenedS
   result.is_bytes =
       buffer.content == job::Content::bytes || buffer.content == job::Content::structs;
 
-  const job::Buffer& input = plan.buffers[source.first_input];
+  const job::Buffer& input = plan.buffers[plan.first_input()];
   const std::uint64_t input_lanes = job::scalars_per_element(input);
   Shape& shape = result.column.row_shape;
   if (input.content == job::Content::numbers &&
       result.column.values == job::named_size(plan.scope, input.name() + "_width") * input_lanes &&
       (!source.row_shape.empty() || result.column.values == 1)) {
     shape = source.row_shape;
-    result.is_single_record = source.is_single_value;
+    result.column.is_single_record = source.is_single_value;
     return result;
   }
   // Where records are single values, each row of the file holds several.
@@ -64,8 +60,7 @@ Result describe_output(const job::Buffer& buffer, job::Plan& plan, const OpenedS
   return result;
 }
 
-StreamResults::TotalColumns add_total(StreamResults& results, const job::Plan& plan,
-                                      std::size_t index, bool is_lines) {
+void add_total(std::vector<Result>& results, const job::Plan& plan, std::size_t index) {
   const job::Buffer& buffer = plan.buffers[index];
   const Shape shape = job::shape_of(buffer, plan.scope);
   // On the host each value takes up to 8 bytes, and as many again for its winner.
@@ -77,41 +72,68 @@ StreamResults::TotalColumns add_total(StreamResults& results, const job::Plan& p
                             buffer.spec->origin, buffer.name(), values, most_values));
   }
   Result total = whole_result(buffer, shape);
-  total.column.type = Total(buffer, 0).type();
+  total.column.type = combined_type(buffer);
+  total.part = {index};
   name_values(buffer, total.column);
-
-  StreamResults::TotalColumns columns{index, *total.rows * total.column.values,
-                                      add_result(results, total)};
-  columns.index = add_result(results, {.column = {"index", false, Scalar::u64},
-                                       .rows = total.rows,
-                                       .is_optional = true,
-                                       .owner = buffer.name()});
-  if (!job::picks_a_record(*buffer.spec)) return columns;
+  results.push_back(total);
+  results.push_back({.column = {"index", false, Scalar::u64},
+                     .rows = total.rows,
+                     .is_optional = true,
+                     .owner = buffer.name()});
+  if (!job::picks_a_record(*buffer.spec)) return;
   total.column.name += "_at";
   for (std::string& name : total.column.value_names) name += "_at";
   total.column.type = Scalar::i64;
-  columns.at = add_result(results, total);
-  if (total.column.values == 1) {
-    columns.origin = add_origin(results, is_lines, total.rows, buffer.name());
+  total.part.part = job::Part::at;
+  results.push_back(total);
+  if (total.column.values == 1) add_origins(results, plan, total.rows, buffer.name());
+}
+
+void check_spans(const Column& lines, const std::string& name, std::uint64_t record) {
+  for (const LineSpan span : lines.spans.view<LineSpan>()) {
+    if (std::uint64_t{span.start} + span.length > lines.values.size) {
+      throw Error(
+          ErrorKind::result,
+          fmt::format("for record {}, the kernel put a line of {} bytes at {} in '{}', whose "
+                      "capacity for that chunk is {}",
+                      record, span.length, span.start, name, lines.values.size));
+    }
+    ++record;
   }
-  return columns;
 }
 
 }  // namespace
 
-StreamResults describe_results(job::Plan& plan, const OpenedSource& source) {
-  StreamResults results;
+std::vector<Result> describe_results(job::Plan& plan, const OpenedSource& source) {
+  std::vector<Result> results;
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() == job::Role::output) {
-      results.outputs.push_back(
-          {index, add_result(results, describe_output(buffer, plan, source))});
+      results.push_back(describe_output(buffer, plan, source));
+      results.back().part = {index};
     } else if (buffer.access == job::Access::reduction) {
-      results.totals.push_back(add_total(results, plan, index, source.is_lines));
+      add_total(results, plan, index);
     }
   }
-  results.origin = add_origin(results, source.is_lines, std::nullopt, "");
+  add_origins(results, plan);
   return results;
+}
+
+RecordBatch result_columns(const job::Plan& plan, const std::vector<Result>& results,
+                           const Chunk& chunk, std::uint64_t first) {
+  RecordBatch batch{chunk.size.count, std::vector<Column>(results.size())};
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Result& result = results[index];
+    if (result.is_optional) continue;
+    const Column& raw = chunk.results.columns.at(column_of(result.part));
+    check_spans(raw, result.column.name, first);
+    Column& column = batch.columns[index];
+    column = result.part.part == job::Part::at
+                 ? Column{Scalar::u32, result.column.values, raw.values}
+                 : packed_column(plan.buffers[result.part.buffer], result.column, raw.values);
+    column.spans = raw.spans;
+  }
+  return batch;
 }
 
 }  // namespace clyoke::exec

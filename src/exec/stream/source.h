@@ -42,6 +42,8 @@ class Source : public Loader {
 
   /// In the source's unit. Throws if reading has failed, or the inputs turn out not to match.
   virtual io::Extent extent() = 0;
+  /// How many records there are in all, if that is known without loading them.
+  virtual std::optional<std::uint64_t> known_records() { return std::nullopt; }
   /// The average of late.
   virtual double units_per_record() const = 0;
 

@@ -1,5 +1,3 @@
-#include "io/csv/text_sink.h"
-
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
@@ -10,6 +8,7 @@
 #include <type_traits>
 
 #include "clyoke/error.h"
+#include "io/sink.h"
 
 namespace clyoke::io {
 namespace {
@@ -72,33 +71,36 @@ char* put_inner_tsv_text(char* out, std::string_view text) {
 
 class TextSink : public Sink {
  public:
-  TextSink(OutputFile& file, const std::vector<Column>& columns,
-           const std::vector<std::size_t>& picked, TextLayout layout,
+  TextSink(OutputFile& file, const std::vector<PickedColumn>& columns, TextStyle style,
            std::shared_ptr<ThreadPool> pool)
       : file_(file),
-        layout_(std::move(layout)),
-        separator_(layout_.is_csv ? ',' : '\t'),
+        style_(std::move(style)),
+        separator_(style_.is_csv ? ',' : '\t'),
         pool_(std::move(pool)),
         pieces_(2 * pool_->size()) {
-    for (const std::size_t index : picked) add_field(index, columns[index]);
+    const Field& first = columns.front();
+    if (!style_.filter && columns.size() == 1 && first.values > 0) {
+      records_per_line_ = std::max(values_in(first.row_shape) / first.values, 1UL);
+    }
+    for (const PickedColumn& column : columns) add_column(column);
     if (!header_.empty()) header_.back() = '\n';
   }
 
-  void write(const Rows& rows) override {
+  void write(const RecordBatch& batch) override {
     write_header();
     const std::uint64_t piece_rows = std::max<std::size_t>(values_per_piece / row_values_, 1);
-    for (std::uint64_t done = 0; done < rows.count; done += piece_rows * pieces_.size()) {
+    for (std::uint64_t done = 0; done < batch.rows; done += piece_rows * pieces_.size()) {
       const std::size_t count =
-          std::min<std::uint64_t>((rows.count - done - 1) / piece_rows + 1, pieces_.size());
+          std::min<std::uint64_t>((batch.rows - done - 1) / piece_rows + 1, pieces_.size());
       pool_->for_each(count, [&](std::size_t index) {
         const std::uint64_t begin = done + index * piece_rows;
-        format(rows, begin, std::min(begin + piece_rows, rows.count), pieces_[index]);
+        format(batch, begin, std::min(begin + piece_rows, batch.rows), pieces_[index]);
       });
       for (const Piece& piece : std::span(pieces_).first(count)) {
         file_.write(std::as_bytes(std::span(piece.text).first(piece.size)));
       }
     }
-    records_ += rows.count;
+    records_ += batch.rows;
   }
 
   void go_on_after(std::uint64_t records) override {
@@ -109,7 +111,7 @@ class TextSink : public Sink {
   void finish() override { write_header(); }
 
  private:
-  struct Field {
+  struct Format {
     std::size_t column;
     std::size_t values;
     std::size_t record_bytes;
@@ -123,14 +125,14 @@ class TextSink : public Sink {
     RowFilter filter;
   };
 
-  void add_field(std::size_t index, const Column& column) {
+  void add_column(const PickedColumn& column) {
     const PutNumbers put = visit_scalar(
         column.type, [](auto zero) -> PutNumbers { return put_numbers<decltype(zero)>; });
-    fields_.push_back(
-        {index, column.values, column.record_bytes(), column.is_text ? nullptr : put});
+    formats_.push_back(
+        {column.index, column.values, column.record_bytes(), column.is_text ? nullptr : put});
     row_values_ += column.values;
-    if (!layout_.header) return;
-    const std::size_t names = column.values * layout_.records_per_line;
+    if (!style_.header) return;
+    const std::size_t names = column.values * records_per_line_;
     if (names > most_header_names) {
       throw Error(ErrorKind::arguments,
                   fmt::format("--header: '{}' has {} columns; the limit is {}", column.name, names,
@@ -148,39 +150,41 @@ class TextSink : public Sink {
     header_.clear();
   }
 
-  std::size_t most_bytes(const Rows& rows, std::uint64_t begin, std::uint64_t end) const {
+  std::size_t most_bytes(const RecordBatch& batch, std::uint64_t begin, std::uint64_t end) const {
     std::size_t bytes = (end - begin) * row_values_ * widest_number;
-    for (const Field& field : fields_) {
-      if (field.put != nullptr) continue;
-      const LineSpan* spans = rows.columns[field.column].spans;
+    for (const Format& how : formats_) {
+      if (how.put != nullptr) continue;
+      const auto spans = batch.columns[how.column].spans.view<LineSpan>();
       for (std::uint64_t row = begin; row < end; ++row) bytes += 2 * std::size_t{spans[row].length};
     }
     return bytes;
   }
 
   char* put_text(char* out, std::string_view text, bool is_last) const {
-    if (layout_.is_csv) return put_csv_text(out, text);
+    if (style_.is_csv) return put_csv_text(out, text);
     return is_last ? std::ranges::copy(text, out).out : put_inner_tsv_text(out, text);
   }
 
-  void format(const Rows& rows, std::uint64_t begin, std::uint64_t end, Piece& piece) const {
-    if (layout_.make_filter && !piece.filter) piece.filter = layout_.make_filter();
-    piece.text.resize(std::max(piece.text.size(), most_bytes(rows, begin, end)));
+  void format(const RecordBatch& batch, std::uint64_t begin, std::uint64_t end,
+              Piece& piece) const {
+    if (!piece.filter) piece.filter = style_.filter;
+    piece.text.resize(std::max(piece.text.size(), most_bytes(batch, begin, end)));
     char* out = piece.text.data();
-    std::uint64_t in_line = (records_ + begin) % layout_.records_per_line;
+    std::uint64_t in_line = (records_ + begin) % records_per_line_;
     for (std::uint64_t row = begin; row < end; ++row) {
-      if (piece.filter && !piece.filter(rows, row)) continue;
+      if (piece.filter && !piece.filter(batch, row)) continue;
       const char* const row_start = out;
-      for (const Field& field : fields_) {
-        const Cells& cells = rows.columns[field.column];
-        if (field.put != nullptr) {
-          out = field.put(out, cells.bytes + row * field.record_bytes, field.values, separator_);
+      for (const Format& how : formats_) {
+        const Column& cells = batch.columns[how.column];
+        if (how.put != nullptr) {
+          out = how.put(out, cells.values.memory.get() + row * how.record_bytes, how.values,
+                        separator_);
         } else {
-          out = put_text(out, cells.text(row), &field == &fields_.back());
+          out = put_text(out, cells.text(row), &how == &formats_.back());
           *out++ = separator_;
         }
       }
-      if (++in_line < layout_.records_per_line) continue;
+      if (++in_line < records_per_line_) continue;
       in_line = 0;
       if (out == row_start) ++out;
       out[-1] = '\n';
@@ -189,23 +193,24 @@ class TextSink : public Sink {
   }
 
   OutputFile& file_;
-  TextLayout layout_;
+  TextStyle style_;
   char separator_;
   std::shared_ptr<ThreadPool> pool_;
   std::vector<Piece> pieces_;
-  std::vector<Field> fields_;
+  std::vector<Format> formats_;
   /// Starts at 1, for the line end of a row that has no values.
   std::size_t row_values_ = 1;
+  /// More than 1 where each record is a single value of a larger row.
+  std::uint64_t records_per_line_ = 1;
   std::string header_;
   std::uint64_t records_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_text_sink(OutputFile& file, const std::vector<Column>& columns,
-                                     const std::vector<std::size_t>& picked, TextLayout layout,
-                                     std::shared_ptr<ThreadPool> pool) {
-  return std::make_unique<TextSink>(file, columns, picked, std::move(layout), std::move(pool));
+std::unique_ptr<Sink> make_text_sink(OutputFile& file, const std::vector<PickedColumn>& columns,
+                                     TextStyle style, std::shared_ptr<ThreadPool> pool) {
+  return std::make_unique<TextSink>(file, columns, std::move(style), std::move(pool));
 }
 
 }  // namespace clyoke::io

@@ -1,29 +1,24 @@
-#include "io/npy/binary_sinks.h"
-
 #include <fmt/core.h>
 
 #include <bit>
 
 #include "clyoke/error.h"
+#include "io/sink.h"
 
 namespace clyoke::io {
 namespace {
 
 class RawSink : public Sink {
  public:
-  RawSink(OutputFile& file, const Column& column, std::size_t index)
-      : file_(file), record_bytes_(column.record_bytes()), index_(index) {}
+  RawSink(OutputFile& file, PickedColumn column) : file_(file), column_(std::move(column)) {}
 
-  void write(const Rows& rows) override {
-    file_.write({rows.columns[index_].bytes, rows.count * record_bytes_});
+  void write(const RecordBatch& batch) override {
+    file_.write(batch.columns[column_.index].values.view());
   }
 
-  void finish() override {}
-
- private:
+ protected:
   OutputFile& file_;
-  std::size_t record_bytes_;
-  std::size_t index_;
+  const PickedColumn column_;
 };
 
 char byte_order_mark(Scalar type) {
@@ -31,11 +26,11 @@ char byte_order_mark(Scalar type) {
   return std::endian::native == std::endian::little ? '<' : '>';
 }
 
-class NpySink : public Sink {
+class NpySink : public RawSink {
  public:
-  NpySink(OutputFile& file, Column column, std::size_t index, NpyLayout layout)
-      : file_(file), column_(std::move(column)), index_(index), layout_(layout) {
-    if (!layout_.records && !file_.can_overwrite()) {
+  NpySink(OutputFile& file, PickedColumn column, std::optional<std::uint64_t> records)
+      : RawSink(file, std::move(column)), foreseen_(records) {
+    if (!foreseen_ && !file_.can_overwrite()) {
       throw Error(ErrorKind::arguments,
                   fmt::format("a .npy header holds the length, which is not known in time for {}: "
                               "write to a file, or choose --output-format raw",
@@ -43,21 +38,21 @@ class NpySink : public Sink {
     }
   }
 
-  void write(const Rows& rows) override {
+  void write(const RecordBatch& batch) override {
     begin();
-    file_.write({rows.columns[index_].bytes, rows.count * column_.record_bytes()});
-    records_ += rows.count;
+    RawSink::write(batch);
+    records_ += batch.rows;
   }
 
   void go_on_after(std::uint64_t records) override {
     records_ = records;
     // The stopped run may not have known the length.
-    layout_.records.reset();
+    foreseen_.reset();
   }
 
   void finish() override {
     begin();
-    if (layout_.records) return;
+    if (foreseen_) return;
     const std::string text = header(records_);
     file_.overwrite_start(std::as_bytes(std::span(text)));
   }
@@ -65,7 +60,7 @@ class NpySink : public Sink {
  private:
   void begin() {
     if (file_.size() > 0) return;
-    const std::string text = header(layout_.records.value_or(0));
+    const std::string text = header(foreseen_.value_or(0));
     file_.write(std::as_bytes(std::span(text)));
   }
 
@@ -75,7 +70,7 @@ class NpySink : public Sink {
     for (const std::uint64_t size : column_.row_shape) inner += fmt::format(" {},", size);
     const std::uint64_t row_values = values_in(column_.row_shape);
     const std::uint64_t rows = row_values == 0 ? records : records * column_.values / row_values;
-    const std::string outer = layout_.is_single_record ? "" : fmt::format("{},", rows);
+    const std::string outer = column_.is_single_record ? "" : fmt::format("{},", rows);
     const std::string fields =
         fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                     byte_order_mark(column_.type), npy_type_code(column_.type), outer, inner);
@@ -92,22 +87,20 @@ class NpySink : public Sink {
                        length - 1);
   }
 
-  OutputFile& file_;
-  Column column_;
-  std::size_t index_;
-  NpyLayout layout_;
+  /// The records that the header will tell of, if they are known before it is written.
+  std::optional<std::uint64_t> foreseen_;
   std::uint64_t records_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Sink> make_raw_sink(OutputFile& file, const Column& column, std::size_t index) {
-  return std::make_unique<RawSink>(file, column, index);
+std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column) {
+  return std::make_unique<RawSink>(file, std::move(column));
 }
 
-std::unique_ptr<Sink> make_npy_sink(OutputFile& file, const Column& column, std::size_t index,
-                                    NpyLayout layout) {
-  return std::make_unique<NpySink>(file, column, index, layout);
+std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column,
+                                    std::optional<std::uint64_t> records) {
+  return std::make_unique<NpySink>(file, std::move(column), records);
 }
 
 }  // namespace clyoke::io

@@ -1,5 +1,3 @@
-#include "io/png/picture_sink.h"
-
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_STATIC
 #define STBI_WRITE_NO_STDIO
@@ -11,6 +9,7 @@
 #include <cmath>
 
 #include "clyoke/error.h"
+#include "io/sink.h"
 
 namespace clyoke::io {
 namespace {
@@ -35,13 +34,13 @@ Colour heat(double level) {
 
 class PictureSink : public Sink {
  public:
-  PictureSink(OutputFile& file, Column column, std::size_t index, std::uint64_t width)
-      : file_(file), column_(std::move(column)), index_(index), width_(width) {}
+  PictureSink(OutputFile& file, std::size_t index, std::uint64_t width)
+      : file_(file), index_(index), width_(width) {}
 
-  void write(const Rows& rows) override {
-    visit_scalar(column_.type, [&](auto zero) {
-      const auto* cells = reinterpret_cast<const decltype(zero)*>(rows.columns[index_].bytes);
-      for (const auto cell : std::span(cells, rows.count * column_.values)) {
+  void write(const RecordBatch& batch) override {
+    const Column& column = batch.columns[index_];
+    visit_scalar(column.type, [&](auto zero) {
+      for (const auto cell : column.values.view<decltype(zero)>()) {
         values_.push_back(static_cast<double>(cell));
       }
     });
@@ -92,7 +91,6 @@ class PictureSink : public Sink {
   }
 
   OutputFile& file_;
-  Column column_;
   std::size_t index_;
   std::uint64_t width_;
   std::vector<double> values_;
@@ -100,7 +98,7 @@ class PictureSink : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const Column& column, std::size_t index,
+std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const PickedColumn& column,
                                         std::optional<std::uint64_t> records) {
   const std::uint64_t cells = records.value_or(0) * column.values;
   const auto refuse = [&](const std::string& why) {
@@ -113,7 +111,7 @@ std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const Column& column, 
   if (cells == 0 || cells > most_pixels) {
     refuse(fmt::format("it has {} values, and a picture takes 1 to {}", cells, most_pixels));
   }
-  return std::make_unique<PictureSink>(file, column, index,
+  return std::make_unique<PictureSink>(file, column.index,
                                        column.row_shape.empty() ? cells : column.row_shape[0]);
 }
 
