@@ -56,18 +56,21 @@ class ArrayFiles {
 
   /// Null if any file needs the spool. Every plain binary file is checked either way.
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files) {
-    std::vector<Segment> segments;
+    auto store = std::make_unique<FileStore>();
+    std::size_t placed = 0;
     for (const auto& file : files) {
       const ArrayFormat format = format_of_file(*file, request_);
       if (!file->is_plain() || is_text_format(format)) continue;
       FileStream stream(file);
       if (unpack_array(stream, format)) continue;
       const BinaryArray array(stream, format, request_);
-      if (auto segment = array.in_place(file)) segments.push_back(std::move(*segment));
+      std::optional<Segment> segment = array.in_place(file);
       note(array, file->name());
+      if (!segment) continue;
+      store->append(std::move(*segment));
+      ++placed;
     }
-    if (segments.size() < files.size()) return nullptr;
-    return std::make_unique<FileStore>(std::move(segments));
+    return placed == files.size() ? std::move(store) : nullptr;
   }
 
   /// Memory holds values of the buffer's own type, so only its shape can be wrong.
@@ -75,8 +78,8 @@ class ArrayFiles {
     const std::uint64_t width = std::max<std::uint64_t>(borrowed.width(), 1);
     const std::size_t size = size_of(request_.type);
     if (borrowed.size() % size != 0 || borrowed.size() / size % width != 0) {
-      refuse_input(name, fmt::format("its {} bytes do not make whole rows of {} {}",
-                                     borrowed.size(), width, name_of(request_.type)));
+      refuse_input(name, "its {} bytes do not make whole rows of {} {}", borrowed.size(), width,
+                   name_of(request_.type));
     }
     note_rows(borrowed.width() == 0 ? Shape() : Shape{width}, name);
   }
@@ -121,8 +124,8 @@ class ArrayFiles {
     const auto describe = [](const Shape& shape) {
       return shape.empty() ? "one value" : fmt::format("{} values", fmt::join(shape, " x "));
     };
-    refuse_input(name, fmt::format("its rows hold {}, but those of {} hold {}", describe(row_shape),
-                                   shaped_by_, describe(*row_shape_)));
+    refuse_input(name, "its rows hold {}, but those of {} hold {}", describe(row_shape), shaped_by_,
+                 describe(*row_shape_));
   }
 
   ArrayRequest request_;
@@ -146,7 +149,7 @@ std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
 std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
                                             const std::shared_ptr<ArrayFiles>& array,
                                             const ReadContext& context) {
-  if (!borrowed_buffers_named(paths, context).empty()) {
+  if (!borrowed_segments(paths, context).empty()) {
     for (const std::string& name : paths) array->note(*context.borrowed_buffers.at(name), name);
     return open_bytes(paths, context);
   }
@@ -181,7 +184,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
     all.column_types.resize(all.columns.size(), request.type);
     sizes.push_back(request.columns.size() * size_of(request.type));
   }
-  if (!borrowed_buffers_named(paths, context).empty()) {
+  if (!borrowed_segments(paths, context).empty()) {
     throw MissingColumns("an input in memory has no header", all.columns);
   }
   const auto array =

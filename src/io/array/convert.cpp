@@ -151,8 +151,8 @@ void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint6
   const std::string value = visit_stored(from_, [&]<class Stored>(Stored) {
     return fmt::format("{}", load_value<Stored>(stored.data(), misfit));
   });
-  refuse_input(name_, fmt::format("the value {} at index {} does not fit the type {}", value,
-                                  describe_index(first + misfit), name_of(to_)));
+  refuse_input(name_, "the value {} at index {} does not fit the type {}", value,
+               describe_index(first + misfit), name_of(to_));
 }
 
 std::string Converter::describe_index(std::uint64_t index) const {

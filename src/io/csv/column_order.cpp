@@ -1,7 +1,5 @@
 #include "io/csv/column_order.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -14,9 +12,10 @@ namespace clyoke::io {
 void ColumnOrder::apply(NumberLayout& layout, const std::string& file) {
   if (layout.names.empty()) {
     if (layout.picks.empty() || reordered_.empty()) return;
-    refuse_input(file, fmt::format("has no header, and the columns of {} are in another order than "
-                                   "the job takes; give this file a header too",
-                                   reordered_));
+    refuse_input(file,
+                 "has no header, and the columns of {} are in another order than "
+                 "the job takes; give this file a header too",
+                 reordered_);
   }
   if (names_.empty()) {
     names_ = layout.names;
@@ -31,9 +30,9 @@ void ColumnOrder::apply(NumberLayout& layout, const std::string& file) {
     for (std::size_t i = 0; i < names_.size(); ++i) {
       const std::string name = in_lower_case(names_[i]);
       if (cells.count(name) != 1) {
-        refuse_input(file, fmt::format("its header has {} column named {}, which {} has",
-                                       cells.contains(name) ? "more than one" : "no",
-                                       quote_cell(names_[i]), named_by_));
+        refuse_input(file, "its header has {} column named {}, which {} has",
+                     cells.contains(name) ? "more than one" : "no", quote_cell(names_[i]),
+                     named_by_);
       }
       layout.picks[i] = cells.extract(name).mapped();
     }

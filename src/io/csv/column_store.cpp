@@ -49,9 +49,6 @@ class ColumnStore final : public ByteStore {
     }
   }
 
-  std::shared_ptr<const std::byte> map(std::uint64_t, std::size_t) const override { return {}; }
-  std::optional<std::uint64_t> file_offset(std::uint64_t) const override { return {}; }
-
   void release_before(std::uint64_t offset) override {
     const std::scoped_lock lock(rows_->mutex);
     rows_->released[index_] = offset / size_;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "io/file/input_file.h"
-
 namespace clyoke::io {
 namespace {
 
@@ -122,10 +120,6 @@ std::string quote_cell(std::string_view cell) {
   std::string shown(cell.substr(0, most_bytes));
   std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, ' ');
   return fmt::format("'{}{}'", shown, cell.size() > most_bytes ? "..." : "");
-}
-
-void refuse_line(std::string_view name, std::uint64_t line, std::string_view cause) {
-  refuse_input(fmt::format("{}, line {}", name, line), cause);
 }
 
 }  // namespace clyoke::io

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "io/file/input_file.h"
+
 namespace clyoke::io {
 
 /// Stands for any run of spaces and tabs.
@@ -62,8 +64,5 @@ bool starts_with_formula_error(std::string_view text);
 
 /// A cell in quotes, short and safe enough for a message.
 std::string quote_cell(std::string_view cell);
-
-/// Throws ErrorKind::input, naming the file and the line.
-[[noreturn]] void refuse_line(std::string_view name, std::uint64_t line, std::string_view cause);
 
 }  // namespace clyoke::io

@@ -1,7 +1,5 @@
 #include "io/csv/text_array.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <span>
@@ -70,8 +68,8 @@ void TextArray::spool(SpoolWriter& writer) {
 void TextArray::read_more() {
   if (held_ > longest_line_bytes) {
     refuse_line(stream_.name(), line_,
-                fmt::format("the row is longer than the limit of {} MiB, or a quote is not closed",
-                            longest_line_bytes >> 20));
+                "the row is longer than the limit of {} MiB, or a quote is not closed",
+                longest_line_bytes >> 20);
   }
   if (std::exchange(follows_return_, false) && stream_.starts_with("\n")) stream_.skip(1);
   const std::size_t goal = held_ + text_batch_bytes;
@@ -113,7 +111,7 @@ void TextArray::parse_batch(SpoolWriter& writer) {
     append(piece, writer);
     line_ += piece.lines;
     done += piece.bytes;
-    if (!piece.problem.empty()) refuse_line(stream_.name(), line_, piece.problem);
+    if (!piece.problem.empty()) refuse_line(stream_.name(), line_, "{}", piece.problem);
     if (piece.has_open_quote && ended_) refuse_line(stream_.name(), line_, "a quote is not closed");
     writer.publish(writer.written());
     if (piece.has_open_quote) break;
@@ -148,7 +146,7 @@ void TextArray::settle_empty_rows(SpoolWriter& writer) {
   std::vector<std::byte> missing(layout_.row_bytes());
   const TextRow empty = {.cells = std::vector<std::string_view>(layout_.width)};
   const std::string problem = parse_cells(empty, layout_, missing.data());
-  if (!problem.empty()) refuse_line(stream_.name(), pending_.line, problem);
+  if (!problem.empty()) refuse_line(stream_.name(), pending_.line, "{}", problem);
   for (std::uint64_t row = 1; row <= rows; ++row) {
     writer.append(missing);
     // The spool's window is bounded only while rows are published.

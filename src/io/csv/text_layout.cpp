@@ -203,10 +203,10 @@ class LayoutFinder {
     if (is_padded || (is_set_apart && (!is_short || is_blank || title.width == 1))) return;
     if (is_blank && !is_short && columns_.empty()) return;
     refuse_line(name_, above.line,
-                fmt::format("the header {} has {} {}, but the rows have {}; name every column, or "
-                            "if the line is a title, start it with #",
-                            quote_cell(above.text), title.width,
-                            title.width == 1 ? "cell" : "cells", layout_.width));
+                "the header {} has {} {}, but the rows have {}; name every column, or "
+                "if the line is a title, start it with #",
+                quote_cell(above.text), title.width, title.width == 1 ? "cell" : "cells",
+                layout_.width);
   }
 
   /// Refuses rows such as 1,5 below a line of one cell.
@@ -216,9 +216,9 @@ class LayoutFinder {
     };
     if (head_.separators.size() == 1 || !std::ranges::all_of(samples_, is_split_number)) return;
     refuse_line(name_, rows_[index].line,
-                fmt::format("{} could be one number or several; start the file with the line "
-                            "'sep=;' for one, or with a name for each column",
-                            quote_cell(rows_[index].text)));
+                "{} could be one number or several; start the file with the line "
+                "'sep=;' for one, or with a name for each column",
+                quote_cell(rows_[index].text));
   }
 
   RowKind kind_of_first(std::size_t index) {
@@ -233,9 +233,9 @@ class LayoutFinder {
     if (kind != RowKind::either) return kind;
     if (asks_for_header()) return RowKind::header;
     refuse_line(name_, rows_[index].line,
-                fmt::format("{} could be data, or a header as pandas writes it; pass --first-row "
-                            "data or --first-row header",
-                            quote_cell(rows_[index].text)));
+                "{} could be data, or a header as pandas writes it; pass --first-row "
+                "data or --first-row header",
+                quote_cell(rows_[index].text));
   }
 
   NumberLayout under_header(std::size_t index) {
@@ -310,9 +310,8 @@ class LayoutFinder {
                                       std::string_view advice) const {
     const auto bad = std::ranges::find_if(
         row.cells, [](std::string_view cell) { return !is_missing(cell) && !is_number(cell); });
-    refuse_line(name_, line,
-                fmt::format("{} is not a number; {}",
-                            quote_cell(bad == row.cells.end() ? row.text : *bad), advice));
+    refuse_line(name_, line, "{} is not a number; {}",
+                quote_cell(bad == row.cells.end() ? row.text : *bad), advice);
   }
 
   [[noreturn]] void refuse_for_lack_of_numbers(std::size_t searched) const {
@@ -329,9 +328,8 @@ class LayoutFinder {
       refuse_first_word(split_row(row.text, *separator), row.line,
                         "every column must hold numbers, unless the job picks columns by name");
     }
-    refuse_line(
-        name_, rows_[0].line,
-        fmt::format("{} is not a row of numbers, and none follows", quote_cell(rows_[0].text)));
+    refuse_line(name_, rows_[0].line, "{} is not a row of numbers, and none follows",
+                quote_cell(rows_[0].text));
   }
 
   std::string_view text_;

@@ -1,7 +1,5 @@
 #include "io/file/encoding.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -22,10 +20,9 @@ bool has_wide_units(std::string_view head, std::size_t unit_bytes, std::size_t p
 }
 
 [[noreturn]] void refuse_encoding(const Stream& stream, std::string_view encoding) {
-  refuse_input(
-      stream.name(),
-      fmt::format("the text is {0}; save it as UTF-8, or convert it with iconv -f {0} -t UTF-8",
-                  encoding));
+  refuse_input(stream.name(),
+               "the text is {0}; save it as UTF-8, or convert it with iconv -f {0} -t UTF-8",
+               encoding);
 }
 
 /// A character may be cut off at the end.

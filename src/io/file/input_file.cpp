@@ -1,7 +1,6 @@
 #include "io/file/input_file.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,7 +8,6 @@
 #include <optional>
 #include <system_error>
 
-#include "clyoke/error.h"
 #include "io/file/input_path.h"
 
 namespace clyoke::io {
@@ -18,10 +16,6 @@ namespace {
 constexpr std::size_t most_files_kept_open = 16;
 
 }  // namespace
-
-void refuse_input(std::string_view name, std::string_view cause) {
-  throw Error(ErrorKind::input, fmt::format("{}: {}", name, cause));
-}
 
 InputFile::InputFile(const std::string& path, bool keep_open)
     : name_(path == "-" ? "standard input" : path) {

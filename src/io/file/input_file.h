@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cstddef>
@@ -8,14 +9,28 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/descriptor.h"
+#include "clyoke/error.h"
 
 namespace clyoke::io {
 
 /// Throws ErrorKind::input as "`name`: `cause`".
-[[noreturn]] void refuse_input(std::string_view name, std::string_view cause);
+template <class... Values>
+[[noreturn]] void refuse_input(std::string_view name, fmt::format_string<Values...> cause,
+                               Values&&... values) {
+  throw Error(ErrorKind::input,
+              std::string(name) + ": " + fmt::format(cause, std::forward<Values>(values)...));
+}
+
+/// The same, naming a line of the file too.
+template <class... Values>
+[[noreturn]] void refuse_line(std::string_view name, std::uint64_t line,
+                              fmt::format_string<Values...> cause, Values&&... values) {
+  refuse_input(fmt::format("{}, line {}", name, line), cause, std::forward<Values>(values)...);
+}
 
 /// A file, pipe or device that is known to be readable.
 class InputFile {

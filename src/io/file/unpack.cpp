@@ -1,6 +1,5 @@
 #include "io/file/unpack.h"
 
-#include <fmt/core.h>
 #include <lzma.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -41,7 +40,7 @@ class Unpacker : public Stream {
   };
 
   [[noreturn]] void refuse_as_corrupt(std::string_view reason) const {
-    refuse_input(name(), fmt::format("the {} archive is corrupt ({})", format_, reason));
+    refuse_input(name(), "the {} archive is corrupt ({})", format_, reason);
   }
 
  private:
@@ -60,7 +59,7 @@ class Unpacker : public Stream {
       output_was_full_ = in_member_ && step.made == into.size();
       if (step.made > 0) return step.made;
       if (in_member_ && from.empty() && !draining) {
-        refuse_input(name(), fmt::format("the {} archive is cut off", format_));
+        refuse_input(name(), "the {} archive is cut off", format_);
       }
     }
   }
@@ -182,10 +181,9 @@ std::unique_ptr<Unpacker> make_unpacker(Stream& packed, std::string_view extensi
   if (extension == ".xz" || extension == ".lzma") {
     return std::make_unique<XzUnpacker>(packed, extension == ".xz");
   }
-  refuse_input(packed.name(), fmt::format("{} a {} archive; unpack it first, or {}",
-                                          is_inner ? "holds" : "is", extension,
-                                          extension == ".tar" ? "pipe its files in with tar -xOf"
-                                                              : "use gzip, zstd or xz"));
+  refuse_input(packed.name(), "{} a {} archive; unpack it first, or {}", is_inner ? "holds" : "is",
+               extension,
+               extension == ".tar" ? "pipe its files in with tar -xOf" : "use gzip, zstd or xz");
 }
 
 }  // namespace
@@ -199,8 +197,7 @@ std::unique_ptr<Stream> unpack(Stream& packed, Packed content) {
     std::unique_ptr<Unpacker> inner = make_unpacker(*stream, kind, true);
     if (!inner) break;
     if (layers == most_archive_layers) {
-      refuse_input(packed.name(),
-                   fmt::format("is packed more than {} times over; unpack it first", layers));
+      refuse_input(packed.name(), "is packed more than {} times over; unpack it first", layers);
     }
     inner->keep(std::move(stream));
     stream = std::move(inner);

@@ -180,11 +180,10 @@ void pick_columns_by_name(const TextRow& header, std::size_t first, std::span<co
   const ColumnPicker picker(header, first, edges);
   const auto ends = picker.find_ends();
   if (!ends) {
-    refuse_line(
-        name, line,
-        fmt::format("the header {} does not tell which two columns are an edge's ends; call "
-                    "just those source and target, or remove the line if it is a title",
-                    quote_cell(header.text)));
+    refuse_line(name, line,
+                "the header {} does not tell which two columns are an edge's ends; call "
+                "just those source and target, or remove the line if it is a title",
+                quote_cell(header.text));
   }
   std::tie(layout.source, layout.target) = *ends;
   const std::vector<std::size_t> weights = picker.find_weights(std::max(ends->first, ends->second));

@@ -81,8 +81,7 @@ class GraphReader {
  private:
   std::vector<std::uint64_t> number_listed_vertices() {
     const auto check = [this](std::uint64_t count) {
-      if (count > most_vertices())
-        refuse_input(name_, too_many(count, "vertices", most_vertices()));
+      check_count(name_, count, "vertices", most_vertices());
     };
     // Vertices with no edge are numbered through self-loops that are then dropped.
     EdgePiece loops;
@@ -149,19 +148,16 @@ class GraphReader {
         return;
       }
       if (wanted >= longest_line_bytes) {
-        refuse_input(name_, fmt::format("has no edge in its first {} MiB", wanted >> 20));
+        refuse_input(name_, "has no edge in its first {} MiB", wanted >> 20);
       }
     }
   }
 
   void check_matrix_header() const {
     const MatrixHeader& matrix = *layout_.matrix;
-    if (matrix.vertices > most_vertices()) {
-      refuse_line(name_, matrix.line, too_many(matrix.vertices, "vertices", most_vertices()));
-    }
-    if (layout_.form == LineForm::edge && matrix.entries > most_edges()) {
-      refuse_line(name_, matrix.line, too_many(matrix.entries, "edges", most_edges()));
-    }
+    const std::string place = fmt::format("{}, line {}", name_, matrix.line);
+    check_count(place, matrix.vertices, "vertices", most_vertices());
+    if (layout_.form == LineForm::edge) check_count(place, matrix.entries, "edges", most_edges());
   }
 
   /// Parses the lines from `begin` in parallel pieces, and returns where it stopped.
@@ -183,7 +179,7 @@ class GraphReader {
 
   /// The checks that need the pieces in order.
   void accept(EdgePiece& piece) {
-    if (!piece.problem.empty()) refuse_line(name_, line_ + piece.lines, piece.problem);
+    if (!piece.problem.empty()) refuse_line(name_, line_ + piece.lines, "{}", piece.problem);
     if (symmetry() != Symmetry::general) check_one_triangle(piece);
     if (piece.weight_problem && !layout_.weight_problem) {
       layout_.weight_problem = {line_ + piece.weight_problem->line, piece.weight_problem->cause};
@@ -201,10 +197,7 @@ class GraphReader {
   void check_edge_count() const {
     const bool is_mirrored = neighbors_ == Neighbors::both || symmetry() != Symmetry::general;
     const std::uint64_t listed = is_mirrored ? 2 * edges_ - self_loops_ : edges_;
-    if (listed > most_edges()) {
-      refuse_input(name_, too_many(listed, is_mirrored ? "edges, counting both ways" : "edges",
-                                   most_edges()));
-    }
+    check_count(name_, listed, is_mirrored ? "edges, counting both ways" : "edges", most_edges());
   }
 
   /// Mirroring a file that holds both triangles would double its edges.
@@ -212,21 +205,22 @@ class GraphReader {
     if (line_above_ == 0 && piece.first_above) line_above_ = line_ + *piece.first_above;
     if (line_below_ == 0 && piece.first_below) line_below_ = line_ + *piece.first_below;
     if (line_above_ == 0 || line_below_ == 0) return;
-    refuse_line(
-        name_, std::max(line_above_, line_below_),
-        fmt::format("a symmetric matrix stores one triangle, but this entry and that of line "
-                    "{} lie in different ones; if both are stored, call it general",
-                    std::min(line_above_, line_below_)));
+    refuse_line(name_, std::max(line_above_, line_below_),
+                "a symmetric matrix stores one triangle, but this entry and that of line "
+                "{} lie in different ones; if both are stored, call it general",
+                std::min(line_above_, line_below_));
   }
 
   [[noreturn]] void refuse_entry_count(std::string_view found) const {
     refuse_line(name_, layout_.matrix->line,
-                fmt::format("the matrix is said to have {} entries, but the file has {}",
-                            layout_.matrix->entries, found));
+                "the matrix is said to have {} entries, but the file has {}",
+                layout_.matrix->entries, found);
   }
 
-  static std::string too_many(std::uint64_t count, std::string_view what, std::uint64_t most) {
-    return fmt::format("the graph has at least {} {}, but at most {} fit", count, what, most);
+  static void check_count(std::string_view place, std::uint64_t count, std::string_view what,
+                          std::uint64_t most) {
+    if (count <= most) return;
+    refuse_input(place, "the graph has at least {} {}, but at most {} fit", count, what, most);
   }
 
   const LineInput input_;

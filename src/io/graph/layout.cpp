@@ -1,7 +1,5 @@
 #include "io/graph/layout.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
 #include <string>
@@ -206,9 +204,9 @@ class EdgeListHead {
     }
     if (layout.width - margin > most_unnamed_columns) {
       refuse_line(name_, layout.first_line,
-                  fmt::format("the row has {} values, but an edge has a source, a target and "
-                              "perhaps a weight and a time; {}",
-                              first.width, remedy_for_matrix));
+                  "the row has {} values, but an edge has a source, a target and "
+                  "perhaps a weight and a time; {}",
+                  first.width, remedy_for_matrix);
     }
     layout.source = margin;
     layout.target = margin + 1;
@@ -224,9 +222,8 @@ class EdgeListHead {
     if (is_whole_file_ &&
         (resembles_dense_matrix(rows, margin) ||
          (could_have_header && resembles_dense_matrix(rows.subspan(1), margin)))) {
-      refuse_line(
-          name_, layout.first_line,
-          fmt::format("the rows could be an adjacency matrix or edges; {}", remedy_for_matrix));
+      refuse_line(name_, layout.first_line, "the rows could be an adjacency matrix or edges; {}",
+                  remedy_for_matrix);
     }
   }
 
@@ -297,9 +294,9 @@ class EdgeListHead {
     if ((names_ends && (header.width < first.width || !is_words)) ||
         (is_one_short && (!is_words || counts_rows(edges)))) {
       refuse_line(name_, row.line,
-                  fmt::format("the header names {} columns, but the first edge has {} values; name "
-                              "every column, or remove the line if it is a title",
-                              header.width, first.width));
+                  "the header names {} columns, but the first edge has {} values; name "
+                  "every column, or remove the line if it is a title",
+                  header.width, first.width);
     }
     return std::nullopt;
   }
@@ -317,9 +314,9 @@ class EdgeListHead {
 
   [[noreturn]] void refuse_as_no_edge(const HeadRow& row) const {
     refuse_line(name_, row.line,
-                fmt::format("{} is not an edge, which starts with two numeric vertex ids; if the "
-                            "line is a title or header, start it with #",
-                            quote_cell(row.text)));
+                "{} is not an edge, which starts with two numeric vertex ids; if the "
+                "line is a title or header, start it with #",
+                quote_cell(row.text));
   }
 
   const Preamble& preamble_;

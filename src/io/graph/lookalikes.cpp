@@ -1,7 +1,5 @@
 #include "io/graph/lookalikes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -72,9 +70,10 @@ void check_no_other_format(std::string_view head, std::string_view name) {
     if (start.find(mark) != start.npos) format = marked;
   }
   if (format.empty()) return;
-  refuse_input(name, fmt::format("is in {} format; save the graph as an edge list or a Matrix "
-                                 "Market file",
-                                 format));
+  refuse_input(name,
+               "is in {} format; save the graph as an edge list or a Matrix "
+               "Market file",
+               format);
 }
 
 bool resembles_dense_matrix(std::span<const TextRow> rows, std::size_t first) {

@@ -1,7 +1,5 @@
 #include "io/graph/matrix_market.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <string>
@@ -19,9 +17,8 @@ GraphLayout read_matrix_banner(const HeadRow& banner, std::string_view name) {
     const std::string_view word = index < words.size() ? words[index] : "";
     const auto* const found = std::ranges::find(known, word);
     if (found == known.end()) {
-      refuse_line(name, banner.line,
-                  fmt::format("the Matrix Market banner has {} where a graph needs {}",
-                              word.empty() ? "nothing" : quote_cell(word), wanted));
+      refuse_line(name, banner.line, "the Matrix Market banner has {} where a graph needs {}",
+                  word.empty() ? "nothing" : quote_cell(word), wanted);
     }
     return found - known.begin();
   };
@@ -60,14 +57,12 @@ void read_matrix_sizes(std::string_view text, std::string_view name, GraphLayout
   };
   if (row.width != (is_dense ? 2 : 3) || !read(0, matrix.vertices) || !read(1, columns) ||
       (!is_dense && !read(2, matrix.entries))) {
-    refuse_line(name, matrix.line,
-                fmt::format("{} is not the matrix's numbers of {}", quote_cell(row.text),
-                            is_dense ? "rows and columns" : "rows, columns and entries"));
+    refuse_line(name, matrix.line, "{} is not the matrix's numbers of {}", quote_cell(row.text),
+                is_dense ? "rows and columns" : "rows, columns and entries");
   }
   if (columns != matrix.vertices) {
-    refuse_line(name, matrix.line,
-                fmt::format("a graph needs a square matrix, but this one is {} x {}",
-                            matrix.vertices, columns));
+    refuse_line(name, matrix.line, "a graph needs a square matrix, but this one is {} x {}",
+                matrix.vertices, columns);
   }
   if (!is_dense) return;
   const std::uint64_t below = columns * (columns - 1) / 2;

@@ -1,7 +1,5 @@
 #include "io/lines/lines.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <limits>
@@ -9,8 +7,6 @@
 #include "io/file/encoding.h"
 #include "io/file/unpack.h"
 #include "io/lines/line_block.h"
-#include "io/store/bytes.h"
-#include "io/store/file_store.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {
@@ -22,8 +18,7 @@ constexpr std::byte line_feed{'\n'};
 constexpr std::uint64_t most_bytes_before_line_feed = longest_line_bytes + 1;
 
 [[noreturn]] void refuse_long_line_in(std::string_view name) {
-  refuse_input(name,
-               fmt::format("a line is longer than the limit of {} MiB", longest_line_bytes >> 20));
+  refuse_input(name, "a line is longer than the limit of {} MiB", longest_line_bytes >> 20);
 }
 
 /// Text that starts so and has no line feed at all would be misread as one line.
@@ -44,23 +39,13 @@ bool finds_line_feed(Stream& stream) {
   return false;
 }
 
-Segment added_line_feed() {
-  return {.size = 1,
-          .decode = [](std::uint64_t, std::span<std::byte> into) { into[0] = line_feed; }};
-}
-
-bool ends_with_line_feed(const InputFile& file) {
-  std::byte last{};
-  file.read(file.end() - 1, {&last, 1});
-  return last == line_feed;
-}
-
 }  // namespace
 
 LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context) {
-  if (const auto borrowed_buffers = borrowed_buffers_named(paths, context);
-      !borrowed_buffers.empty()) {
-    store_ = read_lent(paths, borrowed_buffers);
+  if (const std::vector<Segment> borrowed = borrowed_segments(paths, context); !borrowed.empty()) {
+    auto store = std::make_unique<FileStore>();
+    for (std::size_t i = 0; i < paths.size(); ++i) append_in_place(*store, borrowed[i], paths[i]);
+    store_ = std::move(store);
     return;
   }
   InputFiles files = open_files(paths);
@@ -78,8 +63,7 @@ LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& c
 /// Null if any file needs the spool. Every plain file has its encoding checked either way.
 std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
   bool needs_spool = false;
-  std::vector<Segment> segments;
-  std::uint64_t size = 0;
+  auto store = std::make_unique<FileStore>();
   for (const auto& file : files) {
     std::optional<FileStream> stream;
     if (file->is_plain()) stream.emplace(file);
@@ -88,36 +72,24 @@ std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
       continue;
     }
     const std::uint64_t begin = file->begin() + begin_text(*stream);
-    if (begin == file->end()) continue;
-    add_file_start(size, file->name());
-    segments.push_back({file->end() - begin, file, begin});
-    size += file->end() - begin;
-    if (ends_with_line_feed(*file)) continue;
-    if (has_bare_returns(stream->peek(1)) && !finds_line_feed(*stream))
+    if (append_in_place(*store, {file->end() - begin, file, begin}, file->name()) &&
+        has_bare_returns(stream->peek(1)) && !finds_line_feed(*stream)) {
       refuse_bare_returns(file->name());
-    segments.push_back(added_line_feed());
-    ++size;
+    }
   }
-  return needs_spool ? nullptr : std::make_unique<FileStore>(std::move(segments));
+  return needs_spool ? nullptr : std::move(store);
 }
 
-std::unique_ptr<ByteStore> LineInput::read_lent(
-    const std::vector<std::string>& names,
-    const std::vector<std::shared_ptr<const BorrowedBuffer>>& borrowed_buffers) {
-  std::vector<Segment> segments;
-  std::uint64_t size = 0;
-  for (std::size_t i = 0; i < borrowed_buffers.size(); ++i) {
-    if (borrowed_buffers[i]->size() == 0) continue;
-    add_file_start(size, names[i]);
-    segments.push_back(segment_of(borrowed_buffers[i]));
-    size += borrowed_buffers[i]->size();
-    std::byte last{};
-    borrowed_buffers[i]->read(borrowed_buffers[i]->size() - 1, {&last, 1});
-    if (last == line_feed) continue;
-    segments.push_back(added_line_feed());
-    ++size;
-  }
-  return std::make_unique<FileStore>(std::move(segments));
+/// Returns whether it had to add a line feed.
+bool LineInput::append_in_place(FileStore& store, const Segment& text, const std::string& name) {
+  if (text.size == 0) return false;
+  add_file_start(store.extent().ready, name);
+  store.append(text);
+  std::byte last{};
+  text.read(text.size - 1, {&last, 1});
+  if (last == line_feed) return false;
+  store.append({.size = 1, .decode = [](std::uint64_t, auto into) { into[0] = line_feed; }});
+  return true;
 }
 
 void LineInput::spool_file(Stream& file, SpoolWriter& writer) {
@@ -149,10 +121,6 @@ void LineInput::spool_file(Stream& file, SpoolWriter& writer) {
 void LineInput::add_file_start(std::uint64_t offset, const std::string& name) {
   const std::scoped_lock lock(mutex_);
   file_starts_.push_back({offset, name});
-}
-
-ByteStore& LineInput::store() const {
-  return *store_;
 }
 
 std::vector<FileStart> LineInput::files_starting_in(std::uint64_t begin, std::uint64_t end) const {

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "data/array.h"
-#include "io/file/input_file.h"
-#include "io/store/byte_store.h"
+#include "io/store/bytes.h"
 
 namespace clyoke::io {
 
@@ -30,7 +29,7 @@ class LineInput {
   /// "-" is standard input. Does not wait for a pipe's first bytes.
   LineInput(const std::vector<std::string>& paths, const ReadContext& context);
 
-  ByteStore& store() const;
+  ByteStore& store() const { return *store_; }
 
   /// The files that begin in [begin, end), in order. Empty files are left out.
   std::vector<FileStart> files_starting_in(std::uint64_t begin, std::uint64_t end) const;
@@ -43,9 +42,7 @@ class LineInput {
 
  private:
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files);
-  std::unique_ptr<ByteStore> read_lent(
-      const std::vector<std::string>& names,
-      const std::vector<std::shared_ptr<const BorrowedBuffer>>& borrowed_buffers);
+  bool append_in_place(FileStore& store, const Segment& text, const std::string& name);
   void spool_file(Stream& file, SpoolWriter& writer);
   void add_file_start(std::uint64_t offset, const std::string& name);
 

@@ -27,9 +27,8 @@ StoredType raw_type(Stream& stream, const ArrayRequest& request) {
   // Any text is also a valid run of one-byte values, so there the user's word decides.
   const bool is_meant = request.format == ArrayFormat::raw && size_of(request.type) == 1;
   if (!is_meant && looks_like_text(stream)) {
-    refuse_input(stream.name(),
-                 fmt::format("holds text, not raw values; pass --input-format text{}",
-                             size_of(request.type) == 1 ? ", or raw to take its bytes" : ""));
+    refuse_input(stream.name(), "holds text, not raw values; pass --input-format text{}",
+                 size_of(request.type) == 1 ? ", or raw to take its bytes" : "");
   }
   return {raw_type_of_extension(without_archive_extension(stream.name())).value_or(request.type)};
 }
@@ -58,8 +57,8 @@ InputFile copy_to_temporary_file(Stream& stream, std::uint64_t most_bytes) {
   std::error_code no_folder;
   std::string path = std::filesystem::temp_directory_path(no_folder) / "clyoke-XXXXXX";
   const auto fail = [&] {
-    refuse_input(stream.name(), fmt::format("cannot write the copy {} that Fortran order needs: {}",
-                                            path, std::generic_category().message(errno)));
+    refuse_input(stream.name(), "cannot write the copy {} that Fortran order needs: {}", path,
+                 std::generic_category().message(errno));
   };
   const Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
   if (!copy || unlink(path.c_str()) != 0) fail();
@@ -114,18 +113,17 @@ void BinaryArray::check_size(std::uint64_t stored_bytes) const {
   const std::size_t size = converter_.stored_size();
   if (!header_) {
     if (stored_bytes % size == 0) return;
-    refuse_input(name_, fmt::format("its {} bytes are not a whole number of {}-byte values; it is "
-                                    "cut off or holds another type",
-                                    stored_bytes, size));
+    refuse_input(name_,
+                 "its {} bytes are not a whole number of {}-byte values; it is "
+                 "cut off or holds another type",
+                 stored_bytes, size);
   }
   if (stored_bytes < header_->values * size) {
-    refuse_input(name_,
-                 fmt::format("the file is cut off: it holds {} of the {} values in its shape",
-                             stored_bytes / size, header_->values));
+    refuse_input(name_, "the file is cut off: it holds {} of the {} values in its shape",
+                 stored_bytes / size, header_->values);
   }
   if (stored_bytes > header_->values * size) {
-    refuse_input(name_,
-                 fmt::format("more data follows the {} values in its shape", header_->values));
+    refuse_input(name_, "more data follows the {} values in its shape", header_->values);
   }
 }
 

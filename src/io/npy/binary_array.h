@@ -5,7 +5,7 @@
 #include "io/array/convert.h"
 #include "io/array/request.h"
 #include "io/npy/npy_header.h"
-#include "io/store/file_store.h"
+#include "io/store/bytes.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {

@@ -87,17 +87,16 @@ class NpyDictionary {
   }
 
   [[noreturn]] void refuse_as_damaged(std::string_view key) const {
-    refuse_input(name_, fmt::format("the .npy header is damaged: it has no valid '{}'", key));
+    refuse_input(name_, "the .npy header is damaged: it has no valid '{}'", key);
   }
 
   [[noreturn]] void refuse_as_too_large() const {
-    refuse_input(name_,
-                 fmt::format("the .npy header claims a shape beyond the limit of 2^{} values",
-                             most_values_log));
+    refuse_input(name_, "the .npy header claims a shape beyond the limit of 2^{} values",
+                 most_values_log);
   }
 
   [[noreturn]] void refuse_type(std::string_view what) const {
-    refuse_input(name_, fmt::format("holds {}; save it as plain integers, floats or bools", what));
+    refuse_input(name_, "holds {}; save it as plain integers, floats or bools", what);
   }
 
   std::string_view text_;
@@ -121,7 +120,7 @@ NpyHeader read_npy_header(Stream& stream) {
   constexpr std::size_t lead_bytes = npy_file_magic.size() + 2;
   const int version = static_cast<std::uint8_t>(take_header_bytes(stream, lead_bytes).end()[-2]);
   if (version < 1 || version > 3) {
-    refuse_input(stream.name(), fmt::format("the .npy version is {}, not 1, 2 or 3", version));
+    refuse_input(stream.name(), "the .npy version is {}, not 1, 2 or 3", version);
   }
   const std::string_view length_bytes = take_header_bytes(stream, version == 1 ? 2 : 4);
   std::size_t length = 0;

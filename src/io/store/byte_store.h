@@ -42,16 +42,16 @@ class ByteStore {
 
   /// The same bytes in a read-only mapping of their own, or null where they do not lie in one file
   /// just as they are, followed by at least a page of it.
-  virtual std::shared_ptr<const std::byte> map(std::uint64_t offset, std::size_t size) const = 0;
+  virtual std::shared_ptr<const std::byte> map(std::uint64_t, std::size_t) const { return {}; }
 
   /// Where the byte at `offset` lies in its file, if the store can map it.
-  virtual std::optional<std::uint64_t> file_offset(std::uint64_t offset) const = 0;
+  virtual std::optional<std::uint64_t> file_offset(std::uint64_t /*offset*/) const { return {}; }
 
   /// Lets go of everything before `offset`. Reading it afterwards throws.
-  virtual void release_before(std::uint64_t offset) = 0;
+  virtual void release_before(std::uint64_t /*offset*/) {}
 
   /// Widens the window, if need be, until everything before `offset` can be ready at once.
-  virtual void demand(std::uint64_t offset) = 0;
+  virtual void demand(std::uint64_t /*offset*/) {}
 
   /// Blocks until more than `ready` bytes are ready, or the store is complete, full or has failed.
   virtual void wait_beyond(std::uint64_t /*ready*/) const {}

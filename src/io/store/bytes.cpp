@@ -1,10 +1,8 @@
 #include "io/store/bytes.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "io/store/file_store.h"
+#include "clyoke/error.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {
@@ -25,22 +23,74 @@ void read_in_parallel(const ByteStore& store, std::uint64_t offset, std::span<st
 
 }  // namespace
 
+std::vector<Segment> borrowed_segments(const std::vector<std::string>& paths,
+                                       const ReadContext& context) {
+  std::vector<Segment> segments;
+  for (const std::string& path : paths) {
+    if (!context.borrowed_buffers.contains(path)) continue;
+    const std::shared_ptr<BorrowedBuffer>& borrowed = context.borrowed_buffers.at(path);
+    segments.push_back(
+        {.size = borrowed->size(), .decode = std::bind_front(&BorrowedBuffer::read, borrowed)});
+  }
+  if (!segments.empty() && segments.size() < paths.size()) {
+    throw Error(ErrorKind::arguments, "one buffer cannot be fed from both files and memory");
+  }
+  return segments;
+}
+
+void FileStore::append(Segment segment) {
+  starts_.push_back(starts_.back() + segment.size);
+  segments_.push_back(std::move(segment));
+}
+
+Extent FileStore::extent() const {
+  return {.ready = starts_.back(), .complete = true, .expected = starts_.back()};
+}
+
+void FileStore::read(std::uint64_t offset, std::span<std::byte> into) const {
+  if (offset + into.size() > starts_.back()) {
+    throw Error(ErrorKind::input, "a read went beyond the end of the input");
+  }
+  while (!into.empty()) {
+    const std::size_t index = segment_at(offset);
+    const std::size_t size = std::min<std::uint64_t>(into.size(), starts_[index + 1] - offset);
+    segments_[index].read(offset - starts_[index], into.first(size));
+    offset += size;
+    into = into.subspan(size);
+  }
+}
+
+std::shared_ptr<const std::byte> FileStore::map(std::uint64_t offset, std::size_t size) const {
+  const std::optional<std::uint64_t> place = file_offset(offset);
+  const std::size_t index = segment_at(offset);
+  if (!place || offset + size > starts_[index + 1]) return nullptr;
+  return segments_[index].file->map(*place, size);
+}
+
+std::optional<std::uint64_t> FileStore::file_offset(std::uint64_t offset) const {
+  const std::size_t index = segment_at(offset);
+  if (index == segments_.size() || segments_[index].decode) return std::nullopt;
+  return segments_[index].file_offset + offset - starts_[index];
+}
+
+std::size_t FileStore::segment_at(std::uint64_t offset) const {
+  return std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
+}
+
 std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
                                       const ReadContext& context) {
-  std::vector<Segment> segments;
-  for (const auto& borrowed : borrowed_buffers_named(paths, context))
-    segments.push_back(segment_of(borrowed));
-  InputFiles files = segments.empty() ? open_files(paths) : InputFiles();
+  std::vector<Segment> borrowed = borrowed_segments(paths, context);
+  InputFiles files = borrowed.empty() ? open_files(paths) : InputFiles();
   if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), spool_bytes, context);
-  for (const auto& file : files) {
-    segments.push_back({file->size(), file, file->begin()});
-  }
-  return std::make_unique<FileStore>(std::move(segments));
+  auto store = std::make_unique<FileStore>();
+  for (Segment& segment : borrowed) store->append(std::move(segment));
+  for (const auto& file : files) store->append({file->size(), file, file->begin()});
+  return store;
 }
 
 void check_limit(const std::string& name, std::uint64_t bytes, std::uint64_t most_bytes) {
   if (bytes <= most_bytes) return;
-  refuse_input(name, fmt::format("holds more than the limit of {} bytes", most_bytes));
+  refuse_input(name, "holds more than the limit of {} bytes", most_bytes);
 }
 
 std::vector<std::byte> read_all(ByteStore& store, const std::string& name, std::uint64_t most_bytes,

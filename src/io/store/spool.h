@@ -29,8 +29,6 @@ class Spool final : public ByteStore {
   bool is_spooled() const override { return true; }
   Extent extent() const override;
   void read(std::uint64_t offset, std::span<std::byte> into) const override;
-  std::shared_ptr<const std::byte> map(std::uint64_t, std::size_t) const override { return {}; }
-  std::optional<std::uint64_t> file_offset(std::uint64_t) const override { return {}; }
   void release_before(std::uint64_t offset) override;
   void demand(std::uint64_t offset) override;
   void wait_beyond(std::uint64_t ready) const override;
