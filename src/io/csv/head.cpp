@@ -6,8 +6,6 @@
 namespace clyoke::io {
 namespace {
 
-constexpr std::size_t most_head_rows = 1000;
-
 /// Empty rows and rules say nothing about the layout.
 bool says_nothing(const TextRow& row) {
   return (row.width == 0 && row.text != quoted_empty_cell) || is_rule(row.text);
@@ -26,7 +24,8 @@ std::string_view declared_separator(std::string_view text) {
 
 }  // namespace
 
-TextHead::TextHead(std::string_view text, bool has_labels) {
+TextHead::TextHead(std::string_view text, std::uint64_t first_line, bool has_labels)
+    : next_line(first_line) {
   const RowSplitter splitter(any_separator, true);
   TextRow row;
   bool is_below_unnamed_column = false;
@@ -47,10 +46,6 @@ TextHead::TextHead(std::string_view text, bool has_labels) {
   }
 }
 
-bool TextHead::is_full() const {
-  return rows.size() >= most_head_rows;
-}
-
 std::optional<char> TextHead::find_separator(
     std::string_view row, bool cuts_comments,
     const std::function<bool(const TextRow&)>& test) const {
@@ -59,7 +54,7 @@ std::optional<char> TextHead::find_separator(
   for (const char separator : separators) {
     const TextRow split = split_row(row, separator, cuts_comments);
     if (!test(split)) continue;
-    if (split.cells.size() - std::ranges::count(split.cells, "") > 1) return separator;
+    if (split.filled_cells() > 1) return separator;
     // With no separator in sight a comma is assumed, so that a later "2,5" is refused, not guessed.
     if (!for_one_cell || (separator == ',' && !is_seen)) for_one_cell = separator;
     is_seen |= split.cells.size() > 1;
@@ -75,9 +70,11 @@ bool is_rule(std::string_view line) {
          });
 }
 
-TextRow split_row(std::string_view text, char separator, bool cuts_comments) {
+TextRow HeadRow::split(char separator, bool cuts_comments) const {
   TextRow row;
-  if (!RowSplitter(separator, cuts_comments).take_row(text, row)) row = {text, {text}, 1};
+  std::string_view rest = text;
+  if (!RowSplitter(separator, cuts_comments).take_row(rest, row)) row = {text, {text}, 1};
+  row.line = line;
   return row;
 }
 

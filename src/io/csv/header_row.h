@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/csv/rows.h"
 
+// What tells a header from a title, and from a row of data.
 namespace clyoke::io {
 
 /// Whether the row has cells that are not empty, and all of those are numbers.
@@ -30,5 +34,13 @@ std::vector<std::size_t> cells_named(const TextRow& header, std::string_view nam
 
 /// How many of `names` the row has.
 std::size_t count_names(const TextRow& header, const std::vector<std::string>& names);
+
+enum class RowKind : std::uint8_t { data, header, either, needs_more_rows };
+
+/// What the first of `rows` is, given that it holds only numbers and has no header above. pandas
+/// writes such headers: 0,1,2 for unnamed columns, and ,2023,2024 above row labels.
+/// `is_whole_sample` says that no more rows will be looked at.
+RowKind kind_of_first_row(std::span<const TextRow> rows, bool is_whole_sample,
+                          std::string_view file);
 
 }  // namespace clyoke::io

@@ -101,6 +101,11 @@ bool RowSplitter::starts_comment(std::string_view text, std::size_t at) const {
          !starts_with_formula_error(text.substr(at));
 }
 
+std::size_t end_of_line(std::string_view text, std::size_t from) {
+  while (from < text.size() && text[from] != '\n' && text[from] != '\r') ++from;
+  return from < text.size() ? from + line_end_size(text.substr(from)) : text.size();
+}
+
 std::uint64_t count_line_ends(std::string_view text) {
   std::uint64_t count = 0;
   for (std::size_t at = 0; at < text.size(); ++at) count += line_end_size(text.substr(at)) == 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -21,6 +22,8 @@ inline constexpr char any_separator = '\0';
 inline constexpr std::string_view quoted_empty_cell = R"("")";
 
 struct TextRow {
+  std::size_t filled_cells() const { return cells.size() - std::ranges::count(cells, ""); }
+
   /// Without the line end.
   std::string_view text;
   /// Without quotes and surrounding space. A comment has none.
@@ -30,6 +33,8 @@ struct TextRow {
   /// More than one if a quoted cell holds line ends.
   std::uint64_t lines = 0;
   bool is_comment = false;
+  /// Its number in the file. Only the rows of a TextHead have one.
+  std::uint64_t line = 0;
 };
 
 /// Cuts text into rows and cells. Rows end with LF, CRLF or CR, or with the text.
@@ -56,6 +61,9 @@ inline std::size_t line_end_size(std::string_view text) {
   if (text.starts_with('\n')) return 1;
   return text.starts_with("\r\n") ? 2 : static_cast<std::size_t>(text.starts_with('\r'));
 }
+
+/// The offset after the first line end from `from` on, or the size of `text`.
+std::size_t end_of_line(std::string_view text, std::size_t from);
 
 std::uint64_t count_line_ends(std::string_view text);
 

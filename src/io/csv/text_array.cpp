@@ -17,21 +17,6 @@ constexpr std::size_t text_batch_bytes = std::size_t{8} << 20;
 /// Whether a file is text is judged from this much.
 constexpr std::size_t probed_bytes = 4096;
 
-bool is_line_end(char letter) {
-  return letter == '\n' || letter == '\r';
-}
-
-/// Offsets that cut `text` at line ends into pieces, with 0 first and its size last.
-std::vector<std::size_t> cut_into_pieces(std::string_view text) {
-  std::vector<std::size_t> cuts = {0};
-  while (cuts.back() < text.size()) {
-    const auto* const from = text.begin() + std::min(cuts.back() + text_piece_bytes, text.size());
-    const std::size_t end = std::find_if(from, text.end(), is_line_end) - text.begin();
-    cuts.push_back(end + line_end_size(text.substr(end)));
-  }
-  return cuts;
-}
-
 }  // namespace
 
 TextArray::TextArray(Stream& stream, const ArrayRequest& request, ColumnOrder& order,
@@ -94,7 +79,9 @@ std::string_view TextArray::whole_lines() const {
 
 void TextArray::parse_batch(SpoolWriter& writer) {
   const std::string_view text = whole_lines();
-  const std::vector<std::size_t> cuts = cut_into_pieces(text);
+  std::vector<std::size_t> cuts = {0};
+  while (cuts.back() < text.size())
+    cuts.push_back(end_of_line(text, cuts.back() + text_piece_bytes));
   const std::size_t count = cuts.size() - 1;
   pieces_.resize(std::max(pieces_.size(), count));
   const auto parse = [&](std::size_t index, std::size_t start) {

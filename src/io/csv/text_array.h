@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/array/request.h"
-#include "io/csv/column_order.h"
+#include "io/csv/text_columns.h"
 #include "io/csv/text_parser.h"
 #include "io/store/spool.h"
 

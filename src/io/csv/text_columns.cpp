@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "base/letter_case.h"
 #include "io/csv/header_row.h"
 
 namespace clyoke::io {
@@ -16,44 +18,44 @@ bool has_values_in(std::span<const TextRow> samples, std::size_t cell) {
 }
 
 /// A comment's separator need not be that of the rows, and "columns:" before the names is no name.
-TextRow split_comment(const TextHead& head, std::string_view text, const NumberLayout& layout) {
-  const std::size_t colon = text.find(": ");
-  if (colon < text.find_first_of(",;|\t")) text.remove_prefix(colon + 2);
-  TextRow row = split_row(text, layout.separator, false);
+TextRow split_comment(const TextHead& head, HeadRow comment, const NumberLayout& layout) {
+  const std::size_t colon = comment.text.find(": ");
+  if (colon < comment.text.find_first_of(",;|\t")) comment.text.remove_prefix(colon + 2);
+  TextRow row = comment.split(layout.separator, false);
   if (row.width > 1 && row.width == layout.width) return row;
   const auto any_row = [](const TextRow&) { return true; };
-  return split_row(text, head.find_separator(text, false, any_row).value_or(','), false);
+  return comment.split(head.find_separator(comment.text, false, any_row).value_or(','), false);
 }
 
 }  // namespace
 
-std::optional<Header> header_in_comments(const TextHead& head, const NumberLayout& layout,
-                                         const std::vector<std::string>& columns) {
+std::optional<TextRow> header_in_comments(const TextHead& head, const NumberLayout& layout,
+                                          const std::vector<std::string>& columns) {
   // A single column has no order to get wrong.
   if (layout.width == 1 && columns.empty()) return std::nullopt;
-  std::optional<Header> found;
+  std::optional<TextRow> found;
   for (const HeadRow& comment : head.comments) {
-    TextRow row = split_comment(head, comment.text, layout);
+    TextRow row = split_comment(head, comment, layout);
     if (row.width != layout.width || std::ranges::any_of(row.cells, is_number)) continue;
     const std::size_t names = count_names(row, columns);
     // With none of the names, a word before a colon marks a note such as "units: m s".
     const bool is_note = names == 0 && row.text.size() < comment.text.size() && !columns.empty();
-    if (is_note || (found && names < count_names(found->row, columns))) continue;
-    found = {std::move(row), comment.line};
+    if (is_note || (found && names < count_names(*found, columns))) continue;
+    found = std::move(row);
   }
   return found;
 }
 
-std::vector<std::size_t> cells_for(const Header& header, const std::vector<std::string>& columns,
+std::vector<std::size_t> cells_for(const TextRow& header, const std::vector<std::string>& columns,
                                    std::string_view file) {
   const auto lacks = [&](std::string_view how_many, const std::string& column) {
     return fmt::format("{}, line {}: the header {} has {} column named '{}'", file, header.line,
-                       quote_cell(header.row.text), how_many, column);
+                       quote_cell(header.text), how_many, column);
   };
   std::vector<std::size_t> picks;
   std::vector<std::string> missing;
   for (const std::string& column : columns) {
-    const std::vector<std::size_t> cells = cells_named(header.row, column);
+    const std::vector<std::size_t> cells = cells_named(header, column);
     if (cells.size() > 1) throw Error(ErrorKind::input, lacks("more than one", column));
     if (cells.empty()) missing.push_back(column);
     picks.insert(picks.end(), cells.begin(), cells.end());
@@ -62,7 +64,7 @@ std::vector<std::size_t> cells_for(const Header& header, const std::vector<std::
   return picks;
 }
 
-void pick_by_header(const Header& header, std::span<const TextRow> samples,
+void pick_by_header(const TextRow& header, std::span<const TextRow> samples,
                     const std::vector<std::string>& columns, std::string_view file,
                     NumberLayout& layout) {
   if (!columns.empty()) {
@@ -71,18 +73,18 @@ void pick_by_header(const Header& header, std::span<const TextRow> samples,
     layout.has_other_columns = layout.width > columns.size();
     return;
   }
-  const std::size_t labels = layout.has_header ? unnamed_cells(header.row) : 0;
+  const std::size_t labels = layout.has_header ? unnamed_cells(header) : 0;
   layout.has_other_columns = labels > 0;
   for (std::size_t cell = labels; cell < layout.width; ++cell) {
-    const bool is_unnamed = layout.width > 1 && header.row.cells[cell].empty();
+    const bool is_unnamed = layout.width > 1 && header.cells[cell].empty();
     if (is_unnamed && !has_values_in(samples, cell)) continue;
     layout.picks.push_back(cell);
-    layout.names.emplace_back(header.row.cells[cell]);
+    layout.names.emplace_back(header.cells[cell]);
   }
 }
 
-void pick_by_place(std::span<const TextRow> samples, std::uint64_t line,
-                   const ArrayRequest& request, std::string_view file, NumberLayout& layout) {
+void pick_by_place(std::span<const TextRow> samples, const ArrayRequest& request,
+                   std::string_view file, NumberLayout& layout) {
   for (std::size_t cell = 0; cell < layout.width; ++cell) {
     const bool is_margin = layout.picks.empty() && cell + 1 < layout.width;
     if (!is_margin || has_values_in(samples, cell)) layout.picks.push_back(cell);
@@ -93,9 +95,40 @@ void pick_by_place(std::span<const TextRow> samples, std::uint64_t line,
   }
   throw MissingColumns(
       fmt::format("{}, line {}: the row has {} {} and no header, but the job needs the columns {}",
-                  file, line, layout.picks.size(), layout.picks.size() == 1 ? "value" : "values",
-                  fmt::join(columns, ", ")),
+                  file, samples[0].line, layout.picks.size(),
+                  layout.picks.size() == 1 ? "value" : "values", fmt::join(columns, ", ")),
       columns);
+}
+
+void ColumnOrder::apply(NumberLayout& layout, const std::string& file) {
+  if (layout.names.empty()) {
+    if (layout.picks.empty() || reordered_.empty()) return;
+    refuse_input(file,
+                 "has no header, and the columns of {} are in another order than "
+                 "the job takes; give this file a header too",
+                 reordered_);
+  }
+  if (names_.empty()) {
+    names_ = layout.names;
+    named_by_ = file;
+  }
+  // Rows of another size are refused with their shape.
+  if (layout.names != names_ && layout.names.size() == names_.size()) {
+    std::multimap<std::string, std::size_t> cells;
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      cells.emplace(in_lower_case(layout.names[i]), layout.picks[i]);
+    }
+    for (std::size_t i = 0; i < names_.size(); ++i) {
+      const std::string name = in_lower_case(names_[i]);
+      if (cells.count(name) != 1) {
+        refuse_input(file, "its header has {} column named {}, which {} has",
+                     cells.contains(name) ? "more than one" : "no", quote_cell(names_[i]),
+                     named_by_);
+      }
+      layout.picks[i] = cells.extract(name).mapped();
+    }
+  }
+  if (!std::ranges::is_sorted(layout.picks)) reordered_ = file;
 }
 
 }  // namespace clyoke::io

@@ -10,11 +10,9 @@
 #include <span>
 #include <utility>
 
-#include "io/csv/first_row.h"
 #include "io/csv/head.h"
 #include "io/csv/header_row.h"
 #include "io/csv/text_columns.h"
-#include "io/file/input_file.h"
 
 namespace clyoke::io {
 namespace {
@@ -27,16 +25,12 @@ bool holds_values(const TextRow& row, std::size_t labels = 0) {
   });
 }
 
-std::size_t filled_cells(const TextRow& row) {
-  return row.cells.size() - std::ranges::count(row.cells, "");
-}
-
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, bool is_whole_file, const ArrayRequest& request,
                std::string_view name)
       : text_(text),
-        head_(text, true),
+        head_(text, 1, true),
         is_whole_file_(is_whole_file),
         request_(request),
         name_(name) {}
@@ -79,7 +73,7 @@ class LayoutFinder {
       const TextRow row = split_row(text, separator, false);
       if (row.width < 2 || !holds_values(row, row.width - 1)) continue;
       for (const HeadRow& above : std::span(rows_).first(index)) {
-        const TextRow header = split_row(above.text, separator, false);
+        const TextRow header = above.split(separator, false);
         const std::size_t labels = lacks_label_cell(header, row) ? 1 : unnamed_cells(header);
         if (labels > 0 && holds_values(row, labels)) return separator;
       }
@@ -93,15 +87,14 @@ class LayoutFinder {
     layout_.width = 1;
     samples_.clear();
     for (const HeadRow& row : std::span(rows_).subspan(index)) {
-      const std::size_t width =
-          samples_.emplace_back(split_row(row.text, separator, cuts_comments)).width;
+      const std::size_t width = samples_.emplace_back(row.split(separator, cuts_comments)).width;
       if (width <= samples_[0].cells.size()) layout_.width = std::max(layout_.width, width);
     }
   }
 
   /// R's labels get an empty cell, as pandas writes it.
   TextRow header_at(std::size_t index) const {
-    TextRow header = split_row(rows_[index].text, layout_.separator, false);
+    TextRow header = rows_[index].split(layout_.separator, false);
     const auto is_labelled = [&](const TextRow& row) { return lacks_label_cell(header, row); };
     const auto is_quoted = [](const TextRow& row) { return row.text.starts_with('"'); };
     if (std::ranges::any_of(samples_, is_labelled) && std::ranges::all_of(samples_, is_quoted)) {
@@ -112,7 +105,7 @@ class LayoutFinder {
   }
 
   NumberLayout under_names(std::size_t index, char separator) {
-    const bool is_lone = split_row(rows_[index].text, separator, false).cells.size() == 1;
+    const bool is_lone = rows_[index].split(separator, false).cells.size() == 1;
     if (!is_lone || head_.separators.size() == 1 || index + 1 == rows_.size()) {
       take_samples(index + 1, separator, false);
       return under_header(index);
@@ -127,13 +120,12 @@ class LayoutFinder {
 
   std::optional<NumberLayout> from_first_values(std::size_t index, char separator) {
     const auto needs_blanks = [](const HeadRow& row) {
-      return !holds_only_numbers(split_row(row.text, '\t')) &&
-             holds_only_numbers(split_row(row.text, blank_separator));
+      return !holds_only_numbers(row.split('\t')) && holds_only_numbers(row.split(blank_separator));
     };
     if (separator == '\t' && std::ranges::any_of(std::span(rows_).subspan(index), needs_blanks)) {
       separator = blank_separator;
     }
-    take_samples(index, separator, holds_values(split_row(rows_[index].text, separator)));
+    take_samples(index, separator, holds_values(rows_[index].split(separator)));
     for (std::size_t above = 0; above < index; ++above) {
       if (!is_header(above, above + 1 == index)) continue;
       if (above + 1 < index) refuse_text_below(above);
@@ -159,7 +151,7 @@ class LayoutFinder {
     const std::size_t width = layout_.width;
     // Names may be missing at the end, but a single cell that is padded out is a title.
     const bool is_full = header.width >= width ||
-                         (is_last && header.cells.size() >= width && filled_cells(header) > 1);
+                         (is_last && header.cells.size() >= width && header.filled_cells() > 1);
     if (!is_full || header.width > samples_[0].cells.size()) return false;
     if (is_last && asks_for_header()) return true;
     return !resembles_data(header, header.width) && (width > 1 || !mentions_value(header, false));
@@ -167,12 +159,10 @@ class LayoutFinder {
 
   /// The parser would refuse it too, but could not say why it is not a header.
   void refuse_text_below(std::size_t header) const {
-    const HeadRow& next = rows_[header + 1];
-    const TextRow row = split_row(next.text, layout_.separator);
+    const TextRow row = rows_[header + 1].split(layout_.separator);
     if (row.width != layout_.width || unnamed_cells(header_at(header)) > 0) return;
-    refuse_first_word(row, next.line,
-                      fmt::format("if line {} is a title and not the header, start it with #",
-                                  rows_[header].line));
+    refuse_first_word(row, fmt::format("if line {} is a title and not the header, start it with #",
+                                       rows_[header].line));
   }
 
   bool asks_for_header() const {
@@ -184,28 +174,27 @@ class LayoutFinder {
   void check_titles(std::size_t index) const {
     if (index == 0) return;
     for (std::size_t above = index; above-- > 0;) {
-      const TextRow row = split_row(rows_[above].text, layout_.separator);
+      const TextRow row = rows_[above].split(layout_.separator);
       if (resembles_data(row, layout_.width) ||
           (layout_.width == 1 && mentions_value(row, above > 0))) {
-        refuse_first_word(row, rows_[above].line,
+        refuse_first_word(row,
                           "if the line is a header, pass --first-row header, and if it is a "
                           "title, start it with #");
       }
     }
     refuse_partial_header(index);
-    const HeadRow& above = rows_[index - 1];
-    const TextRow title = split_row(above.text, layout_.separator, false);
+    const TextRow title = rows_[index - 1].split(layout_.separator, false);
     if (title.cells.size() == 1) check_not_one_number(index);
     const bool is_blank = layout_.separator == blank_separator;
-    const bool is_set_apart = above.line + title.lines < rows_[index].line;
-    const bool is_padded = title.cells.size() >= layout_.width && filled_cells(title) == 1;
+    const bool is_set_apart = title.line + title.lines < rows_[index].line;
+    const bool is_padded = title.cells.size() >= layout_.width && title.filled_cells() == 1;
     const bool is_short = title.width < layout_.width;
     if (is_padded || (is_set_apart && (!is_short || is_blank || title.width == 1))) return;
     if (is_blank && !is_short && columns_.empty()) return;
-    refuse_line(name_, above.line,
+    refuse_line(name_, title.line,
                 "the header {} has {} {}, but the rows have {}; name every column, or "
                 "if the line is a title, start it with #",
-                quote_cell(above.text), title.width, title.width == 1 ? "cell" : "cells",
+                quote_cell(title.text), title.width, title.width == 1 ? "cell" : "cells",
                 layout_.width);
   }
 
@@ -242,9 +231,9 @@ class LayoutFinder {
     const TextRow header = header_at(index);
     layout_.width = std::max(header.width, std::min(layout_.width, header.cells.size()));
     layout_.has_header = true;
-    pick_by_header({header, rows_[index].line}, samples_, columns_, name_, layout_);
-    std::size_t start = end_of_line(rows_[index].text.end() - text_.begin());
-    const std::string_view next = text_.substr(start, end_of_line(start) - start);
+    pick_by_header(header, samples_, columns_, name_, layout_);
+    std::size_t start = end_of_line(text_, rows_[index].text.end() - text_.begin());
+    const std::string_view next = text_.substr(start, end_of_line(text_, start) - start);
     const std::string_view line = next.substr(0, next.find_first_of("\r\n"));
     if (is_rule(line) && line.find_first_of(",;") == line.npos) start += next.size();
     return finished(start);
@@ -254,19 +243,14 @@ class LayoutFinder {
     if (const auto header = header_in_comments(head_, layout_, columns_)) {
       pick_by_header(*header, samples_, columns_, name_, layout_);
     } else {
-      pick_by_place(samples_, rows_[index].line, request_, name_, layout_);
+      pick_by_place(samples_, request_, name_, layout_);
     }
     // Empty rows above the first values may be data, but not the blank lines after a title.
     const std::string_view above = text_.substr(0, rows_[index].text.data() - text_.data());
     const std::size_t title = above.find_last_not_of(" \t\r\n,;|\"");
     if (title == above.npos) return finished(0);
-    return finished(std::min(text_.find_first_not_of("\r\n", end_of_line(title)), text_.size()));
-  }
-
-  /// The offset after the next line end.
-  std::size_t end_of_line(std::size_t from) const {
-    const std::size_t end = std::min(text_.find_first_of("\r\n", from), text_.size());
-    return end + line_end_size(text_.substr(end));
+    return finished(
+        std::min(text_.find_first_not_of("\r\n", end_of_line(text_, title)), text_.size()));
   }
 
   NumberLayout finished(std::size_t start) {
@@ -292,25 +276,22 @@ class LayoutFinder {
 
   /// Throws for the one of the first `rows` that has most of the names, if any has some.
   void refuse_partial_header(std::size_t rows) const {
-    Header best;
+    TextRow best;
     for (const HeadRow& row : std::span(rows_).first(rows)) {
       for (const char separator : head_.separators) {
-        TextRow header = split_row(row.text, separator, false);
         if (separator == blank_separator && row.text.find_first_of(",;|\t") != row.text.npos)
           continue;
-        if (count_names(header, columns_) > count_names(best.row, columns_)) {
-          best = {std::move(header), row.line};
-        }
+        TextRow header = row.split(separator, false);
+        if (count_names(header, columns_) > count_names(best, columns_)) best = std::move(header);
       }
     }
     if (best.line > 0) cells_for(best, columns_, name_);
   }
 
-  [[noreturn]] void refuse_first_word(const TextRow& row, std::uint64_t line,
-                                      std::string_view advice) const {
+  [[noreturn]] void refuse_first_word(const TextRow& row, std::string_view advice) const {
     const auto bad = std::ranges::find_if(
         row.cells, [](std::string_view cell) { return !is_missing(cell) && !is_number(cell); });
-    refuse_line(name_, line, "{} is not a number; {}",
+    refuse_line(name_, row.line, "{} is not a number; {}",
                 quote_cell(bad == row.cells.end() ? row.text : *bad), advice);
   }
 
@@ -325,7 +306,7 @@ class LayoutFinder {
       const auto separator = head_.find_separator(
           row.text, true, [](const TextRow& split) { return resembles_data(split, split.width); });
       if (!separator) continue;
-      refuse_first_word(split_row(row.text, *separator), row.line,
+      refuse_first_word(row.split(*separator),
                         "every column must hold numbers, unless the job picks columns by name");
     }
     refuse_line(name_, rows_[0].line, "{} is not a row of numbers, and none follows",

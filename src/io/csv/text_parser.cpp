@@ -187,8 +187,7 @@ std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byt
   }
   if (layout.has_other_columns || layout.picks.size() >= layout.width) return "";
   const auto is_filled = [&](std::size_t cell) { return !row.cells[cell].empty(); };
-  const auto filled = std::ssize(row.cells) - std::ranges::count(row.cells, "");
-  return filled > std::ranges::count_if(layout.picks, is_filled)
+  return std::cmp_greater(row.filled_cells(), std::ranges::count_if(layout.picks, is_filled))
              ? "the row has a value in a column that is empty above"
              : "";
 }

@@ -176,11 +176,11 @@ bool only_numbers_columns(const TextRow& header, std::size_t first) {
 }
 
 void pick_columns_by_name(const TextRow& header, std::size_t first, std::span<const TextRow> edges,
-                          std::string_view name, std::uint64_t line, GraphLayout& layout) {
+                          std::string_view name, GraphLayout& layout) {
   const ColumnPicker picker(header, first, edges);
   const auto ends = picker.find_ends();
   if (!ends) {
-    refuse_line(name, line,
+    refuse_line(name, header.line,
                 "the header {} does not tell which two columns are an edge's ends; call "
                 "just those source and target, or remove the line if it is a title",
                 quote_cell(header.text));
@@ -190,7 +190,7 @@ void pick_columns_by_name(const TextRow& header, std::size_t first, std::span<co
   if (weights.size() == 1) layout.weight = weights[0];
   if (weights.size() <= 1) return;
   layout.weight_problem = {
-      line,
+      header.line,
       fmt::format("either {} or {} could be the weight; call just one column weight",
                   quote_cell(header.cells[weights[0]]), quote_cell(header.cells[weights[1]]))};
 }

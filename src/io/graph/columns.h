@@ -17,6 +17,6 @@ bool only_numbers_columns(const TextRow& header, std::size_t first);
 /// Sets the layout's source, target and weight by a header whose cells before `first` stand over
 /// row labels. `edges` are the first rows below it. Throws if it leaves the ends in doubt.
 void pick_columns_by_name(const TextRow& header, std::size_t first, std::span<const TextRow> edges,
-                          std::string_view name, std::uint64_t line, GraphLayout& layout);
+                          std::string_view name, GraphLayout& layout);
 
 }  // namespace clyoke::io

@@ -69,12 +69,6 @@ std::string_view without_attributes(std::string_view row) {
   return is_dict ? row.substr(0, brace) : row;
 }
 
-/// A row whose cells are known.
-struct EdgeHeader {
-  TextRow row;
-  std::uint64_t line = 0;
-};
-
 /// R quotes its row names, and not the numbers beside them.
 bool has_quoted_row_name(const TextRow& row) {
   return row.width > 2 && row.text.starts_with('"') && !row.cells[1].empty() &&
@@ -93,12 +87,11 @@ class EdgeListHead {
   EdgeListHead(const Preamble& preamble, bool is_whole_file, std::string_view name,
                FirstRow first_row)
       : preamble_(preamble),
-        head_(preamble.rest),
+        head_(preamble.rest, preamble.next_line, false),
         is_whole_file_(is_whole_file),
         name_(name),
         first_row_(first_row) {
     std::erase_if(head_.rows, [](const HeadRow& row) { return is_percent_comment(row.text); });
-    for (HeadRow& row : head_.rows) row.line += preamble.next_line - 1;
   }
 
   /// The layout's start is counted from the end of the preamble.
@@ -109,19 +102,20 @@ class EdgeListHead {
         return from_first_edge(index, *separator);
     }
     if (!is_whole_file_ && searched <= most_title_rows) return std::nullopt;
-    if (head_.has_open_quote) {
-      refuse_line(name_, preamble_.next_line + head_.next_line - 1, "a quote is not closed");
-    }
+    if (head_.has_open_quote) refuse_line(name_, head_.next_line, "a quote is not closed");
     // Only a header that names the ends shows that the file is an edge list with no edges.
     if (searched == 0) return std::make_optional<GraphLayout>();
     if (!separator_of_header(0)) refuse_as_no_edge(head_.rows[0]);
     if (searched > 1) refuse_as_no_edge(head_.rows[1]);
-    return GraphLayout{.start = offset_of(head_.rows[0].text.end()),
-                       .first_line = head_.rows[0].line};
+    return no_edges_below(head_.rows[0]);
   }
 
  private:
   std::size_t offset_of(const char* place) const { return place - preamble_.rest.data(); }
+
+  GraphLayout no_edges_below(const HeadRow& header) const {
+    return {.start = offset_of(header.text.end()), .first_line = header.line};
+  }
 
   std::optional<char> separator_of_header(std::size_t index) const {
     return head_.find_separator(head_.rows[index].text, true,
@@ -147,11 +141,12 @@ class EdgeListHead {
       edges.push_back(split_row(without_attributes(sample.text), separator));
     }
     check_rows_above(index, edges[0], separator);
-    std::optional<EdgeHeader> header;
+    std::optional<TextRow> header;
     if (edges.size() > 1 && edges[0].cells[0].empty() && !edges[1].cells.empty() &&
         !edges[1].cells[0].empty()) {
       // The columns' names are numbers, and the row labels have none.
-      header = {edges[0], head_.rows[index++].line};
+      header = edges[0];
+      header->line = head_.rows[index++].line;
       edges.erase(edges.begin());
     } else {
       header = find_header(index, separator, edges);
@@ -160,9 +155,7 @@ class EdgeListHead {
         first_row_ == FirstRow::header ||
         (first_row_ == FirstRow::header_if_in_doubt && resembles_default_header(edges));
     if (!header && is_told_header) {
-      if (edges.size() == 1)
-        return {.start = offset_of(head_.rows[index].text.end()),
-                .first_line = head_.rows[index].line};
+      if (edges.size() == 1) return no_edges_below(head_.rows[index]);
       edges.erase(edges.begin());
       ++index;
     }
@@ -190,15 +183,15 @@ class EdgeListHead {
     return layout;
   }
 
-  void pick_columns(const std::optional<EdgeHeader>& header, std::span<const TextRow> edges,
+  void pick_columns(const std::optional<TextRow>& header, std::span<const TextRow> edges,
                     GraphLayout& layout) const {
     const TextRow& first = edges[0];
-    std::size_t margin = count_margin(header ? header->row : first);
+    std::size_t margin = count_margin(header ? *header : first);
     if (!header && margin == 0 && has_quoted_row_name(first)) margin = 1;
-    layout.width = header ? header->row.width : first.width;
-    if (!header || count_named_ends(header->row) < 2) check_no_matrix(edges, margin, layout);
-    if (header && !only_numbers_columns(header->row, margin)) {
-      pick_columns_by_name(header->row, margin, edges, name_, header->line, layout);
+    layout.width = header ? header->width : first.width;
+    if (!header || count_named_ends(*header) < 2) check_no_matrix(edges, margin, layout);
+    if (header && !only_numbers_columns(*header, margin)) {
+      pick_columns_by_name(*header, margin, edges, name_, layout);
       layout.least_width = std::max(layout.source, layout.target) + 1;
       return;
     }
@@ -254,8 +247,8 @@ class EdgeListHead {
   }
 
   /// The nearest row above that names both ends, else the row right above, else the last comment.
-  std::optional<EdgeHeader> find_header(std::size_t index, char separator,
-                                        std::span<const TextRow> edges) const {
+  std::optional<TextRow> find_header(std::size_t index, char separator,
+                                     std::span<const TextRow> edges) const {
     for (std::size_t above = index; above-- > 0;) {
       const std::optional<char> own = separator_of_header(above);
       if (!own) continue;
@@ -265,29 +258,26 @@ class EdgeListHead {
     if (preamble_.comments.empty()) return std::nullopt;
     const HeadRow& comment = preamble_.comments.back();
     for (const char own : {separator, blank_separator, ','}) {
-      const TextRow row = split_row(comment.text, own);
+      TextRow row = comment.split(own);
       // Words that spaces separate may be a sentence.
       const bool names_ends = count_named_ends(row) >= (own == blank_separator ? 2 : 1);
-      if (names_ends && row.width == edges[0].width && !row.cells[0].ends_with(':')) {
-        return EdgeHeader{row, comment.line};
-      }
+      if (names_ends && row.width == edges[0].width && !row.cells[0].ends_with(':')) return row;
     }
     return std::nullopt;
   }
 
   /// Nothing if `row` is only a title.
-  std::optional<EdgeHeader> header_in(const HeadRow& row, char separator,
-                                      std::span<const TextRow> edges) const {
+  std::optional<TextRow> header_in(const HeadRow& row, char separator,
+                                   std::span<const TextRow> edges) const {
     const TextRow& first = edges[0];
-    TextRow header = split_row(row.text, separator);
+    TextRow header = row.split(separator);
     const bool is_one_short = header.width > 1 && header.width + 1 == first.width;
     // R's write.table gives the row names no cell in the header.
     if (is_one_short && row.text.starts_with('"') && first.text.starts_with('"')) {
       header.cells.insert(header.cells.begin(), "");
       ++header.width;
     }
-    if (header.width >= first.width && header.width <= first.cells.size())
-      return EdgeHeader{header, row.line};
+    if (header.width >= first.width && header.width <= first.cells.size()) return header;
     // Passing over such a header could swap the ends. A longer row of words may be a sentence.
     const bool is_words = separator == blank_separator;
     const bool names_ends = count_named_ends(header) >= (is_words || header.width < 2 ? 2 : 1);
@@ -304,7 +294,7 @@ class EdgeListHead {
   /// A mistyped first edge must not pass for a title or header.
   void check_rows_above(std::size_t index, const TextRow& first, char separator) const {
     for (std::size_t above = index; above-- > 0;) {
-      const TextRow row = split_row(head_.rows[above].text, separator);
+      const TextRow row = head_.rows[above].split(separator);
       if (resembles_data(row, first.width) || (row.width > 0 && is_number(row.cells[0]))) {
         refuse_as_no_edge(head_.rows[above]);
       }
