@@ -131,37 +131,30 @@ auto visit_stored(StoredType type, const Visitor& visitor) {
   return type.is_long_double ? visitor(0.0L) : visit_scalar(type.scalar, visitor);
 }
 
-}  // namespace
-
-Converter::Converter(StoredType from, Scalar to, std::string name, Shape shape)
-    : from_(from), to_(to), name_(std::move(name)), shape_(std::move(shape)) {}
-
-bool Converter::changes_nothing() const {
-  return from_.scalar == to_ && !from_.is_long_double && !from_.is_swapped;
+std::string describe_index(std::uint64_t index, const Shape& shape) {
+  if (shape.size() < 2) return std::to_string(index);
+  Shape place(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+    place[axis] = index % shape[axis];
+  }
+  return fmt::format("[{}]", fmt::join(place, ", "));
 }
 
+}  // namespace
+
 void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const {
-  if (from_.is_swapped) swap_byte_order(stored, from_.size());
-  const std::size_t count = stored.size() / from_.size();
-  const auto loop = visit_stored(from_, [this]<class Stored>(Stored) {
-    return visit_scalar(to_, []<class To>(To) { return fastest_loop<Stored, To>(); });
+  if (from.is_swapped) swap_byte_order(stored, from.size());
+  const std::size_t count = stored.size() / from.size();
+  const auto loop = visit_stored(from, [this]<class Stored>(Stored) {
+    return visit_scalar(to, []<class To>(To) { return fastest_loop<Stored, To>(); });
   });
   const std::size_t misfit = loop(stored.data(), into, count);
   if (misfit == count) return;
-  const std::string value = visit_stored(from_, [&]<class Stored>(Stored) {
+  const std::string value = visit_stored(from, [&]<class Stored>(Stored) {
     return fmt::format("{}", load_value<Stored>(stored.data(), misfit));
   });
-  refuse_input(name_, "the value {} at index {} does not fit the type {}", value,
-               describe_index(first + misfit), name_of(to_));
-}
-
-std::string Converter::describe_index(std::uint64_t index) const {
-  if (shape_.size() < 2) return std::to_string(index);
-  Shape place(shape_.size());
-  for (std::size_t axis = shape_.size(); axis-- > 0; index /= shape_[axis]) {
-    place[axis] = index % shape_[axis];
-  }
-  return fmt::format("[{}]", fmt::join(place, ", "));
+  refuse_input(name, "the value {} at index {} does not fit the type {}", value,
+               describe_index(first + misfit, shape), name_of(to));
 }
 
 }  // namespace clyoke::io

@@ -21,26 +21,22 @@ struct StoredType {
 };
 
 /// Turns the values of one file into a buffer's type.
-class Converter {
- public:
-  /// The file's `name` and `shape` are for messages.
-  Converter(StoredType from, Scalar to, std::string name, Shape shape);
-
-  std::size_t stored_size() const { return from_.size(); }
-  std::size_t converted_size() const { return size_of(to_); }
-  bool changes_nothing() const;
+struct Converter {
+  std::size_t stored_size() const { return from.size(); }
+  std::size_t converted_size() const { return size_of(to); }
+  bool changes_nothing() const {
+    return from.scalar == to && !from.is_long_double && !from.is_swapped;
+  }
 
   /// Converts the whole values in `stored`, which it may overwrite. `first` is the row-major index
   /// of the first one. Throws ErrorKind::input for a value that the type cannot hold.
   void convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const;
 
- private:
-  std::string describe_index(std::uint64_t index) const;
-
-  StoredType from_;
-  Scalar to_;
-  std::string name_;
-  Shape shape_;
+  StoredType from;
+  Scalar to;
+  /// The file's, for messages.
+  std::string name;
+  Shape shape;
 };
 
 }  // namespace clyoke::io

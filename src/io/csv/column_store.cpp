@@ -11,7 +11,7 @@ namespace {
 
 struct SharedRows {
   std::unique_ptr<ByteStore> store;
-  std::vector<std::size_t> sizes;
+  std::size_t stride = 0;
   std::mutex mutex;
   /// The rows that each column has let go of.
   std::vector<std::uint64_t> released;
@@ -19,8 +19,9 @@ struct SharedRows {
 
 class ColumnStore final : public ByteStore {
  public:
-  ColumnStore(std::shared_ptr<SharedRows> rows, std::size_t index)
-      : rows_(std::move(rows)), index_(index) {}
+  ColumnStore(std::shared_ptr<SharedRows> rows, std::size_t index, std::size_t start,
+              std::size_t size)
+      : rows_(std::move(rows)), index_(index), start_(start), size_(size) {}
 
   bool is_spooled() const override { return rows_->store->is_spooled(); }
 
@@ -64,16 +65,11 @@ class ColumnStore final : public ByteStore {
   }
 
  private:
-  std::size_t size_of_first(std::size_t fields) const {
-    const auto first = std::span(rows_->sizes).first(fields);
-    return std::accumulate(first.begin(), first.end(), std::size_t{0});
-  }
-
   std::shared_ptr<SharedRows> rows_;
   std::size_t index_;
-  std::size_t size_ = rows_->sizes[index_];
-  std::size_t start_ = size_of_first(index_);
-  std::size_t stride_ = size_of_first(rows_->sizes.size());
+  std::size_t start_;
+  std::size_t size_;
+  std::size_t stride_ = rows_->stride;
 };
 
 }  // namespace
@@ -82,11 +78,11 @@ std::vector<std::unique_ptr<ByteStore>> split_columns(std::unique_ptr<ByteStore>
                                                       const std::vector<std::size_t>& sizes) {
   const auto shared = std::make_shared<SharedRows>();
   shared->store = std::move(rows);
-  shared->sizes = sizes;
+  shared->stride = std::reduce(sizes.begin(), sizes.end());
   shared->released.resize(sizes.size());
   std::vector<std::unique_ptr<ByteStore>> columns(sizes.size());
-  for (std::size_t index = 0; index < sizes.size(); ++index) {
-    columns[index] = std::make_unique<ColumnStore>(shared, index);
+  for (std::size_t index = 0, start = 0; index < sizes.size(); start += sizes[index++]) {
+    columns[index] = std::make_unique<ColumnStore>(shared, index, start, sizes[index]);
   }
   return columns;
 }

@@ -11,7 +11,6 @@
 #include "io/graph/layout.h"
 #include "io/graph/lookalikes.h"
 #include "io/graph/matrix_market.h"
-#include "io/graph/vertex_ids.h"
 #include "io/lines/lines.h"
 
 namespace clyoke::io {

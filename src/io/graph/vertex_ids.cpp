@@ -1,11 +1,11 @@
-#include "io/graph/vertex_ids.h"
-
 #include <algorithm>
 #include <atomic>
 #include <bit>
 #include <iterator>
 #include <limits>
 #include <numeric>
+
+#include "io/graph/compressed_rows.h"
 
 namespace clyoke::io {
 namespace {

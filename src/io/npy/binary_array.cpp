@@ -76,10 +76,9 @@ InputFile copy_to_temporary_file(Stream& stream, std::uint64_t most_bytes) {
 }  // namespace
 
 BinaryArray::BinaryArray(Stream& stream, ArrayFormat format, const ArrayRequest& request)
-    : name_(stream.name()),
-      header_(format == ArrayFormat::npy ? std::optional(read_npy_header(stream)) : std::nullopt),
-      converter_(header_ ? header_->type : raw_type(stream, request), request.type, name_,
-                 header_ ? header_->shape : Shape()) {}
+    : header_(format == ArrayFormat::npy ? std::optional(read_npy_header(stream)) : std::nullopt),
+      converter_{header_ ? header_->type : raw_type(stream, request), request.type, stream.name(),
+                 header_ ? header_->shape : Shape()} {}
 
 std::optional<Segment> BinaryArray::in_place(const std::shared_ptr<const InputFile>& file) const {
   const std::uint64_t start = file->begin() + (header_ ? header_->size : 0);
@@ -113,17 +112,17 @@ void BinaryArray::check_size(std::uint64_t stored_bytes) const {
   const std::size_t size = converter_.stored_size();
   if (!header_) {
     if (stored_bytes % size == 0) return;
-    refuse_input(name_,
+    refuse_input(converter_.name,
                  "its {} bytes are not a whole number of {}-byte values; it is "
                  "cut off or holds another type",
                  stored_bytes, size);
   }
   if (stored_bytes < header_->values * size) {
-    refuse_input(name_, "the file is cut off: it holds {} of the {} values in its shape",
+    refuse_input(converter_.name, "the file is cut off: it holds {} of the {} values in its shape",
                  stored_bytes / size, header_->values);
   }
   if (stored_bytes > header_->values * size) {
-    refuse_input(name_, "more data follows the {} values in its shape", header_->values);
+    refuse_input(converter_.name, "more data follows the {} values in its shape", header_->values);
   }
 }
 

@@ -34,7 +34,6 @@ class BinaryArray {
   void append(std::span<std::byte> stored, std::uint64_t first, SpoolWriter& writer) const;
   std::uint64_t row_values() const;
 
-  std::string name_;
   std::optional<NpyHeader> header_;
   Converter converter_;
 };
