@@ -1,5 +1,7 @@
 #include "job/argument_types.h"
 
+#include <cstring>
+
 #include "job/messages.h"
 #include "job/placeholders.h"
 
@@ -80,6 +82,19 @@ std::vector<ValueArgument::Field> lay_out(const Fields& fields, const ArgumentSi
             argument.type_name, argument.size);
   }
   return members;
+}
+
+std::vector<std::byte> ValueArgument::bytes(const Scope& scope) const {
+  std::vector<std::byte> whole(size);
+  for (const Field& member : members) {
+    const auto part = encode(member.value.evaluate(scope), member.type, description);
+    std::memcpy(whole.data() + member.offset, part.data(), part.size());
+  }
+  return whole;
+}
+
+bool ValueArgument::reads(std::string_view variable) const {
+  return std::ranges::any_of(members, [&](auto& member) { return member.value.reads(variable); });
 }
 
 }  // namespace clyoke::job

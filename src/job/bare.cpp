@@ -17,8 +17,7 @@ const KernelSignature& pick_kernel(const std::vector<KernelSignature>& kernels,
     fail_as(ErrorKind::arguments, "{} has several kernels ({}); pick one with --kernel NAME", file,
             listed(names_of(kernels)));
   }
-  const auto found = std::ranges::find(kernels, name, &KernelSignature::name);
-  if (found != kernels.end()) return *found;
+  if (const KernelSignature* found = find_named(kernels, name)) return *found;
   fail_as(ErrorKind::arguments, "{} has no kernel '{}'{}", file, name,
           suggestion(name, names_of(kernels)));
 }
@@ -28,13 +27,13 @@ bool is_pointer_argument(const ArgumentSignature& argument) {
 }
 
 bool takes_pointer(const KernelSignature& kernel, std::string_view name) {
-  const auto found = std::ranges::find(kernel.arguments, name, &ArgumentSignature::name);
-  return found != kernel.arguments.end() && is_pointer_argument(*found);
+  const ArgumentSignature* found = find_named(kernel.arguments, name);
+  return found != nullptr && is_pointer_argument(*found);
 }
 
 bool takes_integer(const KernelSignature& kernel, std::string_view name) {
-  const auto found = std::ranges::find(kernel.arguments, name, &ArgumentSignature::name);
-  return found != kernel.arguments.end() && !is_pointer_argument(*found) && found->type &&
+  const ArgumentSignature* found = find_named(kernel.arguments, name);
+  return found != nullptr && !is_pointer_argument(*found) && found->type &&
          !is_float(found->type->scalar);
 }
 

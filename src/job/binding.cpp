@@ -1,13 +1,11 @@
 #include "job/binding.h"
 
-#include <cstring>
+#include <map>
 
 #include "job/argument_types.h"
-#include "job/buffer_kinds.h"
+#include "job/built_ins.h"
 #include "job/messages.h"
 #include "job/placeholders.h"
-#include "job/stage_names.h"
-#include "job/value.h"
 
 namespace clyoke::job {
 namespace {
@@ -32,18 +30,39 @@ struct ArgumentSite {
   }
 };
 
+/// A name that may stand for a number, even before it has a value.
+struct NumberName {
+  /// It stays the same from one launch to the next.
+  bool is_fixed = true;
+  /// It is the engine's, not the job's, and binds by name only to an integer.
+  bool is_built_in = true;
+  /// Why this stage cannot have it, or empty.
+  std::string refusal;
+};
+
+/// Knows the numbers and buffers that the kernels of one stage may name.
 class Binder {
  public:
   Binder(const Plan& plan, Stage stage, const Scope& scope)
-      : plan_(plan), stage_(stage), scope_(scope), names_(plan, stage, scope) {}
+      : plan_(plan), stage_(stage), scope_(scope) {
+    for (const auto& given : plan.spec->parameters) numbers_[given.name].is_built_in = false;
+    for (const auto& tuning : plan.spec->tuning) numbers_[tuning.name].is_built_in = false;
+    numbers_.insert({{"device_units", {}}, {"device_lanes", {}}});
+    add_built_in("count", refusal_per_chunk("count"));
+    // A parameter may have made the type `lines`.
+    const bool reads_lines =
+        plan.is_stream() && plan.buffers[plan.first_input()].content == Content::lines;
+    add_built_in("first", reads_lines ? where_built_in("first") : refusal_per_chunk("first"));
+    add_built_in("step", stage == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
+    for (std::size_t i = 0; i < plan.buffers.size(); ++i) add_buffer(i);
+  }
 
   bool never_runs(const KernelSpec& entry) const {
     if (!entry.condition) return false;
-    names_.check(*entry.condition);
-    for (const Expression& part : entry.condition->conjuncts()) {
-      if (names_.is_fixed(part) && !part.holds(scope_)) return true;
-    }
-    return false;
+    check(*entry.condition);
+    return std::ranges::any_of(entry.condition->conjuncts(), [&](const Expression& part) {
+      return check(part) && !part.holds(scope_);
+    });
   }
 
   BoundKernel bind_entry(const KernelSpec& entry, const KernelSignature& kernel) const {
@@ -55,14 +74,13 @@ class Binder {
     }
     BoundKernel bound{&entry, kernel};
     for (std::size_t i = 0; i < entry.global.size(); ++i) {
-      names_.check(entry.global[i]);
-      bound.follows_chunk.at(i) = names_.follows_chunk(entry.global[i]);
+      check(entry.global[i]);
+      bound.follows_chunk.at(i) = follows_chunk(entry.global[i]);
     }
-    for (const Expression& size : entry.local) names_.check(size);
+    for (const Expression& size : entry.local) check(size);
     for (const ArgumentSignature& argument : kernel.arguments) {
-      const auto given = std::ranges::find(entry.args, argument.name, &ArgumentSpec::name);
       bound.arguments.push_back(
-          bind_argument({entry, argument, given == entry.args.end() ? nullptr : &*given,
+          bind_argument({entry, argument, find_named(entry.args, argument.name),
                          fmt::format("argument '{}' of kernel '{}'", argument.name, kernel.name)}));
       bound.takes_count = bound.takes_count || is_chunk_count(bound.arguments.back());
     }
@@ -70,6 +88,73 @@ class Binder {
   }
 
  private:
+  std::string refusal_per_chunk(const std::string& name) const {
+    if (stage_ == Stage::run) return "";
+    return fmt::format("'{}' belongs to a chunk, and [[setup]] runs before the first", name);
+  }
+
+  void add_built_in(const std::string& name, std::string refusal) {
+    if (!has_built_in(*plan_.spec, name)) {
+      refusal = "declare it in [params], since " + where_built_in(name);
+    }
+    // Where the built-in does not exist, a one-value buffer may have its name.
+    if (!refusal.empty() && plan_.find_buffer(name)) return;
+    numbers_.emplace(name, NumberName{.is_fixed = false, .refusal = std::move(refusal)});
+  }
+
+  void add_buffer(std::size_t index) {
+    const Buffer& buffer = plan_.buffers[index];
+    for (const auto& [name, part] : parts_of(*buffer.spec, buffer.content))
+      parts_[name] = {index, part};
+    for (const auto& [name, is_per_chunk] : facts_of(*buffer.spec, buffer.content)) {
+      numbers_.emplace(name, NumberName{.is_fixed = !is_per_chunk,
+                                        .refusal = is_per_chunk ? refusal_per_chunk(name) : ""});
+    }
+    numbers_.emplace(buffer.name(), NumberName{false, false, refusal_as_number(buffer)});
+  }
+
+  std::string refusal_as_number(const Buffer& buffer) const {
+    const auto may_be_one = [&](const Expression& size) {
+      return size.is_known(scope_) && size.size(scope_) == 1;
+    };
+    if (buffer.role() == Role::scratch && !plan_.spec->setup.empty() &&
+        buffer.content == Content::numbers && buffer.type.lanes == 1 &&
+        std::ranges::all_of(buffer.spec->shape, may_be_one)) {
+      return "";
+    }
+    return fmt::format("'{}' is a buffer, which a kernel takes as a global pointer", buffer.name());
+  }
+
+  Words number_names() const {
+    Words names;
+    for (const auto& [name, number] : numbers_) {
+      if (number.refusal.empty()) names.push_back(name);
+    }
+    return names;
+  }
+
+  /// Throws if the expression names what this stage does not have. Returns whether it can be
+  /// evaluated now, with the result that every launch would get.
+  bool check(const Expression& expression) const {
+    bool is_fixed = expression.is_known(scope_);
+    for (const std::string& name : expression.names()) {
+      if (!numbers_.contains(name)) {
+        expression.fail(fmt::format("unknown name '{}'{}", name, suggestion(name, number_names())));
+      }
+      const NumberName& number = numbers_.at(name);
+      if (!number.refusal.empty()) expression.fail(number.refusal);
+      is_fixed = is_fixed && number.is_fixed;
+    }
+    return is_fixed;
+  }
+
+  /// Whether it depends on the number of records in the chunk.
+  bool follows_chunk(const Expression& size) const {
+    return std::ranges::any_of(plan_.buffers, [&](const Buffer& buffer) {
+      return buffer.is_cut() && (size.reads("count") || size.reads(buffer.name() + "_count"));
+    });
+  }
+
   bool is_chunk_count(const Argument& argument) const {
     const auto* value = std::get_if<ValueArgument>(&argument);
     return value != nullptr && plan_.is_stream() &&
@@ -93,8 +178,7 @@ class Binder {
       site.fail("is a local pointer; give its size with args = {{ {} = {{ local_bytes = N }} }}",
                 site.argument.name);
     }
-    names_.check(local->bytes);
-    if (names_.is_fixed(local->bytes) && local->bytes.size(scope_) == 0) {
+    if (check(local->bytes) && local->bytes.size(scope_) == 0) {
       site.fail("needs at least one byte of local memory");
     }
     return *local;
@@ -106,16 +190,17 @@ class Binder {
       site.fail("is a pointer, so 'args' must give it the name of a buffer");
     }
     const std::string& name = given != nullptr ? given->names().front() : site.argument.name;
-    if (const auto target = names_.find_part(name)) return *target;
+    if (parts_.contains(name)) return parts_.at(name);
     if (plan_.find_buffer(name)) {
       site.fail("names a graph; take {0}_offsets, {0}_neighbors, {0}_weights or {0}_ids", name);
     }
-    if (const auto* number = names_.find_number(name);
-        number != nullptr && number->refusal.empty()) {
+    if (contains(number_names(), name)) {
       site.fail("is a pointer, but '{}' is a number; take it by value", name);
     }
+    Words valid;
+    for (const auto& [known, part] : parts_) valid.push_back(known);
     site.fail("has no buffer: declare '{}' in [buffers], or name another in 'args'{}", name,
-              suggestion(name, names_.part_names()));
+              suggestion(name, valid));
   }
 
   BufferArgument bind_pointer(const ArgumentSite& site) const {
@@ -126,8 +211,8 @@ class Binder {
         site.fail("takes the {} '{}', which belongs to a chunk; [[setup]] runs before the first",
                   role_name(buffer.role()), buffer.name());
       }
-      for (const Expression& size : buffer.spec->shape) names_.check(size);
-      if (buffer.spec->fill) names_.check(*buffer.spec->fill);
+      for (const Expression& size : buffer.spec->shape) check(size);
+      if (buffer.spec->fill) check(*buffer.spec->fill);
     }
     const std::string mismatch = pointer_mismatch(site.argument, buffer, target.part);
     if (!mismatch.empty()) site.fail("{}", mismatch);
@@ -136,18 +221,18 @@ class Binder {
 
   Expression value_by_name(const ArgumentSite& site) const {
     const std::string& name = site.argument.name;
-    const StageNames::Number* number = names_.find_number(name);
-    if (number == nullptr) {
+    if (!numbers_.contains(name)) {
       site.fail("has no value: declare it in [params], or give it in 'args'{}",
-                nearest_spelling(name, names_.number_names()));
+                nearest_spelling(name, number_names()));
     }
-    if (!number->refusal.empty()) site.fail("has no value: {}", number->refusal);
-    if (number->is_built_in && is_float(site.argument.type->scalar)) {
+    const NumberName& number = numbers_.at(name);
+    if (!number.refusal.empty()) site.fail("has no value: {}", number.refusal);
+    if (number.is_built_in && is_float(site.argument.type->scalar)) {
       site.fail("is a {}, but the built-in '{}' binds only to an integer; give its value in 'args'",
                 site.argument.type_name, name);
     }
     // A parameter may share its name with a built-in, which would hide it in a launch's scope.
-    const Value* parameter = !number->is_built_in && number->is_fixed ? scope_.find(name) : nullptr;
+    const Value* parameter = !number.is_built_in && number.is_fixed ? scope_.find(name) : nullptr;
     if (parameter != nullptr && !is_word(*parameter)) {
       return {to_text(*parameter), site.entry.origin};
     }
@@ -169,11 +254,8 @@ class Binder {
           {0, argument.type->scalar, given != nullptr ? *given : value_by_name(site)});
     }
     for (const ValueArgument::Field& member : value.members) {
-      names_.check(member.value);
       // A value that does not fit is reported before anything runs.
-      if (names_.is_fixed(member.value)) {
-        encode(member.value.evaluate(scope_), member.type, site.description);
-      }
+      if (check(member.value)) encode(member.value.evaluate(scope_), member.type, site.description);
     }
     return value;
   }
@@ -181,38 +263,22 @@ class Binder {
   const Plan& plan_;
   Stage stage_;
   const Scope& scope_;
-  StageNames names_;
+  std::map<std::string, NumberName> numbers_;
+  std::map<std::string, BufferPart> parts_;
 };
 
-const std::vector<KernelSpec>& entries_of_stage(const Spec& spec, Stage stage) {
-  if (stage == Stage::setup) return spec.setup;
-  return stage == Stage::run ? spec.run : spec.finish;
-}
-
 }  // namespace
-
-std::vector<std::byte> ValueArgument::bytes(const Scope& scope) const {
-  std::vector<std::byte> whole(size);
-  for (const Field& member : members) {
-    const auto part = encode(member.value.evaluate(scope), member.type, description);
-    std::memcpy(whole.data() + member.offset, part.data(), part.size());
-  }
-  return whole;
-}
-
-bool ValueArgument::reads(std::string_view variable) const {
-  return std::ranges::any_of(members, [&](auto& member) { return member.value.reads(variable); });
-}
 
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<KernelSignature>& kernels, const Scope& scope) {
   const Binder binder(plan, stage, scope);
   std::vector<BoundKernel> bound;
-  for (const KernelSpec& entry : entries_of_stage(*plan.spec, stage)) {
+  constexpr std::array stages = {&Spec::setup, &Spec::run, &Spec::finish};
+  for (const KernelSpec& entry : *plan.spec.*stages.at(static_cast<std::size_t>(stage))) {
     if (binder.never_runs(entry)) continue;
     const std::string name = fill_in(entry.kernel, scope, entry.origin);
-    const auto kernel = std::ranges::find(kernels, name, &KernelSignature::name);
-    if (kernel == kernels.end()) {
+    const KernelSignature* kernel = find_named(kernels, name);
+    if (kernel == nullptr) {
       fail_at(entry.origin, "unknown kernel '{}'{}", name, suggestion(name, names_of(kernels)));
     }
     bound.push_back(binder.bind_entry(entry, *kernel));

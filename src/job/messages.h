@@ -25,6 +25,13 @@ Words names_of(const Items& items) {
   return names;
 }
 
+/// The item with that `name`, or null.
+template <class Item>
+const Item* find_named(const std::vector<Item>& items, std::string_view name) {
+  const auto found = std::ranges::find(items, name, &Item::name);
+  return found == items.end() ? nullptr : &*found;
+}
+
 /// "a, b, c".
 std::string listed(const Words& words);
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "clyoke/error.h"
+#include "job/messages.h"
 
 namespace clyoke::job {
 
@@ -13,8 +13,7 @@ std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const Buffer& bu
   constexpr std::uint64_t absurd = std::uint64_t{1} << 60;
   std::uint64_t product = 0;
   if (__builtin_mul_overflow(a, b, &product) || product > absurd) {
-    throw Error(ErrorKind::job, fmt::format("{}: the size of '{}' overflows: {} x {}",
-                                            buffer.spec->origin, buffer.name(), a, b));
+    fail_at(buffer.spec->origin, "the size of '{}' overflows: {} x {}", buffer.name(), a, b);
   }
   return product;
 }
@@ -57,16 +56,15 @@ void name_shape(const Buffer& buffer, const Shape& shape, Scope& scope) {
 }
 
 void name_known_shapes(const Plan& plan, Scope& scope) {
-  const auto is_known = [&](const std::string& name) { return scope.find(name) != nullptr; };
-  const auto is_determined = [&](const Expression& size) {
-    return std::ranges::all_of(size.names(), is_known);
-  };
+  const auto is_known = [&](const Expression& size) { return size.is_known(scope); };
   // One shape may name another that is declared later.
   for (bool found = true; found;) {
     found = false;
     for (const Buffer& buffer : plan.buffers) {
-      if (buffer.is_cut() || !buffer.files.empty() || is_known(buffer.name() + "_count")) continue;
-      if (!std::ranges::all_of(buffer.spec->shape, is_determined)) continue;
+      if (buffer.is_cut() || !buffer.files.empty() ||
+          !std::ranges::all_of(buffer.spec->shape, is_known))
+        continue;
+      if (scope.find(buffer.name() + "_count") != nullptr) continue;
       name_shape(buffer, shape_of(buffer, scope), scope);
       found = true;
     }
@@ -103,8 +101,8 @@ std::uint64_t width_for_file(const Buffer& buffer, const Shape& row_shape, const
     const std::string wanted = stated      ? std::to_string(width * lanes)
                                : lanes > 1 ? fmt::format("a multiple of {}", lanes)
                                            : "at least 1";
-    throw Error(ErrorKind::input, fmt::format("{} has {} values in a row, but '{}' takes {}",
-                                              buffer.files.front(), in_row, buffer.name(), wanted));
+    fail_as(ErrorKind::input, "{} has {} values in a row, but '{}' takes {}", buffer.files.front(),
+            in_row, buffer.name(), wanted);
   }
   return buffer.spec->single_values ? 1 : width;
 }

@@ -1,6 +1,6 @@
 #include "job/spec.h"
 
-#include <algorithm>
+#include "job/messages.h"
 
 namespace clyoke::job {
 
@@ -9,13 +9,11 @@ bool Spec::is_stream() const {
 }
 
 const ParameterSpec* Spec::find_parameter(std::string_view parameter) const {
-  const auto found = std::ranges::find(parameters, parameter, &ParameterSpec::name);
-  return found == parameters.end() ? nullptr : &*found;
+  return find_named(parameters, parameter);
 }
 
 const BufferSpec* Spec::find_buffer(std::string_view buffer) const {
-  const auto found = std::ranges::find(buffers, buffer, &BufferSpec::name);
-  return found == buffers.end() ? nullptr : &*found;
+  return find_named(buffers, buffer);
 }
 
 }  // namespace clyoke::job
