@@ -47,7 +47,7 @@ class Binder {
       : plan_(plan), stage_(stage), scope_(scope) {
     for (const auto& given : plan.spec->parameters) numbers_[given.name].is_built_in = false;
     for (const auto& tuning : plan.spec->tuning) numbers_[tuning.name].is_built_in = false;
-    numbers_.insert({{"device_units", {}}, {"device_lanes", {}}});
+    for (const char* name : {"device_units", "device_lanes"}) numbers_.try_emplace(name);
     add_built_in("count", refusal_per_chunk("count"));
     // A parameter may have made the type `lines`.
     const bool reads_lines =

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "job/parameters.h"
 #include "job/plan.h"
-#include "job/tuning.h"
 
 namespace clyoke::job {
 

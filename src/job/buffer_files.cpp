@@ -91,8 +91,8 @@ void name_file(Buffer& buffer, const std::string& file) {
   buffer.files.push_back(file);
 }
 
-void feed_files(Plan& plan, const Words& files) {
-  feed_first_buffer(plan, files);
+void feed_files(Plan& plan) {
+  feed_first_buffer(plan, plan.options.files);
   const Buffer* reader = nullptr;
   for (Buffer& buffer : plan.buffers) {
     if (buffer.files.empty() && needs_file(buffer)) {

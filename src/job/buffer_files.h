@@ -2,7 +2,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "job/plan.h"
 
@@ -14,7 +13,7 @@ bool accepts_file(const Buffer& buffer);
 void name_file(Buffer& buffer, const std::string& file);
 
 /// Applies `FILE...` and the tables' defaults, and checks that no buffer is left without a file.
-void feed_files(Plan& plan, const std::vector<std::string>& files);
+void feed_files(Plan& plan);
 
 /// `alternative` ends the message.
 [[noreturn]] void refuse_for_lack_of_file(const Buffer& buffer, std::string_view alternative);

@@ -1,9 +1,6 @@
 #include "job/job_file.h"
 
-#include "job/buffer_entry.h"
 #include "job/buffer_kinds.h"
-#include "job/name_check.h"
-#include "job/setting.h"
 
 namespace clyoke::job {
 namespace {
@@ -31,7 +28,7 @@ Expression read_default_choice(const Setting& given, const Words& choices) {
 ParameterSpec read_parameter(const Setting& entry) {
   ParameterSpec parameter{.name = entry.key, .origin = entry.origin};
   const Setting* given = &entry;
-  if (entry.kind == Setting::Kind::table) {
+  if (entry.kind == Setting::Kind::map) {
     entry.allow_only({"default", "min", "max", "choices", "about"});
     given = entry.find("default");
     parameter.about = entry.text_of("about");
@@ -94,7 +91,7 @@ Fields read_fields(const Setting& list) {
 }
 
 ArgumentSpec read_argument(const Setting& entry) {
-  if (entry.kind != Setting::Kind::table) return {entry.key, entry.as_expression()};
+  if (entry.kind != Setting::Kind::map) return {entry.key, entry.as_expression()};
   entry.allow_only({"local_bytes", "fields"});
   if (entry.children.size() != 1) {
     fail_at(entry.origin, "'{}' needs either 'local_bytes' or 'fields'", entry.key);
@@ -127,14 +124,14 @@ std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs
   return kernels;
 }
 
-LoopSpec read_loop(const Setting& table, const Spec& spec) {
-  table.allow_only({"steps", "swap", "reset", "until", "check_every", "must_converge"});
+LoopSpec read_loop(const Setting& entry, const Spec& spec) {
+  entry.allow_only({"steps", "swap", "reset", "until", "check_every", "must_converge"});
   LoopSpec loop{
-      .steps = table.require("steps").as_expression(),
-      .until = table.expression_of("until"),
-      .check_every = table.expression_of("check_every").value_or(Expression("1", table.origin)),
+      .steps = entry.require("steps").as_expression(),
+      .until = entry.expression_of("until"),
+      .check_every = entry.expression_of("check_every").value_or(Expression("1", entry.origin)),
       .must_converge =
-          table.expression_of("must_converge").value_or(Expression("true", table.origin))};
+          entry.expression_of("must_converge").value_or(Expression("true", entry.origin))};
   Words writable;
   for (const BufferSpec& buffer : spec.buffers) {
     if (buffer.role != Role::table) writable.push_back(buffer.name);
@@ -142,13 +139,13 @@ LoopSpec read_loop(const Setting& table, const Spec& spec) {
   const auto buffer_name = [&](const Setting& item) {
     return writable[item.as_one_of(writable, "state or scratch buffer")];
   };
-  for (const Setting& pair : table.items_of("swap")) {
+  for (const Setting& pair : entry.items_of("swap")) {
     if (pair.items().size() != 2 || pair.children[0].text == pair.children[1].text) {
       fail_at(pair.origin, R"('swap' is a list of pairs, such as [["v", "v_next"]])");
     }
     loop.swap.emplace_back(buffer_name(pair.children[0]), buffer_name(pair.children[1]));
   }
-  for (const Setting& item : table.items_of("reset")) loop.reset.push_back(buffer_name(item));
+  for (const Setting& item : entry.items_of("reset")) loop.reset.push_back(buffer_name(item));
   return loop;
 }
 

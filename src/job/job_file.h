@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "job/setting.h"
 #include "job/spec.h"
 
 namespace clyoke::job {
@@ -10,5 +11,13 @@ namespace clyoke::job {
 /// Reads and checks `text`, the content of `file` in `folder`, as the job called `name`.
 Spec parse_job_file(std::string_view text, const Folder& folder, const std::string& file,
                     std::string name);
+
+// Two of its steps have a file of their own.
+
+/// Reads one entry of a job file's `[buffers]`.
+BufferSpec read_buffer(const Setting& entry);
+
+/// Checks that a job declares each name once, and uses only names that it has.
+void check_names(const Spec& spec);
 
 }  // namespace clyoke::job

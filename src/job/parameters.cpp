@@ -1,8 +1,8 @@
 #include "job/parameters.h"
 
+#include "job/buffer_files.h"
 #include "job/built_ins.h"
 #include "job/messages.h"
-#include "job/value.h"
 
 namespace clyoke::job {
 namespace {
@@ -49,7 +49,17 @@ std::string advice_on_missing(const Spec& spec, const ParameterSpec& parameter) 
   return may_mean_count ? ", or call it 'count' if it is the number of records" : "";
 }
 
-}  // namespace
+/// The largest of the values that is not above the wish, or else the smallest.
+std::int64_t tuning_for(const TuningSpec& tuning, const Target& target, const Scope& scope) {
+  const Expression& expression = target.is_cpu ? tuning.cpu : tuning.gpu;
+  const Value wish = expression.evaluate(scope);
+  if (is_word(wish)) expression.fail("a tuning value must be a number");
+  std::int64_t best = std::ranges::min(tuning.values);
+  for (const std::int64_t value : tuning.values) {
+    if (at_most(value, wish)) best = std::max(best, value);
+  }
+  return best;
+}
 
 Value parse_parameter(const ParameterSpec& parameter, const std::string& text) {
   if (!parameter.choices.empty()) {
@@ -80,9 +90,29 @@ std::int64_t parse_tuning(const TuningSpec& tuning, const std::string& text) {
           text, listed(values));
 }
 
-void check_parameters_are_given(const Spec& spec, const Scope& scope) {
+}  // namespace
+
+void apply_values(Plan& plan) {
+  const Spec& spec = *plan.spec;
+  for (const auto& [name, text] : plan.options.values) {
+    if (const ParameterSpec* parameter = spec.find_parameter(name)) {
+      plan.parameters.set(name, parse_parameter(*parameter, text));
+    } else if (const TuningSpec* tuning = find_named(spec.tuning, name)) {
+      plan.pinned_tuning[name] = parse_tuning(*tuning, text);
+    } else if (const auto buffer = plan.find_buffer(name)) {
+      name_file(plan.buffers[*buffer], text);
+    } else {
+      Words valid = names_of(spec.parameters);
+      for (const Buffer& candidate : plan.buffers) {
+        if (accepts_file(candidate)) valid.push_back(candidate.name());
+      }
+      for (const TuningSpec& candidate : spec.tuning) valid.push_back(candidate.name);
+      fail_as(ErrorKind::arguments, "{} has no parameter or buffer '{}'{}", spec.name, name,
+              suggestion(name, valid));
+    }
+  }
   for (const ParameterSpec& parameter : spec.parameters) {
-    if (parameter.default_value || scope.find(parameter.name) != nullptr) continue;
+    if (parameter.default_value || plan.parameters.find(parameter.name) != nullptr) continue;
     fail_as(ErrorKind::arguments, "the parameter {} has no value; give it as {}=VALUE{}",
             described(parameter.name, parameter.about), parameter.name,
             advice_on_missing(spec, parameter));
@@ -109,6 +139,24 @@ void settle_parameters(const Spec& spec, Scope& scope) {
       has_progressed = true;
     }
   }
+}
+
+void choose_tuning(const Plan& plan, const Target& target, Scope& scope) {
+  const Spec& spec = *plan.spec;
+  scope.set("device_units", std::int64_t{target.units});
+  scope.set("device_lanes", std::int64_t{target.lanes});
+  for (const auto& [name, value] : plan.pinned_tuning) scope.set(name, value);
+  settle_parameters(spec, scope);
+  for (const TuningSpec& tuning : spec.tuning) {
+    if (scope.find(tuning.name) != nullptr) continue;
+    scope.set(tuning.name, tuning_for(tuning, target, scope));
+  }
+  settle_parameters(spec, scope);
+}
+
+void set_tuning(const Plan& plan, const Target& target, Scope& scope) {
+  choose_tuning(plan, target, scope);
+  check_requirements(*plan.spec, scope);
 }
 
 }  // namespace clyoke::job

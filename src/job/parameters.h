@@ -1,18 +1,31 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
-#include "job/spec.h"
+#include "job/plan.h"
 
+// How a job's parameters and tuning values are set: by the user, by default, or for a device.
 namespace clyoke::job {
 
-/// What the user's `text` means for a parameter. Throws ErrorKind::arguments.
-Value parse_parameter(const ParameterSpec& parameter, const std::string& text);
-std::int64_t parse_tuning(const TuningSpec& tuning, const std::string& text);
+/// What a job may know of a device.
+struct Target {
+  bool is_cpu = false;
+  /// `device_units` in expressions.
+  std::uint32_t units = 1;
+  /// `device_lanes` in expressions: the floats in one of its vector registers, and 1 on a GPU.
+  std::uint32_t lanes = 1;
+  /// The bytes of local memory that a work-group may have.
+  std::uint64_t local_memory = UINT64_MAX;
+};
 
-/// Throws ErrorKind::arguments if `scope` lacks a parameter that has no default.
-void check_parameters_are_given(const Spec& spec, const Scope& scope);
+/// Sets the device's facts and the job's tuning values for it. A value that `scope` holds already
+/// stands unless it is pinned.
+void choose_tuning(const Plan& plan, const Target& target, Scope& scope);
+/// The same, and then checks the requirements.
+void set_tuning(const Plan& plan, const Target& target, Scope& scope);
+
+/// Applies the plan's `NAME=VALUE...`. Throws ErrorKind::arguments, also for a missing parameter.
+void apply_values(Plan& plan);
 
 /// Gives each parameter that `scope` lacks its default, and checks the bounds. A default or bound
 /// that names something else which `scope` lacks, such as a table's size, is left for a later call.

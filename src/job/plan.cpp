@@ -10,26 +10,6 @@ namespace {
 
 constexpr std::uint64_t largest_struct = std::uint64_t{1} << 20;
 
-void apply_named_value(Plan& plan, const std::string& name, const std::string& text) {
-  const Spec& spec = *plan.spec;
-  const auto tuning = std::ranges::find(spec.tuning, name, &TuningSpec::name);
-  if (const ParameterSpec* parameter = spec.find_parameter(name)) {
-    plan.parameters.set(name, parse_parameter(*parameter, text));
-  } else if (tuning != spec.tuning.end()) {
-    plan.pinned_tuning[name] = parse_tuning(*tuning, text);
-  } else if (const auto buffer = plan.find_buffer(name)) {
-    name_file(plan.buffers[*buffer], text);
-  } else {
-    Words valid = names_of(spec.parameters);
-    for (const Buffer& candidate : plan.buffers) {
-      if (accepts_file(candidate)) valid.push_back(candidate.name());
-    }
-    for (const TuningSpec& candidate : spec.tuning) valid.push_back(candidate.name);
-    fail_as(ErrorKind::arguments, "{} has no parameter or buffer '{}'{}", spec.name, name,
-            suggestion(name, valid));
-  }
-}
-
 Access declared_access(const BufferSpec& buffer) {
   if (buffer.role == Role::total) return Access::reduction;
   if (!is_streamed(buffer.role)) return Access::whole;
@@ -107,9 +87,8 @@ Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   for (const BufferSpec& buffer : plan.spec->buffers) {
     plan.buffers.push_back({&buffer, declared_access(buffer)});
   }
-  for (const auto& [name, text] : plan.options.values) apply_named_value(plan, name, text);
-  check_parameters_are_given(*plan.spec, plan.parameters);
-  feed_files(plan, plan.options.files);
+  apply_values(plan);
+  feed_files(plan);
   settle_parameters(*plan.spec, plan.parameters);
   check_requirements(*plan.spec, plan.parameters);
   for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "job/tuning.h"
+#include "job/parameters.h"
 
 namespace clyoke::job {
 

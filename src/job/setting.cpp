@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include <cctype>
+#include <map>
 
 #include "job/value.h"
 
@@ -13,13 +14,16 @@ constexpr std::size_t largest_job_file = std::size_t{256} << 10;
 /// toml++ recurses once for each part of a dotted key, and sets no limit of its own.
 constexpr std::ptrdiff_t most_dots = 10'000;
 
-std::vector<Setting> settings_in(const toml::table& table, const std::string& file);
-
 Setting setting_from(const toml::node& node, std::string_view key, const std::string& file) {
   Setting setting{.key = std::string(key),
                   .origin = fmt::format("{}:{}", file, node.source().begin.line)};
-  if (const auto* table = node.as_table()) {
-    setting.children = settings_in(*table, file);
+  if (const auto* map = node.as_table()) {
+    // toml++ sorts by key.
+    std::multimap<toml::source_position, Setting> by_position;
+    for (const auto& [name, child] : *map) {
+      by_position.emplace(name.source().begin, setting_from(child, name.str(), file));
+    }
+    for (auto& [position, child] : by_position) setting.children.push_back(std::move(child));
   } else if (const auto* list = node.as_array()) {
     setting.kind = Setting::Kind::list;
     for (const toml::node& item : *list) setting.children.push_back(setting_from(item, key, file));
@@ -39,17 +43,6 @@ Setting setting_from(const toml::node& node, std::string_view key, const std::st
     fail_at(setting.origin, "'{}' cannot be a date or a time", key);
   }
   return setting;
-}
-
-std::vector<Setting> settings_in(const toml::table& table, const std::string& file) {
-  // toml++ sorts a table by key.
-  std::multimap<toml::source_position, Setting> by_position;
-  for (const auto& [key, node] : table) {
-    by_position.emplace(key.source().begin, setting_from(node, key.str(), file));
-  }
-  std::vector<Setting> settings;
-  for (auto& [position, setting] : by_position) settings.push_back(std::move(setting));
-  return settings;
 }
 
 void expect_kind(const Setting& setting, Setting::Kind kind, std::string_view what) {
@@ -73,7 +66,7 @@ Setting parse_toml(std::string_view text, const std::string& file_name) {
 }
 
 const Setting* Setting::find(std::string_view child) const {
-  expect_kind(*this, Kind::table, "a table such as { key = value }");
+  expect_kind(*this, Kind::map, "a table such as { key = value }");
   const auto found = std::ranges::find(children, child, &Setting::key);
   return found == children.end() ? nullptr : &*found;
 }
@@ -84,7 +77,7 @@ const Setting& Setting::require(std::string_view child) const {
 }
 
 void Setting::allow_only(const Words& keys) const {
-  expect_kind(*this, Kind::table, "a table such as { key = value }");
+  expect_kind(*this, Kind::map, "a table such as { key = value }");
   for (const Setting& child : children) {
     if (!contains(keys, child.key)) {
       fail_at(child.origin, "unknown key '{}'{}", child.key, suggestion(child.key, keys));
@@ -102,13 +95,8 @@ std::int64_t Setting::as_integer() const {
   return std::stoll(text);
 }
 
-bool Setting::as_boolean() const {
-  expect_kind(*this, Kind::boolean, "true or false");
-  return text == "true";
-}
-
 Expression Setting::as_expression() const {
-  if (kind == Kind::list || kind == Kind::table) {
+  if (kind == Kind::list || kind == Kind::map) {
     fail_at(origin, "'{}' must be a number or an expression in quotes", key);
   }
   return {text, origin};
@@ -131,7 +119,8 @@ std::string Setting::text_of(std::string_view child) const {
 
 bool Setting::flag_of(std::string_view child) const {
   const Setting* found = find(child);
-  return found != nullptr && found->as_boolean();
+  if (found != nullptr) expect_kind(*found, Kind::boolean, "true or false");
+  return found != nullptr && found->text == "true";
 }
 
 std::optional<Expression> Setting::expression_of(std::string_view child) const {
@@ -159,7 +148,7 @@ std::span<const Setting> Setting::items_of(std::string_view child) const {
 std::span<const Setting> Setting::entries_of(std::string_view child) const {
   const Setting* found = find(child);
   if (found == nullptr) return {};
-  expect_kind(*found, Kind::table, fmt::format("a table, written [{}]", child));
+  expect_kind(*found, Kind::map, fmt::format("a table, written [{}]", child));
   return found->children;
 }
 

@@ -15,9 +15,9 @@ namespace clyoke::job {
 /// A TOML value that knows where it was written. Its accessors throw ErrorKind::job with that
 /// place.
 struct Setting {
-  enum class Kind : std::uint8_t { text, integer, real, boolean, list, table };
+  enum class Kind : std::uint8_t { text, integer, real, boolean, list, map };
 
-  Kind kind = Kind::table;
+  Kind kind = Kind::map;
   /// The items of a list have the list's key.
   std::string key;
   std::string origin;
@@ -28,12 +28,11 @@ struct Setting {
 
   const Setting* find(std::string_view child) const;
   const Setting& require(std::string_view child) const;
-  /// Checks that this is a table with no other keys.
+  /// Checks that this is a map with no other keys.
   void allow_only(const Words& keys) const;
 
   const std::string& as_text() const;
   std::int64_t as_integer() const;
-  bool as_boolean() const;
   Expression as_expression() const;
   /// The index of its text among `words`, which are called `what`.
   std::size_t as_one_of(const Words& words, std::string_view what) const;
