@@ -1,4 +1,5 @@
 clyoke_module(base)
+target_include_directories(clyoke_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 clyoke_module(data clyoke_base)
 clyoke_module(schedule)
 clyoke_module(io clyoke_data PkgConfig::decompression)

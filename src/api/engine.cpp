@@ -1,15 +1,59 @@
 #include "clyoke/engine.h"
 
 #include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <variant>
 
 #include "analyze/limit.h"
+#include "base/spin.h"
 #include "device/selection.h"
-#include "exec/completion.h"
 #include "exec/execute.h"
 #include "exec/refusals.h"
 
 namespace clyoke {
 namespace {
+
+/// How a run ended, for any number of threads to wait on.
+class Completion {
+ public:
+  /// True for the first caller only, who must then set the end. So a run that is still waiting for
+  /// its turn can be ended by whoever cancels it.
+  bool claim() { return !is_claimed_.exchange(true); }
+
+  void set(std::variant<Report, exec::ErrorCopy> end) {
+    end_ = std::move(end);
+    std::unique_lock lock(mutex_);
+    has_ended_ = true;
+    lock.unlock();
+    ended_.notify_all();
+  }
+  void fail(const Error& error) { set(exec::ErrorCopy(error)); }
+
+  bool wait_for(std::chrono::milliseconds time) {
+    std::unique_lock lock(mutex_);
+    return ended_.wait_for(lock, std::min(time, forever), [this] { return has_ended_.load(); });
+  }
+  void wait() {
+    if (!spin_until([this] { return has_ended_.load(); })) wait_for(forever);
+  }
+  Report get() {
+    wait();
+    if (const auto* failure = std::get_if<exec::ErrorCopy>(&end_)) throw failure->error();
+    return std::get<Report>(end_);
+  }
+
+ private:
+  /// A longer time would overflow the clock.
+  static constexpr std::chrono::milliseconds forever = std::chrono::years(100);
+
+  std::atomic<bool> is_claimed_ = false;
+  std::atomic<bool> has_ended_ = false;
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  std::variant<Report, exec::ErrorCopy> end_;
+};
 
 std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
   std::vector<DeviceInfo> descriptions;
@@ -39,7 +83,7 @@ std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole
 /// What the copies of one handle share. The run itself holds only the monitor and the completion.
 struct Run::State {
   std::shared_ptr<exec::Monitor> monitor;
-  std::shared_ptr<exec::Completion> completion = std::make_shared<exec::Completion>();
+  std::shared_ptr<Completion> completion = std::make_shared<Completion>();
   bool borrows_from_caller = false;
 
   State() = default;
@@ -52,7 +96,7 @@ struct Run::State {
 
   void cancel() const {
     if (monitor) monitor->interrupt()->raise();
-    if (completion->claim()) completion->set(Error(ErrorKind::cancelled, "cancelled"));
+    if (completion->claim()) completion->fail(Error(ErrorKind::cancelled, "cancelled"));
   }
 };
 
@@ -107,7 +151,7 @@ Run Engine::submit(const Job& job, RunOptions options) {
     resources = narrowed(resources_, options);
   } catch (const Error& error) {
     state->completion->claim();
-    state->completion->set(error);
+    state->completion->fail(error);
   }
   state->monitor =
       std::make_shared<exec::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
@@ -125,7 +169,7 @@ Run Engine::submit(const Job& job, RunOptions options) {
       analyze::name_limit(report);
       completion->set(std::move(report));
     } catch (...) {
-      completion->set(exec::as_error(std::current_exception()));
+      completion->fail(exec::as_error(std::current_exception()));
     }
   });
   return Run(state);

@@ -6,7 +6,6 @@
 
 #include "clyoke/document.h"
 #include "clyoke/error.h"
-#include "job/includes.h"
 #include "job/locate.h"
 
 namespace clyoke {
@@ -111,17 +110,9 @@ bool Job::is_bare() const {
 }
 
 std::vector<std::filesystem::path> Job::files() const {
-  const job::Folder& folder = spec_->folder;
-  if (!folder.is_on_disk()) return {};
-  for (const std::string& source : spec_->sources) {
-    for (const std::string& name : folder.matching(source)) {
-      try {
-        job::expand_sources(folder, {name}, spec_->source_origin);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a run that needs it will say why.
-      }
-    }
-  }
-  return folder.paths_tried();
+  if (!spec_->folder.is_on_disk()) return {};
+  spec_->read_sources();
+  return spec_->folder.paths_tried();
 }
 
 JobDescription Job::describe() const {

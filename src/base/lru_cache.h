@@ -3,46 +3,49 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <mutex>
-#include <string>
-#include <utility>
 
 namespace clyoke {
 
-/// Keeps the most recently used of some things that are slow to make. Any thread may use it.
-template <class Thing>
+/// Keeps the most recently used of some values that are slow to make and cheap to copy, such as
+/// shared pointers. Values with equal keys must be interchangeable. Any thread may use it.
+template <class Key, class Value>
 class LruCache {
  public:
-  /// Null if there is none.
-  std::shared_ptr<Thing> find(const std::string& key) {
+  explicit LruCache(std::size_t capacity = 32) : capacity_(capacity) {}
+
+  /// An empty Value if there is none.
+  Value find(const Key& key) {
     const std::scoped_lock lock(mutex_);
     const auto found = entries_.find(key);
-    if (found == entries_.end()) return nullptr;
+    if (found == entries_.end()) return {};
     found->second.last_use = ++uses_;
-    return found->second.thing;
+    return found->second.value;
   }
 
-  void keep(const std::string& key, std::shared_ptr<Thing> thing) {
-    // What is pushed off goes after the lock, since destroying it may call a driver.
-    std::shared_ptr<Thing> pushed_off;
+  /// Keeps `value` unless the key has one already, and returns the one that is kept.
+  Value keep(const Key& key, const Value& value) {
+    // What is evicted goes after the lock, since destroying it may call a driver.
+    typename decltype(entries_)::node_type evicted;
     const std::scoped_lock lock(mutex_);
-    pushed_off = std::exchange(entries_[key], {std::move(thing), ++uses_}).thing;
-    if (entries_.size() <= most_entries) return;
-    const auto oldest = std::ranges::min_element(
-        entries_, {}, [](const auto& entry) { return entry.second.last_use; });
-    pushed_off = entries_.extract(oldest).mapped().thing;
+    Entry& entry = entries_.try_emplace(key, Entry{value}).first->second;
+    entry.last_use = ++uses_;
+    if (entries_.size() > capacity_) {
+      evicted = entries_.extract(std::ranges::min_element(
+          entries_, {}, [](const auto& other) { return other.second.last_use; }));
+    }
+    return entry.value;
   }
 
  private:
-  static constexpr std::size_t most_entries = 32;
   struct Entry {
-    std::shared_ptr<Thing> thing;
+    Value value;
     std::uint64_t last_use = 0;
   };
 
+  const std::size_t capacity_;
   std::mutex mutex_;
-  std::map<std::string, Entry> entries_;
+  std::map<Key, Entry> entries_;
   std::uint64_t uses_ = 0;
 };
 

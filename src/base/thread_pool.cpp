@@ -9,7 +9,8 @@
 #include <mutex>
 #include <system_error>
 #include <thread>
-#include <vector>
+
+#include "base/spin.h"
 
 namespace clyoke {
 namespace {
@@ -53,66 +54,99 @@ class Pieces {
 }  // namespace
 
 struct ThreadPool::Queue {
-  std::mutex mutex;
-  std::condition_variable wake;
-  std::deque<std::function<void()>> tasks;
-  std::vector<std::thread> threads;
-  std::size_t idle = 0;
-  bool stopping = false;
+  /// The queue that the calling thread serves.
+  static inline thread_local const Queue* served = nullptr;
 
-  void work() {
+  Kind kind = Kind::scoped;
+  std::mutex mutex;
+  std::condition_variable task_arrived;
+  std::condition_variable task_ended;
+  std::deque<std::function<void()>> tasks;
+  /// For threads that spin without the lock.
+  std::atomic<bool> has_tasks = false;
+  std::size_t threads = 0;
+  std::size_t busy = 0;
+  std::size_t spinning = 0;
+  bool is_closed = false;
+
+  void serve() {
+    served = this;
     std::unique_lock lock(mutex);
-    while (true) {
-      ++idle;
-      wake.wait(lock, [this] { return stopping || !tasks.empty(); });
-      --idle;
-      if (stopping) return;
+    while (await_task(lock)) {
       std::function<void()> task = std::move(tasks.front());
       tasks.pop_front();
+      has_tasks = !tasks.empty();
+      ++busy;
       lock.unlock();
       task();
       task = nullptr;
       lock.lock();
+      --busy;
+      task_ended.notify_all();
     }
+    --threads;
+  }
+
+  /// Returns false if the thread should end.
+  bool await_task(std::unique_lock<std::mutex>& lock) {
+    if (tasks.empty() && kind == Kind::detached) {
+      ++spinning;
+      lock.unlock();
+      spin_until([this] { return has_tasks.load(); });
+      lock.lock();
+      --spinning;
+    }
+    task_arrived.wait_for(lock, std::chrono::seconds(2),
+                          [this] { return is_closed || !tasks.empty(); });
+    return !tasks.empty();
   }
 };
 
-ThreadPool::ThreadPool(std::size_t most_threads)
-    : most_threads_(std::max<std::size_t>(most_threads, 1)), queue_(std::make_shared<Queue>()) {}
+ThreadPool::ThreadPool(std::size_t most_threads, Kind kind)
+    : most_threads_(std::max<std::size_t>(most_threads, 1)),
+      queue_(std::make_shared<Queue>(kind)) {}
 
 ThreadPool::~ThreadPool() {
-  {
-    const std::scoped_lock lock(queue_->mutex);
-    queue_->stopping = true;
-  }
-  queue_->wake.notify_all();
-  for (std::thread& thread : queue_->threads) {
-    if (thread.get_id() == std::this_thread::get_id()) {
-      thread.detach();
-    } else {
-      thread.join();
-    }
-  }
+  // Declared before the lock, since what a task holds may post another as it is destroyed.
+  decltype(queue_->tasks) dropped;
+  std::unique_lock lock(queue_->mutex);
+  queue_->is_closed = true;
+  queue_->task_arrived.notify_all();
+  if (queue_->kind == Kind::detached) return;
+  dropped.swap(queue_->tasks);
+  const std::size_t own_task = Queue::served == queue_.get() ? 1 : 0;
+  queue_->task_ended.wait(lock, [&] { return queue_->busy == own_task; });
 }
 
 void ThreadPool::add_thread() {
   try {
-    queue_->threads.emplace_back([queue = queue_] { queue->work(); });
+    std::thread([queue = queue_] { queue->serve(); }).detach();
+    ++queue_->threads;
   } catch (const std::system_error&) {
-    // Fewer threads will do, and for_each must not throw while they hold its pieces.
-    if (queue_->threads.empty()) throw;
+    // Fewer threads will do unless a driver holds them, and for_each must not throw while they have
+    // its pieces.
+    if (queue_->threads == 0 || queue_->kind == Kind::detached) throw;
   }
 }
 
 void ThreadPool::post(std::function<void()> task) {
-  {
-    const std::scoped_lock lock(queue_->mutex);
-    if (queue_->stopping) return;
-    if (queue_->tasks.size() >= queue_->idle && queue_->threads.size() < most_threads_)
-      add_thread();
-    queue_->tasks.push_back(std::move(task));
+  Queue& queue = *queue_;
+  std::unique_lock lock(queue.mutex);
+  if (queue.is_closed) return;
+  if (queue.busy + queue.tasks.size() >= queue.threads && queue.threads < most_threads_) {
+    add_thread();
   }
-  queue_->wake.notify_one();
+  queue.tasks.push_back(std::move(task));
+  queue.has_tasks = true;
+  const bool needs_a_sleeper = queue.tasks.size() > queue.spinning;
+  lock.unlock();
+  if (needs_a_sleeper) queue.task_arrived.notify_one();
+}
+
+void ThreadPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {
+  std::unique_lock lock(queue_->mutex);
+  queue_->task_ended.wait_until(lock, deadline,
+                                [this] { return queue_->busy == 0 && queue_->tasks.empty(); });
 }
 
 void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t)>& piece) {

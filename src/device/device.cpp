@@ -10,7 +10,6 @@ namespace clyoke::device {
 namespace {
 
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-constexpr std::size_t kept_programs = 128;
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
 /// Each block costs a mapping and perhaps a pinning, so small chunks share one size.
 constexpr std::size_t least_host_block = std::size_t{64} << 10;
@@ -70,25 +69,14 @@ Device::Device(Info info, std::uint32_t cpu_threads)
 }
 
 std::shared_ptr<const Program> Device::program(const std::string& source) {
-  std::unique_lock lock(programs_mutex_);
-  KeptProgram& kept = programs_[source];
-  kept.last_use = ++program_uses_;
-  if (!kept.built.valid()) {
-    // Deferred, so that the first to ask builds it, outside the lock, while the others wait.
-    kept.built = std::async(std::launch::deferred, [this, source] {
-      ++builds_;
-      const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> counted(
-          &builds_, [](std::atomic<int>* builds) { --*builds; });
-      return std::make_shared<const Program>(*context_, info_, source);
-    });
-  }
-  const auto built = kept.built;
-  if (programs_.size() > kept_programs) {
-    programs_.erase(std::ranges::min_element(
-        programs_, {}, [](const auto& entry) { return entry.second.last_use; }));
-  }
-  lock.unlock();
-  return built.get();
+  // Deferred, so that the first to ask builds it, outside the cache's lock, while the others wait.
+  auto build = std::async(std::launch::deferred, [&] {
+    ++builds_;
+    const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> counted(
+        &builds_, [](std::atomic<int>* builds) { --*builds; });
+    return std::make_shared<const Program>(*context_, info_, source);
+  });
+  return programs_.keep(Key<Program>::of(source), build.share()).get();
 }
 
 std::shared_ptr<Queue> Device::borrow_queue(Events events) {

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
+#include "base/lru_cache.h"
 #include "device/block_pool.h"
 #include "device/feeder.h"
 #include "device/info.h"
@@ -62,10 +64,6 @@ class Device {
     /// By their events, and then by number.
     std::map<std::pair<Events, std::uint32_t>, std::shared_ptr<Queue>> queues;
   };
-  struct KeptProgram {
-    std::shared_future<std::shared_ptr<const Program>> built;
-    std::uint64_t last_use = 0;
-  };
 
   HostMemory allocate_host_memory(std::size_t size) const;
 
@@ -75,9 +73,7 @@ class Device {
   BlockPool<std::byte> host_pool_;
   BlockPool<const cl::Buffer> device_pool_;
   std::shared_ptr<IdleQueues> idle_queues_ = std::make_shared<IdleQueues>();
-  std::mutex programs_mutex_;
-  std::map<std::string, KeptProgram> programs_;
-  std::uint64_t program_uses_ = 0;
+  LruCache<Key<Program>, std::shared_future<std::shared_ptr<const Program>>> programs_{128};
   std::atomic<int> builds_ = 0;
   std::atomic<std::uint32_t> queues_made_ = 0;
   Feeder feeder_;

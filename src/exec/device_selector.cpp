@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
+#include <sstream>
 
 #include "io/file/input_path.h"
 #include "job/includes.h"
-#include "job/placeholders.h"
-#include "job/plan.h"
+#include "job/spec.h"
 
 namespace clyoke::exec {
 namespace {
@@ -19,7 +18,7 @@ namespace fs = std::filesystem;
 
 /// What decides a job's throughput, and the size of its input if that is known.
 struct Workload {
-  std::string identity;
+  Hash identity;
   std::optional<double> bytes = 0;
 };
 
@@ -33,16 +32,12 @@ std::optional<double> bytes_in(const std::string& path,
 
 Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
                      const io::BorrowedBuffers& borrowed_buffers) {
-  std::vector<std::string> sources = spec->sources;
-  if (!spec->is_outline()) {
-    const job::Plan plan = job::make_plan(spec, options);
-    for (std::string& name : sources)
-      name = job::fill_in(name, plan.parameters, spec->source_origin);
-  }
-  const std::string source = job::expand_sources(spec->folder, sources, spec->source_origin);
-  Workload workload{spec->text.value_or("") + source + options.kernel + options.output_format};
+  Workload workload{spec->hash().add(options.kernel, options.output_format)};
   for (const Output& output : options.outputs)
-    workload.identity += fs::path(output.path).extension();
+    workload.identity.add(fs::path(output.path).extension().native());
+  const std::string source =
+      spec->is_outline() ? job::expand_sources(spec->folder, spec->sources, spec->source_origin)
+                         : "";
 
   std::vector<std::string> inputs = options.files;
   for (const auto& [name, value] : options.values) {
@@ -53,8 +48,7 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
       inputs.push_back(value);
     } else {
       // A table keeps its measurements until it has doubled or halved.
-      workload.identity +=
-          fmt::format(" {}={}", name, bytes ? std::to_string(std::ilogb(*bytes)) : value);
+      workload.identity.add(name, bytes ? std::to_string(std::ilogb(*bytes)) : value);
     }
   }
   if (inputs.empty()) inputs = {"-"};
@@ -63,19 +57,8 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
     workload.bytes =
         bytes && workload.bytes ? std::optional(*workload.bytes + *bytes) : std::nullopt;
   }
-  workload.identity += fs::path(inputs.front()).extension();
+  workload.identity.add(fs::path(inputs.front()).extension().native());
   return workload;
-}
-
-/// Keys share this many files, so the cache never grows.
-fs::path file_of(const Resources& resources, const char* kind, std::size_t key) {
-  return resources.rates_folder / fmt::format("{}-{}", kind, key % 256);
-}
-
-std::ifstream entry_of(const fs::path& file, std::size_t key) {
-  std::ifstream text(file);
-  if (std::size_t stored = 0; text >> stored && stored != key) text.setstate(std::ios::failbit);
-  return text;
 }
 
 double bytes_read_from_disks() {
@@ -97,7 +80,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
       resources.devices.size() >= 64)
     return;
   schedule::CostModel model;
-  std::string machine = std::to_string(resources.pool->size());
+  auto machine = Key<schedule::Candidate>::of(resources.pool->size());
   for (const auto& lazy : resources.devices) {
     const device::Info& info = lazy->info();
     if (lazy->if_open()) {
@@ -109,23 +92,24 @@ DeviceSelector::DeviceSelector(const Resources& resources,
     });
     model.devices.push_back(
         {info.is_cpu(), static_cast<std::size_t>(twin - resources.devices.begin())});
-    machine += info.label() + info.driver;
+    machine.hash.add(info.label(), info.driver);
   }
   const Workload workload = workload_of(spec, options, borrowed_buffers);
-  machine_key_ = std::hash<std::string>()(machine);
-  kernel_key_ = std::hash<std::string>()(machine + workload.identity);
+  openings_file_ = {resources.rates_folder / "machines", machine};
+  measurements_file_ = {resources.rates_folder / "kernels",
+                        Key<schedule::Measurement>::of(machine.hash, workload.identity)};
 
-  std::ifstream text = entry_of(file_of(resources, "machine", machine_key_), machine_key_);
+  std::istringstream text(openings_file_.load().value_or(""));
   for (schedule::Candidate& device : model.devices) text >> device.opening;
-  text = entry_of(file_of(resources, "kernel", kernel_key_), kernel_key_);
-  const bool is_new_kernel = !text;
+  const std::optional<std::string> measurements = measurements_file_.load();
+  text = std::istringstream(measurements.value_or(""));
   schedule::Measurement known;
   for (schedule::DeviceSet set = 0; text >> set >> known.cost.startup >> known.cost.per_byte >>
                                     known.bytes >> known.span >> known.runs >> known.age;) {
     model.measured[set] = known;
   }
   disk_bytes_before_ = bytes_read_from_disks();
-  selection_.emplace(std::move(model), workload.bytes, is_new_kernel);
+  selection_.emplace(std::move(model), workload.bytes, !measurements);
 }
 
 Resources DeviceSelector::narrowed() const {
@@ -146,16 +130,19 @@ void DeviceSelector::save(const schedule::Progress& at_end) {
   const schedule::CostModel model =
       selection_->conclude(openings, bytes_read_from_disks() - disk_bytes_before_, now());
 
-  std::error_code ignored;
-  fs::create_directories(resources_.rates_folder, ignored);
-  std::ofstream text(file_of(resources_, "machine", machine_key_));
-  text << machine_key_;
-  for (const schedule::Candidate& device : model.devices) text << ' ' << device.opening;
-  text = std::ofstream(file_of(resources_, "kernel", kernel_key_));
-  text << kernel_key_;
+  std::string opening_text;
+  for (const schedule::Candidate& device : model.devices) {
+    opening_text += fmt::format("{}\n", device.opening);
+  }
+  std::string text;
   for (const auto& [set, known] : model.measured) {
-    text << fmt::format("\n{} {} {} {} {} {} {}", set, known.cost.startup, known.cost.per_byte,
+    text += fmt::format("{} {} {} {} {} {} {}\n", set, known.cost.startup, known.cost.per_byte,
                         known.bytes, known.span, known.runs, known.age);
+  }
+  try {
+    openings_file_.save(opening_text);
+    measurements_file_.save(text);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they are only hints.
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "clyoke/run_options.h"
 #include "exec/resources.h"
+#include "io/file/cache_file.h"
 #include "io/store/borrowed_buffer.h"
 #include "schedule/device_selection.h"
 
@@ -39,8 +40,8 @@ class DeviceSelector {
   const Resources& resources_;
   device::Clock::time_point began_ = device::Clock::now();
   std::optional<schedule::DeviceSelection> selection_;
-  std::size_t machine_key_ = 0;
-  std::size_t kernel_key_ = 0;
+  io::CacheFile openings_file_;
+  io::CacheFile measurements_file_;
   /// A run that finds a device open would understate its start-up time.
   bool found_all_closed_ = true;
   double disk_bytes_before_ = 0;

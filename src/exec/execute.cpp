@@ -1,7 +1,5 @@
 #include "exec/execute.h"
 
-#include <fmt/format.h>
-
 #include "clyoke/error.h"
 #include "exec/caller_memory.h"
 #include "exec/iterate/resident_run.h"
@@ -18,14 +16,11 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector) {
   if (!outline->is_outline()) return outline;
-  const std::string key = fmt::format("{} {}", fmt::ptr(outline.get()), kernel);
-  if (auto kept = resources.completed_kernels().find(key)) return kept;
-  // The outline is kept too, so that no other can take its address.
-  const auto both = std::make_shared<std::pair<job::Spec, std::shared_ptr<const job::Spec>>>(
-      complete_bare_kernel(outline, kernel, resources, interrupt, selector), outline);
-  std::shared_ptr<const job::Spec> spec(both, &both->first);
-  resources.completed_kernels().keep(key, spec);
-  return spec;
+  const auto key = [&] { return BareKernelKey::of(outline->hash(), kernel); };
+  if (auto kept = resources.completed_kernels().find(key())) return kept;
+  const auto spec = std::make_shared<const job::Spec>(
+      complete_bare_kernel(outline, kernel, resources, interrupt, selector));
+  return resources.completed_kernels().keep(key(), spec);
 }
 
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,

@@ -3,11 +3,8 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <limits>
+#include <future>
 #include <thread>
-
-#include <atomic>
-#include "base/threads.h"
 
 namespace clyoke::exec {
 namespace {
@@ -35,7 +32,7 @@ std::shared_ptr<device::Device> LazyDevice::open() {
   auto device = std::make_shared<device::Device>(info_, cpu_threads_);
   opening_seconds_ = std::chrono::duration<double>(device::Clock::now() - began).count();
   const std::scoped_lock lock(mutex_);
-  prepared_ = std::make_shared<LruCache<PreparedJob>>();
+  prepared_ = std::make_shared<PreparedJobs>();
   return device_ = device;
 }
 
@@ -44,7 +41,7 @@ std::shared_ptr<device::Device> LazyDevice::if_open() const {
   return device_;
 }
 
-std::shared_ptr<LruCache<PreparedJob>> LazyDevice::prepared_on(const device::Device* device) const {
+std::shared_ptr<PreparedJobs> LazyDevice::prepared_on(const device::Device* device) const {
   const std::scoped_lock lock(mutex_);
   return device == device_.get() ? prepared_ : nullptr;
 }
@@ -75,54 +72,21 @@ std::optional<Error> LazyDevice::blockage(double seconds) const {
                "no answer, while another run's kernel that timed out still runs");
 }
 
-struct Resources::Common {
-  explicit Common(std::size_t most_runs) : may_be_shared(most_runs > 1), runners(most_runs) {}
-
-  bool may_be_shared;
-  Threads helpers{std::numeric_limits<std::size_t>::max()};
-  Threads runners;
-  std::atomic<std::size_t> runs_in_progress = 0;
-  LruCache<const job::Spec> completed_kernels;
-  LruCache<const job::Spec> sound_kernels;
-  std::mutex mutex;
-  std::vector<std::weak_ptr<Interrupt>> runs;
-};
-
 Resources::Resources(const std::vector<device::Info>& selected, std::uint32_t cpu_threads,
                      std::size_t most_runs)
     : pool(std::make_shared<ThreadPool>(pool_threads(cpu_threads))),
-      common_(std::make_shared<Common>(most_runs)) {
+      shared_(std::make_shared<Shared>(most_runs)) {
   for (const device::Info& info : selected) {
     devices.push_back(std::make_shared<LazyDevice>(info, cpu_threads));
   }
 }
 
-void Resources::spawn(std::function<void()> work) {
-  common_->helpers.spawn(std::move(work));
-}
-
 void Resources::spawn_run(std::function<void()> run) {
-  common_->runners.spawn([run = std::move(run), common = common_] {
-    ++common->runs_in_progress;
+  shared_->runners.post([run = std::move(run), shared = shared_] {
+    ++shared->runs_in_progress;
     run();
-    --common->runs_in_progress;
+    --shared->runs_in_progress;
   });
-}
-
-std::size_t Resources::runs_in_progress() const {
-  return common_->runs_in_progress;
-}
-
-bool Resources::may_be_shared() const {
-  return common_->may_be_shared;
-}
-
-LruCache<const job::Spec>& Resources::completed_kernels() const {
-  return common_->completed_kernels;
-}
-
-LruCache<const job::Spec>& Resources::sound_kernels() const {
-  return common_->sound_kernels;
 }
 
 void Resources::open_early() {
@@ -140,24 +104,24 @@ std::uint64_t Resources::largest_allocation() const {
 }
 
 void Resources::cancel_at_shutdown(const std::shared_ptr<Interrupt>& run) {
-  const std::scoped_lock lock(common_->mutex);
-  if (common_->runs.size() == common_->runs.capacity()) {
-    std::erase_if(common_->runs, [](const auto& known) { return known.expired(); });
-    common_->runs.reserve(2 * common_->runs.size());
+  const std::scoped_lock lock(shared_->mutex);
+  if (shared_->runs.size() == shared_->runs.capacity()) {
+    std::erase_if(shared_->runs, [](const auto& known) { return known.expired(); });
+    shared_->runs.reserve(2 * shared_->runs.size());
   }
-  common_->runs.push_back(run);
+  shared_->runs.push_back(run);
 }
 
 void Resources::shut_down(std::chrono::milliseconds patience) {
   const auto deadline = device::Clock::now() + patience;
   {
-    const std::scoped_lock lock(common_->mutex);
-    for (const auto& known : common_->runs) {
+    const std::scoped_lock lock(shared_->mutex);
+    for (const auto& known : shared_->runs) {
       if (const auto run = known.lock()) run->raise();
     }
   }
-  common_->runners.wait_until_idle(deadline);
-  common_->helpers.wait_until_idle(deadline);
+  shared_->runners.wait_until_idle(deadline);
+  shared_->helpers.wait_until_idle(deadline);
   for (const auto& lazy : devices) {
     if (const auto device = lazy->if_open()) device->feeder().wait_until_idle(deadline);
   }

@@ -4,10 +4,12 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <mutex>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/lru_cache.h"
 #include "base/thread_pool.h"
@@ -22,6 +24,12 @@ namespace clyoke::exec {
 
 class Peers;
 class PreparedJob;
+
+/// A bare kernel's file, and the name of a kernel in it.
+using BareKernelKey = Key<struct BareKernel>;
+using BareKernels = LruCache<BareKernelKey, std::shared_ptr<const job::Spec>>;
+using SoundKernels = LruCache<std::string, std::shared_ptr<const job::Spec>>;
+using PreparedJobs = LruCache<std::string, std::shared_ptr<PreparedJob>>;
 
 /// A selected device, which opens when it is first needed.
 class LazyDevice {
@@ -43,7 +51,7 @@ class LazyDevice {
   /// The device if it is open, and null otherwise. Never blocks.
   std::shared_ptr<device::Device> if_open() const;
   /// The jobs that are ready on `device`. Null if that is no longer the open one.
-  std::shared_ptr<LruCache<PreparedJob>> prepared_on(const device::Device* device) const;
+  std::shared_ptr<PreparedJobs> prepared_on(const device::Device* device) const;
 
   /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
   void discard(const std::shared_ptr<device::Device>& failed);
@@ -60,7 +68,7 @@ class LazyDevice {
   std::atomic<double> opening_seconds_ = 0;
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
-  std::shared_ptr<LruCache<PreparedJob>> prepared_;
+  std::shared_ptr<PreparedJobs> prepared_;
   std::vector<std::weak_ptr<device::Claim>> given_up_;
 };
 
@@ -72,16 +80,17 @@ class Resources {
 
   /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
   /// for ever. It must own all that it touches.
-  void spawn(std::function<void()> work);
+  void spawn(std::function<void()> work) { shared_->helpers.post(std::move(work)); }
   /// The same for a whole run, which waits for its turn while the most are running.
   void spawn_run(std::function<void()> run);
-  std::size_t runs_in_progress() const;
+  std::size_t runs_in_progress() const { return shared_->runs_in_progress; }
   /// More than one run may go on at once.
-  bool may_be_shared() const;
+  bool may_be_shared() const { return shared_->runners.size() > 1; }
 
-  /// The jobs that bare kernels have been found to imply, and those that have passed their sample.
-  LruCache<const job::Spec>& completed_kernels() const;
-  LruCache<const job::Spec>& sound_kernels() const;
+  /// The jobs that bare kernels have been found to imply.
+  BareKernels& completed_kernels() const { return shared_->completed_kernels; }
+  /// Those that have passed their sample.
+  SoundKernels& sound_kernels() const { return shared_->sound_kernels; }
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -101,8 +110,18 @@ class Resources {
   std::shared_ptr<Peers> peers;
 
  private:
-  struct Common;
-  std::shared_ptr<Common> common_;
+  struct Shared {
+    explicit Shared(std::size_t most_runs) : runners(most_runs, ThreadPool::Kind::detached) {}
+
+    ThreadPool runners;
+    ThreadPool helpers{std::numeric_limits<std::size_t>::max(), ThreadPool::Kind::detached};
+    std::atomic<std::size_t> runs_in_progress = 0;
+    BareKernels completed_kernels;
+    SoundKernels sound_kernels;
+    std::mutex mutex;
+    std::vector<std::weak_ptr<Interrupt>> runs;
+  };
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace clyoke::exec

@@ -49,6 +49,7 @@ struct Folder::Remembered {
   std::mutex mutex;
   std::map<std::string, std::string> texts;
   std::set<std::filesystem::path> tried;
+  Hash hash;
 };
 
 Folder Folder::on_disk(std::filesystem::path path) {
@@ -62,11 +63,13 @@ Folder Folder::embedded(std::string name) {
   Folder folder;
   folder.path_ = std::move(name);
   folder.is_embedded_ = true;
+  folder.hash_.add(folder.path_.native());
   return folder;
 }
 
 Folder Folder::in_memory(std::map<std::string, std::string> files) {
   Folder folder;
+  folder.hash_.add(files);
   folder.texts_ = std::make_shared<std::map<std::string, std::string>>(std::move(files));
   return folder;
 }
@@ -78,7 +81,7 @@ std::optional<std::string> Folder::read(const std::string& name) const {
     if (remembered_->texts.contains(name)) return remembered_->texts.at(name);
     remembered_->tried.insert(path_ / name);
     auto text = read_from_disk(path_ / name);
-    if (text) remembered_->texts[name] = *text;
+    if (text) remembered_->hash.add(name, remembered_->texts[name] = *text);
     return text;
   }
   const std::string wanted = (path_ / name).lexically_normal().generic_string();
@@ -141,6 +144,18 @@ std::vector<std::string> Folder::matching(const std::string& name) const {
 std::vector<std::filesystem::path> Folder::paths_tried() const {
   const std::scoped_lock lock(remembered_->mutex);
   return {remembered_->tried.begin(), remembered_->tried.end()};
+}
+
+Hash Folder::hash() const {
+  // Any job may include embedded files, which differ between releases.
+  static const Hash of_embedded = [] {
+    Hash all;
+    for (const EmbeddedFile& file : embedded_files) all.add(file.name, file.bytes);
+    return all;
+  }();
+  if (!remembered_) return Hash(of_embedded).add(hash_);
+  const std::scoped_lock lock(remembered_->mutex);
+  return Hash(of_embedded).add(remembered_->hash);
 }
 
 }  // namespace clyoke::job

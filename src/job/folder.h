@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.h"
+
 namespace clyoke::job {
 
 /// Where a job's files lie: on disk, in memory, or under cl_kernels/ as embedded in the library.
@@ -32,6 +34,8 @@ class Folder {
   std::vector<std::string> matching(const std::string& name) const;
   /// The paths on disk that `read` has tried, found or not.
   std::vector<std::filesystem::path> paths_tried() const;
+  /// Of all the files that it has given, or can give without the disk.
+  Hash hash() const;
 
  private:
   struct Remembered;
@@ -40,6 +44,8 @@ class Folder {
   std::shared_ptr<Remembered> remembered_;
   bool is_embedded_ = false;
   std::shared_ptr<const std::map<std::string, std::string>> texts_;
+  /// Unless it is on disk.
+  Hash hash_;
 };
 
 }  // namespace clyoke::job

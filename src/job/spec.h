@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -146,7 +148,14 @@ struct Spec {
   std::optional<LoopSpec> loop;
   /// The job file itself, if there is one.
   std::optional<std::string> text;
+  std::shared_ptr<std::once_flag> has_read_sources = std::make_shared<std::once_flag>();
 
+  /// Has `folder` read every source that a run might use, with its includes.
+  void read_sources() const;
+  /// Equal for jobs of the same name and files. Those are read and hashed once, but one that
+  /// appears only later joins the hash when a build reads it. So file what is built under a fresh
+  /// hash.
+  Hash hash() const;
   bool is_stream() const;
   /// A bare kernel whose buffers and parameters are still to be read from its signature.
   bool is_outline() const { return is_bare && run.empty(); }

@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <future>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace clyoke::io {
 
@@ -61,6 +63,55 @@ TEST_CASE("a posted task runs on another thread") {
   ThreadPool pool(1);
   pool.post([&] { ran_on.set_value(std::this_thread::get_id()); });
   CHECK((ran_on.get_future().get() != std::this_thread::get_id()));
+}
+
+TEST_CASE("a scoped pool waits for the task that runs, and drops the rest") {
+  std::promise<void> has_begun;
+  bool has_ended = false;
+  std::atomic<bool> has_run_another = false;
+  {
+    ThreadPool pool(1);
+    pool.post([&] {
+      has_begun.set_value();
+      // Only a pool that is being destroyed lets go of a task at once.
+      for (const auto held = std::make_shared<int>();; std::this_thread::yield()) {
+        const long before = held.use_count();
+        pool.post([held, &has_run_another] { has_run_another = true; });
+        if (held.use_count() <= before) break;
+      }
+      has_ended = true;
+    });
+    has_begun.get_future().wait();
+  }
+  CHECK(has_ended);
+  CHECK(!has_run_another);
+}
+
+TEST_CASE("a task may be its pool's last owner") {
+  std::promise<void> is_last;
+  const auto has_ended = std::make_shared<std::promise<void>>();
+  auto pool = std::make_shared<ThreadPool>(2);
+  pool->post([own = pool, has_ended, go_on = is_last.get_future().share()]() mutable {
+    go_on.wait();
+    own.reset();
+    has_ended->set_value();
+  });
+  const std::weak_ptr<ThreadPool> watched = std::exchange(pool, nullptr);
+  is_last.set_value();
+  has_ended->get_future().wait();
+  CHECK(watched.expired());
+}
+
+TEST_CASE("a detached pool's tasks outlive it") {
+  std::promise<void> is_gone;
+  const auto second = std::make_shared<std::promise<int>>();
+  {
+    ThreadPool pool(1, ThreadPool::Kind::detached);
+    pool.post([go_on = is_gone.get_future().share()] { go_on.wait(); });
+    pool.post([second] { second->set_value(2); });
+  }
+  is_gone.set_value();
+  CHECK(second->get_future().get() == 2);
 }
 
 }  // namespace clyoke::io

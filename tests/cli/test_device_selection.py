@@ -1,5 +1,7 @@
 """A run opens only the devices that pay, by its own progress and by what earlier runs measured."""
 
+import zlib
+
 import pytest
 from conftest import WITH_GPU, Clyoke, layer
 
@@ -25,9 +27,11 @@ def closed_devices(clyoke, *arguments, **options):
 
 
 def entries(clyoke):
-    return {
-        path.read_text().split()[0]: path for path in clyoke.folder.glob("cache/rates/kernel-*")
-    }
+    return set(clyoke.folder.glob("cache/rates/kernels/*"))
+
+
+def with_checksum(path, text):
+    return f"{zlib.crc32((path.name + text).encode()):08x}\n{text}"
 
 
 def pretend(clyoke, job, winner):
@@ -35,9 +39,9 @@ def pretend(clyoke, job, winner):
     # The drivers compile in this run, so that no later one has to wait for them.
     closed_devices(clyoke, *job, "--chunk", 4096)
     closed_devices(clyoke, *job)
-    [(key, path)] = entries(clyoke).items()
+    [path] = entries(clyoke)
     rows = [f"{d} 0 {(1 if d == winner else 9) / len(DATA)} {len(DATA)} 1 4 0" for d in (CPU, GPU)]
-    path.write_text("\n".join([key, *rows, f"3 99 0 {len(DATA)} 1 4 0"]))
+    path.write_text(with_checksum(path, "\n".join([*rows, f"3 99 0 {len(DATA)} 1 4 0"])))
     return path
 
 
@@ -71,20 +75,20 @@ def test_naming_devices_overrides_the_selection(clyoke):
 
 def test_measurements_follow_the_source_and_not_the_input(clyoke):
     closed_devices(clyoke, *JOBS["bare"])
-    keys = set(entries(clyoke))
+    keys = entries(clyoke)
     clyoke.write("half.bin", DATA[: len(DATA) // 2])
     closed_devices(clyoke, "flip.cl", "half.bin", "half.bin", *JOBS["bare"][2:])
-    assert set(entries(clyoke)) == keys
+    assert entries(clyoke) == keys
     clyoke.write("flip.cl", FLIP.replace("x[i] ^ 7", "7 ^ x[i]"))
     closed_devices(clyoke, *JOBS["bare"])
-    assert set(entries(clyoke)) - keys
+    assert entries(clyoke) - keys
 
 
-@pytest.mark.parametrize("damage", ["\xff no numbers", "KEY\n2 -1e308 -1e308 0 0 0 0\n1 1e308 0"])
+@pytest.mark.parametrize("damage", ["\xff no numbers", "2 -1e308 -1e308 0 0 0 0\n1 1e308 0"])
 def test_a_damaged_cache_is_passed_over_and_replaced(clyoke, damage):
     path = pretend(clyoke, JOBS["job"], GPU)
-    key = path.read_text().split()[0]
-    path.write_text(damage.replace("KEY", key))
+    damaged = with_checksum(path, damage) if damage.isascii() else damage
+    path.write_text(damaged)
     closed_devices(clyoke, *JOBS["job"])
-    assert path.read_text().split()[0] == key
-    assert path.read_text() != damage.replace("KEY", key)
+    assert path.read_text() == with_checksum(path, path.read_text().partition("\n")[2])
+    assert path.read_text() != damaged

@@ -106,4 +106,28 @@ TEST_CASE("includes that multiply are refused") {
 }
 
 }  // namespace
+TEST_CASE("jobs have the same hash exactly when they have read the same files") {
+  const test::TempFolder folder;
+  const std::string path = folder.write("job.toml", R"(source = "{kind}.cl"
+      params.kind = { choices = ["a", "b"], default = "a" }
+      buffers.x = { role = "input", type = "int" }
+      buffers.y = { role = "output", type = "int" }
+      run = [{ kernel = "k", global = ["count"] }])");
+  folder.write("a.cl", "#include \"part.h\"\n");
+  folder.write("part.h", "one");
+  const Spec first = locate(path);
+  const Hash before = first.hash();
+  CHECK((locate(path).hash() == before));
+  folder.write("part.h", "two");
+  CHECK((first.hash() == before));
+  CHECK((locate(path).hash() != before));
+
+  folder.write("b.cl", "late");
+  first.folder.read("b.cl");
+  CHECK((first.hash() != before));
+
+  CHECK((job_from_text("one", {}).hash() == job_from_text("one", {}).hash()));
+  CHECK((job_from_text("one", {}).hash() != job_from_text("two", {}).hash()));
+}
+
 }  // namespace clyoke::job

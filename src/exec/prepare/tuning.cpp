@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
 #include "exec/prepare/compile.h"
-#include "io/file/output_file.h"
 #include "job/launch_range.h"
 #include "job/shapes.h"
 
@@ -33,33 +31,18 @@ job::Scope default_scope(const job::Plan& plan, const device::Info& device) {
 
 TuningCache::TuningCache(const job::Plan& plan, const device::Info& device) : spec_(*plan.spec) {
   if (device.cache_folder.empty()) return;
-  std::string identity = job::program_text(plan, target_of(device), default_scope(plan, device));
-  for (const job::KernelSpec& entry : spec_.run) identity += "\n" + entry.kernel;
-  identity +=
-      fmt::format("\n{}\n{}\n{}\n{}", device.name, device.units, device.platform, device.driver);
-  file_ = std::filesystem::path(device.cache_folder) / "tuning" /
-          fmt::format("{:016x}", std::hash<std::string>()(identity));
-}
-
-/// It ends with a checksum, since damage could turn one valid value into another.
-std::string TuningCache::text_of(const Tuning& tuning) const {
-  std::string text = fmt::format("{} {}\n", tuning.group, tuning.values.size());
-  for (const auto& [name, value] : tuning.values) text += fmt::format("{} {}\n", name, value);
-  return text +
-         fmt::format("{:016x}\n", std::hash<std::string>()(file_.filename().string() + text));
+  auto key =
+      Key<Tuning>::of(job::program_text(plan, target_of(device), default_scope(plan, device)),
+                      device.name, device.units, device.platform, device.driver);
+  for (const job::KernelSpec& entry : spec_.run) key.hash.add(entry.kernel);
+  file_ = {std::filesystem::path(device.cache_folder) / "tuning", key};
 }
 
 std::optional<Tuning> TuningCache::load() const {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file_, ignored)) return std::nullopt;
-  std::string text(std::size_t{1} << 14, '\0');
-  text.resize(std::ifstream(file_).read(text.data(), std::ssize(text)).gcount());
-
-  std::istringstream words(text);
+  std::istringstream words(file_.load().value_or(""));
   Tuning tuning;
-  std::size_t count = 0;
-  words >> tuning.group >> count;
-  for (std::string name; count > 0 && words >> name; --count) {
+  if (!(words >> tuning.group)) return std::nullopt;
+  for (std::string name; words >> name;) {
     words >> tuning.values[name];
     const auto listed = std::ranges::find(spec_.tuning, name, &job::TuningSpec::name);
     if (listed == spec_.tuning.end() ||
@@ -67,13 +50,13 @@ std::optional<Tuning> TuningCache::load() const {
       return std::nullopt;
     }
   }
-  return text == text_of(tuning) ? std::optional(tuning) : std::nullopt;
+  return tuning;
 }
 
 void TuningCache::save(const Tuning& winner) const {
-  std::error_code shows_on_opening;
-  std::filesystem::create_directories(file_.parent_path(), shows_on_opening);
-  io::OutputFile(file_, -1, std::make_shared<Interrupt>()).save(text_of(winner));
+  std::string text = fmt::format("{}\n", winner.group);
+  for (const auto& [name, value] : winner.values) text += fmt::format("{} {}\n", name, value);
+  file_.save(text);
 }
 
 }  // namespace clyoke::exec

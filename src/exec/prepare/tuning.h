@@ -7,6 +7,7 @@
 #include <string>
 
 #include "device/info.h"
+#include "io/file/cache_file.h"
 #include "job/plan.h"
 
 namespace clyoke::exec {
@@ -32,17 +33,15 @@ class TuningCache {
   TuningCache(const job::Plan& plan, const device::Info& device);
 
   /// Empty if nothing is kept. Like devices share one.
-  const std::filesystem::path& file() const { return file_; }
+  const std::filesystem::path& file() const { return file_.path(); }
   /// Nothing if the file is missing or damaged, or holds a value that the job no longer lists.
   std::optional<Tuning> load() const;
   /// Throws if the file cannot be written.
   void save(const Tuning& winner) const;
 
  private:
-  std::string text_of(const Tuning& tuning) const;
-
   const job::Spec& spec_;
-  std::filesystem::path file_;
+  io::CacheFile file_;
 };
 
 }  // namespace clyoke::exec
