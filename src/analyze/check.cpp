@@ -20,7 +20,21 @@ constexpr std::uint64_t usual_steps = 16;
 /// Several copies of the answers are held, so even known answers are compared only so far.
 constexpr std::uint64_t most_full_chunks = 8;
 
+/// A simulator takes about a microsecond an instruction.
+constexpr std::uint64_t tiny_records = 401;
+constexpr std::uint64_t fewest_tiny_records = 5;
+constexpr double tiny_bytes = 8192;
+constexpr std::uint64_t tiny_steps = 2;
+constexpr std::uint32_t common_cpu_lanes = 8;
+
 constexpr const char* rounding_advice = "If that is only rounding, allow it with --rtol or --atol.";
+
+std::uint64_t tiny_size(const Workload& workload) {
+  if (!workload.is_stream()) return tiny_steps;
+  const auto fitting = static_cast<std::uint64_t>(tiny_bytes / workload.record_bytes()) | 1;
+  if (workload.streams_bytes()) return fitting;
+  return std::clamp(fitting, fewest_tiny_records, tiny_records);
+}
 
 class Check {
  public:
@@ -40,7 +54,9 @@ class Check {
           "only the first {} records were compared with the known answers, and no total",
           report_.sample));
     }
-    for (const auto& device : devices_) examine(device);
+    for (const auto& device : devices_) {
+      take(examine(workload_, device, samples_, options_), device->info());
+    }
     return std::move(report_);
   }
 
@@ -96,23 +112,13 @@ class Check {
     known->devices.push_back(device.id);
   }
 
-  void examine(const std::shared_ptr<device::Device>& device) {
-    const DeviceInfo& info = device->info();
-    Examination examination(workload_, device, samples_, options_);
-    std::optional<Answers> answers;
-    std::optional<Finding> failure;
-    try {
-      answers = examination.carry_out();
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::result) throw;
-      failure = {"failure", error.what()};
-    }
-    for (const Finding& finding : examination.findings()) add(finding, info);
-    if (failure) return add(*failure, info);
-    if (!workload_.is_stream()) report_.sample = examination.steps_done();
-    if (!options_.expected.empty()) compare_with_expected(*answers, info);
+  void take(Examination examination, const DeviceInfo& device) {
+    for (const Finding& finding : examination.findings) add(finding, device);
+    if (!examination.answers) return;
+    if (!workload_.is_stream()) report_.sample = examination.steps_done;
+    if (!options_.expected.empty()) compare_with_expected(*examination.answers, device);
     // Answers that are wrong already would differ for the same reason.
-    if (examination.findings().empty()) compare_with_first(std::move(*answers), info);
+    if (examination.findings.empty()) compare_with_first(std::move(*examination.answers), device);
   }
 
   void compare_with_first(Answers answers, const DeviceInfo& device) {
@@ -177,6 +183,16 @@ class Check {
 
 CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options) {
   return Check(workload, options).carry_out(resources);
+}
+
+void rehearse(Workload& workload, device::Info simulator, DeviceType role,
+              std::optional<std::uint64_t> sample) {
+  simulator.type = role;
+  simulator.lanes = simulator.is_cpu() ? common_cpu_lanes : 1;
+  Trial trial(workload, std::make_shared<device::Device>(std::move(simulator), 0),
+              {.tuning = exec::Tuning(), .poison = std::nullopt});
+  trial.run(
+      cut_two_ways(workload, sample.value_or(tiny_size(workload)), trial.chunk_rules()).uneven);
 }
 
 }  // namespace clyoke::analyze

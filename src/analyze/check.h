@@ -8,4 +8,8 @@ namespace clyoke::analyze {
 /// Examines each device, then compares the devices with each other and with the known answers.
 CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options);
 
+/// Runs a tiny sample once on `simulator`, built and launched as for a device of type `role`.
+void rehearse(Workload& workload, device::Info simulator, DeviceType role,
+              std::optional<std::uint64_t> sample);
+
 }  // namespace clyoke::analyze

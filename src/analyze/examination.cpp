@@ -3,9 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace clyoke::analyze {
 namespace {
+
+/// A CPU would run a small sample in groups of 1, and so never round a range up as a GPU does.
+constexpr std::uint64_t awkward_group = 64;
 
 bool holds_only(const Answer& answer, std::uint64_t offset, std::size_t size, std::byte poison) {
   return std::ranges::all_of(std::span(answer.bytes).subspan(offset, size),
@@ -51,6 +55,140 @@ std::string chunks_of(const Sample& sample) {
   return fmt::format("in chunks of {}{}", sizes, sample.chunks.size() > most_listed ? "..." : "");
 }
 
+class Examiner {
+ public:
+  Examiner(const Workload& workload, std::shared_ptr<device::Device> device,
+           const Chunkings& samples, const CheckOptions& options)
+      : workload_(workload), device_(std::move(device)), samples_(samples), options_(options) {}
+
+  Examination carry_out() {
+    try {
+      result_.answers = run_all();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::result) throw;
+      result_.findings.push_back({"failure", error.what()});
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Answers run_all() {
+    const Answers low = run_uneven({});
+    const Answers high = run_uneven({.flips_all = true});
+    if (std::ranges::any_of(workload_.plan().buffers, starts_as_zeros)) {
+      find_unwritten(run_uneven({}, true), run_uneven({.flips_all = true}, true), low);
+    } else {
+      find_unwritten(low, high, low);
+    }
+    explain(low, high);
+    Answers plain = run(samples_.plain, {});
+    compare_chunkings(plain, low);
+    return plain;
+  }
+
+  Answers run(const Sample& sample, Conditions conditions) {
+    conditions.on_launch = options_.on_launch;
+    conditions.on_stray_write = [this](const StrayWrite& write) {
+      if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) return;
+      overrun_spots_.push_back(write.overrun.spot);
+      result_.findings.push_back(stray_write_finding(workload_, write));
+    };
+    Trial trial(workload_, device_, std::move(conditions));
+    Answers answers = trial.run(sample);
+    spots_ = trial.spots();
+    result_.steps_done = trial.steps_done();
+    return answers;
+  }
+
+  Answers run_uneven(const Poison& poison, bool poisons_every_output = false) {
+    return run(samples_.uneven, {.forced_group = awkward_group,
+                                 .poison = poison,
+                                 .poisons_every_output = poisons_every_output});
+  }
+
+  /// `low` and `high` had every output poisoned, and `usual` those that a run leaves as they are.
+  void find_unwritten(const Answers& low, const Answers& high, const Answers& usual) {
+    for (std::size_t which = 0; which < low.size(); ++which) {
+      const Answer& answer = low[which];
+      if (!answer.is_streamed || answer.is_text) continue;
+      const job::Buffer& buffer = workload_.buffer(answer.part.buffer);
+      const Difference gap = unwritten_in(buffer, answer, high[which]);
+      if (gap.count == 0) continue;
+      if (!starts_as_zeros(buffer)) {
+        unwritten_.insert(which);
+      } else if (buffer.content != job::Content::structs &&
+                 is_added_to(answer, usual[which], options_.tolerance)) {
+        continue;
+      }
+      result_.findings.push_back(unwritten_finding(workload_, answer, gap));
+    }
+  }
+
+  /// Finds why answers changed with the poison, by changing it in one spot at a time.
+  void explain(const Answers& low, const Answers& high) {
+    std::vector<Difference> open = differences(low, high, options_.tolerance);
+    const auto settle = [&](std::size_t answer) {
+      return std::erase_if(open, [&](const Difference& it) { return it.answer == answer; }) > 0;
+    };
+    std::ranges::for_each(unwritten_, settle);
+    if (open.empty()) return;
+    for (const Difference& difference : open) unsteady_.insert(difference.answer);
+
+    const Answers again = run_uneven({});
+    for (const Difference& difference : differences(low, again, options_.tolerance)) {
+      if (!settle(difference.answer)) continue;
+      result_.findings.push_back(disagreement(
+          "unrepeatable", {low, "in one run"}, {again, "in the next"}, difference,
+          "Work-items race: one writes what another reads or writes. --deep finds the lines."));
+    }
+    for (const Spot& spot : std::vector(spots_)) {
+      if (open.empty()) return;
+      for (const Difference& it :
+           differences(low, run_uneven({.flipped = spot}), options_.tolerance)) {
+        if (settle(it.answer))
+          result_.findings.push_back(stray_read_finding(workload_, low[it.answer], it, spot));
+      }
+    }
+    for (const Difference& it : open) {
+      result_.findings.push_back(stray_read_finding(workload_, low[it.answer], it, std::nullopt));
+    }
+  }
+
+  void compare_chunkings(const Answers& plain, const Answers& uneven) {
+    for (const Difference& difference : differences(plain, uneven, options_.tolerance)) {
+      if (unsteady_.contains(difference.answer) || unwritten_.contains(difference.answer)) continue;
+      if (workload_.is_stream()) {
+        result_.findings.push_back(disagreement(
+            "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
+            difference,
+            "A kernel sees one chunk, and get_global_id counts from 0 in each. For a record's "
+            "place "
+            "in the whole input, take the argument `ulong first` and add it. For its neighbours, "
+            "give the input a halo."));
+      } else {
+        result_.findings.push_back(
+            disagreement("work-groups", {plain, "in the usual work-groups"},
+                         {uneven, fmt::format("in groups of {}", awkward_group)}, difference,
+                         "If the kernel needs one size, give it as `local`. Otherwise work-items "
+                         "race: write each "
+                         "step to a second buffer, and swap the two."));
+      }
+    }
+  }
+
+  const Workload& workload_;
+  std::shared_ptr<device::Device> device_;
+  const Chunkings& samples_;
+  const CheckOptions& options_;
+
+  Examination result_;
+  std::vector<Spot> spots_;
+  std::vector<Spot> overrun_spots_;
+  /// Answers, by index, with gaps, and those that differ with the poison or from run to run.
+  std::set<std::size_t> unwritten_;
+  std::set<std::size_t> unsteady_;
+};
+
 }  // namespace
 
 Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules& rules) {
@@ -67,109 +205,9 @@ Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules&
   return samples;
 }
 
-Examination::Examination(const Workload& workload, std::shared_ptr<device::Device> device,
-                         const Chunkings& samples, const CheckOptions& options)
-    : workload_(workload), device_(std::move(device)), samples_(samples), options_(options) {}
-
-Answers Examination::run(const Sample& sample, Conditions conditions) {
-  conditions.on_launch = options_.on_launch;
-  conditions.on_stray_write = [this](const StrayWrite& write) {
-    if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) return;
-    overrun_spots_.push_back(write.overrun.spot);
-    findings_.push_back(stray_write_finding(workload_, write));
-  };
-  Trial trial(workload_, device_, std::move(conditions));
-  Answers answers = trial.run(sample);
-  spots_ = trial.spots();
-  steps_done_ = trial.steps_done();
-  return answers;
-}
-
-Answers Examination::run_uneven(const Poison& poison, bool poisons_every_output) {
-  return run(samples_.uneven, {.forced_group = awkward_group,
-                               .poison = poison,
-                               .poisons_every_output = poisons_every_output});
-}
-
-void Examination::find_unwritten(const Answers& low, const Answers& high, const Answers& usual) {
-  for (std::size_t which = 0; which < low.size(); ++which) {
-    const Answer& answer = low[which];
-    if (!answer.is_streamed || answer.is_text) continue;
-    const job::Buffer& buffer = workload_.buffer(answer.part.buffer);
-    const Difference gap = unwritten_in(buffer, answer, high[which]);
-    if (gap.count == 0) continue;
-    if (!starts_as_zeros(buffer)) {
-      unwritten_.insert(which);
-    } else if (buffer.content != job::Content::structs &&
-               is_added_to(answer, usual[which], options_.tolerance)) {
-      continue;
-    }
-    findings_.push_back(unwritten_finding(workload_, answer, gap));
-  }
-}
-
-/// Finds why answers changed with the poison, by changing it in one spot at a time.
-void Examination::explain(const Answers& low, const Answers& high) {
-  std::vector<Difference> open = differences(low, high, options_.tolerance);
-  const auto settle = [&](std::size_t answer) {
-    return std::erase_if(open, [&](const Difference& it) { return it.answer == answer; }) > 0;
-  };
-  std::ranges::for_each(unwritten_, settle);
-  if (open.empty()) return;
-  for (const Difference& difference : open) unsteady_.insert(difference.answer);
-
-  const Answers again = run_uneven({});
-  for (const Difference& difference : differences(low, again, options_.tolerance)) {
-    if (!settle(difference.answer)) continue;
-    findings_.push_back(disagreement(
-        "unrepeatable", {low, "in one run"}, {again, "in the next"}, difference,
-        "Work-items race: one writes what another reads or writes. --deep finds the lines."));
-  }
-  for (const Spot& spot : std::vector(spots_)) {
-    if (open.empty()) return;
-    for (const Difference& it :
-         differences(low, run_uneven({.flipped = spot}), options_.tolerance)) {
-      if (settle(it.answer))
-        findings_.push_back(stray_read_finding(workload_, low[it.answer], it, spot));
-    }
-  }
-  for (const Difference& it : open) {
-    findings_.push_back(stray_read_finding(workload_, low[it.answer], it, std::nullopt));
-  }
-}
-
-void Examination::compare_chunkings(const Answers& plain, const Answers& uneven) {
-  for (const Difference& difference : differences(plain, uneven, options_.tolerance)) {
-    if (unsteady_.contains(difference.answer) || unwritten_.contains(difference.answer)) continue;
-    if (workload_.is_stream()) {
-      findings_.push_back(disagreement(
-          "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
-          difference,
-          "A kernel sees one chunk, and get_global_id counts from 0 in each. For a record's place "
-          "in the whole input, take the argument `ulong first` and add it. For its neighbours, "
-          "give the input a halo."));
-    } else {
-      findings_.push_back(disagreement(
-          "work-groups", {plain, "in the usual work-groups"},
-          {uneven, fmt::format("in groups of {}", awkward_group)}, difference,
-          "If the kernel needs one size, give it as `local`. Otherwise work-items race: write each "
-          "step to a second buffer, and swap the two."));
-    }
-  }
-}
-
-Answers Examination::carry_out() {
-  const Answers low = run_uneven({});
-  const Answers high = run_uneven({.flips_all = true});
-  if (std::ranges::any_of(workload_.plan().buffers, starts_as_zeros)) {
-    find_unwritten(run_uneven({}, true), run_uneven({.flips_all = true}, true), low);
-  } else {
-    find_unwritten(low, high, low);
-  }
-  explain(low, high);
-  Answers plain = run(samples_.plain, {});
-  compare_chunkings(plain, low);
-  return plain;
+Examination examine(const Workload& workload, std::shared_ptr<device::Device> device,
+                    const Chunkings& samples, const CheckOptions& options) {
+  return Examiner(workload, std::move(device), samples, options).carry_out();
 }
 
 }  // namespace clyoke::analyze

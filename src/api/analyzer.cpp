@@ -1,7 +1,6 @@
 #include "clyoke/analyzer.h"
 
 #include "analyze/check.h"
-#include "analyze/rehearsal.h"
 #include "analyze/tune.h"
 #include "exec/refusals.h"
 
