@@ -24,14 +24,13 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
       device_(std::move(device)),
       conditions_(std::move(conditions)),
       queue_(device_->borrow_queue(workload.is_stream() ? device::Events::timed
-                                                        : device::Events::last_only)) {
+                                                        : device::Events::last_only)),
+      guards_(*device_, conditions_.poison.value_or(Poison())) {
   set_up();
 }
 
 void Trial::set_up() {
-  stepper_.reset();
   is_watching_ = true;
-  guards_.emplace(*device_, conditions_.poison.value_or(Poison()));
   const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group, this};
   if (workload_.is_stream()) {
     stream_job_.emplace(device_, workload_.shared_plan(), overrides);
@@ -53,7 +52,7 @@ ChunkRules Trial::chunk_rules() const {
 
 device::Memory Trial::allocate(device::Queue& queue, const job::BufferPart& part,
                                std::uint64_t size) {
-  return conditions_.poison ? guards_->allocate(queue, part, size) : device_->allocate(size);
+  return conditions_.poison ? guards_.allocate(queue, part, size) : device_->allocate(size);
 }
 
 void Trial::before_launch(const exec::Launch& launch) {
@@ -79,7 +78,7 @@ void Trial::after_launch(device::Queue& queue, const exec::Launch& launch) {
   }
   for (const job::BufferArgument& argument : launch.kernel.buffer_arguments()) {
     const device::Memory& memory = launch.memory.at(argument.target);
-    for (const Overrun& found : guards_->inspect(queue, argument.target, memory)) {
+    for (const Overrun& found : guards_.inspect(queue, argument.target, memory)) {
       conditions_.on_stray_write({found, bound.signature.name, was_rounded_up});
     }
   }

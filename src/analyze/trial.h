@@ -65,7 +65,7 @@ class Trial : exec::Observer, exec::StepSubmitter {
   /// The seconds that the kernels take over it, or a loop with its launches. It watches nothing.
   double time(const Sample& sample);
 
-  std::vector<Spot> spots() const { return guards_->spots(); }
+  std::vector<Spot> spots() const { return guards_.spots(); }
   std::uint64_t steps_done() const { return steps_done_; }
   /// Whether a kernel that fixes no work-group size has run with the tuned one.
   bool used_tuned_group() const { return used_tuned_group_; }
@@ -89,7 +89,7 @@ class Trial : exec::Observer, exec::StepSubmitter {
   std::shared_ptr<device::Device> device_;
   Conditions conditions_;
   std::shared_ptr<device::Queue> queue_;
-  std::optional<Guards> guards_;
+  Guards guards_;
   /// One of these holds the job.
   std::optional<exec::DeviceJob> stream_job_;
   std::optional<exec::Stepper> stepper_;

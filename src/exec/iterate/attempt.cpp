@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <deque>
 
-#include "exec/iterate/step_batch_queue.h"
-
 namespace clyoke::exec {
 namespace {
 
@@ -66,8 +64,7 @@ void MemberAttempt::run() const {
       }
       return !*is_abandoned;
     };
-    const auto queue = std::make_shared<StepBatchQueue>(stepper, session);
-    on_end(loop.run(*queue, start.get(), *wants_state, hand_on));
+    on_end(loop.run(*make_batch_queue(stepper, session), start.get(), *wants_state, hand_on));
   } catch (...) {
     on_error(std::current_exception());
   }

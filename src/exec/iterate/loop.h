@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "exec/device_session.h"
 #include "exec/iterate/loop_start.h"
 
 namespace clyoke::exec {
@@ -21,6 +23,20 @@ struct LoopEnd {
   /// What its last test saw, as "moved = 3".
   std::string last_test;
 };
+
+/// Takes a loop's batches to the Stepper, and from there to the device.
+class StepSubmitter {
+ public:
+  virtual ~StepSubmitter() = default;
+  /// The most steps for the next batch, which begins at `step`.
+  virtual std::uint64_t next_length(std::uint64_t step) = 0;
+  /// The future ends with the batch, and holds the device's error if there was one.
+  virtual std::future<void> submit(std::shared_ptr<const StepBatch> batch) = 0;
+};
+
+/// A run's submitter, which goes through the device's feeder and learns how long batches should be.
+std::shared_ptr<StepSubmitter> make_batch_queue(std::shared_ptr<Stepper> stepper,
+                                                std::shared_ptr<DeviceSession> session);
 
 /// Cuts a Stepper's steps into batches, and decides when they end. It keeps a few batches queued,
 /// and so makes the device wait only where `until` must be tested.

@@ -1,16 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
 #include <map>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "exec/iterate/probe.h"
 #include "exec/prepare/device_job.h"
 
 namespace clyoke::exec {
+
+/// One element of a state buffer, recorded after every step.
+struct Probe {
+  /// Reads text such as "tissue_v[15,0]". Throws ErrorKind::arguments.
+  Probe(const std::string& text, const DeviceJob& job);
+
+  /// The text without its spaces.
+  std::string name;
+  std::size_t buffer = 0;
+  std::uint64_t offset = 0;
+  std::size_t size = 0;
+};
 
 /// Copies of buffers on the host, by the buffer's index.
 using HostCopies = std::map<std::size_t, device::HostMemory>;
@@ -30,16 +41,6 @@ struct StepBatch {
   std::map<std::size_t, HostBlock> restored;
   /// The loop's time up to its end.
   double stepping_s = 0;
-};
-
-/// Takes a loop's batches to the Stepper, and from there to the device.
-class StepSubmitter {
- public:
-  virtual ~StepSubmitter() = default;
-  /// The most steps for the next batch, which begins at `step`.
-  virtual std::uint64_t next_length(std::uint64_t step) = 0;
-  /// The future ends with the batch, and holds the device's error if there was one.
-  virtual std::future<void> submit(std::shared_ptr<const StepBatch> batch) = 0;
 };
 
 /// A resident job on one device. In a step it resets buffers, launches the kernels, swaps buffers

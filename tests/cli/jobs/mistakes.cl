@@ -58,3 +58,8 @@ kernel void drift(global const int* v, global int* v_next, global const int* ext
   v_next[i] = v[i] + extra[i];
   if (step >= 3 && i == 0) v_next[-1] = 0;
 }
+
+// For a resident job. It writes past the end in one step only.
+kernel void slip(global int* v, int step, int when) {
+  v[get_global_id(0) + (step == when)] += 1;
+}
