@@ -107,6 +107,30 @@ def test_mistakes_of_a_resident_job(clyoke):
     assert (report["sample"], report["unit"]) == (16, "steps")
 
 
+@pytest.mark.parametrize("when", [100, 299])
+def test_a_stray_write_in_a_late_step(clyoke, when):
+    shutil.copy(MISTAKES, clyoke.folder)
+    slip = f"""
+        source = "mistakes.cl"
+        run = [{{ kernel = "slip", global = [8], local = [1], args = {{ when = {when} }} }}]
+        loop = {{ steps = 300 }}
+        buffers.v = {{ role = "state", type = "int", shape = [8], fill = 0, save = true }}
+    """
+    report = check(clyoke, clyoke.write("slip.toml", slip), *ONE_DEVICE, "--sample", 1000)
+    assert ["to v[8]" in finding["message"] for finding in report["findings"]] == [True]
+    assert report["sample"] == 300
+
+
+@pytest.mark.parametrize(("every", "steps"), [(1, 7), (5, 10)])
+def test_a_loop_ends_where_a_run_would(clyoke, every, steps):
+    clyoke.write("x.txt", "100\n")
+    clyoke.write("known.txt", f"{100 / 2**steps}\n")
+    ignored = "--probe", "nothing", "--snapshot-every", 3
+    args = job("settle"), "x=x.txt", f"every={every}", "--expect", "known.txt", *ignored
+    report = check(clyoke, *args, *ONE_DEVICE)
+    assert (report["findings"], report["sample"]) == ([], steps)
+
+
 @pytest.mark.parametrize("name", ["window", "summary", "reverse", "ring"])
 def test_sound_jobs_pass_and_write_nothing(clyoke, name):
     numbers = column_of(range(-50, 50))
