@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/stream/chunk_limits.h"
-
 namespace clyoke::analyze {
 namespace {
 
@@ -42,8 +40,7 @@ void Trial::set_up() {
 ChunkRules Trial::chunk_rules() const {
   if (!workload_.is_stream()) return {};
   const double units = workload_.source().source->units_per_record();
-  const exec::Capacity capacity =
-      exec::ChunkLimits(job(), workload_.source().is_lines).capacity(units);
+  const schedule::Capacity capacity = job().chunk_costs().capacity(units);
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
   };

@@ -73,7 +73,7 @@ class Feeder::Loop {
     RunId run;
     Clock::time_point began;
     Submission submission;
-    schedule::Ticket ticket = 0;
+    schedule::FairShare::Ticket ticket = 0;
     std::exception_ptr error;
     bool is_awaited = false;
   };

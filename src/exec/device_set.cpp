@@ -78,12 +78,4 @@ void DeviceSet::fail(std::size_t device, const Error& why, bool is_fatal) {
   monitor_.warn(fmt::format("{} was {}: {}", entry.label, verdict, advised(why).what()));
 }
 
-std::optional<std::pair<std::size_t, Error>> DeviceSet::overdue() const {
-  for (std::size_t device = 0; device < entries_.size(); ++device) {
-    if (is_out(device)) continue;
-    if (const auto why = session(device)->lateness(timeout_)) return {{device, *why}};
-  }
-  return std::nullopt;
-}
-
 }  // namespace clyoke::exec

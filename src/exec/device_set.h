@@ -36,8 +36,10 @@ class DeviceSet {
   /// The device cannot run the job, or has failed. Throws if no other is left, or if `is_fatal`.
   void fail(std::size_t device, const Error& why, bool is_fatal = false);
 
-  /// A device that has outlasted the run's timeout, and the error to fail it with.
-  std::optional<std::pair<std::size_t, Error>> overdue() const;
+  /// The error to fail a device with that is in the run and has not answered in time.
+  std::optional<Error> lateness(std::size_t device) const {
+    return is_out(device) ? std::nullopt : session(device)->lateness(timeout_);
+  }
 
  private:
   enum class Standing : std::uint8_t { reserve, starting, working, out };

@@ -23,13 +23,13 @@ struct Spec;
 namespace clyoke::exec {
 
 class Peers;
-class PreparedJob;
+class DeviceJob;
 
 /// A bare kernel's file, and the name of a kernel in it.
 using BareKernelKey = Key<struct BareKernel>;
 using BareKernels = LruCache<BareKernelKey, std::shared_ptr<const job::Spec>>;
 using SoundKernels = LruCache<std::string, std::shared_ptr<const job::Spec>>;
-using PreparedJobs = LruCache<std::string, std::shared_ptr<PreparedJob>>;
+using PreparedJobs = LruCache<std::string, std::shared_ptr<DeviceJob>>;
 
 /// A selected device, which opens when it is first needed.
 class LazyDevice {

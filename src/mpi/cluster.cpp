@@ -102,7 +102,7 @@ void Cluster::agree_on(const Message& terms, const Interrupt& interrupt) {
 }
 
 void Cluster::begin_stream(exec::StreamTerms terms) {
-  for (const auto& [index, device] : devices_) device->begin_stream(terms);
+  for (const auto& [index, device] : devices_) device->begin(terms);
   const job::Plan& plan = *terms.plan;
   Message message(Kind::stream);
   message.put(terms.is_sent).put(terms.keeps_inputs);
@@ -112,11 +112,11 @@ void Cluster::begin_stream(exec::StreamTerms terms) {
 }
 
 void Cluster::begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) {
-  monitor_ = std::move(monitor);
+  for (const auto& [index, device] : devices_) device->begin({.monitor = monitor});
   Message message(Kind::sweep);
   refuse_pipes(*members.load(0));
   put_identity(message, *members.identity());
-  agree_on(message, *monitor_->interrupt());
+  agree_on(message, *monitor->interrupt());
 }
 
 std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
@@ -125,7 +125,7 @@ std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
 }
 
 void Cluster::start_member(std::size_t device, exec::RemoteMember member) {
-  devices_.at(device)->start_member(std::move(member), monitor_);
+  devices_.at(device)->start_member(member);
 }
 
 void Cluster::dismiss(int status) {

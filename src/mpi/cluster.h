@@ -43,7 +43,6 @@ class Cluster : public exec::Peers {
   std::vector<int> others_;
   /// By their number in the run.
   std::map<std::size_t, std::shared_ptr<RemoteDevice>> devices_;
-  std::shared_ptr<exec::Monitor> monitor_;
 
   mutable std::mutex mutex_;
   std::condition_variable heard_;

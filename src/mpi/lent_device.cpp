@@ -1,8 +1,5 @@
 #include "mpi/lent_device.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <cmath>
 
 #include "exec/stream/device_worker.h"
@@ -32,14 +29,12 @@ void LentDevice::prepare_stream(const job::Plan& plan, std::shared_ptr<exec::Sou
   const auto loader = source ? std::shared_ptr<exec::Loader>(std::move(source)) : received_;
   lock.unlock();
   try {
-    const bool is_lines = std::ranges::any_of(plan.buffers, [](const job::Buffer& buffer) {
-      return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
-    });
+    const bool is_lines = plan.buffers[plan.first_input()].content == job::Content::lines;
     std::shared_ptr<exec::Worker> worker;
     session_->prepare([&](auto device) {
       worker = std::make_shared<exec::DeviceWorker>(
-          std::make_shared<exec::PreparedJob>(std::move(device), plan, is_lines), session_, loader,
-          pool_, keeps_inputs);
+          std::make_shared<exec::DeviceJob>(std::move(device), plan.for_devices()), session_,
+          loader, pool_, keeps_inputs);
     });
     Capacities ladder;
     for (std::size_t rung = 0; rung < ladder.size(); ++rung) {

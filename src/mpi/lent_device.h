@@ -32,10 +32,10 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   void enforce(double timeout);
 
  private:
-  /// Sends events of this device, with what `fill` puts in.
+  /// Sends a message about this device, with what `fill` puts in.
   void tell(Kind kind, const std::function<void(Message&)>& fill);
   std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member = nullptr);
-  /// Sends the last events of a chunk or a member. Rank 0 passes over any that follows.
+  /// Sends the last message about a chunk or a member. Rank 0 passes over any that follows.
   void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
 

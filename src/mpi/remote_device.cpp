@@ -8,7 +8,7 @@ namespace clyoke::mpi {
 RemoteDevice::RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool)
     : link_(link), address_(std::move(address)), pool_(std::move(pool)) {}
 
-void RemoteDevice::begin_stream(exec::StreamTerms terms) {
+void RemoteDevice::begin(exec::StreamTerms terms) {
   const std::scoped_lock lock(mutex_);
   terms_ = std::move(terms);
 }
@@ -37,20 +37,32 @@ void RemoteDevice::send_chunk(const exec::Attempt& attempt) {
   if (terms_.is_sent) loaded = load(attempt);
   if (loaded && loaded->size.count == 0) return attempt.on_result(std::move(*loaded));
 
+  const auto fill = [&](Message& message) {
+    message.put(attempt.range).put(attempt.is_exact);
+    if (loaded) put_chunk(message, *loaded);
+  };
+  request(Kind::chunk, fill, [this, attempt](Message& reply) {
+    if (reply.kind() == Kind::chunk_started) return attempt.on_start(reply.take<std::uint64_t>());
+    if (reply.kind() == Kind::chunk_done) return attempt.on_result(take_chunk(reply));
+    attempt.on_error(take_error(reply, address_.origin));
+  });
+}
+
+void RemoteDevice::request(Kind kind, const std::function<void(Message&)>& fill,
+                           std::function<void(Message&)> on_reply) {
   std::unique_lock lock(mutex_);
   const std::uint64_t ticket = next_ticket_++;
-  attempts_[ticket] = attempt;
+  on_replies_[ticket] = std::move(on_reply);
   lock.unlock();
-  Message message(Kind::chunk);
-  message.put(address_.own_index).put(ticket).put(attempt.range).put(attempt.is_exact);
-  if (loaded) put_chunk(message, *loaded);
+  Message message(kind);
+  fill(message.put(address_.own_index).put(ticket));
   link_.send(address_.rank, std::move(message));
 }
 
 exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
   const double units = terms_.source->units_per_record();
   const double most_records = 2 * static_cast<double>(capacity(units).largest) / units;
-  const exec::LoadRequest request{
+  const exec::LoadRequest wanted{
       [](std::size_t size) {
         const auto block = std::make_shared<std::vector<std::byte>>(std::max<std::size_t>(size, 1));
         return device::HostMemory(block, block->data());
@@ -58,15 +70,19 @@ exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
       [&](const exec::ChunkSize& size) {
         return attempt.is_exact || static_cast<double>(size.count) <= most_records;
       }};
-  return terms_.source->load(attempt.range, request);
+  return terms_.source->load(attempt.range, wanted);
 }
 
-void RemoteDevice::start_member(exec::RemoteMember member, std::shared_ptr<exec::Monitor> monitor) {
-  const std::scoped_lock lock(mutex_);
-  terms_.monitor = std::move(monitor);
-  link_.send(address_.rank,
-             Message(Kind::member).put(address_.own_index).put(next_ticket_).put(member.member));
-  members_[next_ticket_++] = std::move(member);
+void RemoteDevice::start_member(const exec::RemoteMember& member) {
+  const auto fill = [&](Message& message) { message.put(member.member); };
+  request(Kind::member, fill, [this, member](Message& reply) {
+    if (reply.kind() == Kind::member_ready) return member.on_ready(reply.take<unsigned>());
+    if (reply.kind() == Kind::member_done) return member.on_end(take_outcome(reply));
+    if (reply.kind() == Kind::work_failed)
+      return member.on_error(take_error(reply, address_.origin));
+    const auto steps = reply.take<std::uint64_t>();
+    member.on_steps(steps, reply.take<double>());
+  });
 }
 
 void RemoteDevice::receive(Message message) {
@@ -76,30 +92,13 @@ void RemoteDevice::receive(Message message) {
   // With no origin, since a fault that all devices find in the job is reported once.
   if (message.kind() == Kind::device_refused)
     return readiness_.set_exception(take_error(message, ""));
-  const auto ticket = message.take<std::uint64_t>();
-  if (attempts_.contains(ticket)) receive_for_chunk(message, ticket);
-  if (members_.contains(ticket)) receive_for_member(message, ticket);
-}
-
-void RemoteDevice::receive_for_chunk(Message& message, std::uint64_t ticket) {
-  if (message.kind() == Kind::chunk_started) {
-    return attempts_.at(ticket).on_start(message.take<std::uint64_t>());
+  const auto found = on_replies_.find(message.take<std::uint64_t>());
+  if (found == on_replies_.end()) return;
+  found->second(message);
+  const Kind kind = message.kind();
+  if (kind == Kind::chunk_done || kind == Kind::member_done || kind == Kind::work_failed) {
+    on_replies_.erase(found);
   }
-  const exec::Attempt attempt = std::move(attempts_.extract(ticket).mapped());
-  if (message.kind() == Kind::chunk_done) return attempt.on_result(take_chunk(message));
-  attempt.on_error(take_error(message, address_.origin));
-}
-
-void RemoteDevice::receive_for_member(Message& message, std::uint64_t ticket) {
-  const exec::RemoteMember& running = members_.at(ticket);
-  if (message.kind() == Kind::member_ready) return running.on_ready(message.take<unsigned>());
-  if (message.kind() == Kind::member_stepped) {
-    const auto steps = message.take<std::uint64_t>();
-    return running.on_steps(steps, message.take<double>());
-  }
-  const exec::RemoteMember ended = std::move(members_.extract(ticket).mapped());
-  if (message.kind() == Kind::member_done) return ended.on_end(take_outcome(message));
-  ended.on_error(take_error(message, address_.origin));
 }
 
 }  // namespace clyoke::mpi

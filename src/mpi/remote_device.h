@@ -23,13 +23,14 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
 
   RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool);
 
-  void begin_stream(exec::StreamTerms terms);
+  /// The terms of a sweep are just its monitor.
+  void begin(exec::StreamTerms terms);
   /// Blocks. Throws if it cannot run the job.
   void await_ready() const { ready_.get(); }
   exec::Capacity capacity(double units_per_record) const override;
   void start(exec::Attempt attempt) override;
 
-  void start_member(exec::RemoteMember member, std::shared_ptr<exec::Monitor> monitor);
+  void start_member(const exec::RemoteMember& member);
 
   /// Takes a message about this device.
   void receive(Message message);
@@ -37,8 +38,10 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
  private:
   void send_chunk(const exec::Attempt& attempt);
   exec::Chunk load(const exec::Attempt& attempt) const;
-  void receive_for_chunk(Message& message, std::uint64_t ticket);
-  void receive_for_member(Message& message, std::uint64_t ticket);
+  /// Sends what `fill` puts in, with a new ticket, and has `on_reply` called for each reply that
+  /// bears it.
+  void request(Kind kind, const std::function<void(Message&)>& fill,
+               std::function<void(Message&)> on_reply);
 
   Link& link_;
   const Address address_;
@@ -49,8 +52,7 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
   std::mutex mutex_;
   exec::StreamTerms terms_;
   std::uint64_t next_ticket_ = 0;
-  std::map<std::uint64_t, exec::Attempt> attempts_;
-  std::map<std::uint64_t, exec::RemoteMember> members_;
+  std::map<std::uint64_t, std::function<void(Message&)>> on_replies_;
 };
 
 }  // namespace clyoke::mpi

@@ -64,7 +64,7 @@ void ContentionProbe::update(std::span<const WorkerModel> workers, std::optional
   double progress = finished_;
   for (WorkerId id = 0; id < workers.size(); ++id) {
     const WorkerModel& worker = workers[id];
-    if (worker.is_idle() || worker.is_overdue(now)) continue;
+    if (!worker.is_present() || worker.is_idle() || worker.is_overdue(now)) continue;
     turnaround = std::max(turnaround, worker.turnaround());
     // Neither a worker that is warming up nor one that is draining shows the set's rate.
     if (!worker.speed().is_trusted() || paused_[id]) {

@@ -85,7 +85,7 @@ std::optional<FairShare::RunId> FairShare::pick(std::span<const RunId> ready, Ti
   return best;
 }
 
-Ticket FairShare::started(RunId run, double occupancy, Time now) {
+FairShare::Ticket FairShare::started(RunId run, double occupancy, Time now) {
   Account& account = accounts_.at(run);
   account.occupancy = occupancy;
   if (fills_device(occupancy)) last_filler_ = run;

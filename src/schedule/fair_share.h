@@ -18,6 +18,7 @@ namespace clyoke::schedule {
 class FairShare {
  public:
   using RunId = std::uint64_t;
+  using Ticket = std::uint64_t;
 
   static bool fills_device(double occupancy) { return occupancy >= 0.75; }
 

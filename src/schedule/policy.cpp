@@ -23,99 +23,124 @@ constexpr Time refresh_interval = 0.001;
 
 }  // namespace
 
-Policy::Policy(std::size_t workers, std::optional<Size> fixed_size)
-    : fixed_size_(fixed_size), workers_(workers), probe_(workers) {}
+Policy::Policy(std::size_t workers, std::optional<Size> fixed_size, Budget budget)
+    : fixed_size_(fixed_size),
+      budget_(budget),
+      workers_(workers),
+      limits_(workers),
+      probe_(workers) {}
 
-void Policy::join(WorkerId worker, const WorkerTraits& traits, Time now) {
-  workers_[worker] = WorkerModel(traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
+void Policy::join(WorkerId worker, const Capacity& capacity, Time now) {
+  workers_[worker] =
+      WorkerModel(capacity.traits, fixed_size_ ? fixed_patience : adaptive_patience, now);
+  limits_[worker] = {capacity};
+  ++present_;
   probe_.note_join(now);
   last_dispatched_ = now;
   calls_until_refresh_ = 0;
 }
 
 void Policy::retire(WorkerId worker, Time now) {
+  if (!workers_[worker].is_present()) return;
   workers_[worker].retire();
-  std::erase_if(owners_, [&](const auto& entry) { return entry.second == worker; });
+  --present_;
   probe_.restart(now);
   calls_until_refresh_ = 0;
 }
 
 Size Policy::next_size(WorkerId worker, const Supply& supply, Time now) {
-  advised_.reset();
-  supply_ = supply;
   const WorkerModel& asker = workers_[worker];
-  if (!asker.is_present() || supply.ready == 0) return 0;
-  if (calls_until_refresh_ == 0 || now - team_.summed_at > refresh_interval) refresh(supply, now);
+  OomBackoff& backoff = limits_[worker].backoff;
+  if (backoff.is_paused() && asker.is_idle()) backoff.idle(now);
+  if (!asker.is_present() || backoff.is_paused()) return 0;
+  if (supply.held_bytes == 0 && bounds_.held_bytes > 0) calls_until_refresh_ = 0;
+  bounds_ = budget_.bounds(supply, limits_[worker], present_, fixed_size_);
+  if (supply.ready == 0) return 0;
+  if (calls_until_refresh_ == 0 || now - team_.summed_at > refresh_interval) refresh(now);
   --calls_until_refresh_;
   if (asker.is_full()) return 0;
 
-  double wanted = wanted_size(worker, supply, now);
-  if (wanted == 0 && is_drained(supply) && is_last_resort(worker, now)) {
+  double wanted = wanted_size(worker, now);
+  if (wanted == 0 && supply.held_bytes == 0 && is_last_resort(worker, now)) {
     wanted = static_cast<double>(fixed_size_.value_or(asker.traits().first_size));
   }
-  const Size size = wanted > 0 ? cut_to_supply(wanted, asker, supply, now) : 0;
-  if (size > 0) advised_ = worker;
-  return size;
+  return wanted > 0 ? cut_to_supply(wanted, asker, now) : 0;
 }
 
-void Policy::dispatched(Ticket ticket, WorkerId worker, Size size, Time now) {
-  if (advised_ == worker) ++uncommitted_chunks_;
-  advised_.reset();
+AttemptId Policy::dispatched(WorkerId worker, Range work, Time now) {
+  const AttemptId id{worker, attempts_made_++};
   last_dispatched_ = now;
-  owners_[ticket] = worker;
-  workers_[worker].dispatch(ticket, size, now);
-  if (workers_[worker].speed().is_known()) team_.backlog += static_cast<double>(size);
+  workers_[worker].dispatch(id, work, now);
+  if (workers_[worker].speed().is_known()) team_.backlog += static_cast<double>(work.size());
+  return id;
 }
 
-void Policy::started(Ticket ticket, Size size, Time now) {
-  const auto owner = owners_.find(ticket);
-  if (owner != owners_.end()) workers_[owner->second].start(ticket, size, now);
-}
-
-void Policy::finished(Ticket ticket, Time now) {
-  WorkerModel* owner = release_owner(ticket);
-  if (owner == nullptr) return;
-  const double rate_before = owner->speed().rate();
-  probe_.count_finished(owner->finish(ticket, now));
+Attempt Policy::finished(AttemptId id, Time now) {
+  WorkerModel& owner = workers_[id.worker];
+  const double rate_before = owner.speed().rate();
+  const Attempt attempt = owner.finish(id, now);
+  while (attempt.is_needed) {
+    const Attempt* rival = latest_at(attempt.work.begin);
+    if (rival == nullptr) break;
+    abandon(rival->id);
+  }
+  // A range that holds no record never starts.
+  if (!attempt.started) return attempt;
+  probe_.count_finished(attempt.size);
+  limits_[id.worker].backoff.finished(attempt.dispatched, now);
   // Sums that hold a rate far from the true one would misjudge every share.
-  const double change = std::abs(owner->speed().rate() - rate_before);
+  const double change = std::abs(owner.speed().rate() - rate_before);
   if (change * static_cast<double>(team_.members) > team_.rate / 4) calls_until_refresh_ = 0;
+  return attempt;
 }
 
-void Policy::dropped(Ticket ticket, Time now) {
-  if (WorkerModel* owner = release_owner(ticket)) owner->drop(ticket, now);
+bool Policy::back_off(WorkerId worker) {
+  if (fixed_size_) return false;
+  const auto size_of = [](const Attempt& attempt) { return attempt.work.size(); };
+  OomBackoff& backoff = limits_[worker].backoff;
+  backoff.refused(size_of(std::ranges::max(attempts(worker), {}, size_of)));
+  return !backoff.is_hopeless();
 }
 
-void Policy::committed() {
-  if (uncommitted_chunks_ > 0) --uncommitted_chunks_;
-  if (uncommitted_chunks_ == 0) calls_until_refresh_ = 0;
+const Attempt* Policy::latest_at(Size begin) const {
+  const Attempt* latest = nullptr;
+  for (const WorkerModel& worker : workers_) {
+    for (const Attempt& attempt : worker.attempts()) {
+      if (!attempt.is_needed || attempt.work.begin != begin) continue;
+      if (latest == nullptr || attempt.id.number > latest->id.number) latest = &attempt;
+    }
+  }
+  return latest;
 }
 
-std::optional<WorkerId> Policy::backup_worker(Ticket latest_attempt, Time now) const {
-  const auto found = owners_.find(latest_attempt);
-  if (found == owners_.end()) return std::nullopt;
-  const WorkerModel& owner = workers_[found->second];
-  const Attempt& attempt = owner.attempt(latest_attempt);
-  if (owner.is_overdue(now)) return replace_overdue(workers_, owner, attempt, supply_, now);
+std::optional<WorkerId> Policy::backup_worker(Size begin, Time now) const {
+  const Attempt* attempt = latest_at(begin);
+  if (attempt == nullptr) return std::nullopt;
+  const WorkerModel& owner = workers_[attempt->id.worker];
   // Workers that idle for want of input are not held up by this one.
-  const bool input_is_the_limit = supply_.growing && supply_.room > supply_.window / 2;
-  if (fixed_size_ || input_is_the_limit) return std::nullopt;
-  return overtake(workers_, probe_, owner, attempt, now);
+  const bool input_is_the_limit = bounds_.growing && bounds_.room > bounds_.window / 2;
+  std::optional<WorkerId> backup;
+  if (owner.is_overdue(now)) {
+    backup = replace_overdue(workers_, owner, *attempt, bounds_, now);
+  } else if (!fixed_size_ && !input_is_the_limit) {
+    backup = overtake(workers_, probe_, owner, *attempt, now);
+  }
+  return backup && !limits_[*backup].backoff.is_paused() ? backup : std::nullopt;
 }
 
 bool Policy::is_excluded(WorkerId worker) const {
   return probe_.is_excluded(worker) ||
          (!fixed_size_ && workers_[worker].speed().is_trusted() && team_.leader != worker &&
-          stalls_window(workers_[worker], team_, supply_.window));
+          stalls_window(workers_[worker], team_, bounds_.window));
 }
 
-void Policy::refresh(const Supply& supply, Time now) {
+void Policy::refresh(Time now) {
   calls_until_refresh_ = workers_.size();
 
   if (!fixed_size_) {
     std::optional<Time> time_left;
-    if (supply.remaining && team_.rate > 0) {
-      time_left = static_cast<double>(*supply.remaining) / team_.rate;
+    if (bounds_.remaining && team_.rate > 0) {
+      time_left = static_cast<double>(*bounds_.remaining) / team_.rate;
     }
     probe_.update(workers_, time_left, now);
   }
@@ -126,7 +151,7 @@ void Policy::refresh(const Supply& supply, Time now) {
   }
 }
 
-double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) const {
+double Policy::wanted_size(WorkerId worker, Time now) const {
   const WorkerModel& asker = workers_[worker];
   if (asker.is_overdue(now) || !team_.leader) return 0;
   if (fixed_size_) {
@@ -137,11 +162,11 @@ double Policy::wanted_size(WorkerId worker, const Supply& supply, Time now) cons
   // The sums may date from when this worker was overdue.
   if (asker.speed().is_known() && team_.rate == 0) return 0;
 
-  const Request request{asker, workers_[*team_.leader], team_, supply, now};
+  const Request request{asker, workers_[*team_.leader], team_, bounds_, now};
   if (!asker.speed().is_known()) return probe_size(request);
   const double size = steady_size(request);
-  if (size == 0 || !supply.remaining) return size;
-  const auto remaining = static_cast<double>(std::max(*supply.remaining, supply.ready));
+  if (size == 0 || !bounds_.remaining) return size;
+  const auto remaining = static_cast<double>(std::max(*bounds_.remaining, bounds_.ready));
   return tail_size(request, size, remaining);
 }
 
@@ -151,9 +176,8 @@ bool Policy::is_last_resort(WorkerId worker, Time now) const {
   return workers_[*team_.leader].is_full() && !workers_[worker].is_overdue(now);
 }
 
-Size Policy::cut_to_supply(double wanted, const WorkerModel& worker, const Supply& supply,
-                           Time now) const {
-  const Size largest = std::max<Size>(supply.largest, 1);
+Size Policy::cut_to_supply(double wanted, const WorkerModel& worker, Time now) const {
+  const Size largest = std::max<Size>(bounds_.largest, 1);
   Size size =
       wanted < static_cast<double>(largest) ? static_cast<Size>(std::ceil(wanted)) : largest;
   const double part = worker.is_idle() ? least_part_when_idle : least_part_when_busy;
@@ -163,20 +187,11 @@ Size Policy::cut_to_supply(double wanted, const WorkerModel& worker, const Suppl
   };
 
   const bool may_wait = !worker.is_idle() || now - last_dispatched_ < input_wait;
-  if (supply.growing && !is_enough(supply.ready) && may_wait) return 0;
-  size = std::min(size, supply.ready);
-  if (is_enough(supply.room)) return std::min(size, supply.room);
+  if (bounds_.growing && !is_enough(bounds_.ready) && may_wait) return 0;
+  size = std::min(size, bounds_.ready);
+  if (is_enough(bounds_.room)) return std::min(size, bounds_.room);
   // Waiting will not make more room.
-  return is_drained(supply) ? std::min(size, std::max<Size>(supply.room, 1)) : 0;
-}
-
-bool Policy::is_drained(const Supply& supply) const {
-  return uncommitted_chunks_ == 0 || (supply.window > 0 && supply.room >= supply.window);
-}
-
-WorkerModel* Policy::release_owner(Ticket ticket) {
-  const auto entry = owners_.extract(ticket);
-  return entry ? &workers_[entry.mapped()] : nullptr;
+  return bounds_.held_bytes == 0 ? std::min(size, std::max<Size>(bounds_.room, 1)) : 0;
 }
 
 }  // namespace clyoke::schedule

@@ -35,7 +35,7 @@ double first_size(const WorkerModel& worker) {
   return static_cast<double>(worker.traits().first_size);
 }
 
-double filling_size(const WorkerModel& worker, const Supply& supply) {
+double filling_size(const WorkerModel& worker, const Bounds& bounds) {
   const Speed& speed = worker.speed();
   double size = std::max({speed.rate() * usual_chunk_time, filling_latencies * speed.wave(),
                           filling_first_sizes * first_size(worker)});
@@ -44,7 +44,7 @@ double filling_size(const WorkerModel& worker, const Supply& supply) {
     size = std::min(size, std::max(worker.read_rate() * longest_read_time, 2 * speed.wave()));
   }
   // A wait for another run's turn looks like a slow read.
-  size = std::max(size, supply.shared_size);
+  size = std::max(size, bounds.shared_size);
   size = std::min({size, speed.rate() * longest_chunk_time,
                    std::max(growth_limit * speed.largest_finished(), first_size(worker))});
   // With less than this, all its queues together leave work-items idle and save no time.
@@ -54,7 +54,7 @@ double filling_size(const WorkerModel& worker, const Supply& supply) {
 /// What the worker may hold so that it all comes back before the team has filled the window.
 double window_part(const Request& request) {
   const double share = std::min(request.worker.speed().rate() / request.team.rate, 1.0);
-  return static_cast<double>(request.supply.window) * share * std::lerp(usable_window, 1.0, share);
+  return static_cast<double>(request.bounds.window) * share * std::lerp(usable_window, 1.0, share);
 }
 
 /// Work dispatched earlier than need be cannot go to whoever turns out to be free.
@@ -67,13 +67,13 @@ bool has_enough_queued(const WorkerModel& worker, Time now) {
 }  // namespace
 
 double probe_size(const Request& request) {
-  const auto& [worker, leader, team, supply, now] = request;
+  const auto& [worker, leader, team, bounds, now] = request;
   if (!worker.is_idle()) return 0;
-  const double size = std::min(first_size(worker), static_cast<double>(supply.window) /
+  const double size = std::min(first_size(worker), static_cast<double>(bounds.window) /
                                                        static_cast<double>(2 * team.members));
-  if (!supply.remaining || team.rate == 0) return std::max(size, 1.0);
+  if (!bounds.remaining || team.rate == 0) return std::max(size, 1.0);
 
-  const auto remaining = static_cast<double>(std::max(*supply.remaining, supply.ready));
+  const auto remaining = static_cast<double>(std::max(*bounds.remaining, bounds.ready));
   if ((remaining + team.backlog) / team.rate < shortest_probe) return 0;
   return std::max(std::min(size, tail_fraction * remaining), 1.0);
 }
@@ -81,7 +81,7 @@ double probe_size(const Request& request) {
 double steady_size(const Request& request) {
   const WorkerModel& worker = request.worker;
   const Speed& speed = worker.speed();
-  if (!request.is_from_leader() && stalls_window(worker, request.team, request.supply.window)) {
+  if (!request.is_from_leader() && stalls_window(worker, request.team, request.bounds.window)) {
     const bool retry = speed.is_trusted()
                            ? worker.idle_for(request.now) > retry_latencies * speed.latency()
                            : worker.is_idle();
@@ -89,7 +89,7 @@ double steady_size(const Request& request) {
   }
   if (has_enough_queued(worker, request.now)) return 0;
   double size =
-      std::min(filling_size(worker, request.supply), static_cast<double>(request.supply.largest));
+      std::min(filling_size(worker, request.bounds), static_cast<double>(request.bounds.largest));
   // One more small chunk shows the latency without the first launch in it.
   if (!speed.is_trusted() && worker.is_idle()) size = std::min(size, first_size(worker));
   if (request.team.largest_unknown > worker.traits().first_size) {
@@ -106,7 +106,7 @@ double steady_size(const Request& request) {
 }
 
 double tail_size(const Request& request, double size, double remaining) {
-  const auto& [worker, leader, team, supply, now] = request;
+  const auto& [worker, leader, team, bounds, now] = request;
   const double rate = worker.speed().rate();
   const double backlog = rate * worker.backlog(now);
   const double work = remaining + team.backlog;

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "schedule/budget.h"
 #include "schedule/team.h"
-#include "schedule/types.h"
 #include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
@@ -11,7 +11,7 @@ struct Request {
   const WorkerModel& worker;
   const WorkerModel& leader;
   const Team& team;
-  const Supply& supply;
+  const Bounds& bounds;
   Time now;
 
   bool is_from_leader() const { return &worker == &leader; }

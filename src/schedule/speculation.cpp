@@ -39,9 +39,9 @@ std::optional<WorkerId> quickest(std::span<const WorkerModel> workers, const Att
 
 std::optional<WorkerId> replace_overdue(std::span<const WorkerModel> workers,
                                         const WorkerModel& owner, const Attempt& attempt,
-                                        const Supply& supply, Time now) {
+                                        const Bounds& bounds, Time now) {
   // Until the window runs short, a busy worker loses nothing by going on with new chunks.
-  const bool urgent = supply.room < supply.window / 2 || now - attempt.dispatched > longest_hold_up;
+  const bool urgent = bounds.room < bounds.window / 2 || now - attempt.dispatched > longest_hold_up;
   const auto best = quickest(workers, attempt, now, [&](WorkerId id) {
     const WorkerModel& worker = workers[id];
     return &worker != &owner && !worker.is_overdue(now) &&

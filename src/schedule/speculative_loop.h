@@ -15,7 +15,6 @@ class SpeculativeLoop {
  public:
   void enter(WorkerId worker) { runners_[worker] = {}; }
   void leave(WorkerId worker) { runners_.erase(worker); }
-  bool has_runners() const { return !runners_.empty(); }
 
   /// The worker has done `steps` in all.
   void advance(WorkerId worker, std::uint64_t steps, Time now);

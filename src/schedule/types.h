@@ -13,8 +13,14 @@ inline constexpr Time never = std::numeric_limits<Time>::infinity();
 /// Sizes are in the source's own unit: bytes of text, array records, or members of a sweep.
 using Size = std::uint64_t;
 using WorkerId = std::size_t;
-/// Names one attempt at one chunk.
-using Ticket = std::uint64_t;
+
+/// Part of the work. A range of bytes owns the lines that start in it.
+struct Range {
+  Size begin = 0;
+  Size end = 0;
+
+  Size size() const { return end - begin; }
+};
 
 struct WorkerTraits {
   /// A size to try first: about one record for each work-item that the device runs at once.
@@ -33,14 +39,12 @@ struct Supply {
   std::optional<Size> remaining;
   /// Whether more input is on its way, so that a short chunk might grow by waiting.
   bool growing = false;
-  /// The largest chunk that this worker may have.
-  Size largest = 1;
-  /// The byte budget: how much may be dispatched and uncommitted at once, and how much of that is
-  /// free.
-  Size window = 1;
-  Size room = 0;
-  /// The size that suits a device that other runs use too, or else 0.
-  double shared_size = 0;
+  /// The memory of all that is dispatched and not yet committed.
+  std::uint64_t held_bytes = 0;
+  /// Nothing can be committed, and so no memory freed, until what is ready has run.
+  bool blocks_commits = false;
+  /// The runs that share the machine, with this one.
+  std::size_t runs = 1;
 };
 
 }  // namespace clyoke::schedule

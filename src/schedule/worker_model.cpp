@@ -22,20 +22,14 @@ WorkerModel::WorkerModel(const WorkerTraits& traits, Time patience, Time now)
       speed_(traits.queues),
       last_event_(now) {}
 
-void WorkerModel::retire() {
-  WorkerModel gone;
-  gone.speed_ = speed_;
-  *this = gone;
-}
-
-void WorkerModel::dispatch(Ticket ticket, Size size, Time now) {
-  held_.push_back({ticket, size, now, std::nullopt, 0});
-  held_size_ += size;
+void WorkerModel::dispatch(AttemptId id, Range work, Time now) {
+  held_.push_back({id, work, now});
+  held_size_ += work.size();
   set_deadline();
 }
 
-void WorkerModel::start(Ticket ticket, Size size, Time now) {
-  Attempt& attempt = *std::ranges::find(held_, ticket, &Attempt::ticket);
+void WorkerModel::start(AttemptId id, Size size, Time now) {
+  Attempt& attempt = *std::ranges::find(held_, id, &Attempt::id);
   // A chunk that takes over a queue as it frees may have been read long before.
   const bool waited_for_queue =
       attempt.dispatched < queue_freed_ && now - queue_freed_ < queue_handover;
@@ -53,8 +47,8 @@ void WorkerModel::start(Ticket ticket, Size size, Time now) {
   set_deadline();
 }
 
-Size WorkerModel::finish(Ticket ticket, Time now) {
-  const Attempt attempt = remove(ticket, now);
+Attempt WorkerModel::finish(AttemptId id, Time now) {
+  const Attempt attempt = remove(id, now);
   if (attempt.started) {
     const double weight = speed_.is_trusted() ? smoothing : 1;
     turnaround_ = std::lerp(turnaround_, now - attempt.dispatched, weight);
@@ -66,16 +60,18 @@ Size WorkerModel::finish(Ticket ticket, Time now) {
     last_finish_ = now;
   }
   set_deadline();
-  return attempt.size;
+  return attempt;
 }
 
-void WorkerModel::drop(Ticket ticket, Time now) {
-  if (remove(ticket, now).started && running_chunks_ == 0) busy_ = head_start_ = 0;
+Attempt WorkerModel::drop(AttemptId id, Time now) {
+  const Attempt attempt = remove(id, now);
+  if (attempt.started && running_chunks_ == 0) busy_ = head_start_ = 0;
   set_deadline();
+  return attempt;
 }
 
-const Attempt& WorkerModel::attempt(Ticket ticket) const {
-  return *std::ranges::find(held_, ticket, &Attempt::ticket);
+void WorkerModel::abandon(AttemptId id) {
+  for (Attempt& attempt : held_) attempt.is_needed &= attempt.id != id;
 }
 
 Time WorkerModel::backlog(Time now) const {
@@ -105,9 +101,9 @@ void WorkerModel::advance(Time now) {
   last_event_ = now;
 }
 
-Attempt WorkerModel::remove(Ticket ticket, Time now) {
+Attempt WorkerModel::remove(AttemptId id, Time now) {
   advance(now);
-  const auto found = std::ranges::find(held_, ticket, &Attempt::ticket);
+  const auto found = std::ranges::find(held_, id, &Attempt::id);
   const Attempt attempt = *found;
   held_.erase(found);
   held_size_ -= attempt.size;

@@ -9,16 +9,29 @@
 
 namespace clyoke::schedule {
 
+struct AttemptId {
+  WorkerId worker = 0;
+  /// Counts up through the run.
+  std::uint64_t number = 0;
+
+  bool operator==(const AttemptId&) const = default;
+};
+
+/// One try at some work by one worker, from its dispatch until the worker answers for it.
 struct Attempt {
-  Ticket ticket = 0;
-  Size size = 0;
+  AttemptId id;
+  Range work;
   Time dispatched = 0;
+  /// Of the work, or of what reading has made of it.
+  Size size = work.size();
   std::optional<Time> started;
   /// What was in the worker's queues when it started.
   Size ahead = 0;
+  /// No other attempt has finished this work, and this one has not been given up.
+  bool is_needed = true;
 };
 
-/// The chunks that one worker holds, and what it has shown of its speed.
+/// The attempts that one worker holds, and what it has shown of its speed.
 class WorkerModel {
  public:
   /// A worker that has not joined.
@@ -26,17 +39,19 @@ class WorkerModel {
   /// An attempt may overrun by `patience` before the worker counts as overdue.
   WorkerModel(const WorkerTraits& traits, Time patience, Time now);
 
-  void retire();
-  void dispatch(Ticket ticket, Size size, Time now);
-  void start(Ticket ticket, Size size, Time now);
-  /// Returns the size of the chunk.
-  Size finish(Ticket ticket, Time now);
-  void drop(Ticket ticket, Time now);
+  /// Its attempts stay until it answers for them.
+  void retire() { present_ = false; }
+  void dispatch(AttemptId id, Range work, Time now);
+  void start(AttemptId id, Size size, Time now);
+  Attempt finish(AttemptId id, Time now);
+  Attempt drop(AttemptId id, Time now);
+  void abandon(AttemptId id);
 
   bool is_present() const { return present_; }
   const WorkerTraits& traits() const { return traits_; }
   const Speed& speed() const { return speed_; }
-  const Attempt& attempt(Ticket ticket) const;
+  /// Oldest first.
+  const std::vector<Attempt>& attempts() const { return held_; }
 
   std::size_t held_chunks() const { return held_.size(); }
   double held_size() const { return static_cast<double>(held_size_); }
@@ -63,7 +78,7 @@ class WorkerModel {
  private:
   Time busy_since_finish(Time now) const;
   void advance(Time now);
-  Attempt remove(Ticket ticket, Time now);
+  Attempt remove(AttemptId id, Time now);
   void set_deadline();
 
   WorkerTraits traits_;

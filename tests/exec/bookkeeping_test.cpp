@@ -8,7 +8,7 @@
 namespace clyoke::exec {
 namespace {
 
-/// Dispatches, repeats, fails and cuts short at random, as devices might.
+/// Dispatches, fails and cuts short at random, as devices might.
 class Mischief {
  public:
   Mischief(unsigned seed, std::uint64_t units) : random_(seed), units_(units) {}
@@ -18,19 +18,15 @@ class Mischief {
     const std::uint64_t choice = below(10);
     if (choice < 3 && pending.size() > 0) {
       const Range range{pending.begin, pending.begin + 1 + below(std::min(pending.size(), 50UL))};
-      reorder_buffer.dispatch(next_, range, 100);
-      out_[next_++] = range;
-    } else if (choice == 3 && reorder_buffer.oldest()) {
-      out_[next_] = reorder_buffer.oldest()->range;
-      reorder_buffer.repeat_oldest(next_++);
+      reorder_buffer.dispatch(range, 100);
+      out_[range.begin] = range;
     } else if (!out_.empty()) {
       const auto skipped = static_cast<std::ptrdiff_t>(below(out_.size()));
       const auto attempt = out_.extract(std::next(out_.begin(), skipped));
       Range range = attempt.mapped();
-      if (choice == 4) return reorder_buffer.abandon(attempt.key());
+      if (choice == 4) return reorder_buffer.requeue(attempt.key());
       if (choice == 5) range.end -= below(range.size());
-      if (reorder_buffer.is_needed(attempt.key()))
-        reorder_buffer.complete(attempt.key(), Chunk{range});
+      reorder_buffer.complete(Chunk{range});
     }
   }
 
@@ -39,8 +35,7 @@ class Mischief {
 
   std::mt19937 random_;
   std::uint64_t units_;
-  std::map<schedule::Ticket, Range> out_;
-  schedule::Ticket next_ = 0;
+  std::map<std::uint64_t, Range> out_;
 };
 
 TEST_CASE("each unit comes out of the reorder buffer once and in order, however attempts end") {

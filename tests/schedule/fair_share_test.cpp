@@ -21,7 +21,7 @@ struct Sharer {
 /// Plays a device that runs tasks, each of which fills it, in the order of their start.
 void share_device(std::vector<Sharer>& runs, Time duration) {
   struct Started {
-    Ticket ticket;
+    FairShare::Ticket ticket;
     std::size_t run;
     Time end;
   };

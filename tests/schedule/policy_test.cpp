@@ -9,7 +9,9 @@
 namespace clyoke::schedule::simulation {
 namespace {
 
-constexpr Supply plenty{.ready = 1'000'000, .largest = 10'000, .window = 100'000, .room = 100'000};
+constexpr Supply plenty{.ready = 1'000'000};
+/// The same while a chunk is out.
+constexpr Supply in_use{.ready = 1'000'000, .held_bytes = 100};
 
 Outcome faultless(const Scenario& scenario) {
   Outcome outcome = simulate(scenario);
@@ -143,75 +145,86 @@ TEST_CASE("a fixed size never adapts, yet survives a hang") {
 
 TEST_CASE("an overdue worker gets nothing new until it answers") {
   Policy policy(2, std::nullopt);
-  policy.join(0, {.first_size = 100}, 0);
-  policy.dispatched(1, 0, policy.next_size(0, plenty, 0), 0);
-  policy.started(1, 100, 0);
-  policy.finished(1, 0.01);
-  policy.dispatched(2, 0, policy.next_size(0, plenty, 0.01), 0.01);
-  policy.started(2, 100, 0.01);
-  CHECK_EQ(policy.backup_worker(2, 1), std::nullopt);
-  CHECK_EQ(policy.next_size(1, plenty, 1), 0);
+  policy.join(0, {{.first_size = 100}, 10'000}, 0);
+  const AttemptId first = policy.dispatched(0, {0, policy.next_size(0, plenty, 0)}, 0);
+  policy.started(first, 100, 0);
+  policy.finished(first, 0.01);
+  const AttemptId late = policy.dispatched(0, {100, 100 + policy.next_size(0, in_use, 0.01)}, 0.01);
+  policy.started(late, 100, 0.01);
+  CHECK_EQ(policy.backup_worker(100, 1), std::nullopt);
+  CHECK_EQ(policy.next_size(1, in_use, 1), 0);
 
   policy.join(1, {}, 1);
-  CHECK_EQ(policy.backup_worker(2, 1), 1);
-  CHECK_EQ(policy.next_size(0, plenty, 1), 0);
-  policy.finished(2, 2);
-  CHECK_GT(policy.next_size(0, plenty, 2), 0);
+  CHECK_EQ(policy.backup_worker(100, 1), 1);
+  CHECK_EQ(policy.next_size(0, in_use, 1), 0);
+  policy.finished(late, 2);
+  CHECK_GT(policy.next_size(0, in_use, 2), 0);
+}
+
+TEST_CASE("the first attempt to finish some work makes its rivals needless") {
+  Policy policy(3, std::nullopt);
+  for (WorkerId worker = 0; worker < 3; ++worker) policy.join(worker, {}, 0);
+  const AttemptId slow = policy.dispatched(0, {0, 10}, 0);
+  const AttemptId other = policy.dispatched(0, {10, 20}, 0);
+  const AttemptId quick = policy.dispatched(1, {0, 10}, 1);
+  const AttemptId broken = policy.dispatched(2, {0, 5}, 2);
+  CHECK(policy.latest_at(0)->id == broken);
+  policy.abandon(broken);
+  CHECK(policy.latest_at(0)->id == quick);
+  CHECK_FALSE(policy.finished(broken, 3).is_needed);
+  CHECK(policy.finished(quick, 3).is_needed);
+  CHECK_EQ(policy.latest_at(0), nullptr);
+  CHECK_FALSE(policy.finished(slow, 4).is_needed);
+  CHECK(policy.finished(other, 4).is_needed);
 }
 
 TEST_CASE("time with nothing in a queue is not the worker's") {
   WorkerModel worker({}, never, 0);
-  for (Ticket ticket = 0; ticket < 5; ++ticket) {
-    const auto now = static_cast<Time>(10 * ticket);
-    worker.dispatch(ticket, 900, now);
-    worker.start(ticket, 1000, now + 3);
-    worker.finish(ticket, now + 3.5);
+  for (std::uint64_t number = 0; number < 5; ++number) {
+    const auto now = static_cast<Time>(10 * number);
+    worker.dispatch({0, number}, {0, 900}, now);
+    worker.start({0, number}, 1000, now + 3);
+    worker.finish({0, number}, now + 3.5);
   }
   CHECK_EQ(worker.speed().rate(), doctest::Approx(2000));
 }
 
 TEST_CASE("waiting for other runs' turns does not shrink chunks") {
-  const auto settled_size = [](const Supply& supply) {
+  const auto settled_size = [](bool is_shared) {
     Policy policy(1, std::nullopt);
-    policy.join(0, {}, 0);
+    policy.join(0, {.largest = 10'000}, 0);
+    if (is_shared) policy.limits(0).time_slice.observe(500'000, 1, true);
     Size size = 0;
-    for (Ticket ticket = 0; ticket < 40; ++ticket) {
-      const auto now = static_cast<Time>(ticket);
-      size = policy.next_size(0, supply, now);
-      policy.dispatched(ticket, 0, size, now);
-      policy.started(ticket, size, now + 0.3);
-      policy.finished(ticket, now + 0.3 + static_cast<double>(size) / 500'000);
-      policy.committed();
+    for (Time now = 0; now < 40; ++now) {
+      size = policy.next_size(0, plenty, now);
+      const AttemptId attempt = policy.dispatched(0, {0, size}, now);
+      policy.started(attempt, size, now + 0.3);
+      policy.finished(attempt, now + 0.3 + static_cast<double>(size) / 500'000);
     }
     return size;
   };
-  Supply shared = plenty;
-  shared.shared_size = 5000;
-  CHECK_EQ(settled_size(shared), 5000);
-  CHECK_LT(settled_size(plenty), 1000);
+  CHECK_EQ(settled_size(true), 5000);
+  CHECK_LT(settled_size(false), 1000);
 }
 
 TEST_CASE("a first chunk that never starts is run elsewhere") {
   Policy policy(2, std::nullopt);
   policy.join(0, {}, 0);
   policy.join(1, {}, 0);
-  policy.dispatched(1, 0, 10, 0);
-  CHECK_EQ(policy.backup_worker(1, 1), std::nullopt);
-  CHECK_EQ(policy.backup_worker(1, 3), 1);
+  policy.dispatched(0, {0, 10}, 0);
+  CHECK_EQ(policy.backup_worker(0, 1), std::nullopt);
+  CHECK_EQ(policy.backup_worker(0, 3), 1);
 }
 
 TEST_CASE("without room, one chunk is dispatched only if nothing is uncommitted") {
-  Supply full = plenty;
-  full.room = 0;
-  Policy policy(2, std::nullopt);
+  Policy policy(2, std::nullopt, {0, 0, false});
   policy.join(0, {}, 0);
   policy.join(1, {}, 0);
-  REQUIRE_EQ(policy.next_size(0, full, 0), 1);
-  policy.dispatched(1, 0, 1, 0);
-  CHECK_EQ(policy.next_size(1, full, 0), 0);
-  policy.dropped(1, 0);
-  policy.committed();
-  CHECK_EQ(policy.next_size(1, full, 0), 1);
+  REQUIRE_EQ(policy.next_size(0, plenty, 0), 1);
+  const AttemptId attempt = policy.dispatched(0, {0, 1}, 0);
+  CHECK_EQ(policy.next_size(1, in_use, 0), 0);
+  policy.dropped(attempt, 0);
+  CHECK_EQ(policy.next_size(1, plenty, 0), 1);
 }
 
 }  // namespace clyoke::schedule::simulation

@@ -31,18 +31,18 @@ Time Device::next_event() const {
   return std::max(next, now_);
 }
 
-void Device::run_until(Time end, Policy& policy, std::vector<Ticket>& finished) {
+void Device::run_until(Time end, Policy& policy, std::vector<AttemptId>& finished) {
   for (Time next = next_event(); next <= end; next = next_event()) {
     compute(next);
     std::erase_if(queues_, [&](const Task& task) {
       if (task.work > 0 || task.not_before > now_) return false;
-      policy.finished(task.ticket, now_);
-      finished.push_back(task.ticket);
+      policy.finished(task.attempt, now_);
+      finished.push_back(task.attempt);
       return true;
     });
     while (!waiting_.empty() && queues_.size() < spec_.traits.queues &&
            waiting_.front().not_before <= now_) {
-      policy.started(waiting_.front().ticket, waiting_.front().size, now_);
+      policy.started(waiting_.front().attempt, waiting_.front().size, now_);
       start(waiting_.front());
       waiting_.pop_front();
     }

@@ -38,7 +38,7 @@ struct DeviceSpec {
 };
 
 struct Task {
-  Ticket ticket = 0;
+  AttemptId attempt;
   Size size = 0;
   /// The work that is left, in units of the device's rate.
   double work = 0;
@@ -58,7 +58,7 @@ class Device {
 
   void set_speed(bool others_compute, Time now);
   Time next_event() const;
-  void run_until(Time end, Policy& policy, std::vector<Ticket>& finished);
+  void run_until(Time end, Policy& policy, std::vector<AttemptId>& finished);
 
  private:
   std::size_t computing() const;

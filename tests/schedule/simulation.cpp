@@ -25,7 +25,7 @@ class Executor {
  public:
   explicit Executor(const Scenario& scenario)
       : scenario_(scenario),
-        policy_(scenario.devices.size(), scenario.fixed_size),
+        policy_(scenario.devices.size(), scenario.fixed_size, {scenario.window, 0, false}),
         present_(scenario.devices.size()),
         readers_free_(scenario.readers),
         random_(scenario.seed) {
@@ -56,12 +56,8 @@ class Executor {
   struct Chunk {
     Size begin = 0;
     Size size = 0;
-    Ticket latest = 0;
+    AttemptId latest;
     bool done = false;
-  };
-  struct Dispatching {
-    WorkerId worker = 0;
-    std::size_t chunk = 0;
   };
 
   void expect(bool holds, const char* fault) {
@@ -82,7 +78,7 @@ class Executor {
       if (present == present_[id]) continue;
       present_[id] = present;
       if (present) {
-        policy_.join(id, spec.traits, now_);
+        policy_.join(id, {spec.traits, scenario_.largest}, now_);
       } else {
         policy_.retire(id, now_);
         devices_[id].clear();
@@ -102,9 +98,7 @@ class Executor {
                                            scenario_.length_error);
     }
     supply.growing = arrived < total;
-    supply.largest = scenario_.largest;
-    supply.window = scenario_.window;
-    supply.room = scenario_.window - std::min(dispatched_ - outcome_.committed, scenario_.window);
+    supply.held_bytes = dispatched_ - outcome_.committed;
     return supply;
   }
 
@@ -114,10 +108,11 @@ class Executor {
       const Size size = policy_.next_size(id, now_supplied, now_);
       if (size == 0) return;
       expect(size <= now_supplied.ready, "more than is ready");
-      expect(size <= now_supplied.largest, "more than the largest chunk");
-      expect(size <= now_supplied.room, "more than the budget");
+      expect(size <= scenario_.fixed_size.value_or(scenario_.largest),
+             "more than the largest chunk");
+      expect(now_supplied.held_bytes + size <= scenario_.window, "more than the budget");
       expect(devices_[id].held() < scenario_.devices[id].traits.depth, "more than the depth");
-      chunks_.push_back({dispatched_, size, 0, false});
+      chunks_.push_back({dispatched_, size, {}, false});
       dispatched_ += size;
       outcome_.chunk_sizes.push_back(size);
       attempt(id, first_chunk_ + chunks_.size() - 1);
@@ -131,13 +126,12 @@ class Executor {
 
   void attempt(WorkerId id, std::size_t index) {
     Chunk& chunk = chunks_[index - first_chunk_];
-    chunk.latest = dispatches_.size();
-    dispatches_.push_back({id, index});
-    policy_.dispatched(chunk.latest, id, chunk.size, now_);
+    chunk.latest = policy_.dispatched(id, {chunk.begin, chunk.begin + chunk.size}, now_);
+    chunk_of_attempt_.push_back(index);
 
     const Size size = next_record(chunk.begin + chunk.size) - next_record(chunk.begin);
     if (size == 0) {
-      policy_.dropped(chunk.latest, now_);
+      policy_.finished(chunk.latest, now_);
       chunk.done = true;
       return;
     }
@@ -150,14 +144,12 @@ class Executor {
 
   void backup() {
     if (chunks_.empty() || chunks_.front().done) return;
-    const Ticket latest = chunks_.front().latest;
-    const WorkerId owner = dispatches_[latest].worker;
+    const WorkerId owner = chunks_.front().latest.worker;
     if (!present_[owner]) {
       const auto heir = std::find(present_.begin(), present_.end(), true);
       attempt(heir - present_.begin(), first_chunk_);
-    } else if (const auto backup_worker = policy_.backup_worker(latest, now_)) {
-      expect(*backup_worker != owner && present_[*backup_worker],
-             "a backup_worker that cannot help");
+    } else if (const auto backup_worker = policy_.backup_worker(chunks_.front().begin, now_)) {
+      expect(*backup_worker != owner && present_[*backup_worker], "a backup that cannot help");
       ++outcome_.backups;
       attempt(*backup_worker, first_chunk_);
     }
@@ -174,7 +166,6 @@ class Executor {
       const Time arrived = static_cast<double>(chunk.begin) / scenario_.arrival_rate;
       outcome_.longest_wait = std::max(outcome_.longest_wait, now_ - arrived);
       outcome_.committed += chunk.size;
-      policy_.committed();
       chunks_.pop_front();
       ++first_chunk_;
     }
@@ -189,10 +180,10 @@ class Executor {
     }
     now_ = std::max(next, now_ + scenario_.turn);
 
-    std::vector<Ticket> finished;
+    std::vector<AttemptId> finished;
     for (Device& device : devices_) device.run_until(now_, policy_, finished);
-    for (const Ticket ticket : finished) {
-      const auto [worker, index] = dispatches_[ticket];
+    for (const auto [worker, number] : finished) {
+      const std::size_t index = chunk_of_attempt_[number];
       if (index < first_chunk_ || chunks_[index - first_chunk_].done) continue;
       chunks_[index - first_chunk_].done = true;
       outcome_.work[worker] += chunks_[index - first_chunk_].size;
@@ -212,7 +203,7 @@ class Executor {
   /// The uncommitted chunks, and the number of the first among all chunks.
   std::deque<Chunk> chunks_;
   std::size_t first_chunk_ = 0;
-  std::vector<Dispatching> dispatches_;
+  std::vector<std::size_t> chunk_of_attempt_;
   Outcome outcome_;
 };
 

@@ -53,9 +53,6 @@ TEST_CASE("a leader that falls silent or leaves beats nobody") {
 
   speculation.leave(1);
   CHECK_FALSE(speculation.is_beaten(0, 10));
-  CHECK(speculation.has_runners());
-  speculation.leave(0);
-  CHECK_FALSE(speculation.has_runners());
 }
 
 }  // namespace

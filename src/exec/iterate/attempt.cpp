@@ -50,7 +50,7 @@ void MemberAttempt::run() const {
     }
     Loop loop(*stepper);
     on_ready(std::make_shared<MemberShape>(*stepper, loop), members_at_once(*stepper));
-    if (*is_abandoned) return on_end(std::nullopt);
+    if (signals->is_abandoned) return on_end(std::nullopt);
 
     std::deque<std::future<void>> unanswered;
     const auto hand_on = [&](std::shared_ptr<const StepBatch> batch, bool is_snapshot) {
@@ -62,9 +62,9 @@ void MemberAttempt::run() const {
         unanswered.front().wait();
         unanswered.pop_front();
       }
-      return !*is_abandoned;
+      return !signals->is_abandoned;
     };
-    on_end(loop.run(*make_batch_queue(stepper, session), start.get(), *wants_state, hand_on));
+    on_end(loop.run(*make_batch_queue(stepper, session), start.get(), signals->wants_state, hand_on));
   } catch (...) {
     on_error(std::current_exception());
   }

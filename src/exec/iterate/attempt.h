@@ -14,12 +14,17 @@ namespace clyoke::exec {
 /// One try at one member on one device, from reading its files to its last step. It blocks, so it
 /// gets a thread of its own, which calls these functions, perhaps after the run has ended.
 struct MemberAttempt {
+  /// What the run's thread tells the attempt's.
+  struct Signals {
+    /// Makes it give up after the current batch.
+    std::atomic<bool> is_abandoned = false;
+    /// Asks for a checkpoint.
+    std::atomic<bool> wants_state = false;
+  };
+
   std::shared_ptr<DeviceSession> session;
   std::function<std::shared_ptr<const job::Plan>(const LoopStart*)> load;
-  /// Set to make it give up after the current batch.
-  std::shared_ptr<std::atomic<bool>> is_abandoned;
-  /// Set to ask for a checkpoint.
-  std::shared_ptr<std::atomic<bool>> wants_state;
+  std::shared_ptr<Signals> signals = std::make_shared<Signals>();
 
   /// If it is set, no step runs until it has answered with the checkpoint to go on from, or null.
   using StartAnswer = std::shared_ptr<std::promise<std::shared_ptr<const LoopStart>>>;

@@ -9,10 +9,9 @@ void LoneMember::run(const Members& members, const RemoteMember& dispatched,
                      const io::ReadContext& context) {
   std::shared_ptr<const MemberShape> shape;
   std::size_t side_by_side = 1;
-  MemberAttempt attempt{
-      std::move(session),
-      [&](const LoopStart* start) { return members.load(dispatched.member, start); },
-      std::make_shared<std::atomic<bool>>(), std::make_shared<std::atomic<bool>>()};
+  MemberAttempt attempt{std::move(session), [&](const LoopStart* start) {
+                          return members.load(dispatched.member, start);
+                        }};
   attempt.on_prepared = [&](const auto& first_shape, const MemberAttempt::StartAnswer& answer) {
     const auto lock = lock_files();
     answer->set_value(files_.emplace(*first_shape, members, monitor, context).start());
@@ -26,7 +25,7 @@ void LoneMember::run(const Members& members, const RemoteMember& dispatched,
     context.interrupt->throw_if_raised();
     const auto lock = lock_files();
     files_->take(*shape, *batch, is_snapshot);
-    if (files_->wants_state(*shape, *batch, side_by_side)) *attempt.wants_state = true;
+    if (files_->wants_state(*shape, *batch, side_by_side)) attempt.signals->wants_state = true;
     dispatched.on_steps(batch->end - batch->begin,
                         static_cast<double>(batch->end) / static_cast<double>(shape->steps));
   };

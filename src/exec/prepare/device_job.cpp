@@ -57,6 +57,7 @@ DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<con
     : device_(std::move(device)), plan_(std::move(plan)), overrides_(std::move(overrides)) {
   check_precision();
   if (overrides_.tuning || !prepare_as_tuned()) prepare(overrides_.tuning.value_or(Tuning()));
+  if (plan_->is_stream()) chunk_costs_.emplace(*this);
 }
 
 /// Returns false if `tune` has kept nothing, or what it kept no longer works.

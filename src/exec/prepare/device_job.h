@@ -12,6 +12,7 @@
 #include "exec/prepare/compile.h"
 #include "exec/prepare/ready_kernel.h"
 #include "exec/prepare/tuning.h"
+#include "exec/stream/chunk_costs.h"
 #include "job/plan.h"
 
 namespace clyoke::exec {
@@ -48,6 +49,9 @@ class DeviceJob {
   /// Tables and the scratch of setup kernels, and every buffer of a resident job.
   const MemoryMap& persistent() const { return persistent_; }
   std::uint64_t persistent_bytes() const { return persistent_bytes_; }
+  /// For a stream job.
+  const ChunkCosts& chunk_costs() const { return *chunk_costs_; }
+
   /// Of a persistent buffer, in elements.
   Shape shape(std::size_t buffer) const;
   std::uint64_t bytes_in(std::size_t buffer) const;
@@ -93,6 +97,7 @@ class DeviceJob {
   MemoryMap persistent_;
   std::uint64_t persistent_bytes_ = 0;
   std::map<std::size_t, Filling> fillings_;
+  std::optional<ChunkCosts> chunk_costs_;
 };
 
 /// The bytes that are repeated over a fresh buffer: its `fill`, a zero, or none for `no_init`.

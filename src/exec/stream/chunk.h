@@ -8,17 +8,12 @@
 #include "device/queue.h"
 #include "io/lines/lines.h"
 #include "job/binding.h"
+#include "schedule/types.h"
 
 namespace clyoke::exec {
 
-/// A range of the input in its source's unit: bytes for lines, and records otherwise. A range of
-/// bytes owns the lines that start in it.
-struct Range {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  std::uint64_t size() const { return end - begin; }
-};
+/// In the source's unit: bytes for lines, and records otherwise.
+using schedule::Range;
 
 /// How far a stream has come.
 struct Position {

@@ -4,25 +4,6 @@
 #include "exec/stream/device_chunk.h"
 
 namespace clyoke::exec {
-namespace {
-
-/// How many chunks a device has at once.
-struct Pipeline {
-  unsigned queues;
-  unsigned read_ahead;
-};
-
-/// Two chunks keep the cores busy, and a third covers the wait for the feeder.
-constexpr Pipeline in_place{3, 2};
-/// One chunk goes up, one computes and one comes down while the feeder refills a fourth queue.
-/// Keeping up with the bus takes nearly all cores, and so one more read at a time.
-constexpr Pipeline over_bus{4, 3};
-
-Pipeline pipeline_of(const device::Device& device) {
-  return device.shares_host_memory() ? in_place : over_bus;
-}
-
-}  // namespace
 
 /// An attempt from when it is loaded until the device has finished with it.
 struct DeviceWorker::Flight : DeviceChunk {
@@ -30,30 +11,25 @@ struct DeviceWorker::Flight : DeviceChunk {
   std::shared_ptr<device::Queue> queue;
 };
 
-DeviceWorker::DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<DeviceSession> session,
+DeviceWorker::DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                            std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool,
                            bool keeps_inputs, device::Events brief_events)
-    : prepared_(std::move(job)),
-      job_(prepared_->job()),
+    : job_(std::move(job)),
       session_(std::move(session)),
       source_(std::move(source)),
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs),
       brief_events_(brief_events) {
-  const std::vector<job::Buffer>& buffers = job_.plan().buffers;
+  const std::vector<job::Buffer>& buffers = job_->plan().buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
-    if (buffers[index].role() == job::Role::input && job_.is_written({index})) {
+    if (buffers[index].role() == job::Role::input && job_->is_written({index})) {
       can_map_inputs_ = false;
     }
   }
 }
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
-  Capacity capacity = prepared_->capacity(units_per_record);
-  const Pipeline pipeline = pipeline_of(job_.device());
-  capacity.traits.queues = pipeline.queues;
-  capacity.traits.depth = pipeline.queues + pipeline.read_ahead;
-  return capacity;
+  return job_->chunk_costs().capacity(units_per_record);
 }
 
 void DeviceWorker::start(Attempt attempt) {
@@ -71,11 +47,11 @@ void DeviceWorker::start(Attempt attempt) {
 
 /// Queues are borrowed as chunks need them, so that a small run holds only one.
 void DeviceWorker::add_queue(device::Events events) {
-  const unsigned most = pipeline_of(job_.device()).queues;
+  const unsigned most = schedule::ChunkLimits::queues(job_->device().info().is_cpu());
   std::unique_lock lock(mutex_);
   if (queues_ == most || free_queues_.size() > loaded_.size()) return;
   lock.unlock();
-  auto queue = job_.device().borrow_queue(events);
+  auto queue = job_->device().borrow_queue(events);
   lock.lock();
   if (queues_ == most) return;
   ++queues_;
@@ -83,10 +59,10 @@ void DeviceWorker::add_queue(device::Events events) {
 }
 
 void DeviceWorker::load(const Attempt& attempt) {
-  device::Device& device = job_.device();
+  device::Device& device = job_->device();
   const LoadRequest request{[&](std::size_t size) { return device.borrow_host_memory(size); },
                             [&](const ChunkSize& size) {
-                              return attempt.is_exact || prepared_->limits().tolerates(size);
+                              return attempt.is_exact || job_->chunk_costs().tolerates(size);
                             },
                             attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
   const device::Clock::time_point began = device::Clock::now();
@@ -94,7 +70,7 @@ void DeviceWorker::load(const Attempt& attempt) {
   session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
 
-  const auto flight = std::make_shared<Flight>(Flight{{job_, std::move(chunk)}, attempt});
+  const auto flight = std::make_shared<Flight>(Flight{{*job_, std::move(chunk)}, attempt});
   flight->borrow_results(*pool_, keeps_inputs_);
   add_queue(attempt.is_brief ? brief_events_ : device::Events::timed);
   {
@@ -139,13 +115,13 @@ void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.
-    if (device::is_memory_refusal(error)) job_.device().clear_pools();
+    if (device::is_memory_refusal(error)) job_->device().clear_pools();
     return flight.attempt.on_error(error);
   }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(flight.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.
-    if (job_.device().shares_host_memory() && flight.attempt.may_map)
+    if (job_->device().shares_host_memory() && flight.attempt.may_map)
       pool_->post([inputs = std::move(inputs)] {});
   }
   flight.attempt.on_result(std::move(flight.chunk));

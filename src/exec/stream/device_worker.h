@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "exec/device_session.h"
-#include "exec/stream/prepared_job.h"
+#include "exec/prepare/device_job.h"
 #include "exec/stream/worker.h"
 
 namespace clyoke::exec {
@@ -19,7 +19,7 @@ class DeviceWorker : public Worker,
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_events`
   /// are for brief attempts; all others are timed.
-  DeviceWorker(std::shared_ptr<PreparedJob> job, std::shared_ptr<DeviceSession> session,
+  DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, bool keeps_inputs,
                device::Events brief_events = device::Events::timed);
 
@@ -35,8 +35,8 @@ class DeviceWorker : public Worker,
   void add_queue(device::Events events);
   void land(Flight& flight, const std::exception_ptr& error);
 
-  std::shared_ptr<PreparedJob> prepared_;
-  DeviceJob& job_;
+  /// Runs with the same values and tables share it, so only the feeder may launch its kernels.
+  std::shared_ptr<DeviceJob> job_;
   std::shared_ptr<DeviceSession> session_;
   std::shared_ptr<Loader> source_;
   std::shared_ptr<ThreadPool> pool_;

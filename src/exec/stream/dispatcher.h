@@ -3,18 +3,13 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <vector>
 
 #include "base/event_queue.h"
-#include "exec/device_set.h"
-#include "exec/monitor.h"
+#include "exec/attempts.h"
 #include "exec/stream/reorder_buffer.h"
 #include "exec/stream/sample_check.h"
-#include "exec/stream/time_slice.h"
 #include "exec/stream/worker.h"
 #include "schedule/device_selection.h"
-#include "schedule/oom_backoff.h"
-#include "schedule/policy.h"
 
 namespace clyoke::exec {
 
@@ -29,9 +24,8 @@ class Dispatcher {
   /// The parts of the run that it works with, which must outlive it.
   struct Parts {
     Source& source;
-    const RunOptions& options;
+    const job::Plan& plan;
     const Resources& resources;
-    DeviceSet& device_set;
     SampleCheck& sample_check;
     Monitor& monitor;
   };
@@ -39,6 +33,7 @@ class Dispatcher {
   Dispatcher(const Parts& parts, Position start, std::shared_ptr<EventQueue> event_queue,
              HandOver hand_over);
 
+  DeviceSet& devices() { return attempts_.devices(); }
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes);
 
@@ -53,52 +48,31 @@ class Dispatcher {
   void conclude();
 
  private:
-  struct WorkerState {
-    std::shared_ptr<Worker> worker;
-    Capacity capacity;
-    TimeSlice time_slice;
-    schedule::OomBackoff backoff;
-  };
-
-  struct Owner {
-    schedule::WorkerId id;
-    schedule::Time dispatched;
-    Range range;
-  };
-
   void await_events();
   bool is_waiting_for_devices() const;
   void skip_committed();
   void update_capacities();
-  /// Zero if it holds no chunk.
-  std::uint64_t largest_held(schedule::WorkerId id) const;
-  schedule::Supply supply_for(const WorkerState& state) const;
-  bool dispatch_one(schedule::WorkerId id, schedule::Time now);
-  void speculate_on_oldest(schedule::Time now);
-  void launch(schedule::Ticket ticket, schedule::WorkerId id, Range range, schedule::Time now);
-  void on_result(schedule::Ticket ticket, Chunk chunk, schedule::Time now);
-  void on_error(schedule::Ticket ticket, const std::exception_ptr& cause, schedule::Time now);
-  void retire(schedule::WorkerId id, const Error& why, std::optional<Range> failed,
-              schedule::Time now);
+  std::optional<std::uint64_t> total() const;
+  bool dispatch_one(schedule::WorkerId id);
+  void speculate_on_oldest();
+  void launch(schedule::WorkerId id, Range range);
+  void on_result(schedule::AttemptId id, Chunk chunk, schedule::Time now);
+  void on_error(schedule::AttemptId id, const std::exception_ptr& cause, schedule::Time now);
+  std::string placed(Range range, const Error& why) const;
 
   Source& source_;
   const RunOptions& options_;
   const Resources& resources_;
-  DeviceSet& device_set_;
   SampleCheck& sample_check_;
   Monitor& monitor_;
   std::shared_ptr<EventQueue> event_queue_;
   HandOver hand_over_;
 
-  schedule::Policy policy_;
+  Attempts attempts_;
+  schedule::Policy& policy_ = attempts_.policy();
   ReorderBuffer reorder_buffer_;
-  /// Those that have joined and not failed.
-  std::map<schedule::WorkerId, WorkerState> workers_;
-  /// The attempts that have not ended.
-  std::map<schedule::Ticket, Owner> owners_;
-  /// What each retired device failed on.
-  std::vector<Range> failed_;
-  schedule::Ticket next_ticket_ = 0;
+  /// Those that have joined.
+  std::map<schedule::WorkerId, std::shared_ptr<Worker>> workers_;
   Multiple multiple_;
   io::Extent extent_;
   /// How much of that may be dispatched.

@@ -7,15 +7,11 @@
 #include "exec/stream/chunk.h"
 #include "io/store/byte_store.h"
 #include "job/plan.h"
+#include "schedule/capacity.h"
 
 namespace clyoke::exec {
 
-/// What a device asks of the number of records in a chunk.
-struct Multiple {
-  std::uint64_t records = 1;
-  /// Any other number is an error, rather than just slower.
-  bool is_required = false;
-};
+using schedule::Multiple;
 
 /// Where and how much one attempt loads.
 struct LoadRequest {

@@ -1,5 +1,7 @@
 #include "exec/stream/stream_run.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
@@ -25,6 +27,32 @@ bool has_large_table(const job::Plan& plan) {
   });
 }
 
+/// Equal for plans that may share a DeviceJob, and empty if the tables are too large to compare.
+std::string key_of(const job::Plan& plan) {
+  constexpr std::size_t longest_key = std::size_t{256} << 10;
+  // What is kept under the key keeps the spec alive, so no other can take its address.
+  std::string key = fmt::format("{} {}", fmt::ptr(plan.spec.get()), plan.options.local.value_or(0));
+  const auto out = std::back_inserter(key);
+  for (const std::string& name : plan.scope.names()) {
+    const job::Value& value = *plan.scope.find(name);
+    std::visit(
+        [&](const auto& held) { fmt::format_to(out, " {}={}:{}", name, value.index(), held); },
+        value);
+  }
+  for (const auto& [name, value] : plan.pinned_tuning) {
+    fmt::format_to(out, " {}={}", name, value);
+  }
+  for (const auto& [index, table] : plan.loaded) {
+    for (const auto& [part, block] : table.parts) {
+      if (key.size() + block.bytes.size() > longest_key) return "";
+      fmt::format_to(out, " ({}) {} {} ", fmt::join(table.shape, ","), block.repeats,
+                     block.bytes.size());
+      key.append(reinterpret_cast<const char*>(block.bytes.data()), block.bytes.size());
+    }
+  }
+  return key;
+}
+
 /// Wires a source, the devices and a writer to a dispatcher. Other threads may name it only inside
 /// handlers that they post to the event queue.
 class StreamRun {
@@ -37,13 +65,11 @@ class StreamRun {
         interrupt_(context.interrupt),
         event_queue_(event_queue),
         source_(open_source(*plan, context)),
-        key_(PreparedJob::key_of(*plan)),
+        key_(key_of(*plan)),
         writer_(*plan, source_, describe_results(*plan, source_), context, monitor),
-        device_set_(resources, monitor, *plan),
         sample_check_(*source_.source, *plan, event_queue, needs_sample()),
-        dispatcher_(
-            {*source_.source, plan->options, resources, device_set_, sample_check_, monitor},
-            writer_.start(), event_queue, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
+        dispatcher_({*source_.source, *plan, resources, sample_check_, monitor}, writer_.start(),
+                    event_queue, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
     job::check_requirements(*plan->spec, plan->scope);
   }
 
@@ -61,16 +87,16 @@ class StreamRun {
       resources_.peers->begin_stream({plan_, source_.source, monitor_.shared_from_this(),
                                       is_private_input(), writer_.reads_inputs()});
     }
-    for (std::size_t id = 0; id < device_set_.size(); ++id) {
+    for (std::size_t id = 0; id < devices_.size(); ++id) {
       if (selector.starts(id)) {
         start_device(id);
       } else {
-        device_set_.keep_in_reserve(id);
+        devices_.keep_in_reserve(id);
       }
     }
     while (dispatcher_.take_turn()) {
       if (!selector.is_active() || !selector.observe(dispatcher_.progress(writing_))) continue;
-      for (const std::size_t id : device_set_.call_up_reserves()) start_device(id);
+      for (const std::size_t id : devices_.call_up_reserves()) start_device(id);
     }
     write([this] { writer_.finish(); });
     dispatcher_.conclude();
@@ -107,7 +133,7 @@ class StreamRun {
   void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
     const auto join = event_queue_->relay(std::bind_front(&Dispatcher::join, &dispatcher_, id));
     const auto fail = event_queue_->relay(
-        [this, id](const ErrorCopy& why, double) { device_set_.fail(id, why.error()); });
+        [this, id](const ErrorCopy& why, double) { devices_.fail(id, why.error()); });
     resources_.spawn([make = std::move(make), join, fail] {
       try {
         join(make());
@@ -122,10 +148,10 @@ class StreamRun {
     if (lazy->is_remote()) {
       return join_when_ready(id, std::bind_front(&Peers::await_worker, resources_.peers, id));
     }
-    const std::shared_ptr<DeviceSession>& session = device_set_.session(id);
+    const std::shared_ptr<DeviceSession>& session = devices_.session(id);
     const auto worker_for = [session, source = source_.source, pool = resources_.pool,
-                             keeps_inputs = writer_.reads_inputs()](
-                                std::shared_ptr<PreparedJob> job, device::Events brief_events) {
+                             keeps_inputs = writer_.reads_inputs()](std::shared_ptr<DeviceJob> job,
+                                                                    device::Events brief_events) {
       return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, keeps_inputs,
                                             brief_events);
     };
@@ -136,16 +162,17 @@ class StreamRun {
       return event_queue_->post([this, id, worker = worker_for(std::move(prepared), events)](
                                     double now) { dispatcher_.join(id, worker, now); });
     }
-    join_when_ready(
-        id, [worker_for, lazy, session, plan = plan_, key = key_, is_lines = source_.is_lines] {
-          std::shared_ptr<PreparedJob> prepared;
-          session->prepare([&](auto device) {
-            prepared = std::make_shared<PreparedJob>(std::move(device), *plan, is_lines);
-          });
-          const auto cache = lazy->prepared_on(&prepared->job().device());
-          if (cache && !key.empty() && prepared->is_light()) cache->keep(key, prepared);
-          return worker_for(std::move(prepared), device::Events::timed);
-        });
+    join_when_ready(id, [worker_for, lazy, session, plan = plan_, key = key_] {
+      std::shared_ptr<DeviceJob> prepared;
+      session->prepare([&](auto device) {
+        prepared = std::make_shared<DeviceJob>(std::move(device), plan->for_devices());
+      });
+      const auto cache = lazy->prepared_on(&prepared->device());
+      // One that is kept for later runs holds its tables in the device's memory.
+      const bool is_light = prepared->persistent_bytes() <= std::uint64_t{8} << 20;
+      if (cache && !key.empty() && is_light) cache->keep(key, prepared);
+      return worker_for(std::move(prepared), device::Events::timed);
+    });
   }
 
   void hand_over(Chunk chunk) {
@@ -190,9 +217,9 @@ class StreamRun {
   /// What the Engine keeps this job under, from run to run.
   std::string key_;
   Writer writer_;
-  DeviceSet device_set_;
   SampleCheck sample_check_;
   Dispatcher dispatcher_;
+  DeviceSet& devices_ = dispatcher_.devices();
   std::atomic<double> writing_ = 0;
   /// Only the writer touches it.
   bool has_failed_to_commit_ = false;

@@ -5,7 +5,7 @@
 
 #include "exec/stream/chunk.h"
 #include "exec/stream/source.h"
-#include "schedule/policy.h"
+#include "schedule/capacity.h"
 
 namespace clyoke::exec {
 
@@ -24,14 +24,7 @@ struct Attempt {
   bool is_brief = false;
 };
 
-/// How much a worker can take, in the source's unit.
-struct Capacity {
-  schedule::WorkerTraits traits;
-  std::uint64_t largest = 1;
-  /// The host memory that a chunk holds for each unit.
-  double bytes_per_unit = 1;
-  Multiple multiple;
-};
+using schedule::Capacity;
 
 /// Anything that chunks can be dispatched to.
 class Worker {

@@ -1,8 +1,8 @@
-#include "exec/stream/time_slice.h"
+#include "schedule/budget.h"
 
 #include <doctest/doctest.h>
 
-namespace clyoke::exec {
+namespace clyoke::schedule {
 namespace {
 
 constexpr double units_a_second = 1e6;
@@ -12,18 +12,13 @@ TimeSlice after_bunches(bool is_shared) {
   constexpr std::uint64_t size = 10'000;
   TimeSlice time_slice;
   for (int index = 0; index < 40; ++index) {
-    Chunk chunk;
-    chunk.range = {0, size};
-    chunk.device_seconds = index % 4 == 0 ? 4 * size / units_a_second : 0;
-    chunk.was_shared = is_shared;
-    time_slice.note_result(chunk);
+    time_slice.observe(size, index % 4 == 0 ? 4 * size / units_a_second : 0, is_shared);
   }
   return time_slice;
 }
 
 double seconds_of_largest(const TimeSlice& time_slice, std::uint64_t first_size) {
-  const Capacity capacity{.traits = {.first_size = first_size}, .largest = 1 << 30};
-  return static_cast<double>(time_slice.largest(capacity, 1)) / units_a_second;
+  return static_cast<double>(time_slice.limit(1 << 30, {first_size})) / units_a_second;
 }
 
 TEST_CASE("chunks that end in bunches are still cut short") {
@@ -44,4 +39,4 @@ TEST_CASE("a size is asked for only while other runs are on the device") {
 }
 
 }  // namespace
-}  // namespace clyoke::exec
+}  // namespace clyoke::schedule
