@@ -145,8 +145,10 @@ class TotalWithWinners : public Total {
 
   void restore_from(const io::Checkpoint& checkpoint) override {
     Total::restore_from(checkpoint);
-    if (!winners_.empty()) checkpoint.copy_to(field("at"), as_writable_bytes(std::span(winners_)));
-    if (!lines_.empty()) checkpoint.copy_to(field("line"), as_writable_bytes(std::span(lines_)));
+    if (!winners_.empty())
+      checkpoint.copy_to(field("at"), std::as_writable_bytes(std::span(winners_)));
+    if (!lines_.empty())
+      checkpoint.copy_to(field("line"), std::as_writable_bytes(std::span(lines_)));
     for (std::size_t i = 0; i < files_.size(); ++i)
       files_[i] = checkpoint.text(field_of("file", i));
     for (std::size_t i = 0; i < texts_.size(); ++i)
