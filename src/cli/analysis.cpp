@@ -13,14 +13,12 @@
 namespace clyoke::cli {
 
 std::vector<Flag> analysis_flags() {
-  std::vector<Flag> flags = {
+  return {
       {"rtol", "X", "the relative difference that floats may have (1e-4; double 1e-9)"},
       {"atol", "X", "the same in absolute terms (rtol times a typical value)"},
       {"sample", "N", "use the first N records, or steps of a resident job"},
       {"json", "", "print the report as JSON"},
   };
-  for (Flag& flag : run_flags()) flags.push_back(std::move(flag));
-  return flags;
 }
 
 Tolerance tolerance_of(const Flags& flags) {

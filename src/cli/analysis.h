@@ -12,7 +12,7 @@
 // What `check` and `tune` share.
 namespace clyoke::cli {
 
-/// The flags of `run`, and those of both commands.
+/// The flags that both commands add to those of `run`.
 std::vector<Flag> analysis_flags();
 Tolerance tolerance_of(const Flags& flags);
 std::optional<std::uint64_t> sample_of(const Flags& flags);

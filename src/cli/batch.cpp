@@ -13,7 +13,6 @@
 #include "cli/dependencies.h"
 #include "cli/exit.h"
 #include "cli/output_order.h"
-#include "cli/run.h"
 #include "cli/run_ending.h"
 #include "cli/run_records.h"
 #include "cli/run_request.h"
@@ -31,13 +30,9 @@ Flags flags_of_line(std::vector<std::string> words) {
   if (words.empty() || words.front() != "run") words.insert(words.begin(), "run");
   std::vector<const char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), &std::string::c_str);
-  std::vector<Flag> known = run_command_flags();
-  known.push_back({"share", "N", ""});
-  Flags flags(arguments, run_usage, "", known);
+  Flags flags(arguments, run_usage, "", {run_flags(), reporting_flags(), {{"share", "N", ""}}});
   flags.expect_words(1);
-  if (flags.has("cpu-threads")) {
-    throw Error(ErrorKind::arguments, "--cpu-threads holds for all lines: give it to `batch`");
-  }
+  if (flags.has("cpu-threads")) refuse("--cpu-threads holds for all lines: give it to `batch`");
   return flags;
 }
 
@@ -219,14 +214,12 @@ int supervise(Batch& batch, std::list<std::future<int>>& workers) {
 }  // namespace
 
 void batch_command(Arguments arguments) {
-  std::vector<Flag> known = device_flags();
-  known.push_back({"parallel", "N", "how many lines run at once (default 8)"});
+  const Flag parallel = {"parallel", "N", "how many lines run at once (default 8)"};
   const Flags flags(arguments, "FILE [OPTION...]",
                     "Make many runs at once, on devices that they share fairly. Each line of FILE, "
                     "or of -,\nholds the arguments of one `clyoke run`, and perhaps --share N.",
-                    known);
-  if (flags.show_help()) return;
-  flags.expect_words(1, 1);
+                    {device_flags(), {parallel}});
+  flags.help_or_expect_words(1, 1);
   const std::string& path = flags.words().front();
   BatchFile lines(path);
   const bool is_redirected = path == "-" || path == "/dev/stdin";

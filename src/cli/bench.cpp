@@ -74,9 +74,7 @@ void refuse_rewriting_inputs(const RunOptions& options) {
           input.ends_with(".npy") && std::filesystem::equivalent(folder, output.path, is_absent);
       if (!may_be_in_folder && !std::filesystem::equivalent(input, output.path, is_absent))
         continue;
-      throw Error(
-          ErrorKind::arguments,
-          fmt::format("each of the runs could replace the input '{}': choose another -o", input));
+      refuse("each of the runs could replace the input '{}': choose another -o", input);
     }
   }
 }
@@ -173,14 +171,13 @@ class Bench {
 }  // namespace
 
 void bench_command(Arguments arguments) {
-  std::vector<Flag> known = run_flags();
-  known.push_back({"repeats", "N", "timed runs of each (default 5, or fewer if they are long)"});
-  known.push_back({"json", "", "print JSON rather than a table"});
+  const std::vector<Flag> own = {
+      {"repeats", "N", "timed runs of each (default 5, or fewer if they are long)"},
+      {"json", "", "print JSON rather than a table"}};
   const Flags flags(arguments, run_usage,
                     "Time a job on each device alone and on all together, and say what limits it.",
-                    known);
-  if (flags.show_help()) return;
-  flags.expect_words(1);
+                    {run_flags(), own});
+  flags.help_or_expect_words(1);
   try {
     const Comparison comparison = Bench(flags).measure();
     fmt::print("{}", flags.has("json") ? to_json(comparison) : comparison.table());

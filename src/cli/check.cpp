@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/analysis.h"
 #include "cli/deep.h"
 #include "cli/json.h"
@@ -55,18 +53,16 @@ int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
 }  // namespace
 
 void check_command(Arguments arguments) {
-  std::vector<Flag> known = {
+  const std::vector<Flag> own = {
       {"expect", "OUTPUT", "compare with known answers, named and laid out as for -o (repeatable)"},
       {"deep", "", "also run under Oclgrind, for the line of a bad access or a race"},
   };
-  std::ranges::move(analysis_flags(), std::back_inserter(known));
   const Flags flags(
       arguments, run_usage,
       "Run a sample of a job in several ways on each device, and report its mistakes.\n"
       "It takes the arguments of run, and writes no output.",
-      known);
-  if (flags.show_help()) return;
-  flags.expect_words(1);
+      {own, analysis_flags(), run_flags()});
+  flags.help_or_expect_words(1);
 
   if (const auto role = DeepCheck::role_of_this_process()) {
     Analysis::conduct(flags, {}, [&](const Analysis& analysis) {

@@ -9,9 +9,9 @@
 #include <sstream>
 #include <thread>
 
+#include "cli/flags.h"
 #include "cli/oclgrind_log.h"
 #include "cli/signals.h"
-#include "clyoke/error.h"
 
 namespace clyoke::cli {
 namespace {
@@ -25,8 +25,7 @@ std::string find_oclgrind() {
     if (!folder.empty() && access((folder + "/oclgrind").c_str(), X_OK) == 0)
       return folder + "/oclgrind";
   }
-  throw Error(ErrorKind::arguments,
-              "--deep needs Oclgrind, which is not on the PATH (apt install oclgrind)");
+  refuse("--deep needs Oclgrind, which is not on the PATH (apt install oclgrind)");
 }
 
 ChildCommand under_oclgrind(ChildCommand check, const std::string& oclgrind, DeviceType role,
@@ -99,8 +98,7 @@ bool DeepCheck::add_to(CheckReport& report) const {
   // Pinned values may suit only one of the two, but a check that saw nothing must not pass.
   if (cpu.failure().empty() || gpu.failure().empty()) return true;
   if (!report.findings.empty()) return false;
-  throw Error(ErrorKind::arguments,
-              "--deep could not run the job under Oclgrind: " + gpu.failure());
+  refuse("--deep could not run the job under Oclgrind: {}", gpu.failure());
 }
 
 std::optional<DeviceType> DeepCheck::role_of_this_process() {

@@ -45,14 +45,11 @@ Dependencies::Earlier Dependencies::add(std::uint64_t line, const RunFiles& file
   const std::scoped_lock lock(mutex_);
   for (const FileId& file : files.writes) {
     if (sources_.find(file) != 0) {
-      throw Error(ErrorKind::arguments,
-                  fmt::format("{} would replace '{}', which holds the batch or one of its jobs",
-                              file.option, file.name));
+      refuse("{} would replace '{}', which holds the batch or one of its jobs", file.option,
+             file.name);
     }
     if (const std::uint64_t other = outputs_.find(file)) {
-      throw Error(
-          ErrorKind::arguments,
-          fmt::format("line {} writes '{}' too; give each line its own output", other, file.name));
+      refuse("line {} writes '{}' too; give each line its own output", other, file.name);
     }
     for (const auto& [other, reads] : unfinished_) {
       const auto is_replaced = [&](const FileId& read) { return read.overlaps(file); };

@@ -9,9 +9,8 @@ namespace clyoke::cli {
 
 void devices_command(Arguments arguments) {
   const Flags flags(arguments, "[--json]", "List this machine's OpenCL devices.",
-                    {{"json", "", "print a list of JSON objects"}});
-  if (flags.show_help()) return;
-  flags.expect_words(0, 0);
+                    {{Flag{"json", "", "print a list of JSON objects"}}});
+  flags.help_or_expect_words(0, 0);
 
   const std::vector<DeviceInfo> devices = Engine::all_devices();
   if (flags.has("json")) return fmt::print("{}", to_json(devices));

@@ -2,13 +2,12 @@
 
 // Its patterns would be compiled at every start, and overflow the stack on a long argument.
 #define CXXOPTS_NO_REGEX
-#include <fmt/core.h>
 
 #include <charconv>
 #include <cmath>
 #include <cxxopts.hpp>
 
-#include "clyoke/error.h"
+#include "cli/exit.h"
 
 namespace clyoke::cli {
 
@@ -26,7 +25,9 @@ std::string in_house_style(std::string message) {
 }  // namespace
 
 Flags::Flags(Arguments arguments, const std::string& usage, const std::string& about,
-             const std::vector<Flag>& flags) {
+             const std::vector<std::vector<Flag>>& groups) {
+  std::vector<Flag> flags;
+  for (const auto& group : groups) flags.insert(flags.end(), group.begin(), group.end());
   const std::string command = fmt::format("clyoke {}", arguments.front());
   usage_ = fmt::format("{} {}", command, usage);
   cxxopts::Options options(command, about + "\n");
@@ -48,16 +49,14 @@ Flags::Flags(Arguments arguments, const std::string& usage, const std::string& a
     const bool may_mean_parameter =
         usage.find("NAME=VALUE") != std::string::npos &&
         dynamic_cast<const cxxopts::exceptions::no_such_option*>(&error) != nullptr;
-    throw Error(
-        ErrorKind::arguments,
-        fmt::format("{}; see '{} --help'{}", in_house_style(error.what()), command,
-                    may_mean_parameter ? ". A job's parameter is given as NAME=VALUE" : ""));
+    refuse("{}; see '{} --help'{}", in_house_style(error.what()), command,
+           may_mean_parameter ? ". A job's parameter is given as NAME=VALUE" : "");
   }
   // The parser lets --header=false through, and `has` would take that for a yes.
   for (const Flag& flag : flags) {
     const std::string name = flag.long_name();
-    if (!flag.value_name.empty() || !has(name) || text(name) == "true") continue;
-    throw Error(ErrorKind::arguments, fmt::format("--{} takes no value", name));
+    if (flag.value_name.empty() && has(name) && text(name) != "true")
+      refuse("--{} takes no value", name);
   }
 }
 
@@ -75,18 +74,9 @@ std::optional<std::uint64_t> Flags::count(const std::string& name, std::uint64_t
   std::uint64_t number = 0;
   const auto [end, status] = std::from_chars(given.data(), given.data() + given.size(), number);
   if (status != std::errc() || end != given.data() + given.size() || number < 1 || number > most) {
-    throw Error(ErrorKind::arguments,
-                fmt::format("--{} takes a whole number from 1 to {}, not '{}'", name, most, given));
+    refuse("--{} takes a whole number from 1 to {}, not '{}'", name, most, given);
   }
   return number;
-}
-
-std::optional<double> Flags::positive(const std::string& name) const {
-  return real(name, false);
-}
-
-std::optional<double> Flags::non_negative(const std::string& name) const {
-  return real(name, true);
 }
 
 std::optional<double> Flags::real(const std::string& name, bool may_be_zero) const {
@@ -96,8 +86,7 @@ std::optional<double> Flags::real(const std::string& name, bool may_be_zero) con
   const auto [end, status] = std::from_chars(given.data(), given.data() + given.size(), number);
   if (status != std::errc() || end != given.data() + given.size() || !std::isfinite(number) ||
       number < 0 || (number == 0 && !may_be_zero)) {
-    throw Error(ErrorKind::arguments, fmt::format("--{} takes a number {}, not '{}'", name,
-                                                  may_be_zero ? "from 0 up" : "above 0", given));
+    refuse("--{} takes a number {}, not '{}'", name, may_be_zero ? "from 0 up" : "above 0", given);
   }
   return number;
 }
@@ -107,12 +96,13 @@ void Flags::expect_words(std::size_t least, std::size_t most) const {
   const std::string problem = words_.size() < least
                                   ? "an argument is missing"
                                   : fmt::format("'{}' is one argument too many", words_[most]);
-  throw Error(ErrorKind::arguments, fmt::format("{}; usage: {}", problem, usage_));
+  refuse("{}; usage: {}", problem, usage_);
 }
 
-bool Flags::show_help() const {
-  if (has("help")) fmt::print("{}", help_);
-  return has("help");
+void Flags::help_or_expect_words(std::size_t least, std::size_t most) const {
+  if (!has("help")) return expect_words(least, most);
+  fmt::print("{}", help_);
+  exit_now(0);
 }
 
 }  // namespace clyoke::cli

@@ -7,9 +7,8 @@
 namespace clyoke::cli {
 
 void jobs_command(Arguments arguments) {
-  const Flags flags(arguments, "", "List the ready jobs and the starters.", {});
-  if (flags.show_help()) return;
-  flags.expect_words(0, 0);
+  const Flags flags(arguments, "", "List the ready jobs and the starters.");
+  flags.help_or_expect_words(0, 0);
 
   Table ready;
   Table starters;

@@ -4,10 +4,9 @@
 #include <array>
 #include <string_view>
 
-#include "cli/commands.h"
 #include "cli/exit.h"
+#include "cli/flags.h"
 #include "cli/streams.h"
-#include "clyoke/error.h"
 
 namespace clyoke::cli {
 namespace {
@@ -38,7 +37,7 @@ std::string overview() {
 }
 
 void dispatch(Arguments arguments) {
-  if (arguments.empty()) throw Error(ErrorKind::arguments, "a command is missing; " + overview());
+  if (arguments.empty()) refuse("a command is missing; {}", overview());
   const std::string_view name = arguments.front();
   if (name == "--version") return fmt::print("clyoke {}\n", CLYOKE_VERSION);
   if (name == "--help" || name == "-h" || name == "help") {
@@ -47,9 +46,7 @@ void dispatch(Arguments arguments) {
         overview());
   }
   const auto* command = std::ranges::find(commands, name, &Command::name);
-  if (command == commands.end()) {
-    throw Error(ErrorKind::arguments, fmt::format("'{}' is not a command; {}", name, overview()));
-  }
+  if (command == commands.end()) refuse("'{}' is not a command; {}", name, overview());
   command->carry_out(arguments);
 }
 

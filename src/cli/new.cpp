@@ -8,10 +8,8 @@
 namespace clyoke::cli {
 
 void new_command(Arguments arguments) {
-  const Flags flags(arguments, "JOB DIR", "Copy a ready job or a starter into DIR as your own.",
-                    {});
-  if (flags.show_help()) return;
-  flags.expect_words(2, 2);
+  const Flags flags(arguments, "JOB DIR", "Copy a ready job or a starter into DIR as your own.");
+  flags.help_or_expect_words(2, 2);
 
   const std::string& folder = flags.words()[1];
   for (const auto& path : Job::copy(flags.words()[0], folder)) fmt::print("{}\n", path.string());

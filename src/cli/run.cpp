@@ -70,19 +70,11 @@ int carry_out(const RunSite& site, Engine& engine, const Job& job, RunOptions op
 
 }  // namespace
 
-std::vector<Flag> run_command_flags() {
-  std::vector<Flag> known = run_flags();
-  std::ranges::copy(RunRecords::flags(), std::back_inserter(known));
-  known.push_back({"q,quiet", "", "show neither the progress bar nor the summary"});
-  known.push_back({"progress", "", "show them even if standard error is not a terminal"});
-  return known;
-}
-
 Flags read_run_command(Arguments arguments) {
   return Flags(arguments, run_usage,
                "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
                "For a job's own inputs and parameters: clyoke run JOB --help",
-               run_command_flags());
+               {run_flags(), reporting_flags()});
 }
 
 void run_command(Arguments arguments) {
@@ -95,8 +87,7 @@ void run_at(const RunSite& site, Arguments arguments) {
   if (flags.has("help") && !flags.words().empty()) {
     return fmt::print("{}", job_help(described_job(flags), flags.words().front()));
   }
-  if (flags.show_help()) return;
-  flags.expect_words(1);
+  flags.help_or_expect_words(1);
 
   const Job job = Job::open(flags.words().front());
   RunOptions options = run_options(flags);

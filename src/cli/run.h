@@ -15,9 +15,8 @@ struct RunSite {
   std::function<void()> check = [] {};
 };
 
-std::vector<Flag> run_command_flags();
 Flags read_run_command(Arguments arguments);
-/// Ends the process, unless it only shows help.
+/// Ends the process, unless it only shows a job's help.
 void run_at(const RunSite& site, Arguments arguments);
 
 }  // namespace clyoke::cli

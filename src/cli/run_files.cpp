@@ -9,8 +9,6 @@
 #include <span>
 #include <sstream>
 
-#include "clyoke/error.h"
-
 namespace clyoke::cli {
 namespace {
 
@@ -114,9 +112,7 @@ std::vector<std::string> output_paths(const RunOptions& options, const Job& job)
 
 void refuse_replacing(const FileId& written, std::span<const FileId> others) {
   const auto other = std::ranges::find_if(others, [&](auto& it) { return written.overlaps(it); });
-  if (other == others.end()) return;
-  throw Error(ErrorKind::arguments,
-              fmt::format("{} would replace '{}'", written.option, other->name));
+  if (other != others.end()) refuse("{} would replace '{}'", written.option, other->name);
 }
 
 }  // namespace

@@ -5,11 +5,6 @@
 
 namespace clyoke::cli {
 
-std::vector<Flag> RunRecords::flags() {
-  return {{"report", "FILE", "write what each device did, as JSON"},
-          {"trace", "FILE", "write a timeline that Perfetto opens"}};
-}
-
 RunRecords::RunRecords(const Flags& flags, RunOptions& options) {
   if (flags.has("report")) report_.emplace(flags.text("report"), options.standard_output);
   if (flags.has("trace")) trace_.emplace(flags.text("trace"), options.standard_output);

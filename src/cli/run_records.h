@@ -13,8 +13,6 @@ namespace clyoke::cli {
 /// The files that `--report` and `--trace` ask for.
 class RunRecords {
  public:
-  static std::vector<Flag> flags();
-
   /// Opens them, so that a bad name is found before the run, and asks `options` for a timeline.
   RunRecords(const Flags& flags, RunOptions& options);
 

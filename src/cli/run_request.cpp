@@ -65,6 +65,13 @@ std::vector<Flag> run_flags() {
   return flags;
 }
 
+std::vector<Flag> reporting_flags() {
+  return {{"report", "FILE", "write what each device did, as JSON"},
+          {"trace", "FILE", "write a timeline that Perfetto opens"},
+          {"q,quiet", "", "show neither the progress bar nor the summary"},
+          {"progress", "", "show them even if standard error is not a terminal"}};
+}
+
 EngineOptions engine_options(const Flags& flags) {
   constexpr std::uint64_t most_threads = 1 << 20;
   std::string devices;
@@ -118,10 +125,7 @@ RunOptions run_options(const Flags& flags) {
   options.chunk = flags.count("chunk", most_work_items);
   for (const std::string& sweep : flags.all("sweep")) {
     const auto named = as_named_value(sweep);
-    if (!named) {
-      throw Error(ErrorKind::arguments,
-                  "--sweep takes NAME=a,b,c or NAME=from:to:count, not '" + sweep + "'");
-    }
+    if (!named) refuse("--sweep takes NAME=a,b,c or NAME=from:to:count, not '{}'", sweep);
     options.sweep.push_back(*named);
   }
   options.probes = flags.all("probe");

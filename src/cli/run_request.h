@@ -14,6 +14,8 @@ inline constexpr const char* run_usage = "JOB [FILE...] [NAME=VALUE...] [OPTION.
 std::vector<Flag> device_flags();
 /// The flags that say what to run, on which devices, and where the results go.
 std::vector<Flag> run_flags();
+/// The flags that say how a run is reported.
+std::vector<Flag> reporting_flags();
 
 EngineOptions engine_options(const Flags& flags);
 /// Reads each FILE, DIR/ or NAME=FILE.

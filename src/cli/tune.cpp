@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/analysis.h"
 #include "cli/exit.h"
 #include "cli/json.h"
@@ -99,18 +97,16 @@ int tune_job(Analysis& analysis, TuneOptions options, bool is_json) {
 }  // namespace
 
 void tune_command(Arguments arguments) {
-  std::vector<Flag> known = {
+  const std::vector<Flag> own = {
       {"budget", "SECONDS", "the time to spend on all devices together (default 30)"},
       {"exhaustive", "", "try every combination, however long it takes unless --budget is given"},
   };
-  std::ranges::move(analysis_flags(), std::back_inserter(known));
   const Flags flags(
       arguments, run_usage,
       "Find a job's fastest [tune] values, or else its work-group size, on each device.\n"
       "It takes the arguments of run, and keeps the winners for later runs.",
-      known);
-  if (flags.show_help()) return;
-  flags.expect_words(1);
+      {own, analysis_flags(), run_flags()});
+  flags.help_or_expect_words(1);
 
   TuneOptions options{.is_exhaustive = flags.has("exhaustive"),
                       .tolerance = tolerance_of(flags),
