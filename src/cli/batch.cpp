@@ -9,12 +9,10 @@
 #include <list>
 
 #include "cli/batch_file.h"
-#include "cli/batch_line.h"
 #include "cli/dependencies.h"
 #include "cli/exit.h"
 #include "cli/output_order.h"
 #include "cli/run_ending.h"
-#include "cli/run_records.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/streams.h"

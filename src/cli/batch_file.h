@@ -5,7 +5,10 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
+// The syntax of a batch: its lines, and their words.
 namespace clyoke::cli {
 
 /// The lines of a batch, which end in LF, CRLF or CR. A file is read whole before any line runs, so
@@ -29,5 +32,12 @@ class BatchFile {
   bool is_after_return_ = false;
   bool has_ended_ = false;
 };
+
+/// Splits a line at blanks, by a shell's rules for quotes, backslashes and `#`. Nothing is
+/// expanded. Throws ErrorKind::arguments for a quote that is not closed.
+std::vector<std::string> split_words(std::string_view line);
+
+/// The paths that a line seems to write, even if it cannot be parsed.
+std::vector<std::string> apparent_outputs(std::string_view line);
 
 }  // namespace clyoke::cli

@@ -147,7 +147,7 @@ class Bench {
     std::ranges::move(given_options(flags_, std::not_fn(selects_devices)),
                       std::back_inserter(words));
     std::ranges::copy(series.selection, std::back_inserter(words));
-    // A resident job's results seldom fit one table, which standard output would demand.
+    // A resident job's results seldom fit the same rows, which standard output would demand.
     if (discards_unformatted_) words.insert(words.end(), {"-o", "/dev/null"});
     words.emplace_back("--");
     std::ranges::copy(flags_.words(), std::back_inserter(words));
@@ -180,7 +180,7 @@ void bench_command(Arguments arguments) {
   flags.help_or_expect_words(1);
   try {
     const Comparison comparison = Bench(flags).measure();
-    fmt::print("{}", flags.has("json") ? to_json(comparison) : comparison.table());
+    fmt::print("{}", flags.has("json") ? to_json(comparison) : comparison.text());
   } catch (const RunFailed& failure) {
     tell_user(failure.what());
     exit_now(failure.status);

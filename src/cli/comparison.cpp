@@ -80,9 +80,9 @@ std::optional<double> Comparison::efficiency() const {
   return sum > 0 ? std::optional(series.back().median(&TimedRun::rate) / sum) : std::nullopt;
 }
 
-std::string Comparison::table() const {
+std::string Comparison::text() const {
   const Report& together = series.back().typical();
-  Table rows{{"devices", "runs", "total", "spread"}};
+  Grid rows{{"devices", "runs", "total", "spread"}};
   for (const Phase& phase : all_phases) rows[0].emplace_back(phase.heading);
   rows[0].emplace_back(together.steps ? "steps/s" : "records/s");
   rows[0].emplace_back("limit");
@@ -94,7 +94,7 @@ std::string Comparison::table() const {
       rows.push_back(row_of(one));
     }
   }
-  Table shares;
+  Grid shares;
   for (const DeviceReport& device : together.devices) {
     shares.push_back({device.id, device.name,
                       fmt::format("{:5.1f}% of the work", 100 * share_of(device, together)),

@@ -49,7 +49,7 @@ struct Comparison {
 
   /// The rate together over the sum of the rates alone.
   std::optional<double> efficiency() const;
-  std::string table() const;
+  std::string text() const;
 };
 
 }  // namespace clyoke::cli

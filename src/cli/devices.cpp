@@ -14,15 +14,14 @@ void devices_command(Arguments arguments) {
 
   const std::vector<DeviceInfo> devices = Engine::all_devices();
   if (flags.has("json")) return fmt::print("{}", to_json(devices));
-  Table table = {{"id", "type", "units", "memory", "fp64", "default", "name", "platform"}};
+  Grid rows = {{"id", "type", "units", "memory", "fp64", "default", "name", "platform"}};
   for (const DeviceInfo& device : devices) {
-    table.push_back(
-        {device.id, std::string(name_of(device.type)), std::to_string(device.units),
-         fmt::format("{:.1f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30)),
-         device.fp64 ? "yes" : "no", device.is_default ? "yes" : "no", device.name,
-         device.platform});
+    rows.push_back({device.id, std::string(name_of(device.type)), std::to_string(device.units),
+                    fmt::format("{:.1f} GiB", static_cast<double>(device.memory_bytes) / (1 << 30)),
+                    device.fp64 ? "yes" : "no", device.is_default ? "yes" : "no", device.name,
+                    device.platform});
   }
-  fmt::print("{}", aligned(table));
+  fmt::print("{}", aligned(rows));
 }
 
 }  // namespace clyoke::cli

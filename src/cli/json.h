@@ -20,4 +20,7 @@ Report report_from_json(const std::string& text);
 /// `text` in quotes, with escapes.
 std::string json_string(const std::string& text);
 
+/// The report's timeline in the Trace Event format, with a process for the host and each device.
+std::string trace_of(const Report& report);
+
 }  // namespace clyoke::cli

@@ -79,19 +79,19 @@ double share_of(const DeviceReport& device, const Report& report) {
 }
 
 std::string summary_of(const Report& report) {
-  Table table;
+  Grid rows;
   for (const DeviceReport& device : report.devices) {
     const std::string note = first_line(device.note);
-    table.push_back({device.id, device.name + (device.host.empty() ? "" : " on " + device.host),
-                     device.chunks == 0
-                         ? "no work: " + note
-                         : share_text(report, device) + (note.empty() ? "" : "; " + note)});
+    rows.push_back({device.id, device.name + (device.host.empty() ? "" : " on " + device.host),
+                    device.chunks == 0
+                        ? "no work: " + note
+                        : share_text(report, device) + (note.empty() ? "" : "; " + note)});
   }
   const std::uint64_t work =
       report.steps ? *report.steps - report.resumed_steps : report.records - report.resumed_records;
   return fmt::format("{}: {} in {} ({}), limited by {}\n{}", report.job,
                      counted(work, report.steps ? "step" : "record"), brief_time(report.wall_s),
-                     rate_text(work, report.wall_s), name_of(report.limit), aligned(table, "  "));
+                     rate_text(work, report.wall_s), name_of(report.limit), aligned(rows, "  "));
 }
 
 }  // namespace clyoke::cli

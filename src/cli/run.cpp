@@ -6,20 +6,36 @@
 #include <algorithm>
 
 #include "cli/exit.h"
-#include "cli/job_help.h"
 #include "cli/progress.h"
 #include "cli/run_ending.h"
 #include "cli/run_files.h"
-#include "cli/run_records.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/streams.h"
+#include "cli/text.h"
 
 namespace clyoke::cli {
 namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
+
+std::string section(const char* title, const std::vector<JobItem>& items) {
+  Grid rows;
+  for (const JobItem& item : items) rows.push_back({item.name, item.detail, item.about});
+  return items.empty() ? "" : fmt::format("\n{}:\n{}", title, aligned(rows, "  "));
+}
+
+/// The answer to `clyoke run JOB --help`. `typed` is JOB as the user gave it.
+std::string job_help(const JobDescription& job, const std::string& typed) {
+  return fmt::format(
+      "{}{}{}\n\n  clyoke run {} {}\n{}{}{}{}\nFor the options of every job: clyoke run --help\n",
+      job.name, job.about.empty() ? "" : ": ", job.about, shell_quoted(typed),
+      job.example.empty() ? "[FILE...] [NAME=VALUE...] [-o OUTPUT]" : job.example,
+      section("Inputs (FILE... feed the first, NAME=FILE any)", job.inputs),
+      section("Parameters (NAME=VALUE)", job.parameters), section("Outputs", job.outputs),
+      section("Tuning values (chosen for each device unless set by NAME=VALUE)", job.tuning));
+}
 
 /// Returns when the run has ended, or with the signal that stopped it.
 std::optional<int> watch(const Run& run, const RunSite& site, bool shows_bar) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/json.h"
 #include "cli/streams.h"
 
 namespace clyoke::cli {
@@ -42,6 +43,17 @@ Report report_of(const Run& run, BatchLine line) {
 
 void tell_of_run(BatchLine line, const std::string& message) {
   tell_user(fmt::format("clyoke: {}{}\n", line ? fmt::format("line {}: ", *line) : "", message));
+}
+
+RunRecords::RunRecords(const Flags& flags, RunOptions& options) {
+  if (flags.has("report")) report_.emplace(flags.text("report"), options.standard_output);
+  if (flags.has("trace")) trace_.emplace(flags.text("trace"), options.standard_output);
+  options.trace = trace_.has_value();
+}
+
+void RunRecords::save(const Report& report) {
+  if (report_) report_->save(to_json(report));
+  if (trace_) trace_->save(trace_of(report));
 }
 
 }  // namespace clyoke::cli

@@ -8,7 +8,7 @@
 
 namespace clyoke::cli {
 
-std::string aligned(const Table& rows, const std::string& indent) {
+std::string aligned(const Grid& rows, const std::string& indent) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));

@@ -6,10 +6,10 @@
 
 namespace clyoke::cli {
 
-using Table = std::vector<std::vector<std::string>>;
+using Grid = std::vector<std::vector<std::string>>;
 
 /// The rows with their columns lined up, each on a line that begins with `indent`.
-std::string aligned(const Table& rows, const std::string& indent = "");
+std::string aligned(const Grid& rows, const std::string& indent = "");
 
 /// Three significant digits and a prefix, such as "2.41 M".
 std::string brief_number(double value);

@@ -1,4 +1,3 @@
-#include "cli/trace.h"
 
 #include <fmt/core.h>
 

@@ -8,7 +8,7 @@ clyoke_configure(fuzz)
 
 if(CLYOKE_FUZZ)
   # These parsers lie in folders that would take long to build whole.
-  foreach(parser cli/batch_line cli/oclgrind_log cli/text)
+  foreach(parser cli/batch_file cli/oclgrind_log cli/text)
     target_sources(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/${parser}.cpp)
   endforeach()
   set(checks -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

@@ -1,6 +1,6 @@
 #include <string>
 
-#include "cli/batch_line.h"
+#include "cli/batch_file.h"
 #include "cli/oclgrind_log.h"
 #include "cli/text.h"
 #include "fuzz/targets.h"
