@@ -7,6 +7,7 @@
 #include "cli/child_process.h"
 #include "cli/exit.h"
 #include "cli/json.h"
+#include "cli/run_files.h"
 #include "cli/run_request.h"
 #include "cli/streams.h"
 #include "cli/text.h"
@@ -37,13 +38,6 @@ bool selects_devices(const std::string& flag) {
   return flag == "platform" || flag == "device";
 }
 
-/// FILE..., and each VALUE, since any may name a file.
-std::vector<std::string> possible_inputs(const RunOptions& options) {
-  std::vector<std::string> paths = options.files;
-  for (const auto& [name, value] : options.values) paths.push_back(value);
-  return paths;
-}
-
 /// A required input that nothing names can come only from there.
 bool falls_back_on_standard_input(const Flags& flags, const RunOptions& options) {
   if (!options.files.empty()) return false;
@@ -55,27 +49,19 @@ bool falls_back_on_standard_input(const Flags& flags, const RunOptions& options)
 }
 
 /// Whether the run would use up a pipe, so that it cannot be repeated.
-bool reads_a_pipe(const Flags& flags) {
-  const RunOptions options = run_options(flags);
+bool reads_a_pipe(const Flags& flags, const RunOptions& options) {
   const auto is_pipe = [](const std::string& path) {
     std::error_code ignored;
     return std::filesystem::is_other(path == "-" ? "/dev/stdin" : path, ignored);
   };
-  return std::ranges::any_of(possible_inputs(options), is_pipe) ||
+  return std::ranges::any_of(input_paths(options), is_pipe) ||
          (is_pipe("-") && falls_back_on_standard_input(flags, options));
 }
 
-void refuse_rewriting_inputs(const RunOptions& options) {
-  std::error_code is_absent;
-  for (const std::string& input : possible_inputs(options)) {
-    const std::filesystem::path folder = std::filesystem::absolute(input, is_absent).parent_path();
-    for (const Output& output : options.outputs) {
-      const bool may_be_in_folder =
-          input.ends_with(".npy") && std::filesystem::equivalent(folder, output.path, is_absent);
-      if (!may_be_in_folder && !std::filesystem::equivalent(input, output.path, is_absent))
-        continue;
-      refuse("each of the runs could replace the input '{}': choose another -o", input);
-    }
+void refuse_rewriting_inputs(const RunFiles& files) {
+  for (const FileId& input : files.reads) {
+    if (input.first_overlap(files.writes) == nullptr) continue;
+    refuse("each of the runs could replace the input '{}': choose another -o", input.name);
   }
 }
 
@@ -92,12 +78,13 @@ class Bench {
       : flags_(flags),
         repeats_(flags.count("repeats", 1000)),
         input_offset_(standard_input_offset()),
-        discards_unformatted_(run_options(flags).outputs.empty() &&
-                              Job::open(flags.words().at(0)).describe().is_resident) {}
+        options_(run_options(flags)),
+        job_(Job::open(flags.words().at(0))),
+        discards_unformatted_(options_.outputs.empty() && job_.describe().is_resident) {}
 
   Comparison measure() const {
-    refuse_rewriting_inputs(run_options(flags_));
-    const bool runs_once = reads_a_pipe(flags_);
+    refuse_rewriting_inputs(RunFiles(flags_, options_, job_));
+    const bool runs_once = reads_a_pipe(flags_, options_);
     if (runs_once) {
       tell_user("clyoke: a pipe can be read only once, so this is one run with no warm-up\n");
     }
@@ -165,6 +152,8 @@ class Bench {
   const Flags& flags_;
   std::optional<std::uint64_t> repeats_;
   std::optional<off_t> input_offset_;
+  RunOptions options_;
+  Job job_;
   bool discards_unformatted_;
 };
 

@@ -53,20 +53,6 @@ std::vector<std::string> families_of(const fs::path& file) {
   return families;
 }
 
-/// FILE..., and each VALUE that is no number, since any may name a file.
-std::vector<std::string> input_paths(const RunOptions& options) {
-  std::vector<std::string> paths = options.files;
-  const auto add = [&](const std::string& value) {
-    if (value.find_first_not_of("0123456789+-.,") != std::string::npos) paths.push_back(value);
-  };
-  for (const auto& [name, value] : options.values) add(value);
-  for (const auto& [name, values] : options.sweep) {
-    std::istringstream list(values);
-    for (std::string value; std::getline(list >> std::ws, value, ',');) add(value);
-  }
-  return paths;
-}
-
 /// The names of the files that `output` puts in its folder.
 std::vector<std::string> names_in_folder(const Output& output, const RunOptions& options,
                                          const JobDescription& job) {
@@ -111,15 +97,18 @@ std::vector<std::string> output_paths(const RunOptions& options, const Job& job)
 }
 
 void refuse_replacing(const FileId& written, std::span<const FileId> others) {
-  const auto other = std::ranges::find_if(others, [&](auto& it) { return written.overlaps(it); });
-  if (other != others.end()) refuse("{} would replace '{}'", written.option, other->name);
+  if (const FileId* other = written.first_overlap(others))
+    refuse("{} would replace '{}'", written.option, other->name);
 }
 
 }  // namespace
 
-bool FileId::overlaps(const FileId& other) const {
-  return key == other.key || std::ranges::count(families, other.key) > 0 ||
-         std::ranges::count(other.families, key) > 0;
+const FileId* FileId::first_overlap(std::span<const FileId> others) const {
+  const auto found = std::ranges::find_if(others, [&](const FileId& other) {
+    return key == other.key || std::ranges::count(families, other.key) > 0 ||
+           std::ranges::count(other.families, key) > 0;
+  });
+  return found == others.end() ? nullptr : &*found;
 }
 
 FileIds identify(const std::vector<std::string>& paths, const std::string& option) {
@@ -142,6 +131,19 @@ FileIds identify(const std::vector<std::string>& paths, const std::string& optio
     files.push_back({path, key, families_of(file), option});
   }
   return files;
+}
+
+std::vector<std::string> input_paths(const RunOptions& options) {
+  std::vector<std::string> paths = options.files;
+  const auto add = [&](const std::string& value) {
+    if (value.find_first_not_of("0123456789+-.,") != std::string::npos) paths.push_back(value);
+  };
+  for (const auto& [name, value] : options.values) add(value);
+  for (const auto& [name, values] : options.sweep) {
+    std::istringstream list(values);
+    for (std::string value; std::getline(list >> std::ws, value, ',');) add(value);
+  }
+  return paths;
 }
 
 FileIds sources_of(const Job& job) {

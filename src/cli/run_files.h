@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,13 +23,16 @@ struct FileId {
   /// The option that writes it.
   std::string option;
 
-  bool overlaps(const FileId& other) const;
+  /// The first of `others` that could be the same file, or null.
+  const FileId* first_overlap(std::span<const FileId> others) const;
 };
 
 using FileIds = std::vector<FileId>;
 
 /// Leaves out pipes, devices and open descriptors, which are never replaced.
 FileIds identify(const std::vector<std::string>& paths, const std::string& option = "");
+/// FILE..., and each VALUE that is no number, since any may name a file.
+std::vector<std::string> input_paths(const RunOptions& options);
 FileIds sources_of(const Job& job);
 /// The file that standard input is redirected from, if any.
 FileIds standard_input_file();

@@ -139,3 +139,10 @@ def test_bench_does_not_apply_a_job_to_its_own_results(clyoke):
     path = clyoke.write("x.txt", "1\n")
     assert clyoke.call("bench", SCALE, "x.txt", "factor=2", "-o", "./x.txt").returncode == 2
     assert path.read_text() == "1\n"
+
+
+def test_bench_does_not_replace_its_input_through_a_folder(clyoke):
+    path = clyoke.write("y.csv", "1\n")
+    into_folder = ("-o", "./", "--output-format", "csv")
+    refused = clyoke.call("bench", SCALE, "y.csv", "factor=2", *into_folder)
+    assert (refused.returncode, path.read_text()) == (2, "1\n")
