@@ -34,7 +34,7 @@ def floats(bench: Bench, count: int) -> list[Path]:
 
 def cases(bench: Bench) -> Iterator[tuple[str, list[object]]]:
     logs = Logs(bench)
-    for lines in (1000, 30_000, 100_000, 1_000_000, 10_000_000):
+    for lines in (1000, 30_000, 100_000, 1_000_000, 5_000_000):
         yield f"nearest, {lines:,} lines", ["nearest", logs.repeated(lines), logs.entries]
     sizes = {"4 KB": 1000, **{f"{gib} GiB": gib * GIB_OF_FLOATS for gib in (1, 8, 32)}}
     for size in ("4 KB", "1 GiB", "8 GiB"):
