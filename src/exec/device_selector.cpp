@@ -75,7 +75,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
                                const io::BorrowedBuffers& borrowed_buffers)
     : resources_(resources) {
   // An Engine that lasts pays for its devices once, and has them for all its later runs.
-  constexpr std::chrono::seconds persistent(2);
+  constexpr std::chrono::seconds long_lived(2);
   if (resources.rates_folder.empty() || options.chunk || !spec->is_stream() ||
       resources.devices.size() >= 64)
     return;
@@ -84,7 +84,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
   for (const auto& lazy : resources.devices) {
     const device::Info& info = lazy->info();
     if (lazy->if_open()) {
-      if (!info.is_cpu() || began_ - resources.created > persistent) return;
+      if (!info.is_cpu() || began_ - resources.created > long_lived) return;
       found_all_closed_ = false;
     }
     const auto twin = std::ranges::find_if(resources.devices, [&](const auto& other) {
@@ -104,8 +104,8 @@ DeviceSelector::DeviceSelector(const Resources& resources,
   const std::optional<std::string> measurements = measurements_file_.load();
   text = std::istringstream(measurements.value_or(""));
   schedule::Measurement known;
-  for (schedule::DeviceSet set = 0; text >> set >> known.cost.startup >> known.cost.per_byte >>
-                                    known.bytes >> known.span >> known.runs >> known.age;) {
+  for (schedule::DeviceMask set = 0; text >> set >> known.cost.startup >> known.cost.per_byte >>
+                                     known.bytes >> known.span >> known.runs >> known.age;) {
     model.measured[set] = known;
   }
   disk_bytes_before_ = bytes_read_from_disks();

@@ -32,9 +32,9 @@ Cost between(const Cost& from, const Cost& to, double part) {
 
 }  // namespace
 
-std::vector<DeviceSet> CostModel::sets() const {
-  std::vector<DeviceSet> sets;
-  DeviceSet gpus = 0;
+std::vector<DeviceMask> CostModel::sets() const {
+  std::vector<DeviceMask> sets;
+  DeviceMask gpus = 0;
   for (std::size_t id = 0; id < devices.size(); ++id) {
     if (devices[id].twin == id) sets.push_back(only(id));
     if (!devices[id].is_cpu) gpus |= only(id);
@@ -44,7 +44,7 @@ std::vector<DeviceSet> CostModel::sets() const {
   return sets;
 }
 
-Time CostModel::opening(DeviceSet set) const {
+Time CostModel::opening(DeviceMask set) const {
   Time slowest = 0;
   for (; set != 0; set &= set - 1) {
     const Candidate& device = devices[std::countr_zero(set)];
@@ -55,7 +55,7 @@ Time CostModel::opening(DeviceSet set) const {
 }
 
 /// One device is as quick as its input can reach it, and several add up.
-Cost CostModel::best_case(DeviceSet set, double bytes) const {
+Cost CostModel::best_case(DeviceMask set, double bytes) const {
   if (std::has_single_bit(set)) return {opening(set) + warm_build + closing(set), least_per_byte};
   Time startup = 0;
   double throughput = 0;
@@ -67,7 +67,7 @@ Cost CostModel::best_case(DeviceSet set, double bytes) const {
   return {interference * startup, std::max(1 / throughput, least_per_byte)};
 }
 
-Cost CostModel::estimate(DeviceSet set, double bytes) const {
+Cost CostModel::estimate(DeviceMask set, double bytes) const {
   const Cost best = best_case(set, bytes);
   const auto found = measured.find(set);
   if (found == measured.end()) return best;
@@ -84,7 +84,7 @@ Cost CostModel::estimate(DeviceSet set, double bytes) const {
   return between(cost, best, std::min(known.age / (memory * std::max(known.runs, 1U)), 1.0));
 }
 
-void CostModel::learn(DeviceSet set, Measurement run, Time latency) {
+void CostModel::learn(DeviceMask set, Measurement run, Time latency) {
   const auto [entry, is_new] = measured.try_emplace(set);
   Measurement& known = entry->second;
   if (known.runs == 0) {

@@ -9,10 +9,10 @@
 
 namespace clyoke::schedule {
 
-/// A bit for each device.
-using DeviceSet = std::uint64_t;
-constexpr DeviceSet only(std::size_t device) {
-  return DeviceSet{1} << device;
+/// A set of devices, with a bit for each.
+using DeviceMask = std::uint64_t;
+constexpr DeviceMask only(std::size_t device) {
+  return DeviceMask{1} << device;
 }
 
 /// A run takes a start-up time, and a time for each byte of its input.
@@ -49,23 +49,23 @@ struct Candidate {
 /// prediction explores a set just when that might win: optimism in the face of uncertainty.
 struct CostModel {
   std::vector<Candidate> devices;
-  std::map<DeviceSet, Measurement> measured;
+  std::map<DeviceMask, Measurement> measured;
 
-  DeviceSet all() const { return only(devices.size()) - 1; }
+  DeviceMask all() const { return only(devices.size()) - 1; }
   /// Those worth comparing: one device of each model, all but the CPUs, and all.
-  std::vector<DeviceSet> sets() const;
-  Time opening(DeviceSet set) const;
+  std::vector<DeviceMask> sets() const;
+  Time opening(DeviceMask set) const;
   /// A process closes its devices after its last look at the clock, so this is a guess.
-  Time closing(DeviceSet set) const { return opening(set) / 2; }
+  Time closing(DeviceMask set) const { return opening(set) / 2; }
 
   /// The cost, as it applies to runs of about that size.
-  Cost estimate(DeviceSet set, double bytes) const;
+  Cost estimate(DeviceMask set, double bytes) const;
   /// Takes in a run whose first result came after `latency`.
-  void learn(DeviceSet set, Measurement run, Time latency);
+  void learn(DeviceMask set, Measurement run, Time latency);
   void learn_opening(std::size_t device, Time opening);
 
  private:
-  Cost best_case(DeviceSet set, double bytes) const;
+  Cost best_case(DeviceMask set, double bytes) const;
 };
 
 /// About how long a chunk lasts, and so how far off a time taken between two results may be.

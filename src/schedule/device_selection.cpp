@@ -8,7 +8,7 @@ DeviceSelection::DeviceSelection(CostModel model, std::optional<double> bytes, b
     : model_(std::move(model)),
       bytes_(bytes),
       is_new_kernel_(is_new_kernel),
-      first_(std::ranges::min(model_.sets(), {}, [&, size = bytes.value_or(0)](DeviceSet set) {
+      first_(std::ranges::min(model_.sets(), {}, [&, size = bytes.value_or(0)](DeviceMask set) {
         return model_.estimate(set, size).of(size);
       })) {}
 
@@ -48,7 +48,7 @@ bool DeviceSelection::others_would_pay() const {
   own.per_byte = std::max(own.per_byte, worked / done);
   CostModel updated = model_;
   updated.measured[first_] = {own, done + left};
-  return std::ranges::any_of(model_.sets(), [&](DeviceSet set) {
+  return std::ranges::any_of(model_.sets(), [&](DeviceMask set) {
     Cost other = updated.estimate(set, left);
     other.per_byte = std::max(other.per_byte, progress_.writing / done);
     return (set & ~first_) != 0 && other.of(left) < left * own.per_byte;
@@ -80,7 +80,7 @@ CostModel DeviceSelection::conclude(std::span<const Time> openings, double bytes
 
   for (auto& [set, known] : model.measured) ++known.age;
   const Mark end{now, progress_.done};
-  const DeviceSet all = model.all();
+  const DeviceMask all = model.all();
   if (together_.began) {
     const Time latency = together_.began->time - others_started_.value_or(0);
     model.learn(all, measure(together_, end, model.closing(all)), latency);

@@ -9,7 +9,7 @@ namespace clyoke::schedule {
 
 /// How far a run has come, in the source's unit.
 struct Progress {
-  DeviceSet joined = 0;
+  DeviceMask joined = 0;
   Size done = 0;
   /// What has arrived, and the whole if that is known or guessed.
   Size ready = 0;
@@ -27,7 +27,7 @@ class DeviceSelection {
   /// Input of unknown size begins as if it were empty, and its units count as bytes.
   DeviceSelection(CostModel model, std::optional<double> bytes, bool is_new_kernel);
 
-  DeviceSet first() const { return first_; }
+  DeviceMask first() const { return first_; }
   /// For how long those may give no result before the others start.
   Time patience() const;
   /// Returns true once, if the other devices should start now.
@@ -49,14 +49,14 @@ class DeviceSelection {
   };
 
   double in_bytes(Size units) const;
-  Time warm_up(DeviceSet set) const { return resolution + model_.opening(set); }
+  Time warm_up(DeviceMask set) const { return resolution + model_.opening(set); }
   bool others_would_pay() const;
   Measurement measure(const Phase& phase, Mark end, Time closing) const;
 
   CostModel model_;
   std::optional<double> bytes_;
   bool is_new_kernel_;
-  DeviceSet first_;
+  DeviceMask first_;
   Progress progress_;
   std::optional<Time> others_started_;
   Phase alone_;

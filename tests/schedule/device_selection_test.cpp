@@ -14,9 +14,9 @@
 namespace clyoke::schedule {
 namespace {
 
-constexpr DeviceSet cpu = 1;
-constexpr DeviceSet gpu = 2;
-constexpr DeviceSet both = cpu | gpu;
+constexpr DeviceMask cpu = 1;
+constexpr DeviceMask gpu = 2;
+constexpr DeviceMask both = cpu | gpu;
 constexpr double gib = 1 << 30;
 constexpr double line = 135;
 
@@ -51,7 +51,7 @@ struct Conditions {
   double disk = never;
   double consumer = never;
   double load = never;
-  DeviceSet failing = 0;
+  DeviceMask failing = 0;
 };
 
 /// One job on one machine. The CPU is device 0.
@@ -65,9 +65,9 @@ class Sequence {
   }
 
   /// The drivers have yet to compile the kernel for these.
-  DeviceSet uncompiled = 0;
+  DeviceMask uncompiled = 0;
   /// Those that the last run started.
-  DeviceSet started = 0;
+  DeviceMask started = 0;
 
   /// The time of one more run, less what noise added to it.
   Time run(double bytes, const Conditions& conditions = {}) {
@@ -85,7 +85,7 @@ class Sequence {
     return played.outside - first_alone(luck) + first_alone({});
   }
 
-  Time time_on(DeviceSet set, double bytes) const { return play(bytes, {}, {}, set).outside; }
+  Time time_on(DeviceMask set, double bytes) const { return play(bytes, {}, {}, set).outside; }
 
   Time best_single(double bytes) const {
     Time best = never;
@@ -109,14 +109,14 @@ class Sequence {
   };
 
   struct Played {
-    DeviceSet started = 0;
-    DeviceSet joined = 0;
+    DeviceMask started = 0;
+    DeviceMask joined = 0;
     std::vector<Time> openings;
     Time end = 0;
     Time outside = 0;
   };
 
-  static bool has(DeviceSet set, std::size_t id) { return (set >> id & 1) != 0; }
+  static bool has(DeviceMask set, std::size_t id) { return (set >> id & 1) != 0; }
 
   /// Moves each started device on by `step`, and returns their throughput.
   double advance(Played& played, std::vector<Time>& ages, Time step, Luck luck) const {
@@ -139,10 +139,10 @@ class Sequence {
     return throughput * luck.throughput;
   }
 
-  Played play(double bytes, const Conditions& conditions, Luck luck, DeviceSet first,
+  Played play(double bytes, const Conditions& conditions, Luck luck, DeviceMask first,
               DeviceSelection* selection = nullptr) const {
     constexpr Time loading_drivers = 0.235;
-    const DeviceSet all = only(devices_.size()) - 1;
+    const DeviceMask all = only(devices_.size()) - 1;
     Played played{first & ~conditions.failing, 0, std::vector<Time>(devices_.size())};
     std::vector<Time> ages(devices_.size());
     Progress progress;
