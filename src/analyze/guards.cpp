@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "device/region.h"
+#include "device/memory.h"
 
 namespace clyoke::analyze {
 namespace {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "clyoke/error.h"
-#include "exec/execute.h"
 #include "exec/iterate/sweep.h"
+#include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
 #include "io/file/input_path.h"
 #include "job/option_check.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "exec/caller_memory.h"
+#include "exec/execute.h"
 #include "exec/resources.h"
 #include "exec/stream/results.h"
 

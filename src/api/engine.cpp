@@ -10,6 +10,7 @@
 #include "base/spin.h"
 #include "device/selection.h"
 #include "exec/execute.h"
+#include "exec/prepare/compile.h"
 #include "exec/refusals.h"
 
 namespace clyoke {

@@ -2,7 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <new>
+
+#include "device/opencl.h"
 
 namespace clyoke::device {
 namespace {
@@ -10,6 +13,16 @@ namespace {
 constexpr std::size_t page_bytes = 4096;
 
 }  // namespace
+
+Memory region_of(const Memory& whole, std::size_t offset, std::size_t size) {
+  const cl_buffer_region region{offset, std::max<std::size_t>(size, 1)};
+  cl_int status = CL_SUCCESS;
+  cl::Buffer parent = *whole;
+  auto part = std::make_shared<const cl::Buffer>(
+      parent.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
+  check(status, "clCreateSubBuffer");
+  return part;
+}
 
 HostMemory allocate_pages(std::size_t size) {
   const std::size_t mapped = size + 2 * page_bytes;

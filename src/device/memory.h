@@ -12,6 +12,12 @@ namespace clyoke::device {
 /// Memory that kernels can take. It belongs to one device.
 using Memory = std::shared_ptr<const cl::Buffer>;
 
+/// Every device can begin a region at a multiple of this.
+inline constexpr std::size_t region_alignment = 4096;
+
+/// Part of `whole`, which a kernel sees as a buffer of its own.
+Memory region_of(const Memory& whole, std::size_t offset, std::size_t size);
+
 /// Host memory that begins on a page.
 using HostMemory = std::shared_ptr<std::byte>;
 

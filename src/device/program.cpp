@@ -18,25 +18,27 @@ auto argument_fact(const cl::Kernel& kernel, cl_uint index) {
   return fact;
 }
 
-AddressSpace space_of(cl_kernel_arg_address_qualifier qualifier) {
+Passing passing_of(cl_kernel_arg_address_qualifier qualifier) {
   switch (qualifier) {
     case CL_KERNEL_ARG_ADDRESS_GLOBAL:
-      return AddressSpace::global;
+      return Passing::global_pointer;
     case CL_KERNEL_ARG_ADDRESS_CONSTANT:
-      return AddressSpace::constant;
+      return Passing::constant_pointer;
     case CL_KERNEL_ARG_ADDRESS_LOCAL:
-      return AddressSpace::local;
+      return Passing::local_pointer;
     default:
-      return AddressSpace::none;
+      return Passing::value;
   }
 }
 
-ArgumentInfo describe_argument(const cl::Kernel& kernel, cl_uint index) {
-  ArgumentInfo info;
+ArgumentSignature describe_argument(const cl::Kernel& kernel, cl_uint index) {
+  ArgumentSignature info;
   info.name = quirks::name_in_source(argument_fact<CL_KERNEL_ARG_NAME>(kernel, index));
   info.type_name = argument_fact<CL_KERNEL_ARG_TYPE_NAME>(kernel, index);
   info.type_name.erase(info.type_name.find_last_not_of("* ") + 1);
-  info.space = space_of(argument_fact<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(kernel, index));
+  info.type = vector_type_named(info.type_name);
+  if (info.type) info.size = info.type->size();
+  info.passing = passing_of(argument_fact<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(kernel, index));
   info.is_const =
       (argument_fact<CL_KERNEL_ARG_TYPE_QUALIFIER>(kernel, index) & CL_KERNEL_ARG_TYPE_CONST) != 0;
   return info;
@@ -48,20 +50,19 @@ std::string driver_name_of(const cl::Kernel& kernel) {
   return name;
 }
 
-KernelInfo describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
-  KernelInfo info;
+KernelSignature describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
+  KernelSignature info;
   info.name = quirks::name_in_source(driver_name_of(kernel));
   cl_uint count = 0;
   check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
   for (cl_uint i = 0; i < count; ++i) info.arguments.push_back(describe_argument(kernel, i));
-  check(kernel.getWorkGroupInfo(device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, &info.required_local),
-        "clGetKernelWorkGroupInfo");
-  check(kernel.getWorkGroupInfo(device, CL_KERNEL_WORK_GROUP_SIZE, &info.largest_group),
-        "clGetKernelWorkGroupInfo");
-  check(kernel.getWorkGroupInfo(device, CL_KERNEL_PRIVATE_MEM_SIZE, &info.private_bytes),
-        "clGetKernelWorkGroupInfo");
-  check(kernel.getWorkGroupInfo(device, CL_KERNEL_LOCAL_MEM_SIZE, &info.local_bytes),
-        "clGetKernelWorkGroupInfo");
+  const auto ask = [&](cl_kernel_work_group_info fact, auto& answer) {
+    check(kernel.getWorkGroupInfo(device, fact, &answer), "clGetKernelWorkGroupInfo");
+  };
+  ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, info.required_local);
+  ask(CL_KERNEL_WORK_GROUP_SIZE, info.largest_group);
+  ask(CL_KERNEL_PRIVATE_MEM_SIZE, info.private_bytes);
+  ask(CL_KERNEL_LOCAL_MEM_SIZE, info.local_bytes);
   return info;
 }
 
@@ -118,7 +119,7 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
 }
 
 Kernel Program::make_kernel(const std::string& name) const {
-  const auto index = std::ranges::find(kernels_, name, &KernelInfo::name) - kernels_.begin();
+  const auto index = std::ranges::find(kernels_, name, &KernelSignature::name) - kernels_.begin();
   cl_int status = CL_SUCCESS;
   auto kernel = std::make_shared<cl::Kernel>(*handle_, driver_names_.at(index).c_str(), &status);
   check(status, "clCreateKernel");

@@ -52,9 +52,8 @@ enum class Events : std::uint8_t {
   timed,
   /// Whether each ran.
   untimed,
-  /// Only how the submission ended, since a long chain of small launches would feel even those. It
-  /// is
-  /// `untimed` on a driver where that would not show every failure.
+  /// Only how the submission ended, since a long chain of small launches would feel even those.
+  /// It is `untimed` on a driver where that would not show every failure.
   last_only
 };
 

@@ -1,26 +1,50 @@
 #include "exec/execute.h"
 
+#include <fmt/core.h>
+
 #include "clyoke/error.h"
-#include "exec/caller_memory.h"
 #include "exec/iterate/resident_run.h"
 #include "exec/prepare/compile.h"
+#include "exec/refusals.h"
 #include "exec/stream/stream_run.h"
-#include "io/array/request.h"
 #include "io/file/output_file.h"
 #include "job/option_check.h"
 
 namespace clyoke::exec {
+namespace {
 
-std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
-                                           const std::string& kernel, Resources& resources,
-                                           const Interrupt& interrupt,
-                                           const DeviceSelector* selector) {
-  if (!outline->is_outline()) return outline;
-  const auto key = [&] { return BareKernelKey::of(outline->hash(), kernel); };
-  if (auto kept = resources.completed_kernels().find(key())) return kept;
-  const auto spec = std::make_shared<const job::Spec>(
-      complete_bare_kernel(outline, kernel, resources, interrupt, selector));
-  return resources.completed_kernels().keep(key(), spec);
+Receiver with_typed_errors(Receiver receiver) {
+  return [receiver = std::move(receiver)](std::uint64_t offset, std::span<const std::byte> bytes) {
+    try {
+      receiver(offset, bytes);
+    } catch (const Error&) {
+      throw;
+    } catch (...) {
+      throw Error(ErrorKind::output,
+                  fmt::format("a receiver failed: {}", as_error(std::current_exception()).what()));
+    }
+  };
+}
+
+}  // namespace
+
+CallerMemory::CallerMemory(RunOptions& options) {
+  for (Output& output : options.outputs) {
+    if (output.receiver) output.receiver = with_typed_errors(std::move(output.receiver));
+  }
+  for (const Input& input : options.inputs) {
+    const std::string name = fmt::format("<memory {}>", borrowed_buffers_.size() + 1);
+    borrowed_buffers_[name] = std::make_shared<io::BorrowedBuffer>(input.bytes, input.width);
+    if (input.name.empty()) {
+      options.files.push_back(name);
+    } else {
+      options.values.emplace_back(input.name, name);
+    }
+  }
+}
+
+CallerMemory::~CallerMemory() {
+  for (const auto& [name, borrowed] : borrowed_buffers_) borrowed->end();
 }
 
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,

@@ -3,18 +3,27 @@
 #include <memory>
 
 #include "clyoke/run_options.h"
-#include "exec/device_selector.h"
 #include "exec/monitor.h"
 #include "exec/resources.h"
+#include "io/store/borrowed_buffer.h"
 #include "job/spec.h"
 
 namespace clyoke::exec {
 
-/// The job that a bare kernel implies, which is compiled for that once. Any other job is itself.
-std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
-                                           const std::string& kernel, Resources& resources,
-                                           const Interrupt& interrupt,
-                                           const DeviceSelector* selector = nullptr);
+/// Lends a run its caller's inputs and receivers, for as long as this lives.
+class CallerMemory {
+ public:
+  /// Names each of the `inputs` among the files or values of `options`.
+  explicit CallerMemory(RunOptions& options);
+  CallerMemory(const CallerMemory&) = delete;
+  CallerMemory& operator=(const CallerMemory&) = delete;
+  ~CallerMemory();
+
+  const io::BorrowedBuffers& borrowed_buffers() const { return borrowed_buffers_; }
+
+ private:
+  io::BorrowedBuffers borrowed_buffers_;
+};
 
 /// Runs a job from start to end on the calling thread, which must be the run's own.
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,

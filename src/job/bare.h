@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "job/signature.h"
+#include "base/signature.h"
 #include "job/spec.h"
 
 namespace clyoke::job {

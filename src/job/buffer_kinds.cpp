@@ -1,8 +1,8 @@
 #include "job/buffer_kinds.h"
 
+#include "base/signature.h"
 #include "job/messages.h"
 #include "job/placeholders.h"
-#include "job/signature.h"
 
 namespace clyoke::job {
 namespace {

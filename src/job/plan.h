@@ -7,11 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "base/signature.h"
 #include "clyoke/error.h"
 #include "clyoke/run_options.h"
 #include "data/array.h"
 #include "job/buffer_kinds.h"
-#include "job/signature.h"
 #include "job/spec.h"
 
 namespace clyoke::job {

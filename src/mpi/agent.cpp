@@ -8,7 +8,7 @@
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/streams.h"
-#include "exec/execute.h"
+#include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
 #include "io/file/partial_file.h"
 #include "mpi/access.h"

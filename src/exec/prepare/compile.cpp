@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/event_queue.h"
 #include "exec/refusals.h"
@@ -12,11 +11,6 @@
 
 namespace clyoke::exec {
 namespace {
-
-struct TypeFacts {
-  std::optional<job::VectorType> type;
-  std::size_t size = 0;
-};
 
 constexpr unsigned codes_per_scalar = 32;
 
@@ -41,12 +35,13 @@ std::string type_code_overloads(bool has_fp64) {
 
 /// Drivers give types as the source spells them, so a second build, with a kernel added, asks.
 void ask_compiler(device::Device& device, const std::string& text,
-                  std::map<std::string, TypeFacts>& unknown) {
+                  const std::vector<ArgumentSignature*>& unknown) {
   std::string probe = text + "\n" + type_code_overloads(device.info().fp64) +
                       "kernel void clyoke_types(global uint* clyoke_out) {\n";
-  for (const auto& [name, facts] : unknown) {
+  for (const ArgumentSignature* argument : unknown) {
     probe += fmt::format(
-        "  *clyoke_out++ = clyoke_code((global {0}*)0);\n  *clyoke_out++ = sizeof({0});\n", name);
+        "  *clyoke_out++ = clyoke_code((global {0}*)0);\n  *clyoke_out++ = sizeof({0});\n",
+        argument->type_name);
   }
   device::Kernel kernel = device.program(probe + "}\n")->make_kernel("clyoke_types");
   std::vector<std::uint32_t> answers(2 * unknown.size());
@@ -59,11 +54,11 @@ void ask_compiler(device::Device& device, const std::string& text,
   queue->send().collect();
 
   auto answer = answers.begin();
-  for (auto& [name, facts] : unknown) {
+  for (ArgumentSignature* argument : unknown) {
     const std::uint32_t code = *answer++;
-    facts.size = *answer++;
+    argument->size = *answer++;
     if (code == 0) continue;
-    facts.type = {static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar};
+    argument->type = {static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar};
   }
 }
 
@@ -77,64 +72,12 @@ std::shared_ptr<const device::Program> build_with_advice(device::Device& device,
   }
 }
 
-job::Passing passing_of(device::AddressSpace space) {
-  switch (space) {
-    case device::AddressSpace::global:
-      return job::Passing::global_pointer;
-    case device::AddressSpace::constant:
-      return job::Passing::constant_pointer;
-    case device::AddressSpace::local:
-      return job::Passing::local_pointer;
-    case device::AddressSpace::none:
-      break;
-  }
-  return job::Passing::value;
-}
-
-job::KernelSignature signature_of(const device::KernelInfo& kernel,
-                                  const std::map<std::string, TypeFacts>& asked) {
-  job::KernelSignature signature{kernel.name,           {},
-                                 kernel.required_local, kernel.largest_group,
-                                 kernel.private_bytes,  kernel.local_bytes};
-  for (const device::ArgumentInfo& argument : kernel.arguments) {
-    TypeFacts facts{job::vector_type_named(argument.type_name)};
-    if (facts.type) facts.size = facts.type->size();
-    if (const auto found = asked.find(argument.type_name); found != asked.end()) {
-      facts = found->second;
-    }
-    signature.arguments.push_back({argument.name, passing_of(argument.space), argument.is_const,
-                                   argument.type_name, facts.type, facts.size});
-  }
-  return signature;
-}
-
-}  // namespace
-
-job::Target target_of(const device::Info& info) {
-  return {info.is_cpu(), info.units, info.lanes, info.local_memory};
-}
-
-Compiled compile(device::Device& device, const std::string& text) {
-  Compiled compiled{build_with_advice(device, text)};
-  std::map<std::string, TypeFacts> unknown;
-  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
-    for (const device::ArgumentInfo& argument : kernel.arguments) {
-      const std::string& name = argument.type_name;
-      if (name != "void" && !job::vector_type_named(name)) unknown.try_emplace(name);
-    }
-  }
-  if (!unknown.empty()) ask_compiler(device, text, unknown);
-  for (const device::KernelInfo& kernel : compiled.program->kernels()) {
-    compiled.signatures.push_back(signature_of(kernel, unknown));
-  }
-  return compiled;
-}
-
-job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
-                               const std::string& kernel, Resources& resources,
-                               const Interrupt& interrupt, const DeviceSelector* selector) {
+/// From the first device to compile a bare kernel.
+std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::Spec>& outline,
+                                              Resources& resources, const Interrupt& interrupt,
+                                              const DeviceSelector* selector) {
   const auto event_queue = std::make_shared<EventQueue>();
-  std::optional<std::vector<job::KernelSignature>> signatures;
+  std::optional<std::vector<KernelSignature>> signatures;
   Refusals refusals;
   const auto ask = [&](const std::shared_ptr<LazyDevice>& lazy) {
     // The handlers name locals, but run only in the loop below.
@@ -178,7 +121,38 @@ job::Spec complete_bare_kernel(const std::shared_ptr<const job::Spec>& outline,
     if (has_selected && refusals.count() == 0 && selector->is_patient()) continue;
     if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
-  return job::complete_bare(*outline, *signatures, kernel);
+  return *signatures;
+}
+
+}  // namespace
+
+job::Target target_of(const device::Info& info) {
+  return {info.is_cpu(), info.units, info.lanes, info.local_memory};
+}
+
+Compiled compile(device::Device& device, const std::string& text) {
+  Compiled compiled{build_with_advice(device, text)};
+  compiled.signatures = compiled.program->kernels();
+  std::vector<ArgumentSignature*> unknown;
+  for (KernelSignature& kernel : compiled.signatures) {
+    for (ArgumentSignature& argument : kernel.arguments) {
+      if (!argument.type && argument.type_name != "void") unknown.push_back(&argument);
+    }
+  }
+  if (!unknown.empty()) ask_compiler(device, text, unknown);
+  return compiled;
+}
+
+std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
+                                           const std::string& kernel, Resources& resources,
+                                           const Interrupt& interrupt,
+                                           const DeviceSelector* selector) {
+  if (!outline->is_outline()) return outline;
+  const auto key = [&] { return BareKernelKey::of(outline->hash(), kernel); };
+  if (auto kept = resources.completed_kernels().find(key())) return kept;
+  const auto spec = std::make_shared<const job::Spec>(job::complete_bare(
+      *outline, first_signatures(outline, resources, interrupt, selector), kernel));
+  return resources.completed_kernels().keep(key(), spec);
 }
 
 }  // namespace clyoke::exec

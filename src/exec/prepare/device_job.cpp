@@ -118,7 +118,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compi
   const std::optional<std::size_t> user_local = plan_->options.local;
   std::vector<ReadyKernel> kernels;
   for (job::BoundKernel& bound : job::bind(*plan_, stage, compiled.signatures, scope_)) {
-    const job::KernelSignature& signature = bound.signature;
+    const KernelSignature& signature = bound.signature;
     if (user_local > signature.largest_group && bound.spec->local.empty()) {
       throw Error(ErrorKind::arguments,
                   fmt::format("--local {} is more than the {} that the device allows for '{}'",
@@ -128,7 +128,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compi
       const auto* buffer = std::get_if<job::BufferArgument>(&bound.arguments[i]);
       if (buffer == nullptr) continue;
       if (stage != job::Stage::setup) taken_[buffer->target] |= buffer->writable;
-      if (signature.arguments[i].passing == job::Passing::constant_pointer) {
+      if (signature.arguments[i].passing == Passing::constant_pointer) {
         constants_.insert(buffer->target);
       }
     }

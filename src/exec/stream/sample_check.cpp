@@ -29,7 +29,7 @@ std::string_view result_of(const Chunk& chunk, std::size_t buffer, std::uint64_t
 }
 
 /// A driver may vectorise one work-group size and not another, which changes the rounding.
-bool agree(std::string_view one, std::string_view other, job::VectorType type) {
+bool agree(std::string_view one, std::string_view other, VectorType type) {
   if (one == other) return true;
   if (one.size() != other.size()) return false;
   return visit_scalar(type.scalar, [&](auto value) {

@@ -10,7 +10,7 @@
 
 #include "base/scalar.h"
 
-namespace clyoke::job {
+namespace clyoke {
 
 /// An OpenCL scalar or vector type.
 struct VectorType {
@@ -51,4 +51,4 @@ struct KernelSignature {
   std::uint64_t local_bytes = 0;
 };
 
-}  // namespace clyoke::job
+}  // namespace clyoke

@@ -1,8 +1,8 @@
-#include "job/signature.h"
+#include "base/signature.h"
 
 #include <algorithm>
 
-namespace clyoke::job {
+namespace clyoke {
 
 std::optional<VectorType> vector_type_named(std::string_view name) {
   std::string spelled(name);
@@ -20,4 +20,4 @@ std::optional<VectorType> vector_type_named(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace clyoke::job
+}  // namespace clyoke
