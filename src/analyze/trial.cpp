@@ -21,8 +21,8 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
     : workload_(workload),
       device_(std::move(device)),
       conditions_(std::move(conditions)),
-      queue_(device_->borrow_queue(workload.is_stream() ? device::Events::timed
-                                                        : device::Events::last_only)),
+      queue_(device_->borrow_queue(workload.is_stream() ? device::QueueMode::timed
+                                                        : device::QueueMode::last_only)),
       guards_(*device_, conditions_.poison.value_or(Poison())) {
   set_up();
 }

@@ -36,7 +36,7 @@ SettingTimer::SettingTimer(Workload& workload, exec::LazyDevice& lazy, const Tun
 std::shared_ptr<device::Device> SettingTimer::working_device() {
   const auto device = lazy_.open();
   try {
-    const auto queue = device->borrow_queue(device::Events::last_only);
+    const auto queue = device->borrow_queue(device::QueueMode::last_only);
     const device::Memory memory = device->allocate(1);
     const std::byte zero{};
     queue->fill(memory, {&zero, 1}, 1);

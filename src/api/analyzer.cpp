@@ -42,7 +42,9 @@ void Analyzer::rehearse(const Job& job, const RunOptions& run, DeviceType role,
 TuneReport Analyzer::tune(const Job& job, const RunOptions& run, const TuneOptions& options) const {
   return throwing_only_errors([&] {
     analyze::Workload workload(job.spec_, run, *resources_, interrupt_);
-    return analyze::tune(workload, *resources_, options);
+    TuneReport report = analyze::tune(workload, *resources_, options);
+    for (const auto& lazy : resources_->devices) lazy->forget_prepared_jobs();
+    return report;
   });
 }
 

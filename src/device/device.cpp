@@ -79,18 +79,18 @@ std::shared_ptr<const Program> Device::program(const std::string& source) {
   return programs_.keep(Key<Program>::of(source), build.share()).get();
 }
 
-std::shared_ptr<Queue> Device::borrow_queue(Events events) {
+std::shared_ptr<Queue> Device::borrow_queue(QueueMode mode) {
   std::unique_lock taking(idle_queues_->mutex);
   // The oldest, since a GPU has few hardware queues, and gives them to ours in turn.
-  const auto oldest = idle_queues_->queues.lower_bound({events, 0});
-  const bool is_idle = oldest != idle_queues_->queues.end() && oldest->first.first == events;
+  const auto oldest = idle_queues_->queues.lower_bound({mode, 0});
+  const bool is_idle = oldest != idle_queues_->queues.end() && oldest->first.first == mode;
   const std::uint32_t number = is_idle ? oldest->first.second : queues_made_++;
   std::shared_ptr<Queue> queue = is_idle ? idle_queues_->queues.extract(oldest).mapped() : nullptr;
   taking.unlock();
-  if (!queue) queue = std::make_shared<Queue>(*context_, info_, number, events);
-  return {queue.get(), [idle = idle_queues_, events, number, queue](Queue*) {
+  if (!queue) queue = std::make_shared<Queue>(*context_, info_, number, mode);
+  return {queue.get(), [idle = idle_queues_, mode, number, queue](Queue*) {
             const std::scoped_lock lock(idle->mutex);
-            idle->queues.emplace(std::pair(events, number), queue);
+            idle->queues.emplace(std::pair(mode, number), queue);
           }};
 }
 

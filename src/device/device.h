@@ -41,7 +41,7 @@ class Device {
 
   bool is_building() const { return builds_ > 0; }
 
-  std::shared_ptr<Queue> borrow_queue(Events events);
+  std::shared_ptr<Queue> borrow_queue(QueueMode mode);
   /// Host memory that this device moves at full speed: pinned, unless it shares the host's.
   HostMemory borrow_host_memory(std::size_t size) { return host_pool_.borrow(size); }
   /// Device memory of at least `size` bytes.
@@ -61,8 +61,8 @@ class Device {
  private:
   struct IdleQueues {
     std::mutex mutex;
-    /// By their events, and then by number.
-    std::map<std::pair<Events, std::uint32_t>, std::shared_ptr<Queue>> queues;
+    /// By their mode, and then by number.
+    std::map<std::pair<QueueMode, std::uint32_t>, std::shared_ptr<Queue>> queues;
   };
 
   HostMemory allocate_host_memory(std::size_t size) const;

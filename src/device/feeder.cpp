@@ -29,9 +29,9 @@ class Feeder::Loop {
     } while (sleep());
   }
 
-  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim) {
+  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Client> client) {
     const std::scoped_lock lock(mutex_);
-    newcomers_.emplace_back(std::move(source), std::move(claim));
+    newcomers_.emplace_back(std::move(source), std::move(client));
   }
 
   void wake(bool stop) {
@@ -51,8 +51,9 @@ class Feeder::Loop {
  private:
   using RunId = schedule::FairShare::RunId;
 
-  struct Client {
-    std::shared_ptr<Claim> claim;
+  /// A run's work on this device.
+  struct Backlog {
+    std::shared_ptr<Client> client;
     std::list<std::weak_ptr<TaskSource>> sources;
     int running = 0;
 
@@ -84,36 +85,36 @@ class Feeder::Loop {
     std::unique_lock lock(mutex_);
     const auto newcomers = std::exchange(newcomers_, {});
     lock.unlock();
-    for (const auto& [source, claim] : newcomers) {
-      // The client keeps the claim alive, so its address is its own.
-      const auto run = reinterpret_cast<RunId>(claim.get());
-      shares_.join(run, claim->share());
-      clients_[run].claim = claim;
-      clients_[run].sources.push_back(source);
+    for (const auto& [source, client] : newcomers) {
+      // The backlog keeps the client alive, so its address is its own.
+      const auto run = reinterpret_cast<RunId>(client.get());
+      shares_.join(run, client->share());
+      backlogs_[run].client = client;
+      backlogs_[run].sources.push_back(source);
     }
   }
 
   bool start_next() {
     admit_newcomers();
     std::vector<RunId> ready;
-    for (auto entry = clients_.begin(); entry != clients_.end();) {
-      auto& [run, client] = *entry;
-      const bool has_task = client.ready_source(false) != nullptr;
+    for (auto entry = backlogs_.begin(); entry != backlogs_.end();) {
+      auto& [run, backlog] = *entry;
+      const bool has_task = backlog.ready_source(false) != nullptr;
       // A run that is cancelled can leave at any moment, even with a task.
-      const bool has_left = client.running == 0 && client.claim.use_count() == 1;
+      const bool has_left = backlog.running == 0 && backlog.client.use_count() == 1;
       if (has_task && !has_left) ready.push_back(run);
       if (has_left) shares_.leave(run);
-      entry = has_left ? clients_.erase(entry) : std::next(entry);
+      entry = has_left ? backlogs_.erase(entry) : std::next(entry);
     }
     const std::optional<RunId> run = shares_.pick(ready, now());
     if (!run) return false;
-    if (const auto source = clients_.at(*run).ready_source(true)) start(source->take_task(), *run);
+    if (const auto source = backlogs_.at(*run).ready_source(true)) start(source->take_task(), *run);
     return true;
   }
 
   void start(Task task, RunId run) {
-    Client& client = clients_.at(run);
-    ++client.running;
+    Backlog& backlog = backlogs_.at(run);
+    ++backlog.running;
     Running running{std::move(task), run, Clock::now()};
     Queue& queue = *running.task.queue;
     for (const Running& other : running_) {
@@ -139,7 +140,7 @@ class Feeder::Loop {
       if (&earlier == &running) break;
       if (earlier.run != running.run) return;
     }
-    if (!std::exchange(running.is_awaited, true)) clients_.at(running.run).claim->expect_answer();
+    if (!std::exchange(running.is_awaited, true)) backlogs_.at(running.run).client->expect_answer();
   }
 
   void finish_ended() {
@@ -168,9 +169,9 @@ class Feeder::Loop {
     if (outcome.intervals.empty() && outcome.load.launches > 0) {
       outcome.intervals.push_back({Activity::kernel, running.began, last_progress_});
     }
-    Client& client = clients_.at(running.run);
-    if (running.is_awaited) client.claim->answered();
-    --client.running;
+    Backlog& backlog = backlogs_.at(running.run);
+    if (running.is_awaited) backlog.client->answered();
+    --backlog.running;
     running.task.done(outcome);
   }
 
@@ -207,7 +208,7 @@ class Feeder::Loop {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::pair<std::weak_ptr<TaskSource>, std::shared_ptr<Claim>>> newcomers_;
+  std::vector<std::pair<std::weak_ptr<TaskSource>, std::shared_ptr<Client>>> newcomers_;
   /// Changed under the lock, and read without it while spinning.
   std::atomic<bool> woken_ = false;
   bool stopping_ = false;
@@ -215,7 +216,7 @@ class Feeder::Loop {
 
   // Only the feeder's thread touches these.
   schedule::FairShare shares_;
-  std::map<RunId, Client> clients_;
+  std::map<RunId, Backlog> backlogs_;
   std::list<Running> running_;
   Clock::time_point last_progress_;
 };
@@ -228,8 +229,8 @@ Feeder::~Feeder() {
   loop_->wake(true);
 }
 
-void Feeder::attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim) {
-  loop_->attach(std::move(source), std::move(claim));
+void Feeder::attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Client> client) {
+  loop_->attach(std::move(source), std::move(client));
 }
 
 void Feeder::wake() {

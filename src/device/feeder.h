@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "device/claim.h"
+#include "device/client.h"
 #include "device/queue.h"
 
 namespace clyoke::device {
@@ -52,8 +52,8 @@ class Feeder {
   /// Does not wait: the thread ends by itself once the device has answered for its tasks.
   ~Feeder();
 
-  /// Sources with the same claim count as one run.
-  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Claim> claim);
+  /// Sources with the same client count as one run.
+  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Client> client);
   /// Says that a source has a new task.
   void wake();
   /// Waits until no task is on the device. Returns false if the deadline came first.

@@ -86,20 +86,20 @@ std::vector<Interval> Submission::intervals() const {
   return intervals;
 }
 
-Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t number, Events events)
-    : number_(number), events_(events), is_cpu_(device.is_cpu()), units_(device.units) {
-  if (events == Events::last_only && !quirks::fails_later_commands(device.platform)) {
-    events_ = Events::untimed;
+Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t number, QueueMode mode)
+    : number_(number), mode_(mode), is_cpu_(device.is_cpu()), units_(device.units) {
+  if (mode == QueueMode::last_only && !quirks::fails_later_commands(device.platform)) {
+    mode_ = QueueMode::untimed;
   }
   cl_int status = CL_SUCCESS;
   queue_ = std::make_shared<cl::CommandQueue>(
-      context, *device.handle, events == Events::timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+      context, *device.handle, mode == QueueMode::timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
   check(status, "clCreateCommandQueue");
 }
 
 template <class Enqueue>
 void Queue::record(Activity activity, const std::string& what, Enqueue enqueue) {
-  if (events_ == Events::last_only) return check(enqueue(nullptr), what);
+  if (mode_ == QueueMode::last_only) return check(enqueue(nullptr), what);
   auto event = std::make_shared<cl::Event>();
   const Clock::time_point queued = Clock::now();
   check(enqueue(event.get()), what);
@@ -175,7 +175,7 @@ void Queue::launch(const Kernel& kernel, unsigned dimensions,
                    const std::optional<std::array<std::size_t, 3>>& local) {
   ++open_.load_.launches;
   open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
-  if (events_ == Events::last_only) last_kernel_ = kernel.label_;
+  if (mode_ == QueueMode::last_only) last_kernel_ = kernel.label_;
   std::vector<std::shared_ptr<cl::Event>> turns;
   if (open_.load_.fills_device()) turns.swap(turns_before_);
   const auto enqueue = [&](std::vector<cl_event> waits, cl::Event* event) {
@@ -199,7 +199,7 @@ Submission Queue::send() {
     if (status != CL_SUCCESS) open_.failed_call_ = {call, status};
     return status == CL_SUCCESS;
   };
-  if (events_ == Events::last_only) {
+  if (mode_ == QueueMode::last_only) {
     auto end = std::make_shared<cl::Event>();
     if (attempt("clEnqueueMarkerWithWaitList",
                 queue_->enqueueMarkerWithWaitList(nullptr, end.get()))) {

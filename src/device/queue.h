@@ -47,7 +47,7 @@ struct Load {
 };
 
 /// What a queue learns of its commands.
-enum class Events : std::uint8_t {
+enum class QueueMode : std::uint8_t {
   /// When each ran. That doubles the cost of a call to a GPU's driver.
   timed,
   /// Whether each ran.
@@ -94,7 +94,7 @@ class Submission {
 /// last until its submission has ended. One thread at a time may use it.
 class Queue {
  public:
-  Queue(const cl::Context& context, const Info& device, std::uint32_t number, Events events);
+  Queue(const cl::Context& context, const Info& device, std::uint32_t number, QueueMode mode);
 
   void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
   void download(const Memory& from, std::span<std::byte> to);
@@ -123,7 +123,7 @@ class Queue {
 
   std::shared_ptr<cl::CommandQueue> queue_;
   std::uint32_t number_;
-  Events events_;
+  QueueMode mode_;
   bool is_cpu_;
   std::uint32_t units_;
   Submission open_;

@@ -9,7 +9,7 @@ DeviceSession::DeviceSession(std::shared_ptr<LazyDevice> lazy, std::size_t index
     : lazy_(std::move(lazy)),
       index_(index),
       monitor_(std::move(monitor)),
-      claim_(std::make_shared<device::Claim>(share)) {}
+      client_(std::make_shared<device::Client>(share)) {}
 
 void DeviceSession::prepare(const std::function<void(std::shared_ptr<device::Device>)>& build) {
   const device::Clock::time_point began = device::Clock::now();
@@ -21,9 +21,9 @@ void DeviceSession::prepare(const std::function<void(std::shared_ptr<device::Dev
     device_ = device;
   }
   // Setup kernels can fail to end too.
-  claim_->expect_answer();
-  const std::unique_ptr<device::Claim, void (*)(device::Claim*)> answer(
-      claim_.get(), [](device::Claim* claim) { claim->answered(); });
+  client_->expect_answer();
+  const std::unique_ptr<device::Client, void (*)(device::Client*)> answer(
+      client_.get(), [](device::Client* client) { client->answered(); });
   build(std::move(device));
   record({Activity::compile, opened, device::Clock::now()});
 }
@@ -46,14 +46,14 @@ void DeviceSession::record(const device::Outcome& outcome) const {
 
 std::optional<Error> DeviceSession::lateness(std::optional<double> timeout) const {
   const auto device = last_used();
-  if (device && device->is_building()) claim_->excuse_silence();
+  if (device && device->is_building()) client_->excuse_silence();
   // On a device that has been discarded, this run's work may be queued behind the cause.
   const bool is_discarded = device && device != lazy_->if_open();
-  auto why = lazy_->blockage(is_discarded ? claim_->since_last_heard() : claim_->silence());
-  if (timeout && claim_->silence() > *timeout) {
+  auto why = lazy_->blockage(is_discarded ? client_->since_last_heard() : client_->silence());
+  if (timeout && client_->silence() > *timeout) {
     why = Error(ErrorKind::device, fmt::format("no answer within the timeout of {} s", *timeout));
   }
-  if (why) lazy_->give_up_on(claim_);
+  if (why) lazy_->give_up_on(client_);
   return why;
 }
 

@@ -12,14 +12,14 @@
 
 namespace clyoke::exec {
 
-/// One run's use of one device: its claim on the device's time, and the record of what it did
+/// One run's use of one device: its client of the feeder, and the record of what it did
 /// there. Any thread may call any member, even after the run has ended.
 class DeviceSession {
  public:
   DeviceSession(std::shared_ptr<LazyDevice> lazy, std::size_t index,
                 std::shared_ptr<Monitor> monitor, double share);
 
-  const std::shared_ptr<device::Claim>& claim() const { return claim_; }
+  const std::shared_ptr<device::Client>& client() const { return client_; }
 
   /// Opens the device and calls `build` on it, timing both. Blocks.
   void prepare(const std::function<void(std::shared_ptr<device::Device>)>& build);
@@ -41,7 +41,7 @@ class DeviceSession {
   const std::shared_ptr<LazyDevice> lazy_;
   const std::size_t index_;
   const std::shared_ptr<Monitor> monitor_;
-  const std::shared_ptr<device::Claim> claim_;
+  const std::shared_ptr<device::Client> client_;
   mutable std::mutex mutex_;
   std::weak_ptr<device::Device> device_;
 };

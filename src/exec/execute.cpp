@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
-#include "exec/iterate/resident_run.h"
+#include "exec/executors.h"
 #include "exec/prepare/compile.h"
 #include "exec/refusals.h"
-#include "exec/stream/stream_run.h"
 #include "io/file/output_file.h"
 #include "job/option_check.h"
 
@@ -58,14 +57,11 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   spec = completed(spec, options.kernel, resources, *monitor.interrupt(), &selector);
 
   const auto event_queue = std::make_shared<EventQueue>();
-  const io::ReadContext context{resources.pool, monitor.interrupt(),
-                                [event_queue] { event_queue->post([](double) {}); },
-                                memory.borrowed_buffers()};
-  if (spec->is_stream()) {
-    run_stream(spec, options, resources, monitor, event_queue, context, selector);
-  } else {
-    run_resident(spec, options, resources, monitor, event_queue, context);
-  }
+  const auto wake = [event_queue] { event_queue->post([](double) {}); };
+  const RunContext run{
+      spec,    options,     resources,
+      monitor, event_queue, {resources.pool, monitor.interrupt(), wake, memory.borrowed_buffers()}};
+  return spec->is_stream() ? run_stream(run, selector) : run_resident(run);
 }
 
 }  // namespace clyoke::exec

@@ -46,6 +46,12 @@ std::shared_ptr<PreparedJobs> LazyDevice::prepared_on(const device::Device* devi
   return device == device_.get() ? prepared_ : nullptr;
 }
 
+void LazyDevice::forget_prepared_jobs() {
+  auto jobs = std::make_shared<PreparedJobs>();
+  const std::scoped_lock lock(mutex_);
+  if (device_) prepared_.swap(jobs);
+}
+
 void LazyDevice::discard(const std::shared_ptr<device::Device>& failed) {
   const std::scoped_lock lock(mutex_);
   if (!device_ || device_ != failed) return;
@@ -53,17 +59,17 @@ void LazyDevice::discard(const std::shared_ptr<device::Device>& failed) {
   std::thread([device = std::move(device_), prepared = std::move(prepared_)] {}).detach();
 }
 
-void LazyDevice::give_up_on(const std::shared_ptr<device::Claim>& claim) {
+void LazyDevice::give_up_on(const std::shared_ptr<device::Client>& client) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(given_up_, [](const auto& earlier) { return earlier.expired(); });
-  given_up_.push_back(claim);
+  given_up_.push_back(client);
 }
 
 std::optional<Error> LazyDevice::blockage(double seconds) const {
   const std::scoped_lock lock(mutex_);
   const auto stuck = std::ranges::count_if(given_up_, [](const auto& known) {
-    const auto claim = known.lock();
-    return claim && claim->is_unanswered();
+    const auto client = known.lock();
+    return client && client->is_unanswered();
   });
   // Each further run that has waited in vain makes it likelier that the next one would.
   constexpr double first_patience = 5;

@@ -17,8 +17,9 @@
 #include "device/device.h"
 
 namespace clyoke::job {
+struct Plan;
 struct Spec;
-}
+}  // namespace clyoke::job
 
 namespace clyoke::exec {
 
@@ -28,8 +29,10 @@ class DeviceJob;
 /// A bare kernel's file, and the name of a kernel in it.
 using BareKernelKey = Key<struct BareKernel>;
 using BareKernels = LruCache<BareKernelKey, std::shared_ptr<const job::Spec>>;
-using SoundKernels = LruCache<std::string, std::shared_ptr<const job::Spec>>;
-using PreparedJobs = LruCache<std::string, std::shared_ptr<DeviceJob>>;
+/// A job with its values and tables: all that a device prepares for, and none of the input.
+using PlanKey = Key<job::Plan>;
+using SoundKernels = LruCache<PlanKey, bool>;
+using PreparedJobs = LruCache<PlanKey, std::shared_ptr<DeviceJob>>;
 
 /// A selected device, which opens when it is first needed.
 class LazyDevice {
@@ -52,11 +55,13 @@ class LazyDevice {
   std::shared_ptr<device::Device> if_open() const;
   /// The jobs that are ready on `device`. Null if that is no longer the open one.
   std::shared_ptr<PreparedJobs> prepared_on(const device::Device* device) const;
+  /// Has later runs prepare their jobs anew.
+  void forget_prepared_jobs();
 
   /// Lets go of `failed`, if it is the open one, so that `open` starts afresh.
   void discard(const std::shared_ptr<device::Device>& failed);
-  /// A run has stopped waiting for the answer to `claim`.
-  void give_up_on(const std::shared_ptr<device::Claim>& claim);
+  /// A run has stopped waiting for the answer that its `client` is owed.
+  void give_up_on(const std::shared_ptr<device::Client>& client);
   /// A kernel that was given up on cannot be stopped, and may block even a new context. While one
   /// runs, this gives an error to a run that has waited too many `seconds` for the device.
   std::optional<Error> blockage(double seconds) const;
@@ -69,7 +74,7 @@ class LazyDevice {
   mutable std::mutex mutex_;
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<PreparedJobs> prepared_;
-  std::vector<std::weak_ptr<device::Claim>> given_up_;
+  std::vector<std::weak_ptr<device::Client>> given_up_;
 };
 
 /// What an Engine lends to its runs. Copies share all of it, and may list fewer devices.

@@ -255,5 +255,27 @@ TEST_CASE_FIXTURE(Library, "a handle outlives its Engine") {
   CHECK(kind_of(run) == ErrorKind::cancelled);
 }
 
+TEST_CASE_FIXTURE(Library, "jobs with the same files share what is built, and no others do") {
+  const test::TempFolder folder;
+  const std::string path = folder.write("add.cl", R"(#include "term.h"
+      kernel void add(global const int* x, global int* y) {
+        y[get_global_id(0)] = x[get_global_id(0)] + TERM;
+      })");
+  const auto compiles = [&](const Job& opened) {
+    const RunOptions options{.inputs = {Input::of(x)}, .outputs = {Output::into(y)}, .device = "0"};
+    return engine().submit(opened, options).wait().devices.front().compile_s > 0;
+  };
+  folder.write("term.h", "#define TERM 10");
+  const Job first = Job::open(path);
+  CHECK(compiles(first));
+  CHECK(!compiles(Job::open(path)));
+  CHECK(y.front() == 11);
+  folder.write("term.h", "#define TERM 20");
+  CHECK(compiles(Job::open(path)));
+  CHECK(y.front() == 21);
+  CHECK(!compiles(first));
+  CHECK(y.front() == 11);
+}
+
 }  // namespace
 }  // namespace clyoke

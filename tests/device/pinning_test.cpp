@@ -16,7 +16,7 @@ bool survives_round_trip(Device& device, std::size_t size, std::byte value) {
   std::ranges::fill(arrived, ~value);
 
   const Memory memory = device.borrow_memory(size);
-  const auto queue = device.borrow_queue(Events::untimed);
+  const auto queue = device.borrow_queue(QueueMode::untimed);
   queue->upload(memory, {from.get(), size});
   queue->download(memory, arrived);
   queue->send().collect();

@@ -1,9 +1,8 @@
-#include "exec/iterate/resident_run.h"
-
 #include <algorithm>
 #include <set>
 
 #include "exec/attempts.h"
+#include "exec/executors.h"
 #include "exec/iterate/attempt.h"
 #include "exec/iterate/members.h"
 #include "exec/peers.h"
@@ -21,22 +20,20 @@ using schedule::Time;
 /// posted to the event queue.
 class ResidentRun {
  public:
-  ResidentRun(std::shared_ptr<const Members> members, Resources& resources, Monitor& monitor,
-              std::shared_ptr<EventQueue> event_queue, io::ReadContext context,
-              const RunOptions& options)
+  ResidentRun(std::shared_ptr<const Members> members, const RunContext& run)
       : members_(std::move(members)),
-        resources_(resources),
-        monitor_(monitor),
-        event_queue_(std::move(event_queue)),
-        context_(std::move(context)),
-        resumes_(options.resume),
-        attempts_(resources, monitor, *members_->load(0),
+        resources_(run.resources),
+        monitor_(run.monitor),
+        event_queue_(run.event_queue),
+        context_(run.reading),
+        resumes_(run.options.resume),
+        attempts_(resources_, monitor_, *members_->load(0),
                   {most_members_at_once, true,
                    [this](schedule::Range lost) { pending_.insert(lost.begin); },
                    [this](schedule::Range work, const Error& why) {
                      return members_->prefix(work.begin) + why.what();
                    }}),
-        outcomes_(*members_, options, monitor, context_),
+        outcomes_(*members_, run.options, monitor_, context_),
         slots_(devices().size()) {
     for (std::size_t member = 0; member < sweep().size(); ++member) {
       if (!outcomes_.has(member)) pending_.insert(member);
@@ -260,16 +257,14 @@ class ResidentRun {
 
 }  // namespace
 
-void run_resident(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                  Resources& resources, Monitor& monitor,
-                  const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context) {
-  resources.open_early();
+void run_resident(const RunContext& run) {
+  run.resources.open_early();
   const device::Clock::time_point began = device::Clock::now();
-  const auto members =
-      std::make_shared<Members>(spec, options, resources.largest_allocation(), context);
-  monitor.record_wait(began, "tables and states");
-  monitor.count_loop(0, 0);
-  ResidentRun(members, resources, monitor, event_queue, context, options).run();
+  const auto members = std::make_shared<Members>(run.spec, run.options,
+                                                 run.resources.largest_allocation(), run.reading);
+  run.monitor.record_wait(began, "tables and states");
+  run.monitor.count_loop(0, 0);
+  ResidentRun(members, run).run();
 }
 
 }  // namespace clyoke::exec

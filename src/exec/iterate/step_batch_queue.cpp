@@ -44,7 +44,7 @@ class StepBatchQueue : public StepSubmitter,
     {
       const std::scoped_lock lock(mutex_);
       waiting_.push_back({std::move(batch), done});
-      if (!std::exchange(is_attached_, true)) feeder.attach(weak_from_this(), session_->claim());
+      if (!std::exchange(is_attached_, true)) feeder.attach(weak_from_this(), session_->client());
     }
     feeder.wake();
     return end;
@@ -92,7 +92,7 @@ class StepBatchQueue : public StepSubmitter,
   const std::shared_ptr<DeviceSession> session_;
   const RunOptions& options_ = stepper_->job().plan().options;
   const std::shared_ptr<device::Queue> queue_ = stepper_->job().device().borrow_queue(
-      options_.trace ? device::Events::timed : device::Events::last_only);
+      options_.trace ? device::QueueMode::timed : device::QueueMode::last_only);
 
   mutable std::mutex mutex_;
   std::deque<Waiting> waiting_;

@@ -48,7 +48,7 @@ void ask_compiler(device::Device& device, const std::string& text,
   const auto bytes = std::as_writable_bytes(std::span(answers));
   const device::Memory memory = device.allocate(bytes.size());
   kernel.set_memory(0, memory);
-  const auto queue = device.borrow_queue(device::Events::timed);
+  const auto queue = device.borrow_queue(device::QueueMode::timed);
   queue->launch(kernel, 1, {1, 1, 1}, std::nullopt);
   queue->download(memory, bytes);
   queue->send().collect();

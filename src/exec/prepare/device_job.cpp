@@ -97,7 +97,7 @@ void DeviceJob::prepare(const Tuning& tuning) {
   job::check_results_are_written(*plan_->spec, written);
 
   if (plan_->is_stream() && setup_kernels.empty() && plan_->loaded.empty()) return;
-  const auto queue = device_->borrow_queue(device::Events::last_only);
+  const auto queue = device_->borrow_queue(device::QueueMode::last_only);
   run_and_wait(*queue, [&] { set_up(*queue, setup_kernels); });
   std::erase_if(persistent_, [this](const auto& entry) {
     const job::Role role = plan_->buffers[entry.first.buffer].role();

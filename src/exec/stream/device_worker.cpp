@@ -13,13 +13,13 @@ struct DeviceWorker::Flight : DeviceChunk {
 
 DeviceWorker::DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                            std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool,
-                           bool keeps_inputs, device::Events brief_events)
+                           bool keeps_inputs, device::QueueMode brief_mode)
     : job_(std::move(job)),
       session_(std::move(session)),
       source_(std::move(source)),
       pool_(std::move(pool)),
       keeps_inputs_(keeps_inputs),
-      brief_events_(brief_events) {
+      brief_mode_(brief_mode) {
   const std::vector<job::Buffer>& buffers = job_->plan().buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     if (buffers[index].role() == job::Role::input && job_->is_written({index})) {
@@ -46,12 +46,12 @@ void DeviceWorker::start(Attempt attempt) {
 }
 
 /// Queues are borrowed as chunks need them, so that a small run holds only one.
-void DeviceWorker::add_queue(device::Events events) {
+void DeviceWorker::add_queue(device::QueueMode mode) {
   const unsigned most = schedule::ChunkLimits::queues(job_->device().info().is_cpu());
   std::unique_lock lock(mutex_);
   if (queues_ == most || free_queues_.size() > loaded_.size()) return;
   lock.unlock();
-  auto queue = job_->device().borrow_queue(events);
+  auto queue = job_->device().borrow_queue(mode);
   lock.lock();
   if (queues_ == most) return;
   ++queues_;
@@ -72,12 +72,12 @@ void DeviceWorker::load(const Attempt& attempt) {
 
   const auto flight = std::make_shared<Flight>(Flight{{*job_, std::move(chunk)}, attempt});
   flight->borrow_results(*pool_, keeps_inputs_);
-  add_queue(attempt.is_brief ? brief_events_ : device::Events::timed);
+  add_queue(attempt.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
     loaded_.emplace(attempt.range.begin, flight);
     if (!std::exchange(is_attached_, true))
-      device.feeder().attach(weak_from_this(), session_->claim());
+      device.feeder().attach(weak_from_this(), session_->client());
   }
   device.feeder().wake();
 }

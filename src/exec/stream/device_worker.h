@@ -17,11 +17,11 @@ class DeviceWorker : public Worker,
                      public device::TaskSource,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
-  /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_events`
-  /// are for brief attempts; all others are timed.
+  /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_mode`
+  /// is for brief attempts; all others are timed.
   DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, bool keeps_inputs,
-               device::Events brief_events = device::Events::timed);
+               device::QueueMode brief_mode = device::QueueMode::timed);
 
   Capacity capacity(double units_per_record) const override;
   void start(Attempt attempt) override;
@@ -32,7 +32,7 @@ class DeviceWorker : public Worker,
   struct Flight;
 
   void load(const Attempt& attempt);
-  void add_queue(device::Events events);
+  void add_queue(device::QueueMode mode);
   void land(Flight& flight, const std::exception_ptr& error);
 
   /// Runs with the same values and tables share it, so only the feeder may launch its kernels.
@@ -41,7 +41,7 @@ class DeviceWorker : public Worker,
   std::shared_ptr<Loader> source_;
   std::shared_ptr<ThreadPool> pool_;
   bool keeps_inputs_;
-  device::Events brief_events_;
+  device::QueueMode brief_mode_;
   bool can_map_inputs_ = true;
 
   mutable std::mutex mutex_;

@@ -1,12 +1,9 @@
-#include "exec/stream/stream_run.h"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
 
 #include "exec/device_set.h"
+#include "exec/executors.h"
 #include "exec/peers.h"
 #include "exec/prepare/load.h"
 #include "exec/stream/device_worker.h"
@@ -27,27 +24,20 @@ bool has_large_table(const job::Plan& plan) {
   });
 }
 
-/// Equal for plans that may share a DeviceJob, and empty if the tables are too large to compare.
-std::string key_of(const job::Plan& plan) {
-  constexpr std::size_t longest_key = std::size_t{256} << 10;
-  // What is kept under the key keeps the spec alive, so no other can take its address.
-  std::string key = fmt::format("{} {}", fmt::ptr(plan.spec.get()), plan.options.local.value_or(0));
-  const auto out = std::back_inserter(key);
-  for (const std::string& name : plan.scope.names()) {
-    const job::Value& value = *plan.scope.find(name);
-    std::visit(
-        [&](const auto& held) { fmt::format_to(out, " {}={}:{}", name, value.index(), held); },
-        value);
-  }
-  for (const auto& [name, value] : plan.pinned_tuning) {
-    fmt::format_to(out, " {}={}", name, value);
-  }
+/// Nothing if the tables are so large that hashing them would slow each run down.
+std::optional<PlanKey> key_of(const job::Plan& plan) {
+  constexpr std::size_t most_bytes = std::size_t{256} << 10;
+  auto key = PlanKey::of(plan.spec->hash(), plan.options.local.value_or(0), plan.pinned_tuning);
+  for (const std::string& name : plan.scope.names()) key.hash.add(name, *plan.scope.find(name));
+  // A bare kernel's types may depend on the device that gave its signature.
+  for (const job::Buffer& buffer : plan.buffers)
+    key.hash.add(buffer.type.scalar, buffer.element_size);
+  std::size_t bytes = 0;
   for (const auto& [index, table] : plan.loaded) {
     for (const auto& [part, block] : table.parts) {
-      if (key.size() + block.bytes.size() > longest_key) return "";
-      fmt::format_to(out, " ({}) {} {} ", fmt::join(table.shape, ","), block.repeats,
-                     block.bytes.size());
-      key.append(reinterpret_cast<const char*>(block.bytes.data()), block.bytes.size());
+      bytes += block.bytes.size();
+      if (bytes > most_bytes) return std::nullopt;
+      key.hash.add(index, table.shape, block.repeats, block.bytes);
     }
   }
   return key;
@@ -57,19 +47,17 @@ std::string key_of(const job::Plan& plan) {
 /// handlers that they post to the event queue.
 class StreamRun {
  public:
-  StreamRun(const std::shared_ptr<job::Plan>& plan, Resources& resources, Monitor& monitor,
-            const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context)
+  StreamRun(const std::shared_ptr<job::Plan>& plan, const RunContext& run)
       : plan_(plan),
-        resources_(resources),
-        monitor_(monitor),
-        interrupt_(context.interrupt),
-        event_queue_(event_queue),
-        source_(open_source(*plan, context)),
+        resources_(run.resources),
+        monitor_(run.monitor),
+        event_queue_(run.event_queue),
+        source_(open_source(*plan, run.reading)),
         key_(key_of(*plan)),
-        writer_(*plan, source_, describe_results(*plan, source_), context, monitor),
-        sample_check_(*source_.source, *plan, event_queue, needs_sample()),
-        dispatcher_({*source_.source, *plan, resources, sample_check_, monitor}, writer_.start(),
-                    event_queue, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
+        writer_(*plan, source_, describe_results(*plan, source_), run.reading, monitor_),
+        sample_check_(*source_.source, *plan, event_queue_, needs_sample()),
+        dispatcher_({*source_.source, *plan, resources_, sample_check_, monitor_}, writer_.start(),
+                    event_queue_, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
     job::check_requirements(*plan->spec, plan->scope);
   }
 
@@ -79,7 +67,7 @@ class StreamRun {
   ~StreamRun() {
     event_queue_->close();
     // After a failure the writer may be blocked on a pipe, and it must end before the writer.
-    interrupt_->raise();
+    monitor_.interrupt()->raise();
   }
 
   void run(DeviceSelector& selector) {
@@ -102,9 +90,7 @@ class StreamRun {
     dispatcher_.conclude();
     if (selector.is_active() && writer_.start().units == 0)
       selector.save(dispatcher_.progress(writing_));
-    if (sample_check_.was_telling() && !key_.empty()) {
-      resources_.sound_kernels().keep(key_, plan_->spec);
-    }
+    if (key_ && sample_check_.was_telling()) resources_.sound_kernels().keep(*key_, true);
   }
 
  private:
@@ -114,7 +100,8 @@ class StreamRun {
     constexpr std::uint64_t short_input = 16'384;
     if (!plan_->is_access_assumed || writer_.start().units > 0) return false;
     const io::Extent extent = source_.source->extent();
-    return !extent.complete || extent.ready > short_input || !resources_.sound_kernels().find(key_);
+    return !extent.complete || extent.ready > short_input || !key_ ||
+           !resources_.sound_kernels().find(*key_);
   }
 
   /// Whether other processes could not read ranges of it for themselves.
@@ -151,18 +138,19 @@ class StreamRun {
     const std::shared_ptr<DeviceSession>& session = devices_.session(id);
     const auto worker_for = [session, source = source_.source, pool = resources_.pool,
                              keeps_inputs = writer_.reads_inputs()](std::shared_ptr<DeviceJob> job,
-                                                                    device::Events brief_events) {
+                                                                    device::QueueMode brief_mode) {
       return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, keeps_inputs,
-                                            brief_events);
+                                            brief_mode);
     };
     const auto kept = lazy->prepared_on(session->device_if_open().get());
-    if (auto prepared = kept ? kept->find(key_) : nullptr) {
+    if (auto prepared = kept && key_ ? kept->find(*key_) : nullptr) {
       // With nothing left to build, timing each command would be a quarter of a small run.
-      const auto events = plan_->options.trace ? device::Events::timed : device::Events::untimed;
-      return event_queue_->post([this, id, worker = worker_for(std::move(prepared), events)](
+      const auto mode =
+          plan_->options.trace ? device::QueueMode::timed : device::QueueMode::untimed;
+      return event_queue_->post([this, id, worker = worker_for(std::move(prepared), mode)](
                                     double now) { dispatcher_.join(id, worker, now); });
     }
-    join_when_ready(id, [worker_for, lazy, session, plan = plan_, key = key_] {
+    join_when_ready(id, [worker_for, lazy, session, plan = plan_] {
       std::shared_ptr<DeviceJob> prepared;
       session->prepare([&](auto device) {
         prepared = std::make_shared<DeviceJob>(std::move(device), plan->for_devices());
@@ -170,8 +158,9 @@ class StreamRun {
       const auto cache = lazy->prepared_on(&prepared->device());
       // One that is kept for later runs holds its tables in the device's memory.
       const bool is_light = prepared->persistent_bytes() <= std::uint64_t{8} << 20;
-      if (cache && !key.empty() && is_light) cache->keep(key, prepared);
-      return worker_for(std::move(prepared), device::Events::timed);
+      // Taken anew, since the build may have read a file that was not there before.
+      if (const auto key = key_of(*plan); key && cache && is_light) cache->keep(*key, prepared);
+      return worker_for(std::move(prepared), device::QueueMode::timed);
     });
   }
 
@@ -211,11 +200,10 @@ class StreamRun {
   std::shared_ptr<const job::Plan> plan_;
   Resources& resources_;
   Monitor& monitor_;
-  std::shared_ptr<Interrupt> interrupt_;
   std::shared_ptr<EventQueue> event_queue_;
   OpenedSource source_;
   /// What the Engine keeps this job under, from run to run.
-  std::string key_;
+  std::optional<PlanKey> key_;
   Writer writer_;
   SampleCheck sample_check_;
   Dispatcher dispatcher_;
@@ -230,17 +218,15 @@ class StreamRun {
 
 }  // namespace
 
-void run_stream(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                Resources& resources, Monitor& monitor,
-                const std::shared_ptr<EventQueue>& event_queue, const io::ReadContext& context,
-                DeviceSelector& selector) {
-  job::Plan unloaded = job::make_plan(spec, options);
+void run_stream(const RunContext& run, DeviceSelector& selector) {
+  job::Plan unloaded = job::make_plan(run.spec, run.options);
   if (has_large_table(unloaded)) selector.narrowed().open_early();
   const device::Clock::time_point began = device::Clock::now();
-  const auto plan = load_buffers(std::move(unloaded), resources.largest_allocation(), context);
-  StreamRun run(plan, resources, monitor, event_queue, context);
-  monitor.record_wait(began, "tables and the first input");
-  run.run(selector);
+  const auto plan =
+      load_buffers(std::move(unloaded), run.resources.largest_allocation(), run.reading);
+  StreamRun stream(plan, run);
+  run.monitor.record_wait(began, "tables and the first input");
+  stream.run(selector);
 }
 
 }  // namespace clyoke::exec

@@ -6,11 +6,11 @@
 
 namespace clyoke::device {
 
-/// One run's standing on one device: its share, and how long the device has owed it an answer. A
-/// driver can block the feeder, so other threads watch that. Any thread may call any member.
-class Claim {
+/// One run as a device's feeder sees it: its share, and how long the device has owed it an answer.
+/// A driver can block the feeder, so other threads watch that. Any thread may call any member.
+class Client {
  public:
-  explicit Claim(double share) : share_(share) {}
+  explicit Client(double share) : share_(share) {}
 
   double share() const { return share_; }
 
