@@ -57,3 +57,10 @@ std::string error_of(Action&& action) {
 }
 
 }  // namespace clyoke::test
+
+/// Checks that `action` throws an Error whose message holds `part`.
+#define CHECK_FAILS(action, part)                                                   \
+  do {                                                                              \
+    const std::string thrown = clyoke::test::error_of([&] { (void)(action); });     \
+    CHECK_MESSAGE(thrown.find(part) != std::string::npos, thrown, " lacks ", part); \
+  } while (false)

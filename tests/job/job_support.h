@@ -10,13 +10,6 @@
 #include "job/plan.h"
 #include "support.h"
 
-/// Checks that `action` throws an Error whose message holds `part`.
-#define CHECK_FAILS(action, part)                                                   \
-  do {                                                                              \
-    const std::string thrown = clyoke::test::error_of([&] { (void)(action); });     \
-    CHECK_MESSAGE(thrown.find(part) != std::string::npos, thrown, " lacks ", part); \
-  } while (false)
-
 namespace clyoke::job {
 
 /// The job "demo". `toml` begins at line 2 of its job.toml.
