@@ -5,10 +5,9 @@
 #include <future>
 #include <thread>
 
-#include "cli/exit.h"
+#include "cli/process.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
 
 namespace clyoke::cli {
 

@@ -10,12 +10,11 @@
 
 #include "cli/batch_file.h"
 #include "cli/dependencies.h"
-#include "cli/exit.h"
 #include "cli/output_order.h"
+#include "cli/process.h"
 #include "cli/run_ending.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
 
 namespace clyoke::cli {
 namespace {

@@ -5,11 +5,10 @@
 #include <filesystem>
 
 #include "cli/child_process.h"
-#include "cli/exit.h"
 #include "cli/json.h"
+#include "cli/process.h"
 #include "cli/run_files.h"
 #include "cli/run_request.h"
-#include "cli/streams.h"
 #include "cli/text.h"
 
 namespace clyoke::cli {

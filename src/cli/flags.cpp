@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cxxopts.hpp>
 
-#include "cli/exit.h"
+#include "cli/process.h"
 
 namespace clyoke::cli {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/flags.h"
-#include "cli/streams.h"
+#include "cli/process.h"
 #include "cli/text.h"
 #include "clyoke/job.h"
 

@@ -4,9 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "cli/exit.h"
 #include "cli/flags.h"
-#include "cli/streams.h"
+#include "cli/process.h"
 
 namespace clyoke::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <system_error>
 
-#include "cli/streams.h"
+#include "cli/process.h"
 #include "clyoke/error.h"
 
 namespace clyoke::cli {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "cli/streams.h"
+#include "cli/process.h"
 #include "cli/text.h"
 
 namespace clyoke::cli {

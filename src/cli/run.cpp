@@ -5,13 +5,12 @@
 
 #include <algorithm>
 
-#include "cli/exit.h"
+#include "cli/process.h"
 #include "cli/progress.h"
 #include "cli/run_ending.h"
 #include "cli/run_files.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
 #include "cli/text.h"
 
 namespace clyoke::cli {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/json.h"
-#include "cli/streams.h"
+#include "cli/process.h"
 
 namespace clyoke::cli {
 namespace {

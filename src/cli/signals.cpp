@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-#include "cli/exit.h"
+#include "cli/process.h"
 
 namespace clyoke::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/analysis.h"
-#include "cli/exit.h"
 #include "cli/json.h"
+#include "cli/process.h"
 #include "cli/run_request.h"
 #include "cli/text.h"
 

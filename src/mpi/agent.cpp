@@ -3,11 +3,10 @@
 #include <atomic>
 
 #include "base/event_queue.h"
-#include "cli/exit.h"
+#include "cli/process.h"
 #include "cli/run.h"
 #include "cli/run_request.h"
 #include "cli/signals.h"
-#include "cli/streams.h"
 #include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
 #include "io/file/partial_file.h"

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "cli/exit.h"
+#include "cli/process.h"
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "mpi/access.h"

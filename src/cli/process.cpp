@@ -1,10 +1,14 @@
-#include "cli/exit.h"
+#include "cli/process.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
 
+#include "clyoke/document.h"
 #include "clyoke/error.h"
 
 namespace clyoke::cli {
@@ -14,6 +18,26 @@ std::function<void(int)> act_before_exit;
 std::string origin_of_errors;
 
 }  // namespace
+
+void plug_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+void tell_user(const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+int set_standard_output_aside() {
+  const int real = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return real;
+}
+
+void print_to(int standard_output, std::string_view text) {
+  Document("-", standard_output).save(text);
+}
 
 void before_exit(std::function<void(int)> last_act) {
   act_before_exit = std::move(last_act);
