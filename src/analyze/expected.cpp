@@ -7,7 +7,6 @@
 
 #include "clyoke/error.h"
 #include "io/array/arrays.h"
-#include "io/array/inline_list.h"
 #include "io/lines/lines.h"
 #include "io/store/bytes.h"
 

@@ -8,7 +8,7 @@
 #include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
 #include "io/file/input_path.h"
-#include "job/option_check.h"
+#include "job/options.h"
 #include "job/shapes.h"
 
 namespace clyoke::analyze {

@@ -7,7 +7,7 @@
 #include "exec/prepare/compile.h"
 #include "exec/refusals.h"
 #include "io/file/output_file.h"
-#include "job/option_check.h"
+#include "job/options.h"
 
 namespace clyoke::exec {
 namespace {

@@ -277,11 +277,8 @@ std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
   for (const KernelSpec& entry : *plan.spec.*stages.at(static_cast<std::size_t>(stage))) {
     if (binder.never_runs(entry)) continue;
     const std::string name = fill_in(entry.kernel, scope, entry.origin);
-    const KernelSignature* kernel = find_named(kernels, name);
-    if (kernel == nullptr) {
-      fail_at(entry.origin, "unknown kernel '{}'{}", name, suggestion(name, names_of(kernels)));
-    }
-    bound.push_back(binder.bind_entry(entry, *kernel));
+    const std::size_t index = index_among(names_of(kernels), name, "kernel", entry.origin);
+    bound.push_back(binder.bind_entry(entry, kernels[index]));
   }
   return bound;
 }

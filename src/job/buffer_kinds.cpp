@@ -64,10 +64,7 @@ bool is_direction_expression(std::string_view direction) {
 }
 
 Direction direction_named(const std::string& word, std::string_view origin) {
-  if (word == "in") return Direction::in;
-  if (word == "out") return Direction::out;
-  if (word == "both") return Direction::both;
-  fail_at(origin, "unknown direction '{}'{}", word, suggestion(word, {"in", "out", "both"}));
+  return static_cast<Direction>(index_among({"in", "out", "both"}, word, "direction", origin));
 }
 
 std::vector<Fact> facts_of(const BufferSpec& buffer, Content content) {

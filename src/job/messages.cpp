@@ -59,4 +59,11 @@ std::string suggestion(std::string_view word, const Words& valid) {
   return "; valid here: " + listed(valid);
 }
 
+std::size_t index_among(const Words& valid, std::string_view word, std::string_view what,
+                        std::string_view origin) {
+  const auto found = std::find(valid.begin(), valid.end(), word);
+  if (found != valid.end()) return found - valid.begin();
+  fail_at(origin, "unknown {} '{}'{}", what, word, suggestion(word, valid));
+}
+
 }  // namespace clyoke::job

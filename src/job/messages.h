@@ -44,6 +44,10 @@ std::string nearest_spelling(std::string_view word, const Words& valid);
 /// The nearest spelling, or else a list of what is valid. It ends a message.
 std::string suggestion(std::string_view word, const Words& valid);
 
+/// The index of `word` among `valid`, which are called `what`. Throws as `fail_at` does.
+std::size_t index_among(const Words& valid, std::string_view word, std::string_view what,
+                        std::string_view origin);
+
 /// Throws ErrorKind::job for what was written at `origin`.
 template <class... Values>
 [[noreturn]] void fail_at(std::string_view origin, fmt::format_string<Values...> format,

@@ -78,11 +78,7 @@ const Setting& Setting::require(std::string_view child) const {
 
 void Setting::allow_only(const Words& keys) const {
   expect_kind(*this, Kind::map, "a table such as { key = value }");
-  for (const Setting& child : children) {
-    if (!contains(keys, child.key)) {
-      fail_at(child.origin, "unknown key '{}'{}", child.key, suggestion(child.key, keys));
-    }
-  }
+  for (const Setting& child : children) index_among(keys, child.key, "key", child.origin);
 }
 
 const std::string& Setting::as_text() const {
@@ -103,9 +99,7 @@ Expression Setting::as_expression() const {
 }
 
 std::size_t Setting::as_one_of(const Words& words, std::string_view what) const {
-  const auto found = std::ranges::find(words, as_text());
-  if (found != words.end()) return found - words.begin();
-  fail_at(origin, "unknown {} '{}'{}", what, text, suggestion(text, words));
+  return index_among(words, as_text(), what, origin);
 }
 
 std::span<const Setting> Setting::items() const {

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <numeric>
 
-#include "io/array/inline_list.h"
 #include "io/array_files.h"
 
 namespace clyoke::io {

@@ -6,7 +6,7 @@
 
 #include "job/built_ins.h"
 #include "job/messages.h"
-#include "job/option_text.h"
+#include "job/options.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {

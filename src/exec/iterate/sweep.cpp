@@ -8,7 +8,7 @@
 
 #include "clyoke/error.h"
 #include "exec/output/destinations.h"
-#include "job/option_text.h"
+#include "job/options.h"
 
 namespace clyoke::exec {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "io/array/inline_list.h"
+#include "io/array/arrays.h"
 #include "io/graph/graph.h"
 #include "io/lines/lines.h"
 #include "io/store/bytes.h"

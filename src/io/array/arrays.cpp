@@ -7,7 +7,10 @@
 
 #include "clyoke/error.h"
 #include "io/csv/column_store.h"
+#include "io/csv/number_text.h"
+#include "io/csv/rows.h"
 #include "io/csv/text_array.h"
+#include "io/csv/text_columns.h"
 #include "io/file/unpack.h"
 #include "io/npy/binary_array.h"
 #include "io/store/bytes.h"
@@ -89,15 +92,8 @@ class ArrayFiles {
     const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
     Stream& stream = unpacked ? *unpacked : packed;
     if (is_text_format(format)) {
-      TextArray array(stream, request_, order_, *context_.pool);
-      // Later files are read too late to tell whether their columns are in another order.
-      const bool may_reorder =
-          files_ > 1 && request_.columns.empty() && array.layout().names.size() > 1;
-      if (may_reorder || array.layout().was_once_misread) *context_.was_once_misread = true;
-      if (array.width() > 0)
-        note_rows(array.width() > 1 ? Shape{array.width()} : Shape(), file.name());
-      array.spool(writer);
-      return;
+      return spool_text(stream, request_, *context_.pool, writer,
+                        [&](NumberLayout& layout) { note(layout, file.name()); });
     }
     const BinaryArray array(stream, format, request_);
     note(array, file.name());
@@ -105,6 +101,15 @@ class ArrayFiles {
   }
 
  private:
+  void note(NumberLayout& layout, const std::string& name) {
+    order_.apply(layout, name);
+    // Later files are read too late to tell whether their columns are in another order.
+    const bool may_reorder = files_ > 1 && request_.columns.empty() && layout.names.size() > 1;
+    if (may_reorder || layout.was_once_misread) *context_.was_once_misread = true;
+    const std::size_t width = layout.picks.size();
+    if (width > 0) note_rows(width > 1 ? Shape{width} : Shape(), name);
+  }
+
   void note(const BinaryArray& array, const std::string& name) {
     if (!array.header()) return note_rows({}, name);
     const Shape& shape = array.header()->shape;
@@ -223,6 +228,22 @@ Array read_array(const std::string& path, const ArrayRequest& request, std::uint
   array.shape = files->row_shape().value_or(Shape());
   const std::uint64_t width = array.shape.empty() ? 1 : array.shape[0];
   array.shape.insert(array.shape.begin(), array.bytes.size() / size_of(request.type) / width);
+  return array;
+}
+
+std::optional<Array> parse_inline_list(std::string_view text, Scalar type, std::string_view name) {
+  TextRow row;
+  if (!RowSplitter(',', false).take_row(text, row) || !text.empty() || row.width == 0) return {};
+  row.cells.resize(row.width);
+  if (!std::ranges::all_of(row.cells, is_number)) return {};
+  Array array = {type, {row.width}, std::vector<std::byte>(row.width * size_of(type))};
+  for (std::size_t i = 0; i < row.width; ++i) {
+    if (parse_number(row.cells[i], {}, type, &array.bytes[i * size_of(type)]) !=
+        NumberStatus::parsed) {
+      throw Error(ErrorKind::arguments, fmt::format("{}: {} does not fit the type {}", name,
+                                                    quote_cell(row.cells[i]), name_of(type)));
+    }
+  }
   return array;
 }
 

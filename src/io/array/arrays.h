@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "data/array.h"
@@ -33,5 +35,9 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
 /// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
                  const ReadContext& context);
+
+/// A list such as "1,2,0x5a", or nothing if `text` is not a list of numbers. Throws
+/// ErrorKind::arguments, naming `name`, for a number that `type` cannot hold.
+std::optional<Array> parse_inline_list(std::string_view text, Scalar type, std::string_view name);
 
 }  // namespace clyoke::io

@@ -7,6 +7,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "data/array.h"
+#include "io/file/encoding.h"
+
 namespace clyoke::io {
 namespace {
 
@@ -117,11 +120,17 @@ std::string_view kind_of_archive(Stream& stream) {
   return could_be_lzma ? ".lzma" : "";
 }
 
-bool is_start_of_signature(std::string_view bytes, std::string_view extension) {
-  return std::ranges::any_of(archive_signatures, [&](const ArchiveSignature& signature) {
-    return signature.extension == extension && bytes.size() < signature.magic.size() &&
-           signature.agrees_with(bytes);
-  });
+std::string kind_of_file(Stream& file) {
+  const std::string_view kind = kind_of_archive(file);
+  if (!kind.empty()) return std::string(kind);
+  const std::string named = extension_of(file.name());
+  const std::string_view head = file.peek(0);
+  for (const ArchiveSignature& signature : archive_signatures) {
+    if (signature.extension != named || head.size() >= signature.magic.size()) continue;
+    if (signature.agrees_with(head)) refuse_input(file.name(), "the archive is cut off");
+  }
+  const bool is_told = named == ".tar" || named == ".cpio" || named == ".br" || named == ".zz";
+  return is_told && looks_binary(head) ? named : "";
 }
 
 }  // namespace clyoke::io

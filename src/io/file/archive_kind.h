@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "io/file/stream.h"
@@ -10,9 +11,10 @@ namespace clyoke::io {
 /// string. Like `has_tar_header`, it never holds back a whole line of text from a slow pipe.
 std::string_view kind_of_archive(Stream& stream);
 
-bool has_tar_header(Stream& stream);
+/// Where the first bytes tell nothing, the name may: of a kind that has no signature, or of an
+/// archive that ends within it, for which this throws.
+std::string kind_of_file(Stream& file);
 
-/// Whether `bytes` are no more than a part of what archives with this extension begin with.
-bool is_start_of_signature(std::string_view bytes, std::string_view extension);
+bool has_tar_header(Stream& stream);
 
 }  // namespace clyoke::io

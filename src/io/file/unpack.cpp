@@ -10,7 +10,6 @@
 
 #include "data/array.h"
 #include "io/file/archive_kind.h"
-#include "io/file/encoding.h"
 
 namespace clyoke::io {
 namespace {
@@ -160,18 +159,6 @@ class XzUnpacker final : public Unpacker {
   bool is_xz_;
   lzma_stream state_ = {};
 };
-
-/// Where the first bytes tell nothing, the name may: of an archive that ends within its signature,
-/// or of a kind that has none.
-std::string kind_of_file(Stream& file) {
-  const std::string_view kind = kind_of_archive(file);
-  if (!kind.empty()) return std::string(kind);
-  const std::string named = extension_of(file.name());
-  if (is_start_of_signature(file.peek(0), named))
-    refuse_input(file.name(), "the archive is cut off");
-  const bool is_told = named == ".tar" || named == ".cpio" || named == ".br" || named == ".zz";
-  return is_told && looks_binary(file.peek(0)) ? named : "";
-}
 
 /// Null if `extension` is empty.
 std::unique_ptr<Unpacker> make_unpacker(Stream& packed, std::string_view extension, bool is_inner) {

@@ -1,10 +1,10 @@
-#include "job/option_text.h"
+#include "job/options.h"
 
 #include <charconv>
 #include <cmath>
 
+#include "data/array.h"
 #include "job/messages.h"
-#include "job/value.h"
 
 namespace clyoke::job {
 namespace {
@@ -47,6 +47,28 @@ std::vector<std::string> evenly_spaced(const std::string& name, const std::strin
 }
 
 }  // namespace
+
+void check_options(const Spec& spec, const RunOptions& options) {
+  const auto refuse_if = [](bool is_wrong, const char* message) {
+    if (is_wrong) throw Error(ErrorKind::arguments, message);
+  };
+  refuse_if(options.chunk == 0U, "--chunk must be at least 1");
+  const bool is_share_in_range = options.share >= 1e-6 && options.share <= 1e6;
+  refuse_if(!is_share_in_range, "--share must be from 0.000001 to 1000000");
+  refuse_if(!(options.timeout.value_or(1) > 0), "--timeout must be above 0");
+  refuse_if(!(options.checkpoint_every > 0), "--checkpoint-every must be above 0");
+  refuse_if(options.local == 0U, "--local must be at least 1");
+  refuse_if(options.snapshot_every == 0U, "--snapshot-every must be at least 1");
+  refuse_if(!options.kernel.empty() && !spec.is_bare,
+            "--kernel is for a bare .cl file; a job file names its own");
+  const bool is_stream = spec.is_stream();
+  refuse_if(
+      is_stream && (options.snapshot_every || !options.probes.empty() || !options.sweep.empty()),
+      "--sweep, --probe and --snapshot-every are for resident jobs, and this one streams");
+  refuse_if(!is_stream && options.chunk > 1U,
+            "a resident job is dispatched one member at a time, so --chunk can only be 1");
+  if (!options.input_format.empty()) format_named(options.input_format);
+}
 
 void refuse_sweep(const std::string& name, const std::string& problem) {
   fail_as(ErrorKind::arguments, "--sweep {}: {}", name, problem);

@@ -6,8 +6,14 @@
 #include <string_view>
 #include <vector>
 
-// The small languages of --sweep and --probe.
+#include "clyoke/run_options.h"
+#include "job/spec.h"
+
+// Checks a run's options, and reads the small languages of --sweep and --probe.
 namespace clyoke::job {
+
+/// Throws ErrorKind::arguments for options that are out of range, or not for this kind of job.
+void check_options(const Spec& spec, const RunOptions& options);
 
 inline constexpr std::size_t most_members = 100'000;
 
