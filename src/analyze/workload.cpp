@@ -7,7 +7,7 @@
 #include "exec/iterate/sweep.h"
 #include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 #include "job/options.h"
 #include "job/shapes.h"
 

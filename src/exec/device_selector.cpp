@@ -7,7 +7,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 #include "job/includes.h"
 #include "job/spec.h"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "job/messages.h"
-#include "job/placeholders.h"
 
 namespace clyoke::exec {
 

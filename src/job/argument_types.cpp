@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "job/messages.h"
-#include "job/placeholders.h"
 
 namespace clyoke::job {
 namespace {

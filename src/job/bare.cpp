@@ -1,7 +1,6 @@
 #include "job/bare.h"
 
 #include "job/buffer_kinds.h"
-#include "job/built_ins.h"
 #include "job/messages.h"
 
 namespace clyoke::job {

@@ -3,9 +3,7 @@
 #include <map>
 
 #include "job/argument_types.h"
-#include "job/built_ins.h"
 #include "job/messages.h"
-#include "job/placeholders.h"
 
 namespace clyoke::job {
 namespace {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -61,5 +62,9 @@ enum class Stage : std::uint8_t { setup, run, finish };
 /// is false whatever the chunk or step, so its kernel need not exist.
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<KernelSignature>& kernels, const Scope& scope);
+
+/// Refuses an output or total that nothing writes, and a loop that changes no saved state.
+/// `written` holds the buffers that a [[run]] or [[finish]] kernel takes without `const`.
+void check_results_are_written(const Spec& spec, const std::set<std::size_t>& written);
 
 }  // namespace clyoke::job

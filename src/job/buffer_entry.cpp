@@ -1,6 +1,5 @@
 #include "job/buffer_kinds.h"
 #include "job/job_file.h"
-#include "job/placeholders.h"
 #include "job/syntax.h"
 #include "job/value.h"
 

@@ -2,7 +2,6 @@
 
 #include "base/signature.h"
 #include "job/messages.h"
-#include "job/placeholders.h"
 
 namespace clyoke::job {
 namespace {

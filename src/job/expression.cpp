@@ -7,13 +7,6 @@
 
 namespace clyoke::job {
 
-struct Expression::Parsed {
-  std::string text;
-  std::string origin;
-  std::vector<Node> nodes;
-  Words names;
-};
-
 template <class Action>
 auto Expression::explained(Action action) const {
   try {
@@ -30,18 +23,6 @@ Expression::Expression(std::string text, std::string origin) : parsed_(std::make
   for (const Node& node : parsed_->nodes) {
     if (node.op == Op::name && !reads(node.text)) parsed_->names.emplace_back(node.text);
   }
-}
-
-const std::string& Expression::text() const {
-  return parsed_->text;
-}
-
-const std::string& Expression::origin() const {
-  return parsed_->origin;
-}
-
-const std::vector<std::string>& Expression::names() const {
-  return parsed_->names;
 }
 
 Value Expression::evaluate(const Scope& scope) const {

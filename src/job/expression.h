@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "job/scope.h"
+#include "job/syntax.h"
 
 namespace clyoke::job {
 
@@ -18,10 +19,10 @@ class Expression {
   /// `origin` says where it was written, such as "job.toml:12".
   Expression(std::string text, std::string origin);
 
-  const std::string& text() const;
-  const std::string& origin() const;
+  const std::string& text() const { return parsed_->text; }
+  const std::string& origin() const { return parsed_->origin; }
   /// The names that it reads.
-  const std::vector<std::string>& names() const;
+  const std::vector<std::string>& names() const { return parsed_->names; }
 
   Value evaluate(const Scope& scope) const;
   NumberType type(const Scope& scope) const;
@@ -43,7 +44,13 @@ class Expression {
   [[noreturn]] void fail(std::string_view problem) const;
 
  private:
-  struct Parsed;
+  struct Parsed {
+    std::string text;
+    std::string origin;
+    std::vector<Node> nodes;
+    std::vector<std::string> names;
+  };
+
   /// Calls `action`, and turns a Mistake into a failure.
   template <class Action>
   auto explained(Action action) const;

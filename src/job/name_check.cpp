@@ -1,10 +1,8 @@
 #include <map>
 
 #include "job/buffer_kinds.h"
-#include "job/built_ins.h"
 #include "job/job_file.h"
 #include "job/messages.h"
-#include "job/placeholders.h"
 #include "job/syntax.h"
 
 namespace clyoke::job {

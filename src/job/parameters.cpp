@@ -1,7 +1,6 @@
 #include "job/parameters.h"
 
 #include "job/buffer_files.h"
-#include "job/built_ins.h"
 #include "job/messages.h"
 
 namespace clyoke::job {

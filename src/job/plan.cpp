@@ -3,7 +3,6 @@
 #include "job/buffer_files.h"
 #include "job/messages.h"
 #include "job/parameters.h"
-#include "job/placeholders.h"
 
 namespace clyoke::job {
 namespace {

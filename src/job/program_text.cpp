@@ -5,7 +5,6 @@
 
 #include "job/includes.h"
 #include "job/messages.h"
-#include "job/placeholders.h"
 #include "job/syntax.h"
 #include "job/value.h"
 

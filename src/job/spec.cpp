@@ -1,9 +1,10 @@
 #include "job/spec.h"
 
-#include "job/messages.h"
+#include <algorithm>
 
 #include "clyoke/error.h"
 #include "job/includes.h"
+#include "job/messages.h"
 
 namespace clyoke::job {
 
@@ -35,6 +36,25 @@ const ParameterSpec* Spec::find_parameter(std::string_view parameter) const {
 
 const BufferSpec* Spec::find_buffer(std::string_view buffer) const {
   return find_named(buffers, buffer);
+}
+
+bool has_built_in(const Spec& spec, std::string_view name) {
+  if (name == "step") return spec.loop.has_value();
+  if (name == "count") return spec.is_stream();
+  return name == "first" && std::ranges::any_of(spec.buffers, [](const BufferSpec& buffer) {
+           return buffer.role == Role::input && buffer.type != "lines";
+         });
+}
+
+std::string where_built_in(std::string_view name) {
+  if (name == "step") return "only a resident job with a [loop] has a built-in 'step'";
+  if (name == "count") return "only a job with an input has a built-in 'count'";
+  return "only a job with an input of arrays or bytes has a built-in 'first'; for lines, "
+         "--columns line shows the number";
+}
+
+void set_built_in(const Spec& spec, Scope& scope, const std::string& name, std::uint64_t value) {
+  if (has_built_in(spec, name)) scope.set(name, value);
 }
 
 }  // namespace clyoke::job

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -162,5 +163,14 @@ struct Spec {
   const ParameterSpec* find_parameter(std::string_view parameter) const;
   const BufferSpec* find_buffer(std::string_view buffer) const;
 };
+
+/// In a job where `count`, `first` or `step` means nothing, it is an ordinary name.
+bool has_built_in(const Spec& spec, std::string_view name);
+
+/// Which jobs have that built-in, for a message to a job that does not.
+std::string where_built_in(std::string_view name);
+
+/// Does nothing in a job that lacks the built-in, so that it hides no name of the job's own.
+void set_built_in(const Spec& spec, Scope& scope, const std::string& name, std::uint64_t value);
 
 }  // namespace clyoke::job

@@ -1,7 +1,5 @@
-#include "job/unwritten.h"
-
+#include "job/binding.h"
 #include "job/messages.h"
-#include "job/placeholders.h"
 
 namespace clyoke::job {
 namespace {

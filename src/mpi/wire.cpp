@@ -4,7 +4,7 @@
 
 #include "device/status.h"
 #include "exec/refusals.h"
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 
 namespace clyoke::mpi {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 #include "io/reading.h"
 #include "io/store/spool.h"
 

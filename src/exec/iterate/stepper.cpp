@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "job/built_ins.h"
 #include "job/messages.h"
 #include "job/options.h"
 #include "job/shapes.h"
+#include "job/spec.h"
 
 namespace clyoke::exec {
 

@@ -9,9 +9,8 @@
 #include "clyoke/error.h"
 #include "exec/journal/upgrade.h"
 #include "io/checksum.h"
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 #include "job/includes.h"
-#include "job/placeholders.h"
 
 namespace clyoke::exec {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "job/built_ins.h"
+#include "job/binding.h"
 #include "job/shapes.h"
-#include "job/unwritten.h"
+#include "job/spec.h"
 
 namespace clyoke::exec {
 namespace {

@@ -11,7 +11,7 @@
 #include "exec/prepare/load.h"
 #include "exec/stream/layout.h"
 #include "exec/stream/source.h"
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 #include "io/store/bytes.h"
 #include "job/buffer_files.h"
 #include "job/shapes.h"

@@ -3,7 +3,7 @@
 #include "job/shapes.h"
 
 #include "exec/reduce/total.h"
-#include "job/built_ins.h"
+#include "job/spec.h"
 
 namespace clyoke::exec {
 namespace {

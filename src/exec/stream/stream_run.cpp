@@ -9,7 +9,7 @@
 #include "exec/stream/device_worker.h"
 #include "exec/stream/dispatcher.h"
 #include "exec/stream/writer.h"
-#include "io/file/input_path.h"
+#include "io/file/input_file.h"
 
 namespace clyoke::exec {
 namespace {

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <filesystem>
 #include <optional>
 #include <system_error>
-
-#include "io/file/input_path.h"
 
 namespace clyoke::io {
 namespace {
@@ -16,6 +17,24 @@ namespace {
 constexpr std::size_t most_files_kept_open = 16;
 
 }  // namespace
+
+std::optional<int> inherited_descriptor(std::string_view path) {
+  if (path == "-" || path == "/dev/stdin") return STDIN_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    int number = 0;
+    const auto [end, error] = std::from_chars(path.begin() + folder.size(), path.end(), number);
+    if (error == std::errc() && end == path.end()) return number;
+  }
+  return std::nullopt;
+}
+
+PathKind kind_of_input(const std::string& path) {
+  std::error_code is_absent;
+  if (std::filesystem::is_other(path == "-" ? "/dev/stdin" : path, is_absent))
+    return PathKind::pipe;
+  return inherited_descriptor(path) ? PathKind::redirected : PathKind::ordinary;
+}
 
 InputFile::InputFile(const std::string& path, bool keep_open)
     : name_(path == "-" ? "standard input" : path) {
