@@ -34,13 +34,14 @@ def with_checksum(path, text):
     return f"{zlib.crc32((path.name + text).encode()):08x}\n{text}"
 
 
-def pretend(clyoke, job, winner):
-    """As if that device had needed 1 s for DATA, and the other 9 s."""
+def pretend(clyoke, job, winner, seconds=1):
+    """As if that device had needed so long for DATA, and the other nine times as long."""
     # The drivers compile in this run, so that no later one has to wait for them.
     closed_devices(clyoke, *job, "--chunk", 4096)
     closed_devices(clyoke, *job)
     [path] = entries(clyoke)
-    rows = [f"{d} 0 {(1 if d == winner else 9) / len(DATA)} {len(DATA)} 1 4 0" for d in (CPU, GPU)]
+    per_byte = {d: seconds * (1 if d == winner else 9) / len(DATA) for d in (CPU, GPU)}
+    rows = [f"{d} 0 {per_byte[d]} {len(DATA)} 1 4 0" for d in (CPU, GPU)]
     path.write_text(with_checksum(path, "\n".join([*rows, f"3 99 0 {len(DATA)} 1 4 0"])))
     return path
 
@@ -66,6 +67,20 @@ def test_the_others_start_when_the_selected_device_fails(clyoke):
 def test_the_others_start_when_the_selected_device_hangs(clyoke):
     pretend(clyoke, JOBS["job"], GPU)
     assert closed_devices(clyoke, *JOBS["job"], env={"LAYER_HANG_AT": "1"}) == []
+
+
+def test_the_others_start_when_the_run_is_much_slower_than_predicted(clyoke):
+    pretend(clyoke, JOBS["job"], GPU, seconds=1e-4)
+    slowed = {"LAYER_SLOW": "50000"}
+    output, report = clyoke.report("xor", *["in.bin"] * 100, "key=7", env=slowed)
+    assert output == FLIPPED * 100
+    cpu, gpu = (device["ready_s"] for device in report["devices"])
+    assert gpu < cpu
+
+
+def test_input_of_unknown_length_leaves_no_measurement(clyoke):
+    closed_devices(clyoke, "xor", "key=7", stdin=DATA)
+    assert [path.read_text().splitlines()[1:] for path in entries(clyoke)] == [[]]
 
 
 def test_naming_devices_overrides_the_selection(clyoke):
