@@ -16,6 +16,31 @@
 namespace clyoke {
 namespace {
 
+std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
+  std::vector<DeviceInfo> descriptions;
+  descriptions.reserve(resources.devices.size());
+  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
+  return descriptions;
+}
+
+/// The Engine's resources, with only the devices that a run's options name.
+std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole,
+                                          const RunOptions& options) {
+  if (options.platform.empty() && options.device.empty()) return whole;
+  std::vector<device::Info> own;
+  own.reserve(whole->devices.size());
+  for (const auto& lazy : whole->devices) own.push_back(lazy->info());
+  const std::vector<device::Info> named = device::select(own, options.platform, options.device);
+  auto part = std::make_shared<exec::Resources>(*whole);
+  part->rates_folder.clear();
+  std::erase_if(part->devices, [&](const auto& lazy) {
+    return std::ranges::count(named, lazy->info().id, &DeviceInfo::id) == 0;
+  });
+  return part;
+}
+
+}  // namespace
+
 /// How a run ended, for any number of threads to wait on.
 class Completion {
  public:
@@ -55,31 +80,6 @@ class Completion {
   std::condition_variable ended_;
   std::variant<Report, exec::ErrorCopy> end_;
 };
-
-std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
-  std::vector<DeviceInfo> descriptions;
-  descriptions.reserve(resources.devices.size());
-  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
-  return descriptions;
-}
-
-/// The Engine's resources, with only the devices that a run's options name.
-std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole,
-                                          const RunOptions& options) {
-  if (options.platform.empty() && options.device.empty()) return whole;
-  std::vector<device::Info> own;
-  own.reserve(whole->devices.size());
-  for (const auto& lazy : whole->devices) own.push_back(lazy->info());
-  const std::vector<device::Info> named = device::select(own, options.platform, options.device);
-  auto part = std::make_shared<exec::Resources>(*whole);
-  part->rates_folder.clear();
-  std::erase_if(part->devices, [&](const auto& lazy) {
-    return std::ranges::count(named, lazy->info().id, &DeviceInfo::id) == 0;
-  });
-  return part;
-}
-
-}  // namespace
 
 /// What the copies of one handle share. The run itself holds only the monitor and the completion.
 struct Run::State {

@@ -53,8 +53,8 @@ class StreamRun {
         monitor_(run.monitor),
         event_queue_(run.event_queue),
         source_(open_source(*plan, run.reading)),
-        key_(key_of(*plan)),
         writer_(*plan, source_, describe_results(*plan, source_), run.reading, monitor_),
+        key_(key_of(*plan)),
         sample_check_(*source_.source, *plan, event_queue_, needs_sample()),
         dispatcher_({*source_.source, *plan, resources_, sample_check_, monitor_}, writer_.start(),
                     event_queue_, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
@@ -202,9 +202,9 @@ class StreamRun {
   Monitor& monitor_;
   std::shared_ptr<EventQueue> event_queue_;
   OpenedSource source_;
-  /// What the Engine keeps this job under, from run to run.
-  std::optional<PlanKey> key_;
   Writer writer_;
+  /// What the Engine keeps this job under. The source and the writer have completed the plan.
+  std::optional<PlanKey> key_;
   SampleCheck sample_check_;
   Dispatcher dispatcher_;
   DeviceSet& devices_ = dispatcher_.devices();
