@@ -61,14 +61,14 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
 }
 
 bool Workload::streams_bytes() const {
-  return buffer(source_.first_input).content == job::Content::bytes;
+  return buffer(plan_->first_input()).content == job::Content::bytes;
 }
 
 double Workload::record_bytes() const {
-  if (source_.is_lines) return source_.source->units_per_record();
-  const job::Buffer& input = buffer(source_.first_input);
-  return static_cast<double>(job::named_size(plan_->scope, input.name() + "_width") *
-                             input.element_size);
+  const job::Buffer& input = buffer(plan_->first_input());
+  const std::uint64_t unit =
+      job::named_size(plan_->scope, input.name() + "_width") * input.element_size;
+  return static_cast<double>(unit) * source_.source->units_per_record();
 }
 
 std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records) {

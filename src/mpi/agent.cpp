@@ -38,7 +38,7 @@ class Agent {
     Message hello(Kind::hello);
     hello.put_text(link_.host()).put_text(CLYOKE_VERSION).put(resources_->devices.size());
     for (const auto& lazy : resources_->devices) {
-      put_device(hello, lazy->info());
+      hello.put(lazy->info());
       devices_.push_back(
           std::make_shared<LentDevice>(link_, devices_.size(), lazy, resources_->pool));
     }

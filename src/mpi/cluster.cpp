@@ -43,7 +43,7 @@ void Cluster::receive(int sender, Message message) {
                     "it runs version " + version + ", and rank 0 " CLYOKE_VERSION);
       }
       rank.offered.resize(message.take<std::size_t>());
-      for (device::Info& info : rank.offered) info = take_device(message);
+      for (device::Info& info : rank.offered) info = message.take<device::Info>();
       return;
     case Kind::fatal:
       rank.host = message.take_text();

@@ -73,7 +73,7 @@ void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
 void LentDevice::start_chunk(Message message, bool may_map) {
   const std::uint64_t ticket = take_ticket(message);
   exec::Attempt attempt{message.take<exec::Range>(), message.take<bool>(), may_map};
-  if (received_) received_->add(attempt.range, take_chunk(message));
+  if (received_) received_->add(attempt.range, message.take<exec::Chunk>());
   const auto self = shared_from_this();
   attempt.on_start = [self, ticket](std::uint64_t size) {
     self->tell(Kind::chunk_started, [&](Message& message) { message.put(ticket).put(size); });
@@ -82,7 +82,7 @@ void LentDevice::start_chunk(Message message, bool may_map) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
-        self->end(Kind::chunk_done, ticket, [&](Message& message) { put_chunk(message, chunk); });
+        self->end(Kind::chunk_done, ticket, [&](Message& message) { message.put(chunk); });
       } catch (...) {
         self->fail(ticket, std::current_exception());
       }
@@ -105,7 +105,7 @@ void LentDevice::run_member(Message message, const exec::Members& members,
          [&](Message& message) { message.put(ticket).put(steps).put(fraction); });
   };
   dispatched.on_end = [&](const exec::MemberOutcome& outcome) {
-    end(Kind::member_done, ticket, [&](Message& message) { put_outcome(message, outcome); });
+    end(Kind::member_done, ticket, [&](Message& message) { message.put(outcome); });
   };
   dispatched.on_error = std::bind_front(&LentDevice::fail, this, ticket);
   member->run(members, dispatched, session_, *monitor_, context);

@@ -20,11 +20,10 @@ Message& Message::put_text(std::string_view text) {
   return *this;
 }
 
-Message& Message::put_block(std::span<const std::byte> block) {
-  put(block.size());
+void Message::put_block(const Bytes& block) {
+  put(block.size);
   bytes_->append(padding_after(bytes_->size()), '\0');
-  bytes_->append(reinterpret_cast<const char*>(block.data()), block.size());
-  return *this;
+  bytes_->append(block.view<char>().data(), block.size);
 }
 
 std::string Message::take_text() {

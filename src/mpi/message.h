@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <span>
 #include <string>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 
 #include "data/record_batch.h"
@@ -35,6 +36,10 @@ enum class Kind : std::uint8_t {
   stop,
 };
 
+/// The members that stand for a struct which is not plain, as a tuple of pointers to them.
+template <class Struct>
+inline constexpr auto members_of = nullptr;
+
 /// Values end to end, taken out in the order that they were put in. All ranks run one build on one
 /// kind of processor, so plain values go as they lie in memory. Copies share the bytes.
 class Message {
@@ -45,27 +50,53 @@ class Message {
   Kind kind() const { return static_cast<Kind>(bytes_->front()); }
   const std::string& bytes() const { return *bytes_; }
 
+  /// A value is plain, text, Bytes, a vector, or a struct that has `members_of`.
   template <class Value>
-    requires std::is_trivially_copyable_v<Value>
   Message& put(const Value& value) {
-    bytes_->append(reinterpret_cast<const char*>(&value), sizeof(value));
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      bytes_->append(reinterpret_cast<const char*>(&value), sizeof(value));
+    } else if constexpr (std::is_convertible_v<Value, std::string>) {
+      put_text(std::string(value));
+    } else if constexpr (std::is_same_v<Value, Bytes>) {
+      put_block(value);
+    } else if constexpr (requires { value.begin(); }) {
+      put(value.size());
+      for (const auto& item : value) put(item);
+    } else {
+      std::apply([&](auto... member) { (put(value.*member), ...); }, members_of<Value>);
+    }
     return *this;
   }
   Message& put_text(std::string_view text);
-  Message& put_block(std::span<const std::byte> block);
 
+  /// Bytes point into the message, which they keep alive.
   template <class Value>
-    requires std::is_trivially_copyable_v<Value>
   Value take() {
     Value value;
-    std::memcpy(static_cast<void*>(&value), advance(sizeof(value)), sizeof(value));
+    take_into(value);
     return value;
   }
   std::string take_text();
-  /// Points into the message, which it keeps alive.
-  Bytes take_block();
 
  private:
+  template <class Value>
+  void take_into(Value& value) {
+    if constexpr (std::is_trivially_copyable_v<Value>) {
+      std::memcpy(static_cast<void*>(&value), advance(sizeof(value)), sizeof(value));
+    } else if constexpr (std::is_convertible_v<Value, std::string>) {
+      value = take_text();
+    } else if constexpr (std::is_same_v<Value, Bytes>) {
+      value = take_block();
+    } else if constexpr (requires { value.begin(); }) {
+      value.resize(take<std::size_t>());
+      for (auto& item : value) take_into(item);
+    } else {
+      std::apply([&](auto... member) { (take_into(value.*member), ...); }, members_of<Value>);
+    }
+  }
+
+  void put_block(const Bytes& block);
+  Bytes take_block();
   char* advance(std::size_t size);
 
   std::shared_ptr<std::string> bytes_ = std::make_shared<std::string>();

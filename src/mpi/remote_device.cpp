@@ -39,11 +39,11 @@ void RemoteDevice::send_chunk(const exec::Attempt& attempt) {
 
   const auto fill = [&](Message& message) {
     message.put(attempt.range).put(attempt.is_exact);
-    if (loaded) put_chunk(message, *loaded);
+    if (loaded) message.put(*loaded);
   };
   request(Kind::chunk, fill, [this, attempt](Message& reply) {
     if (reply.kind() == Kind::chunk_started) return attempt.on_start(reply.take<std::uint64_t>());
-    if (reply.kind() == Kind::chunk_done) return attempt.on_result(take_chunk(reply));
+    if (reply.kind() == Kind::chunk_done) return attempt.on_result(reply.take<exec::Chunk>());
     attempt.on_error(take_error(reply, address_.origin));
   });
 }
@@ -77,7 +77,7 @@ void RemoteDevice::start_member(const exec::RemoteMember& member) {
   const auto fill = [&](Message& message) { message.put(member.member); };
   request(Kind::member, fill, [this, member](Message& reply) {
     if (reply.kind() == Kind::member_ready) return member.on_ready(reply.take<unsigned>());
-    if (reply.kind() == Kind::member_done) return member.on_end(take_outcome(reply));
+    if (reply.kind() == Kind::member_done) return member.on_end(reply.take<Outcome>());
     if (reply.kind() == Kind::work_failed)
       return member.on_error(take_error(reply, address_.origin));
     const auto steps = reply.take<std::uint64_t>();

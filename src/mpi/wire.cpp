@@ -7,27 +7,6 @@
 #include "io/file/input_file.h"
 
 namespace clyoke::mpi {
-namespace {
-
-void put_batch(Message& message, const RecordBatch& batch) {
-  message.put(batch.rows).put(batch.columns.size());
-  for (const Column& column : batch.columns) {
-    message.put(column.type).put(column.width);
-    message.put_block(column.values.view()).put_block(column.spans.view());
-  }
-}
-
-RecordBatch take_batch(Message& message) {
-  RecordBatch batch{message.take<std::uint64_t>(),
-                    std::vector<Column>(message.take<std::size_t>())};
-  for (Column& column : batch.columns) {
-    column = {message.take<Scalar>(), message.take<std::size_t>(), message.take_block(),
-              message.take_block()};
-  }
-  return batch;
-}
-
-}  // namespace
 
 void put_error(Message& message, const std::exception_ptr& error) {
   const Error typed = exec::as_error(error);
@@ -42,38 +21,6 @@ std::exception_ptr take_error(Message& message, const std::string& origin) {
                    : std::make_exception_ptr(Error(kind, text));
 }
 
-void put_device(Message& message, const device::Info& info) {
-  message.put_text(info.id).put_text(info.name).put(info.type).put(info.units);
-  message.put(info.largest_allocation);
-}
-
-device::Info take_device(Message& message) {
-  device::Info info;
-  info.id = message.take_text();
-  info.name = message.take_text();
-  info.type = message.take<DeviceType>();
-  info.units = message.take<std::uint32_t>();
-  info.largest_allocation = message.take<std::uint64_t>();
-  return info;
-}
-
-void put_chunk(Message& message, const exec::Chunk& chunk) {
-  message.put(chunk.range).put(chunk.size).put(chunk.files.size());
-  for (const io::FileStart& file : chunk.files) message.put(file.offset).put_text(file.name);
-  put_batch(message, chunk.inputs);
-  put_batch(message, chunk.results);
-}
-
-exec::Chunk take_chunk(Message& message) {
-  exec::Chunk chunk{message.take<exec::Range>(), message.take<exec::ChunkSize>()};
-  chunk.files.resize(message.take<std::size_t>());
-  for (io::FileStart& file : chunk.files)
-    file = {message.take<std::uint64_t>(), message.take_text()};
-  chunk.inputs = take_batch(message);
-  chunk.results = take_batch(message);
-  return chunk;
-}
-
 void put_sizes(Message& message, const job::Scope& scope) {
   for (const std::string& name : scope.names()) {
     if (const auto* size = std::get_if<std::uint64_t>(scope.find(name)))
@@ -86,25 +33,6 @@ void take_sizes(Message& message, job::Scope& scope) {
   for (std::string name = message.take_text(); !name.empty(); name = message.take_text()) {
     scope.set(name, message.take<std::uint64_t>());
   }
-}
-
-void put_outcome(Message& message, const exec::MemberOutcome& outcome) {
-  message.put(outcome.steps).put(outcome.stepping_s).put(outcome.failed_to_converge);
-  message.put_text(outcome.last_test);
-  message.put(outcome.had_checkpoint).put(outcome.warnings.size()).put(outcome.files.size());
-  for (const std::string& warning : outcome.warnings) message.put_text(warning);
-  for (const std::filesystem::path& file : outcome.files) message.put_text(file.native());
-}
-
-exec::MemberOutcome take_outcome(Message& message) {
-  exec::MemberOutcome outcome{message.take<std::uint64_t>(), message.take<double>(),
-                              message.take<bool>(), message.take_text()};
-  outcome.had_checkpoint = message.take<bool>();
-  outcome.warnings.resize(message.take<std::size_t>());
-  outcome.files.resize(message.take<std::size_t>());
-  for (std::string& warning : outcome.warnings) warning = message.take_text();
-  for (std::filesystem::path& file : outcome.files) file = message.take_text();
-  return outcome;
 }
 
 void put_activity(Message& message, exec::Monitor& monitor) {

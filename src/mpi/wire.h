@@ -13,22 +13,36 @@ namespace clyoke::mpi {
 /// A worker's capacity for records of 1, 2, 4... units, since lines may grow as a run goes on.
 using Capacities = std::array<exec::Capacity, 27>;
 
+template <>
+inline constexpr auto members_of<device::Info> =
+    std::tuple(&device::Info::id, &device::Info::name, &device::Info::type, &device::Info::units,
+               &device::Info::largest_allocation);
+template <>
+inline constexpr auto members_of<Column> =
+    std::tuple(&Column::type, &Column::width, &Column::values, &Column::spans);
+template <>
+inline constexpr auto members_of<RecordBatch> =
+    std::tuple(&RecordBatch::rows, &RecordBatch::columns);
+template <>
+inline constexpr auto members_of<io::FileStart> =
+    std::tuple(&io::FileStart::offset, &io::FileStart::name);
+template <>
+inline constexpr auto members_of<exec::Chunk> =
+    std::tuple(&exec::Chunk::range, &exec::Chunk::size, &exec::Chunk::files, &exec::Chunk::inputs,
+               &exec::Chunk::results);
+using Outcome = exec::MemberOutcome;
+template <>
+inline constexpr auto members_of<Outcome> =
+    std::tuple(&Outcome::steps, &Outcome::stepping_s, &Outcome::failed_to_converge,
+               &Outcome::last_test, &Outcome::warnings, &Outcome::files, &Outcome::had_checkpoint);
+
 void put_error(Message& message, const std::exception_ptr& error);
 /// `origin` goes before the text, unless the device failed: that is named anyway.
 std::exception_ptr take_error(Message& message, const std::string& origin);
 
-void put_device(Message& message, const device::Info& info);
-device::Info take_device(Message& message);
-
-void put_chunk(Message& message, const exec::Chunk& chunk);
-exec::Chunk take_chunk(Message& message);
-
 /// The sizes in a job's scope. Some follow from the first rows of the input, which may be sent.
 void put_sizes(Message& message, const job::Scope& scope);
 void take_sizes(Message& message, job::Scope& scope);
-
-void put_outcome(Message& message, const exec::MemberOutcome& outcome);
-exec::MemberOutcome take_outcome(Message& message);
 
 /// Puts in what one device has done since the last call, which `monitor` then forgets.
 void put_activity(Message& message, exec::Monitor& monitor);

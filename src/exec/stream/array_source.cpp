@@ -299,7 +299,7 @@ OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context) 
     if (buffer.role() != job::Role::input) continue;
     io::ArrayInput& input = arrays[&buffer];
     if (!input.store) input.store = io::open_bytes(buffer.files, context);
-    if (columns.empty()) opened = {nullptr, index, false, input.row_shape, input.is_single_value};
+    if (columns.empty()) opened = {nullptr, input.row_shape, input.is_single_value};
 
     if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
     const std::uint64_t width = job::width_for_file(buffer, input.row_shape, plan.scope);

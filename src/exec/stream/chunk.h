@@ -37,7 +37,7 @@ struct Chunk {
   /// The files that begin in it, by offset in its text.
   std::vector<io::FileStart> files;
   /// Both have their columns where `column_of` says. An input includes its halo. The results are
-  /// bytes as the kernels left them: the outputs, and the chunk's own copy of each total.
+  /// the outputs and the chunk's copy of each total, as plain bytes until `result_columns`.
   RecordBatch inputs;
   RecordBatch results;
   /// The device's time that it took, and whether other runs wanted the device too.

@@ -138,10 +138,11 @@ class LineSource : public Source {
 
 }  // namespace
 
-OpenedSource open_line_source(job::Plan& plan, std::size_t input, const io::ReadContext& context) {
+OpenedSource open_line_source(job::Plan& plan, const io::ReadContext& context) {
+  const std::size_t input = plan.first_input();
   const job::Buffer& buffer = plan.buffers[input];
   plan.scope.set(buffer.name() + "_width", std::uint64_t{1});
-  return {std::make_shared<LineSource>(buffer, input, context), input, true};
+  return {std::make_shared<LineSource>(buffer, input, context)};
 }
 
 }  // namespace clyoke::exec

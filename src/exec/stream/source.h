@@ -58,9 +58,6 @@ class Source : public Loader {
 /// An open source and what its files say of the results' shape.
 struct OpenedSource {
   std::shared_ptr<Source> source;
-  /// The index of the first input buffer.
-  std::size_t first_input = 0;
-  bool is_lines = false;
   /// Of the first input's files.
   Shape row_shape;
   bool is_single_value = false;
@@ -69,7 +66,7 @@ struct OpenedSource {
 /// Opens a job's inputs, and sets what depends on their widths in its scope.
 OpenedSource open_source(job::Plan& plan, const io::ReadContext& context);
 /// These set each input's X_width in the job's scope.
-OpenedSource open_line_source(job::Plan& plan, std::size_t input, const io::ReadContext& context);
+OpenedSource open_line_source(job::Plan& plan, const io::ReadContext& context);
 OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context);
 
 }  // namespace clyoke::exec
