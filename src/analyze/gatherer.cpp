@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/reduce/total.h"
+
 namespace clyoke::analyze {
 namespace {
 
@@ -23,33 +25,33 @@ void append(Answer& answer, const Column& column) {
 
 }  // namespace
 
-Gatherer::Gatherer(const Workload& workload)
-    : workload_(workload), reducers_(exec::make_reducers(workload.plan(), workload.results())) {
-  for (const exec::Result& result : workload.results()) {
-    const bool is_at = result.part.part == job::Part::at;
-    answers_.push_back(
-        empty_answer(result, result.part,
-                     is_at ? Scalar::i64 : workload.buffer(result.part.buffer).type.scalar));
+Answers gather_answers(const Workload& workload, const Sample& sample,
+                       const std::function<exec::Chunk(const exec::Chunk&)>& run) {
+  const std::vector<exec::Result>& results = workload.results();
+  Answers by_result;
+  for (const exec::Result& result : results) {
+    const Scalar computed_in = workload.buffer(result.part.buffer).type.scalar;
+    by_result.push_back(empty_answer(
+        result, result.part, result.part.part == job::Part::at ? Scalar::i64 : computed_in));
   }
-}
 
-void Gatherer::add(const exec::Chunk& chunk) {
-  const RecordBatch batch =
-      exec::result_columns(workload_.plan(), workload_.results(), chunk, records_);
-  for (std::size_t i = 0; i < answers_.size(); ++i) {
-    if (answers_[i].is_streamed) append(answers_[i], batch.columns[i]);
+  const auto reducers = exec::make_reducers(workload.plan(), results);
+  std::uint64_t records = 0;
+  for (const exec::Chunk& chunk : sample.chunks) {
+    const exec::Chunk done = run(chunk);
+    const RecordBatch batch = exec::result_columns(workload.plan(), results, done, records);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (by_result[i].is_streamed) append(by_result[i], batch.columns[i]);
+    }
+    for (const auto& reducer : reducers) reducer->combine(batch, records);
+    records += batch.rows;
   }
-  for (const auto& reducer : reducers_) reducer->combine(batch, records_);
-  records_ += batch.rows;
-}
 
-Answers Gatherer::finish() && {
-  std::vector<Column> totals(answers_.size());
-  for (const auto& reducer : reducers_) reducer->finalize(totals);
+  std::vector<Column> totals(results.size());
+  for (const auto& reducer : reducers) reducer->finalize(totals);
   Answers answers;
-  for (std::size_t i = 0; i < answers_.size(); ++i) {
-    if (workload_.results()[i].is_optional) continue;
-    append(answers.emplace_back(std::move(answers_[i])), totals[i]);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].is_optional) append(answers.emplace_back(std::move(by_result[i])), totals[i]);
   }
   std::ranges::stable_partition(answers, &Answer::is_streamed);
   return answers;

@@ -132,17 +132,15 @@ Answers Trial::run(const Sample& sample) {
     return saved_answers(job(), last->copies);
   }
   is_watching_ = true;
-  Gatherer gatherer(workload_);
-  for (const exec::Chunk& chunk : sample.chunks) {
+  return gather_answers(workload_, sample, [this](const exec::Chunk& chunk) {
     exec::DeviceChunk on_device = lay_out(chunk);
     on_device.borrow_results(*workload_.context().pool, true);
     exec::run_and_wait(*queue_, [&] {
       on_device.launch(*queue_);
       on_device.download(*queue_);
     });
-    gatherer.add(on_device.chunk);
-  }
-  return std::move(gatherer).finish();
+    return std::move(on_device.chunk);
+  });
 }
 
 double Trial::time(const Sample& sample) {
