@@ -76,13 +76,13 @@ void LentDevice::start_chunk(Message message, bool may_map) {
   if (received_) received_->add(attempt.range, message.take<exec::Chunk>());
   const auto self = shared_from_this();
   attempt.on_start = [self, ticket](std::uint64_t size) {
-    self->tell(Kind::chunk_started, [&](Message& message) { message.put(ticket).put(size); });
+    self->tell(Kind::chunk_started, [&](Message& reply) { reply.put(ticket).put(size); });
   };
   attempt.on_result = [self, ticket](exec::Chunk chunk) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
-        self->end(Kind::chunk_done, ticket, [&](Message& message) { message.put(chunk); });
+        self->end(Kind::chunk_done, ticket, [&](Message& reply) { reply.put(chunk); });
       } catch (...) {
         self->fail(ticket, std::current_exception());
       }
@@ -98,14 +98,13 @@ void LentDevice::run_member(Message message, const exec::Members& members,
   const std::uint64_t ticket = take_ticket(message, member);
   exec::RemoteMember dispatched{message.take<std::size_t>()};
   dispatched.on_ready = [&](unsigned at_once) {
-    tell(Kind::member_ready, [&](Message& message) { message.put(ticket).put(at_once); });
+    tell(Kind::member_ready, [&](Message& reply) { reply.put(ticket).put(at_once); });
   };
   dispatched.on_steps = [&](std::uint64_t steps, double fraction) {
-    tell(Kind::member_stepped,
-         [&](Message& message) { message.put(ticket).put(steps).put(fraction); });
+    tell(Kind::member_stepped, [&](Message& reply) { reply.put(ticket).put(steps).put(fraction); });
   };
   dispatched.on_end = [&](const exec::MemberOutcome& outcome) {
-    end(Kind::member_done, ticket, [&](Message& message) { message.put(outcome); });
+    end(Kind::member_done, ticket, [&](Message& reply) { reply.put(outcome); });
   };
   dispatched.on_error = std::bind_front(&LentDevice::fail, this, ticket);
   member->run(members, dispatched, session_, *monitor_, context);
