@@ -1,3 +1,5 @@
+#include <map>
+
 #include "job/buffer_kinds.h"
 #include "job/job_file.h"
 #include "job/syntax.h"
@@ -24,20 +26,14 @@ Words keys_of(Role role) {
   return {"width", "shape", "fill", "set", "save"};
 }
 
-Words roles_that_take(const std::string& key) {
-  Words roles;
-  for (std::size_t i = 0; i < role_names.size(); ++i) {
-    if (contains(keys_of(static_cast<Role>(i)), key)) roles.emplace_back(role_names[i]);
-  }
-  return roles;
-}
-
 Role read_role(const Setting& entry) {
   const Words common = {"role", "type", "size", "about"};
   Words of_any_role = common;
+  std::map<std::string, Words> roles_that_take;
   for (std::size_t i = 0; i < role_names.size(); ++i) {
     for (const std::string& key : keys_of(static_cast<Role>(i))) {
       if (!contains(of_any_role, key)) of_any_role.push_back(key);
+      roles_that_take[key].emplace_back(role_names[i]);
     }
   }
   entry.allow_only(of_any_role);
@@ -49,7 +45,7 @@ Role read_role(const Setting& entry) {
       fail_at(child.origin,
               "'{}' makes no sense for the {} '{}', which may have: {}; it is for the roles: {}",
               child.key, role_name(role), entry.key, listed(keys_of(role)),
-              listed(roles_that_take(child.key)));
+              listed(roles_that_take[child.key]));
     }
   }
   return role;

@@ -11,15 +11,10 @@
 namespace clyoke::job {
 namespace {
 
-std::string magnitude_literal(double size) {
-  if (std::isnan(size)) return "NAN";
-  if (std::isinf(size)) return "INFINITY";
-  return real_text(size);
-}
-
 std::string opencl_literal(const Value& value) {
   if (const auto* real = std::get_if<double>(&value)) {
-    const std::string size = magnitude_literal(std::abs(*real));
+    const char* special = std::isnan(*real) ? "NAN" : "INFINITY";
+    const std::string size = std::isfinite(*real) ? real_text(std::abs(*real)) : special;
     return std::signbit(*real) ? "(-" + size + ")" : size;
   }
   if (const auto* large = std::get_if<std::uint64_t>(&value)) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "clyoke/error.h"
 #include "io/csv/column_store.h"
@@ -45,12 +44,12 @@ std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
 /// Opens the files of one array, and holds what they have shown of its shape.
 class ArrayFiles {
  public:
-  ArrayFiles(ArrayRequest request, std::uint64_t most_bytes, ReadContext context,
-             std::size_t files = 1)
+  ArrayFiles(ArrayRequest request, ReadContext context, std::size_t files,
+             std::uint64_t most_bytes = UINT64_MAX)
       : request_(std::move(request)),
-        most_bytes_(most_bytes),
         context_(std::move(context)),
-        files_(files) {}
+        files_(files),
+        most_bytes_(most_bytes) {}
 
   /// Settled before the first row is ready.
   const std::optional<Shape>& row_shape() const { return row_shape_; }
@@ -134,9 +133,9 @@ class ArrayFiles {
   }
 
   ArrayRequest request_;
-  std::uint64_t most_bytes_;
   ReadContext context_;
   std::size_t files_;
+  std::uint64_t most_bytes_;
   std::optional<Shape> row_shape_;
   std::optional<Shape> stated_shape_;
   std::string shaped_by_;
@@ -170,8 +169,7 @@ std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& path
 
 ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
                       const ReadContext& context) {
-  const auto array = std::make_shared<ArrayFiles>(
-      request, std::numeric_limits<std::uint64_t>::max(), context, paths.size());
+  const auto array = std::make_shared<ArrayFiles>(request, context, paths.size());
   std::unique_ptr<ByteStore> store = open_array_store(paths, array, context);
   return {.row_shape = array->row_shape().value_or(Shape()),
           .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
@@ -192,8 +190,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
   if (!borrowed_segments(paths, context).empty()) {
     throw MissingColumns("an input in memory has no header", all.columns);
   }
-  const auto array =
-      std::make_shared<ArrayFiles>(all, std::numeric_limits<std::uint64_t>::max(), context);
+  const auto array = std::make_shared<ArrayFiles>(all, context, 1);
   const auto spool = [array, all, is_first = true](const InputFile& file, Stream& stream,
                                                    SpoolWriter& writer) mutable {
     try {
@@ -218,7 +215,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
 
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,
                  const ReadContext& context) {
-  const auto files = std::make_shared<ArrayFiles>(request, most_bytes, context);
+  const auto files = std::make_shared<ArrayFiles>(request, context, 1, most_bytes);
   const std::unique_ptr<ByteStore> store = open_array_store({path}, files, context);
   Array array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
   if (files->stated_shape()) {

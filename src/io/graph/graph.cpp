@@ -46,7 +46,8 @@ class GraphReader {
       : input_({path}, context),
         context_(context),
         neighbors_(neighbors),
-        most_bytes_(most_bytes),
+        most_vertices_(std::min(most_graph_items, most_bytes / sizeof(std::uint64_t))),
+        most_edges_(std::min(most_graph_items, most_bytes / sizeof(std::uint32_t))),
         first_row_(first_row) {}
 
   Graph read() && {
@@ -80,7 +81,7 @@ class GraphReader {
  private:
   std::vector<std::uint64_t> number_listed_vertices() {
     const auto check = [this](std::uint64_t count) {
-      check_count(name_, count, "vertices", most_vertices());
+      check_count(name_, count, "vertices", most_vertices_);
     };
     // Vertices with no edge are numbered through self-loops that are then dropped.
     EdgePiece loops;
@@ -108,12 +109,6 @@ class GraphReader {
 
   Symmetry symmetry() const {
     return layout_.matrix ? layout_.matrix->symmetry : Symmetry::general;
-  }
-  std::uint64_t most_vertices() const {
-    return std::min(most_graph_items, most_bytes_ / sizeof(std::uint64_t));
-  }
-  std::uint64_t most_edges() const {
-    return std::min(most_graph_items, most_bytes_ / sizeof(std::uint32_t));
   }
 
   /// Returns once the text before `offset` is ready, or all of it is.
@@ -155,8 +150,8 @@ class GraphReader {
   void check_matrix_header() const {
     const MatrixHeader& matrix = *layout_.matrix;
     const std::string place = fmt::format("{}, line {}", name_, matrix.line);
-    check_count(place, matrix.vertices, "vertices", most_vertices());
-    if (layout_.form == LineForm::edge) check_count(place, matrix.entries, "edges", most_edges());
+    check_count(place, matrix.vertices, "vertices", most_vertices_);
+    if (layout_.form == LineForm::edge) check_count(place, matrix.entries, "edges", most_edges_);
   }
 
   /// Parses the lines from `begin` in parallel pieces, and returns where it stopped.
@@ -196,7 +191,7 @@ class GraphReader {
   void check_edge_count() const {
     const bool is_mirrored = neighbors_ == Neighbors::both || symmetry() != Symmetry::general;
     const std::uint64_t listed = is_mirrored ? 2 * edges_ - self_loops_ : edges_;
-    check_count(name_, listed, is_mirrored ? "edges, counting both ways" : "edges", most_edges());
+    check_count(name_, listed, is_mirrored ? "edges, counting both ways" : "edges", most_edges_);
   }
 
   /// Mirroring a file that holds both triangles would double its edges.
@@ -226,7 +221,8 @@ class GraphReader {
   ByteStore& store_ = input_.store();
   const ReadContext& context_;
   Neighbors neighbors_;
-  const std::uint64_t most_bytes_;
+  const std::uint64_t most_vertices_;
+  const std::uint64_t most_edges_;
   const FirstRow first_row_;
   std::string name_;
   GraphLayout layout_;

@@ -1,6 +1,8 @@
 #include "io/npy/fortran_order.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -34,20 +36,9 @@ void scatter_tile(const Tile& tile, std::byte* into, std::size_t row_bytes) {
   }
 }
 
-auto scatter_for(std::size_t value_size) {
-  switch (value_size) {
-    case 1:
-      return scatter_tile<1>;
-    case 2:
-      return scatter_tile<2>;
-    case 4:
-      return scatter_tile<4>;
-    case 8:
-      return scatter_tile<8>;
-    default:
-      return scatter_tile<sizeof(long double)>;
-  }
-}
+/// By the logarithm of a value's size.
+constexpr std::array scatters = {scatter_tile<1>, scatter_tile<2>, scatter_tile<4>, scatter_tile<8>,
+                                 scatter_tile<16>};
 
 /// Where the file's `column` belongs within a row-major row.
 std::size_t place_in_row(std::uint64_t column, const Shape& shape) {
@@ -95,7 +86,7 @@ void FortranArray::read_rows(std::uint64_t first_row, std::span<std::byte> into,
       file->read(start + column * column_bytes + within_column,
                  std::span(scratch).subspan(column * tile.column_stride, tile.rows * value_size));
     }
-    scatter_for(value_size)(tile, &into[top * row_bytes], row_bytes);
+    scatters.at(std::countr_zero(value_size))(tile, &into[top * row_bytes], row_bytes);
   });
 }
 
