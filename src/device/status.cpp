@@ -59,18 +59,6 @@ std::string status_name(int status) {
 #undef CLYOKE_NAME
 }
 
-bool is_memory_refusal(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const MemoryRefused&) {
-    return true;
-  } catch (const std::bad_alloc&) {
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
-
 void check(int status, std::string_view call) {
   if (status == CL_SUCCESS) return;
   const std::string message = fmt::format("{} failed with {}", call, status_name(status));

@@ -14,8 +14,6 @@ class MemoryRefused : public Error {
   explicit MemoryRefused(const std::string& message) : Error(ErrorKind::device, message) {}
 };
 
-bool is_memory_refusal(const std::exception_ptr& error);
-
 /// An OpenCL status by name, such as "CL_OUT_OF_RESOURCES".
 std::string status_name(int status);
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <exception>
-#include <functional>
 #include <memory>
 
-#include "exec/iterate/outcomes.h"
+#include "exec/iterate/member_task.h"
 #include "exec/monitor.h"
 #include "exec/stream/worker.h"
 
@@ -21,18 +19,6 @@ struct StreamTerms {
   bool keeps_inputs = false;
 };
 
-/// A member of a sweep that another process runs and saves. Its functions are called from another
-/// thread, perhaps after the run has ended.
-struct RemoteMember {
-  std::size_t member = 0;
-  /// Gets how many such members the device could run side by side.
-  std::function<void(unsigned)> on_ready;
-  /// Gets the new steps, and the part of the member that is done.
-  std::function<void(std::uint64_t, double)> on_steps;
-  std::function<void(MemberOutcome)> on_end;
-  std::function<void(std::exception_ptr)> on_error;
-};
-
 /// Other processes whose devices join one run. Devices are numbered as its Resources list them.
 class Peers {
  public:
@@ -45,7 +31,8 @@ class Peers {
 
   /// Blocks until the device is ready for the stream. Throws if it cannot run the job.
   virtual std::shared_ptr<Worker> await_worker(std::size_t device) = 0;
-  virtual void start_member(std::size_t device, RemoteMember member) = 0;
+  /// The other process saves the member, which can then have no rival.
+  virtual void start_member(std::size_t device, MemberTask task) = 0;
 };
 
 }  // namespace clyoke::exec

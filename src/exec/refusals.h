@@ -11,6 +11,17 @@ namespace clyoke::exec {
 /// Any exception as an Error. One of another type counts as the device's failure.
 Error as_error(const std::exception_ptr& exception);
 
+template <class Kind>
+bool is_a(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const Kind&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
 /// An error for another thread. Copies of an exception share its message, by a count that
 /// ThreadSanitizer cannot see, so it would report a race in the caller's program.
 struct ErrorCopy {

@@ -96,8 +96,7 @@ class Agent {
     if (message.kind() == Kind::sweep) return begin_sweep(message);
     const std::shared_ptr<LentDevice>& device = devices_.at(message.take<std::size_t>());
     if (message.kind() == Kind::chunk) return device->start_chunk(message, options_.map_files);
-    resources_->spawn(
-        [this, device, message] { device->run_member(message, *members_, context_); });
+    resources_->spawn([this, device, message] { device->run_member(message, members_, context_); });
   }
 
   void begin_stream(Message& terms) {
@@ -125,7 +124,8 @@ class Agent {
 
   void begin_sweep(Message& terms) {
     resources_->open_early();
-    members_.emplace(spec_, options_, resources_->largest_allocation(), context_);
+    members_ = std::make_shared<exec::Members>(spec_, options_, resources_->largest_allocation(),
+                                               context_);
     check_identity(terms, *members_->identity());
     const std::string list = members_->sweep().list_path();
     std::error_code ignored;
@@ -147,7 +147,7 @@ class Agent {
   std::optional<Engine> engine_;
   std::shared_ptr<exec::Resources> resources_;
   std::vector<std::shared_ptr<LentDevice>> devices_;
-  std::optional<exec::Members> members_;
+  std::shared_ptr<const exec::Members> members_;
   /// Set if no device could even compile a bare kernel.
   std::exception_ptr device_failure_;
 };

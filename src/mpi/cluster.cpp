@@ -124,7 +124,7 @@ std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
   return devices_.at(device);
 }
 
-void Cluster::start_member(std::size_t device, exec::RemoteMember member) {
+void Cluster::start_member(std::size_t device, exec::MemberTask member) {
   devices_.at(device)->start_member(member);
 }
 

@@ -55,7 +55,8 @@ void LentDevice::refuse(const std::exception_ptr& cause) {
   tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
 }
 
-std::uint64_t LentDevice::take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member) {
+std::uint64_t LentDevice::take_ticket(Message& message,
+                                      std::shared_ptr<exec::MemberRunner> member) {
   const std::scoped_lock lock(mutex_);
   return open_tickets_.emplace(message.take<std::uint64_t>(), std::move(member)).first->first;
 }
@@ -72,13 +73,13 @@ void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
 
 void LentDevice::start_chunk(Message message, bool may_map) {
   const std::uint64_t ticket = take_ticket(message);
-  exec::Attempt attempt{message.take<exec::Range>(), message.take<bool>(), may_map};
-  if (received_) received_->add(attempt.range, message.take<exec::Chunk>());
+  exec::ChunkTask task{message.take<exec::Range>(), message.take<bool>(), may_map};
+  if (received_) received_->add(task.range, message.take<exec::Chunk>());
   const auto self = shared_from_this();
-  attempt.on_start = [self, ticket](std::uint64_t size) {
+  task.on_start = [self, ticket](std::uint64_t size) {
     self->tell(Kind::chunk_started, [&](Message& reply) { reply.put(ticket).put(size); });
   };
-  attempt.on_result = [self, ticket](exec::Chunk chunk) {
+  task.on_result = [self, ticket](exec::Chunk chunk) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
@@ -88,26 +89,33 @@ void LentDevice::start_chunk(Message message, bool may_map) {
       }
     });
   };
-  attempt.on_error = std::bind_front(&LentDevice::fail, self, ticket);
-  worker_->start(std::move(attempt));
+  task.on_error = std::bind_front(&LentDevice::fail, self, ticket);
+  worker_->start(std::move(task));
 }
 
-void LentDevice::run_member(Message message, const exec::Members& members,
+void LentDevice::run_member(Message message, std::shared_ptr<const exec::Members> members,
                             const io::ReadContext& context) {
-  const auto member = std::make_shared<exec::LoneMember>();
+  const auto member = std::make_shared<exec::MemberRunner>(std::move(members), *monitor_, context);
   const std::uint64_t ticket = take_ticket(message, member);
-  exec::RemoteMember dispatched{message.take<std::size_t>()};
-  dispatched.on_ready = [&](unsigned at_once) {
+  exec::MemberTask task{message.take<std::size_t>()};
+  task.on_ready = [&](unsigned at_once) {
     tell(Kind::member_ready, [&](Message& reply) { reply.put(ticket).put(at_once); });
   };
-  dispatched.on_steps = [&](std::uint64_t steps, double fraction) {
+  task.on_steps = [&](std::uint64_t steps, double fraction) {
     tell(Kind::member_stepped, [&](Message& reply) { reply.put(ticket).put(steps).put(fraction); });
+    return true;
   };
-  dispatched.on_end = [&](const exec::MemberOutcome& outcome) {
-    end(Kind::member_done, ticket, [&](Message& reply) { reply.put(outcome); });
+  task.on_end = [&](const std::optional<exec::MemberOutcome>& outcome) {
+    // With no outcome, `enforce` has answered for it.
+    if (!outcome) return;
+    end(Kind::member_done, ticket, [&](Message& reply) { reply.put(*outcome); });
   };
-  dispatched.on_error = std::bind_front(&LentDevice::fail, this, ticket);
-  member->run(members, dispatched, session_, *monitor_, context);
+  task.on_error = [&](const std::exception_ptr& cause) {
+    // Whoever gets the member next must find its files free.
+    member->close();
+    fail(ticket, cause);
+  };
+  member->run(task, session_);
 }
 
 void LentDevice::enforce(double timeout) {
@@ -119,7 +127,7 @@ void LentDevice::enforce(double timeout) {
   const auto tickets = open_tickets_;
   lock.unlock();
   for (const auto& [ticket, member] : tickets) {
-    if (member) member->abandon();
+    if (member) member->close();
     fail(ticket, cause);
   }
 }

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "exec/device_session.h"
-#include "exec/iterate/lone_member.h"
+#include "exec/iterate/member_task.h"
 #include "mpi/link.h"
 #include "mpi/received_chunks.h"
 #include "mpi/wire.h"
@@ -26,7 +26,8 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   void refuse(const std::exception_ptr& cause);
   void start_chunk(Message message, bool may_map);
   /// Blocks until the member has been saved.
-  void run_member(Message message, const exec::Members& members, const io::ReadContext& context);
+  void run_member(Message message, std::shared_ptr<const exec::Members> members,
+                  const io::ReadContext& context);
 
   /// Fails all its work if it has not answered for that long.
   void enforce(double timeout);
@@ -34,7 +35,7 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
  private:
   /// Sends a message about this device, with what `fill` puts in.
   void tell(Kind kind, const std::function<void(Message&)>& fill);
-  std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::LoneMember> member = nullptr);
+  std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::MemberRunner> member = nullptr);
   /// Sends the last message about a chunk or a member. Rank 0 passes over any that follows.
   void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
@@ -50,7 +51,7 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   std::shared_ptr<exec::Worker> worker_;
   bool is_preparing_ = false;
   /// Null for a chunk.
-  std::map<std::uint64_t, std::shared_ptr<exec::LoneMember>> open_tickets_;
+  std::map<std::uint64_t, std::shared_ptr<exec::MemberRunner>> open_tickets_;
 };
 
 }  // namespace clyoke::mpi

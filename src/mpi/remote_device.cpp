@@ -20,31 +20,31 @@ exec::Capacity RemoteDevice::capacity(double units_per_record) const {
   return ladder[std::min(rung, ladder.size() - 1)];
 }
 
-void RemoteDevice::start(exec::Attempt attempt) {
-  const auto sending = [self = shared_from_this(), attempt = std::move(attempt)] {
+void RemoteDevice::start(exec::ChunkTask task) {
+  const auto sending = [self = shared_from_this(), task = std::move(task)] {
     try {
-      self->send_chunk(attempt);
+      self->send_chunk(task);
     } catch (...) {
-      attempt.on_error(std::current_exception());
+      task.on_error(std::current_exception());
     }
   };
   if (!terms_.is_sent) return sending();
   pool_->post(sending);
 }
 
-void RemoteDevice::send_chunk(const exec::Attempt& attempt) {
+void RemoteDevice::send_chunk(const exec::ChunkTask& task) {
   std::optional<exec::Chunk> loaded;
-  if (terms_.is_sent) loaded = load(attempt);
-  if (loaded && loaded->size.count == 0) return attempt.on_result(std::move(*loaded));
+  if (terms_.is_sent) loaded = load(task);
+  if (loaded && loaded->size.count == 0) return task.on_result(std::move(*loaded));
 
   const auto fill = [&](Message& message) {
-    message.put(attempt.range).put(attempt.is_exact);
+    message.put(task.range).put(task.is_exact);
     if (loaded) message.put(*loaded);
   };
-  request(Kind::chunk, fill, [this, attempt](Message& reply) {
-    if (reply.kind() == Kind::chunk_started) return attempt.on_start(reply.take<std::uint64_t>());
-    if (reply.kind() == Kind::chunk_done) return attempt.on_result(reply.take<exec::Chunk>());
-    attempt.on_error(take_error(reply, address_.origin));
+  request(Kind::chunk, fill, [this, task](Message& reply) {
+    if (reply.kind() == Kind::chunk_started) return task.on_start(reply.take<std::uint64_t>());
+    if (reply.kind() == Kind::chunk_done) return task.on_result(reply.take<exec::Chunk>());
+    task.on_error(take_error(reply, address_.origin));
   });
 }
 
@@ -59,7 +59,7 @@ void RemoteDevice::request(Kind kind, const std::function<void(Message&)>& fill,
   link_.send(address_.rank, std::move(message));
 }
 
-exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
+exec::Chunk RemoteDevice::load(const exec::ChunkTask& task) const {
   const double units = terms_.source->units_per_record();
   const double most_records = 2 * static_cast<double>(capacity(units).largest) / units;
   const exec::LoadRequest wanted{
@@ -68,12 +68,12 @@ exec::Chunk RemoteDevice::load(const exec::Attempt& attempt) const {
         return device::HostMemory(block, block->data());
       },
       [&](const exec::ChunkSize& size) {
-        return attempt.is_exact || static_cast<double>(size.count) <= most_records;
+        return task.is_exact || static_cast<double>(size.count) <= most_records;
       }};
-  return terms_.source->load(attempt.range, wanted);
+  return terms_.source->load(task.range, wanted);
 }
 
-void RemoteDevice::start_member(const exec::RemoteMember& member) {
+void RemoteDevice::start_member(const exec::MemberTask& member) {
   const auto fill = [&](Message& message) { message.put(member.member); };
   request(Kind::member, fill, [this, member](Message& reply) {
     if (reply.kind() == Kind::member_ready) return member.on_ready(reply.take<unsigned>());

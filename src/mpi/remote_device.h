@@ -28,16 +28,16 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
   /// Blocks. Throws if it cannot run the job.
   void await_ready() const { ready_.get(); }
   exec::Capacity capacity(double units_per_record) const override;
-  void start(exec::Attempt attempt) override;
+  void start(exec::ChunkTask task) override;
 
-  void start_member(const exec::RemoteMember& member);
+  void start_member(const exec::MemberTask& member);
 
   /// Takes a message about this device.
   void receive(Message message);
 
  private:
-  void send_chunk(const exec::Attempt& attempt);
-  exec::Chunk load(const exec::Attempt& attempt) const;
+  void send_chunk(const exec::ChunkTask& task);
+  exec::Chunk load(const exec::ChunkTask& task) const;
   /// Sends what `fill` puts in, with a new ticket, and has `on_reply` called for each reply that
   /// bears it.
   void request(Kind kind, const std::function<void(Message&)>& fill,

@@ -10,7 +10,7 @@ namespace clyoke::mpi {
 
 void put_error(Message& message, const std::exception_ptr& error) {
   const Error typed = exec::as_error(error);
-  message.put(typed.kind()).put(device::is_memory_refusal(error)).put_text(typed.what());
+  message.put(typed.kind()).put(exec::is_a<device::MemoryRefused>(error)).put_text(typed.what());
 }
 
 std::exception_ptr take_error(Message& message, const std::string& origin) {

@@ -79,11 +79,7 @@ Attempt Policy::finished(AttemptId id, Time now) {
   WorkerModel& owner = workers_[id.worker];
   const double rate_before = owner.speed().rate();
   const Attempt attempt = owner.finish(id, now);
-  while (attempt.is_needed) {
-    const Attempt* rival = latest_at(attempt.work.begin);
-    if (rival == nullptr) break;
-    abandon(rival->id);
-  }
+  if (attempt.is_needed) settle(attempt.work.begin);
   // A range that holds no record never starts.
   if (!attempt.started) return attempt;
   probe_.count_finished(attempt.size);
@@ -92,6 +88,10 @@ Attempt Policy::finished(AttemptId id, Time now) {
   const double change = std::abs(owner.speed().rate() - rate_before);
   if (change * static_cast<double>(team_.members) > team_.rate / 4) calls_until_refresh_ = 0;
   return attempt;
+}
+
+void Policy::settle(Size begin) {
+  while (const Attempt* rival = latest_at(begin)) abandon(rival->id);
 }
 
 bool Policy::back_off(WorkerId worker) {

@@ -48,6 +48,8 @@ class Policy {
   Attempt dropped(AttemptId id, Time now) { return workers_[id.worker].drop(id, now); }
   /// The attempt's result will not be used.
   void abandon(AttemptId id) { workers_[id.worker].abandon(id); }
+  /// The work that begins there has its result, so no attempt at it is needed.
+  void settle(Size begin);
   /// The driver refuses the memory for an attempt. Returns false if smaller chunks will not help.
   bool back_off(WorkerId worker);
 

@@ -49,13 +49,13 @@ class Devices : public Peers, public std::enable_shared_from_this<Devices> {
     return std::make_shared<FakeWorker>(shared_from_this(), device);
   }
 
-  void start_member(std::size_t device, RemoteMember member) override {
+  void start_member(std::size_t device, MemberTask member) override {
     const Fate fate = fate_of(device, {member.member, member.member + 1});
     later(fate, [member, fate] {
       member.on_ready(2);
       if (fate == Fate::fails) return member.on_error(lost());
       member.on_steps(member.member + 10, 1);
-      member.on_end({.steps = member.member + 10});
+      member.on_end(MemberOutcome{.steps = member.member + 10});
     });
   }
 
@@ -68,7 +68,7 @@ class Devices : public Peers, public std::enable_shared_from_this<Devices> {
 
     Capacity capacity(double /*units_per_record*/) const override { return {{16, 2, 3}, 512, 8}; }
 
-    void start(Attempt task) override {
+    void start(ChunkTask task) override {
       const Fate fate = devices->fate_of(device, task.range);
       Chunk chunk = devices->compute(task.range, fate == Fate::cuts_short && !task.is_exact);
       task.on_start(chunk.range.size());

@@ -1,10 +1,9 @@
 #include <algorithm>
+#include <future>
 #include <set>
 
 #include "exec/attempts.h"
 #include "exec/executors.h"
-#include "exec/iterate/attempt.h"
-#include "exec/iterate/members.h"
 #include "exec/peers.h"
 #include "schedule/speculative_loop.h"
 
@@ -26,7 +25,6 @@ class ResidentRun {
         monitor_(run.monitor),
         event_queue_(run.event_queue),
         context_(run.reading),
-        resumes_(run.options.resume),
         attempts_(resources_, monitor_, *members_->load(0),
                   {most_members_at_once, true,
                    [this](schedule::Range lost) { pending_.insert(lost.begin); },
@@ -44,10 +42,12 @@ class ResidentRun {
   ResidentRun& operator=(const ResidentRun&) = delete;
 
   ~ResidentRun() {
-    for (const std::vector<Slot>& of_device : slots_) {
-      for (const Slot& slot : of_device) slot.signals->is_abandoned = true;
-    }
     event_queue_->close();
+    // After a failure a task may be blocked on a pipe, and it must let go of its files.
+    monitor_.interrupt()->raise();
+    for (const auto& [number, member] : live_) {
+      if (member.runner) member.runner->close();
+    }
   }
 
   void run() {
@@ -73,17 +73,15 @@ class ResidentRun {
   struct Member {
     schedule::SpeculativeLoop speculation;
     std::set<std::size_t> tried_devices;
-    std::optional<MemberFiles> files;
+    /// Null while another process has its files, so that it can have no rival.
+    std::shared_ptr<MemberRunner> runner;
     double fraction = 0;
-    /// Another process has its files, so it can have no rival.
-    bool is_remote = false;
   };
 
   /// What goes with a worker's one attempt.
   struct Slot {
-    std::shared_ptr<MemberAttempt::Signals> signals = std::make_shared<MemberAttempt::Signals>();
-    /// Null for a remote one.
-    std::shared_ptr<const MemberShape> shape;
+    std::shared_ptr<std::atomic<bool>> goes_on = std::make_shared<std::atomic<bool>>(true);
+    std::uint64_t steps = 0;
   };
 
   static std::size_t device_of(schedule::WorkerId worker) { return worker / most_members_at_once; }
@@ -110,7 +108,7 @@ class ResidentRun {
     const std::size_t device = device_of(worker);
     if (const auto& held = policy_.attempts(worker); !held.empty()) {
       if (held[0].is_needed) return;
-      slot_of(worker).signals->is_abandoned = true;
+      slot_of(worker).goes_on->store(false);
       const auto member = live_.find(held[0].work.begin);
       if (member != live_.end()) member->second.speculation.leave(worker);
     } else if (!pending_.empty()) {
@@ -119,7 +117,7 @@ class ResidentRun {
       launch(pending_.extract(pending_.begin()).value(), worker, now);
     } else if (!devices().is_out(device) && !resources_.devices[device]->is_remote()) {
       const auto untried = std::ranges::find_if(live_, [&](const auto& entry) {
-        return !entry.second.is_remote && !entry.second.tried_devices.contains(device);
+        return entry.second.runner && !entry.second.tried_devices.contains(device);
       });
       if (untried != live_.end()) launch(untried->first, worker, now);
     }
@@ -128,103 +126,74 @@ class ResidentRun {
   void launch(std::size_t number, schedule::WorkerId worker, Time now) {
     const std::size_t device = device_of(worker);
     const AttemptId id = policy_.dispatched(worker, {number, number + 1}, now);
-    const Slot& slot = slot_of(worker) = {};
     Member& member = live_[number];
     member.speculation.enter(worker);
     member.tried_devices.insert(device);
-    member.is_remote = resources_.devices[device]->is_remote();
 
     const auto relay = [this, id](auto handler) {
       return event_queue_->relay(std::bind_front(handler, this, id));
     };
-    if (member.is_remote) {
-      member.files.reset();
+    const auto on_steps = [tell = relay(&ResidentRun::on_steps),
+                           goes_on = (slot_of(worker) = {}).goes_on](auto steps, double fraction) {
+      tell(steps, fraction);
+      return goes_on->load();
+    };
+    MemberTask task{number, std::bind_front(relay(&ResidentRun::on_ready), nullptr), on_steps,
+                    relay(&ResidentRun::on_end), relay(&ResidentRun::on_error)};
+    if (resources_.devices[device]->is_remote()) {
+      if (member.runner) std::exchange(member.runner, nullptr)->close();
       outcomes_.begin();
-      return resources_.peers->start_member(
-          device, {number, relay(&ResidentRun::admit), relay(&ResidentRun::on_steps),
-                   relay(&ResidentRun::on_saved), relay(&ResidentRun::on_error)});
+      return resources_.peers->start_member(device, task);
     }
-    MemberAttempt task{devices().session(device),
-                       std::bind_front(&Members::load, members_, number),
-                       slot.signals,
-                       relay(&ResidentRun::on_prepared),
-                       relay(&ResidentRun::on_ready),
-                       relay(&ResidentRun::on_batch),
-                       relay(&ResidentRun::on_end),
-                       relay(&ResidentRun::on_error)};
-    // A sweep has tried its folder already, so its members need not wait for their files.
-    if (!resumes_ && !sweep().is_single_run()) task.on_prepared = nullptr;
-    resources_.spawn([task] { task.run(); });
+    task.on_ready = [tell = relay(&ResidentRun::on_ready)](unsigned at_once) {
+      auto receipt = std::make_shared<std::promise<void>>();
+      const std::future<void> handled = receipt->get_future();
+      tell(std::move(receipt), at_once);
+      handled.wait();
+    };
+    if (!member.runner)
+      member.runner = std::make_shared<MemberRunner>(members_, monitor_, context_);
+    resources_.spawn(
+        std::bind_front(&MemberRunner::run, member.runner, task, devices().session(device)));
   }
 
-  MemberFiles& files_of(Member& member, const MemberShape& shape) {
-    return member.files ? *member.files
-                        : member.files.emplace(shape, *members_, monitor_, context_);
-  }
-
-  void on_prepared(AttemptId id, const std::shared_ptr<const MemberShape>& shape,
-                   const MemberAttempt::StartAnswer& answer, Time /*now*/) {
-    Member* member = member_of(id);
-    answer->set_value(member != nullptr ? files_of(*member, *shape).start() : nullptr);
-  }
-
-  void admit(AttemptId id, unsigned at_once, Time now) {
+  /// A task of this process waits until its receipt is let go.
+  void on_ready(AttemptId id, const std::shared_ptr<std::promise<void>>& /*receipt*/,
+                unsigned at_once, Time now) {
+    outcomes_.begin();
     policy_.started(id, 1, now);
     const std::size_t device = device_of(id.worker);
     if (devices().is_out(device)) return;
     devices().admit(device);
-    add_slots(device, std::min<std::size_t>(at_once, sweep().size()), now);
+    add_slots(device, at_once, now);
   }
 
-  void on_ready(AttemptId id, const std::shared_ptr<const MemberShape>& shape, unsigned at_once,
-                Time now) {
-    admit(id, at_once, now);
-    slot_of(id.worker).shape = shape;
-    if (Member* member = member_of(id)) files_of(*member, *shape);
-  }
-
-  void on_steps(AttemptId id, std::uint64_t steps, double fraction, Time /*now*/) {
+  void on_steps(AttemptId id, std::uint64_t steps, double fraction, Time now) {
     monitor_.count_steps(device_of(id.worker), steps);
-    if (Member* member = member_of(id)) member->fraction = std::max(member->fraction, fraction);
-    report_progress(0);
-  }
-
-  void on_batch(AttemptId id, const std::shared_ptr<const StepBatch>& batch, bool is_snapshot,
-                const MemberAttempt::Receipt& /*receipt*/, Time now) {
-    const auto& [signals, shape] = slot_of(id.worker);
-    on_steps(id, batch->end - batch->begin,
-             static_cast<double>(batch->end) / static_cast<double>(shape->steps), now);
     Member* member = member_of(id);
     if (member == nullptr) return;
-    outcomes_.begin();
-    member->files->take(*shape, *batch, is_snapshot);
-    if (member->files->wants_state(*shape, *batch, live_.size())) signals->wants_state = true;
-    member->speculation.advance(id.worker, batch->end, now);
+    member->fraction = std::max(member->fraction, fraction);
+    report_progress(0);
+    member->speculation.advance(id.worker, slot_of(id.worker).steps += steps, now);
     if (!member->speculation.is_beaten(id.worker, now)) return;
     member->speculation.leave(id.worker);
     attempts_.abandon(attempt(id));
   }
 
-  void on_end(AttemptId id, const std::optional<LoopEnd>& end, Time now) {
-    Member* member = member_of(id);
-    if (member == nullptr) return on_saved(id, {}, now);
-    outcomes_.begin();
-    on_saved(id, member->files->finish(*slot_of(id.worker).shape, *end), now);
-  }
-
-  void on_saved(AttemptId id, const MemberOutcome& outcome, Time now) {
-    if (!attempt(id).is_needed) {
-      policy_.dropped(id, now);
-      return;
-    }
+  void on_end(AttemptId id, const std::optional<MemberOutcome>& outcome, Time now) {
+    if (!outcome) return attempts_.abandon(policy_.dropped(id, now));
+    // It has saved the member, even if it was given up a moment before.
     const std::size_t number = policy_.finished(id, now).work.begin;
-    outcomes_.add(number, outcome);
+    policy_.settle(number);
+    pending_.erase(number);
     live_.erase(number);
+    outcomes_.add(number, *outcome);
     monitor_.credit(device_of(id.worker), 1);
     report_progress(1);
   }
 
   void on_error(AttemptId id, const std::exception_ptr& cause, Time now) {
+    if (is_a<MemberFileError>(cause)) throw as_error(cause);
     const Error why = as_error(cause);
     // What goes wrong before the first step, such as a build, may go right on another device.
     const bool is_devices_fault =
@@ -244,7 +213,6 @@ class ResidentRun {
   Monitor& monitor_;
   std::shared_ptr<EventQueue> event_queue_;
   io::ReadContext context_;
-  bool resumes_;
   Attempts attempts_;
   schedule::Policy& policy_ = attempts_.policy();
   Outcomes outcomes_;

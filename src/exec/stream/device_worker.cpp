@@ -1,13 +1,14 @@
 #include "exec/stream/device_worker.h"
 
 #include "device/status.h"
+#include "exec/refusals.h"
 #include "exec/stream/device_chunk.h"
 
 namespace clyoke::exec {
 
 /// An attempt from when it is loaded until the device has finished with it.
 struct DeviceWorker::Flight : DeviceChunk {
-  Attempt attempt;
+  ChunkTask task;
   std::shared_ptr<device::Queue> queue;
 };
 
@@ -32,13 +33,13 @@ Capacity DeviceWorker::capacity(double units_per_record) const {
   return job_->chunk_costs().capacity(units_per_record);
 }
 
-void DeviceWorker::start(Attempt attempt) {
-  const bool is_brief = attempt.is_brief;
-  auto loading = [self = shared_from_this(), attempt = std::move(attempt)] {
+void DeviceWorker::start(ChunkTask task) {
+  const bool is_brief = task.is_brief;
+  auto loading = [self = shared_from_this(), task = std::move(task)] {
     try {
-      self->load(attempt);
+      self->load(task);
     } catch (...) {
-      attempt.on_error(std::current_exception());
+      task.on_error(std::current_exception());
     }
   };
   if (is_brief) return loading();
@@ -58,24 +59,23 @@ void DeviceWorker::add_queue(device::QueueMode mode) {
   free_queues_.push_back(std::move(queue));
 }
 
-void DeviceWorker::load(const Attempt& attempt) {
+void DeviceWorker::load(const ChunkTask& task) {
   device::Device& device = job_->device();
-  const LoadRequest request{[&](std::size_t size) { return device.borrow_host_memory(size); },
-                            [&](const ChunkSize& size) {
-                              return attempt.is_exact || job_->chunk_costs().tolerates(size);
-                            },
-                            attempt.may_map && can_map_inputs_ && device.shares_host_memory()};
+  const LoadRequest request{
+      [&](std::size_t size) { return device.borrow_host_memory(size); },
+      [&](const ChunkSize& size) { return task.is_exact || job_->chunk_costs().tolerates(size); },
+      task.may_map && can_map_inputs_ && device.shares_host_memory()};
   const device::Clock::time_point began = device::Clock::now();
-  Chunk chunk = source_->load(attempt.range, request);
+  Chunk chunk = source_->load(task.range, request);
   session_->record({Activity::read, began, device::Clock::now()});
-  if (chunk.size.count == 0) return attempt.on_result(std::move(chunk));
+  if (chunk.size.count == 0) return task.on_result(std::move(chunk));
 
-  const auto flight = std::make_shared<Flight>(Flight{{*job_, std::move(chunk)}, attempt});
+  const auto flight = std::make_shared<Flight>(Flight{{*job_, std::move(chunk)}, task});
   flight->borrow_results(*pool_, keeps_inputs_);
-  add_queue(attempt.is_brief ? brief_mode_ : device::QueueMode::timed);
+  add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
-    loaded_.emplace(attempt.range.begin, flight);
+    loaded_.emplace(task.range.begin, flight);
     if (!std::exchange(is_attached_, true))
       device.feeder().attach(weak_from_this(), session_->client());
   }
@@ -95,7 +95,7 @@ device::Task DeviceWorker::take_task() {
   const auto self = shared_from_this();
   return device::Task{flight->queue,
                       [self, flight](device::Queue& queue) {
-                        flight->attempt.on_start(flight->chunk.range.size());
+                        flight->task.on_start(flight->chunk.range.size());
                         flight->launch(queue);
                         flight->download(queue);
                       },
@@ -115,16 +115,16 @@ void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.
-    if (device::is_memory_refusal(error)) job_->device().clear_pools();
-    return flight.attempt.on_error(error);
+    if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
+    return flight.task.on_error(error);
   }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(flight.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.
-    if (job_->device().shares_host_memory() && flight.attempt.may_map)
+    if (job_->device().shares_host_memory() && flight.task.may_map)
       pool_->post([inputs = std::move(inputs)] {});
   }
-  flight.attempt.on_result(std::move(flight.chunk));
+  flight.task.on_result(std::move(flight.chunk));
 }
 
 }  // namespace clyoke::exec

@@ -24,14 +24,14 @@ class DeviceWorker : public Worker,
                device::QueueMode brief_mode = device::QueueMode::timed);
 
   Capacity capacity(double units_per_record) const override;
-  void start(Attempt attempt) override;
+  void start(ChunkTask task) override;
   bool has_task() const override;
   device::Task take_task() override;
 
  private:
   struct Flight;
 
-  void load(const Attempt& attempt);
+  void load(const ChunkTask& task);
   void add_queue(device::QueueMode mode);
   void land(Flight& flight, const std::exception_ptr& error);
 

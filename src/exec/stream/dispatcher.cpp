@@ -186,7 +186,7 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
 void Dispatcher::on_error(schedule::AttemptId id, const std::exception_ptr& cause,
                           schedule::Time now) {
   const bool is_in_run = !devices().is_out(id.worker);
-  if (is_in_run && device::is_memory_refusal(cause) && policy_.back_off(id.worker)) {
+  if (is_in_run && is_a<device::MemoryRefused>(cause) && policy_.back_off(id.worker)) {
     monitor_.note(id.worker, "it refused memory, so it got smaller chunks");
     return attempts_.abandon(policy_.dropped(id, now));
   }

@@ -113,19 +113,19 @@ void SampleCheck::try_next_worker(double now) {
   last_try_ = now;
   const auto trio = std::make_shared<Trio>();
   for (std::size_t i = 0; i < trio->size(); ++i) {
-    Attempt attempt{(*ranges_)[i], true, false, [](std::uint64_t) {}};
-    attempt.on_result = event_queue_->relay([this, trio, i](Chunk chunk, double) {
+    ChunkTask task{(*ranges_)[i], true, false, [](std::uint64_t) {}};
+    task.on_result = event_queue_->relay([this, trio, i](Chunk chunk, double) {
       (*trio)[i] = std::move(chunk);
       if (std::ranges::all_of(*trio, &std::optional<Chunk>::has_value)) compare(*trio);
     });
-    attempt.on_error = event_queue_->relay(
+    task.on_error = event_queue_->relay(
         [this, on_failure = untried_.front().second](const std::exception_ptr& cause, double) {
           // A late attempt may fail only because its input has been let go.
           if (has_passed_) return;
           last_try_.reset();
           on_failure(ranges_->front(), cause);
         });
-    untried_.front().first->start(std::move(attempt));
+    untried_.front().first->start(std::move(task));
   }
   untried_.pop_front();
 }

@@ -66,7 +66,7 @@ class StreamRun {
 
   ~StreamRun() {
     event_queue_->close();
-    // After a failure the writer may be blocked on a pipe, and it must end before the writer.
+    // After a failure the writer's thread may be blocked on a pipe, and it must end first.
     monitor_.interrupt()->raise();
   }
 
@@ -181,12 +181,12 @@ class StreamRun {
 
   void commit(Chunk chunk) {
     write([&] { writer_.commit(chunk); });
-    auto events = [this, range = chunk.range, records = chunk.size.count,
-                   bytes = chunk.held_bytes()](double) {
+    auto event = [this, range = chunk.range, records = chunk.size.count,
+                  bytes = chunk.held_bytes()](double) {
       dispatcher_.committed(range, records, bytes);
     };
     chunk = {};
-    event_queue_->post(events);
+    event_queue_->post(event);
   }
 
   void write(const std::function<void()>& writing) {
@@ -209,7 +209,7 @@ class StreamRun {
   Dispatcher dispatcher_;
   DeviceSet& devices_ = dispatcher_.devices();
   std::atomic<double> writing_ = 0;
-  /// Only the writer touches it.
+  /// Only the writer's thread touches it.
   bool has_failed_to_commit_ = false;
   /// One thread, so that commits keep their order and a slow consumer does not hold up the
   /// dispatcher.

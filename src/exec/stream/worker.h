@@ -9,9 +9,10 @@
 
 namespace clyoke::exec {
 
-/// One try at one range. Its functions are called from other threads, perhaps after the run has
-/// ended, and must not throw. Exactly one of the last two is, unless the device never answers.
-struct Attempt {
+/// One attempt at one range, as a worker gets it. Its functions are called from other threads,
+/// perhaps after the run has ended, and must not throw. Exactly one of the last two is, unless the
+/// device never answers.
+struct ChunkTask {
   Range range;
   /// The range may not be cut short to suit the device.
   bool is_exact = false;
@@ -32,7 +33,7 @@ class Worker {
   virtual ~Worker() = default;
   virtual Capacity capacity(double units_per_record) const = 0;
   /// Does not wait for the device.
-  virtual void start(Attempt attempt) = 0;
+  virtual void start(ChunkTask task) = 0;
 };
 
 }  // namespace clyoke::exec

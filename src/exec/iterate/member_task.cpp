@@ -1,0 +1,94 @@
+#include "exec/iterate/member_task.h"
+
+#include <algorithm>
+
+namespace clyoke::exec {
+namespace {
+
+unsigned members_at_once(const Stepper& stepper, std::uint64_t members) {
+  const device::Info& info = stepper.job().device().info();
+  // What a GPU's multiprocessor keeps in flight, and what outweighs a launch on a core.
+  const std::uint64_t fills_device = std::uint64_t{info.units} * (info.is_cpu() ? 4096 : 2048);
+  const std::uint64_t by_width = fills_device / stepper.widest_launch();
+  const std::uint64_t by_memory =
+      info.memory_bytes / 2 / std::max(stepper.job().persistent_bytes(), 1UL);
+  const std::uint64_t most =
+      std::min(info.is_cpu() ? info.units : most_members_at_once, most_members_at_once);
+  // A second member covers the first one's setup and the gaps between its launches.
+  return static_cast<unsigned>(std::max(std::min({by_width + 2, by_memory, most, members}), 1UL));
+}
+
+}  // namespace
+
+void MemberRunner::run(const MemberTask& task, const std::shared_ptr<DeviceSession>& session) {
+  io::block_write_signals();
+  try {
+    task.on_end(step_and_save(task, session));
+  } catch (...) {
+    task.on_error(std::current_exception());
+  }
+}
+
+std::optional<MemberOutcome> MemberRunner::step_and_save(
+    const MemberTask& task, const std::shared_ptr<DeviceSession>& session) {
+  std::shared_ptr<Stepper> stepper;
+  std::shared_ptr<const LoopStart> start;
+  const auto prepare = [&] {
+    stepper.reset();
+    const std::shared_ptr<const job::Plan> plan = members_->load(task.member, start.get());
+    session->prepare([&](auto device) { stepper = std::make_shared<Stepper>(device, plan); });
+  };
+  prepare();
+  // The journal lies beside the outputs, which only a prepared job can name.
+  if (!with_files({*stepper, Loop(*stepper)}, [&](MemberFiles& files) { start = files.start(); })) {
+    return std::nullopt;
+  }
+  if (start && start->tuning_for(stepper->job().plan()) != StateLayout(*stepper).tuning) prepare();
+
+  Loop loop(*stepper);
+  const MemberShape shape(*stepper, loop);
+  const unsigned at_once = members_at_once(*stepper, members_->sweep().size());
+  task.on_ready(at_once);
+  std::atomic<bool> wants_state = false;
+  const auto write = [&](const std::shared_ptr<const StepBatch>& batch, bool is_snapshot) {
+    const double done = static_cast<double>(batch->end) / static_cast<double>(shape.steps);
+    return task.on_steps(batch->end - batch->begin, done) &&
+           with_files(shape, [&](MemberFiles& files) {
+             files.take(shape, *batch, is_snapshot);
+             if (files.wants_state(shape, *batch, at_once)) wants_state = true;
+           });
+  };
+  const auto end = loop.run(*make_batch_queue(stepper, session), start.get(), wants_state, write);
+  if (!end) return std::nullopt;
+
+  std::optional<MemberOutcome> outcome;
+  with_files(shape, [&](MemberFiles& files) {
+    is_closed_ = true;
+    outcome = files.finish(shape, *end);
+    files_.reset();
+  });
+  return outcome;
+}
+
+bool MemberRunner::with_files(const MemberShape& shape,
+                              const std::function<void(MemberFiles&)>& use) {
+  const std::scoped_lock lock(mutex_);
+  if (is_closed_) return false;
+  try {
+    context_.interrupt->throw_if_raised();
+    use(files_ ? *files_ : files_.emplace(shape, *members_, monitor_, context_));
+  } catch (const Error& error) {
+    // A rival must not go on with files that lack what failed.
+    is_closed_ = true;
+    throw MemberFileError(error);
+  }
+  return true;
+}
+
+void MemberRunner::close() {
+  const std::scoped_lock lock(mutex_);
+  is_closed_ = true;
+  files_.reset();
+}
+
+}  // namespace clyoke::exec
