@@ -199,7 +199,7 @@ TEST_CASE("a dense matrix has an edge for each value but zero") {
   std::string text = array("real general\n100 100\n");
   std::vector<TestEdge> edges;
   for (std::uint64_t at = 0; at < 10'000; ++at) {
-    const unsigned value = random() % 3;
+    const auto value = random() % 3;
     if (value > 0) edges.push_back({at % 100 + 1, at / 100 + 1, static_cast<float>(value)});
     text += std::to_string(value) + std::string(250, ' ') + "\n";
   }
