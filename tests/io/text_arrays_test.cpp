@@ -227,6 +227,9 @@ TEST_CASE("row labels are passed over") {
            ",a,b\n5,1.5,\n9,3,4\n",
            ",a,b\n2024-01-01,1.5,\nitem #2,3,4\n",
            ",a,b\n#f00,1.5,\n#0f0,3,4\n",
+           ",Unnamed: 0,a,b\n0,5,1.5,\n1,9,3,4\n",
+           ",a,a\n0,1.5,\n1,3,4\n",
+           ",a,b\n,1.5,\nx,3,4\n",
            ",,a,b\nx,1,1.5,\ny,2,3,4\n",
            ",0,1\n0,1.5,\n1,3.0,4.0\n",
            ",2023,2024\nnorth,1.5,\nsouth,3,4\n",
@@ -239,12 +242,16 @@ TEST_CASE("row labels are passed over") {
     check_rows({{text, "1.5 nan; 3 4"}});
   }
   check_rows({{",0\n0,7\n1,8\n", "7; 8"}, {",a\nx,\ny,2\n", "nan; 2"}, {"id,a\n0,7\n", "0 7"}});
+  for (const char* text : {",x,x\n,1,2\n0,1.5,2.5\n", ",x,x\nyear,2023,2024\nid,,\n7,1.5,2.5\n"}) {
+    CHECK_REFUSED(rows_in(text), "line 2: this could be data or a second row of the header");
+  }
 }
 
 TEST_CASE("a first row of numbers is a header where its spelling shows it") {
   check_rows({{"0,1\n1.0,2.5\n3.5,4.5\n", "1 2.5; 3.5 4.5"},
               {"0;1\n7;2,0\n", "7 2"},
-              {"0,1\n0.5,2\n1,3\n", "0 1; 0.5 2; 1 3"},
+              {"0 1\n0.5 2\n1 3\n", "0 1; 0.5 2; 1 3"},
+              {"0\n0.5\n1\n", "0; 0.5; 1"},
               {"0,1\n2,3\n", "0 1; 2 3"},
               {"0 1\n1 0\n", "0 1; 1 0"},
               {"0.0,1.0\n5.0,7.0\n", "0 1; 5 7"},
@@ -254,10 +261,13 @@ TEST_CASE("a first row of numbers is a header where its spelling shows it") {
   CHECK(rows_in("0\n5\n0\n", {}, "a.txt") == "0; 5; 0");
   CHECK(rows_in("0,1\n#2,3\n2,3\n") == "0 1; 2 3");
   CHECK_REFUSED(rows_in("0\n1.5\n", {}, "a.txt"), "--first-row");
-  const std::vector<std::array<std::string, 3>> cases = {{"0\n1.5\n", "0; 1.5", "1.5"},
-                                                         {"0\n1\n2\n", "0; 1; 2", "1; 2"},
-                                                         {"0,1\n1,2\n", "0 1; 1 2", "1 2"},
-                                                         {",2024\n5,7\n", "nan 2024; 5 7", "7"}};
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"0\n1.5\n", "0; 1.5", "1.5"},
+      {"0\n1\n2\n", "0; 1; 2", "1; 2"},
+      {"0,1\n1,2\n", "0 1; 1 2", "1 2"},
+      {"0,1\n0.5,2\n1,3\n", "0 1; 0.5 2; 1 3", "0.5 2; 1 3"},
+      {"0 1\n0.5 2.5\n", "0 1; 0.5 2.5", "0.5 2.5"},
+      {",2024\n5,7\n", "nan 2024; 5 7", "7"}};
   for (const auto& item : cases) {
     CHECK_REFUSED(rows_in(item[0]), "--first-row data or --first-row header");
     CHECK(rows_in(item[0], {.first_row = FirstRow::data}) == item[1]);

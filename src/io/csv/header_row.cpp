@@ -54,8 +54,8 @@ bool counts_on(std::span<const TextRow> rows) {
   });
 }
 
-/// pandas writes every float with a point or an exponent. So a column that also has bare integers
-/// is not its work, and one that has 2.0 would not have started with a bare integer.
+/// By default pandas writes every float with a point or an exponent. So a column that also has bare
+/// integers is hardly its work, and one that has 2.0 would not have started with a bare integer.
 RowKind kind_by_spelling(std::span<const TextRow> rows) {
   RowKind kind = RowKind::either;
   for (std::size_t column = 0; column < rows[0].width; ++column) {
@@ -114,9 +114,10 @@ bool mentions_value(const TextRow& row, bool has_row_above) {
 }
 
 std::size_t unnamed_cells(const TextRow& header) {
-  std::size_t count = 0;
-  while (count < header.width && header.cells[count].empty()) ++count;
-  return count;
+  // pandas gives the labels this name if a file is read back and saved again.
+  const auto is_named = [](auto cell) { return !cell.empty() && !cell.starts_with("Unnamed: 0"); };
+  const auto cells = std::span(header.cells).first(header.width);
+  return std::ranges::find_if(cells, is_named) - cells.begin();
 }
 
 bool lacks_label_cell(const TextRow& header, const TextRow& row) {
@@ -147,10 +148,14 @@ RowKind kind_of_first_row(std::span<const TextRow> rows, bool is_whole_sample,
   if (first.cells[0].empty()) return kind_above_labels(rows, is_whole_sample);
   if (!numbers_the_columns(first, 0)) return RowKind::data;
   const RowKind kind = kind_by_spelling(rows);
-  if (kind == RowKind::data) return kind;
+  // Many series start with 0, and pandas puts no space in its header unless it is told to.
+  const bool has_spaces = first.text.find(' ') != std::string_view::npos;
+  if (kind == RowKind::data && (first.width == 1 || has_spaces)) return kind;
 
-  if (first.width == 1 && rows.size() > 1 && is_bare_integer(rows[1].cells[0])) {
-    // Counts and indices often start with 0, and only the name tells them from pandas' work.
+  const bool is_above_integers =
+      rows.size() > 1 && std::ranges::all_of(rows[1].cells, is_bare_integer);
+  if (first.width == 1 && is_above_integers) {
+    // Only the name tells counts and indices from pandas' work.
     const std::string extension = extension_of(without_archive_extension(file));
     if (extension != ".csv" && extension != ".tsv") return RowKind::data;
   }
@@ -158,9 +163,8 @@ RowKind kind_of_first_row(std::span<const TextRow> rows, bool is_whole_sample,
     return RowKind::data;
   }
   if (!is_whole_sample) return RowKind::needs_more_rows;
-  // pandas puts no space in its header, unless it is told to.
-  const bool has_spaces = first.text.find(' ') != std::string_view::npos;
-  return rows.size() == 1 || (has_spaces && kind == RowKind::either) ? RowKind::data : kind;
+  if (kind == RowKind::header) return kind;
+  return rows.size() == 1 || (has_spaces && is_above_integers) ? RowKind::data : RowKind::either;
 }
 
 }  // namespace clyoke::io

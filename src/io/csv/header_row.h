@@ -23,7 +23,7 @@ bool resembles_data(const TextRow& row, std::size_t width);
 /// "about 1.5". A whole number counts only if another row could be the header.
 bool mentions_value(const TextRow& row, bool has_row_above);
 
-/// The empty cells before a header's first name. pandas and R put row labels below them.
+/// The cells before a header's first name. pandas and R put row labels below them.
 std::size_t unnamed_cells(const TextRow& header);
 
 /// R's write.table starts each row with a quoted label, and gives the labels no cell in the header.

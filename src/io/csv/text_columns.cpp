@@ -27,6 +27,15 @@ TextRow split_comment(const TextHead& head, HeadRow comment, const NumberLayout&
   return comment.split(head.find_separator(comment.text, false, any_row).value_or(','), false);
 }
 
+/// pandas writes a row for each level of a pivot table's columns, so the top one repeats its names.
+/// The next has no label, or else the name of the labels follows in a row of its own.
+bool has_several_levels(const TextRow& header, std::span<const TextRow> samples) {
+  const std::size_t labels = unnamed_cells(header);
+  if (labels == 0 || labels == header.width || samples.size() < 2) return false;
+  return cells_named(header, header.cells[labels]).size() > 1 &&
+         (unnamed_cells(samples[0]) > 0 || samples[1].width <= labels);
+}
+
 }  // namespace
 
 std::optional<TextRow> header_in_comments(const TextHead& head, const NumberLayout& layout,
@@ -72,6 +81,11 @@ void pick_by_header(const TextRow& header, std::span<const TextRow> samples,
     layout.names = columns;
     layout.has_other_columns = layout.width > columns.size();
     return;
+  }
+  if (has_several_levels(header, samples)) {
+    refuse_line(
+        file, samples[0].line,
+        "this could be data or a second row of the header; give each column one name of its own");
   }
   const std::size_t labels = layout.has_header ? unnamed_cells(header) : 0;
   layout.has_other_columns = labels > 0;
