@@ -126,6 +126,12 @@ TEST_CASE("edge lists are read as they are published") {
            "year,node1,node2\n1999,7,20\n2000,7,3\n2001,3,7\n",
            "from,to,timestamp\n7,20,1\n7,3,2\n3,7,3\n",
            "citing,cited\n7,20\n7,3\n3,7\n",
+           "topic,user\n7,20\n7,3\n3,7\n",
+           "from_user,to_user\n7,20\n7,3\n3,7\n",
+           "to_user,from_user\n20,7\n3,7\n7,3\n",
+           "DstAddr,SrcAddr\n20,7\n3,7\n7,3\n",
+           "user,page_from\n20,7\n3,7\n7,3\n",
+           "col,row\n20,7\n3,7\n7,3\n",
            "# target source\n20 7\n3 7\n7 3\n",
            "# edge,from,to\n5,7,20\n6,7,3\n8,3,7\n",
            "to,from\nid,id\n20,7\n3,7\n7,3\n",
@@ -145,6 +151,7 @@ TEST_CASE("edge lists are read as they are published") {
     CHECK_MESSAGE(rows_of(text) == "1>2*5 2>1*-20", std::string(text));
   }
   CHECK(rows_of("1,2,{}\n2,1,{'weight': 3}\n") == "1>2*10 2>1*30");
+  CHECK(rows_of("0,1\n1,2\n2,0\n") == "0>1 1>2 2>0");
   CHECK(rows_of("0 1 5\n1 2 3\n2 0 4\n") == "0>1*50 1>2*30 2>0*40");
   CHECK(rows_of("0,1,5\n1,2,3\n2,3,4\n3,0,1\n") == "0>1*50 1>2*30 2>3*40 3>0*10");
   CHECK(rows_of(graph_in_file("g.adjlist", "1 2 3\n9\n")) == "1>2,3 2> 3> 9>");
@@ -241,6 +248,8 @@ TEST_CASE("what only looks like an edge list is refused") {
            Case("0 2 5\n7 0 3\n4 6 0\n", "adjacency matrix"),
            Case("1 2 3\n2 4 5\n3 5 6\n", "adjacency matrix"),
            Case("0 1 0 0\n0 0 1 0\n1 0 0 1\n0 0 0 0\n", "adjacency matrix"),
+           Case("0 2 3 1\n4 0 5 2\n6 7 1 3\n1 2 3 0\n", "adjacency matrix"),
+           Case(",0,1,2\n0,0,2,3\n1,4,0,5\n2,6,7,1\n", "adjacency matrix"),
            Case("0,1,2\n0,1,0\n0,0,1\n1,0,0\n", "adjacency matrix"),
            Case(",0,1\n0,0.0,1.0\n1,0.0,0.0\n", "adjacency matrix"),
            Case("\"a\" \"b\" \"c\"\n\"1\" 0 1 0\n\"2\" 0 0 1\n\"3\" 1 0 0\n", "adjacency matrix"),
@@ -249,6 +258,8 @@ TEST_CASE("what only looks like an edge list is refused") {
            Case("0,7,20\n1,7,3\n2,3,7\n3,3,9\n", "row numbers"),
            Case("V1 V2\n1 7 20\n2 7 3\n", "line 1: the header names 2 columns"),
            Case("0,1,2\n5,6,0.5\n6,7,1.0\n7,5,2.0\n", "pandas' default header"),
+           Case("0\t1\t2\n1\t2\t5\n2\t0\t7\n0\t2\t1\n2\t1\t3\n", "pandas' default header"),
+           Case("0,1\n5,6\n6,0\n1,5\n", "pandas' default header"),
            Case("0,1\n5,6\n6,7\n", "pandas' default header"),
            Case("0,1\n0,1\n1,2\n2,0\n", "pandas' default header"),
            Case("#REF!\t2\n2\t3\n", "line 1: '#REF! 2' is not an edge"),

@@ -58,11 +58,26 @@ ColumnUse use_of_column(std::string_view cell) {
   return is_label ? ColumnUse::label : ColumnUse::unknown;
 }
 
+/// 1 if a word of the name hints at a source, as in from_user or SrcAddr, and -1 at a target.
+int hint_of_source(std::string_view cell) {
+  const auto is_break = [](unsigned char left, unsigned char right) {
+    return std::isalpha(right) == 0 || (std::islower(left) != 0 && std::isupper(right) != 0);
+  };
+  while (!cell.empty()) {
+    const std::size_t size = std::ranges::adjacent_find(cell, is_break) - cell.begin() + 1;
+    const ColumnUse use = use_of_column(fmt::format("{} id", cell.substr(0, size)));
+    if (use == ColumnUse::source || use == ColumnUse::target)
+      return use == ColumnUse::source ? 1 : -1;
+    cell.remove_prefix(std::min(size, cell.size()));
+  }
+  return 0;
+}
+
 /// Such as u and v, or node1 and node2.
 bool is_usual_pair(std::string_view left, std::string_view right) {
   std::string first = plain_name(left);
   const std::string second = plain_name(right);
-  if (is_among(first + "/" + second, "u/v i/j a/b row/col row/column")) return true;
+  if (is_among(first + "/" + second, "u/v i/j a/b row/col row/column citing/cited")) return true;
   const std::size_t digit = first.find('1');
   return digit != first.npos && first.replace(digit, 1, "2") == second;
 }
@@ -97,7 +112,11 @@ class ColumnPicker {
     // An id beside one named end more likely numbers the edges of a file that lacks the other.
     const bool has_label = uses_[*at] == ColumnUse::label || uses_[*at + 1] == ColumnUse::label;
     if (has_label && sources.size() + targets.size() > 0) return std::nullopt;
-    return Ends(*at, *at + 1);
+    const std::string_view left = header_.cells[*at];
+    const std::string_view right = header_.cells[*at + 1];
+    const bool is_reversed =
+        is_usual_pair(right, left) || hint_of_source(left) < hint_of_source(right);
+    return is_reversed ? Ends(*at + 1, *at) : Ends(*at, *at + 1);
   }
 
   /// The columns that have the best claim to be the weight.

@@ -18,13 +18,6 @@
 namespace clyoke::io {
 namespace {
 
-/// Source, target, weight and time. Wider rows with no header are likely a dense matrix.
-constexpr std::size_t most_unnamed_columns = 4;
-
-constexpr std::string_view remedy_for_matrix =
-    "save a matrix in Matrix Market format, as scipy.io.mmwrite does, or give edges a header that "
-    "names source and target";
-
 /// The comments and blank lines that a file starts with.
 struct Preamble {
   explicit Preamble(std::string_view text) : rest(text) {
@@ -189,13 +182,17 @@ class EdgeListHead {
     std::size_t margin = count_margin(header ? *header : first);
     if (!header && margin == 0 && has_quoted_row_name(first)) margin = 1;
     layout.width = header ? header->width : first.width;
-    if (!header || count_named_ends(*header) < 2) check_no_matrix(edges, margin, layout);
-    if (header && !only_numbers_columns(*header, margin)) {
+    const bool has_names = header && !only_numbers_columns(*header, margin);
+    if (is_whole_file_ && (!header || count_named_ends(*header) < 2)) {
+      check_no_small_matrix(edges, margin, header && !has_names, name_, layout);
+    }
+    if (has_names) {
       pick_columns_by_name(*header, margin, edges, name_, layout);
       layout.least_width = std::max(layout.source, layout.target) + 1;
       return;
     }
-    if (layout.width - margin > most_unnamed_columns) {
+    // Wider rows with no names are likely a dense matrix.
+    if (layout.width - margin > 4) {
       refuse_line(name_, layout.first_line,
                   "the row has {} values, but an edge has a source, a target and "
                   "perhaps a weight and a time; {}",
@@ -204,46 +201,8 @@ class EdgeListHead {
     layout.source = margin;
     layout.target = margin + 1;
     layout.least_width = margin + 2;
-    if (!header && margin == 0) settle_bare_rows(edges, layout);
+    if (!header && margin == 0) settle_bare_rows(edges, first_row_, name_, layout);
     if (layout.width > margin + 2) layout.weight = margin + 2;
-  }
-
-  void check_no_matrix(std::span<const TextRow> rows, std::size_t margin,
-                       const GraphLayout& layout) const {
-    const bool could_have_header =
-        layout.separator != blank_separator && only_numbers_columns(rows[0], margin);
-    if (is_whole_file_ &&
-        (resembles_dense_matrix(rows, margin) ||
-         (could_have_header && resembles_dense_matrix(rows.subspan(1), margin)))) {
-      refuse_line(name_, layout.first_line, "the rows could be an adjacency matrix or edges; {}",
-                  remedy_for_matrix);
-    }
-  }
-
-  /// For rows with neither a header nor a margin, whose values alone tell what they are.
-  void settle_bare_rows(std::span<const TextRow> edges, GraphLayout& layout) const {
-    if (resembles_numbered_rows(edges, layout.separator)) {
-      refuse_line(name_, layout.first_line,
-                  "the first column could be row numbers or sources; add a header that names each "
-                  "column, with source and target among them");
-    }
-    if (first_row_ == FirstRow::detect && resembles_default_header(edges)) {
-      refuse_line(name_, layout.first_line,
-                  "this could be an edge or pandas' default header; pass --first-row data or "
-                  "--first-row header");
-    }
-    layout.first_as_sizes = as_sizes(edges[0]);
-    // Edges may lack their weights, as long as those cannot be further vertices.
-    const bool has_clear_weights = std::ranges::any_of(edges, [](const TextRow& row) {
-      return row.width > 2 &&
-             row.cells[2].find_first_not_of("0123456789") != std::string_view::npos;
-    });
-    if (has_clear_weights) {
-      layout.width = std::max<std::size_t>(layout.width, 3);
-    } else {
-      layout.least_width =
-          resembles_adjacency_list(edges) ? layout.width : std::min<std::size_t>(layout.width, 3);
-    }
   }
 
   /// The nearest row above that names both ends, else the row right above, else the last comment.

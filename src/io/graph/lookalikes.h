@@ -10,28 +10,28 @@
 
 namespace clyoke::io {
 
+inline constexpr std::string_view remedy_for_matrix =
+    "save a matrix in Matrix Market format, as scipy.io.mmwrite does, or give edges a header that "
+    "names source and target";
+
 /// Throws if the first lines of the file `name` are those of another format, such as Pajek's.
 void check_no_other_format(std::string_view head, std::string_view name);
 
-/// Whether `rows`, a whole file's, hold a square matrix from the cell `first` on that is likelier
-/// an adjacency matrix than a few edges.
-bool resembles_dense_matrix(std::span<const TextRow> rows, std::size_t first);
+/// Throws if `rows`, a whole file's, could be an adjacency matrix from the cell `first` on.
+void check_no_small_matrix(std::span<const TextRow> rows, std::size_t first,
+                           bool has_default_header, std::string_view name,
+                           const GraphLayout& layout);
+
+/// For rows with neither a header nor a margin, whose values alone tell what they are.
+void settle_bare_rows(std::span<const TextRow> edges, FirstRow first_row, std::string_view name,
+                      GraphLayout& layout);
 
 /// Whether the first column counts the rows, from 0 or 1.
 bool counts_rows(std::span<const TextRow> rows);
 
-/// Whether rows with no header could as well be edges behind their row numbers.
-bool resembles_numbered_rows(std::span<const TextRow> rows, char separator);
-
-/// Whether each row could be a vertex and its neighbours.
-bool resembles_adjacency_list(std::span<const TextRow> rows);
-
-/// Whether the first row is pandas' header 0,1 or 0,1,2 rather than an edge: it alone is spelled
-/// with integers, or the edge comes again, or neither of its ends does.
+/// Whether the first row could be pandas' header: it is 0,1,2, or else it is 0,1 and alone is
+/// spelled with integers, comes again, or has no end in common with the next.
 bool resembles_default_header(std::span<const TextRow> rows);
-
-/// The numbers of vertices and edges, if the row could be a line of sizes.
-std::optional<GraphSizes> as_sizes(const TextRow& row);
 
 /// Whether no edge after the first has an id above `vertices`.
 bool later_ids_fit(std::span<const EdgePiece> pieces, std::uint64_t vertices);
