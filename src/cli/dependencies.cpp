@@ -52,7 +52,7 @@ Dependencies::Earlier Dependencies::add(std::uint64_t line, const RunFiles& file
       refuse("line {} writes '{}' too; give each line its own output", other, file.name);
     }
     for (const auto& [other, reads] : unfinished_) {
-      if (file.first_overlap(reads) != nullptr) earlier.readers.insert(other);
+      if (files.lacks_folder || file.first_overlap(reads) != nullptr) earlier.readers.insert(other);
     }
   }
   outputs_.add(files.writes, line);

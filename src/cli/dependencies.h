@@ -21,6 +21,7 @@ class Dependencies {
 
   struct Earlier {
     Writers writers;
+    /// Those that read its outputs, or may make their folder.
     std::set<std::uint64_t> readers;
   };
 

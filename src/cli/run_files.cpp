@@ -96,6 +96,11 @@ std::vector<std::string> output_paths(const RunOptions& options, const Job& job)
   return paths;
 }
 
+bool is_in_missing_folder(const fs::path& file) {
+  std::error_code ignored;
+  return file.has_filename() && file.has_parent_path() && !fs::exists(file.parent_path(), ignored);
+}
+
 void refuse_replacing(const FileId& written, std::span<const FileId> others) {
   if (const FileId* other = written.first_overlap(others))
     refuse("{} would replace '{}'", written.option, other->name);
@@ -180,7 +185,9 @@ RunFiles::RunFiles(const Flags& flags, const RunOptions& options, const Job& job
     : reads(identify(input_paths(options))), writes(identify(output_paths(options, job), "-o")) {
   for (const std::string flag : {"report", "trace"}) {
     std::ranges::move(identify({flags.text(flag)}, "--" + flag), std::back_inserter(writes));
+    lacks_folder |= is_in_missing_folder(flags.text(flag));
   }
+  lacks_folder |= std::ranges::any_of(options.outputs, is_in_missing_folder, &Output::path);
 }
 
 void RunFiles::refuse_clashes(const FileIds& sources) const {

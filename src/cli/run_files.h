@@ -49,6 +49,8 @@ struct RunFiles {
 
   FileIds reads;
   FileIds writes;
+  /// It writes into a folder that is not there, and that it will not make itself.
+  bool lacks_folder = false;
 };
 
 /// Whether `-o path` means a folder.

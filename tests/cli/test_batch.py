@@ -112,6 +112,14 @@ def test_a_line_waits_for_the_file_that_it_reads(clyoke, is_stale):
     assert (done.returncode, done.stdout) == (0, b"32\n64\n"), done.stderr
 
 
+def test_a_line_waits_for_the_folder_that_an_earlier_one_makes(clyoke):
+    clyoke.write("x.txt", "1\n")
+    steps = ["x.txt -o a.txt", "a.txt -o b.txt", "b.txt -o new/", "x.txt -o new/x.txt"]
+    done = batch(clyoke, [f"'{SCALE}' factor=2 {step}" for step in steps])
+    assert done.returncode == 0, done.stderr
+    assert (clyoke.folder / "new/x.txt").read_text() == "2\n"
+
+
 def test_a_line_waits_for_snapshots_members_and_reports(clyoke):
     ring = f"'{job('ring')}' steps=4"
     lines = [f"{ring} --snapshot-every 2 -o one/ --report r.json"]
