@@ -1,5 +1,7 @@
 """Journals of release 0.1 go on where it was right, and start afresh where it was wrong."""
 
+import gzip
+import lzma
 import re
 import zlib
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from journals import as_of_first_release, stalled
+from test_lines import zstd
 
 JOURNAL = "out.txt.clyoke-journal"
 # The checksums of the ready jobs' files in 0.1.
@@ -61,3 +64,19 @@ def test_only_what_was_wrong_starts_afresh(clyoke, header, label, options, is_ol
     assert (report["resumed_records"] > 0) == goes_on
     assert any("starts afresh" in text for text in report["warnings"]) != goes_on
     assert np.array_equal(np.array(output.split(), float), np.arange(7, 207))
+
+
+@pytest.mark.parametrize(
+    ("pack", "goes_on"),
+    [
+        (zstd, True),
+        (lambda text: b"\x5e\x2a\x4d\x18\0\0\0\0" + zstd(text), False),
+        (lambda text: gzip.compress(gzip.compress(text)), False),
+        (lambda text: lzma.compress(text, lzma.FORMAT_ALONE), False),
+    ],
+)
+def test_lines_start_afresh_if_their_archive_was_taken_for_text(clyoke, pack, goes_on):
+    clyoke.write("log", pack(b"a,b\n" * 200))
+    report, output = resumed(clyoke, [ROOT / "tests/cli/jobs/commas.cl", "log"])
+    assert (report["resumed_records"] > 0) == goes_on
+    assert output == b"1\n" * 200

@@ -59,12 +59,6 @@ std::optional<std::string> wrong_in_first_release(const job::Plan& plan,
   if (!spec.is_stream() && !spec.loop && spec.find_parameter("step") != nullptr) {
     return "the value of step";
   }
-  for (const job::Buffer& buffer : plan.buffers) {
-    for (const std::string& file : buffer.files) {
-      const bool is_unpacked = buffer.content == job::Content::lines;
-      if (is_unpacked && extension_of(file) == ".lzma") return "the lines of '" + file + "'";
-    }
-  }
   return std::nullopt;
 }
 

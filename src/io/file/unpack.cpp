@@ -175,13 +175,17 @@ std::unique_ptr<Unpacker> make_unpacker(Stream& packed, std::string_view extensi
 
 }  // namespace
 
-std::unique_ptr<Stream> unpack(Stream& packed, Packed content) {
-  std::unique_ptr<Unpacker> stream = make_unpacker(packed, kind_of_file(packed), false);
+std::unique_ptr<Stream> unpack(Stream& packed, Packed content,
+                               std::atomic<bool>* was_once_misread) {
+  const std::string outer = kind_of_file(packed);
+  std::unique_ptr<Unpacker> stream = make_unpacker(packed, outer, false);
+  const bool is_rare = outer == ".lzma" || (outer == ".zst" && packed.peek(1)[0] > 0x50);
   for (int layers = 1; stream; ++layers) {
     const std::string_view kind = content == Packed::raw_values
                                       ? (has_tar_header(*stream) ? ".tar" : "")
                                       : kind_of_archive(*stream);
     std::unique_ptr<Unpacker> inner = make_unpacker(*stream, kind, true);
+    if (was_once_misread != nullptr && (is_rare || inner)) *was_once_misread = true;
     if (!inner) break;
     if (layers == most_archive_layers) {
       refuse_input(packed.name(), "is packed more than {} times over; unpack it first", layers);

@@ -49,7 +49,7 @@ LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& c
     return;
   }
   InputFiles files = open_files(paths);
-  store_ = read_in_place(files);
+  store_ = read_in_place(files, context);
   if (store_) return;
   file_starts_.clear();
   // next_line_start looks at the byte before a chunk.
@@ -61,13 +61,14 @@ LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& c
 }
 
 /// Null if any file needs the spool. Every plain file has its encoding checked either way.
-std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files) {
+std::unique_ptr<ByteStore> LineInput::read_in_place(const InputFiles& files,
+                                                    const ReadContext& context) {
   bool needs_spool = false;
   auto store = std::make_unique<FileStore>();
   for (const auto& file : files) {
     std::optional<FileStream> stream;
     if (file->is_plain()) stream.emplace(file);
-    if (!stream || unpack(*stream)) {
+    if (!stream || unpack(*stream, Packed::formatted, context.was_once_misread.get())) {
       needs_spool = true;
       continue;
     }

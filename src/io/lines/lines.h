@@ -41,7 +41,7 @@ class LineInput {
   [[noreturn]] void refuse_long_line(std::uint64_t offset) const;
 
  private:
-  std::unique_ptr<ByteStore> read_in_place(const InputFiles& files);
+  std::unique_ptr<ByteStore> read_in_place(const InputFiles& files, const ReadContext& context);
   bool append_in_place(FileStore& store, const Segment& text, const std::string& name);
   void spool_file(Stream& file, SpoolWriter& writer);
   void add_file_start(std::uint64_t offset, const std::string& name);
