@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analyze/workload.h"
 #include "clyoke/analysis.h"
-#include "job/binding.h"
 
 namespace clyoke::analyze {
 
@@ -49,5 +49,10 @@ struct Difference {
 /// The first disagreement in each answer that has one, as far as both sides go.
 std::vector<Difference> differences(const Answers& one, const Answers& other,
                                     const Tolerance& tolerance);
+
+/// Reads known answers from files such as `-o` would write. They come in the order and the types of
+/// `like`, with nothing for an answer that no file holds. Throws ErrorKind::input for a bad file.
+std::vector<std::optional<Answer>> read_expected(const Workload& workload, const Answers& like,
+                                                 const std::vector<Output>& files);
 
 }  // namespace clyoke::analyze

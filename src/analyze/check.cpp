@@ -1,4 +1,4 @@
-#include "analyze/check.h"
+#include "analyze/analyze.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,7 @@
 #include <numeric>
 
 #include "analyze/examination.h"
-#include "analyze/expected.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -76,7 +75,7 @@ class Check {
         devices_.push_back(lazy->open());
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::cancelled) throw;
-        refusals.add(lazy->info().label(), error);
+        refusals.emplace_back(lazy->info().label(), error);
         if (error.kind() == ErrorKind::arguments || (!lazy->info().fp64 && needs_fp64())) {
           report_.notes.push_back(
               fmt::format("{} was left out: {}", lazy->info().id, error.what()));
@@ -84,9 +83,9 @@ class Check {
         }
         add({"failure", error.what()}, lazy->info());
       }
-      report_.devices.push_back(lazy->description());
+      report_.devices.push_back(lazy->info());
     }
-    if (devices_.empty()) throw refusals.combined();
+    if (devices_.empty()) throw exec::combined(refusals);
     return all;
   }
 

@@ -162,16 +162,14 @@ class Examiner {
             "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
             difference,
             "A kernel sees one chunk, and get_global_id counts from 0 in each. For a record's "
-            "place "
-            "in the whole input, take the argument `ulong first` and add it. For its neighbours, "
-            "give the input a halo."));
+            "place in the whole input, take the argument `ulong first` and add it. For its "
+            "neighbours, give the input a halo."));
       } else {
         result_.findings.push_back(
             disagreement("work-groups", {plain, "in the usual work-groups"},
                          {uneven, fmt::format("in groups of {}", awkward_group)}, difference,
                          "If the kernel needs one size, give it as `local`. Otherwise work-items "
-                         "race: write each "
-                         "step to a second buffer, and swap the two."));
+                         "race: write each step to a second buffer, and swap the two."));
       }
     }
   }

@@ -1,4 +1,4 @@
-#include "analyze/expected.h"
+#include "analyze/answers.h"
 
 #include <fmt/core.h>
 

@@ -2,12 +2,41 @@
 
 #include <algorithm>
 
+#include "exec/reduce/total.h"
+
 namespace clyoke::analyze {
 namespace {
 
 /// Reading guard zones takes far longer than a small step, so later steps are watched in passing.
 constexpr std::uint64_t steps_watched = 16;
 constexpr std::uint64_t most_steps_queued = 256;
+
+Answer empty_answer(const exec::Result& result, const job::BufferPart& part, Scalar precision) {
+  const io::Field& column = result.column;
+  return {column.name, part, column.type, precision, !result.rows, column.values, column.is_text};
+}
+
+void append(Answer& answer, const Column& column) {
+  if (answer.is_text) {
+    for (std::size_t row = 0; row < column.spans.view<LineSpan>().size(); ++row) {
+      answer.lines.emplace_back(column.text(row));
+    }
+    return;
+  }
+  const auto bytes = column.values.view();
+  answer.bytes.insert(answer.bytes.end(), bytes.begin(), bytes.end());
+}
+
+Answers saved_answers(const exec::DeviceJob& job, const exec::HostCopies& copies) {
+  Answers answers;
+  for (const auto& [index, copy] : copies) {
+    const job::Buffer& saved = job.plan().buffers[index];
+    const exec::Result result = exec::whole_result(saved, job.shape(index));
+    append(answers.emplace_back(empty_answer(result, {index}, saved.type.scalar)),
+           exec::packed_column(saved, result.column, {copy, job.bytes_in(index)}));
+  }
+  return answers;
+}
 
 }  // namespace
 
@@ -39,7 +68,7 @@ void Trial::set_up() {
 
 ChunkRules Trial::chunk_rules() const {
   if (!workload_.is_stream()) return {};
-  const double units = workload_.source().source->units_per_record();
+  const double units = workload_.units_per_record();
   const schedule::Capacity capacity = job().chunk_costs().capacity(units);
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
@@ -132,15 +161,40 @@ Answers Trial::run(const Sample& sample) {
     return saved_answers(job(), last->copies);
   }
   is_watching_ = true;
-  return gather_answers(workload_, sample, [this](const exec::Chunk& chunk) {
+  const std::vector<exec::Result>& results = workload_.results();
+  Answers by_result;
+  for (const exec::Result& result : results) {
+    const Scalar computed_in = workload_.buffer(result.part.buffer).type.scalar;
+    by_result.push_back(empty_answer(
+        result, result.part, result.part.part == job::Part::at ? Scalar::i64 : computed_in));
+  }
+
+  const auto reducers = exec::make_reducers(workload_.plan(), results);
+  std::uint64_t records = 0;
+  for (const exec::Chunk& chunk : sample.chunks) {
     exec::DeviceChunk on_device = lay_out(chunk);
     on_device.borrow_results(*workload_.context().pool, true);
     exec::run_and_wait(*queue_, [&] {
       on_device.launch(*queue_);
       on_device.download(*queue_);
     });
-    return std::move(on_device.chunk);
-  });
+    const RecordBatch batch =
+        exec::result_columns(workload_.plan(), results, on_device.chunk, records);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (by_result[i].is_streamed) append(by_result[i], batch.columns[i]);
+    }
+    for (const auto& reducer : reducers) reducer->combine(batch, records);
+    records += batch.rows;
+  }
+
+  std::vector<Column> totals(results.size());
+  for (const auto& reducer : reducers) reducer->finalize(totals);
+  Answers answers;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].is_optional) append(answers.emplace_back(std::move(by_result[i])), totals[i]);
+  }
+  std::ranges::stable_partition(answers, &Answer::is_streamed);
+  return answers;
 }
 
 double Trial::time(const Sample& sample) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyze/gatherer.h"
+#include "analyze/answers.h"
 #include "analyze/guards.h"
 #include "exec/iterate/loop.h"
 #include "exec/stream/device_chunk.h"
@@ -61,6 +61,7 @@ class Trial : exec::Observer, exec::StepSubmitter {
   const exec::DeviceJob& job() const { return stepper_ ? stepper_->job() : *stream_job_; }
   ChunkRules chunk_rules() const;
 
+  /// Joins the chunks' results as a run would, and throws ErrorKind::result where a run would.
   Answers run(const Sample& sample);
   /// The seconds that the kernels take over it, or a loop with its launches. It watches nothing.
   double time(const Sample& sample);

@@ -1,4 +1,4 @@
-#include "analyze/tune.h"
+#include "analyze/analyze.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 #include "analyze/tune_axes.h"
 #include "analyze/tune_timer.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 
 namespace clyoke::analyze {
 namespace {
@@ -35,7 +35,7 @@ class Tuner {
         axes_(workload.plan(), device_),
         cache_(workload.plan(), device_),
         timer_(workload, lazy, options),
-        result_{.device = lazy.description()} {}
+        result_{.device = lazy.info()} {}
 
   /// Throws the first setting's error if none works.
   DeviceTuning carry_out() {
@@ -182,12 +182,12 @@ TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOption
       report.devices.push_back(Tuner(workload, *lazy, options, share).carry_out());
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input) throw;
-      refusals.add(lazy->info().label(), error);
+      refusals.emplace_back(lazy->info().label(), error);
       report.devices.push_back(
-          {.device = lazy->description(), .is_complete = true, .notes = {error.what()}});
+          {.device = lazy->info(), .is_complete = true, .notes = {error.what()}});
     }
   }
-  if (refusals.count() == kinds.size()) throw refusals.combined();
+  if (refusals.size() == kinds.size()) throw exec::combined(refusals);
   return report;
 }
 

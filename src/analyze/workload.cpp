@@ -12,7 +12,6 @@
 #include "job/shapes.h"
 
 namespace clyoke::analyze {
-
 namespace {
 
 void refuse_pipes(const job::Plan& plan) {
@@ -52,7 +51,7 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (!spec->is_stream()) return;
 
   source_ = exec::open_source(*plan_, context_);
-  results_ = exec::describe_results(*plan_, source_);
+  results_ = exec::describe_results(*plan_, *source_);
 
   job::check_requirements(*spec, plan_->scope);
   if (wait_for_cut(0, 1) == 0) {
@@ -68,16 +67,15 @@ double Workload::record_bytes() const {
   const job::Buffer& input = buffer(plan_->first_input());
   const std::uint64_t unit =
       job::named_size(plan_->scope, input.name() + "_width") * input.element_size;
-  return static_cast<double>(unit) * source_.source->units_per_record();
+  return static_cast<double>(unit) * source_->units_per_record();
 }
 
 std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records) {
-  exec::Source& source = *source_.source;
   while (true) {
-    const io::Extent extent = source.extent();
-    if (const auto end = source.cut_records({begin, extent.ready}, extent.complete, records)) {
+    const io::Extent extent = source_->extent();
+    if (const auto end = source_->cut_records({begin, extent.ready}, extent.complete, records)) {
       // A source of lines goes on with its last count if it is asked from the same place again.
-      source.cut_records({*end, *end}, true, 1);
+      source_->cut_records({*end, *end}, true, 1);
       return *end;
     }
     context_.interrupt->throw_if_raised();
@@ -96,11 +94,11 @@ Sample Workload::sample(std::uint64_t size, const std::vector<std::uint64_t>& ch
         chunk_sizes[std::min(sample.chunks.size(), chunk_sizes.size() - 1)];
     const std::uint64_t end = wait_for_cut(position, std::min(wanted, size - sample.size));
     if (end == position) break;
-    sample.chunks.push_back(source_.source->load({position, end}, request));
+    sample.chunks.push_back(source_->load({position, end}, request));
     sample.size += sample.chunks.back().size.count;
     position = end;
   }
-  const io::Extent extent = source_.source->extent();
+  const io::Extent extent = source_->extent();
   sample.is_whole = sample.size < size || (extent.complete && extent.ready == position);
   return sample;
 }

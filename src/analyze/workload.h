@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "exec/execute.h"
-#include "exec/resources.h"
 #include "exec/stream/results.h"
 
 namespace clyoke::analyze {
@@ -31,10 +30,10 @@ class Workload {
   const job::Plan& plan() const { return *plan_; }
   const job::Buffer& buffer(std::size_t index) const { return plan_->buffers[index]; }
   const io::ReadContext& context() const { return context_; }
-  bool is_stream() const { return source_.source != nullptr; }
+  bool is_stream() const { return source_ != nullptr; }
 
   /// These are for a stream job.
-  const exec::OpenedSource& source() const { return source_; }
+  double units_per_record() const { return source_->units_per_record(); }
   const std::vector<exec::Result>& results() const { return results_; }
   bool streams_bytes() const;
   /// The average size of a record of the first input.
@@ -50,7 +49,7 @@ class Workload {
   exec::CallerMemory memory_;
   io::ReadContext context_;
   std::shared_ptr<job::Plan> plan_;
-  exec::OpenedSource source_;
+  std::shared_ptr<exec::Source> source_;
   std::vector<exec::Result> results_;
 };
 

@@ -1,8 +1,7 @@
 #include "clyoke/analyzer.h"
 
-#include "analyze/check.h"
-#include "analyze/tune.h"
-#include "exec/refusals.h"
+#include "analyze/analyze.h"
+#include "exec/errors.h"
 
 namespace clyoke {
 namespace {

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
-#include <mutex>
+#include <future>
 #include <variant>
 
 #include "analyze/limit.h"
 #include "base/spin.h"
 #include "device/selection.h"
+#include "exec/errors.h"
 #include "exec/execute.h"
 #include "exec/prepare/compile.h"
-#include "exec/refusals.h"
 
 namespace clyoke {
 namespace {
@@ -19,7 +18,7 @@ namespace {
 std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
   std::vector<DeviceInfo> descriptions;
   descriptions.reserve(resources.devices.size());
-  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
+  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->info());
   return descriptions;
 }
 
@@ -44,41 +43,29 @@ std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole
 /// How a run ended, for any number of threads to wait on.
 class Completion {
  public:
+  using End = std::variant<Report, exec::ErrorCopy>;
+
   /// True for the first caller only, who must then set the end. So a run that is still waiting for
   /// its turn can be ended by whoever cancels it.
   bool claim() { return !is_claimed_.exchange(true); }
 
-  void set(std::variant<Report, exec::ErrorCopy> end) {
-    end_ = std::move(end);
-    std::unique_lock lock(mutex_);
-    has_ended_ = true;
-    lock.unlock();
-    ended_.notify_all();
-  }
+  void set(End end) { promise_.set_value(std::move(end)); }
   void fail(const Error& error) { set(exec::ErrorCopy(error)); }
 
-  bool wait_for(std::chrono::milliseconds time) {
-    std::unique_lock lock(mutex_);
-    return ended_.wait_for(lock, std::min(time, forever), [this] { return has_ended_.load(); });
+  bool wait_for(std::chrono::milliseconds time) const {
+    // A longer time would overflow the clock.
+    constexpr std::chrono::milliseconds forever = std::chrono::years(100);
+    return end_.wait_for(std::min(time, forever)) == std::future_status::ready;
   }
-  void wait() {
-    if (!spin_until([this] { return has_ended_.load(); })) wait_for(forever);
-  }
-  Report get() {
-    wait();
-    if (const auto* failure = std::get_if<exec::ErrorCopy>(&end_)) throw failure->error();
-    return std::get<Report>(end_);
+  const End& wait() const {
+    spin_until([this] { return wait_for({}); });
+    return end_.get();
   }
 
  private:
-  /// A longer time would overflow the clock.
-  static constexpr std::chrono::milliseconds forever = std::chrono::years(100);
-
   std::atomic<bool> is_claimed_ = false;
-  std::atomic<bool> has_ended_ = false;
-  std::mutex mutex_;
-  std::condition_variable ended_;
-  std::variant<Report, exec::ErrorCopy> end_;
+  std::promise<End> promise_;
+  const std::shared_future<End> end_ = promise_.get_future();
 };
 
 /// What the copies of one handle share. The run itself holds only the monitor and the completion.
@@ -104,7 +91,9 @@ struct Run::State {
 Run::Run(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Report Run::wait() const {
-  return state_->completion->get();
+  const Completion::End& end = state_->completion->wait();
+  if (const auto* failure = std::get_if<exec::ErrorCopy>(&end)) throw failure->error();
+  return std::get<Report>(end);
 }
 
 bool Run::wait_for(std::chrono::milliseconds time) const {
@@ -180,6 +169,19 @@ Job Engine::complete(const Job& job, const std::string& kernel) {
   Job completed = job;
   completed.spec_ = exec::completed(job.spec_, kernel, *resources_, Interrupt());
   return completed;
+}
+
+void count_earlier_start(Report& report, double seconds) {
+  report.wall_s += seconds;
+  report.discovery_s += seconds;
+  for (DeviceReport& device : report.devices) {
+    if (device.ready_s) *device.ready_s += seconds;
+  }
+  for (Span& span : report.timeline) {
+    span.begin_s += seconds;
+    span.end_s += seconds;
+  }
+  analyze::name_limit(report);
 }
 
 }  // namespace clyoke

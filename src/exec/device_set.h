@@ -1,60 +1,75 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "exec/device_session.h"
-#include "exec/monitor.h"
-#include "exec/refusals.h"
-#include "exec/resources.h"
+#include "exec/errors.h"
+#include "exec/execute.h"
 #include "job/plan.h"
+#include "schedule/policy.h"
 
 namespace clyoke::exec {
 
-/// Which of the selected devices take part in a run, and why the others do not.
+/// The devices of one run, this process's or another's, and their attempts at its chunks or
+/// members. The policy holds the record of those, and this settles what their failures mean: work
+/// that has no attempt left goes back to its executor, a device that fails is retired, and work
+/// that fails on a second device ends the run. It belongs to the run's own thread.
 class DeviceSet {
  public:
-  DeviceSet(const Resources& resources, Monitor& monitor, const job::Plan& plan);
+  struct Executor {
+    /// The workers that each device counts as: worker `w` is on device `w / slots`.
+    std::size_t slots = 1;
+    /// A remote device keeps its work until it answers, even once it is retired.
+    bool is_remote_work_exclusive = false;
+    /// The work must be dispatched again.
+    std::function<void(schedule::Range)> requeue;
+    /// The message of an error in that work, with its place.
+    std::function<std::string(schedule::Range, const Error&)> place;
+  };
 
-  std::size_t size() const { return entries_.size(); }
-  const std::shared_ptr<DeviceSession>& session(std::size_t device) const {
-    return entries_[device].session;
-  }
-  bool is_out(std::size_t device) const { return entries_[device].standing == Standing::out; }
-  /// No device is still starting.
-  bool is_settled() const;
+  DeviceSet(const RunContext& run, const job::Plan& plan, Executor executor);
 
-  bool has_lost_any() const { return refusals_.count() > 0; }
+  schedule::Policy& policy() { return policy_; }
+  std::size_t size() const { return sessions_.size(); }
+  const std::shared_ptr<DeviceSession>& session(std::size_t id) const { return sessions_[id]; }
+  bool is_out(std::size_t device) const { return standings_[device] == Standing::out; }
+  bool is_any_starting() const;
+  bool has_lost_any() const { return !refusals_.empty(); }
 
   /// The device is not started unless it is called up.
   void keep_in_reserve(std::size_t device);
-  /// Returns the reserves, which the caller must now start.
-  std::vector<std::size_t> call_up_reserves();
+  /// Returns whether it was in reserve. If so, the caller must now start it.
+  bool call_up(std::size_t device);
+  /// The device, which is not out, has built the job.
   void admit(std::size_t device);
-  /// The device cannot run the job, or has failed. Throws if no other is left, or if `is_fatal`.
-  void fail(std::size_t device, const Error& why, bool is_fatal = false);
+  /// Takes a device out of the run. `suspects` is the work that it was running. Throws if no device
+  /// is left, or if some of that work has brought another down.
+  void retire(std::size_t device, const Error& why, const std::vector<schedule::Range>& suspects,
+              schedule::Time now);
+  /// Retires the devices that have not answered in time.
+  void enforce_timeouts(schedule::Time now);
 
-  /// The error to fail a device with that is in the run and has not answered in time.
-  std::optional<Error> lateness(std::size_t device) const {
-    return is_out(device) ? std::nullopt : session(device)->lateness(timeout_);
-  }
+  /// The attempt's result will not be used, whether it has ended or not.
+  void abandon(schedule::Attempt attempt);
+  /// Ends an attempt with an error. That retires its device, or else is the run's own and thrown.
+  void fail(schedule::AttemptId id, const Error& why, bool is_devices_fault, schedule::Time now);
 
  private:
   enum class Standing : std::uint8_t { reserve, starting, working, out };
-  struct Entry {
-    std::string label;
-    std::shared_ptr<DeviceSession> session;
-    Standing standing = Standing::starting;
-  };
 
-  Monitor& monitor_;
-  std::vector<Entry> entries_;
+  /// Adds what to do about a failure that a kernel may have caused.
+  Error advised(const Error& error) const;
+
+  const RunContext& run_;
+  const job::Plan& plan_;
+  Executor executor_;
+  schedule::Policy policy_;
+  std::vector<std::shared_ptr<DeviceSession>> sessions_;
+  std::vector<Standing> standings_;
   Refusals refusals_;
-  std::optional<double> timeout_;
-  /// What follows the report of a failure that a kernel may have caused.
-  std::string advice_;
+  std::vector<schedule::Range> suspects_;
 };
 
 }  // namespace clyoke::exec

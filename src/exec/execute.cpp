@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
-#include "exec/executors.h"
+#include "exec/errors.h"
 #include "exec/prepare/compile.h"
-#include "exec/refusals.h"
 #include "io/file/output_file.h"
 #include "job/options.h"
 

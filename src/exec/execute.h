@@ -2,10 +2,10 @@
 
 #include <memory>
 
-#include "clyoke/run_options.h"
+#include "base/event_queue.h"
+#include "exec/device_selector.h"
 #include "exec/monitor.h"
-#include "exec/resources.h"
-#include "io/store/borrowed_buffer.h"
+#include "io/store/byte_store.h"
 #include "job/spec.h"
 
 namespace clyoke::exec {
@@ -28,5 +28,21 @@ class CallerMemory {
 /// Runs a job from start to end on the calling thread, which must be the run's own.
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor);
+
+/// What an executor is given. It runs on the run's own thread, which empties the event queue, and
+/// returns once the outputs are complete.
+struct RunContext {
+  std::shared_ptr<const job::Spec> spec;
+  const RunOptions& options;
+  Resources& resources;
+  Monitor& monitor;
+  std::shared_ptr<EventQueue> event_queue;
+  /// It reports changes of the input to `event_queue`.
+  io::ReadContext reading;
+};
+
+void run_stream(const RunContext& run, DeviceSelector& selector);
+/// Runs a resident job, or each member of its sweep.
+void run_resident(const RunContext& run);
 
 }  // namespace clyoke::exec

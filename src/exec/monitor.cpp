@@ -67,12 +67,6 @@ double Monitor::elapsed() const {
   return std::chrono::duration<double>(device::Clock::now() - began_).count();
 }
 
-void Monitor::device_ready(std::size_t device) {
-  const std::scoped_lock lock(mutex_);
-  DeviceReport& report = progress_.so_far.devices[device];
-  if (!report.ready_s) report.ready_s = elapsed();
-}
-
 void Monitor::record(std::optional<std::size_t> device, std::span<const device::Interval> intervals,
                      const device::Load& load) {
   constexpr std::size_t longest_timeline = 500'000;
@@ -121,33 +115,6 @@ void Monitor::credit(std::size_t device, std::uint64_t records) {
   const std::scoped_lock lock(mutex_);
   progress_.so_far.devices[device].records += records;
   ++progress_.so_far.devices[device].chunks;
-}
-
-void Monitor::count_steps(std::size_t device, std::uint64_t steps) {
-  const std::scoped_lock lock(mutex_);
-  progress_.so_far.devices[device].steps += steps;
-}
-
-void Monitor::count_loop(std::uint64_t steps, double seconds) {
-  const std::scoped_lock lock(mutex_);
-  progress_.so_far.steps = progress_.so_far.steps.value_or(0) + steps;
-  progress_.so_far.stepping_s += seconds;
-}
-
-void Monitor::fall_short(std::string text) {
-  warn(std::move(text));
-  const std::scoped_lock lock(mutex_);
-  progress_.so_far.converged = false;
-}
-
-void Monitor::note(std::size_t device, std::string text) {
-  const std::scoped_lock lock(mutex_);
-  progress_.so_far.devices[device].note = std::move(text);
-}
-
-void Monitor::warn(std::string text) {
-  const std::scoped_lock lock(mutex_);
-  progress_.so_far.warnings.push_back(std::move(text));
 }
 
 void Monitor::advance(std::uint64_t records, std::optional<double> fraction) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -41,7 +40,17 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   /// Seconds since the run began.
   double elapsed() const;
 
-  void device_ready(std::size_t device);
+  /// Has `change` edit the report so far, under the lock.
+  void update(const auto& change) {
+    const std::scoped_lock lock(mutex_);
+    change(progress_.so_far);
+  }
+  void note(std::size_t device, const std::string& text) {
+    update([&](Report& report) { report.devices[device].note = text; });
+  }
+  void warn(const std::string& text) {
+    update([&](Report& report) { report.warnings.push_back(text); });
+  }
   /// Writing, and waiting for input, belong to no device.
   void record(std::optional<std::size_t> device, std::span<const device::Interval> intervals,
               const device::Load& load = {});
@@ -51,15 +60,8 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   void count_resumed(std::uint64_t records, std::uint64_t steps = 0);
   /// The run has a checkpoint on the disk.
   void note_resumable();
-  /// Counts a chunk whose result is used.
+  /// Counts a chunk or a member whose result is used.
   void credit(std::size_t device, std::uint64_t records);
-  void count_steps(std::size_t device, std::uint64_t steps);
-  /// Counts a member's loop whose result is used.
-  void count_loop(std::uint64_t steps, double seconds);
-  /// Warns that a loop did not converge.
-  void fall_short(std::string text);
-  void note(std::size_t device, std::string text);
-  void warn(std::string text);
   void advance(std::uint64_t records, std::optional<double> fraction);
 
   /// The spans and the first device's load since the last call.

@@ -40,7 +40,6 @@ class LazyDevice {
   LazyDevice(device::Info info, std::uint32_t cpu_threads);
 
   const device::Info& info() const { return info_; }
-  const DeviceInfo& description() const { return info_; }
 
   /// It belongs to one of the `Resources::peers`, and cannot be opened here.
   bool is_remote() const { return !info_.handle; }
@@ -94,7 +93,7 @@ class Resources {
 
   /// The jobs that bare kernels have been found to imply.
   BareKernels& completed_kernels() const { return shared_->completed_kernels; }
-  /// Those that have passed their sample.
+  /// The bare kernels that have passed their sample check.
   SoundKernels& sound_kernels() const { return shared_->sound_kernels; }
 
   /// Begins to open the devices, so that drivers get on with it while files are read.

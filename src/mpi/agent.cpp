@@ -10,7 +10,6 @@
 #include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
 #include "io/file/partial_file.h"
-#include "mpi/access.h"
 #include "mpi/lent_device.h"
 
 namespace clyoke::mpi {
@@ -35,14 +34,13 @@ class Agent {
     share.keep_own_devices(*resources_);
     context_.pool = resources_->pool;
 
-    Message hello(Kind::hello);
-    hello.put_text(link_.host()).put_text(CLYOKE_VERSION).put(resources_->devices.size());
+    std::vector<device::Info> offered;
     for (const auto& lazy : resources_->devices) {
-      hello.put(lazy->info());
+      offered.push_back(lazy->info());
       devices_.push_back(
           std::make_shared<LentDevice>(link_, devices_.size(), lazy, resources_->pool));
     }
-    link_.send(0, std::move(hello));
+    link_.send(0, Message(Kind::hello, link_.host(), std::string(CLYOKE_VERSION), offered));
     if (devices_.empty()) return;
     try {
       spec_ = exec::completed(spec_, options_.kernel, *resources_, *context_.interrupt);
@@ -69,9 +67,7 @@ class Agent {
   void give_up() {
     event_queue_.close();
     if (has_failed_.exchange(true)) return;
-    Message message(Kind::fatal);
-    put_error(message.put_text(link_.host()), std::current_exception());
-    link_.send(0, std::move(message));
+    link_.send(0, Message(Kind::fatal, link_.host(), Failure::of(std::current_exception())));
   }
 
   bool is_dismissed() const { return is_dismissed_; }
@@ -113,7 +109,7 @@ class Agent {
     resources_->open_early();
     const auto plan =
         exec::load_buffers(std::move(unloaded), resources_->largest_allocation(), context_);
-    const auto source = is_sent ? nullptr : exec::open_source(*plan, context_).source;
+    const auto source = is_sent ? nullptr : exec::open_source(*plan, context_);
     take_sizes(terms, plan->scope);
     for (const auto& device : devices_) {
       resources_->spawn([device, plan, source, keeps_inputs] {

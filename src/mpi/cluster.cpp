@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "cli/signals.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 
 namespace clyoke::mpi {
 namespace {
@@ -37,17 +37,16 @@ void Cluster::receive(int sender, Message message) {
   Rank& rank = ranks_[sender];
   switch (message.kind()) {
     case Kind::hello:
-      rank.host = message.take_text();
-      if (const std::string version = message.take_text(); version != CLYOKE_VERSION) {
+      rank.host = message.take<std::string>();
+      if (const std::string version = message.take<std::string>(); version != CLYOKE_VERSION) {
         throw Error(ErrorKind::arguments,
                     "it runs version " + version + ", and rank 0 " CLYOKE_VERSION);
       }
-      rank.offered.resize(message.take<std::size_t>());
-      for (device::Info& info : rank.offered) info = message.take<device::Info>();
+      rank.offered = message.take<std::vector<device::Info>>();
       return;
     case Kind::fatal:
-      rank.host = message.take_text();
-      std::rethrow_exception(take_error(message, ""));
+      rank.host = message.take<std::string>();
+      std::rethrow_exception(message.take<Failure>().exception());
     case Kind::agreed:
     case Kind::goodbye:
       return;
@@ -104,19 +103,16 @@ void Cluster::agree_on(const Message& terms, const Interrupt& interrupt) {
 void Cluster::begin_stream(exec::StreamTerms terms) {
   for (const auto& [index, device] : devices_) device->begin(terms);
   const job::Plan& plan = *terms.plan;
-  Message message(Kind::stream);
-  message.put(terms.is_sent).put(terms.keeps_inputs);
-  put_identity(message, identity_of_stream(plan, plan.options, terms.is_sent));
+  Message message(Kind::stream, terms.is_sent, terms.keeps_inputs,
+                  text_of(identity_of_stream(plan, plan.options, terms.is_sent)));
   put_sizes(message, plan.scope);
   agree_on(message, *terms.monitor->interrupt());
 }
 
 void Cluster::begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) {
   for (const auto& [index, device] : devices_) device->begin({.monitor = monitor});
-  Message message(Kind::sweep);
   refuse_pipes(*members.load(0));
-  put_identity(message, *members.identity());
-  agree_on(message, *monitor->interrupt());
+  agree_on(Message(Kind::sweep, text_of(*members.identity())), *monitor->interrupt());
 }
 
 std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
@@ -124,8 +120,8 @@ std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {
   return devices_.at(device);
 }
 
-void Cluster::start_member(std::size_t device, exec::MemberTask member) {
-  devices_.at(device)->start_member(member);
+void Cluster::start_member(std::size_t device, exec::MemberTask task) {
+  devices_.at(device)->start_member(task);
 }
 
 void Cluster::dismiss(int status) {

@@ -24,7 +24,7 @@ class Cluster : public exec::Peers {
   void begin_stream(exec::StreamTerms terms) override;
   void begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) override;
   std::shared_ptr<exec::Worker> await_worker(std::size_t device) override;
-  void start_member(std::size_t device, exec::MemberTask member) override;
+  void start_member(std::size_t device, exec::MemberTask task) override;
 
  private:
   struct Rank {

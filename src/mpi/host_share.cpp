@@ -84,8 +84,8 @@ HostShare::HostShare(const Link& link) {
 
 void HostShare::keep_own_devices(exec::Resources& resources) const {
   std::vector<std::shared_ptr<exec::LazyDevice>> own;
-  for (std::size_t dispatched = 0; const auto& lazy : resources.devices) {
-    if (lazy->info().is_cpu() || dispatched++ % ranks_ == place_) own.push_back(lazy);
+  for (std::size_t others = 0; const auto& lazy : resources.devices) {
+    if (lazy->info().is_cpu() || others++ % ranks_ == place_) own.push_back(lazy);
   }
   resources.devices = own;
   resources.rates_folder.clear();

@@ -1,23 +1,58 @@
 #include "mpi/lent_device.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "device/status.h"
 #include "exec/stream/device_worker.h"
 
 namespace clyoke::mpi {
+
+/// Stands in for an input that only rank 0 can read: it loads the chunks that were sent.
+class LentDevice::ReceivedChunks : public exec::Loader {
+ public:
+  /// Keeps a chunk until the range that it was cut from is loaded.
+  void add(exec::Range dispatched, exec::Chunk chunk) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.emplace(std::pair(dispatched.begin, dispatched.end), std::move(chunk));
+  }
+
+  exec::Chunk load(exec::Range range, const exec::LoadRequest& request) override {
+    std::unique_lock lock(mutex_);
+    exec::Chunk chunk = std::move(waiting_.extract({range.begin, range.end}).mapped());
+    lock.unlock();
+    // Rank 0 answers this with smaller chunks.
+    if (chunk.size.count > 1 && !request.fits(chunk.size)) {
+      throw device::MemoryRefused("a chunk that rank 0 sent is too large for the device");
+    }
+    for (Column& column : chunk.inputs.columns) {
+      for (Bytes* bytes : {&column.values, &column.spans}) {
+        if (bytes->size == 0) continue;
+        const device::HostMemory memory = request.borrow(bytes->size);
+        std::ranges::copy(bytes->view(), memory.get());
+        bytes->memory = memory;
+      }
+    }
+    return chunk;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multimap<std::pair<std::uint64_t, std::uint64_t>, exec::Chunk> waiting_;
+};
 
 LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec::LazyDevice>& lazy,
                        std::shared_ptr<ThreadPool> pool)
     : link_(link),
       index_(index),
       pool_(std::move(pool)),
-      monitor_(std::make_shared<exec::Monitor>("", std::vector{lazy->description()}, true)),
+      monitor_(std::make_shared<exec::Monitor>("", std::vector<DeviceInfo>{lazy->info()}, true)),
       session_(std::make_shared<exec::DeviceSession>(lazy, 0, monitor_, 1)) {}
 
-void LentDevice::tell(Kind kind, const std::function<void(Message&)>& fill) {
-  Message message(kind);
-  put_activity(message.put(index_), *monitor_);
-  fill(message);
+void LentDevice::tell(Kind kind, const auto&... values) {
+  Message message(kind, index_);
+  put_activity(message, *monitor_);
+  (message.put(values), ...);
   link_.send(0, std::move(message));
 }
 
@@ -42,17 +77,15 @@ void LentDevice::prepare_stream(const job::Plan& plan, std::shared_ptr<exec::Sou
     }
     lock.lock();
     worker_ = worker;
-    if (!std::exchange(is_preparing_, false)) return;
-    tell(Kind::device_ready, [&](Message& message) { message.put(ladder); });
+    if (std::exchange(is_preparing_, false)) tell(Kind::device_ready, ladder);
   } catch (...) {
     if (!lock) lock.lock();
-    if (!std::exchange(is_preparing_, false)) return;
-    refuse(std::current_exception());
+    if (std::exchange(is_preparing_, false)) refuse(std::current_exception());
   }
 }
 
 void LentDevice::refuse(const std::exception_ptr& cause) {
-  tell(Kind::device_refused, [&](Message& message) { put_error(message, cause); });
+  tell(Kind::device_refused, Failure::of(cause));
 }
 
 std::uint64_t LentDevice::take_ticket(Message& message,
@@ -61,14 +94,14 @@ std::uint64_t LentDevice::take_ticket(Message& message,
   return open_tickets_.emplace(message.take<std::uint64_t>(), std::move(member)).first->first;
 }
 
-void LentDevice::end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill) {
-  tell(kind, [&](Message& message) { fill(message.put(ticket)); });
+void LentDevice::end(Kind kind, std::uint64_t ticket, const auto& result) {
+  tell(kind, ticket, result);
   const std::scoped_lock lock(mutex_);
   open_tickets_.erase(ticket);
 }
 
 void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
-  end(Kind::work_failed, ticket, [&](Message& message) { put_error(message, cause); });
+  end(Kind::work_failed, ticket, Failure::of(cause));
 }
 
 void LentDevice::start_chunk(Message message, bool may_map) {
@@ -77,13 +110,13 @@ void LentDevice::start_chunk(Message message, bool may_map) {
   if (received_) received_->add(task.range, message.take<exec::Chunk>());
   const auto self = shared_from_this();
   task.on_start = [self, ticket](std::uint64_t size) {
-    self->tell(Kind::chunk_started, [&](Message& reply) { reply.put(ticket).put(size); });
+    self->tell(Kind::chunk_started, ticket, size);
   };
   task.on_result = [self, ticket](exec::Chunk chunk) {
     // Copying the results would hold up the feeder.
     self->pool_->post([self, ticket, chunk = std::move(chunk)] {
       try {
-        self->end(Kind::chunk_done, ticket, [&](Message& reply) { reply.put(chunk); });
+        self->end(Kind::chunk_done, ticket, chunk);
       } catch (...) {
         self->fail(ticket, std::current_exception());
       }
@@ -98,17 +131,14 @@ void LentDevice::run_member(Message message, std::shared_ptr<const exec::Members
   const auto member = std::make_shared<exec::MemberRunner>(std::move(members), *monitor_, context);
   const std::uint64_t ticket = take_ticket(message, member);
   exec::MemberTask task{message.take<std::size_t>()};
-  task.on_ready = [&](unsigned at_once) {
-    tell(Kind::member_ready, [&](Message& reply) { reply.put(ticket).put(at_once); });
-  };
+  task.on_ready = [&](unsigned at_once) { tell(Kind::member_ready, ticket, at_once); };
   task.on_steps = [&](std::uint64_t steps, double fraction) {
-    tell(Kind::member_stepped, [&](Message& reply) { reply.put(ticket).put(steps).put(fraction); });
+    tell(Kind::member_stepped, ticket, steps, fraction);
     return true;
   };
   task.on_end = [&](const std::optional<exec::MemberOutcome>& outcome) {
     // With no outcome, `enforce` has answered for it.
-    if (!outcome) return;
-    end(Kind::member_done, ticket, [&](Message& reply) { reply.put(*outcome); });
+    if (outcome) end(Kind::member_done, ticket, *outcome);
   };
   task.on_error = [&](const std::exception_ptr& cause) {
     // Whoever gets the member next must find its files free.

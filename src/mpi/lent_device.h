@@ -7,7 +7,6 @@
 #include "exec/device_session.h"
 #include "exec/iterate/member_task.h"
 #include "mpi/link.h"
-#include "mpi/received_chunks.h"
 #include "mpi/wire.h"
 
 namespace clyoke::mpi {
@@ -33,11 +32,13 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   void enforce(double timeout);
 
  private:
-  /// Sends a message about this device, with what `fill` puts in.
-  void tell(Kind kind, const std::function<void(Message&)>& fill);
+  class ReceivedChunks;
+
+  /// Sends a message about this device.
+  void tell(Kind kind, const auto&... values);
   std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::MemberRunner> member = nullptr);
   /// Sends the last message about a chunk or a member. Rank 0 passes over any that follows.
-  void end(Kind kind, std::uint64_t ticket, const std::function<void(Message&)>& fill);
+  void end(Kind kind, std::uint64_t ticket, const auto& result);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
 
   Link& link_;
@@ -50,7 +51,7 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   std::shared_ptr<ReceivedChunks> received_;
   std::shared_ptr<exec::Worker> worker_;
   bool is_preparing_ = false;
-  /// Null for a chunk.
+  /// The tasks that rank 0 awaits, by their tickets. Null for a chunk.
   std::map<std::uint64_t, std::shared_ptr<exec::MemberRunner>> open_tickets_;
 };
 

@@ -7,7 +7,6 @@
 #include "cli/process.h"
 #include "cli/run.h"
 #include "cli/signals.h"
-#include "mpi/access.h"
 #include "mpi/agent.h"
 #include "mpi/cluster.h"
 

@@ -12,23 +12,10 @@ std::size_t padding_after(std::size_t size) {
 
 }  // namespace
 
-Message::Message(std::string received)
-    : bytes_(std::make_shared<std::string>(std::move(received))) {}
-
-Message& Message::put_text(std::string_view text) {
-  put(text.size()).bytes_->append(text);
-  return *this;
-}
-
 void Message::put_block(const Bytes& block) {
   put(block.size);
   bytes_->append(padding_after(bytes_->size()), '\0');
   bytes_->append(block.view<char>().data(), block.size);
-}
-
-std::string Message::take_text() {
-  const auto size = take<std::size_t>();
-  return {advance(size), size};
 }
 
 Bytes Message::take_block() {

@@ -5,7 +5,6 @@
 #include <cstring>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <tuple>
 #include <type_traits>
 
@@ -44,8 +43,12 @@ inline constexpr auto members_of = nullptr;
 /// kind of processor, so plain values go as they lie in memory. Copies share the bytes.
 class Message {
  public:
-  explicit Message(Kind kind) { put(kind); }
-  explicit Message(std::string received);
+  explicit Message(Kind kind, const auto&... values) {
+    put(kind);
+    (put(values), ...);
+  }
+  explicit Message(std::string received)
+      : bytes_(std::make_shared<std::string>(std::move(received))) {}
 
   Kind kind() const { return static_cast<Kind>(bytes_->front()); }
   const std::string& bytes() const { return *bytes_; }
@@ -56,7 +59,8 @@ class Message {
     if constexpr (std::is_trivially_copyable_v<Value>) {
       bytes_->append(reinterpret_cast<const char*>(&value), sizeof(value));
     } else if constexpr (std::is_convertible_v<Value, std::string>) {
-      put_text(std::string(value));
+      const std::string text(value);
+      put(text.size()).bytes_->append(text);
     } else if constexpr (std::is_same_v<Value, Bytes>) {
       put_block(value);
     } else if constexpr (requires { value.begin(); }) {
@@ -67,7 +71,6 @@ class Message {
     }
     return *this;
   }
-  Message& put_text(std::string_view text);
 
   /// Bytes point into the message, which they keep alive.
   template <class Value>
@@ -76,7 +79,6 @@ class Message {
     take_into(value);
     return value;
   }
-  std::string take_text();
 
  private:
   template <class Value>
@@ -84,7 +86,8 @@ class Message {
     if constexpr (std::is_trivially_copyable_v<Value>) {
       std::memcpy(static_cast<void*>(&value), advance(sizeof(value)), sizeof(value));
     } else if constexpr (std::is_convertible_v<Value, std::string>) {
-      value = take_text();
+      const auto size = take<std::size_t>();
+      value = std::string(advance(size), size);
     } else if constexpr (std::is_same_v<Value, Bytes>) {
       value = take_block();
     } else if constexpr (requires { value.begin(); }) {

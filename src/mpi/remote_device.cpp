@@ -33,30 +33,15 @@ void RemoteDevice::start(exec::ChunkTask task) {
 }
 
 void RemoteDevice::send_chunk(const exec::ChunkTask& task) {
-  std::optional<exec::Chunk> loaded;
-  if (terms_.is_sent) loaded = load(task);
-  if (loaded && loaded->size.count == 0) return task.on_result(std::move(*loaded));
-
-  const auto fill = [&](Message& message) {
-    message.put(task.range).put(task.is_exact);
-    if (loaded) message.put(*loaded);
-  };
-  request(Kind::chunk, fill, [this, task](Message& reply) {
+  const auto on_reply = [this, task](Message& reply) {
     if (reply.kind() == Kind::chunk_started) return task.on_start(reply.take<std::uint64_t>());
     if (reply.kind() == Kind::chunk_done) return task.on_result(reply.take<exec::Chunk>());
-    task.on_error(take_error(reply, address_.origin));
-  });
-}
-
-void RemoteDevice::request(Kind kind, const std::function<void(Message&)>& fill,
-                           std::function<void(Message&)> on_reply) {
-  std::unique_lock lock(mutex_);
-  const std::uint64_t ticket = next_ticket_++;
-  on_replies_[ticket] = std::move(on_reply);
-  lock.unlock();
-  Message message(kind);
-  fill(message.put(address_.own_index).put(ticket));
-  link_.send(address_.rank, std::move(message));
+    task.on_error(reply.take<Failure>().exception(address_.origin));
+  };
+  if (!terms_.is_sent) return request(Kind::chunk, on_reply, task.range, task.is_exact);
+  exec::Chunk loaded = load(task);
+  if (loaded.size.count == 0) return task.on_result(std::move(loaded));
+  request(Kind::chunk, on_reply, task.range, task.is_exact, loaded);
 }
 
 exec::Chunk RemoteDevice::load(const exec::ChunkTask& task) const {
@@ -73,16 +58,16 @@ exec::Chunk RemoteDevice::load(const exec::ChunkTask& task) const {
   return terms_.source->load(task.range, wanted);
 }
 
-void RemoteDevice::start_member(const exec::MemberTask& member) {
-  const auto fill = [&](Message& message) { message.put(member.member); };
-  request(Kind::member, fill, [this, member](Message& reply) {
-    if (reply.kind() == Kind::member_ready) return member.on_ready(reply.take<unsigned>());
-    if (reply.kind() == Kind::member_done) return member.on_end(reply.take<Outcome>());
+void RemoteDevice::start_member(const exec::MemberTask& task) {
+  const auto on_reply = [this, task](Message& reply) {
+    if (reply.kind() == Kind::member_ready) return task.on_ready(reply.take<unsigned>());
+    if (reply.kind() == Kind::member_done) return task.on_end(reply.take<Outcome>());
     if (reply.kind() == Kind::work_failed)
-      return member.on_error(take_error(reply, address_.origin));
+      return task.on_error(reply.take<Failure>().exception(address_.origin));
     const auto steps = reply.take<std::uint64_t>();
-    member.on_steps(steps, reply.take<double>());
-  });
+    task.on_steps(steps, reply.take<double>());
+  };
+  request(Kind::member, on_reply, task.member);
 }
 
 void RemoteDevice::receive(Message message) {
@@ -91,7 +76,7 @@ void RemoteDevice::receive(Message message) {
   if (message.kind() == Kind::device_ready) return readiness_.set_value(message.take<Capacities>());
   // With no origin, since a fault that all devices find in the job is reported once.
   if (message.kind() == Kind::device_refused)
-    return readiness_.set_exception(take_error(message, ""));
+    return readiness_.set_exception(message.take<Failure>().exception());
   const auto found = on_replies_.find(message.take<std::uint64_t>());
   if (found == on_replies_.end()) return;
   found->second(message);

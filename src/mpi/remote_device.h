@@ -9,7 +9,8 @@
 
 namespace clyoke::mpi {
 
-/// Rank 0's stand-in for one device of another rank.
+/// Rank 0's stand-in for one device of another rank. Each task goes out with a number, its ticket,
+/// which the replies repeat.
 class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<RemoteDevice> {
  public:
   struct Address {
@@ -30,7 +31,7 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
   exec::Capacity capacity(double units_per_record) const override;
   void start(exec::ChunkTask task) override;
 
-  void start_member(const exec::MemberTask& member);
+  void start_member(const exec::MemberTask& task);
 
   /// Takes a message about this device.
   void receive(Message message);
@@ -38,10 +39,14 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
  private:
   void send_chunk(const exec::ChunkTask& task);
   exec::Chunk load(const exec::ChunkTask& task) const;
-  /// Sends what `fill` puts in, with a new ticket, and has `on_reply` called for each reply that
-  /// bears it.
-  void request(Kind kind, const std::function<void(Message&)>& fill,
-               std::function<void(Message&)> on_reply);
+  /// Sends the values under a new ticket, and has `on_reply` called for each reply that bears it.
+  void request(Kind kind, std::function<void(Message&)> on_reply, const auto&... values) {
+    std::unique_lock lock(mutex_);
+    const std::uint64_t ticket = next_ticket_++;
+    on_replies_[ticket] = std::move(on_reply);
+    lock.unlock();
+    link_.send(address_.rank, Message(kind, address_.own_index, ticket, values...));
+  }
 
   Link& link_;
   const Address address_;

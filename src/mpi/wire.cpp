@@ -3,34 +3,31 @@
 #include <fmt/core.h>
 
 #include "device/status.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 #include "io/file/input_file.h"
 
 namespace clyoke::mpi {
 
-void put_error(Message& message, const std::exception_ptr& error) {
-  const Error typed = exec::as_error(error);
-  message.put(typed.kind()).put(exec::is_a<device::MemoryRefused>(error)).put_text(typed.what());
+Failure Failure::of(const std::exception_ptr& cause) {
+  const Error error = exec::as_error(cause);
+  return {error.kind(), exec::is_a<device::MemoryRefused>(cause), error.what()};
 }
 
-std::exception_ptr take_error(Message& message, const std::string& origin) {
-  const auto kind = message.take<ErrorKind>();
-  const auto is_memory = message.take<bool>();
-  const std::string text = (kind == ErrorKind::device ? "" : origin) + message.take_text();
-  return is_memory ? std::make_exception_ptr(device::MemoryRefused(text))
-                   : std::make_exception_ptr(Error(kind, text));
+std::exception_ptr Failure::exception(const std::string& origin) const {
+  if (is_memory_refused) return std::make_exception_ptr(device::MemoryRefused(text));
+  return std::make_exception_ptr(Error(kind, kind == ErrorKind::device ? text : origin + text));
 }
 
 void put_sizes(Message& message, const job::Scope& scope) {
   for (const std::string& name : scope.names()) {
     if (const auto* size = std::get_if<std::uint64_t>(scope.find(name)))
-      message.put_text(name).put(*size);
+      message.put(name).put(*size);
   }
-  message.put_text("");
+  message.put(std::string());
 }
 
 void take_sizes(Message& message, job::Scope& scope) {
-  for (std::string name = message.take_text(); !name.empty(); name = message.take_text()) {
+  for (std::string name; !(name = message.take<std::string>()).empty();) {
     scope.set(name, message.take<std::uint64_t>());
   }
 }
@@ -42,7 +39,7 @@ void put_activity(Message& message, exec::Monitor& monitor) {
   message.put(load).put(spans.size());
   for (const Span& span : spans) {
     message.put(span.activity).put(now - span.begin_s).put(now - span.end_s);
-    message.put_text(span.what).put(span.lane);
+    message.put(span.what).put(span.lane);
   }
 }
 
@@ -54,7 +51,7 @@ void take_activity(Message& message, exec::Monitor& monitor, std::size_t device)
   const auto load = message.take<device::Load>();
   std::vector<device::Interval> intervals(message.take<std::size_t>());
   for (device::Interval& interval : intervals) {
-    interval = {message.take<Activity>(), take_time(), take_time(), message.take_text(),
+    interval = {message.take<Activity>(), take_time(), take_time(), message.take<std::string>(),
                 message.take<std::uint32_t>()};
   }
   monitor.record(device, intervals, load);
@@ -81,19 +78,19 @@ exec::Identity identity_of_stream(job::Plan plan, RunOptions options, bool is_se
   return {plan, options};
 }
 
-void put_identity(Message& message, const exec::Identity& identity) {
+std::string text_of(const exec::Identity& identity) {
   io::Checkpoint facts;
   identity.save_to(facts);
   std::string text;
   facts.write([&](const std::vector<std::string_view>& pieces) {
     for (const std::string_view piece : pieces) text += piece;
   });
-  message.put_text(text);
+  return text;
 }
 
 void check_identity(Message& message, const exec::Identity& identity) {
-  const auto changes =
-      identity.changes_since(io::Checkpoint::parse(message.take_text(), "rank 0's message"));
+  const auto changes = identity.changes_since(
+      io::Checkpoint::parse(message.take<std::string>(), "rank 0's message"));
   if (!changes) return;
   throw Error(ErrorKind::input,
               "it sees another job or input than rank 0: from there to here, " + *changes);

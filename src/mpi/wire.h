@@ -36,9 +36,19 @@ inline constexpr auto members_of<Outcome> =
     std::tuple(&Outcome::steps, &Outcome::stepping_s, &Outcome::failed_to_converge,
                &Outcome::last_test, &Outcome::warnings, &Outcome::files, &Outcome::had_checkpoint);
 
-void put_error(Message& message, const std::exception_ptr& error);
-/// `origin` goes before the text, unless the device failed: that is named anyway.
-std::exception_ptr take_error(Message& message, const std::string& origin);
+/// An exception, as it is sent.
+struct Failure {
+  static Failure of(const std::exception_ptr& cause);
+  /// `origin` goes before the text, unless the device failed: that is named anyway.
+  std::exception_ptr exception(const std::string& origin = "") const;
+
+  ErrorKind kind;
+  bool is_memory_refused;
+  std::string text;
+};
+template <>
+inline constexpr auto members_of<Failure> =
+    std::tuple(&Failure::kind, &Failure::is_memory_refused, &Failure::text);
 
 /// The sizes in a job's scope. Some follow from the first rows of the input, which may be sent.
 void put_sizes(Message& message, const job::Scope& scope);
@@ -52,8 +62,8 @@ void take_activity(Message& message, exec::Monitor& monitor, std::size_t device)
 void refuse_pipes(const job::Plan& plan);
 /// What every rank must agree on. The input is left out if it `is_sent`.
 exec::Identity identity_of_stream(job::Plan plan, RunOptions options, bool is_sent);
-void put_identity(Message& message, const exec::Identity& identity);
-/// Throws, naming the difference, unless this rank's is the same.
+std::string text_of(const exec::Identity& identity);
+/// Throws, naming the difference, unless the message's next text is that of `identity`.
 void check_identity(Message& message, const exec::Identity& identity);
 
 }  // namespace clyoke::mpi

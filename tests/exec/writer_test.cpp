@@ -40,18 +40,18 @@ class HostRun {
   HostRun(const test::TempFolder& folder, RunOptions options)
       : plan_(job::make_plan(job_in(folder), std::move(options))),
         source_(open_source(plan_, context_)),
-        writer_(plan_, source_, describe_results(plan_, source_), context_, monitor_),
+        writer_(plan_, *source_, describe_results(plan_, *source_), context_, monitor_),
         position_(writer_.start().units) {}
 
   Writer& writer() { return writer_; }
-  bool has_more() const { return position_ < source_.source->extent().ready; }
+  bool has_more() const { return position_ < source_->extent().ready; }
 
   /// The next so many bytes, with their results.
   Chunk next(std::uint64_t bytes) {
-    const Range range{position_, std::min(position_ + bytes, source_.source->extent().ready)};
+    const Range range{position_, std::min(position_ + bytes, source_->extent().ready)};
     position_ = range.end;
-    Chunk chunk = source_.source->load(
-        range, {device::allocate_pages, [](const ChunkSize&) { return true; }});
+    Chunk chunk =
+        source_->load(range, {device::allocate_pages, [](const ChunkSize&) { return true; }});
     if (chunk.size.count == 0) return chunk;
     const Column& lines = chunk.inputs.columns[column_of(part("x"))];
     std::vector<std::uint32_t> sizes;
@@ -75,7 +75,7 @@ class HostRun {
   io::ReadContext context_{.pool = std::make_shared<ThreadPool>(2),
                            .interrupt = monitor_.interrupt()};
   job::Plan plan_;
-  OpenedSource source_;
+  std::shared_ptr<Source> source_;
   Writer writer_;
   std::uint64_t position_;
 };

@@ -1,4 +1,4 @@
-#include "exec/iterate/earlier_sweep.h"
+#include "exec/iterate/members.h"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -9,7 +9,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 
 #include "clyoke/error.h"
 #include "exec/output/destinations.h"
@@ -83,11 +82,13 @@ bool has_journal(const fs::path& folder) {
 
 }  // namespace
 
-EarlierSweep::EarlierSweep(const Members& members, const RunOptions& options, bool is_resumed) {
+std::vector<fs::path> earlier_results(const Members& members, const RunOptions& options,
+                                      bool is_resumed) {
+  std::vector<fs::path> replaced;
   const Sweep& sweep = members.sweep();
   const fs::path list = sweep.list_path();
   const std::set<fs::path> names = files_of_a_member(members.spec(), options);
-  if (lists_members(list)) replaced_.push_back(list);
+  if (lists_members(list)) replaced.push_back(list);
   std::error_code is_unreadable;
   for (const fs::path& folder : fs::directory_iterator(list.parent_path(), is_unreadable)) {
     const auto number = as_whole_number(folder.filename().string());
@@ -102,14 +103,15 @@ EarlierSweep::EarlierSweep(const Members& members, const RunOptions& options, bo
       if (stat(file.c_str(), &status) == 0 && members.identity()->name_as_input(status)) {
         refuse_folder(file, "is an input, and the sweep would replace it");
       }
-      replaced_.push_back(file);
+      replaced.push_back(file);
     }
   }
+  return replaced;
 }
 
-void EarlierSweep::set_aside() {
+void set_aside(const std::vector<fs::path>& earlier) {
   // The list is first, so that a stop never leaves it with some of its members gone.
-  for (fs::path file : std::exchange(replaced_, {})) {
+  for (fs::path file : earlier) {
     std::error_code error;
     if (fs::is_symlink(file)) file = fs::canonical(file);
     fs::rename(file, io::earlier_path(file), error);

@@ -2,39 +2,30 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "job/value.h"
 
 namespace clyoke::exec {
 
-StateLayout::StateLayout(const Stepper& stepper) {
-  const job::Plan& plan = stepper.job().plan();
+TuningValues tuning_of(const DeviceJob& job) {
+  TuningValues tuning;
   const auto note = [&](const std::string& name) {
-    tuning[name] = static_cast<std::int64_t>(job::to_double(*stepper.job().scope().find(name)));
+    tuning[name] = static_cast<std::int64_t>(job::to_double(*job.scope().find(name)));
   };
   note("device_units");
   note("device_lanes");
-  for (const job::TuningSpec& value : plan.spec->tuning) note(value.name);
-  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
-    if (plan.buffers[index].role() != job::Role::table)
-      bytes[index] = stepper.job().bytes_in(index);
-  }
+  for (const job::TuningSpec& value : job.plan().spec->tuning) note(value.name);
+  return tuning;
 }
 
-std::uint64_t StateLayout::total_bytes() const {
-  std::uint64_t total = 0;
-  for (const auto& [buffer, size] : bytes) total += size;
-  return total;
-}
-
-io::Checkpoint StateLayout::checkpoint_of(const job::Plan& plan, const StepBatch& batch) const {
+io::Checkpoint checkpoint_of(const DeviceJob& job, const StepBatch& batch) {
   io::Checkpoint checkpoint;
   checkpoint.set("step", batch.end);
   checkpoint.set("microseconds", static_cast<std::uint64_t>(batch.stepping_s * 1e6));
-  for (const auto& [name, value] : tuning) checkpoint.set("tune/" + name, std::to_string(value));
+  for (const auto& [name, value] : tuning_of(job))
+    checkpoint.set("tune/" + name, std::to_string(value));
   for (const auto& [buffer, copy] : batch.state) {
-    checkpoint.share("buffer/" + plan.buffers[buffer].name(), {copy.get(), bytes.at(buffer)}, copy);
+    checkpoint.share("buffer/" + job.plan().buffers[buffer].name(),
+                     {copy.get(), job.bytes_in(buffer)}, copy);
   }
   return checkpoint;
 }
@@ -66,7 +57,7 @@ TuningValues LoopStart::tuning_for(const job::Plan& plan) const {
 
 std::shared_ptr<StepBatch> LoopStart::restoration(const Stepper& stepper) const {
   const std::shared_ptr<StepBatch> batch = stepper.make_batch(step_, step_, {});
-  for (const auto& [buffer, size] : StateLayout(stepper).bytes) {
+  for (const auto& [buffer, size] : stepper.state_sizes()) {
     const std::string& name = stepper.job().plan().buffers[buffer].name();
     const std::string_view saved = checkpoint_->text("buffer/" + name);
     if (saved.size() != size) {

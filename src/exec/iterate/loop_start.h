@@ -13,20 +13,12 @@ namespace clyoke::exec {
 /// Tuning values, and the facts of a device that expressions can read, by name.
 using TuningValues = std::map<std::string, std::int64_t>;
 
-/// What a Stepper's buffers mean: their layout may depend on any tuning value.
-struct StateLayout {
-  explicit StateLayout(const Stepper& stepper);
+/// The values that a job was built with. The layout of its state may depend on any of them.
+TuningValues tuning_of(const DeviceJob& job);
+/// The checkpoint of a batch that holds the state.
+io::Checkpoint checkpoint_of(const DeviceJob& job, const StepBatch& batch);
 
-  /// The checkpoint of a batch that holds the state.
-  io::Checkpoint checkpoint_of(const job::Plan& plan, const StepBatch& batch) const;
-  std::uint64_t total_bytes() const;
-
-  TuningValues tuning;
-  /// Of every state and scratch buffer, by its index.
-  std::map<std::size_t, std::uint64_t> bytes;
-};
-
-/// Where a resumed loop goes on from.
+/// Such a checkpoint read back: where a resumed loop goes on from.
 class LoopStart {
  public:
   explicit LoopStart(io::Checkpoint checkpoint);

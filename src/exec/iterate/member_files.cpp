@@ -35,13 +35,9 @@ RunOptions options_for_probes(const RunOptions& given) {
 
 std::vector<Column> saved_columns(const MemberShape& shape, const StepBatch& batch) {
   std::vector<Column> columns;
-  for (std::size_t i = 0; i < shape.saved.size(); ++i) {
-    const job::Buffer& buffer = shape.plan->buffers[shape.saved[i]];
-    const Result& result = shape.results[i];
-    const std::uint64_t elements =
-        *result.rows * result.column.values / job::scalars_per_element(buffer);
-    const Bytes copy{batch.copies.at(shape.saved[i]), elements * buffer.element_size};
-    columns.push_back(packed_column(buffer, result.column, copy));
+  for (const std::size_t index : shape.loop.saved()) {
+    columns.push_back(packed_column(shape.plan.buffers[index], shape.results[columns.size()].column,
+                                    {batch.copies.at(index), shape.job.bytes_in(index)}));
   }
   return columns;
 }
@@ -72,23 +68,22 @@ bool is_same_shape(const Result& one, const Result& other) {
 
 }  // namespace
 
-MemberShape::MemberShape(const Stepper& stepper, const Loop& loop)
-    : plan(stepper.job().shared_plan()), steps(loop.steps()), saved(loop.saved()), state(stepper) {
-  const std::vector<job::Buffer>& buffers = plan->buffers;
-  for (const std::size_t index : saved) {
-    results.push_back(whole_result(buffers[index], stepper.job().shape(index)));
+MemberShape::MemberShape(const Stepper& stepper, const Loop& member_loop)
+    : job(stepper.job()), plan(job.plan()), loop(member_loop), probes(stepper.probes()) {
+  for (const std::size_t index : loop.saved()) {
+    results.push_back(whole_result(plan.buffers[index], job.shape(index)));
   }
   series.push_back({{"step", false, Scalar::u64}});
-  for (const Probe& probe : stepper.probes()) {
-    const job::Buffer& buffer = buffers[probe.buffer];
-    probed.push_back(probe.buffer);
+  for (const Probe& probe : probes) {
+    const job::Buffer& buffer = plan.buffers[probe.buffer];
     series.push_back({{probe.name, false, buffer.type.scalar, job::scalars_per_element(buffer)}});
   }
+  for (const auto& [buffer, size] : stepper.state_sizes()) state_bytes += size;
 }
 
 MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monitor& monitor,
                          io::ReadContext context)
-    : context_(std::move(context)), saving_(shape.plan->options), opened_for_(shape.results) {
+    : context_(std::move(context)), saving_(shape.plan.options), opened_for_(shape.results) {
   divide_outputs(shape);
   Journal::Files files;
   if (saving_) {
@@ -99,10 +94,10 @@ MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monit
     std::vector<Destination> destinations = plan_destinations(shape.series, {}, *probing_);
     destinations.front().is_in_named_folder = true;
     series_ = std::make_unique<Outputs>(shape.series, destinations, std::nullopt,
-                                        shape.plan->parameters, *probing_, context_);
+                                        shape.plan.parameters, *probing_, context_);
     files.add(series_->files());
   }
-  journal_.emplace(members.identity(), files, shape.plan->options, monitor,
+  journal_.emplace(members.identity(), files, shape.plan.options, monitor,
                    members.sweep().is_single_run() ? Journal::Scope::run : Journal::Scope::member);
   std::optional<io::Checkpoint> resumed = journal_->take_resumed();
   if (!resumed) return;
@@ -114,15 +109,15 @@ MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monit
 }
 
 void MemberFiles::divide_outputs(const MemberShape& shape) {
-  if (!shape.probed.empty()) {
+  if (!shape.probes.empty()) {
     probing_ = options_for_probes(*saving_);
     std::erase_if(saving_->outputs,
                   [](const Output& output) { return output.name == probes_name; });
     const bool saves_to_screen = saving_->outputs.empty() && !probing_->outputs.empty();
-    if ((saving_->outputs.empty() && !saves_to_screen) || shape.saved.empty()) saving_.reset();
+    if ((saving_->outputs.empty() && !saves_to_screen) || shape.results.empty()) saving_.reset();
     if (saving_) saving_->header = false;
   }
-  if (!shape.plan->options.snapshot_every) return;
+  if (!shape.plan.options.snapshot_every) return;
   if (!saving_ || saving_->outputs.empty()) {
     throw Error(ErrorKind::arguments,
                 "--snapshot-every writes files: give -o DIR/ or -o NAME=FILE");
@@ -138,15 +133,15 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
                                                  const std::string& suffix,
                                                  const Outputs* earlier) const {
   std::vector<Destination> destinations =
-      plan_destinations(shape.results, shape.plan->spec->columns, *saving_);
+      plan_destinations(shape.results, shape.plan.spec->columns, *saving_);
   for (Destination& destination : destinations) {
     if (suffix.empty() || io::is_written_in_place(destination.path)) continue;
     std::filesystem::path path = destination.path;
     destination.path =
         path.replace_filename(path.stem().string() + suffix + path.extension().string());
   }
-  return std::make_unique<Outputs>(shape.results, destinations, std::nullopt,
-                                   shape.plan->parameters, *saving_, context_, earlier);
+  return std::make_unique<Outputs>(shape.results, destinations, std::nullopt, shape.plan.parameters,
+                                   *saving_, context_, earlier);
 }
 
 void MemberFiles::take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot) {
@@ -159,18 +154,18 @@ void MemberFiles::take(const MemberShape& shape, const StepBatch& batch, bool is
 
 bool MemberFiles::wants_state(const MemberShape& shape, const StepBatch& batch,
                               std::size_t live_members) {
-  return batch.end == furthest_step_ && journal_->is_due(shape.state.total_bytes() * live_members);
+  return batch.end == furthest_step_ && journal_->is_due(shape.state_bytes * live_members);
 }
 
 void MemberFiles::write_probes(const MemberShape& shape, const StepBatch& batch) {
   if (!series_ || batch.end <= probed_steps_) return;
-  const std::uint64_t heard = probed_steps_ - batch.begin;
+  const std::uint64_t written = probed_steps_ - batch.begin;
   std::vector<std::uint64_t> steps(batch.end - probed_steps_);
   std::iota(steps.begin(), steps.end(), probed_steps_ + 1);
   RecordBatch rows{steps.size(), {{Scalar::u64, 1, Bytes::borrowing(steps)}}};
-  for (std::size_t i = 0; i < shape.probed.size(); ++i) {
-    const job::Buffer& buffer = shape.plan->buffers[shape.probed[i]];
-    const Bytes values{{batch.probed[i], batch.probed[i].get() + heard * buffer.element_size},
+  for (std::size_t i = 0; i < shape.probes.size(); ++i) {
+    const job::Buffer& buffer = shape.plan.buffers[shape.probes[i].buffer];
+    const Bytes values{{batch.probed[i], batch.probed[i].get() + written * buffer.element_size},
                        steps.size() * buffer.element_size};
     rows.columns.push_back(packed_column(buffer, shape.series[i + 1].column, values));
   }
@@ -181,8 +176,8 @@ void MemberFiles::write_probes(const MemberShape& shape, const StepBatch& batch)
 void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batch) {
   if (batch.end <= snapshot_step_) return;
   snapshot_step_ = batch.end;
-  const std::unique_ptr<Outputs> snapshot =
-      open_saved(shape, fmt::format("-{:0{}}", batch.end, std::to_string(shape.steps).size()));
+  const std::unique_ptr<Outputs> snapshot = open_saved(
+      shape, fmt::format("-{:0{}}", batch.end, std::to_string(shape.loop.steps()).size()));
   snapshot->complete(saved_columns(shape, batch));
   snapshot->publish();
   for (const auto& file : snapshot->files().open) {
@@ -193,7 +188,7 @@ void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batc
 void MemberFiles::write_checkpoint(const MemberShape& shape, const StepBatch& batch) {
   if (batch.end <= checkpoint_step_) return;
   checkpoint_step_ = batch.end;
-  io::Checkpoint checkpoint = shape.state.checkpoint_of(*shape.plan, batch);
+  io::Checkpoint checkpoint = checkpoint_of(shape.job, batch);
   // A rival may have written the series further.
   checkpoint.set("probed-steps", probed_steps_);
   journal_->save(std::move(checkpoint));

@@ -11,23 +11,23 @@
 
 namespace clyoke::exec {
 
-/// What a member will give, as the device that runs it has shaped it.
+/// What a member will give, as one attempt's device has shaped it. Tuning can make rivals' differ.
 struct MemberShape {
-  MemberShape(const Stepper& stepper, const Loop& loop);
+  MemberShape(const Stepper& stepper, const Loop& member_loop);
 
-  std::shared_ptr<const job::Plan> plan;
-  std::uint64_t steps;
-  /// The saved buffers, and the result that each makes.
-  std::vector<std::size_t> saved;
+  const DeviceJob& job;
+  const job::Plan& plan;
+  const Loop& loop;
+  /// The result that each saved buffer makes.
   std::vector<Result> results;
-  /// The buffer of each probe, and the columns of their series, which begin with `step`.
-  std::vector<std::size_t> probed;
+  const std::vector<Probe>& probes;
+  /// The columns of the probes' series, which begin with `step`.
   std::vector<Result> series;
-  StateLayout state;
+  std::uint64_t state_bytes = 0;
 };
 
 /// The files of one member: its saved buffers, its snapshots, its probes' series and its journal.
-/// Rival attempts may report the same steps, and the first to do so is heard.
+/// Rival attempts may report the same steps, and the first to do so counts.
 class MemberFiles {
  public:
   /// Opens the files, so that a bad name is found at once.

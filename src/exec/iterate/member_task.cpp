@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "exec/errors.h"
+
 namespace clyoke::exec {
 namespace {
 
@@ -43,7 +45,7 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
   if (!with_files({*stepper, Loop(*stepper)}, [&](MemberFiles& files) { start = files.start(); })) {
     return std::nullopt;
   }
-  if (start && start->tuning_for(stepper->job().plan()) != StateLayout(*stepper).tuning) prepare();
+  if (start && start->tuning_for(stepper->job().plan()) != tuning_of(stepper->job())) prepare();
 
   Loop loop(*stepper);
   const MemberShape shape(*stepper, loop);
@@ -51,7 +53,7 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
   task.on_ready(at_once);
   std::atomic<bool> wants_state = false;
   const auto write = [&](const std::shared_ptr<const StepBatch>& batch, bool is_snapshot) {
-    const double done = static_cast<double>(batch->end) / static_cast<double>(shape.steps);
+    const double done = static_cast<double>(batch->end) / static_cast<double>(loop.steps());
     return task.on_steps(batch->end - batch->begin, done) &&
            with_files(shape, [&](MemberFiles& files) {
              files.take(shape, *batch, is_snapshot);
@@ -77,10 +79,10 @@ bool MemberRunner::with_files(const MemberShape& shape,
   try {
     context_.interrupt->throw_if_raised();
     use(files_ ? *files_ : files_.emplace(shape, *members_, monitor_, context_));
-  } catch (const Error& error) {
+  } catch (...) {
     // A rival must not go on with files that lack what failed.
     is_closed_ = true;
-    throw MemberFileError(error);
+    throw MemberFileError(as_error(std::current_exception()));
   }
   return true;
 }

@@ -18,7 +18,7 @@ inline constexpr unsigned most_members_at_once = 16;
 struct MemberTask {
   std::size_t member = 0;
   /// Gets how many such members the device could run side by side. Nothing is written before it
-  /// returns.
+  /// returns, and if it throws, the task ends.
   std::function<void(unsigned)> on_ready;
   /// Gets the new steps and the part of the member that is done. It returns whether to go on.
   std::function<bool(std::uint64_t, double)> on_steps;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "exec/iterate/loop_start.h"
@@ -9,7 +10,7 @@
 
 namespace clyoke::exec {
 
-/// The jobs of a sweep's members. Any thread may load one.
+/// The plans of a sweep's members. Any thread may load one.
 class Members {
  public:
   /// Reads the first member's files, and checks every member's values and sizes as far as they are
@@ -37,5 +38,13 @@ class Members {
   std::shared_ptr<Identity> identity_;
   std::shared_ptr<const job::Plan> first_;
 };
+
+/// What an earlier sweep, finished or stopped, has left in the sweep's folder. The two must never
+/// mix, and nothing may be deleted that is not replaced, so this throws for a result that would
+/// stay. If the sweep `is_resumed`, its members' folders are its own.
+std::vector<std::filesystem::path> earlier_results(const Members& members,
+                                                   const RunOptions& options, bool is_resumed);
+/// Keeps those under other names until their successors are complete.
+void set_aside(const std::vector<std::filesystem::path>& earlier);
 
 }  // namespace clyoke::exec

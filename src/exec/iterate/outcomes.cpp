@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace clyoke::exec {
 namespace {
 
@@ -11,22 +13,21 @@ std::string member_field(std::size_t member, std::string_view name) {
 
 }  // namespace
 
-Outcomes::Outcomes(const Members& members, const RunOptions& options, Monitor& monitor,
-                   const io::ReadContext& context)
-    : members_(members), monitor_(monitor), is_finished_(members.sweep().size()) {
+Outcomes::Outcomes(const Members& members, const RunContext& run)
+    : members_(members), monitor_(run.monitor), is_finished_(members.sweep().size()) {
   const Sweep& sweep = members.sweep();
   if (sweep.is_single_run()) return;
   folders_.make(std::filesystem::path(sweep.list_path()).parent_path());
-  list_ = std::make_shared<io::OutputFile>(sweep.list_path(), -1, context.interrupt);
-  journal_.emplace(members.identity(), Journal::Files{{list_}}, options, monitor);
+  list_ = std::make_shared<io::OutputFile>(sweep.list_path(), -1, run.reading.interrupt);
+  journal_.emplace(members.identity(), Journal::Files{{list_}}, run.options, monitor_);
   const auto resumed = journal_->take_resumed();
-  earlier_.emplace(members, options, resumed.has_value());
+  earlier_ = earlier_results(members, run.options, resumed.has_value());
   if (resumed) restore_from(*resumed);
 }
 
 Outcomes::~Outcomes() {
   try {
-    if (has_unsaved_members_ && journal_->wants_last_word()) save();
+    if (has_unsaved_members_ && journal_->wants_final_checkpoint()) save();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
   }
 }
@@ -53,13 +54,16 @@ void Outcomes::restore_from(const io::Checkpoint& checkpoint) {
 void Outcomes::begin() {
   if (!journal_) return;
   journal_->begin();
-  earlier_->set_aside();
+  set_aside(std::exchange(earlier_, {}));
 }
 
 void Outcomes::record(std::size_t member, const MemberOutcome& outcome) {
   is_finished_[member] = true;
   ++count_;
-  monitor_.count_loop(outcome.steps, outcome.stepping_s);
+  monitor_.update([&](Report& report) {
+    report.steps = report.steps.value_or(0) + outcome.steps;
+    report.stepping_s += outcome.stepping_s;
+  });
   checkpoint_.set(member_field(member, "steps"), outcome.steps);
   checkpoint_.set(member_field(member, "microseconds"),
                   static_cast<std::uint64_t>(outcome.stepping_s * 1e6));
@@ -106,10 +110,11 @@ void Outcomes::conclude() {
   const auto& [member, end] = *unconverged_.begin();
   const auto& [steps, last_test] = end;
   const std::size_t others = unconverged_.size() - 1;
-  monitor_.fall_short(fmt::format(
-      "{}'{}' did not hold within {} steps{}{}; the last state is saved", members_.prefix(member),
-      members_.spec().loop->until->text(), steps, last_test.empty() ? "" : " (" + last_test + ")",
-      others == 0 ? "" : fmt::format(", nor for {} other members", others)));
+  monitor_.update([](Report& report) { report.converged = false; });
+  monitor_.warn(fmt::format("{}'{}' did not hold within {} steps{}{}; the last state is saved",
+                            members_.prefix(member), members_.spec().loop->until->text(), steps,
+                            last_test.empty() ? "" : " (" + last_test + ")",
+                            others == 0 ? "" : fmt::format(", nor for {} other members", others)));
 }
 
 }  // namespace clyoke::exec

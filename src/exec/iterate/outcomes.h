@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/iterate/earlier_sweep.h"
+#include "exec/execute.h"
 #include "exec/iterate/members.h"
 #include "exec/output/outputs.h"
 
@@ -29,8 +29,7 @@ struct MemberOutcome {
 class Outcomes {
  public:
   /// With `options.resume`, it starts with those that the stopped run finished.
-  Outcomes(const Members& members, const RunOptions& options, Monitor& monitor,
-           const io::ReadContext& context);
+  Outcomes(const Members& members, const RunContext& run);
   /// A sweep that stops early saves how far it has come.
   ~Outcomes();
 
@@ -54,7 +53,7 @@ class Outcomes {
   NewFolders folders_;
   std::shared_ptr<io::OutputFile> list_;
   std::optional<Journal> journal_;
-  std::optional<EarlierSweep> earlier_;
+  std::vector<std::filesystem::path> earlier_;
   io::Checkpoint checkpoint_;
   bool has_unsaved_members_ = false;
   std::vector<bool> is_finished_;

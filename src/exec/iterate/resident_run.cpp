@@ -2,8 +2,7 @@
 #include <future>
 #include <set>
 
-#include "exec/attempts.h"
-#include "exec/executors.h"
+#include "exec/device_set.h"
 #include "exec/peers.h"
 #include "schedule/speculative_loop.h"
 
@@ -13,26 +12,23 @@ namespace {
 using schedule::AttemptId;
 using schedule::Time;
 
-/// Dispatches members to devices. To the policy, each member that a device can run beside the
-/// others is a worker of its own, called a slot here. Once all are dispatched, a free slot also
+/// Dispatches members to devices. A device has a slot for each member that it can run at once,
+/// and to the policy each slot is a worker. Once all are dispatched, a free slot also
 /// runs a member that its device has not tried. Other threads may name it only inside handlers
 /// posted to the event queue.
 class ResidentRun {
  public:
   ResidentRun(std::shared_ptr<const Members> members, const RunContext& run)
-      : members_(std::move(members)),
-        resources_(run.resources),
-        monitor_(run.monitor),
-        event_queue_(run.event_queue),
-        context_(run.reading),
-        attempts_(resources_, monitor_, *members_->load(0),
-                  {most_members_at_once, true,
-                   [this](schedule::Range lost) { pending_.insert(lost.begin); },
-                   [this](schedule::Range work, const Error& why) {
-                     return members_->prefix(work.begin) + why.what();
-                   }}),
-        outcomes_(*members_, run.options, monitor_, context_),
-        slots_(devices().size()) {
+      : run_(run),
+        members_(std::move(members)),
+        devices_(run, *members_->load(0),
+                 {most_members_at_once, true,
+                  [this](schedule::Range lost) { pending_.insert(lost.begin); },
+                  [this](schedule::Range work, const Error& why) {
+                    return members_->prefix(work.begin) + why.what();
+                  }}),
+        outcomes_(*members_, run),
+        slots_(devices_.size()) {
     for (std::size_t member = 0; member < sweep().size(); ++member) {
       if (!outcomes_.has(member)) pending_.insert(member);
     }
@@ -42,21 +38,22 @@ class ResidentRun {
   ResidentRun& operator=(const ResidentRun&) = delete;
 
   ~ResidentRun() {
-    event_queue_->close();
+    run_.event_queue->close();
     // After a failure a task may be blocked on a pipe, and it must let go of its files.
-    monitor_.interrupt()->raise();
+    run_.monitor.interrupt()->raise();
     for (const auto& [number, member] : live_) {
       if (member.runner) member.runner->close();
     }
   }
 
   void run() {
-    if (resources_.peers) resources_.peers->begin_sweep(*members_, monitor_.shared_from_this());
+    if (run_.resources.peers)
+      run_.resources.peers->begin_sweep(*members_, run_.monitor.shared_from_this());
     for (std::size_t device = 0; device < slots_.size(); ++device) add_slots(device, 1, 0);
     for (Time now = 0; outcomes_.count() < sweep().size();
-         now = event_queue_->handle_events(std::chrono::milliseconds(10))) {
-      monitor_.interrupt()->throw_if_raised();
-      attempts_.enforce_timeouts(now);
+         now = run_.event_queue->handle_events(std::chrono::milliseconds(10))) {
+      run_.monitor.interrupt()->throw_if_raised();
+      devices_.enforce_timeouts(now);
       outcomes_.keep_journal();
       // Slot by slot across the devices, so that each device gets a member before any gets two.
       for (std::size_t slot = 0; slot < most_members_at_once; ++slot) {
@@ -86,15 +83,16 @@ class ResidentRun {
 
   static std::size_t device_of(schedule::WorkerId worker) { return worker / most_members_at_once; }
   const Sweep& sweep() const { return members_->sweep(); }
-  DeviceSet& devices() { return attempts_.devices(); }
   Slot& slot_of(schedule::WorkerId worker) {
     return slots_[device_of(worker)][worker % most_members_at_once];
   }
   const schedule::Attempt& attempt(AttemptId id) const { return policy_.attempts(id.worker)[0]; }
 
-  /// The attempt's member, or null if the attempt is no longer needed.
-  Member* member_of(AttemptId id) {
-    return attempt(id).is_needed ? &live_.at(attempt(id).work.begin) : nullptr;
+  /// The attempt, which is ending or no longer needed, can beat no rival from now on.
+  void withdraw(AttemptId id) {
+    slot_of(id.worker).goes_on->store(false);
+    const auto member = live_.find(attempt(id).work.begin);
+    if (member != live_.end()) member->second.speculation.leave(id.worker);
   }
 
   void add_slots(std::size_t device, std::size_t wanted, Time now) {
@@ -107,15 +105,12 @@ class ResidentRun {
   void tend_slot(schedule::WorkerId worker, Time now) {
     const std::size_t device = device_of(worker);
     if (const auto& held = policy_.attempts(worker); !held.empty()) {
-      if (held[0].is_needed) return;
-      slot_of(worker).goes_on->store(false);
-      const auto member = live_.find(held[0].work.begin);
-      if (member != live_.end()) member->second.speculation.leave(worker);
+      if (!held[0].is_needed) withdraw(held[0].id);
     } else if (!pending_.empty()) {
       // Members are saved as they end, in any order, so they hold no memory while they wait.
       if (policy_.next_size(worker, {pending_.size(), pending_.size()}, now) == 0) return;
       launch(pending_.extract(pending_.begin()).value(), worker, now);
-    } else if (!devices().is_out(device) && !resources_.devices[device]->is_remote()) {
+    } else if (!devices_.is_out(device) && !run_.resources.devices[device]->is_remote()) {
       const auto untried = std::ranges::find_if(live_, [&](const auto& entry) {
         return entry.second.runner && !entry.second.tried_devices.contains(device);
       });
@@ -131,64 +126,71 @@ class ResidentRun {
     member.tried_devices.insert(device);
 
     const auto relay = [this, id](auto handler) {
-      return event_queue_->relay(std::bind_front(handler, this, id));
+      return run_.event_queue->relay(std::bind_front(handler, this, id));
     };
     const auto on_steps = [tell = relay(&ResidentRun::on_steps),
                            goes_on = (slot_of(worker) = {}).goes_on](auto steps, double fraction) {
       tell(steps, fraction);
       return goes_on->load();
     };
-    MemberTask task{number, std::bind_front(relay(&ResidentRun::on_ready), nullptr), on_steps,
-                    relay(&ResidentRun::on_end), relay(&ResidentRun::on_error)};
-    if (resources_.devices[device]->is_remote()) {
+    MemberTask task{number, relay(&ResidentRun::on_ready), on_steps, relay(&ResidentRun::on_end),
+                    relay(&ResidentRun::on_error)};
+    if (run_.resources.devices[device]->is_remote()) {
       if (member.runner) std::exchange(member.runner, nullptr)->close();
       outcomes_.begin();
-      return resources_.peers->start_member(device, task);
+      return run_.resources.peers->start_member(device, task);
     }
-    task.on_ready = [tell = relay(&ResidentRun::on_ready)](unsigned at_once) {
-      auto receipt = std::make_shared<std::promise<void>>();
-      const std::future<void> handled = receipt->get_future();
-      tell(std::move(receipt), at_once);
-      handled.wait();
+    // The task waits until the sweep's folder is ready for it, and ends if the run does first.
+    const auto begin = run_.event_queue->relay([this](const auto& begun, Time) {
+      outcomes_.begin();
+      begun->set_value();
+    });
+    task.on_ready = [tell = task.on_ready, begin](unsigned at_once) {
+      auto begun = std::make_shared<std::promise<void>>();
+      std::future<void> answer = begun->get_future();
+      tell(at_once);
+      begin(std::move(begun));
+      answer.get();
     };
     if (!member.runner)
-      member.runner = std::make_shared<MemberRunner>(members_, monitor_, context_);
-    resources_.spawn(
-        std::bind_front(&MemberRunner::run, member.runner, task, devices().session(device)));
+      member.runner = std::make_shared<MemberRunner>(members_, run_.monitor, run_.reading);
+    run_.resources.spawn(
+        std::bind_front(&MemberRunner::run, member.runner, task, devices_.session(device)));
   }
 
-  /// A task of this process waits until its receipt is let go.
-  void on_ready(AttemptId id, const std::shared_ptr<std::promise<void>>& /*receipt*/,
-                unsigned at_once, Time now) {
-    outcomes_.begin();
+  void on_ready(AttemptId id, unsigned at_once, Time now) {
     policy_.started(id, 1, now);
     const std::size_t device = device_of(id.worker);
-    if (devices().is_out(device)) return;
-    devices().admit(device);
+    if (devices_.is_out(device)) return;
+    devices_.admit(device);
     add_slots(device, at_once, now);
   }
 
   void on_steps(AttemptId id, std::uint64_t steps, double fraction, Time now) {
-    monitor_.count_steps(device_of(id.worker), steps);
-    Member* member = member_of(id);
-    if (member == nullptr) return;
-    member->fraction = std::max(member->fraction, fraction);
+    run_.monitor.update(
+        [&](Report& report) { report.devices[device_of(id.worker)].steps += steps; });
+    if (!attempt(id).is_needed) return;
+    Member& member = live_.at(attempt(id).work.begin);
+    member.fraction = std::max(member.fraction, fraction);
     report_progress(0);
-    member->speculation.advance(id.worker, slot_of(id.worker).steps += steps, now);
-    if (!member->speculation.is_beaten(id.worker, now)) return;
-    member->speculation.leave(id.worker);
-    attempts_.abandon(attempt(id));
+    member.speculation.advance(id.worker, slot_of(id.worker).steps += steps, now);
+    if (!member.speculation.is_beaten(id.worker, now)) return;
+    withdraw(id);
+    devices_.abandon(attempt(id));
   }
 
   void on_end(AttemptId id, const std::optional<MemberOutcome>& outcome, Time now) {
-    if (!outcome) return attempts_.abandon(policy_.dropped(id, now));
+    withdraw(id);
+    if (!outcome) return devices_.abandon(policy_.dropped(id, now));
     // It has saved the member, even if it was given up a moment before.
     const std::size_t number = policy_.finished(id, now).work.begin;
+    // In that moment it may have gone to another process, which saves it again.
+    if (outcomes_.has(number)) return;
     policy_.settle(number);
     pending_.erase(number);
     live_.erase(number);
     outcomes_.add(number, *outcome);
-    monitor_.credit(device_of(id.worker), 1);
+    run_.monitor.credit(device_of(id.worker), 1);
     report_progress(1);
   }
 
@@ -198,23 +200,20 @@ class ResidentRun {
     // What goes wrong before the first step, such as a build, may go right on another device.
     const bool is_devices_fault =
         why.kind() == ErrorKind::device || (!attempt(id).started && why.kind() != ErrorKind::input);
-    if (Member* member = member_of(id)) member->speculation.leave(id.worker);
-    attempts_.fail(id, why, is_devices_fault, now);
+    withdraw(id);
+    devices_.fail(id, why, is_devices_fault, now);
   }
 
   void report_progress(std::uint64_t newly_finished) {
     auto done = static_cast<double>(outcomes_.count());
     for (const auto& [number, member] : live_) done += member.fraction;
-    monitor_.advance(newly_finished, done / static_cast<double>(sweep().size()));
+    run_.monitor.advance(newly_finished, done / static_cast<double>(sweep().size()));
   }
 
+  const RunContext& run_;
   std::shared_ptr<const Members> members_;
-  Resources& resources_;
-  Monitor& monitor_;
-  std::shared_ptr<EventQueue> event_queue_;
-  io::ReadContext context_;
-  Attempts attempts_;
-  schedule::Policy& policy_ = attempts_.policy();
+  DeviceSet devices_;
+  schedule::Policy& policy_ = devices_.policy();
   Outcomes outcomes_;
 
   /// By device.
@@ -231,7 +230,7 @@ void run_resident(const RunContext& run) {
   const auto members = std::make_shared<Members>(run.spec, run.options,
                                                  run.resources.largest_allocation(), run.reading);
   run.monitor.record_wait(began, "tables and states");
-  run.monitor.count_loop(0, 0);
+  run.monitor.update([](Report& report) { report.steps = 0; });
   ResidentRun(members, run).run();
 }
 

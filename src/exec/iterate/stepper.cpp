@@ -46,6 +46,10 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const j
       scope_(&job_.scope()),
       memory_(job_.persistent()) {
   if (const auto& loop = job_.plan().spec->loop) read_resets_and_swaps(*loop);
+  for (std::size_t index = 0; index < job_.plan().buffers.size(); ++index) {
+    if (job_.plan().buffers[index].role() != job::Role::table)
+      state_sizes_[index] = job_.bytes_in(index);
+  }
   for (const std::string& text : job_.plan().options.probes) {
     probes_.emplace_back(text, job_);
     series_.push_back(job_.device().allocate(longest_batch * probes_.back().size));
@@ -94,10 +98,7 @@ std::shared_ptr<StepBatch> Stepper::make_batch(std::uint64_t begin, std::uint64_
 }
 
 void Stepper::request_state(StepBatch& batch) const {
-  const std::vector<job::Buffer>& buffers = job_.plan().buffers;
-  for (std::size_t index = 0; index < buffers.size(); ++index) {
-    if (buffers[index].role() != job::Role::table) batch.state[index] = room_for(index);
-  }
+  for (const auto& [buffer, size] : state_sizes_) batch.state[buffer] = room_for(buffer);
 }
 
 device::HostMemory Stepper::room_for(std::size_t buffer) const {

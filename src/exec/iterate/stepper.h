@@ -55,6 +55,8 @@ class Stepper {
 
   const DeviceJob& job() const { return job_; }
   const std::vector<Probe>& probes() const { return probes_; }
+  /// The bytes in each buffer that is not a table, by its index.
+  const std::map<std::size_t, std::uint64_t>& state_sizes() const { return state_sizes_; }
   /// The most work-items in a launch of the first step.
   std::uint64_t widest_launch() const { return widest_launch_; }
 
@@ -75,6 +77,7 @@ class Stepper {
   job::Scope scope_;
   /// As the buffers are named after the steps that have been queued.
   MemoryMap memory_;
+  std::map<std::size_t, std::uint64_t> state_sizes_;
   std::vector<std::size_t> resets_;
   std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;
   std::vector<Probe> probes_;

@@ -102,11 +102,6 @@ void Identity::add_facts(const job::Plan& plan, const RunOptions& options) {
   for (const job::Buffer& buffer : plan.buffers) {
     facts_["input " + buffer.name()] = spaced(buffer.files, std::identity());
   }
-  add_options(options);
-  std::erase_if(facts_, [](const auto& fact) { return fact.second.empty(); });
-}
-
-void Identity::add_options(const RunOptions& options) {
   facts_["-o"] = spaced(options.outputs, [](const Output& output) {
     return output.name + (output.name.empty() ? "" : "=") + output.path;
   });
@@ -121,6 +116,7 @@ void Identity::add_options(const RunOptions& options) {
       spaced(options.sweep, [](const auto& axis) { return axis.first + "=" + axis.second; });
   facts_["--probe"] = spaced(options.probes, std::identity());
   if (options.snapshot_every) facts_["--snapshot-every"] = std::to_string(*options.snapshot_every);
+  std::erase_if(facts_, [](const auto& fact) { return fact.second.empty(); });
 }
 
 void Identity::add_member(const job::Plan& plan) {

@@ -39,7 +39,6 @@ class Identity {
 
  private:
   void add_facts(const job::Plan& plan, const RunOptions& options);
-  void add_options(const RunOptions& options);
   void add_sources(const job::Plan& plan);
   void add_file(const std::string& path);
   /// Reads a little of each file, which a short run should not pay for.

@@ -128,7 +128,7 @@ bool Journal::is_due(std::uint64_t checkpoint_bytes) {
   return true;
 }
 
-bool Journal::wants_last_word() const {
+bool Journal::wants_final_checkpoint() const {
   const std::chrono::duration<double> usual_interval(RunOptions().checkpoint_every);
   return !obstacle_ && !has_failed_ && !is_ending_ &&
          (has_checkpoint_ || Clock::now() - began_ >= usual_interval);

@@ -53,7 +53,7 @@ class Journal {
   /// The state must match what has been written to the files.
   void save(io::Checkpoint state);
   /// For a run that stops early: whether it has lasted long enough to `save` once more.
-  bool wants_last_word() const;
+  bool wants_final_checkpoint() const;
   bool has_checkpoint() const { return has_checkpoint_; }
 
   /// Closes the files, which are complete, and gives them their names. Returns those, and the ones

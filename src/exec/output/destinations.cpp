@@ -29,10 +29,10 @@ OutputFormat as_output(ArrayFormat format) {
   return format == ArrayFormat::csv ? OutputFormat::csv : OutputFormat::tsv;
 }
 
-class Planner {
+class DestinationPicker {
  public:
-  Planner(const std::vector<Result>& results, const std::vector<std::string>& default_columns,
-          const RunOptions& options)
+  DestinationPicker(const std::vector<Result>& results,
+                    const std::vector<std::string>& default_columns, const RunOptions& options)
       : results_(results), default_columns_(default_columns), options_(options) {
     if (options.output_format == "png") {
       forced_format_ = OutputFormat::png;
@@ -41,14 +41,14 @@ class Planner {
     }
   }
 
-  std::vector<Destination> plan() {
+  std::vector<Destination> pick_all() {
     if (options_.outputs.empty()) add({"", "-"});
     for (const Output& output : options_.outputs) add(output);
-    const bool has_text = std::ranges::any_of(plan_, is_text, &Destination::format);
+    const bool has_text = std::ranges::any_of(destinations_, is_text, &Destination::format);
     if (!has_text && (options_.header || !options_.where.empty())) {
       refuse_output("--where and --header apply to text, and no output is text");
     }
-    return std::move(plan_);
+    return std::move(destinations_);
   }
 
  private:
@@ -105,7 +105,7 @@ class Planner {
     if (picked.empty()) refuse_output("the job has no output to write");
     const OutputFormat format = format_for(path, picked);
     if (path == "/dev/null" && !is_text(format)) {
-      for (const std::size_t result : picked) plan_.push_back({path, format, {result}});
+      for (const std::size_t result : picked) destinations_.push_back({path, format, {result}});
       return;
     }
     for (const std::size_t result : picked) {
@@ -126,7 +126,7 @@ class Planner {
           usual_extension(format), picked.size()));
     }
     if (receiver) {
-      plan_.push_back({path, format, picked, false, receiver});
+      destinations_.push_back({path, format, picked, false, receiver});
     } else {
       claim({path, format, picked});
     }
@@ -149,8 +149,7 @@ class Planner {
     if (io::is_written_in_place(path)) return OutputFormat::tsv;
     refuse_output(
         fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .npy, "
-                    ".bin or .png, or add "
-                    "--output-format",
+                    ".bin or .png, or add --output-format",
                     path));
   }
 
@@ -175,14 +174,14 @@ class Planner {
     if (!claimed_.insert(file).second) {
       refuse_output(fmt::format("-o names '{}' twice", destination.path));
     }
-    plan_.push_back(std::move(destination));
+    destinations_.push_back(std::move(destination));
   }
 
   const std::vector<Result>& results_;
   const std::vector<std::string>& default_columns_;
   const RunOptions& options_;
   std::optional<OutputFormat> forced_format_;
-  std::vector<Destination> plan_;
+  std::vector<Destination> destinations_;
   std::set<std::filesystem::path> claimed_;
 };
 
@@ -238,7 +237,7 @@ std::optional<std::size_t> find_result(const std::vector<Result>& results, const
 std::vector<Destination> plan_destinations(const std::vector<Result>& results,
                                            const std::vector<std::string>& default_columns,
                                            const RunOptions& options) {
-  return Planner(results, default_columns, options).plan();
+  return DestinationPicker(results, default_columns, options).pick_all();
 }
 
 }  // namespace clyoke::exec

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/event_queue.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 #include "job/bare.h"
 #include "job/cuda_advice.h"
 
@@ -62,16 +62,6 @@ void ask_compiler(device::Device& device, const std::string& text,
   }
 }
 
-std::shared_ptr<const device::Program> build_with_advice(device::Device& device,
-                                                         const std::string& text) {
-  try {
-    return device.program(text);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::job) throw;
-    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
-  }
-}
-
 /// From the first device to compile a bare kernel.
 std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::Spec>& outline,
                                               Resources& resources, const Interrupt& interrupt,
@@ -92,8 +82,9 @@ std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::S
       } catch (...) {
         const ErrorCopy why(as_error(std::current_exception()));
         if (why.kind == ErrorKind::device) lazy->discard(device);
-        event_queue->post(
-            [&refusals, lazy, why](double) { refusals.add(lazy->info().label(), why.error()); });
+        event_queue->post([&refusals, lazy, why](double) {
+          refusals.emplace_back(lazy->info().label(), why.error());
+        });
       }
     });
   };
@@ -111,14 +102,14 @@ std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::S
   while (!signatures) {
     event_queue->handle_events(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
-    if (refusals.count() == own_devices) throw refusals.combined();
+    if (refusals.size() == own_devices) throw combined(refusals);
     const std::chrono::duration<double> waited = device::Clock::now() - began;
     // Asking what a typedef stands for runs a kernel.
     const auto is_blocked = [&](const auto& lazy) { return bool(lazy->blockage(waited.count())); };
     if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
       throw Error(*resources.devices.front()->blockage(waited.count()));
     }
-    if (has_selected && refusals.count() == 0 && selector->is_patient()) continue;
+    if (has_selected && refusals.empty() && selector->is_patient()) continue;
     if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
   }
   return *signatures;
@@ -131,7 +122,13 @@ job::Target target_of(const device::Info& info) {
 }
 
 Compiled compile(device::Device& device, const std::string& text) {
-  Compiled compiled{build_with_advice(device, text)};
+  Compiled compiled;
+  try {
+    compiled.program = device.program(text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
+  }
   compiled.signatures = compiled.program->kernels();
   std::vector<ArgumentSignature*> unknown;
   for (KernelSignature& kernel : compiled.signatures) {

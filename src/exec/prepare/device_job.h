@@ -39,7 +39,6 @@ class DeviceJob {
   device::Device& device() const { return *device_; }
   Observer* observer() const { return overrides_.observer; }
   const job::Plan& plan() const { return *plan_; }
-  const std::shared_ptr<const job::Plan>& shared_plan() const { return plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
   const job::Scope& scope() const { return scope_; }
   std::vector<ReadyKernel>& run_kernels() { return run_kernels_; }

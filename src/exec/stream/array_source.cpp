@@ -287,10 +287,7 @@ OpenArrays open_arrays(const job::Plan& plan, const io::ReadContext& context) {
   return arrays;
 }
 
-}  // namespace
-
-OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context) {
-  OpenedSource opened;
+std::shared_ptr<Source> open_array_source(job::Plan& plan, const io::ReadContext& context) {
   std::vector<InputColumn> columns;
   Shape paired_rows;
   OpenArrays arrays = open_arrays(plan, context);
@@ -299,7 +296,6 @@ OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context) 
     if (buffer.role() != job::Role::input) continue;
     io::ArrayInput& input = arrays[&buffer];
     if (!input.store) input.store = io::open_bytes(buffer.files, context);
-    if (columns.empty()) opened = {nullptr, input.row_shape, input.is_single_value};
 
     if (buffer.spec->single_values) check_same_rows(buffer, input.row_shape, paired_rows);
     const std::uint64_t width = job::width_for_file(buffer, input.row_shape, plan.scope);
@@ -309,8 +305,20 @@ OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context) 
     columns.push_back({index, buffer, std::move(input.store), width, record_bytes,
                        job::halo_of(buffer, plan.scope)});
   }
-  opened.source = std::make_shared<ArraySource>(std::move(columns), context.pool);
-  return opened;
+  auto source = std::make_shared<ArraySource>(std::move(columns), context.pool);
+  const io::ArrayInput& first = arrays.at(&plan.buffers[plan.first_input()]);
+  source->row_shape = first.row_shape;
+  source->is_single_value = first.is_single_value;
+  return source;
+}
+
+}  // namespace
+
+std::shared_ptr<Source> open_source(job::Plan& plan, const io::ReadContext& context) {
+  const bool is_lines = plan.buffers[plan.first_input()].content == job::Content::lines;
+  auto source = is_lines ? open_line_source(plan, context) : open_array_source(plan, context);
+  job::name_known_shapes(plan, plan.scope);
+  return source;
 }
 
 }  // namespace clyoke::exec

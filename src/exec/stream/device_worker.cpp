@@ -1,13 +1,13 @@
 #include "exec/stream/device_worker.h"
 
 #include "device/status.h"
-#include "exec/refusals.h"
+#include "exec/errors.h"
 #include "exec/stream/device_chunk.h"
 
 namespace clyoke::exec {
 
 /// An attempt from when it is loaded until the device has finished with it.
-struct DeviceWorker::Flight : DeviceChunk {
+struct DeviceWorker::InFlight : DeviceChunk {
   ChunkTask task;
   std::shared_ptr<device::Queue> queue;
 };
@@ -70,12 +70,12 @@ void DeviceWorker::load(const ChunkTask& task) {
   session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return task.on_result(std::move(chunk));
 
-  const auto flight = std::make_shared<Flight>(Flight{{*job_, std::move(chunk)}, task});
-  flight->borrow_results(*pool_, keeps_inputs_);
+  const auto running = std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk)}, task});
+  running->borrow_results(*pool_, keeps_inputs_);
   add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
-    loaded_.emplace(task.range.begin, flight);
+    loaded_.emplace(task.range.begin, running);
     if (!std::exchange(is_attached_, true))
       device.feeder().attach(weak_from_this(), session_->client());
   }
@@ -89,42 +89,42 @@ bool DeviceWorker::has_task() const {
 
 device::Task DeviceWorker::take_task() {
   const std::scoped_lock lock(mutex_);
-  const std::shared_ptr<Flight> flight = loaded_.extract(loaded_.begin()).mapped();
-  flight->queue = std::move(free_queues_.back());
+  const std::shared_ptr<InFlight> running = loaded_.extract(loaded_.begin()).mapped();
+  running->queue = std::move(free_queues_.back());
   free_queues_.pop_back();
   const auto self = shared_from_this();
-  return device::Task{flight->queue,
-                      [self, flight](device::Queue& queue) {
-                        flight->task.on_start(flight->chunk.range.size());
-                        flight->launch(queue);
-                        flight->download(queue);
+  return device::Task{running->queue,
+                      [self, running](device::Queue& queue) {
+                        running->task.on_start(running->chunk.range.size());
+                        running->launch(queue);
+                        running->download(queue);
                       },
-                      [self, flight](const device::Outcome& outcome) {
+                      [self, running](const device::Outcome& outcome) {
                         self->session_->record(outcome);
-                        flight->chunk.device_seconds = outcome.seconds;
-                        flight->chunk.was_shared = outcome.was_shared;
-                        self->land(*flight, outcome.error);
+                        running->chunk.device_seconds = outcome.seconds;
+                        running->chunk.was_shared = outcome.was_shared;
+                        self->finish(*running, outcome.error);
                       }};
 }
 
-void DeviceWorker::land(Flight& flight, const std::exception_ptr& error) {
-  flight.memory.clear();
+void DeviceWorker::finish(InFlight& running, const std::exception_ptr& error) {
+  running.memory.clear();
   {
     const std::scoped_lock lock(mutex_);
-    free_queues_.push_back(std::move(flight.queue));
+    free_queues_.push_back(std::move(running.queue));
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.
     if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
-    return flight.task.on_error(error);
+    return running.task.on_error(error);
   }
   if (!keeps_inputs_) {
-    auto inputs = std::exchange(flight.chunk.inputs, {});
+    auto inputs = std::exchange(running.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.
-    if (job_->device().shares_host_memory() && flight.task.may_map)
+    if (job_->device().shares_host_memory() && running.task.may_map)
       pool_->post([inputs = std::move(inputs)] {});
   }
-  flight.task.on_result(std::move(flight.chunk));
+  running.task.on_result(std::move(running.chunk));
 }
 
 }  // namespace clyoke::exec

@@ -18,7 +18,7 @@ class DeviceWorker : public Worker,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
   /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_mode`
-  /// is for brief attempts; all others are timed.
+  /// is the queues' mode for tasks that are brief; all others are timed.
   DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, bool keeps_inputs,
                device::QueueMode brief_mode = device::QueueMode::timed);
@@ -29,11 +29,11 @@ class DeviceWorker : public Worker,
   device::Task take_task() override;
 
  private:
-  struct Flight;
+  struct InFlight;
 
   void load(const ChunkTask& task);
   void add_queue(device::QueueMode mode);
-  void land(Flight& flight, const std::exception_ptr& error);
+  void finish(InFlight& running, const std::exception_ptr& error);
 
   /// Runs with the same values and tables share it, so only the feeder may launch its kernels.
   std::shared_ptr<DeviceJob> job_;
@@ -48,8 +48,8 @@ class DeviceWorker : public Worker,
   bool is_attached_ = false;
   unsigned queues_ = 0;
   std::vector<std::shared_ptr<device::Queue>> free_queues_;
-  /// By where they begin, so that the chunk which the commits wait for goes first.
-  std::multimap<std::uint64_t, std::shared_ptr<Flight>> loaded_;
+  /// By where they begin, so that the chunk which the writer waits for goes first.
+  std::multimap<std::uint64_t, std::shared_ptr<InFlight>> loaded_;
 };
 
 }  // namespace clyoke::exec

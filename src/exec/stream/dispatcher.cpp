@@ -18,33 +18,30 @@ constexpr schedule::Time longest_wait_for_all = 60;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Parts& parts, Position start, std::shared_ptr<EventQueue> event_queue,
-                       HandOver hand_over)
-    : source_(parts.source),
-      options_(parts.plan.options),
-      resources_(parts.resources),
-      sample_check_(parts.sample_check),
-      monitor_(parts.monitor),
-      event_queue_(std::move(event_queue)),
+Dispatcher::Dispatcher(const RunContext& run, const job::Plan& plan, Source& source,
+                       SampleCheck& sample_check, Position start, HandOver hand_over)
+    : run_(run),
+      source_(source),
+      sample_check_(sample_check),
       hand_over_(std::move(hand_over)),
-      attempts_(resources_, monitor_, parts.plan,
-                {.requeue = [this](Range lost) { reorder_buffer_.requeue(lost.begin); },
-                 .place = std::bind_front(&Dispatcher::placed, this)}),
+      devices_(run, plan,
+               {.requeue = [this](Range lost) { reorder_buffer_.requeue(lost.begin); },
+                .place = std::bind_front(&Dispatcher::placed, this)}),
       reorder_buffer_(start.units),
       extent_(source_.extent()),
       committed_(start.units),
       is_skipping_(start.units > 0) {
-  monitor_.count_resumed(start.records);
+  run_.monitor.count_resumed(start.records);
 }
 
 void Dispatcher::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now) {
-  if (devices().is_out(id)) return;
+  if (devices_.is_out(id)) return;
   update_capacities();
   const Capacity capacity = worker->capacity(units_per_record_);
   sample_check_.add_worker(worker, [this, id](Range sample, const std::exception_ptr& cause) {
     const Error error = as_error(cause);
     if (error.kind() != ErrorKind::device) throw Error(error);
-    attempts_.retire(id, {error.kind(), placed(sample, error)}, {sample}, now_);
+    devices_.retire(id, {error.kind(), placed(sample, error)}, {sample}, now_);
   });
   workers_[id] = std::move(worker);
   // What one worker leaves must still suit the others.
@@ -52,14 +49,14 @@ void Dispatcher::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, sch
   is_brief_ = extent_.complete &&
               static_cast<double>(extent_.ready) * capacity.bytes_per_unit < brief_bytes;
   first_join_ = std::min(first_join_, now);
-  devices().admit(id);
+  devices_.admit(id);
   policy_.join(id, capacity, now);
 }
 
 bool Dispatcher::take_turn() {
   await_events();
-  monitor_.interrupt()->throw_if_raised();
-  attempts_.enforce_timeouts(now_);
+  run_.monitor.interrupt()->throw_if_raised();
+  devices_.enforce_timeouts(now_);
   if (is_skipping_) skip_committed();
   if (is_skipping_ || is_waiting_for_devices()) return true;
   extent_ = source_.extent();
@@ -80,20 +77,20 @@ void Dispatcher::await_events() {
   // A source that has room to read ahead is slower than the workers.
   const bool is_starved = !workers_.empty() && !extent_.complete && !extent_.full;
   const device::Clock::time_point since = device::Clock::now();
-  if (is_brief_) event_queue_->expect_events();
+  if (is_brief_) run_.event_queue->expect_events();
   // Many runs together must not wake more often than one, since each waking interrupts a kernel.
-  const auto runs = std::max(static_cast<int>(resources_.runs_in_progress()), 1);
-  now_ =
-      event_queue_->handle_events(is_waiting ? std::min(runs * busy_tick, idle_tick) : idle_tick);
-  if (is_starved) monitor_.record_wait(since, "waiting for input");
+  const auto runs = std::max(static_cast<int>(run_.resources.runs_in_progress()), 1);
+  now_ = run_.event_queue->handle_events(is_waiting ? std::min(runs * busy_tick, idle_tick)
+                                                    : idle_tick);
+  if (is_starved) run_.monitor.record_wait(since, "waiting for input");
 }
 
 /// Chunks of a fixed size wait for every device, and so does a required multiple, which all must
 /// agree on. Even an empty input waits for one, to learn whether the job is sound.
 bool Dispatcher::is_waiting_for_devices() const {
-  const bool waits_for_all = options_.chunk || multiple_.is_required;
-  return workers_.empty() || (waits_for_all && !attempts_.devices().is_settled() &&
-                              now_ - first_join_ < longest_wait_for_all);
+  const bool waits_for_all = run_.options.chunk || multiple_.is_required;
+  return workers_.empty() ||
+         (waits_for_all && devices_.is_any_starting() && now_ - first_join_ < longest_wait_for_all);
 }
 
 /// An archive can only be unpacked from its start.
@@ -113,7 +110,7 @@ void Dispatcher::update_capacities() {
   if (std::max(latest / units_per_record_, units_per_record_ / latest) < tolerated_drift) return;
   units_per_record_ = latest;
   for (auto& [id, worker] : workers_) {
-    if (!devices().is_out(id)) policy_.limits(id).capacity = worker->capacity(latest);
+    if (!devices_.is_out(id)) policy_.limits(id).capacity = worker->capacity(latest);
   }
 }
 
@@ -127,17 +124,17 @@ bool Dispatcher::dispatch_one(schedule::WorkerId id) {
   const bool is_last = extent_.complete || reorder_buffer_.has_gap();
   schedule::Supply supply{
       .ready = pending.size(),
-      .growing = !is_last && !extent_.full && !options_.chunk,
+      .growing = !is_last && !extent_.full && !run_.options.chunk,
       .held_bytes = reorder_buffer_.held_bytes() + committing_bytes_,
       .blocks_commits = reorder_buffer_.has_gap() && pending.begin == reorder_buffer_.position(),
-      .runs = resources_.runs_in_progress()};
+      .runs = run_.resources.runs_in_progress()};
   if (total()) {
     supply.remaining = std::max(*total(), extent_.ready) - reorder_buffer_.dispatched_units();
   }
   const schedule::Size size = policy_.next_size(id, supply, now_);
   if (size == 0) return false;
-  const auto end = options_.chunk ? source_.cut_records(pending, is_last, *options_.chunk)
-                                  : source_.cut(pending, is_last, size, multiple_);
+  const auto end = run_.options.chunk ? source_.cut_records(pending, is_last, *run_.options.chunk)
+                                      : source_.cut(pending, is_last, size, multiple_);
   if (!end) return false;
 
   const Range range{pending.begin, *end};
@@ -161,20 +158,20 @@ void Dispatcher::speculate_on_oldest() {
 void Dispatcher::launch(schedule::WorkerId id, Range range) {
   const schedule::AttemptId attempt = policy_.dispatched(id, range, now_);
   workers_.at(id)->start(
-      {range, options_.chunk || multiple_.is_required, options_.map_files,
-       event_queue_->relay(std::bind_front(&schedule::Policy::started, &policy_, attempt)),
-       event_queue_->relay(std::bind_front(&Dispatcher::on_result, this, attempt)),
-       event_queue_->relay(std::bind_front(&Dispatcher::on_error, this, attempt)), is_brief_});
+      {range, run_.options.chunk || multiple_.is_required, run_.options.map_files,
+       run_.event_queue->relay(std::bind_front(&schedule::Policy::started, &policy_, attempt)),
+       run_.event_queue->relay(std::bind_front(&Dispatcher::on_result, this, attempt)),
+       run_.event_queue->relay(std::bind_front(&Dispatcher::on_error, this, attempt)), is_brief_});
 }
 
 void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time now) {
   const schedule::Attempt attempt = policy_.finished(id, now);
-  if (attempt.started && resources_.may_be_shared()) {
+  if (attempt.started && run_.resources.may_be_shared()) {
     policy_.limits(id.worker).time_slice.observe(chunk.range.size(), chunk.device_seconds,
                                                  chunk.was_shared);
   }
   if (!attempt.is_needed) return;
-  if (chunk.size.count > 0) monitor_.credit(id.worker, chunk.size.count);
+  if (chunk.size.count > 0) run_.monitor.credit(id.worker, chunk.size.count);
   reorder_buffer_.complete(std::move(chunk));
   while (std::optional<Chunk> next = reorder_buffer_.take_next()) {
     if (sample_check_.has_passed()) source_.release_before(next->range.end);
@@ -185,13 +182,13 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
 
 void Dispatcher::on_error(schedule::AttemptId id, const std::exception_ptr& cause,
                           schedule::Time now) {
-  const bool is_in_run = !devices().is_out(id.worker);
+  const bool is_in_run = !devices_.is_out(id.worker);
   if (is_in_run && is_a<device::MemoryRefused>(cause) && policy_.back_off(id.worker)) {
-    monitor_.note(id.worker, "it refused memory, so it got smaller chunks");
-    return attempts_.abandon(policy_.dropped(id, now));
+    run_.monitor.note(id.worker, "it refused memory, so it got smaller chunks");
+    return devices_.abandon(policy_.dropped(id, now));
   }
   const Error error = as_error(cause);
-  attempts_.fail(id, error, error.kind() == ErrorKind::device, now);
+  devices_.fail(id, error, error.kind() == ErrorKind::device, now);
 }
 
 /// Errors in the input or the job name their own place.
@@ -209,7 +206,7 @@ void Dispatcher::committed(Range range, std::uint64_t records, std::uint64_t byt
     fraction =
         static_cast<double>(committed_) / static_cast<double>(std::max(*total(), committed_));
   }
-  monitor_.advance(records, fraction);
+  run_.monitor.advance(records, fraction);
 }
 
 schedule::Progress Dispatcher::progress(schedule::Time writing) const {
@@ -217,9 +214,9 @@ schedule::Progress Dispatcher::progress(schedule::Time writing) const {
                               .ready = extent_.ready,
                               .total = total(),
                               .writing = writing,
-                              .has_lost_device = attempts_.devices().has_lost_any()};
+                              .has_lost_device = devices_.has_lost_any()};
   for (const auto& [id, worker] : workers_) {
-    if (!attempts_.devices().is_out(id)) progress.joined |= schedule::only(id);
+    if (!devices_.is_out(id)) progress.joined |= schedule::only(id);
   }
   return progress;
 }
@@ -227,14 +224,14 @@ schedule::Progress Dispatcher::progress(schedule::Time writing) const {
 void Dispatcher::conclude() {
   constexpr schedule::Time worrying_silence = 1;
   for (const auto& [id, worker] : workers_) {
-    if (devices().is_out(id)) continue;
+    if (devices_.is_out(id)) continue;
     const std::vector<schedule::Attempt>& held = policy_.attempts(id);
     const schedule::Time silence = held.empty() ? 0 : now_ - held.front().dispatched;
     if (silence > worrying_silence) {
-      monitor_.note(
+      run_.monitor.note(
           id, fmt::format("it did not answer for {:.1f} s, so its chunks ran elsewhere", silence));
     } else if (policy_.is_excluded(id)) {
-      monitor_.note(id, "rested, because the run was faster without it");
+      run_.monitor.note(id, "rested, because the run was faster without it");
     }
   }
 }

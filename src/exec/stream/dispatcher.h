@@ -4,36 +4,26 @@
 #include <map>
 #include <memory>
 
-#include "base/event_queue.h"
-#include "exec/attempts.h"
+#include "exec/device_set.h"
 #include "exec/stream/reorder_buffer.h"
 #include "exec/stream/sample_check.h"
 #include "exec/stream/worker.h"
-#include "schedule/device_selection.h"
 
 namespace clyoke::exec {
 
 /// Directs a stream: dispatches ranges to workers as the policy advises, and hands their results on
-/// in input order. All its members run on one thread, and other threads reach it through the event
-/// queue.
+/// in input order, to be committed, which is to be written. Each device is one worker, with the
+/// same number. It belongs to the run's own thread, and others reach it through the event queue.
 class Dispatcher {
  public:
   /// Takes a chunk to commit, without blocking. `committed` must be called for it in due course.
   using HandOver = std::function<void(Chunk)>;
 
-  /// The parts of the run that it works with, which must outlive it.
-  struct Parts {
-    Source& source;
-    const job::Plan& plan;
-    const Resources& resources;
-    SampleCheck& sample_check;
-    Monitor& monitor;
-  };
+  /// What it gets by reference must outlive it.
+  Dispatcher(const RunContext& run, const job::Plan& plan, Source& source,
+             SampleCheck& sample_check, Position start, HandOver hand_over);
 
-  Dispatcher(const Parts& parts, Position start, std::shared_ptr<EventQueue> event_queue,
-             HandOver hand_over);
-
-  DeviceSet& devices() { return attempts_.devices(); }
+  DeviceSet& devices() { return devices_; }
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes);
 
@@ -60,22 +50,19 @@ class Dispatcher {
   void on_error(schedule::AttemptId id, const std::exception_ptr& cause, schedule::Time now);
   std::string placed(Range range, const Error& why) const;
 
+  const RunContext& run_;
   Source& source_;
-  const RunOptions& options_;
-  const Resources& resources_;
   SampleCheck& sample_check_;
-  Monitor& monitor_;
-  std::shared_ptr<EventQueue> event_queue_;
   HandOver hand_over_;
 
-  Attempts attempts_;
-  schedule::Policy& policy_ = attempts_.policy();
+  DeviceSet devices_;
+  schedule::Policy& policy_ = devices_.policy();
   ReorderBuffer reorder_buffer_;
   /// Those that have joined.
   std::map<schedule::WorkerId, std::shared_ptr<Worker>> workers_;
   Multiple multiple_;
   io::Extent extent_;
-  /// How much of that may be dispatched.
+  /// How much of the input the sample check allows to be dispatched.
   std::uint64_t cleared_ = 0;
   schedule::Time now_ = 0;
   /// What the capacities were worked out for.

@@ -1,9 +1,9 @@
 #include "exec/stream/layout.h"
+
 #include <optional>
-#include "job/shapes.h"
 
 #include "exec/reduce/total.h"
-#include "job/spec.h"
+#include "job/shapes.h"
 
 namespace clyoke::exec {
 namespace {

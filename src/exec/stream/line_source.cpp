@@ -138,11 +138,11 @@ class LineSource : public Source {
 
 }  // namespace
 
-OpenedSource open_line_source(job::Plan& plan, const io::ReadContext& context) {
+std::shared_ptr<Source> open_line_source(job::Plan& plan, const io::ReadContext& context) {
   const std::size_t input = plan.first_input();
   const job::Buffer& buffer = plan.buffers[input];
   plan.scope.set(buffer.name() + "_width", std::uint64_t{1});
-  return {std::make_shared<LineSource>(buffer, input, context)};
+  return std::make_shared<LineSource>(buffer, input, context);
 }
 
 }  // namespace clyoke::exec

@@ -30,7 +30,7 @@ void name_values(const job::Buffer& buffer, io::Field& column) {
                                           column.value_names.size()));
 }
 
-Result describe_output(const job::Buffer& buffer, job::Plan& plan, const OpenedSource& source) {
+Result describe_output(const job::Buffer& buffer, job::Plan& plan, const Source& source) {
   const std::uint64_t width = job::stated_width(buffer, plan.scope).value_or(1);
   plan.scope.set(buffer.name() + "_width", width);
   const std::uint64_t lanes = job::scalars_per_element(buffer);
@@ -104,7 +104,7 @@ void check_spans(const Column& lines, const std::string& name, std::uint64_t rec
 
 }  // namespace
 
-std::vector<Result> describe_results(job::Plan& plan, const OpenedSource& source) {
+std::vector<Result> describe_results(job::Plan& plan, const Source& source) {
   std::vector<Result> results;
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const job::Buffer& buffer = plan.buffers[index];

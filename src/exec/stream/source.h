@@ -22,7 +22,8 @@ struct LoadRequest {
   bool may_map = false;
 };
 
-/// Brings ranges of the input into memory, on any thread.
+/// Brings ranges of the input into memory, on any thread. It is all that a worker needs of a
+/// source.
 class Loader {
  public:
   virtual ~Loader() = default;
@@ -53,20 +54,15 @@ class Source : public Loader {
 
   /// No chunk that begins before `position` is needed any more.
   virtual void release_before(std::uint64_t position) = 0;
-};
 
-/// An open source and what its files say of the results' shape.
-struct OpenedSource {
-  std::shared_ptr<Source> source;
-  /// Of the first input's files.
+  /// What the first input's files say of the results' shape.
   Shape row_shape;
   bool is_single_value = false;
 };
 
-/// Opens a job's inputs, and sets what depends on their widths in its scope.
-OpenedSource open_source(job::Plan& plan, const io::ReadContext& context);
-/// These set each input's X_width in the job's scope.
-OpenedSource open_line_source(job::Plan& plan, const io::ReadContext& context);
-OpenedSource open_array_source(job::Plan& plan, const io::ReadContext& context);
+/// Opens a job's inputs, and sets each X_width, and the shapes that follow, in its scope.
+std::shared_ptr<Source> open_source(job::Plan& plan, const io::ReadContext& context);
+/// The source that it uses where the input is lines.
+std::shared_ptr<Source> open_line_source(job::Plan& plan, const io::ReadContext& context);
 
 }  // namespace clyoke::exec

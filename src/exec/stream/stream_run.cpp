@@ -2,8 +2,6 @@
 #include <atomic>
 #include <filesystem>
 
-#include "exec/device_set.h"
-#include "exec/executors.h"
 #include "exec/peers.h"
 #include "exec/prepare/load.h"
 #include "exec/stream/device_worker.h"
@@ -48,16 +46,14 @@ std::optional<PlanKey> key_of(const job::Plan& plan) {
 class StreamRun {
  public:
   StreamRun(const std::shared_ptr<job::Plan>& plan, const RunContext& run)
-      : plan_(plan),
-        resources_(run.resources),
-        monitor_(run.monitor),
-        event_queue_(run.event_queue),
+      : run_(run),
+        plan_(plan),
         source_(open_source(*plan, run.reading)),
-        writer_(*plan, source_, describe_results(*plan, source_), run.reading, monitor_),
+        writer_(*plan, *source_, describe_results(*plan, *source_), run.reading, run_.monitor),
         key_(key_of(*plan)),
-        sample_check_(*source_.source, *plan, event_queue_, needs_sample()),
-        dispatcher_({*source_.source, *plan, resources_, sample_check_, monitor_}, writer_.start(),
-                    event_queue_, [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
+        sample_check_(*source_, *plan, run_.event_queue, needs_sample()),
+        dispatcher_(run, *plan, *source_, sample_check_, writer_.start(),
+                    [this](Chunk chunk) { hand_over(std::move(chunk)); }) {
     job::check_requirements(*plan->spec, plan->scope);
   }
 
@@ -65,15 +61,15 @@ class StreamRun {
   StreamRun& operator=(const StreamRun&) = delete;
 
   ~StreamRun() {
-    event_queue_->close();
+    run_.event_queue->close();
     // After a failure the writer's thread may be blocked on a pipe, and it must end first.
-    monitor_.interrupt()->raise();
+    run_.monitor.interrupt()->raise();
   }
 
   void run(DeviceSelector& selector) {
-    if (resources_.peers) {
-      resources_.peers->begin_stream({plan_, source_.source, monitor_.shared_from_this(),
-                                      is_private_input(), writer_.reads_inputs()});
+    if (run_.resources.peers) {
+      run_.resources.peers->begin_stream({plan_, source_, run_.monitor.shared_from_this(),
+                                          is_private_input(), writer_.reads_inputs()});
     }
     for (std::size_t id = 0; id < devices_.size(); ++id) {
       if (selector.starts(id)) {
@@ -84,13 +80,15 @@ class StreamRun {
     }
     while (dispatcher_.take_turn()) {
       if (!selector.is_active() || !selector.observe(dispatcher_.progress(writing_))) continue;
-      for (const std::size_t id : devices_.call_up_reserves()) start_device(id);
+      for (std::size_t id = 0; id < devices_.size(); ++id) {
+        if (devices_.call_up(id)) start_device(id);
+      }
     }
     write([this] { writer_.finish(); });
     dispatcher_.conclude();
     if (selector.is_active() && writer_.start().units == 0)
       selector.save(dispatcher_.progress(writing_));
-    if (key_ && sample_check_.was_telling()) resources_.sound_kernels().keep(*key_, true);
+    if (key_ && sample_check_.was_telling()) run_.resources.sound_kernels().keep(*key_, true);
   }
 
  private:
@@ -99,9 +97,9 @@ class StreamRun {
   bool needs_sample() const {
     constexpr std::uint64_t short_input = 16'384;
     if (!plan_->is_access_assumed || writer_.start().units > 0) return false;
-    const io::Extent extent = source_.source->extent();
+    const io::Extent extent = source_->extent();
     return !extent.complete || extent.ready > short_input || !key_ ||
-           !resources_.sound_kernels().find(*key_);
+           !run_.resources.sound_kernels().find(*key_);
   }
 
   /// Whether other processes could not read ranges of it for themselves.
@@ -109,7 +107,7 @@ class StreamRun {
     const auto is_own_name = [](const std::string& path) {
       return io::kind_of_input(path) != io::PathKind::ordinary;
     };
-    return source_.source->is_spooled() ||
+    return source_->is_spooled() ||
            std::ranges::any_of(plan_->buffers, [&](const job::Buffer& buffer) {
              return buffer.role() == job::Role::input &&
                     std::ranges::any_of(buffer.files, is_own_name);
@@ -118,10 +116,11 @@ class StreamRun {
 
   /// Calls `make`, which may block, on a thread of its own.
   void join_when_ready(std::size_t id, std::function<std::shared_ptr<Worker>()> make) {
-    const auto join = event_queue_->relay(std::bind_front(&Dispatcher::join, &dispatcher_, id));
-    const auto fail = event_queue_->relay(
-        [this, id](const ErrorCopy& why, double) { devices_.fail(id, why.error()); });
-    resources_.spawn([make = std::move(make), join, fail] {
+    const auto join = run_.event_queue->relay(std::bind_front(&Dispatcher::join, &dispatcher_, id));
+    const auto fail = run_.event_queue->relay([this, id](const ErrorCopy& why, double now) {
+      devices_.retire(id, why.error(), {}, now);
+    });
+    run_.resources.spawn([make = std::move(make), join, fail] {
       try {
         join(make());
       } catch (...) {
@@ -131,12 +130,12 @@ class StreamRun {
   }
 
   void start_device(std::size_t id) {
-    const std::shared_ptr<LazyDevice>& lazy = resources_.devices[id];
+    const std::shared_ptr<LazyDevice>& lazy = run_.resources.devices[id];
     if (lazy->is_remote()) {
-      return join_when_ready(id, std::bind_front(&Peers::await_worker, resources_.peers, id));
+      return join_when_ready(id, std::bind_front(&Peers::await_worker, run_.resources.peers, id));
     }
     const std::shared_ptr<DeviceSession>& session = devices_.session(id);
-    const auto worker_for = [session, source = source_.source, pool = resources_.pool,
+    const auto worker_for = [session, source = source_, pool = run_.resources.pool,
                              keeps_inputs = writer_.reads_inputs()](std::shared_ptr<DeviceJob> job,
                                                                     device::QueueMode brief_mode) {
       return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, keeps_inputs,
@@ -147,8 +146,8 @@ class StreamRun {
       // With nothing left to build, timing each command would be a quarter of a small run.
       const auto mode =
           plan_->options.trace ? device::QueueMode::timed : device::QueueMode::untimed;
-      return event_queue_->post([this, id, worker = worker_for(std::move(prepared), mode)](
-                                    double now) { dispatcher_.join(id, worker, now); });
+      return run_.event_queue->post([this, id, worker = worker_for(std::move(prepared), mode)](
+                                        double now) { dispatcher_.join(id, worker, now); });
     }
     join_when_ready(id, [worker_for, lazy, session, plan = plan_] {
       std::shared_ptr<DeviceJob> prepared;
@@ -173,7 +172,7 @@ class StreamRun {
         commit(std::move(*held));
       } catch (...) {
         has_failed_to_commit_ = true;
-        event_queue_->post(
+        run_.event_queue->post(
             [cause = std::current_exception()](double) { std::rethrow_exception(cause); });
       }
     });
@@ -186,7 +185,7 @@ class StreamRun {
       dispatcher_.committed(range, records, bytes);
     };
     chunk = {};
-    event_queue_->post(event);
+    run_.event_queue->post(event);
   }
 
   void write(const std::function<void()>& writing) {
@@ -194,14 +193,12 @@ class StreamRun {
     writing();
     interval.end = device::Clock::now();
     writing_ += std::chrono::duration<double>(interval.end - interval.begin).count();
-    monitor_.record(std::nullopt, {&interval, 1});
+    run_.monitor.record(std::nullopt, {&interval, 1});
   }
 
+  const RunContext& run_;
   std::shared_ptr<const job::Plan> plan_;
-  Resources& resources_;
-  Monitor& monitor_;
-  std::shared_ptr<EventQueue> event_queue_;
-  OpenedSource source_;
+  std::shared_ptr<Source> source_;
   Writer writer_;
   /// What the Engine keeps this job under. The source and the writer have completed the plan.
   std::optional<PlanKey> key_;

@@ -2,11 +2,11 @@
 
 namespace clyoke::exec {
 
-Writer::Writer(const job::Plan& plan, const OpenedSource& source,
-               const std::vector<Result>& results, const io::ReadContext& context, Monitor& monitor)
+Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>& results,
+               const io::ReadContext& context, Monitor& monitor)
     : plan_(plan),
       outputs_(results, plan_destinations(results, plan.spec->columns, plan.options),
-               source.source->known_records(), plan.parameters, plan.options, context),
+               source.known_records(), plan.parameters, plan.options, context),
       journal_(std::make_shared<Identity>(plan, plan.options, context), outputs_.files(),
                plan.options, monitor),
       origins_(outputs_.results()),
@@ -21,7 +21,7 @@ Writer::Writer(const job::Plan& plan, const OpenedSource& source,
 
 Writer::~Writer() {
   try {
-    if (has_unsaved_work_ && journal_.wants_last_word()) save();
+    if (has_unsaved_work_ && journal_.wants_final_checkpoint()) save();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
   }
 }

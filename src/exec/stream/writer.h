@@ -14,7 +14,7 @@ namespace clyoke::exec {
 class Writer {
  public:
   /// Opens the outputs, and with `resume` goes back to their journal's checkpoint.
-  Writer(const job::Plan& plan, const OpenedSource& source, const std::vector<Result>& results,
+  Writer(const job::Plan& plan, Source& source, const std::vector<Result>& results,
          const io::ReadContext& context, Monitor& monitor);
   /// A run that stops early saves how far it has come.
   ~Writer();

@@ -12,4 +12,8 @@ CheckReport check(Workload& workload, exec::Resources& resources, const CheckOpt
 void rehearse(Workload& workload, device::Info simulator, DeviceType role,
               std::optional<std::uint64_t> sample);
 
+/// Tunes one device after another, so that none disturbs another's times, and keeps the winners.
+/// Throws if no setting works on any device.
+TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOptions& options);
+
 }  // namespace clyoke::analyze

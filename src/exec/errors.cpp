@@ -1,4 +1,4 @@
-#include "exec/refusals.h"
+#include "exec/errors.h"
 
 #include <fmt/core.h>
 
@@ -21,15 +21,11 @@ Error as_error(const std::exception_ptr& exception) {
   }
 }
 
-void Refusals::add(std::string device, Error why) {
-  refusals_.emplace_back(std::move(device), std::move(why));
-}
-
-Error Refusals::combined() const {
+Error combined(const Refusals& refusals) {
   std::set<std::string_view> headlines;
   std::string list;
-  ErrorKind kind = refusals_.front().second.kind();
-  for (const auto& [device, why] : refusals_) {
+  ErrorKind kind = refusals.front().second.kind();
+  for (const auto& [device, why] : refusals) {
     const std::string_view message = why.what();
     if (why.kind() == ErrorKind::device) kind = ErrorKind::device;
     if (headlines.insert(message.substr(0, message.find('\n'))).second) {
@@ -37,7 +33,7 @@ Error Refusals::combined() const {
     }
   }
   if (headlines.size() > 1) return {kind, "no selected device can run this job:" + list};
-  const auto& [device, why] = refusals_.front();
+  const auto& [device, why] = refusals.front();
   return kind == ErrorKind::device ? Error(kind, fmt::format("{}: {}", device, why.what())) : why;
 }
 

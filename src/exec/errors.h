@@ -32,16 +32,9 @@ struct ErrorCopy {
   std::string message;
 };
 
-/// Why devices cannot run a job, kept until it is known whether any can.
-class Refusals {
- public:
-  void add(std::string device, Error why);
-  std::size_t count() const { return refusals_.size(); }
-  /// The one error for a job that no device can run. Like causes are given once.
-  Error combined() const;
-
- private:
-  std::vector<std::pair<std::string, Error>> refusals_;
-};
+/// Why devices cannot run a job, by their labels, kept until it is known whether any can.
+using Refusals = std::vector<std::pair<std::string, Error>>;
+/// The one error for a job that no device can run. Like causes are given once.
+Error combined(const Refusals& refusals);
 
 }  // namespace clyoke::exec

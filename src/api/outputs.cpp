@@ -1,10 +1,11 @@
-#include "clyoke/run_options.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "clyoke/document.h"
 #include "clyoke/error.h"
+#include "clyoke/run_options.h"
+#include "io/file/output_file.h"
 
 namespace clyoke {
 
@@ -18,6 +19,14 @@ Output Output::into(std::span<std::byte> memory, std::string name) {
             }
             std::ranges::copy(bytes, memory.subspan(offset).begin());
           }};
+}
+
+Document::Document(const std::string& path, int standard_output)
+    : file_(
+          std::make_shared<io::OutputFile>(path, standard_output, std::make_shared<Interrupt>())) {}
+
+void Document::save(std::string_view text) {
+  file_->save(text);
 }
 
 }  // namespace clyoke
