@@ -16,4 +16,7 @@ void rehearse(Workload& workload, device::Info simulator, DeviceType role,
 /// Throws if no setting works on any device.
 TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOptions& options);
 
+/// Sets the report's `limit` and `advice` from its measurements.
+void name_limit(Report& report);
+
 }  // namespace clyoke::analyze

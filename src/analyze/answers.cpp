@@ -47,24 +47,11 @@ double usual_rounding(Scalar precision) {
   return precision == Scalar::f32 ? 1e-4 : 1e-9;
 }
 
-/// Tells rounding from a real difference between two answers of floats.
-class Closeness {
- public:
-  Closeness(const Answer& one, const Answer& other, const Tolerance& tolerance)
-      : relative_(tolerance.relative.value_or(usual_rounding(one.precision))),
-        // What is left where large terms cancel has the error of those terms.
-        absolute_(tolerance.absolute.value_or(relative_ *
-                                              std::min(typical_size(one), typical_size(other)))) {}
-
-  bool holds(double a, double b) const {
-    if (!std::isfinite(a) || !std::isfinite(b)) return a == b || (std::isnan(a) && std::isnan(b));
-    return std::abs(a - b) <= absolute_ + relative_ * std::max(std::abs(a), std::abs(b));
-  }
-
- private:
-  double relative_;
-  double absolute_;
-};
+/// Tells rounding from a real difference between two floats.
+bool are_close(double a, double b, double relative, double absolute) {
+  if (!std::isfinite(a) || !std::isfinite(b)) return a == b || (std::isnan(a) && std::isnan(b));
+  return std::abs(a - b) <= absolute + relative * std::max(std::abs(a), std::abs(b));
+}
 
 Difference difference_in(const Answers& ones, const Answers& others, std::size_t which,
                          const Tolerance& tolerance) {
@@ -77,13 +64,16 @@ Difference difference_in(const Answers& ones, const Answers& others, std::size_t
                                                               size * size_of(one.type)) == 0;
   if (is_same) return found;
 
-  std::optional<Closeness> closeness;
-  if (is_float(one.type)) closeness.emplace(one, other, tolerance);
+  const bool is_real = is_float(one.type);
+  const double relative = tolerance.relative.value_or(usual_rounding(one.precision));
+  // What is left where large terms cancel has the error of those terms.
+  const double scale = is_real ? std::min(typical_size(one), typical_size(other)) : 0;
+  const double absolute = tolerance.absolute.value_or(relative * scale);
   // Where rounding has moved a best score, another record may have won by a hair.
   const bool follows_floats = one.part.part == job::Part::at && is_float(ones[which - 1].type);
   for (std::uint64_t i = 0; i < size; ++i) {
     if (is_identical(one, other, i)) continue;
-    if (closeness && closeness->holds(real_at(one, i), real_at(other, i))) continue;
+    if (is_real && are_close(real_at(one, i), real_at(other, i), relative, absolute)) continue;
     if (follows_floats && i < std::min(ones[which - 1].size(), others[which - 1].size()) &&
         !is_identical(ones[which - 1], others[which - 1], i)) {
       continue;

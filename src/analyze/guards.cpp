@@ -25,22 +25,18 @@ device::Memory Guards::allocate(device::Queue& queue, const job::BufferPart& par
   block.margin = std::clamp(size - size % device::region_alignment, least_margin, most_margin);
   if (size + 2 * block.margin > device_.info().largest_allocation) block.margin = 0;
   block.whole = device_.allocate(size + 2 * block.margin);
-  lay_poison(queue, part, block);
-  block.inside = device::region_of(block.whole, block.margin, size);
-  return block.inside;
-}
-
-/// A fill begins at the start of its buffer, so each covers part of the one before.
-void Guards::lay_poison(device::Queue& queue, const job::BufferPart& part,
-                        const Block& block) const {
+  // A fill begins at the start of its buffer, so each covers part of the one before.
   const auto fill = [&](Zone zone, std::uint64_t end) {
     const std::byte pattern = poison_.at({part, zone});
     queue.fill(block.whole, {&pattern, 1}, end);
   };
-  fill(Zone::after, block.size + 2 * block.margin);
-  if (!poison_.flipped || poison_.flipped->part != part) return;
-  fill(Zone::inside, block.size + block.margin);
-  fill(Zone::before, block.margin);
+  fill(Zone::after, size + 2 * block.margin);
+  if (poison_.flipped && poison_.flipped->part == part) {
+    fill(Zone::inside, size + block.margin);
+    fill(Zone::before, block.margin);
+  }
+  block.inside = device::region_of(block.whole, block.margin, size);
+  return block.inside;
 }
 
 std::vector<Overrun> Guards::inspect(device::Queue& queue, const job::BufferPart& part,

@@ -62,8 +62,6 @@ class Guards {
     std::set<Zone> spoilt;
   };
 
-  void lay_poison(device::Queue& queue, const job::BufferPart& part, const Block& block) const;
-
   device::Device& device_;
   Poison poison_;
   std::map<job::BufferPart, Block> blocks_;

@@ -145,9 +145,8 @@ std::shared_ptr<const exec::StepBatch> Trial::run_loop(std::uint64_t most_steps,
   loop.stop_after(most_steps);
   if (is_timed) loop.ignore_until();
   most_steps_ = loop.steps();
-  std::atomic<bool> wants_state = false;
   std::shared_ptr<const exec::StepBatch> last;
-  const auto end = loop.run(*this, nullptr, wants_state, [&](auto batch, bool) {
+  const auto end = loop.run(*this, nullptr, [&](auto batch) {
     last = std::move(batch);
     // The finish kernels and the saved buffers are no part of the time.
     return !is_timed || last->end < most_steps_;

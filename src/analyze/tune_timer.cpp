@@ -23,14 +23,7 @@ constexpr double most_seconds_repeating = 0.1;
 constexpr double hopeless_loss = 3;
 constexpr double clear_loss = 1.3;
 
-bool takes_any_group(const exec::ReadyKernel& kernel) {
-  return !job::fixes_group(kernel.bound());
-}
-
 }  // namespace
-
-SettingTimer::SettingTimer(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options)
-    : workload_(workload), lazy_(lazy), options_(options) {}
 
 /// A setting that faults on a GPU takes the context with it.
 std::shared_ptr<device::Device> SettingTimer::working_device() {
@@ -83,8 +76,9 @@ Answers SettingTimer::answers_of(Trial& trial) const {
 void SettingTimer::adopt(Trial& trial, bool tunes_group) {
   const ChunkRules rules = trial.chunk_rules();
   required_multiple_ = rules.step();
-  has_free_group_ = !workload_.plan().options.local &&
-                    std::ranges::any_of(trial.job().run_kernels(), takes_any_group);
+  has_free_group_ =
+      !workload_.plan().options.local &&
+      !std::ranges::all_of(trial.job().run_kernels(), job::fixes_group, &exec::ReadyKernel::bound);
   // A kernel that does not take `count` can use only work-groups that divide the sample.
   const bool must_suit_groups = tunes_group && has_free_group_ && workload_.is_stream();
   choose_sample(trial, rules,

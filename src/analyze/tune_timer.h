@@ -11,7 +11,8 @@ namespace clyoke::analyze {
 /// that all the others must give.
 class SettingTimer {
  public:
-  SettingTimer(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options);
+  SettingTimer(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options)
+      : workload_(workload), lazy_(lazy), options_(options) {}
 
   /// The shortest of a few runs, and of fewer if it is far behind `to_beat`. Throws an Error
   /// that says why, if the setting is of no use.

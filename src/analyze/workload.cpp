@@ -51,7 +51,7 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (!spec->is_stream()) return;
 
   source_ = exec::open_source(*plan_, context_);
-  results_ = exec::describe_results(*plan_, *source_);
+  results_ = exec::describe_results(*plan_, source_->file_shape);
 
   job::check_requirements(*spec, plan_->scope);
   if (wait_for_cut(0, 1) == 0) {

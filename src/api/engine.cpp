@@ -5,7 +5,7 @@
 #include <future>
 #include <variant>
 
-#include "analyze/limit.h"
+#include "analyze/analyze.h"
 #include "base/spin.h"
 #include "device/selection.h"
 #include "exec/errors.h"

@@ -17,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// What decides a job's throughput, and the size of its input if that is known.
-struct Workload {
+struct JobAndSize {
   Hash identity;
   std::optional<double> bytes = 0;
 };
@@ -30,11 +30,11 @@ std::optional<double> bytes_in(const std::string& path,
   return not_a_file ? std::nullopt : std::optional<double>(size);
 }
 
-Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
-                     const io::BorrowedBuffers& borrowed_buffers) {
-  Workload workload{spec->hash().add(options.kernel, options.output_format)};
+JobAndSize job_and_size(const std::shared_ptr<const job::Spec>& spec, const RunOptions& options,
+                        const io::BorrowedBuffers& borrowed_buffers) {
+  JobAndSize found{spec->hash().add(options.kernel, options.output_format)};
   for (const Output& output : options.outputs)
-    workload.identity.add(fs::path(output.path).extension().native());
+    found.identity.add(fs::path(output.path).extension().native());
   const std::string source =
       spec->is_outline() ? job::expand_sources(spec->folder, spec->sources, spec->source_origin)
                          : "";
@@ -48,17 +48,16 @@ Workload workload_of(const std::shared_ptr<const job::Spec>& spec, const RunOpti
       inputs.push_back(value);
     } else {
       // A table keeps its measurements until it has doubled or halved.
-      workload.identity.add(name, bytes ? std::to_string(std::ilogb(*bytes)) : value);
+      found.identity.add(name, bytes ? std::to_string(std::ilogb(*bytes)) : value);
     }
   }
   if (inputs.empty()) inputs = {"-"};
   for (const std::string& input : inputs) {
     const std::optional<double> bytes = bytes_in(input, borrowed_buffers);
-    workload.bytes =
-        bytes && workload.bytes ? std::optional(*workload.bytes + *bytes) : std::nullopt;
+    found.bytes = bytes && found.bytes ? std::optional(*found.bytes + *bytes) : std::nullopt;
   }
-  workload.identity.add(fs::path(inputs.front()).extension().native());
-  return workload;
+  found.identity.add(fs::path(inputs.front()).extension().native());
+  return found;
 }
 
 double bytes_read_from_disks() {
@@ -94,10 +93,10 @@ DeviceSelector::DeviceSelector(const Resources& resources,
         {info.is_cpu(), static_cast<std::size_t>(twin - resources.devices.begin())});
     machine.hash.add(info.label(), info.driver);
   }
-  const Workload workload = workload_of(spec, options, borrowed_buffers);
+  const JobAndSize found = job_and_size(spec, options, borrowed_buffers);
   openings_file_ = {resources.rates_folder / "machines", machine};
   measurements_file_ = {resources.rates_folder / "kernels",
-                        Key<schedule::Measurement>::of(machine.hash, workload.identity)};
+                        Key<schedule::Measurement>::of(machine.hash, found.identity)};
 
   std::istringstream text(openings_file_.load().value_or(""));
   for (schedule::Candidate& device : model.devices) text >> device.opening;
@@ -109,7 +108,7 @@ DeviceSelector::DeviceSelector(const Resources& resources,
     model.measured[set] = known;
   }
   disk_bytes_before_ = bytes_read_from_disks();
-  selection_.emplace(std::move(model), workload.bytes, !measurements);
+  selection_.emplace(std::move(model), found.bytes, !measurements);
 }
 
 Resources DeviceSelector::narrowed() const {

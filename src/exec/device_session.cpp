@@ -40,10 +40,6 @@ std::shared_ptr<device::Device> DeviceSession::last_used() const {
   return device_.lock();
 }
 
-void DeviceSession::record(const device::Outcome& outcome) const {
-  monitor_->record(index_, outcome.intervals, outcome.load);
-}
-
 std::optional<Error> DeviceSession::lateness(std::optional<double> timeout) const {
   const auto device = last_used();
   if (device && device->is_building()) client_->excuse_silence();
@@ -55,10 +51,6 @@ std::optional<Error> DeviceSession::lateness(std::optional<double> timeout) cons
   }
   if (why) lazy_->give_up_on(client_);
   return why;
-}
-
-void DeviceSession::condemn_device() const {
-  lazy_->discard(last_used());
 }
 
 }  // namespace clyoke::exec

@@ -26,14 +26,16 @@ class DeviceSession {
   /// The device, if it is open already.
   std::shared_ptr<device::Device> device_if_open();
 
-  void record(const device::Outcome& outcome) const;
+  void record(const device::Outcome& outcome) const {
+    monitor_->record(index_, outcome.intervals, outcome.load);
+  }
   void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
 
   /// An error once the device has owed the run an answer for `timeout` seconds, or another run's
   /// kernel has blocked it. Building does not count.
   std::optional<Error> lateness(std::optional<double> timeout) const;
   /// The device has failed, so that later runs must open it anew.
-  void condemn_device() const;
+  void discard_device() const { lazy_->discard(last_used()); }
 
  private:
   std::shared_ptr<device::Device> last_used() const;

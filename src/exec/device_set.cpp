@@ -60,7 +60,7 @@ void DeviceSet::retire(std::size_t device, const Error& why,
     if (executor_.is_remote_work_exclusive && lazy.is_remote()) continue;
     for (const schedule::Attempt& attempt : policy_.attempts(worker)) abandon(attempt);
   }
-  if (why.kind() == ErrorKind::device) sessions_[device]->condemn_device();
+  if (why.kind() == ErrorKind::device) sessions_[device]->discard_device();
 
   const std::string label = lazy.info().label();
   refusals_.emplace_back(label, why);

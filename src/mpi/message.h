@@ -8,6 +8,7 @@
 #include <tuple>
 #include <type_traits>
 
+#include "clyoke/error.h"
 #include "data/record_batch.h"
 
 namespace clyoke::mpi {
@@ -62,7 +63,9 @@ class Message {
       const std::string text(value);
       put(text.size()).bytes_->append(text);
     } else if constexpr (std::is_same_v<Value, Bytes>) {
-      put_block(value);
+      put(value.size);
+      bytes_->append(padding_after(bytes_->size()), '\0');
+      bytes_->append(reinterpret_cast<const char*>(value.memory.get()), value.size);
     } else if constexpr (requires { value.begin(); }) {
       put(value.size());
       for (const auto& item : value) put(item);
@@ -89,7 +92,9 @@ class Message {
       const auto size = take<std::size_t>();
       value = std::string(advance(size), size);
     } else if constexpr (std::is_same_v<Value, Bytes>) {
-      value = take_block();
+      const auto size = take<std::size_t>();
+      advance(padding_after(taken_));
+      value = {{bytes_, reinterpret_cast<std::byte*>(advance(size))}, size};
     } else if constexpr (requires { value.begin(); }) {
       value.resize(take<std::size_t>());
       for (auto& item : value) take_into(item);
@@ -98,9 +103,16 @@ class Message {
     }
   }
 
-  void put_block(const Bytes& block);
-  Bytes take_block();
-  char* advance(std::size_t size);
+  /// Bytes are read in place, as values of any type.
+  static std::size_t padding_after(std::size_t size) { return -size % alignof(std::max_align_t); }
+
+  char* advance(std::size_t size) {
+    if (size > bytes_->size() - taken_) {
+      throw Error(ErrorKind::device, "a message is too short; do all ranks run the same build?");
+    }
+    taken_ += size;
+    return bytes_->data() + taken_ - size;
+  }
 
   std::shared_ptr<std::string> bytes_ = std::make_shared<std::string>();
   std::size_t taken_ = sizeof(Kind);

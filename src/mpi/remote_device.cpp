@@ -5,9 +5,6 @@
 
 namespace clyoke::mpi {
 
-RemoteDevice::RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool)
-    : link_(link), address_(std::move(address)), pool_(std::move(pool)) {}
-
 void RemoteDevice::begin(exec::StreamTerms terms) {
   const std::scoped_lock lock(mutex_);
   terms_ = std::move(terms);

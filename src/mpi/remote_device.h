@@ -22,7 +22,8 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
     std::string origin;
   };
 
-  RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool);
+  RemoteDevice(Link& link, Address address, std::shared_ptr<ThreadPool> pool)
+      : link_(link), address_(std::move(address)), pool_(std::move(pool)) {}
 
   /// The terms of a sweep are just its monitor.
   void begin(exec::StreamTerms terms);

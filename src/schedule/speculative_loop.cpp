@@ -21,7 +21,7 @@ bool SpeculativeLoop::is_beaten(WorkerId worker, Time now) const {
   // A short batch mostly measures the host's round trip, so a newcomer is given a fair trial.
   constexpr std::uint64_t fair_batch = 32;
   constexpr Time fair_time = 0.005;
-  // Stretches grow by this much at most, so a longer silence means that the rival has slowed.
+  // Step batches grow by this much at most, so a longer silence means that the rival has slowed.
   constexpr double longest_next_batch = 8;
 
   const Runner& own = runners_.at(worker);

@@ -1,4 +1,4 @@
-#include "analyze/limit.h"
+#include "analyze/analyze.h"
 
 #include <doctest/doctest.h>
 

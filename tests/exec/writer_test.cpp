@@ -40,7 +40,7 @@ class HostRun {
   HostRun(const test::TempFolder& folder, RunOptions options)
       : plan_(job::make_plan(job_in(folder), std::move(options))),
         source_(open_source(plan_, context_)),
-        writer_(plan_, *source_, describe_results(plan_, *source_), context_, monitor_),
+        writer_(plan_, *source_, describe_results(plan_, source_->file_shape), context_, monitor_),
         position_(writer_.start().units) {}
 
   Writer& writer() { return writer_; }

@@ -1,6 +1,7 @@
 #include "exec/iterate/loop.h"
 
 #include <deque>
+#include <utility>
 
 namespace clyoke::exec {
 namespace {
@@ -56,10 +57,6 @@ bool Loop::is_check(std::uint64_t step) const {
   return until_ && step > 0 && (step % check_every_ == 0 || step == steps_);
 }
 
-bool Loop::is_snapshot(std::uint64_t step) const {
-  return snapshot_every_ && step % *snapshot_every_ == 0;
-}
-
 std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin, std::uint64_t most) const {
   std::uint64_t end = begin + std::min(most, steps_ - begin);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
@@ -80,7 +77,7 @@ bool Loop::until_holds(const StepBatch& batch) {
 }
 
 std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* start,
-                                 std::atomic<bool>& wants_state, const OnStepBatch& on_batch) {
+                                 const OnStepBatch& on_batch) {
   if (start != nullptr) submitter.submit(start->restoration(stepper_)).get();
   std::uint64_t sent = start != nullptr ? start->step() : 0;
   const double earlier_s = start != nullptr ? start->stepping_s() : 0;
@@ -94,7 +91,7 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
            (queued.empty() || !is_check(sent))) {
       const std::shared_ptr<StepBatch> next = next_batch(sent, submitter.next_length(sent));
       sent = next->end;
-      if (sent < steps_ && wants_state.exchange(false)) stepper_.request_state(*next);
+      if (sent < steps_ && std::exchange(wants_state_, false)) stepper_.request_state(*next);
       queued.push_back({next, submitter.submit(next)});
     }
   };
@@ -109,7 +106,7 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
     // A run that went on from here would not know that it should stop.
     if (converged) ended->state.clear();
     top_up();
-    if (!on_batch(ended, is_snapshot(ended->end))) return std::nullopt;
+    if (!on_batch(ended)) return std::nullopt;
   }
 
   const std::shared_ptr<StepBatch> last = stepper_.make_batch(sent, sent, saved_);

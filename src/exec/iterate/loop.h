@@ -1,18 +1,47 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "exec/device_session.h"
-#include "exec/iterate/loop_start.h"
+#include "exec/iterate/stepper.h"
+#include "io/journal/checkpoint.h"
 
 namespace clyoke::exec {
+
+/// Tuning values, and the facts of a device that expressions can read, by name.
+using TuningValues = std::map<std::string, std::int64_t>;
+
+/// The values that a job was built with. The layout of its state may depend on any of them.
+TuningValues tuning_of(const DeviceJob& job);
+/// The checkpoint of a batch that holds the state.
+io::Checkpoint checkpoint_of(const DeviceJob& job, const StepBatch& batch);
+
+/// Such a checkpoint read back: where a resumed loop goes on from.
+class LoopStart {
+ public:
+  explicit LoopStart(io::Checkpoint checkpoint);
+
+  std::uint64_t step() const { return step_; }
+  double stepping_s() const { return stepping_s_; }
+
+  /// The checkpoint's tuning, except for what the user has pinned. Throws if a shape depends on
+  /// such an exception.
+  TuningValues tuning_for(const job::Plan& plan) const;
+  /// A batch of no steps that puts the saved state in place.
+  std::shared_ptr<StepBatch> restoration(const Stepper& stepper) const;
+
+ private:
+  std::shared_ptr<const io::Checkpoint> checkpoint_;
+  std::uint64_t step_;
+  double stepping_s_;
+};
 
 /// How a loop ended.
 struct LoopEnd {
@@ -42,9 +71,9 @@ std::shared_ptr<StepSubmitter> make_batch_queue(std::shared_ptr<Stepper> stepper
 /// and so makes the device wait only where `until` must be tested.
 class Loop {
  public:
-  /// Gets each batch as it ends, and whether it holds a snapshot. It may block, which holds the
-  /// loop back, and returns false to abandon the loop.
-  using OnStepBatch = std::function<bool(std::shared_ptr<const StepBatch>, bool is_snapshot)>;
+  /// Gets each batch as it ends. It may block, which holds the loop back, and returns false to
+  /// abandon the loop.
+  using OnStepBatch = std::function<bool(std::shared_ptr<const StepBatch>)>;
 
   explicit Loop(const Stepper& stepper);
 
@@ -54,18 +83,21 @@ class Loop {
 
   /// The most steps that it will run.
   std::uint64_t steps() const { return steps_; }
+  bool is_snapshot(std::uint64_t step) const {
+    return snapshot_every_ && step % *snapshot_every_ == 0;
+  }
   /// The indices of the buffers that are saved.
   const std::vector<std::size_t>& saved() const { return saved_; }
 
-  /// Blocks. Returns nothing if it was abandoned. Each time that `wants_state` is set, a batch
-  /// soon after holds the state, unless the loop ends there.
+  /// Blocks. Returns nothing if it was abandoned.
   std::optional<LoopEnd> run(StepSubmitter& submitter, const LoopStart* start,
-                             std::atomic<bool>& wants_state, const OnStepBatch& on_batch);
+                             const OnStepBatch& on_batch);
+  /// From `on_batch`: has a batch soon after hold the state, unless the loop ends there.
+  void request_state() { wants_state_ = true; }
 
  private:
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
-  bool is_snapshot(std::uint64_t step) const;
   std::shared_ptr<StepBatch> next_batch(std::uint64_t begin, std::uint64_t most) const;
   bool until_holds(const StepBatch& batch);
 
@@ -80,6 +112,7 @@ class Loop {
   std::uint64_t check_every_ = 1;
   bool must_converge_ = false;
   job::Scope last_test_;
+  bool wants_state_ = false;
 };
 
 }  // namespace clyoke::exec

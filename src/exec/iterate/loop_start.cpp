@@ -1,4 +1,4 @@
-#include "exec/iterate/loop_start.h"
+#include "exec/iterate/loop.h"
 
 #include <fmt/core.h>
 

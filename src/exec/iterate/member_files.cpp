@@ -144,16 +144,12 @@ std::unique_ptr<Outputs> MemberFiles::open_saved(const MemberShape& shape,
                                    *saving_, context_, earlier);
 }
 
-void MemberFiles::take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot) {
+bool MemberFiles::take(const MemberShape& shape, const StepBatch& batch, std::size_t live_members) {
   journal_->begin();
   furthest_step_ = std::max(furthest_step_, batch.end);
   write_probes(shape, batch);
-  if (is_snapshot) write_snapshot(shape, batch);
+  if (shape.loop.is_snapshot(batch.end)) write_snapshot(shape, batch);
   if (!batch.state.empty()) write_checkpoint(shape, batch);
-}
-
-bool MemberFiles::wants_state(const MemberShape& shape, const StepBatch& batch,
-                              std::size_t live_members) {
   return batch.end == furthest_step_ && journal_->is_due(shape.state_bytes * live_members);
 }
 

@@ -11,7 +11,8 @@
 
 namespace clyoke::exec {
 
-/// What a member will give, as one attempt's device has shaped it. Tuning can make rivals' differ.
+/// What a member will give, as one attempt's device has shaped it. Tuning can make it differ
+/// between rivals.
 struct MemberShape {
   MemberShape(const Stepper& stepper, const Loop& member_loop);
 
@@ -37,10 +38,9 @@ class MemberFiles {
   /// Null unless it is resumed.
   const std::shared_ptr<const LoopStart>& start() const { return start_; }
 
-  /// Writes what the batch has brought back.
-  void take(const MemberShape& shape, const StepBatch& batch, bool is_snapshot);
-  /// Whether the attempt that ran `batch` should make a checkpoint, while so many members run.
-  bool wants_state(const MemberShape& shape, const StepBatch& batch, std::size_t live_members);
+  /// Writes what the batch has brought back. Returns whether its attempt should make a checkpoint,
+  /// while so many members run.
+  bool take(const MemberShape& shape, const StepBatch& batch, std::size_t live_members);
   /// Publishes the files, and warns of each buffer that holds a NaN or an infinity.
   MemberOutcome finish(const MemberShape& shape, const LoopEnd& end);
 

@@ -51,16 +51,14 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
   const MemberShape shape(*stepper, loop);
   const unsigned at_once = members_at_once(*stepper, members_->sweep().size());
   task.on_ready(at_once);
-  std::atomic<bool> wants_state = false;
-  const auto write = [&](const std::shared_ptr<const StepBatch>& batch, bool is_snapshot) {
+  const auto write = [&](const std::shared_ptr<const StepBatch>& batch) {
     const double done = static_cast<double>(batch->end) / static_cast<double>(loop.steps());
     return task.on_steps(batch->end - batch->begin, done) &&
            with_files(shape, [&](MemberFiles& files) {
-             files.take(shape, *batch, is_snapshot);
-             if (files.wants_state(shape, *batch, at_once)) wants_state = true;
+             if (files.take(shape, *batch, at_once)) loop.request_state();
            });
   };
-  const auto end = loop.run(*make_batch_queue(stepper, session), start.get(), wants_state, write);
+  const auto end = loop.run(*make_batch_queue(stepper, session), start.get(), write);
   if (!end) return std::nullopt;
 
   std::optional<MemberOutcome> outcome;

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "exec/iterate/loop_start.h"
+#include "exec/iterate/loop.h"
 #include "exec/iterate/sweep.h"
 #include "exec/journal/identity.h"
 #include "job/plan.h"

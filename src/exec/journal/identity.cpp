@@ -7,7 +7,6 @@
 
 #include "base/descriptor.h"
 #include "clyoke/error.h"
-#include "exec/journal/upgrade.h"
 #include "io/checksum.h"
 #include "io/file/input_file.h"
 #include "job/includes.h"

@@ -1,4 +1,4 @@
-#include "exec/journal/upgrade.h"
+#include "exec/journal/identity.h"
 
 #include <algorithm>
 #include <array>

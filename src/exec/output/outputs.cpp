@@ -10,14 +10,6 @@ namespace {
 /// A condition can name the values of a row that is no wider.
 constexpr std::size_t widest_named_row = 1024;
 
-std::shared_ptr<io::OutputFile> open_destination(const Destination& destination,
-                                                 const RunOptions& options,
-                                                 const io::ReadContext& context) {
-  if (destination.receiver) return std::make_shared<io::OutputFile>(destination.receiver);
-  return std::make_shared<io::OutputFile>(destination.path, options.standard_output,
-                                          context.interrupt);
-}
-
 /// What is written only at the end can go anywhere but the caller's memory.
 std::optional<std::string> obstacle_to_resuming(const Destination& destination,
                                                 const io::OutputFile& file, bool grows) {
@@ -61,8 +53,14 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     }
     Open& open = open_.emplace_back();
     open.rows = results_[first.index].rows;
-    open.file = earlier != nullptr ? earlier->open_[open_.size() - 1].file
-                                   : open_destination(destination, options, context);
+    if (earlier != nullptr) {
+      open.file = earlier->open_[open_.size() - 1].file;
+    } else if (destination.receiver) {
+      open.file = std::make_shared<io::OutputFile>(destination.receiver);
+    } else {
+      open.file = std::make_shared<io::OutputFile>(destination.path, options.standard_output,
+                                                   context.interrupt);
+    }
     const bool grows = !open.rows || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     if (is_text(destination.format)) {

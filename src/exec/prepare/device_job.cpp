@@ -55,7 +55,11 @@ std::vector<device::Interval> run_and_wait(device::Queue& queue,
 DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
                      Overrides overrides)
     : device_(std::move(device)), plan_(std::move(plan)), overrides_(std::move(overrides)) {
-  check_precision();
+  for (const job::Buffer& buffer : plan_->buffers) {
+    if (buffer.type.scalar != Scalar::f64 || device_->info().fp64) continue;
+    throw Error(ErrorKind::job,
+                fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
+  }
   if (overrides_.tuning || !prepare_as_tuned()) prepare(overrides_.tuning.value_or(Tuning()));
   if (plan_->is_stream()) chunk_costs_.emplace(*this);
 }
@@ -104,14 +108,6 @@ void DeviceJob::prepare(const Tuning& tuning) {
     const bool may_be_swapped = role == job::Role::scratch && !plan_->is_stream();
     return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
   });
-}
-
-void DeviceJob::check_precision() const {
-  for (const job::Buffer& buffer : plan_->buffers) {
-    if (buffer.type.scalar != Scalar::f64 || device_->info().fp64) continue;
-    throw Error(ErrorKind::job,
-                fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
-  }
 }
 
 std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {

@@ -75,7 +75,6 @@ class DeviceJob {
     std::map<std::uint64_t, std::vector<std::byte>> exceptions;
   };
 
-  void check_precision() const;
   void prepare(const Tuning& tuning);
   bool prepare_as_tuned();
   std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);

@@ -307,8 +307,7 @@ std::shared_ptr<Source> open_array_source(job::Plan& plan, const io::ReadContext
   }
   auto source = std::make_shared<ArraySource>(std::move(columns), context.pool);
   const io::ArrayInput& first = arrays.at(&plan.buffers[plan.first_input()]);
-  source->row_shape = first.row_shape;
-  source->is_single_value = first.is_single_value;
+  source->file_shape = {first.row_shape, first.is_single_value};
   return source;
 }
 

@@ -30,7 +30,7 @@ void name_values(const job::Buffer& buffer, io::Field& column) {
                                           column.value_names.size()));
 }
 
-Result describe_output(const job::Buffer& buffer, job::Plan& plan, const Source& source) {
+Result describe_output(const job::Buffer& buffer, job::Plan& plan, const Source::FileShape& file) {
   const std::uint64_t width = job::stated_width(buffer, plan.scope).value_or(1);
   plan.scope.set(buffer.name() + "_width", width);
   const std::uint64_t lanes = job::scalars_per_element(buffer);
@@ -45,14 +45,14 @@ Result describe_output(const job::Buffer& buffer, job::Plan& plan, const Source&
   Shape& shape = result.column.row_shape;
   if (input.content == job::Content::numbers &&
       result.column.values == job::named_size(plan.scope, input.name() + "_width") * input_lanes &&
-      (!source.row_shape.empty() || result.column.values == 1)) {
-    shape = source.row_shape;
-    result.column.is_single_record = source.is_single_value;
+      (!file.row.empty() || result.column.values == 1)) {
+    shape = file.row;
+    result.column.is_single_record = file.is_single_value;
     return result;
   }
   // Where records are single values, each row of the file holds several.
-  if (input.spec->single_values && !source.row_shape.empty()) {
-    shape = input_lanes == 1 ? source.row_shape : Shape{values_in(source.row_shape) / input_lanes};
+  if (input.spec->single_values && !file.row.empty()) {
+    shape = input_lanes == 1 ? file.row : Shape{values_in(file.row) / input_lanes};
     if (input_lanes > 1 && shape.front() == 1) shape.clear();
   }
   if (buffer.spec->width ? buffer.spec->width->text() != "1" : width > 1) shape.push_back(width);
@@ -104,12 +104,12 @@ void check_spans(const Column& lines, const std::string& name, std::uint64_t rec
 
 }  // namespace
 
-std::vector<Result> describe_results(job::Plan& plan, const Source& source) {
+std::vector<Result> describe_results(job::Plan& plan, const Source::FileShape& file) {
   std::vector<Result> results;
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() == job::Role::output) {
-      results.push_back(describe_output(buffer, plan, source));
+      results.push_back(describe_output(buffer, plan, file));
       results.back().part = {index};
     } else if (buffer.access == job::Access::reduction) {
       add_total(results, plan, index);

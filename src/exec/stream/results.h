@@ -8,7 +8,7 @@
 namespace clyoke::exec {
 
 /// All that a stream job can write. Also sets each output's X_width in the job's scope.
-std::vector<Result> describe_results(job::Plan& plan, const Source& source);
+std::vector<Result> describe_results(job::Plan& plan, const Source::FileShape& file);
 
 /// What the kernels left in a chunk, as columns that are indexed like the `results`: the rows of
 /// each output, and the chunk's own copy of each total for its Reducer. Call it once, since it

@@ -55,9 +55,11 @@ class Source : public Loader {
   /// No chunk that begins before `position` is needed any more.
   virtual void release_before(std::uint64_t position) = 0;
 
-  /// What the first input's files say of the results' shape.
-  Shape row_shape;
-  bool is_single_value = false;
+  /// What the first input's files say, which the results follow.
+  struct FileShape {
+    Shape row;
+    bool is_single_value = false;
+  } file_shape;
 };
 
 /// Opens a job's inputs, and sets each X_width, and the shapes that follow, in its scope.
