@@ -132,6 +132,8 @@ class EdgeParser {
   bool take_any_line(std::string_view& text) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(line.size() + 1);
+    if (has_label_like_comment(line))
+      return fail("the line could be a comment or an edge; remove it, or quote its first cell");
     if (is_percent_comment(line)) return true;
     const bool has_attributes = layout_.form == LineForm::edge_with_attributes;
     const std::string_view dict =
@@ -156,6 +158,16 @@ class EdgeParser {
       read_weight(*layout_.weight < row_.width ? row_.cells[*layout_.weight] : "", edge);
     }
     return add(edge);
+  }
+
+  /// As in #general,1,2, where the first column holds text.
+  bool has_label_like_comment(std::string_view line) {
+    if (layout_.source == 0 || layout_.target == 0 || line.size() < 2 || line[1] == ' ')
+      return false;
+    if (line[0] != '#' && line[0] != '%') return false;
+    line.remove_prefix(1);
+    return splitter_.take_row(line, row_) && row_.width >= layout_.least_width &&
+           is_number(row_.cells[layout_.source]) && is_number(row_.cells[layout_.target]);
   }
 
   bool add_adjacency() {

@@ -162,8 +162,21 @@ class EdgeListHead {
     } else if (edges[0].text.size() < start.text.size()) {
       refuse_line(name_, start.line, "attributes in braces may follow only a source and a target");
     }
+    learn_spelling(edges, layout);
+    if (header && header->line >= preamble_.next_line) {
+      // Only a rule may be passed over below a header. The parser judges all else.
+      const std::string_view gap(header->text.end(), start.text.begin());
+      if (gap.find_first_not_of("-=:+|,; \t\r\n") != gap.npos) {
+        layout.start = offset_of(gap.begin());
+        layout.first_line = header->line;
+      }
+    }
+    return layout;
+  }
+
+  static void learn_spelling(std::span<const TextRow> edges, GraphLayout& layout) {
     // Files that are edited by hand mix tabs and spaces.
-    if (separator == '\t' && layout.width <= (layout.weight ? 3 : 2) &&
+    if (layout.separator == '\t' && layout.width <= (layout.weight ? 3 : 2) &&
         layout.source + layout.target == 1 &&
         split_row(edges[0].text, blank_separator).cells == edges[0].cells) {
       layout.separator = blank_separator;
@@ -173,7 +186,6 @@ class EdgeListHead {
         layout.style.learn_from(cell);
       }
     }
-    return layout;
   }
 
   void pick_columns(const std::optional<TextRow>& header, std::span<const TextRow> edges,
@@ -205,13 +217,17 @@ class EdgeListHead {
     if (layout.width > margin + 2) layout.weight = margin + 2;
   }
 
-  /// The nearest row above that names both ends, else the row right above, else the last comment.
+  /// The nearest row above that names both ends, else the topmost full row, else the last comment.
   std::optional<TextRow> find_header(std::size_t index, char separator,
                                      std::span<const TextRow> edges) const {
     for (std::size_t above = index; above-- > 0;) {
       const std::optional<char> own = separator_of_header(above);
       if (!own) continue;
       if (auto header = header_in(head_.rows[above], *own, edges)) return header;
+    }
+    while (index > 1 && separator != blank_separator &&
+           head_.rows[index - 2].split(separator).width == edges[0].width) {
+      --index;
     }
     if (index > 0) return header_in(head_.rows[index - 1], separator, edges);
     if (preamble_.comments.empty()) return std::nullopt;
