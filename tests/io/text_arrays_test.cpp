@@ -87,6 +87,7 @@ TEST_CASE("columns are picked by name") {
            "x and y by town\nname, Y ,x\n\"a, \"\"b\"\"\n c\",2,1\n# skipped\nd #4,4,3,\n",
            "y;note;X\n2;;1\n4;n/a;3\n",
            "# y x\n2,1\n4,3\n",
+           "# Sample data\n1,2\n3,4\n",
            ",y,x\n0,2,1\n1,4,3\n",
            "1 2\n3 4\n",
            "# columns: y x\n# as measured today\n2 1\n4 3\n",

@@ -47,8 +47,10 @@ std::optional<TextRow> header_in_comments(const TextHead& head, const NumberLayo
     TextRow row = split_comment(head, comment, layout);
     if (row.width != layout.width || std::ranges::any_of(row.cells, is_number)) continue;
     const std::size_t names = count_names(row, columns);
-    // With none of the names, a word before a colon marks a note such as "units: m s".
-    const bool is_note = names == 0 && row.text.size() < comment.text.size() && !columns.empty();
+    // With none of the names, it is a note if it is not laid out like the rows, or is "units: m s".
+    const bool is_note = names == 0 && !columns.empty() &&
+                         (row.text.size() < comment.text.size() ||
+                          comment.split(layout.separator, false).width != layout.width);
     if (is_note || (found && names < count_names(*found, columns))) continue;
     found = std::move(row);
   }
