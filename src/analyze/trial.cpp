@@ -205,7 +205,7 @@ double Trial::time(const Sample& sample) {
     exec::DeviceChunk on_device = lay_out(chunk);
     for (const device::Interval& interval :
          exec::run_and_wait(*queue_, [&] { on_device.launch(*queue_); })) {
-      if (interval.activity == device::Activity::kernel) total += interval.end - interval.begin;
+      if (interval.activity == Activity::kernel) total += interval.end - interval.begin;
     }
   }
   return total.count();

@@ -7,7 +7,7 @@
 
 #include "analyze/analyze.h"
 #include "base/spin.h"
-#include "device/selection.h"
+#include "device/info.h"
 #include "exec/errors.h"
 #include "exec/execute.h"
 #include "exec/prepare/compile.h"

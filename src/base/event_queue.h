@@ -34,8 +34,8 @@ class EventQueue : public std::enable_shared_from_this<EventQueue> {
   /// arguments and the time. So `handler` may name what the run owns.
   template <class Function>
   auto relay(Function handler) {
-    return [event_queue = shared_from_this(), handler = std::move(handler)](auto... events) {
-      event_queue->post([handler, ... held = std::move(events)](double time) mutable {
+    return [self = shared_from_this(), handler = std::move(handler)](auto... arguments) {
+      self->post([handler, ... held = std::move(arguments)](double time) mutable {
         handler(std::move(held)..., time);
       });
     };

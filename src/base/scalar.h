@@ -3,10 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
-// Shared by the folders below this one. It is no part of the API, and is not installed.
 namespace clyoke {
 
 /// OpenCL's scalar types.
@@ -20,13 +18,6 @@ inline constexpr std::array<std::string_view, 11> scalar_names = {
 /// The type's name in OpenCL C.
 constexpr std::string_view name_of(Scalar type) {
   return scalar_names[static_cast<std::size_t>(type)];
-}
-
-constexpr std::optional<Scalar> scalar_named(std::string_view name) {
-  for (std::size_t i = 0; i < scalar_names.size(); ++i) {
-    if (scalar_names[i] == name) return static_cast<Scalar>(i);
-  }
-  return std::nullopt;
 }
 
 constexpr bool is_float(Scalar type) {

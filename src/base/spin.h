@@ -7,19 +7,6 @@
 
 namespace clyoke {
 
-/// With few cores, the thread that a spinner waits for may need the spinner's own.
-inline bool has_few_cores() {
-  static const bool is_few = std::thread::hardware_concurrency() < 8;
-  return is_few;
-}
-
-/// Leaves more of the core to the other thread that it may be running.
-inline void relax_core() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#endif
-}
-
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): constinit runs no code
 inline constinit std::atomic<std::chrono::steady_clock::time_point> busy_until;
 
@@ -43,11 +30,16 @@ bool spin_by_yielding(Condition is_met) {
 /// Waking a thread takes tens of microseconds, which is most of a small run.
 template <class Condition>
 bool spin_on_own_core(Condition is_met) {
-  if (has_few_cores()) return spin_by_yielding(is_met);
+  // With few cores, the thread that a spinner waits for may need the spinner's own.
+  static const bool has_few_cores = std::thread::hardware_concurrency() < 8;
+  if (has_few_cores) return spin_by_yielding(is_met);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(400);
   while (!is_met()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
-    relax_core();
+#if defined(__x86_64__)
+    // Leaves more of the core to the other thread that it may be running.
+    __builtin_ia32_pause();
+#endif
   }
   return true;
 }

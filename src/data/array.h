@@ -29,14 +29,29 @@ struct Array {
   std::vector<std::byte> bytes;
 };
 
-/// Bytes that `owner` keeps alive, such as a table or a saved state.
-struct HostBlock {
-  std::shared_ptr<const void> owner;
-  std::span<const std::byte> bytes;
-  /// More than 1 if `bytes` is one value that fills the block.
-  std::uint64_t repeats = 1;
+/// Host memory that is owned, or else borrowed from something that outlives it.
+struct Bytes {
+  std::shared_ptr<const std::byte> memory;
+  std::size_t size = 0;
 
-  std::uint64_t size() const { return bytes.size() * repeats; }
+  template <class Value>
+  static Bytes borrowing(const std::vector<Value>& values) {
+    const auto bytes = std::as_bytes(std::span(values));
+    return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
+  }
+  template <class Values>
+  static Bytes owning(Values values) {
+    const auto owner = std::make_shared<const Values>(std::move(values));
+    const auto bytes = std::as_bytes(std::span(*owner));
+    return {{owner, bytes.data()}, bytes.size()};
+  }
+
+  template <class Value = std::byte>
+  std::span<const Value> view() const {
+    return {reinterpret_cast<const Value*>(memory.get()), size / sizeof(Value)};
+  }
+  /// Not for a mapped file or the caller's memory.
+  std::span<std::byte> writable() const { return {const_cast<std::byte*>(memory.get()), size}; }
 };
 
 /// A line's place in a block of text, without its line end. A kernel sees it as a uint2.

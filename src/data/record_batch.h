@@ -14,31 +14,6 @@
 // into another, and sinks and reducers take that. Copies of a batch share its memory.
 namespace clyoke {
 
-/// Host memory that is owned, or else borrowed from something that outlives it.
-struct Bytes {
-  std::shared_ptr<const std::byte> memory;
-  std::size_t size = 0;
-
-  template <class Value>
-  static Bytes borrowing(const std::vector<Value>& values) {
-    const auto bytes = std::as_bytes(std::span(values));
-    return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
-  }
-  template <class Values>
-  static Bytes owning(Values values) {
-    const auto owner = std::make_shared<const Values>(std::move(values));
-    const auto bytes = std::as_bytes(std::span(*owner));
-    return {{owner, bytes.data()}, bytes.size()};
-  }
-
-  template <class Value = std::byte>
-  std::span<const Value> view() const {
-    return {reinterpret_cast<const Value*>(memory.get()), size / sizeof(Value)};
-  }
-  /// Not for a mapped file or the caller's memory.
-  std::span<std::byte> writable() const { return {const_cast<std::byte*>(memory.get()), size}; }
-};
-
 /// For each row, `width` numbers of one type, or a text that lies anywhere in `values`.
 struct Column {
   Scalar type = Scalar::u8;

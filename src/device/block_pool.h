@@ -33,9 +33,10 @@ class BlockPool {
       const std::scoped_lock lock(state_->mutex);
       state_->total_bytes += capacity;
     }
-    return {block.get(), [state = state_, block, capacity, era = state_->era.load()](Block*) {
+    return {block.get(),
+            [state = state_, block, capacity, generation = state_->generation.load()](Block*) {
               const std::scoped_lock lock(state->mutex);
-              if (era == state->era) {
+              if (generation == state->generation) {
                 // First among its size, to be lent again while it is still in the cache.
                 state->idle.emplace_hint(state->idle.lower_bound(capacity), capacity, block);
               } else {
@@ -47,7 +48,7 @@ class BlockPool {
   /// Frees the idle blocks, and the borrowed ones as they come back. Those would otherwise be lent
   /// to smaller chunks in turn, and never be idle when room is needed.
   void clear() {
-    ++state_->era;
+    ++state_->generation;
     make_room(keep_bytes_ + 1);
   }
 
@@ -57,7 +58,7 @@ class BlockPool {
     std::multimap<std::size_t, std::shared_ptr<Block>> idle;
     std::size_t total_bytes = 0;
     /// How often the pool has been cleared.
-    std::atomic<unsigned> era = 0;
+    std::atomic<unsigned> generation = 0;
   };
 
   /// Powers of two and the sizes halfway between, so that chunks of drifting size share blocks.

@@ -16,11 +16,6 @@ constexpr std::size_t least_host_block = std::size_t{64} << 10;
 /// Small, so that smaller chunks really do take less of a device that is short of memory.
 constexpr std::size_t least_device_block = std::size_t{4} << 10;
 
-/// Freeing device memory can make a GPU finish all its queues first, so plenty is kept.
-std::size_t kept_device_bytes(const Info& info) {
-  return info.is_cpu() ? kept_host_bytes : info.memory_bytes / 4;
-}
-
 Info with_units(Info info, std::uint32_t units) {
   if (!info.is_cpu() || units == 0 || units >= info.units) return info;
   const std::array<cl_device_partition_property, 4> partition = {
@@ -34,12 +29,8 @@ Info with_units(Info info, std::uint32_t units) {
 }
 
 Memory make_buffer(const cl::Context& context, cl_mem_flags flags, std::size_t size, void* host) {
-  cl_int status = CL_SUCCESS;
   // OpenCL has no empty buffer, but a kernel may take one that it never reads.
-  auto buffer =
-      std::make_shared<cl::Buffer>(context, flags, std::max<std::size_t>(size, 1), host, &status);
-  check(status, "clCreateBuffer");
-  return buffer;
+  return create<cl::Buffer>("clCreateBuffer", context, flags, std::max<std::size_t>(size, 1), host);
 }
 
 /// A driver may use a buffer's host memory for a while after the buffer is released.
@@ -57,15 +48,13 @@ Device::Device(Info info, std::uint32_t cpu_threads)
     : info_(with_units(std::move(info), cpu_threads)),
       host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, least_host_block,
                  kept_host_bytes),
+      // Freeing device memory can make a GPU finish all its queues first, so plenty is kept.
       device_pool_([this](std::size_t size) { return allocate(size); }, least_device_block,
-                   kept_device_bytes(info_)),
+                   info_.is_cpu() ? kept_host_bytes : info_.memory_bytes / 4),
       feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
-  cl_int status = CL_SUCCESS;
-  context_ = std::make_shared<cl::Context>(*info_.handle, nullptr, nullptr, nullptr, &status);
-  check(status, "clCreateContext");
+  context_ = create<cl::Context>("clCreateContext", *info_.handle, nullptr, nullptr, nullptr);
   if (shares_host_memory()) return;
-  pinning_queue_ = std::make_shared<cl::CommandQueue>(*context_, *info_.handle, 0, &status);
-  check(status, "clCreateCommandQueue");
+  pinning_queue_ = create<cl::CommandQueue>("clCreateCommandQueue", *context_, *info_.handle, 0);
 }
 
 std::shared_ptr<const Program> Device::program(const std::string& source) {
@@ -113,9 +102,10 @@ Memory Device::wrap(std::span<const std::byte> bytes, bool writable) const {
 
 HostMemory Device::allocate_host_memory(std::size_t size) const {
   if (shares_host_memory()) return allocate_pages(size);
-  // Touched here, so that the driver does not fault them in while it holds its lock.
   const HostMemory pages =
-      quirks::pins_callers_pages(info_.platform) ? allocate_touched_pages(size) : nullptr;
+      quirks::pins_callers_pages(info_.platform) ? allocate_pages(size) : nullptr;
+  // Touched here, so that the driver does not fault them in while it holds its lock.
+  for (std::size_t at = 0; pages && at < size; at += page_bytes) pages.get()[at] = {};
   cl_int status = CL_SUCCESS;
   const cl::Buffer pinned(*context_, pages ? CL_MEM_USE_HOST_PTR : CL_MEM_ALLOC_HOST_PTR, size,
                           pages.get(), &status);

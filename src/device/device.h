@@ -23,7 +23,7 @@
 namespace clyoke::device {
 
 /// An open device: its context, feeder, queues, built programs and memory. Runs borrow these, and
-/// any thread may call any member.
+/// any thread may use it.
 class Device {
  public:
   /// Opens it, which can take a driver some tenths of a second. A CPU is cut down to `cpu_threads`

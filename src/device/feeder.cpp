@@ -29,26 +29,8 @@ class Feeder::Loop {
     } while (sleep());
   }
 
-  void attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Client> client) {
-    const std::scoped_lock lock(mutex_);
-    newcomers_.emplace_back(std::move(source), std::move(client));
-  }
-
-  void wake(bool stop) {
-    {
-      const std::scoped_lock lock(mutex_);
-      woken_ = true;
-      stopping_ = stopping_ || stop;
-    }
-    changed_.notify_all();
-  }
-
-  bool wait_until_idle(Clock::time_point deadline) {
-    std::unique_lock lock(mutex_);
-    return changed_.wait_until(lock, deadline, [this] { return idle_ && !woken_; });
-  }
-
  private:
+  friend Feeder;
   using RunId = schedule::FairShare::RunId;
 
   /// A run's work on this device.
@@ -184,7 +166,7 @@ class Feeder::Loop {
     using namespace std::chrono_literals;
     // After one event the next is often near, and a sleep would last longer than a small task.
     const bool is_brisk = is_eager_ && Clock::now() - last_progress_ < 100us;
-    const bool has_spun_to_events = is_brisk && spin_on_own_core([this] { return has_events(); });
+    const bool found_events = is_brisk && spin_on_own_core([this] { return has_events(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
       idle_ = true;
@@ -192,7 +174,7 @@ class Feeder::Loop {
       changed_.wait(lock, [this] { return woken_ || stopping_; });
       if (stopping_) return false;
       idle_ = false;
-    } else if (!has_spun_to_events) {
+    } else if (!found_events) {
       // Polling in proportion to the wait so far is prompt for short tasks and cheap for long ones.
       const auto pause =
           std::clamp<Clock::duration>((Clock::now() - last_progress_) / (is_eager_ ? 16 : 4), 20us,
@@ -226,19 +208,28 @@ Feeder::Feeder(Polling polling) : loop_(std::make_shared<Loop>(polling)) {
 }
 
 Feeder::~Feeder() {
-  loop_->wake(true);
+  const std::scoped_lock lock(loop_->mutex_);
+  loop_->woken_ = true;
+  loop_->stopping_ = true;
+  loop_->changed_.notify_all();
 }
 
 void Feeder::attach(std::weak_ptr<TaskSource> source, std::shared_ptr<Client> client) {
-  loop_->attach(std::move(source), std::move(client));
+  const std::scoped_lock lock(loop_->mutex_);
+  loop_->newcomers_.emplace_back(std::move(source), std::move(client));
 }
 
 void Feeder::wake() {
-  loop_->wake(false);
+  std::unique_lock lock(loop_->mutex_);
+  loop_->woken_ = true;
+  lock.unlock();
+  loop_->changed_.notify_all();
 }
 
 bool Feeder::wait_until_idle(Clock::time_point deadline) {
-  return loop_->wait_until_idle(deadline);
+  std::unique_lock lock(loop_->mutex_);
+  return loop_->changed_.wait_until(lock, deadline,
+                                    [this] { return loop_->idle_ && !loop_->woken_; });
 }
 
 }  // namespace clyoke::device

@@ -3,9 +3,9 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <vector>
 
-#include "device/client.h"
 #include "device/queue.h"
 
 namespace clyoke::device {
@@ -37,6 +37,46 @@ class TaskSource {
   virtual bool has_task() const = 0;
   /// Called only after `has_task` has said yes.
   virtual Task take_task() = 0;
+};
+
+/// One run as a device's feeder sees it: its share, and how long the device has owed it an answer.
+/// A driver can block the feeder, so other threads watch that. Any thread may use it.
+class Client {
+ public:
+  explicit Client(double share) : share_(share) {}
+
+  double share() const { return share_; }
+
+  void expect_answer() {
+    const std::scoped_lock lock(mutex_);
+    if (unanswered_++ == 0) last_heard_ = Clock::now();
+  }
+  void answered() {
+    const std::scoped_lock lock(mutex_);
+    --unanswered_;
+    last_heard_ = Clock::now();
+  }
+  /// Starts the count of `silence` again.
+  void excuse_silence() {
+    const std::scoped_lock lock(mutex_);
+    last_heard_ = Clock::now();
+  }
+  /// In seconds, or 0 if no answer is due.
+  double silence() const { return is_unanswered() ? since_last_heard() : 0; }
+  bool is_unanswered() const {
+    const std::scoped_lock lock(mutex_);
+    return unanswered_ > 0;
+  }
+  double since_last_heard() const {
+    const std::scoped_lock lock(mutex_);
+    return std::chrono::duration<double>(Clock::now() - last_heard_).count();
+  }
+
+ private:
+  const double share_;
+  mutable std::mutex mutex_;
+  int unanswered_ = 0;
+  Clock::time_point last_heard_ = Clock::now();
 };
 
 /// Each poll takes a core from a device that computes on the same cores.

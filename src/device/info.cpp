@@ -1,18 +1,72 @@
 #include "device/info.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <bit>
+#include <fstream>
 #include <mutex>
+#include <thread>
 
 #include "clyoke/error.h"
-#include "device/large_stacks.h"
 #include "device/opencl.h"
 #include "device/quirks.h"
-#include "device/selection.h"
 
 namespace clyoke::device {
 namespace {
+
+/// As much as the system will surely give to a thread for each core.
+std::size_t affordable_stack() {
+  // A default work-group then has a usual stack, 8 MiB, for each work-item.
+  constexpr std::size_t ample = std::size_t{2} << 30;
+  constexpr int strict_accounting = 2;
+  const std::size_t cores = std::max(std::thread::hardware_concurrency(), 1U);
+  const std::size_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  rlimit address_space{};
+  rlimit data{};
+  getrlimit(RLIMIT_AS, &address_space);
+  getrlimit(RLIMIT_DATA, &data);
+  std::size_t for_all = std::min(address_space.rlim_cur, data.rlim_cur);
+  int overcommit = 0;
+  std::ifstream("/proc/sys/vm/overcommit_memory") >> overcommit;
+  if (overcommit == strict_accounting) for_all = std::min(for_all, memory);
+  return std::bit_floor(std::min({ample, memory / 4, for_all / 32 / cores}));
+}
+
+/// While this lives, new threads get stacks that are far larger than usual, at the cost of address
+/// space alone.
+///
+/// PoCL keeps the private memory of a whole work-group on the stack of a thread that it starts as
+/// it is loaded, and reports 1 KiB of it for any kernel. A frame that is too large also steps over
+/// the usual guard page, and writes to whatever lies beyond, so the guard is as large as the stack.
+class LargeStacks {
+ public:
+  LargeStacks() {
+    pthread_getattr_default_np(&usual_);
+    std::size_t usual_size = 0;
+    pthread_attr_getstacksize(&usual_, &usual_size);
+    const std::size_t size = affordable_stack();
+    if (size <= usual_size) return;
+    pthread_attr_t large;
+    pthread_getattr_default_np(&large);
+    pthread_attr_setstacksize(&large, size);
+    pthread_attr_setguardsize(&large, size);
+    pthread_setattr_default_np(&large);
+    pthread_attr_destroy(&large);
+  }
+  LargeStacks(const LargeStacks&) = delete;
+  LargeStacks& operator=(const LargeStacks&) = delete;
+  ~LargeStacks() {
+    pthread_setattr_default_np(&usual_);
+    pthread_attr_destroy(&usual_);
+  }
+
+ private:
+  pthread_attr_t usual_{};
+};
 
 std::string trimmed(const std::string& text) {
   const std::size_t begin = text.find_first_not_of(' ');

@@ -9,8 +9,13 @@
 #include "clyoke/device_info.h"
 
 namespace cl {
+class CommandQueue;
+class Context;
 class Device;
-}
+class Event;
+class Kernel;
+class Program;
+}  // namespace cl
 
 namespace clyoke::device {
 
@@ -36,5 +41,13 @@ struct Info : DeviceInfo {
 
 /// Every device of every driver. Throws, saying what to install, if there is none.
 std::vector<Info> discover();
+
+/// Marks every GPU and accelerator, and the devices of one driver for the CPU.
+void mark_defaults(std::vector<Info>& devices);
+
+/// The devices that `--platform` and `--device` name; either may be empty. Throws
+/// ErrorKind::arguments, listing what exists, if some part of them matches nothing.
+std::vector<Info> select(const std::vector<Info>& all, const std::string& platform,
+                         const std::string& devices);
 
 }  // namespace clyoke::device

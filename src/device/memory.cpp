@@ -8,11 +8,6 @@
 #include "device/opencl.h"
 
 namespace clyoke::device {
-namespace {
-
-constexpr std::size_t page_bytes = 4096;
-
-}  // namespace
 
 Memory region_of(const Memory& whole, std::size_t offset, std::size_t size) {
   const cl_buffer_region region{offset, std::max<std::size_t>(size, 1)};
@@ -31,12 +26,6 @@ HostMemory allocate_pages(std::size_t size) {
   madvise(pages, mapped, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(pages) + page_bytes,
           [pages, mapped](std::byte*) { munmap(pages, mapped); }};
-}
-
-HostMemory allocate_touched_pages(std::size_t size) {
-  HostMemory pages = allocate_pages(size);
-  for (std::size_t at = 0; at < size; at += page_bytes) pages.get()[at] = {};
-  return pages;
 }
 
 }  // namespace clyoke::device

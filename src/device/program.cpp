@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "device/info.h"
 #include "device/launch_guard.h"
 #include "device/quirks.h"
 
@@ -11,53 +10,41 @@ namespace clyoke::device {
 namespace {
 
 template <cl_kernel_arg_info Name>
-auto argument_fact(const cl::Kernel& kernel, cl_uint index) {
+auto argument_info(const cl::Kernel& kernel, cl_uint index) {
   cl_int status = CL_SUCCESS;
-  auto fact = kernel.getArgInfo<Name>(index, &status);
+  auto property = kernel.getArgInfo<Name>(index, &status);
   check(status, "clGetKernelArgInfo");
-  return fact;
+  return property;
 }
 
 Passing passing_of(cl_kernel_arg_address_qualifier qualifier) {
-  switch (qualifier) {
-    case CL_KERNEL_ARG_ADDRESS_GLOBAL:
-      return Passing::global_pointer;
-    case CL_KERNEL_ARG_ADDRESS_CONSTANT:
-      return Passing::constant_pointer;
-    case CL_KERNEL_ARG_ADDRESS_LOCAL:
-      return Passing::local_pointer;
-    default:
-      return Passing::value;
-  }
+  if (qualifier == CL_KERNEL_ARG_ADDRESS_GLOBAL) return Passing::global_pointer;
+  if (qualifier == CL_KERNEL_ARG_ADDRESS_CONSTANT) return Passing::constant_pointer;
+  return qualifier == CL_KERNEL_ARG_ADDRESS_LOCAL ? Passing::local_pointer : Passing::value;
 }
 
 ArgumentSignature describe_argument(const cl::Kernel& kernel, cl_uint index) {
   ArgumentSignature info;
-  info.name = quirks::name_in_source(argument_fact<CL_KERNEL_ARG_NAME>(kernel, index));
-  info.type_name = argument_fact<CL_KERNEL_ARG_TYPE_NAME>(kernel, index);
+  info.name = quirks::name_in_source(argument_info<CL_KERNEL_ARG_NAME>(kernel, index));
+  info.type_name = argument_info<CL_KERNEL_ARG_TYPE_NAME>(kernel, index);
   info.type_name.erase(info.type_name.find_last_not_of("* ") + 1);
   info.type = vector_type_named(info.type_name);
   if (info.type) info.size = info.type->size();
-  info.passing = passing_of(argument_fact<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(kernel, index));
+  info.passing = passing_of(argument_info<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(kernel, index));
   info.is_const =
-      (argument_fact<CL_KERNEL_ARG_TYPE_QUALIFIER>(kernel, index) & CL_KERNEL_ARG_TYPE_CONST) != 0;
+      (argument_info<CL_KERNEL_ARG_TYPE_QUALIFIER>(kernel, index) & CL_KERNEL_ARG_TYPE_CONST) != 0;
   return info;
 }
 
-std::string driver_name_of(const cl::Kernel& kernel) {
-  std::string name;
-  check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &name), "clGetKernelInfo");
-  return name;
-}
-
-KernelSignature describe_kernel(const cl::Kernel& kernel, const cl::Device& device) {
+KernelSignature describe_kernel(const cl::Kernel& kernel, std::string_view name,
+                                const cl::Device& device) {
   KernelSignature info;
-  info.name = quirks::name_in_source(driver_name_of(kernel));
+  info.name = quirks::name_in_source(name);
   cl_uint count = 0;
   check(kernel.getInfo(CL_KERNEL_NUM_ARGS, &count), "clGetKernelInfo");
   for (cl_uint i = 0; i < count; ++i) info.arguments.push_back(describe_argument(kernel, i));
-  const auto ask = [&](cl_kernel_work_group_info fact, auto& answer) {
-    check(kernel.getWorkGroupInfo(device, fact, &answer), "clGetKernelWorkGroupInfo");
+  const auto ask = [&](cl_kernel_work_group_info property, auto& answer) {
+    check(kernel.getWorkGroupInfo(device, property, &answer), "clGetKernelWorkGroupInfo");
   };
   ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, info.required_local);
   ask(CL_KERNEL_WORK_GROUP_SIZE, info.largest_group);
@@ -67,10 +54,6 @@ KernelSignature describe_kernel(const cl::Kernel& kernel, const cl::Device& devi
 }
 
 }  // namespace
-
-Kernel::Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle,
-               std::shared_ptr<LaunchGuard> guard)
-    : label_("kernel '" + name + "'"), handle_(std::move(handle)), guard_(std::move(guard)) {}
 
 void Kernel::set_memory(unsigned index, const Memory& memory) {
   check(handle_->setArg(index, *memory), "clSetKernelArg");
@@ -91,13 +74,11 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
   if (needs_guards && info.index > 0) {
     source += "\ntypedef int clyoke_device_" + std::to_string(info.index) + ";\n";
   }
-  cl_int status = CL_SUCCESS;
-  cl::Program program(context, source, false, &status);
-  check(status, "clCreateProgramWithSource");
-  status = program.build({device}, "-cl-kernel-arg-info");
+  handle_ = create<cl::Program>("clCreateProgramWithSource", context, source, false);
+  const cl_int status = handle_->build({device}, "-cl-kernel-arg-info");
   // NVIDIA reports what its assembler rejects, such as too much local memory, as a bad binary.
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
-    std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
+    std::string log = handle_->getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
     log.erase(log.find_last_not_of("\n ") + 1);
     throw Error(ErrorKind::job, "the kernel does not compile:\n" + log);
   }
@@ -106,24 +87,23 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
   std::vector<cl::Kernel> kernels;
   // With no kernel in the source some drivers call this an error. The job reports it better.
   std::size_t kernel_count = 0;
-  check(program.getInfo(CL_PROGRAM_NUM_KERNELS, &kernel_count), "clGetProgramInfo");
-  if (kernel_count > 0) {
-    check(program.createKernels(&kernels), "clCreateKernelsInProgram");
-  }
+  check(handle_->getInfo(CL_PROGRAM_NUM_KERNELS, &kernel_count), "clGetProgramInfo");
+  if (kernel_count > 0) check(handle_->createKernels(&kernels), "clCreateKernelsInProgram");
   for (const cl::Kernel& kernel : kernels) {
-    kernels_.push_back(describe_kernel(kernel, device));
-    driver_names_.push_back(driver_name_of(kernel));
+    check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &driver_names_.emplace_back()),
+          "clGetKernelInfo");
+    kernels_.push_back(describe_kernel(kernel, driver_names_.back(), device));
     guards_.push_back(needs_guards ? std::make_shared<LaunchGuard>() : nullptr);
   }
-  handle_ = std::make_shared<cl::Program>(std::move(program));
 }
 
 Kernel Program::make_kernel(const std::string& name) const {
   const auto index = std::ranges::find(kernels_, name, &KernelSignature::name) - kernels_.begin();
-  cl_int status = CL_SUCCESS;
-  auto kernel = std::make_shared<cl::Kernel>(*handle_, driver_names_.at(index).c_str(), &status);
-  check(status, "clCreateKernel");
-  return {name, std::move(kernel), guards_[index]};
+  Kernel kernel;
+  kernel.label_ = "kernel '" + name + "'";
+  kernel.handle_ = create<cl::Kernel>("clCreateKernel", *handle_, driver_names_.at(index).c_str());
+  kernel.guard_ = guards_[index];
+  return kernel;
 }
 
 }  // namespace clyoke::device

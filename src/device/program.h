@@ -7,18 +7,12 @@
 #include <vector>
 
 #include "base/signature.h"
+#include "device/info.h"
 #include "device/memory.h"
-
-namespace cl {
-class Context;
-class Kernel;
-class Program;
-}  // namespace cl
 
 namespace clyoke::device {
 
 class LaunchGuard;
-struct Info;
 
 /// A kernel and the arguments set on it. One thread at a time may use it.
 class Kernel {
@@ -30,8 +24,7 @@ class Kernel {
  private:
   friend class Queue;
   friend class Program;
-  Kernel(const std::string& name, std::shared_ptr<cl::Kernel> handle,
-         std::shared_ptr<LaunchGuard> guard);
+  Kernel() = default;
 
   /// How errors call it.
   std::string label_;
@@ -51,7 +44,7 @@ class Program {
   Kernel make_kernel(const std::string& name) const;
 
  private:
-  std::shared_ptr<const cl::Program> handle_;
+  std::shared_ptr<cl::Program> handle_;
   std::vector<KernelSignature> kernels_;
   /// What the driver calls each of `kernels_`.
   std::vector<std::string> driver_names_;

@@ -43,7 +43,6 @@ void Submission::wait_in_background() {
 
 std::vector<Interval> Submission::collect() const {
   if (failed_call_) check(failed_call_->second, failed_call_->first);
-
   if (commands_.empty()) return {};
 
   // A polled status neither synchronises memory nor proves that earlier commands ran.
@@ -91,10 +90,8 @@ Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t numbe
   if (mode == QueueMode::last_only && !quirks::fails_later_commands(device.platform)) {
     mode_ = QueueMode::untimed;
   }
-  cl_int status = CL_SUCCESS;
-  queue_ = std::make_shared<cl::CommandQueue>(
-      context, *device.handle, mode == QueueMode::timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-  check(status, "clCreateCommandQueue");
+  queue_ = create<cl::CommandQueue>("clCreateCommandQueue", context, *device.handle,
+                                    mode == QueueMode::timed ? CL_QUEUE_PROFILING_ENABLE : 0);
 }
 
 template <class Enqueue>

@@ -16,17 +16,9 @@
 #include "device/memory.h"
 #include "device/program.h"
 
-namespace cl {
-class CommandQueue;
-class Device;
-class Event;
-}  // namespace cl
-
 namespace clyoke::device {
 
 using Clock = std::chrono::steady_clock;
-
-using Activity = clyoke::Activity;
 
 /// When a command ran, by the device's own measurement but on the host's clock.
 struct Interval {

@@ -1,5 +1,3 @@
-#include "device/selection.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 
 #include "base/letter_case.h"
 #include "clyoke/error.h"
+#include "device/info.h"
 #include "device/quirks.h"
 
 namespace clyoke::device {

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "io/file/input_file.h"
-#include "job/includes.h"
+#include "job/program_text.h"
 #include "job/spec.h"
 
 namespace clyoke::exec {

@@ -6,7 +6,7 @@
 #include "clyoke/run_options.h"
 #include "exec/resources.h"
 #include "io/file/cache_file.h"
-#include "io/store/borrowed_buffer.h"
+#include "io/store/byte_store.h"
 #include "schedule/device_selection.h"
 
 namespace clyoke::exec {

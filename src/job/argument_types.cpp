@@ -1,7 +1,6 @@
-#include "job/argument_types.h"
-
 #include <cstring>
 
+#include "job/binding.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -43,14 +42,14 @@ std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& bu
                      buffer.name(), name_of(held));
 }
 
-std::vector<ValueArgument::Field> lay_out(const Fields& fields, const ArgumentSignature& argument,
+std::vector<ValueArgument::Field> lay_out(const Fields& given, const ArgumentSignature& argument,
                                           const Scope& scope, const std::string& place) {
-  const auto& values = fields.typed_values;
-  std::vector<ValueArgument::Field> members;
+  const auto& values = given.typed_values;
+  std::vector<ValueArgument::Field> fields;
   std::size_t size = 0;
   std::size_t alignment = 1;
-  while (members.size() < values.size()) {
-    const std::string& spelled = values[members.size()].first;
+  while (fields.size() < values.size()) {
+    const std::string& spelled = values[fields.size()].first;
     const std::string name = fill_in(spelled, scope, place);
     const auto type = vector_type_named(name);
     if (!type) {
@@ -62,38 +61,38 @@ std::vector<ValueArgument::Field> lay_out(const Fields& fields, const ArgumentSi
     }
     size = aligned_up(size, type->size());
     for (unsigned lane = 0; lane < type->lanes; ++lane) {
-      const std::size_t next = members.size();
+      const std::size_t next = fields.size();
       if (next == values.size() || values[next].first != spelled) {
         fail_at(place, "a field of type {} needs {} values", name, type->lanes);
       }
-      members.push_back({size + lane * size_of(type->scalar), type->scalar, values[next].second});
+      fields.push_back({size + lane * size_of(type->scalar), type->scalar, values[next].second});
     }
     size += type->size();
     alignment = std::max(alignment, type->size());
   }
   size = aligned_up(size, alignment);
-  if (argument.type && members.size() != argument.type->lanes) {
+  if (argument.type && fields.size() != argument.type->lanes) {
     fail_at(place, "a {} needs {} values, not {}", argument.type_name, argument.type->lanes,
-            members.size());
+            fields.size());
   }
   if (size > argument.size || (!argument.type && size != argument.size)) {
     fail_at(place, "its fields take {} bytes, but the compiler's {} has {}", size,
             argument.type_name, argument.size);
   }
-  return members;
+  return fields;
 }
 
 std::vector<std::byte> ValueArgument::bytes(const Scope& scope) const {
   std::vector<std::byte> whole(size);
-  for (const Field& member : members) {
-    const auto part = encode(member.value.evaluate(scope), member.type, description);
-    std::memcpy(whole.data() + member.offset, part.data(), part.size());
+  for (const Field& field : fields) {
+    const auto part = encode(field.value.evaluate(scope), field.type, description);
+    std::memcpy(whole.data() + field.offset, part.data(), part.size());
   }
   return whole;
 }
 
 bool ValueArgument::reads(std::string_view variable) const {
-  return std::ranges::any_of(members, [&](auto& member) { return member.value.reads(variable); });
+  return std::ranges::any_of(fields, [&](auto& field) { return field.value.reads(variable); });
 }
 
 }  // namespace clyoke::job

@@ -1,6 +1,5 @@
-#include "job/bare.h"
-
 #include "job/buffer_kinds.h"
+#include "job/locate.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -93,8 +92,8 @@ void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string
   Words output_widths;
   for (const BufferSpec& buffer : spec.buffers) {
     if (buffer.width) output_widths.push_back(buffer.width->text());
-    for (const Fact& fact : facts_of(buffer, declared_content(buffer))) {
-      supplied.push_back(fact.name);
+    for (const NamedSize& size : sizes_of(buffer, declared_content(buffer))) {
+      supplied.push_back(size.name);
     }
   }
   for (const ArgumentSignature& argument : kernel.arguments) {

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "job/argument_types.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -104,7 +103,7 @@ class Binder {
     const Buffer& buffer = plan_.buffers[index];
     for (const auto& [name, part] : parts_of(*buffer.spec, buffer.content))
       parts_[name] = {index, part};
-    for (const auto& [name, is_per_chunk] : facts_of(*buffer.spec, buffer.content)) {
+    for (const auto& [name, is_per_chunk] : sizes_of(*buffer.spec, buffer.content)) {
       numbers_.emplace(name, NumberName{.is_fixed = !is_per_chunk,
                                         .refusal = is_per_chunk ? refusal_per_chunk(name) : ""});
     }
@@ -156,8 +155,8 @@ class Binder {
   bool is_chunk_count(const Argument& argument) const {
     const auto* value = std::get_if<ValueArgument>(&argument);
     return value != nullptr && plan_.is_stream() &&
-           std::ranges::any_of(value->members, [](const ValueArgument::Field& member) {
-             return member.value.is_name() && member.value.reads("count");
+           std::ranges::any_of(value->fields, [](const ValueArgument::Field& field) {
+             return field.value.is_name() && field.value.reads("count");
            });
   }
 
@@ -241,19 +240,19 @@ class Binder {
     const ArgumentSignature& argument = site.argument;
     ValueArgument value{argument.name, argument.size, {}, site.description};
     if (const auto* fields = site.given_as<Fields>()) {
-      value.members =
+      value.fields =
           lay_out(*fields, argument, scope_, site.entry.origin + ": " + site.description);
     } else if (!argument.type || argument.type->lanes > 1) {
       site.fail(R"(is a {}; give it with args = {{ {} = {{ fields = [["TYPE", VALUE], ...] }} }})",
                 argument.type_name, argument.name);
     } else {
       const auto* given = site.given_as<Expression>();
-      value.members.push_back(
+      value.fields.push_back(
           {0, argument.type->scalar, given != nullptr ? *given : value_by_name(site)});
     }
-    for (const ValueArgument::Field& member : value.members) {
+    for (const ValueArgument::Field& field : value.fields) {
       // A value that does not fit is reported before anything runs.
-      if (check(member.value)) encode(member.value.evaluate(scope_), member.type, site.description);
+      if (check(field.value)) encode(field.value.evaluate(scope_), field.type, site.description);
     }
     return value;
   }

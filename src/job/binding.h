@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,7 +26,7 @@ struct BufferArgument {
   bool writable = false;
 };
 
-/// A scalar, or the members of a vector or struct.
+/// A scalar, or the fields of a vector or struct.
 struct ValueArgument {
   struct Field {
     std::size_t offset;
@@ -36,7 +35,7 @@ struct ValueArgument {
   };
   std::string name;
   std::size_t size = 0;
-  std::vector<Field> members;
+  std::vector<Field> fields;
   /// How messages call it.
   std::string description;
 
@@ -63,8 +62,12 @@ enum class Stage : std::uint8_t { setup, run, finish };
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<KernelSignature>& kernels, const Scope& scope);
 
-/// Refuses an output or total that nothing writes, and a loop that changes no saved state.
-/// `written` holds the buffers that a [[run]] or [[finish]] kernel takes without `const`.
-void check_results_are_written(const Spec& spec, const std::set<std::size_t>& written);
+/// Why `argument` cannot point to that part of `buffer`, or nothing if it can.
+std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part);
+
+/// Places `given` in `argument` as C would. Throws, after `place`, unless its fields fill it
+/// exactly.
+std::vector<ValueArgument::Field> lay_out(const Fields& given, const ArgumentSignature& argument,
+                                          const Scope& scope, const std::string& place);
 
 }  // namespace clyoke::job

@@ -56,9 +56,7 @@ Assignment read_assignment(const Setting& pair, std::size_t dimensions) {
     fail_at(pair.origin, "'set' is a list of pairs, such as [[0, 1.5]] or [[[row, column], 1.5]]");
   }
   Assignment assignment{{}, pair.children[1].as_expression()};
-  for (const Setting& index : pair.children[0].items()) {
-    assignment.index.push_back(index.as_expression());
-  }
+  assignment.index = transformed(pair.children[0].items(), &Setting::as_expression);
   const std::size_t given = assignment.index.size();
   if (given == 0 || (given != 1 && dimensions != 0 && given != dimensions)) {
     fail_at(pair.origin, "an index in 'set' needs one number, or one for each dimension");

@@ -1,6 +1,5 @@
-#include "job/buffer_files.h"
-
 #include "job/messages.h"
+#include "job/parameters.h"
 
 namespace clyoke::job {
 namespace {

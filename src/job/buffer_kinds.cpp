@@ -66,18 +66,18 @@ Direction direction_named(const std::string& word, std::string_view origin) {
   return static_cast<Direction>(index_among({"in", "out", "both"}, word, "direction", origin));
 }
 
-std::vector<Fact> facts_of(const BufferSpec& buffer, Content content) {
+std::vector<NamedSize> sizes_of(const BufferSpec& buffer, Content content) {
   const bool streamed = is_streamed(buffer.role);
-  std::vector<Fact> facts = {{buffer.name + "_count", streamed}};
+  std::vector<NamedSize> sizes = {{buffer.name + "_count", streamed}};
   if (content == Content::graph) {
-    facts.push_back({buffer.name + "_edges"});
+    sizes.push_back({buffer.name + "_edges"});
   } else if (content == Content::lines) {
-    facts.push_back({buffer.name + "_bytes", streamed});
-    if (buffer.role != Role::output) facts.push_back({buffer.name + "_longest", streamed});
+    sizes.push_back({buffer.name + "_bytes", streamed});
+    if (buffer.role != Role::output) sizes.push_back({buffer.name + "_longest", streamed});
   } else {
-    facts.push_back({buffer.name + "_width"});
+    sizes.push_back({buffer.name + "_width"});
   }
-  return facts;
+  return sizes;
 }
 
 std::vector<NamedPart> parts_of(const BufferSpec& buffer, Content content) {

@@ -33,12 +33,12 @@ Content declared_content(const BufferSpec& buffer);
 bool is_direction_expression(std::string_view direction);
 Direction direction_named(const std::string& word, std::string_view origin);
 
-/// A scalar that comes with a buffer, such as X_count.
-struct Fact {
+/// A number that comes with a buffer, such as X_count.
+struct NamedSize {
   std::string name;
   bool is_per_chunk = false;
 };
-std::vector<Fact> facts_of(const BufferSpec& buffer, Content content);
+std::vector<NamedSize> sizes_of(const BufferSpec& buffer, Content content);
 
 /// A block of memory that comes with a buffer, such as X or X_spans.
 struct NamedPart {

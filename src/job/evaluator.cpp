@@ -14,7 +14,8 @@ bool is_small(double number) {
 }
 
 [[noreturn]] void refuse_overflow() {
-  throw Mistake("an integer overflows; write a float such as 2.0 if the result may be rounded");
+  throw ExpressionError(
+      "an integer overflows; write a float such as 2.0 if the result may be rounded");
 }
 
 /// A remainder with the dividend's sign, moved to the divisor's.
@@ -38,7 +39,7 @@ struct RealPower {
 
 double real_rest(double a, double b) {
   if (std::isfinite(a) && !is_small(a) && b != 0)
-    throw Mistake("the remainder of a float is not exact beyond 2^53");
+    throw ExpressionError("the remainder of a float is not exact beyond 2^53");
   return floored_rest(std::fmod(a, b), b);
 }
 
@@ -121,7 +122,8 @@ Evaluator::Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is
           term.precision == Precision::f32 ? step_for<true>(node.op) : step_for<false>(node.op);
     }
   }
-  if (is_condition && terms_.back().may_be_word) throw Mistake("a word is neither true nor false");
+  if (is_condition && terms_.back().may_be_word)
+    throw ExpressionError("a word is neither true nor false");
 }
 
 void Evaluator::settle_leaf(Term& term, const Value& value) {
@@ -145,8 +147,8 @@ void Evaluator::settle_operation(Term& term, const std::vector<Node>& nodes) {
   Term& right = terms_[term.right];
   const auto check_is_number = [&](std::size_t index) {
     if (!terms_[index].may_be_word) return;
-    throw Mistake(fmt::format("{} is a word, which can only be compared with another in quotes",
-                              nodes[index].text));
+    throw ExpressionError(fmt::format(
+        "{} is a word, which can only be compared with another in quotes", nodes[index].text));
   };
   if (term.op == Op::choose) {
     check_is_number(term.condition);
@@ -269,8 +271,9 @@ Value Evaluator::result() {
   const Number& number = at(terms_.size() - 1);
   if (number.kind == Number::Kind::word) return words_[static_cast<std::size_t>(number.whole)];
   if (!std::isfinite(number.real) && has_finite_operands_) {
-    throw Mistake(std::isnan(number.real) ? "the result is not a number (NaN)"
-                                          : "the result is infinite, as after a division by zero");
+    throw ExpressionError(std::isnan(number.real)
+                              ? "the result is not a number (NaN)"
+                              : "the result is infinite, as after a division by zero");
   }
   if (type() == NumberType::real) return number.real;
   if (number.kind == Number::Kind::real) return simplest_value(number.real);
@@ -283,7 +286,7 @@ Value Evaluator::result() {
 
 const Value& look_up(const std::string& name, const Scope& scope) {
   if (const Value* value = scope.find(name)) return *value;
-  throw Mistake(fmt::format("unknown name '{}'{}", name, suggestion(name, scope.names())));
+  throw ExpressionError(fmt::format("unknown name '{}'{}", name, suggestion(name, scope.names())));
 }
 
 }  // namespace clyoke::job

@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <vector>
 
-#include "job/scope.h"
 #include "job/syntax.h"
 
 namespace clyoke::job {
@@ -17,7 +16,7 @@ namespace clyoke::job {
 using Wide = __int128_t;
 
 /// A syntax tree with its names looked up and its types settled, to be evaluated any number of
-/// times by one thread. Throws Mistake.
+/// times by one thread. Throws ExpressionError.
 class Evaluator {
  public:
   /// In a condition, arithmetic and comparisons on a buffer's value are done in the buffer's type.
@@ -97,7 +96,7 @@ class Evaluator {
   bool has_finite_operands_ = true;
 };
 
-/// Throws Mistake, with the nearest spelling, if `scope` lacks the name.
+/// Throws ExpressionError, with the nearest spelling, if `scope` lacks the name.
 const Value& look_up(const std::string& name, const Scope& scope);
 
 }  // namespace clyoke::job

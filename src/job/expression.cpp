@@ -11,8 +11,8 @@ template <class Action>
 auto Expression::explained(Action action) const {
   try {
     return action();
-  } catch (const Mistake& mistake) {
-    fail(mistake.what());
+  } catch (const ExpressionError& error) {
+    fail(error.what());
   }
 }
 

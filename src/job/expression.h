@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "job/scope.h"
 #include "job/syntax.h"
 
 namespace clyoke::job {
@@ -51,7 +50,7 @@ class Expression {
     std::vector<std::string> names;
   };
 
-  /// Calls `action`, and turns a Mistake into a failure.
+  /// Calls `action`, and turns a ExpressionError into a failure.
   template <class Action>
   auto explained(Action action) const;
 

@@ -1,8 +1,7 @@
-#include "job/includes.h"
-
 #include <optional>
 
 #include "job/messages.h"
+#include "job/program_text.h"
 
 namespace clyoke::job {
 namespace {

@@ -55,8 +55,7 @@ ParameterSpec read_parameter(const Setting& entry) {
 
 TuningSpec read_tuning(const Setting& entry) {
   entry.allow_only({"values", "gpu", "cpu", "about"});
-  std::vector<std::int64_t> values;
-  for (const Setting& item : entry.require("values").items()) values.push_back(item.as_integer());
+  const auto values = transformed(entry.require("values").items(), &Setting::as_integer);
   if (values.empty()) fail_at(entry.origin, "'{}' needs at least one value", entry.key);
   const auto start = [&](std::string_view device) -> Expression {
     const Setting* given = entry.find(device);
@@ -110,7 +109,7 @@ std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs
     kernel.local = entry.expressions_of("local");
     kernel.condition = entry.expression_of("if");
     kernel.round_up = entry.flag_of("round_up");
-    for (const Setting& item : entry.entries_of("args")) kernel.args.push_back(read_argument(item));
+    kernel.args = transformed(entry.entries_of("args"), read_argument);
     if (kernel.global.empty() && runs_per_chunk) kernel.global.emplace_back("count", kernel.origin);
     if (kernel.global.empty() || kernel.global.size() > 3) {
       fail_at(kernel.origin, "kernel '{}' needs a 'global' of one to three sizes", kernel.kernel);
@@ -145,7 +144,7 @@ LoopSpec read_loop(const Setting& entry, const Spec& spec) {
     }
     loop.swap.emplace_back(buffer_name(pair.children[0]), buffer_name(pair.children[1]));
   }
-  for (const Setting& item : entry.items_of("reset")) loop.reset.push_back(buffer_name(item));
+  loop.reset = transformed(entry.items_of("reset"), buffer_name);
   return loop;
 }
 
@@ -215,12 +214,10 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
             .is_starter = root.flag_of("starter"),
             .folder = folder,
             .text = std::string(text)};
-  for (const Setting& at : root.entries_of("params")) spec.parameters.push_back(read_parameter(at));
-  for (const Setting& at : root.entries_of("tune")) spec.tuning.push_back(read_tuning(at));
-  for (const Setting& at : root.entries_of("buffers")) spec.buffers.push_back(read_buffer(at));
-  for (const Setting& at : root.items_of("require")) {
-    spec.requirements.push_back(read_requirement(at));
-  }
+  spec.parameters = transformed(root.entries_of("params"), read_parameter);
+  spec.tuning = transformed(root.entries_of("tune"), read_tuning);
+  spec.buffers = transformed(root.entries_of("buffers"), read_buffer);
+  spec.requirements = transformed(root.items_of("require"), read_requirement);
   for (const Setting& at : root.entries_of("defines")) {
     spec.defines.emplace_back(at.key, at.as_expression());
   }

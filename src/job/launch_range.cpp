@@ -69,15 +69,6 @@ std::optional<Sizes> fixed_group(const BoundKernel& kernel, const Scope& scope) 
   return local;
 }
 
-void check_device_allows(const BoundKernel& kernel, const Sizes& local) {
-  const KernelSignature& signature = kernel.signature;
-  if (volume_of(local) > static_cast<double>(signature.largest_group)) {
-    fail_as(ErrorKind::device,
-            "kernel '{}' asks for work-groups of {}, but this device allows it at most {}",
-            signature.name, shown_sizes(local, 1), signature.largest_group);
-  }
-}
-
 /// The most work-items in a work-group of clyoke's choosing. A CPU's driver keeps the private
 /// memory of them all on one thread's stack, and does not lower its own limit for that.
 std::size_t group_room(const BoundKernel& kernel, const Target& target) {
@@ -121,12 +112,6 @@ std::optional<Sizes> gpu_group(const BoundKernel& kernel, const Sizes& global, s
   return local;
 }
 
-std::optional<Sizes> default_gpu_group(const BoundKernel& kernel, const Sizes& global) {
-  const std::size_t room = widest_group_for(kernel);
-  return gpu_group(kernel, global,
-                   volume_of(global) < large_range ? std::min(room, narrow_gpu_group) : room);
-}
-
 /// What `prefer_group` has set, or 0.
 std::size_t preference(const Scope& scope, const char* name) {
   const Value* value = scope.find(name);
@@ -152,7 +137,11 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global
   if (fixed || user_local) {
     const Sizes local = fixed ? *fixed : Sizes{*user_local, 1, 1};
     if (local[0] == 0) throw Error(ErrorKind::arguments, "--local must be at least 1");
-    check_device_allows(kernel, local);
+    if (volume_of(local) > static_cast<double>(kernel.signature.largest_group)) {
+      fail_as(ErrorKind::device,
+              "kernel '{}' asks for work-groups of {}, but this device allows it at most {}",
+              kernel.signature.name, shown_sizes(local, 1), kernel.signature.largest_group);
+    }
     if (group_fits(kernel, global, local)) return local;
     // --local is a wish, which the odd remainder of a stream need not meet.
     if (fixed || !kernel.follows_chunk[0]) {
@@ -166,7 +155,9 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global
   }
   if (const auto preferred = preferred_group(kernel, global, scope, target)) return preferred;
   if (target.is_cpu) return default_cpu_group(kernel, global, target);
-  return default_gpu_group(kernel, global);
+  const std::size_t most =
+      volume_of(global) < large_range ? narrow_gpu_group : widest_default_group;
+  return gpu_group(kernel, global, std::min(widest_group_for(kernel), most));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "job/locate.h"
 
-#include <strings.h>
-
+#include "base/letter_case.h"
 #include "job/job_file.h"
 #include "job/messages.h"
 
@@ -49,11 +48,9 @@ Spec job_on_disk(const fs::path& path) {
   const Folder folder = Folder::on_disk(path.parent_path());
   const std::string file = path.filename().string();
   if (file == job_file_name) return load_job(folder, file, name_of_folder(path.parent_path()));
-  const auto has_extension = [&](const char* extension) {
-    return strcasecmp(path.extension().c_str(), extension) == 0;
-  };
-  if (has_extension(".toml")) return load_job(folder, file, path.stem().string());
-  if (has_extension(".cl")) return bare_outline(folder, path);
+  const std::string extension = in_lower_case(path.extension().string());
+  if (extension == ".toml") return load_job(folder, file, path.stem().string());
+  if (extension == ".cl") return bare_outline(folder, path);
   fail_as(ErrorKind::arguments,
           "'{}' is not a job: give a .cl file, a .toml file, a folder or one of the ready jobs: {}",
           path.string(), listed(embedded_job_names()));
@@ -81,11 +78,7 @@ Spec job_from_text(std::string source, std::optional<std::string> job_file) {
 }
 
 std::vector<Spec> embedded_jobs() {
-  std::vector<Spec> jobs;
-  for (const std::string& name : embedded_job_names()) {
-    jobs.push_back(load_job(Folder::embedded(name), job_file_name, name));
-  }
-  return jobs;
+  return transformed(embedded_job_names(), locate);
 }
 
 }  // namespace clyoke::job

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/signature.h"
 #include "job/spec.h"
 
 namespace clyoke::job {
@@ -13,6 +14,10 @@ Spec locate(const std::string& job);
 
 /// The same for a kernel's source, called kernel.cl, and perhaps a job file for it.
 Spec job_from_text(std::string source, std::optional<std::string> job_file);
+
+/// The stream job that a bare kernel's signature implies. `kernel` picks among several.
+Spec complete_bare(Spec outline, const std::vector<KernelSignature>& kernels,
+                   const std::string& kernel);
 
 /// The ready jobs and starters, by name.
 std::vector<Spec> embedded_jobs();

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t longest_compared_word = 64;
 constexpr std::size_t most_listed_words = 24;
 
-std::size_t edits_between(std::string_view from, std::string_view to) {
+std::size_t edit_distance(std::string_view from, std::string_view to) {
   const auto folded = [](unsigned char letter) { return std::tolower(letter); };
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -44,7 +44,7 @@ std::string nearest_spelling(std::string_view word, const Words& valid) {
   const std::string* nearest = nullptr;
   std::size_t fewest = word.size() / 2 + 1;
   for (const std::string& candidate : valid) {
-    const std::size_t edits = edits_between(word, candidate);
+    const std::size_t edits = edit_distance(word, candidate);
     if (edits < fewest && candidate != word) {
       fewest = edits;
       nearest = &candidate;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,12 +18,17 @@ inline bool contains(const Words& words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
-/// The `name` of each item.
-template <class Items>
-Words names_of(const Items& items) {
-  Words names;
-  for (const auto& item : items) names.push_back(item.name);
-  return names;
+/// What `function` makes of each item, in order.
+template <class Items, class Function>
+auto transformed(const Items& items, Function function) {
+  std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> results;
+  for (const auto& item : items) results.push_back(std::invoke(function, item));
+  return results;
+}
+
+template <class Item>
+Words names_of(const std::vector<Item>& items) {
+  return transformed(items, &Item::name);
 }
 
 /// The item with that `name`, or null.

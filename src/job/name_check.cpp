@@ -22,11 +22,11 @@ void check_identifier(const std::string& name, std::string_view origin) {
 }
 
 /// Whether the buffer's size is set by a parameter of the same name, so that the two always agree.
-bool is_given_by_parameter(const BufferSpec& buffer, const std::string& fact) {
+bool is_given_by_parameter(const BufferSpec& buffer, const std::string& size) {
   const auto& shape = buffer.shape;
-  if (fact == buffer.name + "_count") return !shape.empty() && shape[0].text() == fact;
-  return (buffer.width && buffer.width->text() == fact) ||
-         (shape.size() == 2 && shape[1].text() == fact);
+  if (size == buffer.name + "_count") return !shape.empty() && shape[0].text() == size;
+  return (buffer.width && buffer.width->text() == size) ||
+         (shape.size() == 2 && shape[1].text() == size);
 }
 
 class NameCheck {
@@ -96,16 +96,16 @@ class NameCheck {
     for (const NamedPart& part : parts_of(buffer, content)) {
       if (part.part != Part::data) declare(part.name, buffer.origin, "a part of " + buffer.name);
     }
-    for (const Fact& fact : facts_of(buffer, content)) {
-      if (is_given_by_parameter(buffer, fact.name)) continue;
-      declare(fact.name, buffer.origin, "a size of " + buffer.name);
+    for (const NamedSize& size : sizes_of(buffer, content)) {
+      if (is_given_by_parameter(buffer, size.name)) continue;
+      declare(size.name, buffer.origin, "a size of " + buffer.name);
     }
     // A parameter may yet make the type `lines`.
     const Content other = has_placeholder(buffer.type) ? Content::lines : content;
     for (const Content possible : {content, other}) {
       for (const NamedPart& part : parts_of(buffer, possible)) parts_.push_back(part.name);
-      for (const Fact& fact : facts_of(buffer, possible)) {
-        values_.emplace(fact.name, fact.is_per_chunk ? Timing::per_launch : Timing::once);
+      for (const NamedSize& size : sizes_of(buffer, possible)) {
+        values_.emplace(size.name, size.is_per_chunk ? Timing::per_launch : Timing::once);
       }
     }
   }

@@ -66,7 +66,7 @@ void check_options(const Spec& spec, const RunOptions& options) {
       is_stream && (options.snapshot_every || !options.probes.empty() || !options.sweep.empty()),
       "--sweep, --probe and --snapshot-every are for resident jobs, and this one streams");
   refuse_if(!is_stream && options.chunk > 1U,
-            "a resident job is dispatched one member at a time, so --chunk can only be 1");
+            "a resident job is dealt out one member at a time, so --chunk can only be 1");
   if (!options.input_format.empty()) format_named(options.input_format);
 }
 

@@ -1,6 +1,5 @@
 #include "job/parameters.h"
 
-#include "job/buffer_files.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -137,6 +136,15 @@ void settle_parameters(const Spec& spec, Scope& scope) {
       scope.set(parameter.name, value);
       has_progressed = true;
     }
+  }
+}
+
+void check_requirements(const Spec& spec, const Scope& scope) {
+  for (const auto& [that, message] : spec.requirements) {
+    if (!that.is_known(scope) || that.holds(scope)) continue;
+    fail_as(ErrorKind::arguments, "{}{}",
+            message.empty() ? fmt::format("{} requires that {}", spec.name, that.text()) : message,
+            that.names().empty() ? "" : fmt::format(" ({})", that.values_in(scope)));
   }
 }
 

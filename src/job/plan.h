@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,9 +50,15 @@ struct Buffer {
   bool is_cut() const { return access == Access::one_to_one || access == Access::neighbourhood; }
 };
 
+struct LoadedPart {
+  Bytes bytes;
+  /// More than 1 if `bytes` is one value that fills the part.
+  std::uint64_t repeats = 1;
+};
+
 /// A table or a state, as read from its file.
 struct LoadedBuffer {
-  std::map<Part, HostBlock> parts;
+  std::map<Part, LoadedPart> parts;
   /// In elements.
   Shape shape;
   /// Such as X_longest, by suffix.
@@ -89,5 +96,9 @@ Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options);
 
 /// Checks each requirement all of whose names are in `scope`. Throws ErrorKind::arguments.
 void check_requirements(const Spec& spec, const Scope& scope);
+
+/// Refuses an output or total that nothing writes, and a loop that changes no saved state.
+/// `written` holds the buffers that a [[run]] or [[finish]] kernel takes without `const`.
+void check_results_are_written(const Spec& spec, const std::set<std::size_t>& written);
 
 }  // namespace clyoke::job

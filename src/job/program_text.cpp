@@ -3,7 +3,6 @@
 #include <cmath>
 #include <limits>
 
-#include "job/includes.h"
 #include "job/messages.h"
 #include "job/syntax.h"
 #include "job/value.h"
@@ -62,10 +61,8 @@ std::string program_text(const Plan& plan, const Target& target, const Scope& sc
     text += definition_of(tuning.name, {tuning.name, tuning.gpu.origin()}, scope);
   }
   for (const auto& [name, value] : spec.defines) text += definition_of(name, value, scope);
-  Words sources;
-  for (const std::string& source : spec.sources) {
-    sources.push_back(fill_in(source, scope, spec.source_origin));
-  }
+  const Words sources = transformed(
+      spec.sources, [&](auto& source) { return fill_in(source, scope, spec.source_origin); });
   return text + expand_sources(spec.folder, sources, spec.source_origin);
 }
 

@@ -35,8 +35,8 @@ RowCondition::RowCondition(const std::string& text, const std::vector<Column>& c
       operands_.push_back({*column, first_use.back(), visit_scalar(column->type, loader)});
     }
     evaluator_.emplace(nodes, scope, true);
-  } catch (const Mistake& mistake) {
-    fail(mistake);
+  } catch (const ExpressionError& error) {
+    fail(error);
   }
 }
 
@@ -45,8 +45,8 @@ bool RowCondition::reads(std::size_t array) const {
                              [&](auto& operand) { return operand.column.array == array; });
 }
 
-void RowCondition::fail(const Mistake& mistake) const {
-  fail_as(ErrorKind::arguments, "--where: {}", in_context(text_, mistake.what()));
+void RowCondition::fail(const ExpressionError& error) const {
+  fail_as(ErrorKind::arguments, "--where: {}", in_context(text_, error.what()));
 }
 
 }  // namespace clyoke::job

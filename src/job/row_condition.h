@@ -33,8 +33,8 @@ class RowCondition {
     }
     try {
       return evaluator_->holds();
-    } catch (const Mistake& mistake) {
-      fail(mistake);
+    } catch (const ExpressionError& error) {
+      fail(error);
     }
   }
 
@@ -45,7 +45,7 @@ class RowCondition {
     void (*load)(Evaluator&, std::size_t node, const std::byte*);
   };
 
-  [[noreturn]] void fail(const Mistake& mistake) const;
+  [[noreturn]] void fail(const ExpressionError& error) const;
 
   std::string text_;
   std::vector<Operand> operands_;

@@ -123,15 +123,11 @@ std::optional<Expression> Setting::expression_of(std::string_view child) const {
 }
 
 std::vector<Expression> Setting::expressions_of(std::string_view child) const {
-  std::vector<Expression> expressions;
-  for (const Setting& item : items_of(child)) expressions.push_back(item.as_expression());
-  return expressions;
+  return transformed(items_of(child), &Setting::as_expression);
 }
 
 Words Setting::texts_of(std::string_view child) const {
-  Words texts;
-  for (const Setting& item : items_of(child)) texts.push_back(item.as_text());
-  return texts;
+  return transformed(items_of(child), &Setting::as_text);
 }
 
 std::span<const Setting> Setting::items_of(std::string_view child) const {

@@ -12,8 +12,7 @@
 
 namespace clyoke::job {
 
-/// A TOML value that knows where it was written. Its accessors throw ErrorKind::job with that
-/// place.
+/// A TOML value that knows where it was written. Its accessors throw ErrorKind::job, saying where.
 struct Setting {
   enum class Kind : std::uint8_t { text, integer, real, boolean, list, map };
 

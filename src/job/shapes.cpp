@@ -19,9 +19,7 @@ std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const Buffer& bu
 }
 
 Shape shape_of(const Buffer& buffer, const Scope& scope) {
-  Shape shape;
-  for (const Expression& size : buffer.spec->shape) shape.push_back(size.size(scope));
-  return shape;
+  return transformed(buffer.spec->shape, [&](const Expression& size) { return size.size(scope); });
 }
 
 std::uint64_t bytes_of(const Buffer& buffer, const Shape& shape) {

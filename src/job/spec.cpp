@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "job/includes.h"
 #include "job/messages.h"
+#include "job/program_text.h"
 
 namespace clyoke::job {
 

@@ -153,9 +153,8 @@ struct Spec {
 
   /// Has `folder` read every source that a run might use, with its includes.
   void read_sources() const;
-  /// Equal for jobs of the same name and files. Those are read and hashed once, but one that
-  /// appears only later joins the hash when a build reads it. So file what is built under a fresh
-  /// hash.
+  /// Equal for jobs of the same name and files. A file that appears later joins the hash when a
+  /// build reads it, so take the hash again after building.
   Hash hash() const;
   bool is_stream() const;
   /// A bare kernel whose buffers and parameters are still to be read from its signature.

@@ -92,10 +92,10 @@ class Parser {
         {"or", "write '||' for 'or'"}};
     const std::string_view token = leading_token(rest_);
     const auto found = advice.find(token.empty() ? rest_.substr(0, 1) : token);
-    if (found != advice.end()) throw Mistake(found->second);
-    throw Mistake(fmt::format("{} '{}'",
-                              token.empty() ? "unexpected" : "an operator is missing before",
-                              rest_.substr(0, rest_.find_first_of(blanks))));
+    if (found != advice.end()) throw ExpressionError(found->second);
+    throw ExpressionError(
+        fmt::format("{} '{}'", token.empty() ? "unexpected" : "an operator is missing before",
+                    rest_.substr(0, rest_.find_first_of(blanks))));
   }
 
   std::size_t expression(Level lowest) {
@@ -107,13 +107,13 @@ class Parser {
       });
       if (infix == infixes.end()) return left;
       if (infix->level == Level::compare && std::exchange(has_compared, true)) {
-        throw Mistake("comparisons do not chain; write 'a < b && b < c'");
+        throw ExpressionError("comparisons do not chain; write 'a < b && b < c'");
       }
       const bool groups_right = infix->op == Op::choose || infix->op == Op::power;
       const auto next = static_cast<Level>(static_cast<int>(infix->level) + (groups_right ? 0 : 1));
       Node node{infix->op, left, expression(next)};
       if (infix->op == Op::choose) {
-        if (!take(":")) throw Mistake("a '?' has no ':'");
+        if (!take(":")) throw ExpressionError("a '?' has no ':'");
         node = {Op::choose, node.right, expression(Level::choice), left};
       }
       left = add(begin, node);
@@ -128,15 +128,15 @@ class Parser {
       return add(begin, {*begin == '-' ? Op::negate : Op::logical_not, inner, inner});
     }
     if (take("(")) return bracketed(false).front();
-    if (rest_.empty()) throw Mistake("a value is missing at the end");
+    if (rest_.empty()) throw ExpressionError("a value is missing at the end");
     if (*begin == '\'' || *begin == '"') {
       const std::size_t close = rest_.find(*begin, 1);
-      if (close == std::string_view::npos) throw Mistake("a quote is not closed");
+      if (close == std::string_view::npos) throw ExpressionError("a quote is not closed");
       take(rest_.substr(0, close + 1));
       return add(begin, {.value = choice_value({begin + 1, close - 1})});
     }
     const std::string token(leading_token(rest_));
-    if (token.empty()) throw Mistake(fmt::format("a value is missing before '{}'", rest_));
+    if (token.empty()) throw ExpressionError(fmt::format("a value is missing before '{}'", rest_));
     take(token);
     if (token == "true" || token == "false") {
       return add(begin, {.value = std::int64_t{token == "true"}});
@@ -145,12 +145,13 @@ class Parser {
       return take("(") ? call(begin, token) : add(begin, {.op = Op::name, .value = token});
     }
     if (const auto number = parse_number(token)) return add(begin, {.value = *number});
-    throw Mistake(fmt::format("'{}' is not a number that fits 64 bits", token));
+    throw ExpressionError(fmt::format("'{}' is not a number that fits 64 bits", token));
   }
 
   std::vector<std::size_t> bracketed(bool is_list) {
     if (++depth_ > deepest_expression) {
-      throw Mistake(fmt::format("brackets are nested more than {} deep", deepest_expression));
+      throw ExpressionError(
+          fmt::format("brackets are nested more than {} deep", deepest_expression));
     }
     std::vector<std::size_t> items = {expression(Level::choice)};
     while (is_list && take(",")) items.push_back(expression(Level::choice));
@@ -163,13 +164,13 @@ class Parser {
     static const Words names = {"min", "max", "mod", "ceil", "floor", "abs", "sqrt"};
     constexpr std::array ops = {Op::min, Op::max, Op::mod, Op::ceil, Op::floor, Op::abs, Op::sqrt};
     if (!contains(names, name)) {
-      throw Mistake(fmt::format("unknown function '{}'{}", name, suggestion(name, names)));
+      throw ExpressionError(fmt::format("unknown function '{}'{}", name, suggestion(name, names)));
     }
     const Op op = ops.at(std::ranges::find(names, name) - names.begin());
     const std::vector<std::size_t> items = bracketed(true);
     const std::size_t wanted = op == Op::mod ? 2 : 1;
     if (op != Op::min && op != Op::max && items.size() != wanted) {
-      throw Mistake(
+      throw ExpressionError(
           fmt::format("{}() has too {} arguments", name, items.size() > wanted ? "many" : "few"));
     }
     std::size_t left = items.front();
@@ -196,7 +197,8 @@ bool is_identifier(std::string_view text) {
 
 std::vector<Node> parse_expression(std::string_view text) {
   if (text.size() > longest_expression) {
-    throw Mistake(fmt::format("an expression may have at most {} characters", longest_expression));
+    throw ExpressionError(
+        fmt::format("an expression may have at most {} characters", longest_expression));
   }
   return Parser(text).parse();
 }

@@ -11,7 +11,7 @@
 namespace clyoke::job {
 
 /// What is wrong with an expression. Whoever catches it knows where that was written.
-struct Mistake : std::runtime_error {
+struct ExpressionError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -45,7 +45,7 @@ struct Node {
   std::string_view text;
 };
 
-/// Throws Mistake.
+/// Throws ExpressionError.
 std::vector<Node> parse_expression(std::string_view text);
 
 }  // namespace clyoke::job

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +12,7 @@
 
 #include "base/scalar.h"
 
+// The values of parameters and expressions, and the scopes that name them.
 namespace clyoke::job {
 
 /// A number with all its 64 bits, or the word that a parameter with `choices` stands at. Booleans
@@ -41,8 +44,7 @@ Value simplest_value(double number);
 /// Whether the number `a` is at most the number `b`, exactly.
 bool at_most(const Value& a, const Value& b);
 
-/// `value` as the bytes of a `type`. Throws ErrorKind::arguments, naming `what`, if it does not
-/// fit.
+/// `value` as the bytes of a `type`. Throws ErrorKind::arguments, naming `what`, unless it fits.
 std::vector<std::byte> encode(const Value& value, Scalar type, std::string_view what);
 
 /// The value that `bytes` hold as a `type`.
@@ -52,5 +54,35 @@ std::string to_text(const Value& value);
 
 /// Text that does not read back as an integer: "2.0" for 2.
 std::string real_text(double number);
+
+/// The names that expressions see. Lookups fall back on the parent, which must outlive this.
+class Scope {
+ public:
+  Scope() = default;
+  explicit Scope(const Scope* parent) : parent_(parent) {}
+
+  void set(const std::string& name, Value value);
+  /// Sets a value from a buffer, which keeps its type in conditions.
+  void set(const std::string& name, const std::byte* bytes, Scalar type);
+  const Value* find(std::string_view name) const;
+  std::optional<Scalar> buffer_type(std::string_view name) const;
+  std::vector<std::string> names() const;
+
+ private:
+  struct Entry {
+    Value value;
+    std::optional<Scalar> buffer_type;
+  };
+
+  const Scope* parent_ = nullptr;
+  std::map<std::string, Entry, std::less<>> values_;
+};
+
+inline bool has_placeholder(std::string_view pattern) {
+  return pattern.find('{') != std::string_view::npos;
+}
+
+/// `pattern` with each `{name}` replaced by its value.
+std::string fill_in(std::string_view pattern, const Scope& scope, std::string_view origin);
 
 }  // namespace clyoke::job

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "device/status.h"
+#include "device/memory.h"
 #include "exec/stream/device_worker.h"
 
 namespace clyoke::mpi {

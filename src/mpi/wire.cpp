@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "device/status.h"
+#include "device/memory.h"
 #include "exec/errors.h"
 #include "io/file/input_file.h"
 

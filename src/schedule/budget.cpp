@@ -6,30 +6,64 @@ namespace clyoke::schedule {
 namespace {
 
 /// A kernel cannot be interrupted, so this is about how long one run keeps the others waiting.
-constexpr double shared_chunk_seconds = 0.01;
+constexpr Time shared_slice = 0.01;
 /// A run that arrives must not find the device taken for long.
-constexpr double lone_chunk_seconds = 0.015;
+constexpr Time lone_slice = 0.015;
 /// What earlier chunks still count for after each new one.
-constexpr double memory_of_chunks = 0.875;
+constexpr double decay = 0.875;
+
+/// Enough to quarter any chunk down to one record.
+constexpr unsigned most_cuts = 16;
+constexpr Time pause_per_cut = 0.002;
+/// A try that fails costs a pause, so this keeps that cost to a few percent.
+constexpr Time calm_before_growth = 0.25;
+constexpr Size beyond_any_chunk = Size{1} << 48;
 
 }  // namespace
 
 void TimeSlice::observe(Size size, Time seconds, bool is_shared) {
-  units_ = memory_of_chunks * units_ + static_cast<double>(size);
-  seconds_ = memory_of_chunks * seconds_ + seconds;
+  units_ = decay * units_ + static_cast<double>(size);
+  seconds_ = decay * seconds_ + seconds;
   is_shared_ = is_shared;
 }
 
 Size TimeSlice::limit(Size size, const WorkerTraits& traits) const {
   if (units_ == 0) return size;
-  // A shorter turn is not worth leaving part of the device idle.
+  // A shorter slice is not worth leaving part of the device idle.
   const double filling = 2 * static_cast<double>(traits.first_size);
-  return static_cast<Size>(std::min(static_cast<double>(size), std::max(turn_size(), filling)));
+  return static_cast<Size>(std::min(static_cast<double>(size), std::max(slice_size(), filling)));
 }
 
-double TimeSlice::turn_size() const {
-  return units_ / std::max(seconds_, 1e-5) *
-         (is_shared_ ? shared_chunk_seconds : lone_chunk_seconds);
+double TimeSlice::slice_size() const {
+  return units_ / std::max(seconds_, 1e-5) * (is_shared_ ? shared_slice : lone_slice);
+}
+
+bool OomBackoff::is_hopeless() const {
+  return cuts_ > most_cuts;
+}
+
+void OomBackoff::refused(Size largest_held) {
+  // Chunks from before the pause say nothing about the new limit.
+  if (is_paused_) return;
+  limit_ = std::max<Size>(std::min(largest_held, limit_.value_or(largest_held)) / 4, 1);
+  ++cuts_;
+  is_paused_ = true;
+  idle_since_ = never;
+  tried_since_ = never;
+}
+
+void OomBackoff::finished(Time dispatched, Time now) {
+  if (!limit_ || dispatched < tried_since_ + calm_before_growth) return;
+  limit_ = std::min(2 * *limit_, beyond_any_chunk);
+  cuts_ = 0;
+  tried_since_ = now;
+}
+
+void OomBackoff::idle(Time now) {
+  idle_since_ = std::min(idle_since_, now);
+  if (!is_paused_ || now < idle_since_ + pause_per_cut * cuts_) return;
+  is_paused_ = false;
+  tried_since_ = now;
 }
 
 Bounds Budget::bounds(const Supply& supply, const WorkerLimits& limits, std::size_t workers,

@@ -10,7 +10,7 @@
 
 namespace clyoke::schedule {
 
-/// Finds by trials whether the total rate is higher without some workers.
+/// Finds by hill climbing whether the total rate is higher without some workers.
 ///
 /// It measures the usual set of workers, then one that differs from it, and keeps the better. The
 /// time that trials may lose is a small part of the run's.

@@ -9,8 +9,8 @@
 
 namespace clyoke::schedule {
 
-/// Divides one device's time among runs. Each is charged for the time that its tasks take, over its
-/// share, and the one that has been charged least goes next.
+/// Divides one device's time among runs by weighted fair queueing, as Linux's CFS does a core's. A
+/// run's virtual time is what its tasks have taken, over its share, and the least goes next.
 ///
 /// A task's occupancy is the part of the device that it can keep busy. Tasks that fill the device
 /// must run in the order of their start, so that each can be charged exactly. The others run beside
@@ -39,8 +39,8 @@ class FairShare {
  private:
   struct Account {
     double share = 1;
-    /// Over the share. Tasks that are on the device count at a guess.
-    Time charged = 0;
+    /// Tasks that are on the device count at a guess.
+    Time virtual_time = 0;
     /// Of its latest task. A newcomer is taken to be light, and so never waits for a turn.
     double occupancy = 0;
     Time task_time = 0;
@@ -53,15 +53,15 @@ class FairShare {
   };
 
   /// What is on the device.
-  struct Survey;
-  Survey survey() const;
+  struct InFlight;
+  InFlight in_flight() const;
 
   std::map<RunId, Account> accounts_;
   std::map<Ticket, Task> tasks_;
   Ticket next_ticket_ = 0;
   std::optional<RunId> last_filler_;
-  /// What the run that was furthest behind had been charged when it last got its turn.
-  Time front_ = 0;
+  /// The virtual time of the run that was furthest behind, when it last got its turn.
+  Time min_virtual_time_ = 0;
   Time last_filling_end_ = 0;
   Time shared_until_ = 0;
 };

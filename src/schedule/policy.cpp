@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "schedule/sizing.h"
 #include "schedule/speculation.h"
 
 namespace clyoke::schedule {
@@ -86,7 +85,7 @@ Attempt Policy::finished(AttemptId id, Time now) {
   limits_[id.worker].backoff.finished(attempt.dispatched, now);
   // Sums that hold a rate far from the true one would misjudge every share.
   const double change = std::abs(owner.speed().rate() - rate_before);
-  if (change * static_cast<double>(team_.members) > team_.rate / 4) calls_until_refresh_ = 0;
+  if (change * static_cast<double>(team_.size) > team_.rate / 4) calls_until_refresh_ = 0;
   return attempt;
 }
 
@@ -163,7 +162,7 @@ double Policy::wanted_size(WorkerId worker, Time now) const {
   if (asker.speed().is_known() && team_.rate == 0) return 0;
 
   const Request request{asker, workers_[*team_.leader], team_, bounds_, now};
-  if (!asker.speed().is_known()) return probe_size(request);
+  if (!asker.speed().is_known()) return initial_size(request);
   const double size = steady_size(request);
   if (size == 0 || !bounds_.remaining) return size;
   const auto remaining = static_cast<double>(std::max(*bounds_.remaining, bounds_.ready));

@@ -6,7 +6,7 @@
 
 #include "schedule/budget.h"
 #include "schedule/contention_probe.h"
-#include "schedule/team.h"
+#include "schedule/sizing.h"
 #include "schedule/worker_model.h"
 
 namespace clyoke::schedule {
@@ -14,7 +14,8 @@ namespace clyoke::schedule {
 /// Decides who gets how much. Observations go in and sizes come out.
 ///
 /// A size starts from what keeps the worker full (sizing.h). It is cut to what memory and other
-/// runs allow (budget.h), within what the device can hold (capacity.h).
+/// runs allow (budget.h), within what the device can hold (capacity.h). Late work runs again
+/// elsewhere (speculation.h).
 ///
 /// The policy also holds the one record of a run's attempts, since it must know them all anyway.
 /// Several may be at the same work, which is known by where it begins. The first to finish wins.
@@ -40,7 +41,7 @@ class Policy {
   /// The size may differ from the one advised, since sources cut where they can.
   AttemptId dispatched(WorkerId worker, Range work, Time now);
   /// The chunk has been read, and has gone into one of the worker's queues. Reading may have shown
-  /// that it is smaller or larger than it was dispatched.
+  /// that it is smaller or larger than the size that was dispatched.
   void started(AttemptId id, Size size, Time now) { workers_[id.worker].start(id, size, now); }
   /// These end an attempt and return its record. If one that is needed finishes, its rivals are
   /// needed no longer. One that is dropped has no result, and says nothing of the worker's speed.

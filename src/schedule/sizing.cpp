@@ -24,7 +24,7 @@ constexpr double retry_latencies = 40;
 constexpr double retry_fraction = 0.25;
 
 // A first launch is not worth its risk when the others end sooner than this.
-constexpr Time shortest_probe = 0.005;
+constexpr Time shortest_first_launch = 0.005;
 // Near the end a worker takes this much of what is left for it, so later chunks can correct errors.
 constexpr double tail_fraction = 0.5;
 // The records ahead may be far costlier, so it takes much less while that still fills its device.
@@ -66,15 +66,35 @@ bool has_enough_queued(const WorkerModel& worker, Time now) {
 
 }  // namespace
 
-double probe_size(const Request& request) {
+Team sum_up(std::span<const WorkerModel> workers, const ContentionProbe& probe, Time now) {
+  Team team;
+  team.summed_at = now;
+  for (WorkerId id = 0; id < workers.size(); ++id) {
+    const WorkerModel& worker = workers[id];
+    if (!worker.is_present() || worker.is_overdue(now) || probe.is_paused(id)) continue;
+    ++team.size;
+    const double rate = worker.speed().rate();
+    if (!team.leader || rate > workers[*team.leader].speed().rate()) team.leader = id;
+    if (worker.speed().is_known()) {
+      team.rate += rate;
+      team.least_latency = std::min(team.least_latency, worker.speed().latency());
+      team.backlog += rate * worker.backlog(now);
+    } else if (!worker.is_idle()) {
+      team.largest_unknown = std::max(team.largest_unknown, worker.traits().first_size);
+    }
+  }
+  return team;
+}
+
+double initial_size(const Request& request) {
   const auto& [worker, leader, team, bounds, now] = request;
   if (!worker.is_idle()) return 0;
-  const double size = std::min(first_size(worker), static_cast<double>(bounds.window) /
-                                                       static_cast<double>(2 * team.members));
+  const double size = std::min(
+      first_size(worker), static_cast<double>(bounds.window) / static_cast<double>(2 * team.size));
   if (!bounds.remaining || team.rate == 0) return std::max(size, 1.0);
 
   const auto remaining = static_cast<double>(std::max(*bounds.remaining, bounds.ready));
-  if ((remaining + team.backlog) / team.rate < shortest_probe) return 0;
+  if ((remaining + team.backlog) / team.rate < shortest_first_launch) return 0;
   return std::max(std::min(size, tail_fraction * remaining), 1.0);
 }
 
@@ -133,7 +153,7 @@ double tail_size(const Request& request, double size, double remaining) {
   const double in_time = rate * others_end - backlog;
   if (worker.speed().latency() > others_end || in_time < std::max(std::min(size, least) / 2, 1.0)) {
     // A first launch may have been slow only because it was the first.
-    return worker.speed().is_trusted() ? 0 : std::min(size, probe_size(request));
+    return worker.speed().is_trusted() ? 0 : std::min(size, initial_size(request));
   }
   return std::min(size, in_time);
 }

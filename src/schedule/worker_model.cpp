@@ -10,9 +10,33 @@ constexpr double overdue_factor = 2.5;
 constexpr Time first_launch_allowance = 1.0;
 constexpr Time first_start_allowance = 2.0;
 constexpr Time queue_handover = 0.001;
+/// The weight of the latest value in an exponential moving average.
 constexpr double smoothing = 0.25;
+// Whole turns of the queues, so that chunks which finish in bunches do not sway the rate.
+constexpr std::size_t remembered_turns = 2;
+constexpr Time clock_step = 1e-6;
 
 }  // namespace
+
+Speed::Speed(unsigned queues) : recent_(remembered_turns * std::max(queues, 2U)) {}
+
+void Speed::observe(Size size, Time busy, Time in_queue) {
+  in_queue = std::max(in_queue, clock_step);
+  latency_ = is_known() ? std::min(latency_, in_queue) : in_queue;
+  largest_finished_ = std::max(largest_finished_, static_cast<double>(size));
+
+  // The second sample overwrites the first launch.
+  const std::size_t slot = is_known() ? (chunks_ - 1) % recent_.size() : 0;
+  recent_[slot] = {static_cast<double>(size), busy};
+  ++chunks_;
+
+  Sample sum;
+  for (const Sample& sample : recent_) {
+    sum.size += sample.size;
+    sum.busy += sample.busy;
+  }
+  rate_ = std::max(sum.size, 1.0) / std::max(sum.busy, latency_);
+}
 
 WorkerModel::WorkerModel(const WorkerTraits& traits, Time patience, Time now)
     : traits_{std::max<Size>(traits.first_size, 1), std::max(traits.queues, 1U),
@@ -118,8 +142,7 @@ void WorkerModel::set_deadline() {
   deadline_ = never;
   for (const Attempt& attempt : held_) {
     if (!attempt.started) {
-      // Work that the policy never dispatched, such as a bare kernel's sample, may block every
-      // queue.
+      // Work from outside the policy, such as a bare kernel's sample, may block every queue.
       if (!speed_.is_known() && running_chunks_ == 0) {
         deadline_ = std::min(deadline_, attempt.dispatched + first_start_allowance + patience_);
       }

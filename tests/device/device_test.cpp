@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "device/selection.h"
+#include "device/info.h"
 #include "support.h"
 
 namespace clyoke::device {

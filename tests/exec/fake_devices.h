@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "device/status.h"
+#include "device/memory.h"
 #include "exec/execute.h"
 #include "exec/peers.h"
 #include "job/locate.h"

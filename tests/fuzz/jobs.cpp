@@ -1,6 +1,5 @@
 #include "fuzz/targets.h"
 #include "io/array/arrays.h"
-#include "job/includes.h"
 #include "job/job_file.h"
 #include "job/options.h"
 #include "job/program_text.h"

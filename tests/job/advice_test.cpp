@@ -1,6 +1,6 @@
-#include "job/bare.h"
 #include "job/binding.h"
 #include "job/cuda_advice.h"
+#include "job/locate.h"
 #include "job_support.h"
 
 namespace clyoke::job {

@@ -1,4 +1,4 @@
-#include "job/bare.h"
+#include "job/locate.h"
 #include "job/program_text.h"
 #include "job_support.h"
 

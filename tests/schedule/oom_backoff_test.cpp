@@ -1,4 +1,4 @@
-#include "schedule/oom_backoff.h"
+#include "schedule/budget.h"
 
 #include <doctest/doctest.h>
 

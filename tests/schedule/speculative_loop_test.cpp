@@ -1,4 +1,4 @@
-#include "schedule/speculative_loop.h"
+#include "schedule/speculation.h"
 
 #include <doctest/doctest.h>
 

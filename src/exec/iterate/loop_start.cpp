@@ -64,7 +64,7 @@ std::shared_ptr<StepBatch> LoopStart::restoration(const Stepper& stepper) const 
       io::refuse_to_resume(
           fmt::format("'{}' took {} bytes and now takes {}", name, saved.size(), size));
     }
-    batch->restored[buffer] = {checkpoint_, std::as_bytes(std::span(saved))};
+    batch->restored[buffer] = {{checkpoint_, std::as_bytes(std::span(saved)).data()}, saved.size()};
   }
   return batch;
 }

@@ -5,7 +5,7 @@
 
 #include "exec/device_set.h"
 #include "exec/peers.h"
-#include "schedule/speculative_loop.h"
+#include "schedule/speculation.h"
 
 namespace clyoke::exec {
 namespace {

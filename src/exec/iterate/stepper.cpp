@@ -121,8 +121,8 @@ void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64
 
 void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
   const std::uint64_t steps = batch.end - batch.begin;
-  for (const auto& [buffer, block] : batch.restored)
-    queue.upload(memory_.at({buffer}), block.bytes);
+  for (const auto& [buffer, bytes] : batch.restored)
+    queue.upload(memory_.at({buffer}), bytes.view());
   for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
   if (batch.is_final) {
     job::set_built_in(*job_.plan().spec, scope_, "step", batch.end);

@@ -38,7 +38,7 @@ struct StepBatch {
   /// For a checkpoint: every buffer that is not a table.
   HostCopies state;
   /// What buffers are set to before its first step.
-  std::map<std::size_t, HostBlock> restored;
+  std::map<std::size_t, Bytes> restored;
   /// The loop's time up to its end.
   double stepping_s = 0;
 };

@@ -9,7 +9,7 @@
 #include "clyoke/error.h"
 #include "io/checksum.h"
 #include "io/file/input_file.h"
-#include "job/includes.h"
+#include "job/program_text.h"
 
 namespace clyoke::exec {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "base/event_queue.h"
 #include "exec/errors.h"
-#include "job/bare.h"
 #include "job/cuda_advice.h"
+#include "job/locate.h"
 
 namespace clyoke::exec {
 namespace {

@@ -190,12 +190,12 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   }
   const auto& unreadable = loaded->second.unreadable;
   if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
-  const HostBlock& block = loaded->second.parts.at(part.part);
-  allocate(queue, part, block.size());
-  if (block.repeats == 1) {
-    queue.upload(persistent_.at(part), block.bytes);
+  const auto& [bytes, repeats] = loaded->second.parts.at(part.part);
+  allocate(queue, part, bytes.size * repeats);
+  if (repeats == 1) {
+    queue.upload(persistent_.at(part), bytes.view());
   } else {
-    queue.fill(persistent_.at(part), block.bytes, block.size());
+    queue.fill(persistent_.at(part), bytes.view(), bytes.size * repeats);
   }
 }
 

@@ -15,9 +15,8 @@ namespace clyoke::exec {
 namespace {
 
 template <class Value>
-HostBlock block_of(std::vector<Value> values, std::uint64_t repeats = 1) {
-  const auto owner = std::make_shared<const std::vector<Value>>(std::move(values));
-  return {owner, std::as_bytes(std::span(*owner)), repeats};
+job::LoadedPart part_of(std::vector<Value> values, std::uint64_t repeats = 1) {
+  return {Bytes::owning(std::move(values)), repeats};
 }
 
 io::Neighbors neighbors_for(job::Direction direction) {
@@ -42,7 +41,7 @@ class BufferReader {
     const Shape shape = shape_for(array);
     array.bytes.resize(job::bytes_of(buffer_, shape));
     job::pad_triples(buffer_, array.bytes.data(), values_in(shape));
-    return {{{job::Part::data, block_of(std::move(array.bytes))}}, shape};
+    return {{{job::Part::data, part_of(std::move(array.bytes))}}, shape};
   }
 
  private:
@@ -50,8 +49,8 @@ class BufferReader {
     io::Lines lines = io::read_lines(path_, context_);
     job::LoadedBuffer loaded{
         {}, {lines.spans.size()}, {{"_bytes", lines.text.size()}, {"_longest", lines.longest}}};
-    loaded.parts = {{job::Part::data, block_of(std::move(lines.text))},
-                    {job::Part::spans, block_of(std::move(lines.spans))}};
+    loaded.parts = {{job::Part::data, part_of(std::move(lines.text))},
+                    {job::Part::spans, part_of(std::move(lines.spans))}};
     return loaded;
   }
 
@@ -65,11 +64,11 @@ class BufferReader {
     const std::uint64_t edges = graph.neighbors.size();
     job::LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
     loaded.parts = {
-        {job::Part::offsets, block_of(std::move(graph.offsets))},
-        {job::Part::neighbors, block_of(std::move(graph.neighbors))},
-        {job::Part::ids, block_of(std::move(graph.ids))},
+        {job::Part::offsets, part_of(std::move(graph.offsets))},
+        {job::Part::neighbors, part_of(std::move(graph.neighbors))},
+        {job::Part::ids, part_of(std::move(graph.ids))},
         {job::Part::weights,
-         graph.weights.empty() ? block_of<float>({1}, edges) : block_of(std::move(graph.weights))}};
+         graph.weights.empty() ? part_of<float>({1}, edges) : part_of(std::move(graph.weights))}};
     if (graph.weights_error) loaded.unreadable.emplace(job::Part::weights, *graph.weights_error);
     return loaded;
   }

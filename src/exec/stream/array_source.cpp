@@ -13,7 +13,7 @@
 #include "exec/stream/source.h"
 #include "io/file/input_file.h"
 #include "io/store/bytes.h"
-#include "job/buffer_files.h"
+#include "job/parameters.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {

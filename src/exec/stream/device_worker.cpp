@@ -1,6 +1,6 @@
 #include "exec/stream/device_worker.h"
 
-#include "device/status.h"
+#include "device/memory.h"
 #include "exec/errors.h"
 #include "exec/stream/device_chunk.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "device/status.h"
+#include "device/memory.h"
 
 namespace clyoke::exec {
 namespace {

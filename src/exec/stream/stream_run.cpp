@@ -33,9 +33,9 @@ std::optional<PlanKey> key_of(const job::Plan& plan) {
   std::size_t bytes = 0;
   for (const auto& [index, table] : plan.loaded) {
     for (const auto& [part, block] : table.parts) {
-      bytes += block.bytes.size();
+      bytes += block.bytes.size;
       if (bytes > most_bytes) return std::nullopt;
-      key.hash.add(index, table.shape, block.repeats, block.bytes);
+      key.hash.add(index, table.shape, block.repeats, block.bytes.view());
     }
   }
   return key;

@@ -11,7 +11,6 @@
 
 #include "io/file/encoding.h"
 #include "io/file/unpack.h"
-#include "io/npy/fortran_order.h"
 
 namespace clyoke::io {
 namespace {

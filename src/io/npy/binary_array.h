@@ -4,11 +4,41 @@
 
 #include "io/array/convert.h"
 #include "io/array/request.h"
-#include "io/npy/npy_header.h"
 #include "io/store/bytes.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {
+
+struct NpyHeader {
+  StoredType type;
+  Shape shape;
+  /// False too where both orders lay the values out alike.
+  bool is_fortran_order = false;
+  /// The product of the shape. Multiplying it by a value's size cannot overflow.
+  std::uint64_t values = 0;
+  /// Where the values begin.
+  std::uint64_t size = 0;
+};
+
+/// Takes the header from the start of `stream`.
+NpyHeader read_npy_header(Stream& stream);
+
+/// The header for a row-major array. Without `rows` it is a single row. Its size does not depend on
+/// them.
+std::string npy_header(Scalar type, std::optional<std::uint64_t> rows, const Shape& row_shape);
+
+/// An array that lies in a plain file with its first index running fastest.
+struct FortranArray {
+  const InputFile* file;
+  std::uint64_t file_offset;
+  Shape shape;
+  /// 1, 2, 4, 8 or 16.
+  std::size_t value_size;
+
+  /// Fills `into` with whole rows in row-major order. Each column costs a read, so many rows at a
+  /// time are much cheaper than few.
+  void read_rows(std::uint64_t first_row, std::span<std::byte> into, ThreadPool& pool) const;
+};
 
 /// The values of one .npy or raw file.
 class BinaryArray {

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "clyoke/error.h"
+#include "io/npy/binary_array.h"
 #include "io/sink.h"
 
 namespace clyoke::io {
@@ -20,11 +19,6 @@ class RawSink : public Sink {
   OutputFile& file_;
   const PickedColumn column_;
 };
-
-char byte_order_mark(Scalar type) {
-  if (size_of(type) == 1) return '|';
-  return std::endian::native == std::endian::little ? '<' : '>';
-}
 
 class NpySink : public RawSink {
  public:
@@ -64,27 +58,11 @@ class NpySink : public RawSink {
     file_.write(std::as_bytes(std::span(text)));
   }
 
-  /// Its size does not depend on `records`.
   std::string header(std::uint64_t records) const {
-    std::string inner;
-    for (const std::uint64_t size : column_.row_shape) inner += fmt::format(" {},", size);
     const std::uint64_t row_values = values_in(column_.row_shape);
     const std::uint64_t rows = row_values == 0 ? records : records * column_.values / row_values;
-    const std::string outer = column_.is_single_record ? "" : fmt::format("{},", rows);
-    const std::string fields =
-        fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                    byte_order_mark(column_.type), npy_type_code(column_.type), outer, inner);
-
-    constexpr std::size_t preamble = 10;
-    constexpr std::size_t widest_outer = 22;
-    // Kernels on a CPU read a mapped file in place if its values begin on such a boundary.
-    constexpr std::size_t boundary = 128;
-    const std::size_t longest = preamble + fields.size() - outer.size() + widest_outer;
-    const std::size_t length = (longest / boundary + 1) * boundary - preamble;
-    // Version 1.0, and the length as two bytes.
-    return fmt::format("{}{:c}{:c}{:c}{:c}{:<{}}\n", npy_file_magic, 1, 0,
-                       static_cast<char>(length & 0xff), static_cast<char>(length >> 8), fields,
-                       length - 1);
+    return npy_header(column_.type, column_.is_single_record ? std::nullopt : std::optional(rows),
+                      column_.row_shape);
   }
 
   /// The records that the header will tell of, if they are known before it is written.

@@ -1,10 +1,10 @@
-#include "io/npy/fortran_order.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <vector>
+
+#include "io/npy/binary_array.h"
 
 namespace clyoke::io {
 namespace {

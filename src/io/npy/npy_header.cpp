@@ -1,10 +1,10 @@
-#include "io/npy/npy_header.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
+
+#include "io/npy/binary_array.h"
 
 namespace clyoke::io {
 namespace {
@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_header_bytes = std::size_t{1} << 20;
 constexpr std::size_t most_dimensions = 64;
 constexpr int most_values_log = 48;
+constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
 std::optional<Scalar> scalar_of_code(std::string_view code) {
   for (std::size_t index = 0; index < scalar_names.size(); ++index) {
@@ -35,7 +36,7 @@ class NpyDictionary {
     code = code.substr(2, close - 2);
 
     StoredType type;
-    type.is_swapped = order == (std::endian::native == std::endian::little ? '>' : '<');
+    type.is_swapped = order == (native_order == '<' ? '>' : '<');
     if (const std::optional<Scalar> scalar = scalar_of_code(code == "b1" ? "u1" : code)) {
       type.scalar = *scalar;
     } else if (code == fmt::format("f{}", sizeof(long double))) {
@@ -139,6 +140,26 @@ NpyHeader read_npy_header(Stream& stream) {
   header.is_fortran_order = dictionary.is_fortran_order() && header.values > 1 &&
                             header.values != std::ranges::max(header.shape);
   return header;
+}
+
+std::string npy_header(Scalar type, std::optional<std::uint64_t> rows, const Shape& row_shape) {
+  const std::string outer = rows ? fmt::format("{},", *rows) : "";
+  std::string inner;
+  for (const std::uint64_t size : row_shape) inner += fmt::format(" {},", size);
+  const std::string fields =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                  size_of(type) == 1 ? '|' : native_order, npy_type_code(type), outer, inner);
+
+  constexpr std::size_t preamble = 10;
+  constexpr std::size_t widest_outer = 22;
+  // Kernels on a CPU read a mapped file in place if its values begin on such a boundary.
+  constexpr std::size_t boundary = 128;
+  const std::size_t longest = preamble + fields.size() - outer.size() + widest_outer;
+  const std::size_t length = (longest / boundary + 1) * boundary - preamble;
+  // Version 1.0, and the length as two bytes.
+  return fmt::format("{}{:c}{:c}{:c}{:c}{:<{}}\n", npy_file_magic, 1, 0,
+                     static_cast<char>(length & 0xff), static_cast<char>(length >> 8), fields,
+                     length - 1);
 }
 
 }  // namespace clyoke::io

@@ -6,22 +6,6 @@
 #include "io/store/spool.h"
 
 namespace clyoke::io {
-namespace {
-
-void spool_bytes(const InputFile& /*file*/, Stream& stream, SpoolWriter& writer) {
-  while (!writer.append_some(stream).empty()) writer.publish(writer.written());
-}
-
-void read_in_parallel(const ByteStore& store, std::uint64_t offset, std::span<std::byte> into,
-                      const ReadContext& context) {
-  constexpr std::size_t piece_bytes = std::size_t{4} << 20;
-  context.for_each((into.size() + piece_bytes - 1) / piece_bytes, [&](std::size_t index) {
-    const std::size_t start = index * piece_bytes;
-    store.read(offset + start, into.subspan(start, std::min(piece_bytes, into.size() - start)));
-  });
-}
-
-}  // namespace
 
 std::vector<Segment> borrowed_segments(const std::vector<std::string>& paths,
                                        const ReadContext& context) {
@@ -81,7 +65,10 @@ std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
                                       const ReadContext& context) {
   std::vector<Segment> borrowed = borrowed_segments(paths, context);
   InputFiles files = borrowed.empty() ? open_files(paths) : InputFiles();
-  if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), spool_bytes, context);
+  const auto copy = [](const InputFile&, Stream& stream, SpoolWriter& writer) {
+    while (!writer.append_some(stream).empty()) writer.publish(writer.written());
+  };
+  if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), copy, context);
   auto store = std::make_unique<FileStore>();
   for (Segment& segment : borrowed) store->append(std::move(segment));
   for (const auto& file : files) store->append({file->size(), file, file->begin()});
@@ -95,13 +82,17 @@ void check_limit(const std::string& name, std::uint64_t bytes, std::uint64_t mos
 
 std::vector<std::byte> read_all(ByteStore& store, const std::string& name, std::uint64_t most_bytes,
                                 const ReadContext& context) {
+  constexpr std::size_t piece_bytes = std::size_t{4} << 20;
   std::vector<std::byte> bytes;
   while (true) {
     const Extent extent = store.extent();
     check_limit(name, extent.ready, most_bytes);
     const std::size_t held = bytes.size();
     bytes.resize(extent.ready);
-    read_in_parallel(store, held, std::span(bytes).subspan(held), context);
+    context.for_each((bytes.size() - held + piece_bytes - 1) / piece_bytes, [&](std::size_t index) {
+      const std::size_t start = held + index * piece_bytes;
+      store.read(start, {&bytes[start], std::min(piece_bytes, bytes.size() - start)});
+    });
     if (extent.complete) return bytes;
     store.release_before(extent.ready);
     store.wait_beyond(extent.ready);

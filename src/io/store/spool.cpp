@@ -48,7 +48,8 @@ void Spool::read(std::uint64_t offset, std::span<std::byte> into) const {
     if (offset + lookback_ < released_ || offset + into.size() > extent_.ready) {
       throw Error(ErrorKind::input, "a read went outside the part of the input that is held");
     }
-    // The share is taken and dropped under the lock, so that release_before can trust the count.
+    // The reference is taken and dropped under the lock, so that release_before can trust the
+    // count.
     const Block block = blocks_[offset / block_bytes - first_block_];
     const std::size_t within = offset % block_bytes;
     const std::size_t size = std::min(into.size(), block_bytes - within);
@@ -133,16 +134,6 @@ std::span<std::byte> Spool::add_block() {
   return *blocks_.back();
 }
 
-void Spool::publish(std::uint64_t ready, std::optional<std::uint64_t> expected) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (ready <= extent_.ready) return;
-    extent_.ready = ready;
-    extent_.expected = expected;
-  }
-  announce();
-}
-
 void Spool::announce() const {
   changed_.notify_all();
   on_change_();
@@ -169,7 +160,12 @@ void SpoolWriter::publish(std::uint64_t offset) {
   if (const double share = share_read_ ? share_read_() : 0; share > 0 && !expected) {
     expected = static_cast<std::uint64_t>(static_cast<double>(written_) / share);
   }
-  spool_.publish(offset, expected);
+  std::unique_lock lock(spool_.mutex_);
+  if (offset <= spool_.extent_.ready) return;
+  spool_.extent_.ready = offset;
+  spool_.extent_.expected = expected;
+  lock.unlock();
+  spool_.announce();
 }
 
 std::span<std::byte> SpoolWriter::room() {

@@ -20,9 +20,8 @@ class Spool final : public ByteStore {
  public:
   static constexpr std::uint64_t window_bytes = std::uint64_t{128} << 20;
 
-  /// Starts a thread that calls `produce` for each file. The `lookback` bytes before a release stay
-  /// readable.
   using Produce = std::function<void(const InputFile&, Stream&, SpoolWriter&)>;
+  /// Its thread calls `produce` for each file. The `lookback` bytes before a release stay readable.
   Spool(InputFiles files, Produce produce, const ReadContext& context, std::uint64_t lookback = 0);
   ~Spool() override;
 
@@ -41,7 +40,6 @@ class Spool final : public ByteStore {
 
   void read_files(const InputFiles& files, const Produce& produce);
   std::span<std::byte> add_block();
-  void publish(std::uint64_t ready, std::optional<std::uint64_t> expected);
   void announce() const;
   bool has_room() const;
   bool is_full() const { return awaits_room_ && !has_room(); }

@@ -1,13 +1,13 @@
-#include "device/status.h"
+#include "device/opencl.h"
 
 #include <fmt/core.h>
 
-#include "clyoke/error.h"
-#include "device/opencl.h"
+#include "device/memory.h"
 
 namespace clyoke::device {
+namespace {
 
-std::string status_name(int status) {
+std::string status_name(cl_int status) {
 #define CLYOKE_NAME(code) \
   case code:              \
     return #code
@@ -59,7 +59,9 @@ std::string status_name(int status) {
 #undef CLYOKE_NAME
 }
 
-void check(int status, std::string_view call) {
+}  // namespace
+
+void check(cl_int status, std::string_view call) {
   if (status == CL_SUCCESS) return;
   const std::string message = fmt::format("{} failed with {}", call, status_name(status));
   if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY)
