@@ -83,7 +83,7 @@ class Check {
         }
         add({"failure", error.what()}, lazy->info());
       }
-      report_.devices.push_back(lazy->info());
+      report_.devices.push_back(lazy->description());
     }
     if (devices_.empty()) throw exec::combined(refusals);
     return all;

@@ -35,7 +35,7 @@ class Tuner {
         axes_(workload.plan(), device_),
         cache_(workload.plan(), device_),
         timer_(workload, lazy, options),
-        result_{.device = lazy.info()} {}
+        result_{.device = lazy.description()} {}
 
   /// Throws the first setting's error if none works.
   DeviceTuning carry_out() {
@@ -184,7 +184,7 @@ TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOption
       if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input) throw;
       refusals.emplace_back(lazy->info().label(), error);
       report.devices.push_back(
-          {.device = lazy->info(), .is_complete = true, .notes = {error.what()}});
+          {.device = lazy->description(), .is_complete = true, .notes = {error.what()}});
     }
   }
   if (refusals.size() == kinds.size()) throw exec::combined(refusals);

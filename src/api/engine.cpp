@@ -18,7 +18,7 @@ namespace {
 std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
   std::vector<DeviceInfo> descriptions;
   descriptions.reserve(resources.devices.size());
-  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->info());
+  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
   return descriptions;
 }
 

@@ -22,9 +22,6 @@ std::size_t pool_threads(std::uint32_t cap) {
 
 }  // namespace
 
-LazyDevice::LazyDevice(device::Info info, std::uint32_t cpu_threads)
-    : info_(std::move(info)), cpu_threads_(cpu_threads) {}
-
 std::shared_ptr<device::Device> LazyDevice::open() {
   const std::scoped_lock one_opener(opening_);
   if (auto device = if_open()) return device;

@@ -37,9 +37,11 @@ using PreparedJobs = LruCache<PlanKey, std::shared_ptr<DeviceJob>>;
 /// A selected device, which opens when it is first needed.
 class LazyDevice {
  public:
-  LazyDevice(device::Info info, std::uint32_t cpu_threads);
+  LazyDevice(device::Info info, std::uint32_t cpu_threads)
+      : info_(std::move(info)), cpu_threads_(cpu_threads) {}
 
   const device::Info& info() const { return info_; }
+  const DeviceInfo& description() const { return info_; }
 
   /// It belongs to one of the `Resources::peers`, and cannot be opened here.
   bool is_remote() const { return !info_.handle; }

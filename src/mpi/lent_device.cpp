@@ -46,7 +46,7 @@ LentDevice::LentDevice(Link& link, std::size_t index, const std::shared_ptr<exec
     : link_(link),
       index_(index),
       pool_(std::move(pool)),
-      monitor_(std::make_shared<exec::Monitor>("", std::vector<DeviceInfo>{lazy->info()}, true)),
+      monitor_(std::make_shared<exec::Monitor>("", std::vector{lazy->description()}, true)),
       session_(std::make_shared<exec::DeviceSession>(lazy, 0, monitor_, 1)) {}
 
 void LentDevice::tell(Kind kind, const auto&... values) {

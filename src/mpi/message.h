@@ -60,7 +60,7 @@ class Message {
     if constexpr (std::is_trivially_copyable_v<Value>) {
       bytes_->append(reinterpret_cast<const char*>(&value), sizeof(value));
     } else if constexpr (std::is_convertible_v<Value, std::string>) {
-      const std::string text(value);
+      const std::string& text = value;
       put(text.size()).bytes_->append(text);
     } else if constexpr (std::is_same_v<Value, Bytes>) {
       put(value.size);

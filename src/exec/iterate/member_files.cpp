@@ -149,7 +149,13 @@ bool MemberFiles::take(const MemberShape& shape, const StepBatch& batch, std::si
   furthest_step_ = std::max(furthest_step_, batch.end);
   write_probes(shape, batch);
   if (shape.loop.is_snapshot(batch.end)) write_snapshot(shape, batch);
-  if (!batch.state.empty()) write_checkpoint(shape, batch);
+  if (!batch.state.empty() && batch.end > checkpoint_step_) {
+    checkpoint_step_ = batch.end;
+    io::Checkpoint checkpoint = checkpoint_of(shape.job, batch);
+    // A rival may have written the series further.
+    checkpoint.set("probed-steps", probed_steps_);
+    journal_->save(std::move(checkpoint));
+  }
   return batch.end == furthest_step_ && journal_->is_due(shape.state_bytes * live_members);
 }
 
@@ -179,15 +185,6 @@ void MemberFiles::write_snapshot(const MemberShape& shape, const StepBatch& batc
   for (const auto& file : snapshot->files().open) {
     if (file->partial() != nullptr) journal_->rely_on({file->partial()->target()});
   }
-}
-
-void MemberFiles::write_checkpoint(const MemberShape& shape, const StepBatch& batch) {
-  if (batch.end <= checkpoint_step_) return;
-  checkpoint_step_ = batch.end;
-  io::Checkpoint checkpoint = checkpoint_of(shape.job, batch);
-  // A rival may have written the series further.
-  checkpoint.set("probed-steps", probed_steps_);
-  journal_->save(std::move(checkpoint));
 }
 
 MemberOutcome MemberFiles::finish(const MemberShape& shape, const LoopEnd& end) {

@@ -11,8 +11,7 @@
 
 namespace clyoke::exec {
 
-/// What a member will give, as one attempt's device has shaped it. Tuning can make it differ
-/// between rivals.
+/// What a member will give, as one attempt has shaped it. Tuning can make it differ between rivals.
 struct MemberShape {
   MemberShape(const Stepper& stepper, const Loop& member_loop);
 
@@ -50,7 +49,6 @@ class MemberFiles {
                                       const Outputs* earlier = nullptr) const;
   void write_probes(const MemberShape& shape, const StepBatch& batch);
   void write_snapshot(const MemberShape& shape, const StepBatch& batch);
-  void write_checkpoint(const MemberShape& shape, const StepBatch& batch);
 
   io::ReadContext context_;
   /// The user's options, divided between the saved buffers and the probes.

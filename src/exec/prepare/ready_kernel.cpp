@@ -36,10 +36,6 @@ std::vector<job::BufferArgument> ReadyKernel::buffer_arguments() const {
   return buffers;
 }
 
-std::optional<job::LaunchRange> ReadyKernel::range(const job::Scope& scope) const {
-  return job::launch_range(bound_, scope, target_, user_local_);
-}
-
 void ReadyKernel::set_argument(unsigned index, const job::Scope& scope, const MemoryMap& memory) {
   const job::Argument& argument = bound_.arguments[index];
   if (const auto* buffer = std::get_if<job::BufferArgument>(&argument)) {

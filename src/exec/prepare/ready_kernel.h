@@ -41,7 +41,9 @@ class ReadyKernel {
   const job::BoundKernel& bound() const { return bound_; }
   std::vector<job::BufferArgument> buffer_arguments() const;
   /// Nothing if it would not run.
-  std::optional<job::LaunchRange> range(const job::Scope& scope) const;
+  std::optional<job::LaunchRange> range(const job::Scope& scope) const {
+    return job::launch_range(bound_, scope, target_, user_local_);
+  }
 
   /// Sets every argument and queues the kernel.
   void launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);

@@ -70,12 +70,12 @@ void DeviceWorker::load(const ChunkTask& task) {
   session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return task.on_result(std::move(chunk));
 
-  const auto running = std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk)}, task});
-  running->borrow_results(*pool_, keeps_inputs_);
+  const auto attempt = std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk)}, task});
+  attempt->borrow_results(*pool_, keeps_inputs_);
   add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
-    loaded_.emplace(task.range.begin, running);
+    loaded_.emplace(task.range.begin, attempt);
     if (!std::exchange(is_attached_, true))
       device.feeder().attach(weak_from_this(), session_->client());
   }
@@ -89,42 +89,42 @@ bool DeviceWorker::has_task() const {
 
 device::Task DeviceWorker::take_task() {
   const std::scoped_lock lock(mutex_);
-  const std::shared_ptr<InFlight> running = loaded_.extract(loaded_.begin()).mapped();
-  running->queue = std::move(free_queues_.back());
+  const std::shared_ptr<InFlight> attempt = loaded_.extract(loaded_.begin()).mapped();
+  attempt->queue = std::move(free_queues_.back());
   free_queues_.pop_back();
   const auto self = shared_from_this();
-  return device::Task{running->queue,
-                      [self, running](device::Queue& queue) {
-                        running->task.on_start(running->chunk.range.size());
-                        running->launch(queue);
-                        running->download(queue);
+  return device::Task{attempt->queue,
+                      [self, attempt](device::Queue& queue) {
+                        attempt->task.on_start(attempt->chunk.range.size());
+                        attempt->launch(queue);
+                        attempt->download(queue);
                       },
-                      [self, running](const device::Outcome& outcome) {
+                      [self, attempt](const device::Outcome& outcome) {
                         self->session_->record(outcome);
-                        running->chunk.device_seconds = outcome.seconds;
-                        running->chunk.was_shared = outcome.was_shared;
-                        self->finish(*running, outcome.error);
+                        attempt->chunk.device_seconds = outcome.seconds;
+                        attempt->chunk.was_shared = outcome.was_shared;
+                        self->finish(*attempt, outcome.error);
                       }};
 }
 
-void DeviceWorker::finish(InFlight& running, const std::exception_ptr& error) {
-  running.memory.clear();
+void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
+  attempt.memory.clear();
   {
     const std::scoped_lock lock(mutex_);
-    free_queues_.push_back(std::move(running.queue));
+    free_queues_.push_back(std::move(attempt.queue));
   }
   if (error) {
     // If memory was refused, smaller chunks will need the room.
     if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
-    return running.task.on_error(error);
+    return attempt.task.on_error(error);
   }
   if (!keeps_inputs_) {
-    auto inputs = std::exchange(running.chunk.inputs, {});
+    auto inputs = std::exchange(attempt.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.
-    if (job_->device().shares_host_memory() && running.task.may_map)
+    if (job_->device().shares_host_memory() && attempt.task.may_map)
       pool_->post([inputs = std::move(inputs)] {});
   }
-  running.task.on_result(std::move(running.chunk));
+  attempt.task.on_result(std::move(attempt.chunk));
 }
 
 }  // namespace clyoke::exec

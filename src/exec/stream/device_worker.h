@@ -33,7 +33,7 @@ class DeviceWorker : public Worker,
 
   void load(const ChunkTask& task);
   void add_queue(device::QueueMode mode);
-  void finish(InFlight& running, const std::exception_ptr& error);
+  void finish(InFlight& attempt, const std::exception_ptr& error);
 
   /// Runs with the same values and tables share it, so only the feeder may launch its kernels.
   std::shared_ptr<DeviceJob> job_;

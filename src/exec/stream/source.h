@@ -22,8 +22,7 @@ struct LoadRequest {
   bool may_map = false;
 };
 
-/// Brings ranges of the input into memory, on any thread. It is all that a worker needs of a
-/// source.
+/// Brings ranges of the input into memory, on any thread. A worker needs no more of a source.
 class Loader {
  public:
   virtual ~Loader() = default;
