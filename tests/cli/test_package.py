@@ -68,7 +68,7 @@ def test_the_debian_package_serves_cmake_and_pkg_config(clyoke):
 def test_fetched_by_git_and_clean_under_a_sanitizer(clyoke, sanitizer):
     # A repository of the files as they are now, committed or not.
     origin = clyoke.folder / "origin"
-    for name in ("src", "cl_kernels", "cmake", "third_party"):
+    for name in ("include", "src", "cl_kernels", "cmake", "third_party"):
         shutil.copytree(ROOT / name, origin / name)
     shutil.copy(ROOT / "CMakeLists.txt", origin)
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.org"]
