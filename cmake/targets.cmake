@@ -11,6 +11,7 @@ endfunction()
 # Makes the library clyoke_<folder> from src/<folder>. Further arguments are what it links.
 function(clyoke_module folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/src/compiler/helper/")
   add_library(clyoke_${folder} STATIC ${sources})
   target_include_directories(clyoke_${folder} PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(clyoke_${folder} PUBLIC fmt::fmt Threads::Threads ${ARGN})

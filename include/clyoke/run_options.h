@@ -78,6 +78,18 @@ struct RunOptions {
   std::string kernel;
   std::optional<std::size_t> local;
   std::optional<std::uint64_t> chunk;
+  /// `-D`, each as "NAME" or "NAME=VALUE", and `-I`.
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  /// A bare kernel's launch: its work-groups, and the work-items in each, in up to three
+  /// dimensions.
+  std::vector<std::uint64_t> grid;
+  std::vector<std::uint64_t> block;
+  /// The local memory that its local pointer gets.
+  std::optional<std::uint64_t> shared_bytes;
+  /// `--length`: the rows of its outputs, by name.
+  std::vector<std::pair<std::string, std::uint64_t>> lengths;
+  bool unchecked = false;
 
   /// For resident jobs. A sweep's text is "a,b,c" or "from:to:count".
   std::vector<std::pair<std::string, std::string>> sweep;

@@ -69,7 +69,7 @@ class Binder {
       fail_at(entry.origin, "kernel '{}' has no argument '{}'{}", kernel.name, given.name,
               suggestion(given.name, arguments));
     }
-    BoundKernel bound{&entry, kernel};
+    BoundKernel bound{&entry, {kernel}};
     for (std::size_t i = 0; i < entry.global.size(); ++i) {
       check(entry.global[i]);
       bound.follows_chunk.at(i) = follows_chunk(entry.global[i]);

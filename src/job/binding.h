@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/analysis.h"
 #include "job/parameters.h"
 #include "job/plan.h"
 
@@ -48,11 +49,13 @@ using Argument = std::variant<BufferArgument, LocalBytes, ValueArgument>;
 /// A job's entry matched with the kernel that a device compiled.
 struct BoundKernel {
   const KernelSpec* spec = nullptr;
-  KernelSignature signature;
+  compiler::KernelInfo signature;
   std::vector<Argument> arguments;
   bool takes_count = false;
   /// The dimensions whose range depends on the number of records in the chunk.
   std::array<bool, 3> follows_chunk{};
+  /// Set in a stream that is not written for chunks.
+  std::optional<KernelCut> cut;
 };
 
 enum class Stage : std::uint8_t { setup, run, finish };

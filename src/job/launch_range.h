@@ -14,6 +14,14 @@ struct LaunchRange {
   std::array<std::size_t, 3> global{1, 1, 1};
   /// Empty leaves the choice to the driver.
   std::optional<std::array<std::size_t, 3>> local;
+
+  /// It is part of a larger range, which the kernel must be rewritten to see.
+  struct Slice {
+    unsigned dimension = 0;
+    std::uint64_t first_id = 0;
+    std::uint64_t whole_size = 0;
+  };
+  std::optional<Slice> slice;
 };
 
 /// Makes `size`, a power of two, the work-group size of kernels that fix none, in those launches

@@ -13,6 +13,7 @@
 #include "clyoke/run_options.h"
 #include "data/array.h"
 #include "job/buffer_kinds.h"
+#include "job/cut.h"
 #include "job/spec.h"
 
 namespace clyoke::job {
@@ -82,6 +83,8 @@ struct Plan {
   std::map<std::size_t, LoadedBuffer> loaded;
   /// Nothing vouches for the access patterns, so a sample must show that the input may be cut.
   bool is_access_assumed = false;
+  /// For a stream, once its inputs are open.
+  Cut cut;
 
   bool is_stream() const { return spec->is_stream(); }
   /// The index of the buffer whose records a stream is counted in.

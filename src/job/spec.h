@@ -46,7 +46,8 @@ constexpr std::string_view role_name(Role role) {
   return role_names[static_cast<std::size_t>(role)];
 }
 
-enum class Combine : std::uint8_t { sum, min, max, argmin, argmax };
+/// Only a bare kernel's totals combine by bits.
+enum class Combine : std::uint8_t { sum, min, max, argmin, argmax, bit_and, bit_or, bit_xor };
 enum class Direction : std::uint8_t { in, out, both };
 
 /// An exception to a buffer's fill: one flat index, or one index for each dimension.
@@ -82,6 +83,10 @@ struct BufferSpec {
   bool save = false;
   /// Each single value of the file is a record, as for a bare kernel that takes no `X_width`.
   bool single_values = false;
+  /// An input that a bare kernel changes in place, which makes it an output too.
+  bool is_updated = false;
+  /// The rows of a bare kernel's output, where that is not one for each record.
+  std::optional<std::uint64_t> length;
 };
 
 struct LocalBytes {
@@ -131,6 +136,10 @@ struct Spec {
   bool is_starter = false;
   /// Made from a kernel's signature rather than read from a job file.
   bool is_bare = false;
+  /// Leaves out the run-time checks of accesses.
+  bool is_unchecked = false;
+  /// A bare kernel's parameter that stands for the number of records, unless the user sets it.
+  std::string length_parameter;
   Folder folder;
   /// May hold `{parameter}`.
   std::vector<std::string> sources;

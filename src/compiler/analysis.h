@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/signature.h"
+#include "compiler/footprint.h"
+
+namespace clyoke::compiler {
+
+/// A kernel's signature, and what its body does.
+struct KernelInfo : KernelSignature {
+  /// Null if the compiler cannot follow the kernel. It then goes to the driver as written.
+  std::shared_ptr<const Footprint> footprint;
+  /// Why it is null, as "file:line: cause".
+  std::string obstacle;
+};
+
+/// What the compiler makes of a program.
+struct Analysis {
+  /// The source as one text that needs no other file. Every condition of the preprocessor is
+  /// decided, so a driver builds exactly what was analysed.
+  std::string text;
+  /// Clang's messages if it rejects the text, which a driver may still accept.
+  std::string errors;
+  std::vector<KernelInfo> kernels;
+};
+
+}  // namespace clyoke::compiler

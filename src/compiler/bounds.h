@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "compiler/footprint.h"
+
+namespace clyoke::compiler {
+
+/// One launch as its kernel sees it, or all the launches that agree with what is stated.
+struct LaunchValues {
+  struct Dimension {
+    /// The ids that run.
+    std::uint64_t begin = 0;
+    std::uint64_t end = 1;
+    /// Empty stands for any size.
+    std::optional<std::uint64_t> global_size = 1;
+    std::optional<std::uint64_t> local_size = 1;
+
+    bool operator==(const Dimension&) const = default;
+  };
+  std::array<Dimension, 3> dimensions;
+  /// The bytes of each argument. Empty for a pointer, and for one that may have any value.
+  std::vector<std::vector<std::byte>> arguments;
+
+  bool operator==(const LaunchValues&) const = default;
+};
+
+/// What one access can do in a launch. It is never too little, and often too much.
+struct AccessBounds {
+  /// The bytes that it may touch. They are equal if it never happens.
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  /// For an atomic addition: the most that it can add in all, or UINT64_MAX if that is unknown or
+  /// it may subtract.
+  std::uint64_t most_added = 0;
+
+  bool happens() const { return begin != end; }
+  bool is_within(std::int64_t first, std::int64_t last) const {
+    return !happens() || (first <= begin && end <= last);
+  }
+};
+
+/// The bounds of each of the footprint's accesses, with integer overflow taken into account.
+std::vector<AccessBounds> bounds_of(const Footprint& footprint, const LaunchValues& launch);
+
+}  // namespace clyoke::compiler
