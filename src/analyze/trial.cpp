@@ -177,6 +177,7 @@ Answers Trial::run(const Sample& sample) {
       on_device.launch(*queue_);
       on_device.download(*queue_);
     });
+    on_device.conclude();
     const RecordBatch batch =
         exec::result_columns(workload_.plan(), results, on_device.chunk, records);
     for (std::size_t i = 0; i < results.size(); ++i) {

@@ -26,7 +26,10 @@ void fill_on_host(std::byte* memory, const Block& block, ThreadPool& pool) {
 }  // namespace
 
 DeviceChunk::DeviceChunk(DeviceJob& job, Chunk loaded)
-    : chunk(std::move(loaded)), layout(job, chunk.range.begin, chunk.size), job_(job) {
+    : chunk(std::move(loaded)),
+      layout(job, chunk.range.begin, chunk.size),
+      job_(job),
+      launches_(job, job.run_kernels(), layout.scope, layout.windows()) {
   for (const Block& block : layout.blocks)
     job_.check_size(block.part, block.size, ErrorKind::device);
 }
@@ -83,7 +86,7 @@ device::Memory DeviceChunk::place(device::Queue& queue, const Block& block) cons
 void DeviceChunk::launch(device::Queue& queue) {
   memory = job_.persistent();
   for (const Block& block : layout.blocks) memory[block.part] = place(queue, block);
-  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch(queue, layout.scope, memory);
+  launches_.enqueue(queue, layout.scope, memory);
 }
 
 void DeviceChunk::download(device::Queue& queue) {
@@ -96,5 +99,7 @@ void DeviceChunk::download(device::Queue& queue) {
     }
   }
 }
+
+void DeviceChunk::conclude() {}
 
 }  // namespace clyoke::exec

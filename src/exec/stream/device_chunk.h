@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/thread_pool.h"
+#include "exec/prepare/launches.h"
 #include "exec/stream/layout.h"
 
 namespace clyoke::exec {
@@ -9,7 +10,7 @@ namespace clyoke::exec {
 /// the kernels run, and the results come back. It must last until those commands have ended.
 class DeviceChunk {
  public:
-  /// Throws ErrorKind::device if a block is too large.
+  /// Throws ErrorKind::device if a block is too large. It may build a kernel.
   DeviceChunk(DeviceJob& job, Chunk loaded);
 
   /// Gives `chunk.results` their host memory, which may block.
@@ -17,6 +18,8 @@ class DeviceChunk {
   /// Queues the uploads, fills and kernels.
   void launch(device::Queue& queue);
   void download(device::Queue& queue);
+  /// Once those commands have ended: completes `chunk.results`, or throws an AccessFault.
+  void conclude();
 
   Chunk chunk;
   Layout layout;
@@ -30,6 +33,7 @@ class DeviceChunk {
   device::Memory place(device::Queue& queue, const Block& block) const;
 
   DeviceJob& job_;
+  Launches launches_;
 };
 
 }  // namespace clyoke::exec

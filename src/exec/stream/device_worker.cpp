@@ -118,6 +118,11 @@ void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
     if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
     return attempt.task.on_error(error);
   }
+  try {
+    attempt.conclude();
+  } catch (const AccessFault&) {
+    return attempt.task.on_error(std::current_exception());
+  }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(attempt.chunk.inputs, {});
     // Undoing a mapping takes too long for the feeder.

@@ -102,4 +102,10 @@ std::uint64_t Layout::bytes(Flow flow) const {
   return total;
 }
 
+WindowMap Layout::windows() const {
+  WindowMap all;
+  for (const Block& block : blocks) all[block.part] = Window::whole(block.size);
+  return all;
+}
+
 }  // namespace clyoke::exec

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "exec/prepare/device_job.h"
+#include "exec/prepare/window.h"
 #include "exec/stream/chunk.h"
 
 namespace clyoke::exec {
@@ -24,6 +25,8 @@ struct Layout {
   Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size);
 
   std::uint64_t bytes(Flow flow) const;
+  /// Where each block lies in its buffer.
+  WindowMap windows() const;
 
   job::Scope scope;
   std::vector<Block> blocks;
