@@ -1,0 +1,127 @@
+#include "compiler/helper/normalize/ir.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
+
+namespace clyoke::compiler {
+namespace {
+
+/// No variable of the source can have this name.
+constexpr llvm::StringLiteral temporary_name = "(temporary)";
+
+/// Calls a built-in function that takes one uint.
+llvm::CallInst* call_with_uint(llvm::IRBuilder<>& builder, std::string_view name,
+                               llvm::Type* result, llvm::Value* argument) {
+  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      fmt::format("_Z{}{}j", name.size(), name), result, builder.getInt32Ty());
+  llvm::cast<llvm::Function>(callee.getCallee())->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  llvm::CallInst* call = builder.CreateCall(callee, argument);
+  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
+  return call;
+}
+
+}  // namespace
+
+void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
+  if (!old.use_empty()) old.replaceAllUsesWith(replacement);
+  old.eraseFromParent();
+}
+
+llvm::Value* emit_query(llvm::IRBuilder<>& builder, std::string_view name, unsigned dimension) {
+  llvm::CallInst* call =
+      call_with_uint(builder, name, builder.getInt64Ty(), builder.getInt32(dimension));
+  llvm::Function& query = *call->getCalledFunction();
+  query.setDoesNotAccessMemory();
+  query.setDoesNotThrow();
+  query.setWillReturn();
+  return call;
+}
+
+llvm::Value* emit_local_linear_id(llvm::IRBuilder<>& builder) {
+  llvm::Value* id = emit_query(builder, "get_local_id", 2);
+  for (const unsigned dimension : {1U, 0U}) {
+    id = builder.CreateMul(id, emit_query(builder, "get_local_size", dimension));
+    id = builder.CreateAdd(id, emit_query(builder, "get_local_id", dimension));
+  }
+  return id;
+}
+
+llvm::Value* emit_group_size(llvm::IRBuilder<>& builder) {
+  llvm::Value* size = emit_query(builder, "get_local_size", 0);
+  for (const unsigned dimension : {1U, 2U}) {
+    size = builder.CreateMul(size, emit_query(builder, "get_local_size", dimension));
+  }
+  return size;
+}
+
+void emit_fence(llvm::IRBuilder<>& builder, std::string_view name, llvm::Value* flags) {
+  constexpr unsigned local_and_global = 3;
+  if (flags == nullptr) flags = builder.getInt32(local_and_global);
+  call_with_uint(builder, name, builder.getVoidTy(), flags)->setConvergent();
+}
+
+bool is_barrier(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return false;
+  const auto built_in = built_in_of(*call);
+  return built_in && built_in->name == "barrier";
+}
+
+void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, llvm::Value* step,
+               llvm::function_ref<void(llvm::Value*)> body) {
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  llvm::BasicBlock* after = before->splitBasicBlock(builder.GetInsertPoint());
+  auto* header = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent(), after);
+  auto* inside = llvm::BasicBlock::Create(builder.getContext(), "", before->getParent(), after);
+  before->getTerminator()->setSuccessor(0, header);
+
+  builder.SetInsertPoint(header);
+  llvm::PHINode* index = builder.CreatePHI(begin->getType(), 2);
+  builder.CreateCondBr(builder.CreateICmpULT(index, end), inside, after);
+
+  builder.SetInsertPoint(inside);
+  body(index);
+  index->addIncoming(begin, before);
+  index->addIncoming(builder.CreateAdd(index, step), inside);
+  builder.CreateBr(header);
+  builder.SetInsertPoint(&after->front());
+}
+
+llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type) {
+  llvm::BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, nullptr, temporary_name);
+}
+
+bool is_temporary(const llvm::Value& value) {
+  return llvm::isa<llvm::AllocaInst>(value) && value.getName().starts_with(temporary_name);
+}
+
+Address address_of(llvm::Value* pointer) {
+  if (auto* step = llvm::dyn_cast<llvm::GEPOperator>(pointer)) {
+    return {step->getPointerOperand(), step->getOperand(1)};
+  }
+  return {pointer, llvm::ConstantInt::get(llvm::Type::getInt64Ty(pointer->getContext()), 0)};
+}
+
+void set_address(llvm::Use& operand, const Address& address) {
+  auto* user = llvm::cast<llvm::Instruction>(operand.getUser());
+  // Not `inbounds`, which would let LLVM assume what a check is there to find out.
+  auto* step =
+      llvm::GetElementPtrInst::Create(llvm::Type::getInt8Ty(user->getContext()), address.object,
+                                      address.offset, "", user->getIterator());
+  step->setDebugLoc(user->getDebugLoc());
+  operand.set(step);
+}
+
+llvm::Type* declared_type(const llvm::Value& object) {
+  if (const auto* argument = llvm::dyn_cast<llvm::Argument>(&object)) {
+    return argument->getParamByValType();
+  }
+  if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&object)) {
+    return variable->getAllocatedType();
+  }
+  return llvm::cast<llvm::GlobalVariable>(object).getValueType();
+}
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "compiler/helper/normal_form.h"
+
+// What the passes share for reading and building IR.
+namespace clyoke::compiler {
+
+/// SPIR's numbers.
+enum AddressSpace : std::uint8_t { private_space, global_space, constant_space, local_space };
+
+/// A list that stays valid while a pass changes the kernel.
+template <typename Kind>
+std::vector<Kind*> all_of_kind(llvm::Function& kernel) {
+  std::vector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (auto* match = llvm::dyn_cast<Kind>(&instruction)) found.push_back(match);
+  }
+  return found;
+}
+
+/// Runs LLVM's passes, named as for `opt -passes`.
+void run_passes(llvm::Function& kernel, std::string_view pipeline);
+
+void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement);
+
+/// What the kernel asks of its launch, such as "get_global_id" in dimension 0.
+llvm::Value* emit_query(llvm::IRBuilder<>& builder, std::string_view name, unsigned dimension);
+/// The work-item's number in its group, and the number of work-items there.
+llvm::Value* emit_local_linear_id(llvm::IRBuilder<>& builder);
+llvm::Value* emit_group_size(llvm::IRBuilder<>& builder);
+
+/// `barrier` or `mem_fence`, for local and global memory unless there are `flags`.
+void emit_fence(llvm::IRBuilder<>& builder, std::string_view name, llvm::Value* flags = nullptr);
+bool is_barrier(const llvm::Instruction& instruction);
+
+/// `for (i = begin; i < end; i += step) body(i)`. The builder then stands after the loop.
+void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, llvm::Value* step,
+               llvm::function_ref<void(llvm::Value*)> body);
+
+llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type);
+bool is_temporary(const llvm::Value& value);
+
+/// An address in normal form.
+struct Address {
+  llvm::Value* object = nullptr;
+  llvm::Value* offset = nullptr;
+};
+Address address_of(llvm::Value* pointer);
+
+/// Gives an operand an address of its own, which no other instruction shares.
+void set_address(llvm::Use& operand, const Address& address);
+
+/// Of an array or a struct that the source declares. Empty for a pointer argument.
+llvm::Type* declared_type(const llvm::Value& object);
+
+}  // namespace clyoke::compiler

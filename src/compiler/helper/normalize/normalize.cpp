@@ -1,0 +1,56 @@
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+#include <optional>
+#include <string>
+
+#include "compiler/helper/normal_form.h"
+#include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/normalize/obstacle.h"
+#include "compiler/helper/normalize/steps.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// Leaves formulas and loops as they were written. By default simplifycfg neither hoists nor sinks
+/// common code, and makes no lookup tables.
+void tidy_up(llvm::Function& kernel) {
+  run_passes(kernel, "early-cse,instsimplify,simplifycfg,early-cse,instsimplify,adce,simplifycfg");
+}
+
+void promote_variables(llvm::Function& kernel) {
+  run_passes(kernel, "sroa<preserve-cfg>");
+  tidy_up(kernel);
+}
+
+/// Whether a `goto` enters a loop from the side.
+bool is_irreducible(llvm::Function& kernel) {
+  const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
+  llvm::ReversePostOrderTraversal<const llvm::Function*> order(&kernel);
+  return llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, loops);
+}
+
+}  // namespace
+
+std::optional<std::string> normalize(llvm::Function& kernel) {
+  try {
+    inline_calls(kernel);
+    promote_variables(kernel);
+    lower_queries(kernel);
+    lower_atomics(kernel);
+    lower_transfers(kernel);
+    lower_intrinsics(kernel);
+    promote_variables(kernel);
+    lower_pointers(kernel);
+    tidy_up(kernel);
+    if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
+    run_passes(kernel, "loop-simplify");
+  } catch (const Obstacle& obstacle) {
+    return obstacle.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace clyoke::compiler
