@@ -58,7 +58,8 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
 
 void Trial::set_up() {
   is_watching_ = true;
-  const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group, this};
+  const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group,
+                                  conditions_.forces_checks, this};
   if (workload_.is_stream()) {
     stream_job_.emplace(device_, workload_.shared_plan(), overrides);
   } else {

@@ -25,6 +25,7 @@ struct Conditions {
   /// Empty takes what a run would.
   std::optional<exec::Tuning> tuning;
   std::uint64_t forced_group = 0;
+  bool forces_checks = false;
   /// Empty gives plain buffers, with no guard zones.
   std::optional<Poison> poison = Poison();
   /// Also poisons the outputs for which `starts_as_zeros` holds.

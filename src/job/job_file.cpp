@@ -202,7 +202,8 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
   const Setting root = parse_toml(text, folder.display_name(file));
   check_format(root);
   root.allow_only({"format", "about", "example", "starter", "source", "columns", "require",
-                   "params", "tune", "defines", "buffers", "setup", "run", "finish", "loop"});
+                   "params", "tune", "defines", "buffers", "setup", "run", "finish", "loop",
+                   "unchecked"});
   for (const Setting& part : root.children) {
     if (part.children.size() > most_entries) {
       fail_at(part.origin, "'{}' may have at most {} entries", part.key, most_entries);
@@ -212,6 +213,7 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
             .about = root.text_of("about"),
             .example = root.text_of("example"),
             .is_starter = root.flag_of("starter"),
+            .is_unchecked = root.flag_of("unchecked"),
             .folder = folder,
             .text = std::string(text)};
   spec.parameters = transformed(root.entries_of("params"), read_parameter);

@@ -100,6 +100,7 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
     queued.front().done.get();
     const std::shared_ptr<StepBatch> ended = std::move(queued.front().batch);
     queued.pop_front();
+    stepper_.verify(*ended);
     stepping_s = earlier_s + std::chrono::duration<double>(device::Clock::now() - began).count();
     ended->stepping_s = stepping_s;
     converged = is_check(ended->end) && until_holds(*ended);
@@ -109,10 +110,10 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
     if (!on_batch(ended)) return std::nullopt;
   }
 
-  const std::shared_ptr<StepBatch> last = stepper_.make_batch(sent, sent, saved_);
-  last->is_final = true;
+  const std::shared_ptr<StepBatch> last = stepper_.make_final_batch(sent, saved_);
   last->stepping_s = stepping_s;
   submitter.submit(last).get();
+  stepper_.verify(*last);
   return LoopEnd{last, must_converge_ && !converged, until_ ? until_->values_in(last_test_) : ""};
 }
 

@@ -200,7 +200,8 @@ class ResidentRun {
     const Error why = as_error(cause);
     // What goes wrong before the first step, such as a build, may go right on another device.
     const bool is_devices_fault =
-        why.kind() == ErrorKind::device || (!attempt(id).started && why.kind() != ErrorKind::input);
+        why.kind() == ErrorKind::device ||
+        (!attempt(id).started && why.kind() != ErrorKind::input && !is_a<AccessFault>(cause));
     withdraw(id);
     devices_.fail(id, why, is_devices_fault, now);
   }

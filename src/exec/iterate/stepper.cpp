@@ -44,7 +44,9 @@ Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const j
                  Overrides overrides)
     : job_(std::move(device), std::move(plan), std::move(overrides)),
       scope_(&job_.scope()),
-      memory_(job_.persistent()) {
+      memory_(job_.persistent()),
+      steps_(job_, job_.run_kernels(), job_.scope(), {}, Occasion::every_step),
+      finish_(job_, job_.finish_kernels(), job_.scope(), {}, Occasion::every_step) {
   if (const auto& loop = job_.plan().spec->loop) read_resets_and_swaps(*loop);
   for (std::size_t index = 0; index < job_.plan().buffers.size(); ++index) {
     if (job_.plan().buffers[index].role() != job::Role::table)
@@ -94,6 +96,15 @@ std::shared_ptr<StepBatch> Stepper::make_batch(std::uint64_t begin, std::uint64_
     batch->probed.push_back(device.borrow_host_memory((end - begin) * probe.size));
   }
   for (const std::size_t buffer : buffers) batch->copies[buffer] = room_for(buffer);
+  batch->checks = steps_.make_readback();
+  return batch;
+}
+
+std::shared_ptr<StepBatch> Stepper::make_final_batch(
+    std::uint64_t steps, const std::vector<std::size_t>& buffers) const {
+  std::shared_ptr<StepBatch> batch = make_batch(steps, steps, buffers);
+  batch->is_final = true;
+  batch->checks = finish_.make_readback();
   return batch;
 }
 
@@ -111,7 +122,7 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
 void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row) {
   job::set_built_in(*job_.plan().spec, scope_, "step", step);
   for (const std::size_t buffer : resets_) job_.enqueue_fill(queue, buffer, memory_.at({buffer}));
-  for (ReadyKernel& kernel : job_.run_kernels()) kernel.launch_step(queue, scope_, memory_);
+  steps_.enqueue(queue, scope_, memory_);
   for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
@@ -126,8 +137,9 @@ void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
   for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
   if (batch.is_final) {
     job::set_built_in(*job_.plan().spec, scope_, "step", batch.end);
-    for (ReadyKernel& kernel : job_.finish_kernels()) kernel.launch(queue, scope_, memory_);
+    finish_.enqueue(queue, scope_, memory_);
   }
+  (batch.is_final ? finish_ : steps_).download(queue, batch.checks);
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     queue.download(series_[i], {batch.probed[i].get(), steps * probes_[i].size});
   }
@@ -136,6 +148,10 @@ void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
       queue.download(memory_.at({buffer}), {copy.get(), job_.bytes_in(buffer)});
     }
   }
+}
+
+void Stepper::verify(const StepBatch& batch) const {
+  (batch.is_final ? finish_ : steps_).verify(batch.checks);
 }
 
 }  // namespace clyoke::exec

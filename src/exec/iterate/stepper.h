@@ -41,6 +41,7 @@ struct StepBatch {
   std::map<std::size_t, Bytes> restored;
   /// The loop's time up to its end.
   double stepping_s = 0;
+  LaunchReadback checks;
 };
 
 /// A resident job on one device. In a step it resets buffers, launches the kernels, swaps buffers
@@ -63,10 +64,15 @@ class Stepper {
   /// A batch with host memory for the probes and for copies of `buffers`.
   std::shared_ptr<StepBatch> make_batch(std::uint64_t begin, std::uint64_t end,
                                         const std::vector<std::size_t>& buffers) const;
+  /// A batch of no steps after `steps`, which runs the finish kernels.
+  std::shared_ptr<StepBatch> make_final_batch(std::uint64_t steps,
+                                              const std::vector<std::size_t>& buffers) const;
   /// Makes a batch bring back the whole state.
   void request_state(StepBatch& batch) const;
   /// Batches must be queued in order, on one queue, by one thread.
   void enqueue(device::Queue& queue, const StepBatch& batch);
+  /// Once it has ended, and before anything is made of it: throws if one of its checks failed.
+  void verify(const StepBatch& batch) const;
 
  private:
   void read_resets_and_swaps(const job::LoopSpec& loop);
@@ -77,6 +83,8 @@ class Stepper {
   job::Scope scope_;
   /// As the buffers are named after the steps that have been queued.
   MemoryMap memory_;
+  Launches steps_;
+  Launches finish_;
   std::map<std::size_t, std::uint64_t> state_sizes_;
   std::vector<std::size_t> resets_;
   std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "exec/prepare/likely_chunks.h"
 #include "job/binding.h"
+#include "job/cutting.h"
 #include "job/shapes.h"
 #include "job/spec.h"
 
@@ -77,6 +79,7 @@ bool DeviceJob::prepare_as_tuned() {
     for (const ReadyKernel& kernel : run_kernels_) kernel.range(first_step);
     return true;
   } catch (const Error&) {
+    persistent_windows_.clear();
     taken_.clear();
     fillings_.clear();
     constants_.clear();
@@ -95,44 +98,76 @@ void DeviceJob::prepare(const Tuning& tuning) {
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);
   std::set<std::size_t> written;
-  for (const auto& [part, is_written] : taken_) {
-    if (is_written) written.insert(part.buffer);
+  for (const auto* kernels : {&run_kernels_, &finish_kernels_}) {
+    for (const ReadyKernel& kernel : *kernels) {
+      for (const job::BufferArgument& argument : kernel.buffer_arguments()) {
+        if (argument.writable) written.insert(argument.target.buffer);
+      }
+    }
   }
   job::check_results_are_written(*plan_->spec, written);
 
-  if (plan_->is_stream() && setup_kernels.empty() && plan_->loaded.empty()) return;
-  const auto queue = device_->borrow_queue(device::QueueMode::last_only);
-  run_and_wait(*queue, [&] { set_up(*queue, setup_kernels); });
+  if (!plan_->is_stream() || !setup_kernels.empty() || !plan_->loaded.empty()) {
+    const auto queue = device_->borrow_queue(device::QueueMode::last_only);
+    run_and_wait(*queue, [&] { set_up(*queue, setup_kernels); });
+  }
   std::erase_if(persistent_, [this](const auto& entry) {
     const job::Role role = plan_->buffers[entry.first.buffer].role();
     const bool may_be_swapped = role == job::Role::scratch && !plan_->is_stream();
     return !is_taken(entry.first) && role != job::Role::state && !may_be_swapped;
   });
+  build_later_kernels();
 }
 
 std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
-  const std::optional<std::size_t> user_local = plan_->options.local;
+  std::vector<job::BoundKernel> entries = job::bind(*plan_, stage, compiled.signatures, scope_);
+  if (plan_->is_stream() && stage == job::Stage::run) job::fit_to_cut(*plan_, entries, scope_);
+  const bool is_checked =
+      overrides_.forces_checks || !(plan_->spec->is_unchecked || plan_->options.unchecked);
   std::vector<ReadyKernel> kernels;
-  for (job::BoundKernel& bound : job::bind(*plan_, stage, compiled.signatures, scope_)) {
-    const KernelSignature& signature = bound.signature;
-    if (user_local > signature.largest_group && bound.spec->local.empty()) {
-      throw Error(ErrorKind::arguments,
-                  fmt::format("--local {} is more than the {} that the device allows for '{}'",
-                              *user_local, signature.largest_group, signature.name));
-    }
+  for (const job::BoundKernel& bound : entries) {
     for (std::size_t i = 0; i < bound.arguments.size(); ++i) {
       const auto* buffer = std::get_if<job::BufferArgument>(&bound.arguments[i]);
       if (buffer == nullptr) continue;
-      if (stage != job::Stage::setup) taken_[buffer->target] |= buffer->writable;
-      if (signature.arguments[i].passing == Passing::constant_pointer) {
+      if (stage != job::Stage::setup) taken_[buffer->target] |= may_write(bound, i);
+      if (bound.signature.arguments[i].passing == Passing::constant_pointer) {
         constants_.insert(buffer->target);
       }
     }
-    device::Kernel kernel = compiled.program->make_kernel(signature.name);
-    kernels.emplace_back(std::move(bound), std::move(kernel), target_of(device_->info()),
-                         user_local, observer());
+    kernels.emplace_back(*plan_, bound, target_of(device_->info()), is_checked,
+                         [compiled, bound](const compiler::Rewrite& rewrite) {
+                           return KernelVariant{
+                               rewrite, compiled.program->make_kernel(bound.signature.name), bound};
+                         });
   }
   return kernels;
+}
+
+void DeviceJob::build(std::span<ReadyKernel> kernels, std::span<const LaunchCase> cases,
+                      Occasion occasion) {
+  build_for(*this, kernels, cases, occasion);
+  const std::optional<std::size_t> user_local = plan_->options.local;
+  for (const ReadyKernel& kernel : kernels) {
+    const KernelSignature& signature = kernel.bound().signature;
+    if (user_local <= signature.largest_group || !kernel.bound().spec->local.empty()) continue;
+    throw Error(ErrorKind::arguments,
+                fmt::format("--local {} is more than the {} that the device allows for '{}'",
+                            *user_local, signature.largest_group, signature.name));
+  }
+}
+
+/// What they need depends on the sizes that the setup kernels find.
+void DeviceJob::build_later_kernels() {
+  if (!plan_->is_stream()) {
+    const LaunchCase only{&scope_};
+    build(run_kernels_, {&only, 1}, Occasion::every_step);
+    return build(finish_kernels_, {&only, 1}, Occasion::every_step);
+  }
+  const std::deque<Layout> chunks = likely_chunks(*this);
+  std::vector<LaunchCase> cases;
+  cases.reserve(chunks.size());
+  for (const Layout& chunk : chunks) cases.push_back({&chunk.scope, chunk.windows()});
+  build(run_kernels_, cases, Occasion::regardless);
 }
 
 Shape DeviceJob::shape(std::size_t buffer) const {
@@ -159,11 +194,24 @@ void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, Erro
                                                           : "buffer"));
 }
 
+void DeviceJob::run_setup_kernel(device::Queue& queue, ReadyKernel& kernel) {
+  for (const job::BufferArgument& argument : kernel.buffer_arguments())
+    place(queue, argument.target);
+  const LaunchCase only{&scope_};
+  build({&kernel, 1}, {&only, 1}, Occasion::once);
+  Launches launch(*this, {&kernel, 1}, scope_, {});
+  const LaunchReadback readback = launch.make_readback();
+  if (!readback.fault) return launch.enqueue(queue, scope_, persistent_);
+  run_and_wait(queue, [&] {
+    launch.enqueue(queue, scope_, persistent_);
+    launch.download(queue, readback);
+  });
+  launch.verify(readback);
+}
+
 void DeviceJob::set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels) {
   for (ReadyKernel& kernel : kernels) {
-    for (const job::BufferArgument& argument : kernel.buffer_arguments())
-      place(queue, argument.target);
-    kernel.launch(queue, scope_, persistent_);
+    run_setup_kernel(queue, kernel);
     learn_from(queue, kernel);
   }
   for (const auto& [part, is_written] : taken_) {
@@ -207,6 +255,7 @@ void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std:
                 fmt::format("the job's buffers take {} bytes or more, and the device has {}",
                             persistent_bytes_, device_->info().memory_bytes));
   }
+  persistent_windows_[part] = Window::whole(size);
   persistent_[part] =
       observer() != nullptr ? observer()->allocate(queue, part, size) : device_->allocate(size);
 }

@@ -10,7 +10,7 @@
 #include "clyoke/error.h"
 #include "device/device.h"
 #include "exec/prepare/compile.h"
-#include "exec/prepare/ready_kernel.h"
+#include "exec/prepare/launches.h"
 #include "exec/prepare/tuning.h"
 #include "exec/stream/chunk_costs.h"
 #include "job/plan.h"
@@ -23,6 +23,8 @@ struct Overrides {
   std::optional<Tuning> tuning;
   /// A work-group size to use however few the work-items, or 0.
   std::uint64_t forced_group = 0;
+  /// Keeps the run-time checks of a job that does without them.
+  bool forces_checks = false;
   /// It must outlive the job.
   Observer* observer = nullptr;
 };
@@ -41,12 +43,12 @@ class DeviceJob {
   const job::Plan& plan() const { return *plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
   const job::Scope& scope() const { return scope_; }
-  std::vector<ReadyKernel>& run_kernels() { return run_kernels_; }
   const std::vector<ReadyKernel>& run_kernels() const { return run_kernels_; }
-  std::vector<ReadyKernel>& finish_kernels() { return finish_kernels_; }
+  const std::vector<ReadyKernel>& finish_kernels() const { return finish_kernels_; }
 
   /// Tables and the scratch of setup kernels, and every buffer of a resident job.
   const MemoryMap& persistent() const { return persistent_; }
+  const WindowMap& persistent_windows() const { return persistent_windows_; }
   std::uint64_t persistent_bytes() const { return persistent_bytes_; }
   /// For a stream job.
   const ChunkCosts& chunk_costs() const { return *chunk_costs_; }
@@ -78,6 +80,9 @@ class DeviceJob {
   void prepare(const Tuning& tuning);
   bool prepare_as_tuned();
   std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);
+  void build(std::span<ReadyKernel> kernels, std::span<const LaunchCase> cases, Occasion occasion);
+  void build_later_kernels();
+  void run_setup_kernel(device::Queue& queue, ReadyKernel& kernel);
   void set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels);
   void place(device::Queue& queue, const job::BufferPart& part);
   void allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
@@ -93,6 +98,7 @@ class DeviceJob {
   /// The parts that some kernel takes in constant memory.
   std::set<job::BufferPart> constants_;
   MemoryMap persistent_;
+  WindowMap persistent_windows_;
   std::uint64_t persistent_bytes_ = 0;
   std::map<std::size_t, Filling> fillings_;
   std::optional<ChunkCosts> chunk_costs_;

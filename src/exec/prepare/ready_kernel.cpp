@@ -3,27 +3,31 @@
 #include <algorithm>
 
 namespace clyoke::exec {
+namespace {
 
-ReadyKernel::ReadyKernel(job::BoundKernel bound, device::Kernel kernel, job::Target target,
-                         std::optional<std::size_t> user_local, Observer* observer)
+bool reads_step(const job::Expression& formula) {
+  return formula.reads("step");
+}
+
+bool is_sized_by_step(const job::Argument& argument) {
+  const auto* local = std::get_if<job::LocalBytes>(&argument);
+  return local != nullptr && reads_step(local->bytes);
+}
+
+}  // namespace
+
+ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, job::Target target,
+                         bool is_checked, KernelVariants::Build build)
     : bound_(std::move(bound)),
-      kernel_(std::move(kernel)),
       target_(target),
-      user_local_(user_local),
-      observer_(observer),
-      memory_set_(bound_.arguments.size()) {
-  const auto reads_step = [](const job::Expression& formula) { return formula.reads("step"); };
+      user_local_(plan.options.local),
+      proof_(std::make_unique<AccessProof>(plan, bound_, is_checked)),
+      variants_(std::make_unique<KernelVariants>(std::move(build), proof_->watched())) {
   const job::KernelSpec& spec = *bound_.spec;
-  range_reads_step_ = std::ranges::any_of(spec.global, reads_step) ||
-                      std::ranges::any_of(spec.local, reads_step) ||
-                      (spec.condition && reads_step(*spec.condition));
-  for (const job::Argument& argument : bound_.arguments) {
-    const auto* value = std::get_if<job::ValueArgument>(&argument);
-    const auto* local = std::get_if<job::LocalBytes>(&argument);
-    const bool is_sized_by_step = local != nullptr && reads_step(local->bytes);
-    reads_step_.push_back(is_sized_by_step || (value != nullptr && value->reads("step")));
-    range_reads_step_ = range_reads_step_ || is_sized_by_step;
-  }
+  size_reads_step_ = std::ranges::any_of(spec.global, reads_step) ||
+                     std::ranges::any_of(spec.local, reads_step) ||
+                     std::ranges::any_of(bound_.arguments, is_sized_by_step);
+  condition_reads_step_ = spec.condition && reads_step(*spec.condition);
 }
 
 std::vector<job::BufferArgument> ReadyKernel::buffer_arguments() const {
@@ -36,39 +40,58 @@ std::vector<job::BufferArgument> ReadyKernel::buffer_arguments() const {
   return buffers;
 }
 
-void ReadyKernel::set_argument(unsigned index, const job::Scope& scope, const MemoryMap& memory) {
-  const job::Argument& argument = bound_.arguments[index];
-  if (const auto* buffer = std::get_if<job::BufferArgument>(&argument)) {
-    const device::Memory& block = memory.at(buffer->target);
-    kernel_.set_memory(index, block);
-    memory_set_[index] = block.get();
-  } else if (const auto* local = std::get_if<job::LocalBytes>(&argument)) {
-    kernel_.set_local_bytes(index, local->bytes.size(scope));
-  } else {
-    kernel_.set_value(index, std::get<job::ValueArgument>(argument).bytes(scope));
+void ReadyKernel::describe_arguments(const job::Scope& scope, const WindowMap& windows,
+                                     Occasion occasion, LaunchFacts& launch) const {
+  const bool is_step_known = occasion != Occasion::every_step;
+  for (std::size_t index = 0; index < bound_.arguments.size(); ++index) {
+    const job::Argument& argument = bound_.arguments[index];
+    if (const auto* buffer = std::get_if<job::BufferArgument>(&argument)) {
+      launch.windows[index] = windows.at(buffer->target);
+    } else if (const auto* local = std::get_if<job::LocalBytes>(&argument)) {
+      if (is_step_known || !reads_step(local->bytes))
+        launch.windows[index] = Window::whole(local->bytes.size(scope));
+    } else if (const auto& value = std::get<job::ValueArgument>(argument);
+               is_step_known || !value.reads("step")) {
+      launch.values[index] = value.bytes(scope);
+    }
   }
 }
 
-void ReadyKernel::launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory) {
-  range_.reset();
-  launch_step(queue, scope, memory);
+std::optional<LaunchFacts> ReadyKernel::facts(const job::Scope& scope, const WindowMap& windows,
+                                              Occasion occasion,
+                                              const job::BoundKernel& build) const {
+  const bool is_loop = occasion == Occasion::every_step;
+  const bool ignores_condition = is_loop ? condition_reads_step_ : occasion == Occasion::regardless;
+  LaunchFacts launch;
+  launch.values.resize(bound_.arguments.size());
+  launch.windows.resize(bound_.arguments.size());
+  try {
+    if (!is_loop || !size_reads_step_) {
+      if (ignores_condition && build.spec->condition) {
+        job::KernelSpec entry = *build.spec;
+        entry.condition.reset();
+        job::BoundKernel unconditional = build;
+        unconditional.spec = &entry;
+        launch.range = range(scope, unconditional);
+      } else {
+        launch.range = range(scope, build);
+      }
+      if (!launch.range) return std::nullopt;
+    }
+    describe_arguments(scope, windows, occasion, launch);
+  } catch (const Error&) {
+    // Its `if` may be there to prevent just that. If not, the step that it runs in says so.
+    if (!is_loop || !range_reads_step()) throw;
+    for (std::size_t index = 0; index < bound_.arguments.size(); ++index) {
+      const auto* buffer = std::get_if<job::BufferArgument>(&bound_.arguments[index]);
+      if (buffer != nullptr) launch.windows[index] = windows.at(buffer->target);
+    }
+  }
+  return launch;
 }
 
-void ReadyKernel::launch_step(device::Queue& queue, const job::Scope& scope,
-                              const MemoryMap& memory) {
-  const auto now = !range_ || range_reads_step_ ? range(scope) : range_;
-  if (!now) return;
-  for (unsigned index = 0; index < reads_step_.size(); ++index) {
-    const auto* buffer = std::get_if<job::BufferArgument>(&bound_.arguments[index]);
-    const bool is_stale =
-        !range_ || (buffer != nullptr ? memory.at(buffer->target).get() != memory_set_[index]
-                                      : reads_step_[index]);
-    if (is_stale) set_argument(index, scope, memory);
-  }
-  range_ = now;
-  if (observer_ != nullptr) observer_->before_launch({*this, *now, scope, memory});
-  queue.launch(kernel_, now->dimensions, now->global, now->local);
-  if (observer_ != nullptr) observer_->after_launch(queue, {*this, *now, scope, memory});
+void ReadyKernel::foresee(const compiler::Rewrite& needed) {
+  bound_ = variants_->covering(needed).bound;
 }
 
 }  // namespace clyoke::exec

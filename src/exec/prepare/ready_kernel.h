@@ -1,10 +1,13 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "device/queue.h"
+#include "exec/prepare/access_proof.h"
+#include "exec/prepare/kernel_variants.h"
 #include "job/launch_range.h"
 
 namespace clyoke::exec {
@@ -32,38 +35,60 @@ class Observer {
   virtual void after_launch(device::Queue& queue, const Launch& launch) = 0;
 };
 
-/// A job's entry with a kernel object of its own. One thread at a time may launch it.
+/// Which launches of a kernel are meant.
+enum class Occasion : std::uint8_t {
+  /// The one under a scope.
+  once,
+  /// The same, as if its `if` held.
+  regardless,
+  /// Those under a scope with any `step`.
+  every_step
+};
+
+/// A job's entry on one device: what each of its launches needs, and the builds that give it that.
+/// Any thread may use it once `foresee` has returned.
 class ReadyKernel {
  public:
-  ReadyKernel(job::BoundKernel bound, device::Kernel kernel, job::Target target,
-              std::optional<std::size_t> user_local, Observer* observer);
+  ReadyKernel(const job::Plan& plan, job::BoundKernel bound, job::Target target, bool is_checked,
+              KernelVariants::Build build);
 
+  /// With the limits of its first build.
   const job::BoundKernel& bound() const { return bound_; }
   std::vector<job::BufferArgument> buffer_arguments() const;
   /// Nothing if it would not run.
   std::optional<job::LaunchRange> range(const job::Scope& scope) const {
-    return job::launch_range(bound_, scope, target_, user_local_);
+    return range(scope, bound_);
+  }
+  std::optional<job::LaunchRange> range(const job::Scope& scope,
+                                        const job::BoundKernel& build) const {
+    return job::launch_range(build, scope, target_, user_local_);
+  }
+  /// Whether the range, or having one at all, depends on the step.
+  bool range_reads_step() const { return size_reads_step_ || condition_reads_step_; }
+
+  /// Nothing if it would not run. The range suits the limits of `build`.
+  std::optional<LaunchFacts> facts(const job::Scope& scope, const WindowMap& windows,
+                                   Occasion occasion, const job::BoundKernel& build) const;
+  Doubts doubts(const LaunchFacts& launch) const { return proof_->doubts(launch); }
+
+  /// Makes the first build.
+  void foresee(const compiler::Rewrite& needed);
+  /// Blocks if that takes another build.
+  KernelVariant& variant(const compiler::Rewrite& needed) const {
+    return variants_->covering(needed);
   }
 
-  /// Sets every argument and queues the kernel.
-  void launch(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
-  /// The same where only `step` and swaps have changed since the last call, which is far quicker.
-  void launch_step(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
-
  private:
-  void set_argument(unsigned index, const job::Scope& scope, const MemoryMap& memory);
+  void describe_arguments(const job::Scope& scope, const WindowMap& windows, Occasion occasion,
+                          LaunchFacts& launch) const;
 
   job::BoundKernel bound_;
-  device::Kernel kernel_;
   job::Target target_;
   std::optional<std::size_t> user_local_;
-  Observer* observer_;
-  bool range_reads_step_ = false;
-  std::vector<bool> reads_step_;
-
-  /// Of the last launch, if there has been one.
-  std::optional<job::LaunchRange> range_;
-  std::vector<const void*> memory_set_;
+  bool size_reads_step_ = false;
+  bool condition_reads_step_ = false;
+  std::unique_ptr<AccessProof> proof_;
+  std::unique_ptr<KernelVariants> variants_;
 };
 
 }  // namespace clyoke::exec

@@ -38,6 +38,9 @@ struct AccessFault : Error {
   bool is_escape;
   /// For an escape: "file:line: cause", like `Cut::reason`.
   std::string reason;
+  /// For any other: what it did, and to what.
+  bool is_write = false;
+  std::string buffer;
 };
 
 }  // namespace clyoke::exec

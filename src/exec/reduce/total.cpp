@@ -13,10 +13,9 @@ namespace clyoke::exec {
 namespace {
 
 template <class Number>
-using Widened =
-    std::conditional_t<std::is_integral_v<Number>,
-                       std::conditional_t<std::is_signed_v<Number>, std::int64_t, std::uint64_t>,
-                       double>;
+using Widened = std::conditional_t<
+    std::is_integral_v<Number>,
+    std::conditional_t<std::is_same_v<Number, std::uint64_t>, std::uint64_t, std::int64_t>, double>;
 
 template <class Wide>
 bool add_overflows(Wide& sum, Wide value) {
@@ -33,6 +32,12 @@ bool seeks_least(const job::Buffer& total) {
   return total.spec->combine == job::Combine::min || total.spec->combine == job::Combine::argmin;
 }
 
+bool combines_bits(const job::Buffer& total) {
+  const job::Combine how = total.spec->combine;
+  return how == job::Combine::bit_and || how == job::Combine::bit_or ||
+         how == job::Combine::bit_xor;
+}
+
 /// A NaN that a kernel lets through must win, or the result would depend on the chunks. Strict
 /// comparison gives a tie to the earlier chunk.
 template <class Number>
@@ -41,7 +46,7 @@ bool beats(Number value, Number best, bool least) {
   return least ? value < best : value > best;
 }
 
-/// A sum, a minimum or a maximum, value by value.
+/// A sum, a minimum, a maximum or a combination of bits, value by value.
 class Total : public Reducer {
  public:
   Total(const job::Buffer& buffer, const std::vector<Result>& results, std::size_t result)
@@ -60,11 +65,13 @@ class Total : public Reducer {
     const Column& own = results.columns[result_];
     visit_scalar(own.type, [&](auto zero) {
       const auto values = own.values.view<decltype(zero)>();
-      buffer_.spec->combine == job::Combine::sum ? add(values) : keep_extremes(values);
+      if (buffer_.spec->combine == job::Combine::sum) return add(values);
+      combines_bits(buffer_) ? combine_bits(own.values.view()) : keep_extremes(values);
     });
   }
 
   void finalize(std::vector<Column>& columns) const override {
+    if (is_sum_of_uints()) refuse_negative_sums();
     columns[result_] = {type_, width_, Bytes::borrowing(values_)};
   }
 
@@ -89,6 +96,31 @@ class Total : public Reducer {
   std::vector<std::byte> values_;
 
  private:
+  /// A chunk may subtract more from one than it adds, so these are signed until the end.
+  bool is_sum_of_uints() const {
+    return buffer_.spec->combine == job::Combine::sum && buffer_.type.scalar == Scalar::u32;
+  }
+
+  void refuse_negative_sums() const {
+    const auto* sums = reinterpret_cast<const std::int64_t*>(values_.data());
+    for (std::size_t index = 0; index < size_; ++index) {
+      if (sums[index] >= 0) continue;
+      throw Error(
+          ErrorKind::result,
+          fmt::format("the total {}[{}] comes to {}, which a uint cannot hold; make it an int",
+                      buffer_.name(), index, sums[index]));
+    }
+  }
+
+  void combine_bits(std::span<const std::byte> bits) {
+    const job::Combine how = buffer_.spec->combine;
+    for (std::size_t i = 0; i < bits.size(); ++i) {
+      if (how == job::Combine::bit_and) values_[i] &= bits[i];
+      if (how == job::Combine::bit_or) values_[i] |= bits[i];
+      if (how == job::Combine::bit_xor) values_[i] ^= bits[i];
+    }
+  }
+
   template <class Number>
   void add(std::span<const Number> values) {
     auto* sums = reinterpret_cast<Widened<Number>*>(values_.data());
@@ -198,6 +230,14 @@ class TotalWithWinners : public Total {
 }  // namespace
 
 std::vector<std::byte> identity_of(const job::Buffer& total) {
+  if (total.spec->fill) {
+    return job::encode(total.spec->fill->evaluate({}), total.type.scalar,
+                       fmt::format("the fill of '{}'", total.name()));
+  }
+  if (combines_bits(total)) {
+    const bool starts_set = total.spec->combine == job::Combine::bit_and;
+    return {size_of(total.type.scalar), starts_set ? std::byte{0xff} : std::byte{0}};
+  }
   return visit_scalar(total.type.scalar, [&](auto value) {
     using Number = decltype(value);
     if (total.spec->combine != job::Combine::sum) {
@@ -220,6 +260,19 @@ Scalar combined_type(const job::Buffer& total) {
   return visit_scalar(total.type.scalar, [](auto zero) {
     return std::is_signed_v<decltype(zero)> ? Scalar::i64 : Scalar::u64;
   });
+}
+
+void add_carries(Column& sums, const job::Buffer& total, const Bytes& carries) {
+  if (carries.size == 0) return;
+  const auto high = packed_column(total, {}, carries).values.view<std::int32_t>();
+  std::vector<std::int64_t> wide(high.size());
+  for (std::size_t i = 0; i < wide.size(); ++i) {
+    const std::int64_t low = sums.type == Scalar::i32
+                                 ? std::int64_t{sums.values.view<std::int32_t>()[i]}
+                                 : std::int64_t{sums.values.view<std::uint32_t>()[i]};
+    wide[i] = low + high[i] * (std::int64_t{1} << 32);
+  }
+  sums = {Scalar::i64, sums.width, Bytes::owning(std::move(wide))};
 }
 
 std::vector<std::unique_ptr<Reducer>> make_reducers(const job::Plan& plan,

@@ -47,7 +47,7 @@ struct Chunk {
   std::uint64_t held_bytes() const { return inputs.bytes() + results.bytes(); }
 };
 
-/// In a chunk, each buffer has a column, followed by one for its winners.
+/// In a chunk, each buffer has a column, followed by one for its winners or a sum's carries.
 inline std::size_t column_of(job::BufferPart part) {
   return 2 * part.buffer + (part.part == job::Part::at ? 1 : 0);
 }

@@ -43,6 +43,7 @@ void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
     if (block.flow == Flow::up && !keeps_inputs && !device.shares_host_memory())
       spent.push_back(&block);
   }
+  readback_ = launches_.make_readback();
   chunk.results = empty_batch(chunk.size.count, job_.plan().buffers.size());
   for (const Block& block : layout.blocks) {
     if (block.flow != Flow::down) continue;
@@ -90,6 +91,7 @@ void DeviceChunk::launch(device::Queue& queue) {
 }
 
 void DeviceChunk::download(device::Queue& queue) {
+  launches_.download(queue, readback_);
   for (const Block& block : layout.blocks) {
     if (block.flow != Flow::down) continue;
     if (is_in_place()) {
@@ -100,6 +102,10 @@ void DeviceChunk::download(device::Queue& queue) {
   }
 }
 
-void DeviceChunk::conclude() {}
+void DeviceChunk::conclude() {
+  launches_.verify(readback_);
+  for (const auto& [buffer, carries] : readback_.carries)
+    memory_of(chunk.results, {buffer, job::Part::at}) = carries;
+}
 
 }  // namespace clyoke::exec

@@ -34,6 +34,7 @@ class DeviceChunk {
 
   DeviceJob& job_;
   Launches launches_;
+  LaunchReadback readback_;
 };
 
 }  // namespace clyoke::exec

@@ -132,6 +132,9 @@ RecordBatch result_columns(const job::Plan& plan, const std::vector<Result>& res
                  ? Column{Scalar::u32, result.column.values, raw.values}
                  : packed_column(plan.buffers[result.part.buffer], result.column, raw.values);
     column.spans = raw.spans;
+    const job::Buffer& buffer = plan.buffers[result.part.buffer];
+    if (buffer.access == job::Access::reduction && !job::picks_a_record(*buffer.spec))
+      add_carries(column, buffer, memory_of(chunk.results, {result.part.buffer, job::Part::at}));
   }
   return batch;
 }

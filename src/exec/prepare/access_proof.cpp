@@ -1,0 +1,105 @@
+#include "exec/prepare/access_proof.h"
+
+#include <algorithm>
+
+namespace clyoke::exec {
+namespace {
+
+constexpr std::size_t most_recent_bounds = 8;
+/// No launch has more work-items.
+constexpr std::uint64_t any_id_end = std::uint64_t{1} << 49;
+
+compiler::LaunchValues values_of(const LaunchFacts& launch) {
+  compiler::LaunchValues values{.arguments = launch.values};
+  if (!launch.range) {
+    values.dimensions.fill({0, any_id_end, std::nullopt, std::nullopt});
+    return values;
+  }
+  const job::LaunchRange& range = *launch.range;
+  for (unsigned i = 0; i < range.dimensions; ++i) {
+    values.dimensions[i] = {0, range.global[i], range.global[i], std::nullopt};
+    if (range.local) values.dimensions[i].local_size = (*range.local)[i];
+  }
+  if (range.slice) {
+    compiler::LaunchValues::Dimension& cut = values.dimensions.at(range.slice->dimension);
+    cut.begin += range.slice->first_id;
+    cut.end += range.slice->first_id;
+    cut.global_size = range.slice->whole_size;
+  }
+  return values;
+}
+
+bool is_narrow_sum(const job::Buffer& buffer) {
+  return buffer.access == job::Access::reduction && buffer.spec->combine == job::Combine::sum &&
+         (buffer.type.scalar == Scalar::i32 || buffer.type.scalar == Scalar::u32);
+}
+
+}  // namespace
+
+const job::BufferArgument* buffer_accessed(const job::BoundKernel& kernel,
+                                           const compiler::MemoryAccess& access) {
+  const auto argument = kernel.signature.footprint->objects.at(access.object).argument;
+  return argument ? std::get_if<job::BufferArgument>(&kernel.arguments.at(*argument)) : nullptr;
+}
+
+bool may_write(const job::BoundKernel& kernel, std::size_t argument) {
+  const auto& footprint = kernel.signature.footprint;
+  if (!footprint) return std::get<job::BufferArgument>(kernel.arguments[argument]).writable;
+  return std::ranges::any_of(footprint->accesses, [&](const compiler::MemoryAccess& access) {
+    return access.kind != compiler::AccessKind::read &&
+           footprint->objects[access.object].argument == argument;
+  });
+}
+
+AccessProof::AccessProof(const job::Plan& plan, const job::BoundKernel& kernel, bool is_checked)
+    : footprint_(kernel.signature.footprint) {
+  if (!footprint_) return;
+  const bool are_windows_at_stake = plan.cut.may_escape || plan.cut.how == job::Cutting::shifted;
+  for (std::uint32_t index = 0; index < footprint_->accesses.size(); ++index) {
+    const compiler::MemoryAccess& access = footprint_->accesses[index];
+    const job::BufferArgument* argument = buffer_accessed(kernel, access);
+    const job::Buffer* buffer =
+        argument != nullptr ? &plan.buffers[argument->target.buffer] : nullptr;
+    const bool is_to_input = buffer != nullptr && buffer->role() == job::Role::input;
+    if (is_checked || (are_windows_at_stake && is_to_input)) watched_.push_back(index);
+    if (access.kind == compiler::AccessKind::add && buffer != nullptr && is_narrow_sum(*buffer)) {
+      additions_.emplace_back(index, argument->target.buffer);
+    }
+  }
+}
+
+AccessProof::Bounds AccessProof::bounds_for(compiler::LaunchValues values) const {
+  std::unique_lock lock(mutex_);
+  for (const auto& [earlier, bounds] : recent_) {
+    if (earlier == values) return bounds;
+  }
+  lock.unlock();
+  const auto bounds = std::make_shared<const std::vector<compiler::AccessBounds>>(
+      compiler::bounds_of(*footprint_, values));
+  lock.lock();
+  recent_.emplace_front(std::move(values), bounds);
+  if (recent_.size() > most_recent_bounds) recent_.pop_back();
+  return bounds;
+}
+
+Doubts AccessProof::doubts(const LaunchFacts& launch) const {
+  Doubts found;
+  if (watched_.empty() && additions_.empty()) return found;
+  const Bounds bounds = bounds_for(values_of(launch));
+  for (const std::uint32_t index : watched_) {
+    const compiler::MemoryObject& object = footprint_->objects[footprint_->accesses[index].object];
+    const Window window = object.argument ? launch.windows.at(*object.argument).value_or(Window())
+                                          : Window::whole(object.bytes);
+    if (!bounds->at(index).is_within(static_cast<std::int64_t>(window.begin),
+                                     static_cast<std::int64_t>(window.begin + window.size))) {
+      found.accesses.push_back(index);
+    }
+  }
+  for (const auto& [index, buffer] : additions_) {
+    std::uint64_t& sum = found.most_added[buffer];
+    sum += std::min(bounds->at(index).most_added, UINT64_MAX - sum);
+  }
+  return found;
+}
+
+}  // namespace clyoke::exec

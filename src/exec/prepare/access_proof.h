@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "compiler/bounds.h"
+#include "exec/prepare/window.h"
+#include "job/launch_range.h"
+
+namespace clyoke::exec {
+
+/// What is known of one launch, or of all the launches of a loop, before it is queued.
+struct LaunchFacts {
+  /// Empty if it varies.
+  std::optional<job::LaunchRange> range;
+  /// The bytes of each by-value argument that does not vary.
+  std::vector<std::vector<std::byte>> values;
+  /// The memory of each pointer argument, unless that is local memory whose size varies.
+  std::vector<std::optional<Window>> windows;
+};
+
+/// What a footprint leaves open in a launch.
+struct Doubts {
+  /// The accesses that may leave their memory.
+  std::vector<std::uint32_t> accesses;
+  /// The most that atomics may add to each 32-bit sum, by its buffer.
+  std::map<std::size_t, std::uint64_t> most_added;
+};
+
+/// Holds one kernel's footprint against the memory of its launches. Any thread may use it.
+class AccessProof {
+ public:
+  /// Unless it `is_checked`, it doubts only the accesses that the result of a cut depends on.
+  AccessProof(const job::Plan& plan, const job::BoundKernel& kernel, bool is_checked);
+
+  Doubts doubts(const LaunchFacts& launch) const;
+  /// All the accesses that it may ever doubt.
+  const std::vector<std::uint32_t>& watched() const { return watched_; }
+
+ private:
+  using Bounds = std::shared_ptr<const std::vector<compiler::AccessBounds>>;
+  Bounds bounds_for(compiler::LaunchValues values) const;
+
+  std::shared_ptr<const compiler::Footprint> footprint_;
+  std::vector<std::uint32_t> watched_;
+  /// The additions to 32-bit sums, each with its buffer.
+  std::vector<std::pair<std::uint32_t, std::size_t>> additions_;
+
+  mutable std::mutex mutex_;
+  /// Most chunks of a stream, and most runs of a library's caller, are like one just before.
+  mutable std::deque<std::pair<compiler::LaunchValues, Bounds>> recent_;
+};
+
+/// The buffer that one of a kernel's accesses is to, or null for an array or for local memory.
+const job::BufferArgument* buffer_accessed(const job::BoundKernel& kernel,
+                                           const compiler::MemoryAccess& access);
+
+/// Whether the kernel may change the buffer that is its argument of that index.
+bool may_write(const job::BoundKernel& kernel, std::size_t argument);
+
+}  // namespace clyoke::exec

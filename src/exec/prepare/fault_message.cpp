@@ -1,0 +1,84 @@
+#include "exec/prepare/fault_message.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace clyoke::exec {
+namespace {
+
+/// "x[4]", or "x[4] to x[7]" for an access that spans several values.
+std::string values_touched(const compiler::MemoryObject& object, std::int64_t offset,
+                           std::uint64_t bytes) {
+  const auto index_of = [&](__int128_t byte) {
+    const __int128_t size = std::max<std::uint64_t>(object.element_bytes, 1);
+    return static_cast<std::int64_t>((byte < 0 ? byte - size + 1 : byte) / size);
+  };
+  const std::int64_t first = index_of(offset);
+  const std::int64_t last = index_of(__int128_t{offset} + std::max<std::uint64_t>(bytes, 1) - 1);
+  if (last == first) return fmt::format("{}[{}]", object.name, first);
+  return fmt::format("{0}[{1}] to {0}[{2}]", object.name, first, last);
+}
+
+std::string extent_of(const compiler::MemoryObject& object, std::optional<std::uint64_t> bytes) {
+  if (!bytes) return fmt::format("outside '{}'", object.name);
+  const std::uint64_t values = *bytes / std::max<std::uint64_t>(object.element_bytes, 1);
+  return fmt::format("and '{}' has {} value{}", object.name, values, values == 1 ? "" : "s");
+}
+
+std::string advice_past_end(const job::Plan& plan, const job::Buffer& buffer, bool was_rounded_up) {
+  std::string advice;
+  if (was_rounded_up) {
+    advice += fmt::format(
+        ". The range was rounded up to whole work-groups, so the spare work-items must return, as "
+        "in `if (i >= {}) return;`",
+        plan.is_stream() ? "count" : "n");
+  }
+  if (plan.spec->is_bare &&
+      (buffer.role() == job::Role::output || buffer.role() == job::Role::total)) {
+    advice += fmt::format(". If '{0}' should be longer, give its length with --length {0}=N",
+                          buffer.name());
+  }
+  return advice;
+}
+
+}  // namespace
+
+AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
+                          const LaunchFacts& launch, const compiler::Fault& fault,
+                          bool was_rounded_up) {
+  const compiler::Footprint& footprint = *kernel.signature.footprint;
+  const compiler::MemoryAccess& access = footprint.accesses.at(fault.access - 1);
+  const compiler::MemoryObject& object = footprint.objects.at(access.object);
+  const Window window = object.argument ? launch.windows.at(*object.argument).value_or(Window())
+                                        : Window::whole(object.bytes);
+  const job::BufferArgument* argument = buffer_accessed(kernel, access);
+  const job::Buffer* buffer =
+      argument != nullptr ? &plan.buffers[argument->target.buffer] : nullptr;
+  const bool is_part = buffer != nullptr && buffer->is_cut();
+  const bool counts_in_chunk = is_part && plan.cut.how == job::Cutting::for_chunks;
+
+  const auto offset =
+      static_cast<std::int64_t>(static_cast<std::uint64_t>(fault.offset) + window.origin);
+  const bool is_write = access.kind != compiler::AccessKind::read;
+  const std::string deed =
+      fmt::format("{}: kernel '{}' {} {}", access.place.text(), kernel.signature.name,
+                  is_write ? "writes" : "reads", values_touched(object, offset, access.bytes));
+  const bool may_be_inside = offset >= 0 && static_cast<std::uint64_t>(offset) + access.bytes <=
+                                                window.whole_size.value_or(UINT64_MAX);
+  if (is_part && !counts_in_chunk && plan.cut.how != job::Cutting::whole && may_be_inside) {
+    return {deed + ", which is outside its chunk", true,
+            fmt::format("{}: {} '{}' outside its chunk", access.place.text(),
+                        is_write ? "writes" : "reads", object.name)};
+  }
+
+  std::string message = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));
+  if (counts_in_chunk) message += " in this chunk, from whose start the index counts";
+  if (buffer != nullptr && offset >= 0) message += advice_past_end(plan, *buffer, was_rounded_up);
+  AccessFault outside(message, false);
+  outside.is_write = is_write;
+  outside.buffer = buffer != nullptr ? buffer->name() : object.name;
+  return outside;
+}
+
+}  // namespace clyoke::exec

@@ -1,0 +1,264 @@
+#include "exec/prepare/launches.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "exec/prepare/device_job.h"
+#include "exec/prepare/fault_message.h"
+
+namespace clyoke::exec {
+namespace {
+
+using Hidden = compiler::HiddenArgument::Kind;
+using MostAdded = std::map<std::size_t, std::uint64_t>;
+
+struct Demand {
+  LaunchFacts facts;
+  Doubts doubts;
+};
+
+/// One for each kernel, empty for those that would not run.
+using Demands = std::vector<std::optional<Demand>>;
+
+std::optional<Demand> demand_of(const ReadyKernel& kernel, const LaunchCase& launch,
+                                Occasion occasion, const job::BoundKernel& build) {
+  std::optional<LaunchFacts> facts = kernel.facts(*launch.scope, launch.windows, occasion, build);
+  if (!facts) return std::nullopt;
+  Doubts doubts = kernel.doubts(*facts);
+  return Demand{std::move(*facts), std::move(doubts)};
+}
+
+MostAdded most_added_by(const Demands& demands) {
+  MostAdded sums;
+  for (const std::optional<Demand>& demand : demands) {
+    if (!demand) continue;
+    for (const auto& [buffer, most] : demand->doubts.most_added)
+      sums[buffer] += std::min(most, UINT64_MAX - sums[buffer]);
+  }
+  return sums;
+}
+
+/// `sums` is for all the kernels together, since any of them may be the one that wraps.
+compiler::Rewrite rewrite_for(const job::Plan& plan, const job::BoundKernel& kernel,
+                              const Demand& demand, const MostAdded& sums) {
+  compiler::Rewrite rewrite{.checked = demand.doubts.accesses};
+  const std::optional<job::LaunchRange>& range = demand.facts.range;
+  if (range && range->slice) rewrite.shifted_dimension = range->slice->dimension;
+  for (std::uint32_t index = 0; index < kernel.arguments.size(); ++index) {
+    const auto* argument = std::get_if<job::BufferArgument>(&kernel.arguments[index]);
+    if (argument == nullptr) continue;
+    const job::Buffer& buffer = plan.buffers[argument->target.buffer];
+    // The first chunk's windows begin at 0, but the others' will not.
+    if (demand.facts.windows[index]->begin != 0 || (rewrite.shifted_dimension && buffer.is_cut()))
+      rewrite.windows.push_back(index);
+    if (!demand.doubts.most_added.contains(argument->target.buffer)) continue;
+    const bool is_signed = buffer.type.scalar == Scalar::i32;
+    if (sums.at(argument->target.buffer) > (is_signed ? INT32_MAX : UINT32_MAX))
+      rewrite.carries.push_back({index, is_signed});
+  }
+  return rewrite;
+}
+
+bool has_same_limits(const KernelSignature& one, const KernelSignature& other) {
+  return one.largest_group == other.largest_group && one.private_bytes == other.private_bytes &&
+         one.local_bytes == other.local_bytes;
+}
+
+bool is_rounded_up(const job::BoundKernel& kernel, const job::LaunchRange& range,
+                   const job::Scope& scope) {
+  if (range.slice) return false;
+  for (std::size_t i = 0; i < kernel.spec->global.size(); ++i) {
+    const job::Expression& size = kernel.spec->global[i];
+    if (size.is_known(scope) && range.global[i] > size.size(scope)) return true;
+  }
+  return false;
+}
+
+std::size_t buffer_at(const job::BoundKernel& kernel, std::uint32_t argument) {
+  return std::get<job::BufferArgument>(kernel.arguments.at(argument)).target.buffer;
+}
+
+template <class Number>
+void set_number(device::Kernel& kernel, unsigned index, Number number) {
+  kernel.set_value(index, std::as_bytes(std::span(&number, 1)));
+}
+
+WindowMap with_persistent(WindowMap windows, const DeviceJob& job) {
+  windows.insert(job.persistent_windows().begin(), job.persistent_windows().end());
+  return windows;
+}
+
+}  // namespace
+
+void build_for(const DeviceJob& job, std::span<ReadyKernel> kernels,
+               std::span<const LaunchCase> cases, Occasion occasion) {
+  std::vector<compiler::Rewrite> needed(kernels.size());
+  for (const LaunchCase& given : cases) {
+    const LaunchCase launch{given.scope, with_persistent(given.windows, job)};
+    Demands demands;
+    for (const ReadyKernel& kernel : kernels) {
+      try {
+        demands.push_back(demand_of(kernel, launch, occasion, kernel.bound()));
+      } catch (const Error&) {
+        // If such a launch ever comes, it says what is wrong with it.
+        demands.emplace_back();
+      }
+    }
+    const MostAdded sums = most_added_by(demands);
+    for (std::size_t i = 0; i < kernels.size(); ++i) {
+      if (demands[i])
+        extend(needed[i], rewrite_for(job.plan(), kernels[i].bound(), *demands[i], sums));
+    }
+  }
+  for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].foresee(needed[i]);
+}
+
+Launches::Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels,
+                   const job::Scope& scope, WindowMap windows, Occasion occasion)
+    : job_(job), occasion_(occasion) {
+  const LaunchCase launch{&scope, with_persistent(std::move(windows), job)};
+  Demands demands;
+  for (const ReadyKernel& kernel : kernels)
+    demands.push_back(demand_of(kernel, launch, occasion, kernel.bound()));
+  const MostAdded sums = most_added_by(demands);
+
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    std::optional<Demand>& demand = demands[i];
+    if (!demand) continue;
+    const job::BoundKernel* assumed = &kernels[i].bound();
+    compiler::Rewrite needed = rewrite_for(job.plan(), *assumed, *demand, sums);
+    KernelVariant* variant = &kernels[i].variant(needed);
+    // Other limits may give another range, and that other needs.
+    while (!has_same_limits(variant->bound.signature, assumed->signature)) {
+      assumed = &variant->bound;
+      demand = demand_of(kernels[i], launch, occasion, *assumed);
+      extend(needed, rewrite_for(job.plan(), *assumed, demand.value(), sums));
+      variant = &kernels[i].variant(needed);
+    }
+    for (const auto& [kind, argument] : variant->hidden) {
+      has_fault_ = has_fault_ || kind == Hidden::fault;
+      if (kind == Hidden::carry)
+        carry_sizes_[buffer_at(*assumed, argument)] = demand->facts.windows[argument]->size;
+    }
+    const std::optional<job::LaunchRange>& range = demand->facts.range;
+    const bool was_rounded_up =
+        range && !variant->rewrite.checked.empty() && is_rounded_up(*assumed, *range, scope);
+    entries_.push_back({&kernels[i], variant, std::move(demand->facts), was_rounded_up});
+  }
+}
+
+void Launches::place_hidden_memory(device::Queue& queue) {
+  if (std::exchange(is_placed_, true)) return;
+  const auto zeros = [&](std::uint64_t size) {
+    device::Memory memory = job_.device().borrow_memory(size);
+    const std::uint32_t zero = 0;
+    queue.fill(memory, std::as_bytes(std::span(&zero, 1)), size);
+    return memory;
+  };
+  if (has_fault_) fault_ = zeros(sizeof(compiler::Fault));
+  for (const auto& [buffer, size] : carry_sizes_) carries_[buffer] = zeros(size);
+}
+
+void Launches::set_arguments(Entry& entry, const job::Scope& scope, const MemoryMap& memory) {
+  const std::vector<job::Argument>& arguments = entry.variant->bound.arguments;
+  device::Kernel& kernel = entry.variant->kernel;
+  const bool is_first = !entry.memory_set;
+  if (is_first) entry.memory_set.emplace(arguments.size());
+  for (unsigned index = 0; index < arguments.size(); ++index) {
+    if (const auto* buffer = std::get_if<job::BufferArgument>(&arguments[index])) {
+      const device::Memory& block = memory.at(buffer->target);
+      if (std::exchange((*entry.memory_set)[index], block.get()) != block.get())
+        kernel.set_memory(index, block);
+    } else if (const auto* local = std::get_if<job::LocalBytes>(&arguments[index])) {
+      if (is_first || !entry.facts.windows[index])
+        kernel.set_local_bytes(index, local->bytes.size(scope));
+    } else if (entry.facts.values[index].empty()) {
+      kernel.set_value(index, std::get<job::ValueArgument>(arguments[index]).bytes(scope));
+    } else if (is_first) {
+      kernel.set_value(index, entry.facts.values[index]);
+    }
+  }
+}
+
+void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
+                                    const job::Scope& scope) {
+  KernelVariant& variant = *entry.variant;
+  const std::vector<job::Argument>& arguments = variant.bound.arguments;
+  const unsigned dimension = variant.rewrite.shifted_dimension.value_or(0);
+  const auto slice =
+      range.slice.value_or(job::LaunchRange::Slice{dimension, 0, range.global.at(dimension)});
+  const auto window_of = [&](std::uint32_t argument) {
+    if (const std::optional<Window>& known = entry.facts.windows.at(argument)) return *known;
+    return Window::whole(std::get<job::LocalBytes>(arguments[argument]).bytes.size(scope));
+  };
+  auto index = static_cast<unsigned>(arguments.size());
+  for (const auto& [kind, argument] : variant.hidden) {
+    switch (kind) {
+      case Hidden::first_id:
+        set_number(variant.kernel, index, slice.first_id);
+        break;
+      case Hidden::whole_size:
+        set_number(variant.kernel, index, slice.whole_size);
+        break;
+      case Hidden::window_begin:
+        set_number(variant.kernel, index, window_of(argument).begin);
+        break;
+      case Hidden::window_size:
+        set_number(variant.kernel, index, window_of(argument).size);
+        break;
+      case Hidden::fault:
+        variant.kernel.set_memory(index, fault_);
+        break;
+      case Hidden::fault_tag:
+        set_number(variant.kernel, index, static_cast<std::uint32_t>(&entry - entries_.data()));
+        break;
+      case Hidden::carry:
+        variant.kernel.set_memory(index, carries_.at(buffer_at(variant.bound, argument)));
+        break;
+    }
+    ++index;
+  }
+}
+
+void Launches::enqueue(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory) {
+  place_hidden_memory(queue);
+  Observer* const observer = job_.observer();
+  for (Entry& entry : entries_) {
+    const ReadyKernel& kernel = *entry.kernel;
+    const bool varies = occasion_ == Occasion::every_step && kernel.range_reads_step();
+    const auto range = varies ? kernel.range(scope, entry.variant->bound) : entry.facts.range;
+    if (!range) continue;
+    if (!entry.memory_set || !entry.facts.range) set_hidden_arguments(entry, *range, scope);
+    set_arguments(entry, scope, memory);
+    if (observer != nullptr) observer->before_launch({kernel, *range, scope, memory});
+    queue.launch(entry.variant->kernel, range->dimensions, range->global, range->local);
+    if (observer != nullptr) observer->after_launch(queue, {kernel, *range, scope, memory});
+  }
+}
+
+LaunchReadback Launches::make_readback() const {
+  device::Device& device = job_.device();
+  LaunchReadback readback;
+  if (has_fault_) readback.fault = device.borrow_host_memory(sizeof(compiler::Fault));
+  for (const auto& [buffer, size] : carry_sizes_)
+    readback.carries[buffer] = {device.borrow_host_memory(size), size};
+  return readback;
+}
+
+void Launches::download(device::Queue& queue, const LaunchReadback& readback) {
+  place_hidden_memory(queue);
+  if (readback.fault) queue.download(fault_, {readback.fault.get(), sizeof(compiler::Fault)});
+  for (const auto& [buffer, bytes] : readback.carries)
+    queue.download(carries_.at(buffer), bytes.writable());
+}
+
+void Launches::verify(const LaunchReadback& readback) const {
+  if (!readback.fault) return;
+  compiler::Fault fault;
+  std::memcpy(&fault, readback.fault.get(), sizeof fault);
+  if (fault.access == 0) return;
+  const Entry& entry = entries_.at(fault.tag);
+  throw explain_fault(job_.plan(), entry.variant->bound, entry.facts, fault, entry.was_rounded_up);
+}
+
+}  // namespace clyoke::exec
