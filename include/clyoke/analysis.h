@@ -30,6 +30,17 @@ struct CheckOptions {
   /// How many records to run, or steps of a resident job.
   std::optional<std::uint64_t> sample;
   OnLaunch on_launch;
+  /// Also fills the report's `rehearsals`.
+  bool rehearses = false;
+};
+
+/// What a sample that is small enough for a simulator gave on one device.
+struct Rehearsal {
+  /// What findings call the device.
+  std::string device;
+  DeviceType type = DeviceType::cpu;
+  /// In a form that only `Analyzer::compare` reads.
+  std::string values;
 };
 
 /// A mistake that `check` found.
@@ -55,6 +66,8 @@ struct CheckReport {
   std::vector<Finding> findings;
   /// What could not be checked, and why.
   std::vector<std::string> notes;
+  /// Of the devices that showed no mistake.
+  std::vector<Rehearsal> rehearsals;
 };
 
 /// Tuning values by name, or "local" for the work-group size, where 0 is clyoke's own choice.

@@ -19,8 +19,11 @@ class Analyzer {
   CheckReport check(const Job& job, const RunOptions& run, const CheckOptions& options = {}) const;
   /// Runs a tiny sample once on the first device, which poses as a CPU or a GPU, in buffers of just
   /// their size. It is for a simulator that watches memory, such as Oclgrind. Pipes are refused.
-  void rehearse(const Job& job, const RunOptions& run, DeviceType role,
-                std::optional<std::uint64_t> sample = {}) const;
+  Rehearsal rehearse(const Job& job, const RunOptions& run, DeviceType role,
+                     std::optional<std::uint64_t> sample = {}) const;
+  /// Where the values of one of a check's `rehearsals` differ from a simulator's.
+  static std::vector<Finding> compare(const Rehearsal& real, const Rehearsal& simulated,
+                                      const Tolerance& tolerance = {});
   /// Keeps the winners in the Engine's cache folder, where runs find them.
   TuneReport tune(const Job& job, const RunOptions& run, const TuneOptions& options = {}) const;
 

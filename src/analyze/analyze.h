@@ -8,10 +8,6 @@ namespace clyoke::analyze {
 /// Examines each device, then compares the devices with each other and with the known answers.
 CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options);
 
-/// Runs a tiny sample once on `simulator`, built and launched as for a device of type `role`.
-void rehearse(Workload& workload, device::Info simulator, DeviceType role,
-              std::optional<std::uint64_t> sample);
-
 /// Tunes one device after another, so that none disturbs another's times, and keeps the winners.
 /// Throws if no setting works on any device.
 TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOptions& options);

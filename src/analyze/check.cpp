@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "analyze/examination.h"
+#include "analyze/rehearsal.h"
 #include "exec/errors.h"
 
 namespace clyoke::analyze {
@@ -19,20 +20,10 @@ constexpr std::uint64_t usual_steps = 16;
 /// Several copies of the answers are held, so even known answers are compared only so far.
 constexpr std::uint64_t most_full_chunks = 8;
 
-/// A simulator takes about a microsecond an instruction.
-constexpr std::uint64_t tiny_records = 401;
-constexpr std::uint64_t fewest_tiny_records = 5;
-constexpr double tiny_bytes = 8192;
-constexpr std::uint64_t tiny_steps = 2;
-constexpr std::uint32_t common_cpu_lanes = 8;
-
-constexpr const char* rounding_advice = "If that is only rounding, allow it with --rtol or --atol.";
-
-std::uint64_t tiny_size(const Workload& workload) {
-  if (!workload.is_stream()) return tiny_steps;
-  const auto fitting = static_cast<std::uint64_t>(tiny_bytes / workload.record_bytes()) | 1;
-  if (workload.streams_bytes()) return fitting;
-  return std::clamp(fitting, fewest_tiny_records, tiny_records);
+/// Which work-item strays first is chance, so the index does not make a finding another.
+std::string identity_of(const Finding& finding) {
+  const bool has_index = finding.kind.ends_with("out-of-bounds") && !finding.record;
+  return has_index ? finding.message.substr(0, finding.message.find('[')) : finding.message;
 }
 
 class Check {
@@ -43,7 +34,9 @@ class Check {
 
   CheckReport carry_out(const exec::Resources& resources) {
     const ChunkRules rules = open_devices(resources);
+    if (devices_.empty()) return std::move(report_);
     samples_ = cut_two_ways(workload_, sample_size(rules), rules);
+    if (workload_.is_stream() && !options_.sample) cut_around_range(workload_, rules, samples_);
     report_.sample = samples_.plain.size;
     if (workload_.is_stream() && samples_.uneven.chunks.size() == 1) {
       report_.notes.emplace_back("the sample is too short to cut into chunks");
@@ -54,7 +47,13 @@ class Check {
           report_.sample));
     }
     for (const auto& device : devices_) {
-      take(examine(workload_, device, samples_, options_), device->info());
+      Examination examination = examine(workload_, device, samples_, options_);
+      if (options_.rehearses && examination.findings.empty()) {
+        report_.rehearsals.push_back(rehearse_on(
+            workload_, device, {.checks = exec::Checks::always, .on_launch = options_.on_launch},
+            options_.sample));
+      }
+      take(std::move(examination), device->info());
     }
     return std::move(report_);
   }
@@ -64,15 +63,22 @@ class Check {
   ChunkRules open_devices(const exec::Resources& resources) {
     ChunkRules all{.largest = std::numeric_limits<std::uint64_t>::max()};
     exec::Refusals refusals;
+    bool has_failed_check = false;
     for (const auto& lazy : resources.devices) {
       try {
         const ChunkRules own =
-            Trial(workload_, lazy->open(), {.on_launch = options_.on_launch}).chunk_rules();
+            Trial(workload_, lazy->open(),
+                  {.checks = exec::Checks::always, .on_launch = options_.on_launch})
+                .chunk_rules();
+        all.fixed_range = std::max(all.fixed_range, own.fixed_range);
         all.largest = std::min(all.largest, own.largest);
         if (own.multiple.is_required) {
           all.multiple = {std::lcm(all.multiple.records, own.multiple.records), true};
         }
         devices_.push_back(lazy->open());
+      } catch (const exec::AccessFault& fault) {
+        has_failed_check = true;
+        add(failed_check_finding(workload_, fault), lazy->info());
       } catch (const Error& error) {
         if (error.kind() == ErrorKind::cancelled) throw;
         refusals.emplace_back(lazy->info().label(), error);
@@ -85,7 +91,7 @@ class Check {
       }
       report_.devices.push_back(lazy->description());
     }
-    if (devices_.empty()) throw exec::combined(refusals);
+    if (devices_.empty() && !has_failed_check) throw exec::combined(refusals);
     return all;
   }
 
@@ -106,7 +112,7 @@ class Check {
   }
 
   void add(Finding finding, const DeviceInfo& device) {
-    auto known = std::ranges::find(report_.findings, finding.message, &Finding::message);
+    auto known = std::ranges::find(report_.findings, identity_of(finding), identity_of);
     if (known == report_.findings.end()) known = report_.findings.insert(known, std::move(finding));
     known->devices.push_back(device.id);
   }
@@ -182,16 +188,6 @@ class Check {
 
 CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options) {
   return Check(workload, options).carry_out(resources);
-}
-
-void rehearse(Workload& workload, device::Info simulator, DeviceType role,
-              std::optional<std::uint64_t> sample) {
-  simulator.type = role;
-  simulator.lanes = simulator.is_cpu() ? common_cpu_lanes : 1;
-  Trial trial(workload, std::make_shared<device::Device>(std::move(simulator), 0),
-              {.tuning = exec::Tuning(), .poison = std::nullopt});
-  trial.run(
-      cut_two_ways(workload, sample.value_or(tiny_size(workload)), trial.chunk_rules()).uneven);
 }
 
 }  // namespace clyoke::analyze

@@ -64,6 +64,9 @@ class Examiner {
   Examination carry_out() {
     try {
       result_.answers = run_all();
+    } catch (const exec::AccessFault& fault) {
+      if (fault.is_escape) throw;
+      result_.findings.push_back(failed_check_finding(workload_, fault));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device && error.kind() != ErrorKind::result) throw;
       result_.findings.push_back({"failure", error.what()});
@@ -83,10 +86,12 @@ class Examiner {
     explain(low, high);
     Answers plain = run(samples_.plain, {});
     compare_chunkings(plain, low);
+    if (result_.findings.empty() && !samples_.beyond_range.chunks.empty()) outgrow_fixed_range();
     return plain;
   }
 
   Answers run(const Sample& sample, Conditions conditions) {
+    conditions.checks = exec::Checks::always;
     conditions.on_launch = options_.on_launch;
     conditions.on_stray_write = [this](const StrayWrite& write) {
       if (std::ranges::count(overrun_spots_, write.overrun.spot) > 0) return;
@@ -157,11 +162,18 @@ class Examiner {
   void compare_chunkings(const Answers& plain, const Answers& uneven) {
     for (const Difference& difference : differences(plain, uneven, options_.tolerance)) {
       if (unsteady_.contains(difference.answer) || unwritten_.contains(difference.answer)) continue;
-      if (workload_.is_stream()) {
+      if (workload_.is_stream() && workload_.plan().cut.how != job::Cutting::for_chunks) {
+        result_.findings.push_back(
+            disagreement("work-groups", {plain, "in the usual work-groups and chunks"},
+                         {uneven, "in others"}, difference,
+                         "Work-items race: one writes what another reads or writes. --deep finds "
+                         "the lines."));
+      } else if (workload_.is_stream()) {
         result_.findings.push_back(disagreement(
             "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
             difference,
-            "A kernel sees one chunk, and get_global_id counts from 0 in each. For a record's "
+            "This job is written for chunks, so get_global_id counts from 0 in each. For a "
+            "record's "
             "place in the whole input, take the argument `ulong first` and add it. For its "
             "neighbours, give the input a halo."));
       } else {
@@ -171,6 +183,25 @@ class Examiner {
                          "If the kernel needs one size, give it as `local`. Otherwise work-items "
                          "race: write each step to a second buffer, and swap the two."));
       }
+    }
+  }
+
+  void outgrow_fixed_range() {
+    const Answers within = run(samples_.within_range, {});
+    Answers beyond;
+    try {
+      beyond = run(samples_.beyond_range, {});
+    } catch (const exec::AccessFault&) {
+      // A run is kept from such a chunk.
+      if (samples_.beyond_range.size > workload_.plan().cut.most_records) return;
+      throw;
+    }
+    for (const Difference& difference : differences(beyond, within, options_.tolerance)) {
+      result_.findings.push_back(disagreement(
+          "chunking", {beyond, chunks_of(samples_.beyond_range)},
+          {within, chunks_of(samples_.within_range)}, difference,
+          "A kernel's `global` is fixed, so a chunk can have more records than it has work-items. "
+          "Leave `global` out, work it out from `count`, or loop over the records."));
     }
   }
 
@@ -201,6 +232,25 @@ Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules&
   const std::uint64_t odd = ((std::min(samples.plain.size, largest) / step * 3 / 8) | 1) * step;
   samples.uneven = workload.sample(samples.plain.size, {odd, step, largest});
   return samples;
+}
+
+void cut_around_range(Workload& workload, const ChunkRules& rules, Chunkings& samples) {
+  constexpr std::uint64_t most_records_per_item = 16;
+  constexpr double most_bytes = 32 << 20;
+  const std::uint64_t step = rules.step();
+  const std::uint64_t within =
+      std::min(rules.fixed_range, workload.plan().cut.most_records) / step * step;
+  if (within == 0) return;
+  // A chunk that is limited only by that range is tried all the same.
+  const std::uint64_t room = workload.plan().cut.most_records != UINT64_MAX
+                                 ? static_cast<std::uint64_t>(most_bytes / workload.record_bytes())
+                                 : rules.largest;
+  const std::uint64_t beyond = std::min(most_records_per_item * within + step, room) / step * step;
+  if (beyond <= within) return;
+  Sample one = workload.sample(beyond, {beyond});
+  if (one.size <= within) return;
+  samples.within_range = workload.sample(one.size, {within});
+  samples.beyond_range = std::move(one);
 }
 
 Examination examine(const Workload& workload, std::shared_ptr<device::Device> device,

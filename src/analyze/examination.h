@@ -12,9 +12,16 @@ namespace clyoke::analyze {
 struct Chunkings {
   Sample plain;
   Sample uneven;
+  /// If a kernel's range is fixed: more records than it has work-items, in one chunk and in chunks
+  /// that have no more.
+  Sample beyond_range;
+  Sample within_range;
 };
 
 Chunkings cut_two_ways(Workload& workload, std::uint64_t size, const ChunkRules& rules);
+
+/// Adds the samples for a fixed range, if the input is long enough to outgrow it.
+void cut_around_range(Workload& workload, const ChunkRules& rules, Chunkings& samples);
 
 struct Examination {
   std::vector<Finding> findings;

@@ -12,6 +12,15 @@ namespace {
 constexpr const char* index_advice =
     "Check the kernel's indices against the buffer's size; --deep finds the line.";
 
+constexpr const char* halo_advice =
+    "This job is written for chunks. To read neighbouring records, give the input a halo = "
+    "[before, after]; record i is then at before + i.";
+
+bool may_lack_halo(const Workload& workload, const job::Buffer& buffer) {
+  return workload.plan().cut.how == job::Cutting::for_chunks && buffer.role() == job::Role::input &&
+         buffer.content != job::Content::lines;
+}
+
 std::string name_of_part(const job::Buffer& buffer, job::Part part) {
   const std::vector<job::NamedPart> parts = job::parts_of(*buffer.spec, buffer.content);
   return std::ranges::find(parts, part, &job::NamedPart::part)->name;
@@ -26,18 +35,25 @@ std::string how_many(const Answer& answer, const Difference& difference) {
   return fmt::format("({} of {} values)", difference.count, answer.size());
 }
 
-std::string stray_read_advice(const job::Buffer& buffer, Zone zone) {
+std::string stray_read_advice(const Workload& workload, const job::Buffer& buffer, Zone zone) {
   if (zone == Zone::inside) {
     return "Write each value before reading it, or give the buffer a fill in the job file.";
   }
-  if (buffer.role() != job::Role::input || buffer.content == job::Content::lines) {
-    return index_advice;
-  }
-  return "A kernel sees one chunk. To read neighbouring records, give the input a halo = [before, "
-         "after] in a job file; record i is then at before + i.";
+  return may_lack_halo(workload, buffer) ? halo_advice : index_advice;
 }
 
 }  // namespace
+
+Finding failed_check_finding(const Workload& workload, const exec::AccessFault& fault) {
+  Finding finding{fault.is_write ? "write-out-of-bounds" : "read-out-of-bounds", fault.deed,
+                  fault.advice.empty() ? "" : fault.advice + "."};
+  if (!fault.buffer) return finding;
+  const job::Buffer& buffer = workload.buffer(*fault.buffer);
+  finding.buffer = buffer.name();
+  if (!fault.is_write && may_lack_halo(workload, buffer))
+    finding.advice += fmt::format("{}{}", finding.advice.empty() ? "" : " ", halo_advice);
+  return finding;
+}
 
 Finding stray_write_finding(const Workload& workload, const StrayWrite& write) {
   const auto& [spot, size, offset] = write.overrun;
@@ -82,7 +98,7 @@ Finding stray_read_finding(const Workload& workload, const Answer& answer,
       finding.kind = "uninitialized";
       cause = fmt::format("a part of '{}' that nothing has written yet", name);
     }
-    finding.advice = stray_read_advice(buffer, spot->zone);
+    finding.advice = stray_read_advice(workload, buffer, spot->zone);
   }
   finding.message = fmt::format("{} depends on {} {}", answer.place_of(difference.index), cause,
                                 how_many(answer, difference));

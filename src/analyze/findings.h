@@ -7,6 +7,11 @@
 // How each mistake is put to the user.
 namespace clyoke::analyze {
 
+inline constexpr const char* rounding_advice =
+    "If that is only rounding, allow it with --rtol or --atol.";
+
+Finding failed_check_finding(const Workload& workload, const exec::AccessFault& fault);
+
 Finding stray_write_finding(const Workload& workload, const StrayWrite& write);
 
 /// `gap` counts the values that were never written.

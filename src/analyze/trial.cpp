@@ -38,6 +38,20 @@ Answers saved_answers(const exec::DeviceJob& job, const exec::HostCopies& copies
   return answers;
 }
 
+std::uint64_t widest_fixed_range(const exec::DeviceJob& job) {
+  if (job.plan().cut.how != job::Cutting::for_chunks) return 0;
+  const auto is_fixed = [&](const job::Expression& size) { return size.is_known(job.scope()); };
+  std::uint64_t widest = 0;
+  for (const exec::ReadyKernel& kernel : job.run_kernels()) {
+    const std::vector<job::Expression>& sizes = kernel.bound().spec->global;
+    if (!std::ranges::all_of(sizes, is_fixed)) continue;
+    std::uint64_t items = 1;
+    for (const job::Expression& size : sizes) items *= size.size(job.scope());
+    widest = std::max(widest, items);
+  }
+  return widest;
+}
+
 }  // namespace
 
 bool starts_as_zeros(const job::Buffer& output) {
@@ -58,8 +72,8 @@ Trial::Trial(const Workload& workload, std::shared_ptr<device::Device> device,
 
 void Trial::set_up() {
   is_watching_ = true;
-  const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group,
-                                  conditions_.forces_checks, this};
+  const exec::Overrides overrides{conditions_.tuning, conditions_.forced_group, conditions_.checks,
+                                  this};
   if (workload_.is_stream()) {
     stream_job_.emplace(device_, workload_.shared_plan(), overrides);
   } else {
@@ -74,7 +88,8 @@ ChunkRules Trial::chunk_rules() const {
   const auto records = [units](std::uint64_t size) {
     return std::max(static_cast<std::uint64_t>(static_cast<double>(size) / units), 1UL);
   };
-  return {records(capacity.traits.first_size), records(capacity.largest), capacity.multiple};
+  return {records(capacity.traits.first_size), records(capacity.largest), capacity.multiple,
+          widest_fixed_range(job())};
 }
 
 device::Memory Trial::allocate(device::Queue& queue, const job::BufferPart& part,

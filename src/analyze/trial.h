@@ -25,7 +25,7 @@ struct Conditions {
   /// Empty takes what a run would.
   std::optional<exec::Tuning> tuning;
   std::uint64_t forced_group = 0;
-  bool forces_checks = false;
+  exec::Checks checks = exec::Checks::as_asked;
   /// Empty gives plain buffers, with no guard zones.
   std::optional<Poison> poison = Poison();
   /// Also poisons the outputs for which `starts_as_zeros` holds.
@@ -44,6 +44,8 @@ struct ChunkRules {
   std::uint64_t first = 1;
   std::uint64_t largest = 1;
   exec::Multiple multiple;
+  /// The most work-items of a kernel whose range is the same for any chunk, or 0.
+  std::uint64_t fixed_range = 0;
 
   /// What the size of every chunk must be a multiple of.
   std::uint64_t step() const { return multiple.is_required ? multiple.records : 1; }

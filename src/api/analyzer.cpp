@@ -1,6 +1,7 @@
 #include "clyoke/analyzer.h"
 
 #include "analyze/analyze.h"
+#include "analyze/rehearsal.h"
 #include "exec/errors.h"
 
 namespace clyoke {
@@ -30,12 +31,17 @@ CheckReport Analyzer::check(const Job& job, const RunOptions& run,
   });
 }
 
-void Analyzer::rehearse(const Job& job, const RunOptions& run, DeviceType role,
-                        std::optional<std::uint64_t> sample) const {
-  throwing_only_errors([&] {
+Rehearsal Analyzer::rehearse(const Job& job, const RunOptions& run, DeviceType role,
+                             std::optional<std::uint64_t> sample) const {
+  return throwing_only_errors([&] {
     analyze::Workload workload(job.spec_, run, *resources_, interrupt_, analyze::Pipes::refused);
-    analyze::rehearse(workload, resources_->devices.front()->info(), role, sample);
+    return analyze::rehearse(workload, resources_->devices.front()->info(), role, sample);
   });
+}
+
+std::vector<Finding> Analyzer::compare(const Rehearsal& real, const Rehearsal& simulated,
+                                       const Tolerance& tolerance) {
+  return analyze::compare(real, simulated, tolerance);
 }
 
 TuneReport Analyzer::tune(const Job& job, const RunOptions& run, const TuneOptions& options) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <sstream>
 #include <thread>
 
@@ -19,6 +20,7 @@ namespace clyoke::cli {
 namespace {
 
 constexpr const char* role_variable = "CLYOKE_POSE_AS";
+constexpr const char* values_variable = "CLYOKE_VALUES_TO";
 
 std::string find_oclgrind() {
   const char* path = std::getenv("PATH");
@@ -31,12 +33,13 @@ std::string find_oclgrind() {
 }
 
 ChildCommand under_oclgrind(ChildCommand check, const std::string& oclgrind, DeviceType role,
-                            const MemoryFile& log) {
+                            const MemoryFile& log, const MemoryFile& values) {
   // Optimised code loses its lines, and holds instructions that Oclgrind does not know.
   check.words.insert(check.words.begin(), {oclgrind, "--data-races", "--build-options",
                                            "-cl-opt-disable", "--global-mem-size", "4000000000",
                                            "--local-mem-size", "49152", "--log", log.path()});
-  check.variables = {fmt::format("{}={}", role_variable, name_of(role))};
+  check.variables = {fmt::format("{}={}", role_variable, name_of(role)),
+                     fmt::format("{}={}", values_variable, values.path())};
   return check;
 }
 
@@ -45,7 +48,8 @@ class Simulation {
  public:
   Simulation(const ChildCommand& check, const std::string& oclgrind, DeviceType role)
       : label_(fmt::format("Oclgrind as a {}", role == DeviceType::cpu ? "CPU" : "GPU")),
-        process_(under_oclgrind(check, oclgrind, role, log_)) {}
+        role_(role),
+        process_(under_oclgrind(check, oclgrind, role, log_, values_)) {}
 
   bool has_ended() { return process_.has_ended(); }
 
@@ -72,9 +76,23 @@ class Simulation {
       report.notes.push_back(fmt::format("{} did not finish: {}", label_, failure()));
   }
 
+  /// With the devices of its own kind, which are given the same source.
+  void compare_values(CheckReport& report, const Tolerance& tolerance) const {
+    // Values that are wrong already would differ for the same reason.
+    if (!failure().empty() || !oclgrind_findings(log_.text()).empty()) return;
+    const Rehearsal simulated{"Oclgrind", role_, values_.text()};
+    for (const Rehearsal& real : report.rehearsals) {
+      if ((real.type == DeviceType::cpu) != (role_ == DeviceType::cpu)) continue;
+      for (Finding& finding : Analyzer::compare(real, simulated, tolerance))
+        report.findings.push_back(std::move(finding));
+    }
+  }
+
  private:
   std::string label_;
+  DeviceType role_;
   MemoryFile log_;
+  MemoryFile values_;
   ChildProcess process_;
 };
 
@@ -94,7 +112,7 @@ class DeepCheck {
 
   /// Blocks until both have ended, and returns whether either got through. A stop signal ends them
   /// and this process.
-  bool add_to(CheckReport& report) const {
+  bool add_to(CheckReport& report, const Tolerance& tolerance) const {
     Simulation cpu(check_, oclgrind_, DeviceType::cpu);
     Simulation gpu(check_, oclgrind_, DeviceType::gpu);
     while (!cpu.has_ended() || !gpu.has_ended()) {
@@ -103,6 +121,8 @@ class DeepCheck {
     }
     cpu.add_to(report);
     gpu.add_to(report);
+    cpu.compare_values(report, tolerance);
+    gpu.compare_values(report, tolerance);
     // Pinned values may suit only one of the two, but a check that saw nothing must not pass.
     if (cpu.failure().empty() || gpu.failure().empty()) return true;
     if (!report.findings.empty()) return false;
@@ -147,6 +167,7 @@ std::string verdict_text(const CheckReport& report, bool is_deep) {
 int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
               const std::optional<DeepCheck>& deep) {
   options.on_launch = analysis.launch_recorder();
+  options.rehearses = deep.has_value();
   CheckReport report;
   const auto crash = analysis.supervise(
       [&] { report = analysis.analyzer().check(analysis.job(), analysis.run(), options); });
@@ -156,7 +177,7 @@ int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
   const bool is_json = flags.has("json");
   const std::size_t shown = report.findings.size();
   if (!is_json) analysis.print(findings_text(report.findings));
-  const bool was_deep = deep && deep->add_to(report);
+  const bool was_deep = deep && deep->add_to(report, options.tolerance);
   analysis.print(is_json ? to_json(report)
                          : findings_text(std::span(report.findings).subspan(shown)) +
                                verdict_text(report, was_deep));
@@ -168,7 +189,7 @@ int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
 void check_command(Arguments arguments) {
   const std::vector<Flag> own = {
       {"expect", "OUTPUT", "compare with known answers, named and laid out as for -o (repeatable)"},
-      {"deep", "", "also run under Oclgrind, for the line of a bad access or a race"},
+      {"deep", "", "also run under Oclgrind, for races and to compare its values"},
   };
   const Flags flags(
       arguments, run_usage,
@@ -179,7 +200,9 @@ void check_command(Arguments arguments) {
 
   if (const auto role = DeepCheck::role_of_this_process()) {
     Analysis::conduct(flags, {}, [&](const Analysis& analysis) {
-      analysis.analyzer().rehearse(analysis.job(), analysis.run(), *role, sample_of(flags));
+      const Rehearsal rehearsal =
+          analysis.analyzer().rehearse(analysis.job(), analysis.run(), *role, sample_of(flags));
+      if (const char* path = std::getenv(values_variable)) std::ofstream(path) << rehearsal.values;
       return 0;
     });
   }

@@ -122,8 +122,9 @@ void DeviceJob::prepare(const Tuning& tuning) {
 std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
   std::vector<job::BoundKernel> entries = job::bind(*plan_, stage, compiled.signatures, scope_);
   if (plan_->is_stream() && stage == job::Stage::run) job::fit_to_cut(*plan_, entries, scope_);
-  const bool is_checked =
-      overrides_.forces_checks || !(plan_->spec->is_unchecked || plan_->options.unchecked);
+  const bool is_checked = overrides_.checks == Checks::as_asked
+                              ? !plan_->spec->is_unchecked && !plan_->options.unchecked
+                              : overrides_.checks == Checks::always;
   std::vector<ReadyKernel> kernels;
   for (const job::BoundKernel& bound : entries) {
     for (std::size_t i = 0; i < bound.arguments.size(); ++i) {

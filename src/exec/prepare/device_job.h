@@ -17,14 +17,16 @@
 
 namespace clyoke::exec {
 
+/// Whether accesses that cannot be proven are checked as the kernels run.
+enum class Checks : std::uint8_t { as_asked, always, never };
+
 /// How `check` and `tune` make a job differ from that of a run.
 struct Overrides {
   /// Takes the place of what `tune` has kept.
   std::optional<Tuning> tuning;
   /// A work-group size to use however few the work-items, or 0.
   std::uint64_t forced_group = 0;
-  /// Keeps the run-time checks of a job that does without them.
-  bool forces_checks = false;
+  Checks checks = Checks::as_asked;
   /// It must outlive the job.
   Observer* observer = nullptr;
 };

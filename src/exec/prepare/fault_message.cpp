@@ -26,20 +26,24 @@ std::string extent_of(const compiler::MemoryObject& object, std::optional<std::u
   return fmt::format("and '{}' has {} value{}", object.name, values, values == 1 ? "" : "s");
 }
 
+bool may_be_longer(const job::Plan& plan, const job::Buffer& buffer) {
+  return plan.spec->is_bare &&
+         (buffer.role() == job::Role::output || buffer.role() == job::Role::total);
+}
+
 std::string advice_past_end(const job::Plan& plan, const job::Buffer& buffer, bool was_rounded_up) {
-  std::string advice;
   if (was_rounded_up) {
-    advice += fmt::format(
-        ". The range was rounded up to whole work-groups, so the spare work-items must return, as "
-        "in `if (i >= {}) return;`",
-        plan.is_stream() ? "count" : "n");
+    return fmt::format(
+        "The range was rounded up to whole work-groups, so the spare work-items must return, as "
+        "in `if (i >= {}) return;`. If they do, an index is too high{}",
+        plan.is_stream() ? "count" : "n",
+        may_be_longer(plan, buffer)
+            ? fmt::format(", or '{0}' needs a --length {0}=N", buffer.name())
+            : "");
   }
-  if (plan.spec->is_bare &&
-      (buffer.role() == job::Role::output || buffer.role() == job::Role::total)) {
-    advice += fmt::format(". If '{0}' should be longer, give its length with --length {0}=N",
-                          buffer.name());
-  }
-  return advice;
+  if (!may_be_longer(plan, buffer)) return "";
+  return fmt::format("If '{0}' should be longer, give its length with --length {0}=N",
+                     buffer.name());
 }
 
 }  // namespace
@@ -72,12 +76,15 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
                         is_write ? "writes" : "reads", object.name)};
   }
 
-  std::string message = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));
-  if (counts_in_chunk) message += " in this chunk, from whose start the index counts";
-  if (buffer != nullptr && offset >= 0) message += advice_past_end(plan, *buffer, was_rounded_up);
-  AccessFault outside(message, false);
+  std::string told = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));
+  if (counts_in_chunk) told += " in this chunk, from whose start the index counts";
+  const std::string advice =
+      buffer != nullptr && offset >= 0 ? advice_past_end(plan, *buffer, was_rounded_up) : "";
+  AccessFault outside(advice.empty() ? told : told + ". " + advice, false);
+  outside.deed = told;
+  outside.advice = advice;
   outside.is_write = is_write;
-  outside.buffer = buffer != nullptr ? buffer->name() : object.name;
+  if (argument != nullptr) outside.buffer = argument->target.buffer;
   return outside;
 }
 

@@ -38,9 +38,11 @@ struct AccessFault : Error {
   bool is_escape;
   /// For an escape: "file:line: cause", like `Cut::reason`.
   std::string reason;
-  /// For any other: what it did, and to what.
+  /// For any other: the two parts of the message, and whether it was a write and to which buffer.
+  std::string deed;
+  std::string advice;
   bool is_write = false;
-  std::string buffer;
+  std::optional<std::size_t> buffer;
 };
 
 }  // namespace clyoke::exec
