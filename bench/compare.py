@@ -42,6 +42,13 @@ def cases(bench: Bench, device: str) -> Iterator[tuple[str, Case]]:
     def library(figure: str, seconds: Callable[[float], float]) -> Case:
         return lambda build: seconds(build.figures("sharing", device, "small")[figure])
 
+    def cold(*arguments: object) -> Case:
+        def seconds(build: Bench) -> float:
+            with tempfile.TemporaryDirectory(dir=bench.folder) as empty:
+                return build.run(*arguments, *on(device), caches=Path(empty)).seconds
+
+        return seconds
+
     is_gpu, folder, logs = device == "gpu", bench.folder, Logs(bench)
     nowhere = ["-o", os.devnull]
     log = logs.repeated(4_000_000 if is_gpu else 16_000 * CORES)
@@ -57,6 +64,13 @@ def cases(bench: Bench, device: str) -> Iterator[tuple[str, Case]]:
     yield "xor of a small file", job(whole, "xor", logs.files[0], "key=7", *nowhere)
     plain = BENCH / "jobs" / "plain" / "scale.cl"
     yield "CSV to text, with --where", job(steady, plain, folder / "x.csv", "--where", "y > 0.5")
+    floats = [folder / "floats.npy"] * 8 * CORES
+    yield "a plain kernel", job(steady, plain, *floats, *nowhere)
+    yield "a plain kernel: the kernel alone", job(kernels, plain, *floats, *nowhere)
+    starts = {"a bare kernel": [str(plain)], "a ready job": ["window-sum", "before=3", "after=3"]}
+    for name, start in starts.items():
+        yield f"warm start of {name}", job(whole, *start, folder / "few.npy", *nowhere)
+        yield f"cold start of {name}", cold(*start, folder / "few.npy", *nowhere)
     matrix = folder / "matrix.npy"
     yield "gemm", job(kernels, "gemm", matrix, f"b={matrix}", *nowhere)
 
@@ -78,6 +92,8 @@ def write_inputs(bench: Bench) -> None:
     stream.Series(bench, bench.folder / "series.npy").write(256)
     side = 4096 if CORES >= 8 else 2048
     np.save(bench.folder / "matrix.npy", random.random((side, side), np.float32))
+    np.save(bench.folder / "floats.npy", random.random(2**24, np.float32))
+    np.save(bench.folder / "few.npy", random.random(1000, np.float32))
     rows = "".join(f"{value:.6f}\n" for value in random.random(100_000))
     (bench.folder / "x.csv").write_text(rows * 20 * CORES)
     pagerank.write_graph(bench.folder / "graph.txt", 10_000_000)
@@ -98,7 +114,7 @@ def main() -> None:
         )
         builds = {"old": replace(new, program=options.old.resolve()), "new": new}
         write_inputs(new)
-        print("| What | old | new | change |\n|---|---|---|---|")
+        print("| What | old | new | change | difference |\n|---|---|---|---|---|")
         for device in new.devices:
             for name, case in cases(new, device):
                 if not any(part in name for part in options.only):
@@ -108,6 +124,7 @@ def main() -> None:
                     case(build)
                 old, now = new.medians({k: partial(case, b) for k, b in builds.items()}).values()
                 cells = [f"{name}, {device}", duration(old), duration(now), f"{now / old - 1:+.1%}"]
+                cells.append(f"{(now - old) * 1e3:+.1f} ms")
                 print(f"| {' | '.join(cells)} |", flush=True)
 
 

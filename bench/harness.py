@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
+CACHES = ["CLYOKE_CACHE", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"]
 
 Result = TypeVar("Result")
 
@@ -74,13 +75,19 @@ class Bench:
         command = [str(self.program), *map(str, arguments), "--json"]
         return json.loads(subprocess.check_output(command, cwd=self.folder))
 
-    def run(self, *arguments: object, output: Path = Path(os.devnull)) -> Timed:
-        """Times `clyoke run`, with its standard output going to `output`."""
+    def run(
+        self, *arguments: object, output: Path = Path(os.devnull), caches: Path | None = None
+    ) -> Timed:
+        """Times `clyoke run`, with its standard output going to `output`.
+
+        `caches` is a folder in place of the user's own, for clyoke and the drivers.
+        """
+        env = os.environ | {name: str(caches / name) for name in CACHES} if caches else None
         report = self.folder / f"{uuid.uuid4()}.json"
         command = [str(self.program), "run", *map(str, arguments), "-q", "--report", str(report)]
         with output.open("wb") as sink:
             began = time.perf_counter()
-            process = subprocess.Popen(command, stdout=sink)
+            process = subprocess.Popen(command, stdout=sink, env=env)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)

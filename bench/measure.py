@@ -19,6 +19,7 @@ PARTS = [
     "together",
     "selection",
     "stream",
+    "compiler",
     "gemm",
     "fiber_tissue",
     "sweep",
