@@ -1,0 +1,25 @@
+"""Random kernels against plain launches. docs/testing.md describes them, and the long run."""
+
+import subprocess
+import sys
+
+import pytest
+from conftest import PROGRAM, ROOT
+
+pytestmark = pytest.mark.skip(reason="clyoke does not yet cut streams by their footprints")
+
+SEEDS = 24
+
+
+def test_runs_and_footprints_agree_with_plain_launches(tmp_path, two_devices):
+    options = ["--clyoke", PROGRAM, "--quick", "--workers", "1", "--keep", tmp_path]
+    command = [sys.executable, "-B", ROOT / "tests" / "random_kernels", f"0:{SEEDS}", *options]
+    done = subprocess.run(command, env=two_devices, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    rows = (line.split(maxsplit=1) for line in done.stdout.splitlines())
+    counts = {what: int(count) for count, what in rows if count.isdigit()}
+    assert counts["footprints that hold"] == SEEDS
+    assert counts["meant to stream, but whole"] == 0, done.stdout
+    assert counts["from files: in chunks"] >= SEEDS / 2
+    assert counts["from pipe: in chunks"] >= SEEDS / 2
+    assert counts["stray accesses named"] >= SEEDS / 6
