@@ -68,6 +68,12 @@ bool is_barrier(const llvm::Instruction& instruction) {
   return built_in && built_in->name == "barrier";
 }
 
+bool has_barrier(const llvm::Loop& loop) {
+  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, is_barrier);
+  });
+}
+
 void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, llvm::Value* step,
                llvm::function_ref<void(llvm::Value*)> body) {
   llvm::BasicBlock* before = builder.GetInsertBlock();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -41,6 +42,7 @@ llvm::Value* emit_group_size(llvm::IRBuilder<>& builder);
 /// `barrier` or `mem_fence`, for local and global memory unless there are `flags`.
 void emit_fence(llvm::IRBuilder<>& builder, std::string_view name, llvm::Value* flags = nullptr);
 bool is_barrier(const llvm::Instruction& instruction);
+bool has_barrier(const llvm::Loop& loop);
 
 /// `for (i = begin; i < end; i += step) body(i)`. The builder then stands after the loop.
 void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, llvm::Value* step,

@@ -10,6 +10,7 @@
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/normalize/steps.h"
+#include "compiler/helper/print/print_kernel.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -47,6 +48,8 @@ std::optional<std::string> normalize(llvm::Function& kernel) {
     tidy_up(kernel);
     if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
     run_passes(kernel, "loop-simplify");
+    // Only printing tells whether it can be printed.
+    print_kernel(kernel, kernel.getFunctionType()->getNumParams());
   } catch (const Obstacle& obstacle) {
     return obstacle.what();
   }

@@ -1,0 +1,207 @@
+// Lays a kernel out: variables first, then a label for each block, with `goto` between them. A loop
+// also stands in a `for (;;)`, which is what `#pragma unroll` needs.
+
+#include "compiler/helper/print/print_kernel.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/ProfDataUtils.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/normalize/obstacle.h"
+#include "compiler/helper/print/statements.h"
+
+namespace clyoke::compiler {
+namespace {
+
+constexpr const char* expect_macro = R"(#ifdef __clang__
+#define CLYOKE_EXPECT(condition, value) __builtin_expect(condition, value)
+#else
+#define CLYOKE_EXPECT(condition, value) (condition)
+#endif
+)";
+
+std::string unroll_pragma(const llvm::Loop& loop) {
+  if (llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.disable")) return "#pragma unroll 1";
+  if (const auto count = llvm::getOptionalIntLoopAttribute(&loop, "llvm.loop.unroll.count")) {
+    return fmt::format("#pragma unroll {}", *count);
+  }
+  const bool is_wanted = llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.enable") ||
+                         llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.full");
+  return is_wanted ? "#pragma unroll" : "";
+}
+
+/// The prefix keeps it from the names of built-in functions and of a driver's macros.
+std::string printed_name(const llvm::Function& kernel) {
+  std::string name = "clyoke_kernel_";
+  for (const char letter : kernel.getName()) name += llvm::isAlnum(letter) ? letter : '_';
+  return name;
+}
+
+class KernelPrinter {
+ public:
+  explicit KernelPrinter(llvm::Function& kernel)
+      : kernel_(kernel), loops_(llvm::DominatorTree(kernel)) {
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
+      labels_.try_emplace(block, labels_.size());
+      const llvm::Loop* loop = loops_.getLoopFor(block);
+      members_[loop].push_back(block);
+      if (loops_.isLoopHeader(block)) members_[loop->getParentLoop()].push_back(block);
+    }
+  }
+
+  PrintedKernel print(unsigned own_arguments) {
+    const llvm::Instruction* const start = &kernel_.getEntryBlock().front();
+    try {
+      const std::string name = printed_name(kernel_);
+      current_ = start;
+      const std::string head = print_head(spelling_, kernel_, name, own_arguments);
+      print_region(nullptr);
+      current_ = start;
+      std::string tables;
+      for (llvm::GlobalVariable* variable : spelling_.globals()) {
+        (variable->getAddressSpace() == constant_space ? tables : variables_) +=
+            print_declaration(spelling_, *variable);
+      }
+      return {fmt::format("{}{}{}{} {{\n{}{}\n}}\n", expect_macro, spelling_.preamble(), tables,
+                          head, variables_, body_),
+              name};
+    } catch (const Unprintable& cause) {
+      throw Obstacle(*current_, cause.what());
+    }
+  }
+
+ private:
+  void print_region(const llvm::Loop* region) {
+    for (const llvm::BasicBlock* block : members_[region]) {
+      const llvm::Loop* loop = loops_.getLoopFor(block);
+      if (loop != region) {
+        print_loop(*loop);
+        continue;
+      }
+      if (!loops_.isLoopHeader(block)) start_line(fmt::format("b{}:;", labels_[block]));
+      for (const llvm::Instruction& instruction : *block) print_instruction(instruction);
+    }
+  }
+
+  void print_loop(const llvm::Loop& loop) {
+    const unsigned label = labels_[loop.getHeader()];
+    start_line(fmt::format("b{}:;", label));
+    if (const std::string pragma = unroll_pragma(loop); !pragma.empty()) start_line(pragma);
+    start_line("for (;;) {");
+    print_region(&loop);
+    start_line(fmt::format("repeat{}:; }}", label));
+  }
+
+  void start_line(const std::string& text) {
+    body_ += '\n' + text;
+    line_mark_.clear();
+  }
+
+  void print_instruction(const llvm::Instruction& instruction) {
+    current_ = &instruction;
+    // An address is spelled where it is used.
+    if (llvm::isa<llvm::GetElementPtrInst>(instruction)) return;
+    if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+      variables_ += print_declaration(spelling_, *variable);
+      return;
+    }
+    declare_variable(instruction);
+    const std::string text = statement(instruction);
+    const SourceLine place = place_of(instruction);
+    const std::string mark =
+        fmt::format("#line {} {}\n", std::max(place.line, 1U), string_literal(place.file));
+    if (mark != line_mark_) start_line(mark);
+    line_mark_ = mark;
+    body_ += ' ' + text;
+  }
+
+  /// A phi has a second variable, which jumps assign, so that their order does not matter.
+  void declare_variable(const llvm::Instruction& instruction) {
+    const llvm::Type* type = llvm::isa<llvm::AtomicCmpXchgInst>(instruction)
+                                 ? instruction.getOperand(1)->getType()
+                                 : instruction.getType();
+    if (type->isVoidTy()) return;
+    const std::string name = spelling_.value(&instruction);
+    variables_ += fmt::format("{} {}{};\n", spelling_.type(type), name,
+                              llvm::isa<llvm::PHINode>(instruction) ? ", next_" + name : "");
+  }
+
+  std::string statement(const llvm::Instruction& instruction) {
+    if (llvm::isa<llvm::PHINode>(instruction)) {
+      return fmt::format("{0} = next_{0};", spelling_.value(&instruction));
+    }
+    if (llvm::isa<llvm::ReturnInst, llvm::UnreachableInst>(instruction)) return "return;";
+    if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(&instruction))
+      return print_branch(*branch);
+    if (const auto* choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction))
+      return print_switch(*choice);
+    if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst,
+                  llvm::MemIntrinsic>(instruction)) {
+      return print_access(spelling_, instruction);
+    }
+    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+      return print_call(spelling_, *call);
+    return print_computation(spelling_, instruction);
+  }
+
+  std::string jump(const llvm::BasicBlock* from, const llvm::BasicBlock* to) {
+    std::string text;
+    for (const llvm::PHINode& phi : to->phis()) {
+      text += fmt::format("next_{} = {}; ", spelling_.value(&phi),
+                          spelling_.value(phi.getIncomingValueForBlock(from)));
+    }
+    const bool repeats = loops_.isLoopHeader(to) && loops_.getLoopFor(to)->contains(from);
+    return fmt::format("{}goto {}{};", text, repeats ? "repeat" : "b", labels_[to]);
+  }
+
+  std::string print_branch(const llvm::BranchInst& branch) {
+    std::string first = jump(branch.getParent(), branch.getSuccessor(0));
+    if (branch.isUnconditional()) return first;
+    std::string condition = spelling_.value(branch.getCondition());
+    if (std::uint64_t taken = 0, passed = 0; llvm::extractBranchWeights(branch, taken, passed)) {
+      condition = fmt::format("CLYOKE_EXPECT({}, {:d})", condition, taken > passed);
+    }
+    return fmt::format("if ({}) {{ {} }} else {{ {} }}", condition, first,
+                       jump(branch.getParent(), branch.getSuccessor(1)));
+  }
+
+  std::string print_switch(const llvm::SwitchInst& choice) {
+    std::string text = fmt::format("switch ({}) {{", spelling_.as_unsigned(choice.getCondition()));
+    for (const auto& option : choice.cases()) {
+      text += fmt::format(" case {}: {}", spelling_.value(option.getCaseValue()),
+                          jump(choice.getParent(), option.getCaseSuccessor()));
+    }
+    return fmt::format("{} default: {} }}", text,
+                       jump(choice.getParent(), choice.getDefaultDest()));
+  }
+
+  llvm::Function& kernel_;
+  llvm::LoopInfo loops_;
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> labels_;
+  /// The blocks of each loop, and of the kernel under null. An inner loop appears as its header.
+  std::map<const llvm::Loop*, std::vector<const llvm::BasicBlock*>> members_;
+
+  Spelling spelling_;
+  std::string variables_;
+  std::string body_;
+  /// The mark before the line that is being written, if it has one.
+  std::string line_mark_;
+  const llvm::Instruction* current_ = nullptr;
+};
+
+}  // namespace
+
+PrintedKernel print_kernel(llvm::Function& kernel, unsigned own_arguments) {
+  return KernelPrinter(kernel).print(own_arguments);
+}
+
+}  // namespace clyoke::compiler

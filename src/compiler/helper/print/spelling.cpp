@@ -1,0 +1,194 @@
+#include "compiler/helper/print/spelling.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "compiler/helper/normalize/ir.h"
+
+namespace clyoke::compiler {
+namespace {
+
+[[noreturn]] void reject_type(const llvm::Type* type) {
+  std::string name;
+  llvm::raw_string_ostream(name) << *type;
+  throw Unprintable("a value of type " + name);
+}
+
+unsigned container_bits(const llvm::Type* type) {
+  return std::bit_ceil(std::max(type->getScalarSizeInBits(), 8U));
+}
+
+/// "" or a number.
+std::string lane_suffix(const llvm::Type* type) {
+  if (!type->isVectorTy()) return "";
+  const unsigned lanes = lanes_of(type);
+  if (!llvm::is_contained({2U, 3U, 4U, 8U, 16U}, lanes)) reject_type(type);
+  if (!is_native(type) && !type->isIntOrIntVectorTy(1)) reject_type(type);
+  return std::to_string(lanes);
+}
+
+}  // namespace
+
+bool is_native(const llvm::Type* type) {
+  return type->getScalarSizeInBits() == container_bits(type);
+}
+
+unsigned lanes_of(const llvm::Type* type) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+std::string_view space_name(unsigned address_space) {
+  constexpr std::array<std::string_view, 4> names{"private", "global", "constant", "local"};
+  if (address_space >= names.size()) throw Unprintable("a generic pointer");
+  return names[address_space];
+}
+
+std::string string_literal(llvm::StringRef text) {
+  std::string literal = "\"";
+  for (const char letter : text) {
+    // Question marks could form a trigraph.
+    if (llvm::isPrint(letter) && letter != '"' && letter != '\\' && letter != '?') {
+      literal += letter;
+    } else {
+      literal += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+    }
+  }
+  return literal + '"';
+}
+
+std::string Spelling::type(const llvm::Type* type) {
+  if (type->isIntegerTy(1)) return "bool";
+  return (type->isIntOrIntVectorTy() ? "u" : "") + signed_type(type);
+}
+
+std::string Spelling::signed_type(const llvm::Type* type) {
+  const llvm::Type* scalar = type->getScalarType();
+  if (scalar->isFloatTy()) return "float" + lane_suffix(type);
+  if (scalar->isDoubleTy()) {
+    require_extension("cl_khr_fp64");
+    return "double" + lane_suffix(type);
+  }
+  if (scalar->isHalfTy()) {
+    require_extension("cl_khr_fp16");
+    return "half" + lane_suffix(type);
+  }
+  if (!scalar->isIntegerTy() || container_bits(type) > 64) reject_type(type);
+  constexpr std::array<const char*, 4> names{"char", "short", "int", "long"};
+  return names[llvm::Log2_32(container_bits(type) / 8)] + lane_suffix(type);
+}
+
+std::string Spelling::value(const llvm::Value* value) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
+  if (constant != nullptr && !llvm::isa<llvm::GlobalVariable>(value)) return literal(*constant);
+  return names_.try_emplace(value, fmt::format("v{}", names_.size())).first->second;
+}
+
+std::string Spelling::as_unsigned(const llvm::Value* value) {
+  const llvm::Type* type = value->getType();
+  if (is_native(type)) return this->value(value);
+  return fmt::format(fmt::runtime(type->isVectorTy() ? "({} & (uchar)1)" : "((ulong){})"),
+                     this->value(value));
+}
+
+std::string Spelling::as_signed(const llvm::Value* value) {
+  const llvm::Type* type = value->getType();
+  if (type->isVectorTy()) return fmt::format("as_{}({})", signed_type(type), this->value(value));
+  if (is_native(type)) return fmt::format("({}){}", signed_type(type), this->value(value));
+  return fmt::format("((long)((ulong){0} << {1}) >> {1})", this->value(value),
+                     64 - type->getScalarSizeInBits());
+}
+
+std::string Spelling::wrapped(const llvm::Type* type, const std::string& expression) {
+  if (type->isVectorTy()) return fmt::format("as_{}({})", this->type(type), expression);
+  // Assignment converts a scalar.
+  if (is_native(type)) return expression;
+  return fmt::format("({}) & {:#x}ul", expression,
+                     llvm::maskTrailingOnes<std::uint64_t>(type->getScalarSizeInBits()));
+}
+
+std::string Spelling::pointer(llvm::Value* address, std::string_view pointee, std::uint64_t skip) {
+  const auto [object, offset] = address_of(address);
+  if (!llvm::isa<llvm::Argument, llvm::AllocaInst, llvm::GlobalVariable>(object)) {
+    throw Unprintable("a pointer that points into no buffer or array");
+  }
+  if (auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object)) globals_.insert(variable);
+  const auto* argument = llvm::dyn_cast<llvm::Argument>(object);
+  const bool is_struct = argument != nullptr && argument->hasByValAttr();
+  return fmt::format("({0} {1}*)(({0} char*){2}{3} + {4}{5})",
+                     space_name(address->getType()->getPointerAddressSpace()), pointee,
+                     is_struct ? "&" : "", value(object), as_signed(offset),
+                     skip != 0 ? fmt::format(" + {}", skip) : "");
+}
+
+std::string Spelling::aliasing_type(const llvm::Type* type, llvm::Align align) {
+  const std::string plain = this->type(type);
+  std::string name = fmt::format("any_{}_{}", plain, align.value());
+  typedefs_.insert(fmt::format("typedef {} __attribute__((may_alias, aligned({}))) {};\n", plain,
+                               align.value(), name));
+  return name;
+}
+
+std::string Spelling::block_type(std::uint64_t bytes, llvm::Align align) {
+  std::string name = fmt::format("block_{}_{}", bytes, align.value());
+  typedefs_.insert(fmt::format(
+      "typedef struct __attribute__((may_alias, aligned({}))) {{ uchar bytes[{}]; }} {};\n",
+      align.value(), bytes, name));
+  return name;
+}
+
+std::string Spelling::preamble() const {
+  std::string text;
+  for (const std::string& extension : extensions_) {
+    text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
+  }
+  return fmt::format("{}{}", text, fmt::join(typedefs_, ""));
+}
+
+std::string Spelling::literal(const llvm::Constant& constant) {
+  llvm::Type* type = constant.getType();
+  const std::string name = this->type(type);
+  if (llvm::isa<llvm::UndefValue>(constant)) return literal(*llvm::Constant::getNullValue(type));
+  if (llvm::isa<llvm::ConstantExpr>(constant)) throw Unprintable("an address as a number");
+  if (type->isVectorTy()) return vector_literal(constant);
+  if (const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant)) return real_literal(*real);
+  const std::uint64_t number = llvm::cast<llvm::ConstantInt>(constant).getZExtValue();
+  if (name == "uint") return fmt::format("{}u", number);
+  if (name == "ulong") return fmt::format("{}ul", number);
+  return fmt::format("(({}){})", name, number);
+}
+
+std::string Spelling::vector_literal(const llvm::Constant& constant) {
+  const llvm::Type* type = constant.getType();
+  std::vector<std::string> lanes;
+  for (unsigned lane = 0; lane < lanes_of(type); ++lane) {
+    const llvm::Constant& element = *constant.getAggregateElement(lane);
+    if (is_native(type)) {
+      lanes.push_back(literal(element));
+    } else {
+      lanes.emplace_back(element.isOneValue() ? "255" : "0");
+    }
+  }
+  if (llvm::all_equal(lanes)) lanes.resize(1);
+  return fmt::format("(({})({}))", this->type(type), fmt::join(lanes, ", "));
+}
+
+std::string Spelling::real_literal(const llvm::ConstantFP& constant) {
+  const llvm::APFloat& number = constant.getValueAPF();
+  const llvm::Type* type = constant.getType();
+  if (!number.isFinite() || type->isHalfTy()) {
+    return fmt::format(
+        "as_{}({})", this->type(type),
+        literal(*llvm::ConstantInt::get(constant.getContext(), number.bitcastToAPInt())));
+  }
+  return fmt::format("({:a}{})", number.convertToDouble(), type->isFloatTy() ? "f" : "");
+}
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <string>
+
+#include "compiler/helper/print/spelling.h"
+
+// The parts of the printer. Each may throw `Unprintable`.
+namespace clyoke::compiler {
+
+/// The statement for an instruction that only computes.
+std::string print_computation(Spelling& spelling, const llvm::Instruction& instruction);
+
+/// The statement for a load, a store, an atomic, a memcpy or a memset.
+std::string print_access(Spelling& spelling, const llvm::Instruction& instruction);
+
+/// The statement for any other call.
+std::string print_call(Spelling& spelling, const llvm::CallInst& call);
+
+/// The kernel's attributes, name and parameters.
+std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,
+                       unsigned own_arguments);
+std::string print_declaration(Spelling& spelling, const llvm::AllocaInst& variable);
+std::string print_declaration(Spelling& spelling, llvm::GlobalVariable& variable);
+
+}  // namespace clyoke::compiler

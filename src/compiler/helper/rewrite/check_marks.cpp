@@ -1,0 +1,55 @@
+#include "compiler/helper/rewrite/check_marks.h"
+
+#include <llvm/IR/Metadata.h>
+
+#include "compiler/helper/normalize/ir.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// A memcpy has two addresses, and may bear two marks.
+llvm::StringRef mark_name(const AccessSite& site) {
+  return site.operand == 0 ? "clyoke.check.0" : "clyoke.check.1";
+}
+
+}  // namespace
+
+void mark_for_check(const AccessSite& site, std::uint32_t access) {
+  if (is_plainly_in_bounds(site)) return;
+  llvm::LLVMContext& context = site.instruction->getContext();
+  llvm::Constant* index = llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), access);
+  site.instruction->setMetadata(mark_name(site),
+                                llvm::MDNode::get(context, llvm::ConstantAsMetadata::get(index)));
+}
+
+void remove_check_mark(const AccessSite& site) {
+  site.instruction->setMetadata(mark_name(site), nullptr);
+}
+
+std::optional<std::uint32_t> check_mark_of(const AccessSite& site) {
+  const llvm::MDNode* mark = site.instruction->getMetadata(mark_name(site));
+  if (mark == nullptr) return std::nullopt;
+  return static_cast<std::uint32_t>(
+      llvm::mdconst::extract<llvm::ConstantInt>(mark->getOperand(0))->getZExtValue());
+}
+
+llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site) {
+  llvm::BasicBlock& entry = hidden.kernel().getEntryBlock();
+  llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
+  const MemoryObject object = describe_object(*site.object);
+  llvm::Value* size = builder.getInt64(object.bytes);
+  if (object.argument) size = hidden.find(HiddenArgument::Kind::window_size, *object.argument);
+  if (site.bytes == 1) return size;
+  llvm::Value* rest = builder.getInt64(site.bytes - 1);
+  llvm::Value* limit = builder.CreateSub(size, rest);
+  return builder.CreateSelect(builder.CreateICmpUGT(size, rest), limit, builder.getInt64(0));
+}
+
+bool is_plainly_in_bounds(const AccessSite& site) {
+  const auto* offset = llvm::dyn_cast<llvm::ConstantInt>(site.offset);
+  if (offset == nullptr || declared_type(*site.object) == nullptr) return false;
+  const std::uint64_t size = describe_object(*site.object).bytes;
+  return site.bytes <= size && offset->getZExtValue() <= size - site.bytes;
+}
+
+}  // namespace clyoke::compiler

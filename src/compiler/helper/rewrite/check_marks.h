@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "compiler/helper/normal_form.h"
+#include "compiler/helper/rewrite/hidden_arguments.h"
+
+// An access that is to be checked bears its index in the footprint as metadata, which follows it
+// when a pass moves or copies it.
+namespace clyoke::compiler {
+
+void mark_for_check(const AccessSite& site, std::uint32_t access);
+void remove_check_mark(const AccessSite& site);
+std::optional<std::uint32_t> check_mark_of(const AccessSite& site);
+
+/// The access is in bounds if its offset is below this, without signs. The kernel computes it
+/// first.
+llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site);
+
+/// Whether that needs no run to tell, as for a member of a struct that is passed by value.
+bool is_plainly_in_bounds(const AccessSite& site);
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/rewrite.h"
+
+namespace clyoke::compiler {
+
+/// Moves a kernel's body into one that also takes every hidden argument that a rewrite could need.
+class HiddenArguments {
+ public:
+  using Kind = HiddenArgument::Kind;
+
+  HiddenArguments(llvm::Function& original, const Rewrite& rewrite);
+
+  llvm::Function& kernel() const { return *kernel_; }
+  unsigned own_count() const { return own_count_; }
+
+  /// Null if the rewrite has no such argument.
+  llvm::Argument* find(Kind kind, std::uint32_t argument = 0) const;
+
+  /// Those that the kernel has come to use, in their order.
+  std::vector<HiddenArgument> used() const;
+
+ private:
+  unsigned own_count_;
+  std::vector<HiddenArgument> offered_;
+  llvm::Function* kernel_ = nullptr;
+};
+
+}  // namespace clyoke::compiler

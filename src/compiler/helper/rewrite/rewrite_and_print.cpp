@@ -1,0 +1,50 @@
+#include <llvm/IR/Instructions.h>
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/passes.h"
+#include "compiler/helper/print/print_kernel.h"
+#include "compiler/helper/rewrite/check_marks.h"
+#include "compiler/helper/rewrite/rewrites.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// An address that is computed right before its one use never needs a phi, whatever is copied.
+void separate_addresses(llvm::Function& kernel) {
+  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(kernel)) {
+    for (llvm::Use& operand : user->operands()) {
+      if (llvm::isa<llvm::GetElementPtrInst>(operand)) set_address(operand, address_of(operand));
+    }
+  }
+  for (auto* address : all_of_kind<llvm::GetElementPtrInst>(kernel)) {
+    if (address->use_empty()) address->eraseFromParent();
+  }
+}
+
+}  // namespace
+
+RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
+  const std::vector<AccessSite> sites = access_sites(kernel);
+  for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
+
+  const HiddenArguments hidden(kernel, rewrite);
+  if (rewrite.shifted_dimension) shift_ids(hidden, *rewrite.shifted_dimension);
+  shift_windows(hidden);
+  if (!rewrite.checked.empty()) {
+    separate_addresses(hidden.kernel());
+    hoist_loads(hidden.kernel());
+    version_loops(hidden);
+    insert_checks(hidden);
+  }
+  for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
+  run_passes(hidden.kernel(), "dce");
+
+  PrintedKernel printed = print_kernel(hidden.kernel(), hidden.own_count());
+  return {std::move(printed.text), std::move(printed.name), hidden.used()};
+}
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compiler/helper/rewrite/hidden_arguments.h"
+
+// The passes of `rewrite_and_print`, in their order. Each changes `hidden.kernel()`.
+namespace clyoke::compiler {
+
+void shift_ids(const HiddenArguments& hidden, std::uint32_t dimension);
+void shift_windows(const HiddenArguments& hidden);
+
+// These work on the accesses that bear a mark of `check_marks.h`.
+void hoist_loads(llvm::Function& kernel);
+void version_loops(const HiddenArguments& hidden);
+void insert_checks(const HiddenArguments& hidden);
+
+void add_carries(const HiddenArguments& hidden, const Rewrite::Carry& carry);
+
+}  // namespace clyoke::compiler
