@@ -24,8 +24,9 @@ struct EngineOptions {
   std::string device;
   /// 0 uses every core.
   std::uint32_t cpu_threads = 0;
-  /// Where tuning winners are kept, and the devices' rates, by which a short run need not open a
-  /// device that would not pay for itself. If it is empty, nothing is read or kept.
+  /// Where the compiler's answers and tuning winners are kept, and the devices' rates, by which a
+  /// short run need not open a device that would not pay for itself. If it is empty, nothing is
+  /// read or kept.
   std::string cache_folder;
   /// Further runs wait for their turn, in the order of `submit`, and hold no memory meanwhile.
   std::size_t most_runs = 32;
@@ -72,6 +73,8 @@ class Engine {
   /// Compiles a bare kernel to learn what it takes. `kernel` picks among several in the file.
   /// Any other job comes back as it is.
   Job complete(const Job& job, const std::string& kernel = "");
+  /// The same as a run with those options would see it, `-D` and `-I` included.
+  Job complete(const Job& job, const RunOptions& options);
 
  private:
   friend class Analyzer;

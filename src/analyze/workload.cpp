@@ -37,7 +37,7 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                .borrowed_buffers = memory_.borrowed_buffers()} {
   job::check_options(*spec, options);
   resources.open_early();
-  spec = exec::completed(spec, options.kernel, resources, *interrupt);
+  spec = exec::completed(spec, options, resources, *interrupt);
   if (!options.sweep.empty()) {
     // A sweep insists on a folder, though nothing will be written.
     options.outputs = {{"", "./"}};

@@ -166,8 +166,12 @@ Run Engine::submit(const Job& job, RunOptions options) {
 }
 
 Job Engine::complete(const Job& job, const std::string& kernel) {
+  return complete(job, RunOptions{.kernel = kernel});
+}
+
+Job Engine::complete(const Job& job, const RunOptions& options) {
   Job completed = job;
-  completed.spec_ = exec::completed(job.spec_, kernel, *resources_, Interrupt());
+  completed.spec_ = exec::completed(job.spec_, options, *resources_, Interrupt());
   return completed;
 }
 

@@ -7,13 +7,14 @@
 
 namespace clyoke {
 
-/// OpenCL's scalar types.
-enum class Scalar : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64 };
+/// OpenCL's scalar types. A `boolean` is a byte that holds 0 or 1.
+enum class Scalar : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64, boolean };
 
 using Half = _Float16;
 
-inline constexpr std::array<std::string_view, 11> scalar_names = {
-    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"};
+inline constexpr std::array<std::string_view, 12> scalar_names = {
+    "char", "uchar", "short", "ushort", "int",    "uint",
+    "long", "ulong", "half",  "float",  "double", "bool"};
 
 /// The type's name in OpenCL C.
 constexpr std::string_view name_of(Scalar type) {
@@ -21,7 +22,7 @@ constexpr std::string_view name_of(Scalar type) {
 }
 
 constexpr bool is_float(Scalar type) {
-  return type >= Scalar::f16;
+  return type >= Scalar::f16 && type <= Scalar::f64;
 }
 
 /// Calls `visitor` with a zero of the C++ type that holds `type`.
@@ -31,6 +32,7 @@ constexpr decltype(auto) visit_scalar(Scalar type, Visitor&& visitor) {
     case Scalar::i8:
       return visitor(std::int8_t{});
     case Scalar::u8:
+    case Scalar::boolean:
       return visitor(std::uint8_t{});
     case Scalar::i16:
       return visitor(std::int16_t{});

@@ -15,6 +15,7 @@ std::optional<VectorType> vector_type_named(std::string_view name) {
   if (found == scalar_names.end()) return std::nullopt;
   const auto scalar = static_cast<Scalar>(found - scalar_names.begin());
   if (digits == spelled.size()) return VectorType{scalar, 1};
+  if (scalar == Scalar::boolean) return std::nullopt;
   for (const unsigned lanes : {2, 3, 4, 8, 16}) {
     if (spelled.substr(digits) == std::to_string(lanes)) return VectorType{scalar, lanes};
   }

@@ -25,7 +25,14 @@ struct VectorType {
 /// Reads names such as "float4" and "unsigned int".
 std::optional<VectorType> vector_type_named(std::string_view name);
 
-enum class Passing : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
+/// Images, samplers and pipes are `opaque`.
+enum class Passing : std::uint8_t {
+  value,
+  global_pointer,
+  constant_pointer,
+  local_pointer,
+  opaque
+};
 
 struct ArgumentSignature {
   std::string name;
@@ -37,6 +44,8 @@ struct ArgumentSignature {
   std::optional<VectorType> type;
   /// Of the value or of what is pointed at; 0 for `void`.
   std::size_t size = 0;
+  /// For a pointer to arrays: the elements in each. The members above describe one element.
+  std::uint64_t row_length = 0;
 };
 
 /// What the compiler says of a kernel on one device.

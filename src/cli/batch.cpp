@@ -103,8 +103,7 @@ class Batch {
     // A bare kernel's outputs name the files in a folder, and only the compiler knows them.
     const bool fills_a_folder =
         std::ranges::any_of(options.outputs, is_output_folder, &Output::path);
-    const RunFiles files(flags, options,
-                         fills_a_folder ? engine_.complete(job, options.kernel) : job);
+    const RunFiles files(flags, options, fills_a_folder ? engine_.complete(job, options) : job);
     files.refuse_clashes({});
     Dependencies::Earlier earlier = dependencies_.add(number, files);
     return PlannedRun{std::move(flags), std::move(options), job, std::move(earlier)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstdlib>
 #include <optional>
 #include <sstream>
@@ -19,6 +20,42 @@ std::optional<std::pair<std::string, std::string>> as_named_value(const std::str
   };
   if (!std::ranges::all_of(name, is_name_letter)) return std::nullopt;
   return std::pair(name, word.substr(sign + 1));
+}
+
+std::optional<std::uint64_t> whole_number(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, status] = std::from_chars(text.begin(), text.end(), number);
+  return status == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::vector<std::uint64_t> launch_sizes(const Flags& flags, const std::string& name) {
+  std::vector<std::uint64_t> sizes;
+  std::istringstream list(flags.has(name) ? flags.text(name) + "," : "");
+  for (std::string item; std::getline(list, item, ',');) {
+    const auto size = whole_number(item);
+    if (!size) refuse("--{} takes whole numbers as X[,Y[,Z]], not '{}'", name, flags.text(name));
+    sizes.push_back(*size);
+  }
+  return sizes;
+}
+
+void read_kernel_flags(const Flags& flags, RunOptions& options) {
+  options.kernel = flags.text("kernel");
+  options.defines = flags.all("define");
+  options.include_folders = flags.all("include");
+  options.unchecked = flags.has("unchecked");
+  options.grid = launch_sizes(flags, "grid");
+  options.block = launch_sizes(flags, "block");
+  for (const std::string& bytes : flags.all("shared-bytes")) {
+    options.shared_bytes = whole_number(bytes);
+    if (!options.shared_bytes) refuse("--shared-bytes takes a whole number, not '{}'", bytes);
+  }
+  for (const std::string& length : flags.all("length")) {
+    const auto named = as_named_value(length);
+    const auto rows = named ? whole_number(named->second) : std::nullopt;
+    if (!rows) refuse("--length takes NAME=N with a whole number, not '{}'", length);
+    options.lengths.emplace_back(named->first, *rows);
+  }
 }
 
 std::string cache_folder() {
@@ -45,6 +82,13 @@ std::vector<Flag> run_flags() {
       {"chunk", "N", "give out chunks of exactly N records, and adapt nothing"},
       {"local", "N", "the work-group size of kernels that do not fix one"},
       {"kernel", "NAME", "the kernel to run, of several in a bare .cl file"},
+      {"D,define", "NAME[=VALUE]", "define a macro for the kernel (repeatable)"},
+      {"I,include", "DIR", "also look for included files in DIR (repeatable)"},
+      {"grid", "X[,Y[,Z]]", "a bare kernel's work-groups; by default a work-item for each record"},
+      {"block", "X[,Y[,Z]]", "the work-items in each of a bare kernel's work-groups"},
+      {"shared-bytes", "N", "the local memory that a bare kernel's local pointer gets"},
+      {"length", "NAME=N", "the rows of a bare kernel's output (repeatable)"},
+      {"unchecked", "", "leave out the run-time checks of the kernel's accesses"},
       {"where", "CONDITION", "keep the rows of text output that match, as in 'distance > 20'"},
       {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
       {"header", "", "name the columns in a first row"},
@@ -119,7 +163,7 @@ RunOptions run_options(const Flags& flags) {
   options.first_row = flags.text("first-row");
   options.output_format = flags.text("output-format");
   options.header = flags.has("header");
-  options.kernel = flags.text("kernel");
+  read_kernel_flags(flags, options);
   constexpr std::uint64_t most_work_items = (std::uint64_t{1} << 31) - 1;
   options.local = flags.count("local", most_work_items);
   options.chunk = flags.count("chunk", most_work_items);
@@ -140,7 +184,7 @@ RunOptions run_options(const Flags& flags) {
 JobDescription described_job(const Flags& flags) {
   const Job job = Job::open(flags.words().front());
   if (!job.is_bare()) return job.describe();
-  return Engine(engine_options(flags)).complete(job, flags.text("kernel")).describe();
+  return Engine(engine_options(flags)).complete(job, run_options(flags)).describe();
 }
 
 }  // namespace clyoke::cli

@@ -1,10 +1,29 @@
-clyoke_module(compiler clyoke_base)
+include(GNUInstallDirs)
+clyoke_module(compiler clyoke_base ${CMAKE_DL_LIBS})
+target_include_directories(clyoke_compiler SYSTEM PRIVATE ${CEREAL_INCLUDE_DIR})
+target_compile_definitions(clyoke_compiler PRIVATE CLYOKE_VERSION="${PROJECT_VERSION}")
+
+# Where the helper lies as seen from an installed program and library, and from the build's folders.
+set(helper_folder ${CMAKE_INSTALL_LIBEXECDIR}/clyoke)
+file(RELATIVE_PATH from_program /${CMAKE_INSTALL_BINDIR} /${helper_folder})
+file(RELATIVE_PATH from_library /${CMAKE_INSTALL_LIBDIR} /${helper_folder})
+target_compile_definitions(clyoke_compiler PRIVATE
+  CLYOKE_HELPER_FOLDERS="${from_program}","${from_library}","..")
+
+set(base_header ${CMAKE_CURRENT_BINARY_DIR}/opencl-c-base.inc)
+file(READ ${CLANG_OPENCL_HEADER} text)
+file(WRITE ${base_header}.new "R\"header(${text})header\"\n")
+file(COPY_FILE ${base_header}.new ${base_header} ONLY_IF_DIFFERENT)
 
 # LLVM lives in a program of its own, since it cannot share a process with a driver's copy. Linked
 # statically, it starts in a fraction of the time.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS helper/*.cpp)
 add_executable(clyoke-compiler ${sources})
 target_include_directories(clyoke-compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+set_source_files_properties(helper/frontend/virtual_files.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(helper/main.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLYOKE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(clyoke-compiler PRIVATE clyoke_compiler llvm_libraries)
 set_target_properties(clyoke-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 clyoke_configure(clyoke-compiler)

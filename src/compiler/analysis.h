@@ -17,13 +17,22 @@ struct KernelInfo : KernelSignature {
   std::string obstacle;
 };
 
+/// What it takes for Clang to read a text as the driver does.
+struct Dialect {
+  bool has_fp64 = true;
+  /// A `#define` for each of the driver's macros that the text uses.
+  std::string definitions;
+};
+
 /// What the compiler makes of a program.
 struct Analysis {
   /// The source as one text that needs no other file. Every condition of the preprocessor is
   /// decided, so a driver builds exactly what was analysed.
   std::string text;
+  Dialect dialect;
   /// Clang's messages if it rejects the text, which a driver may still accept.
   std::string errors;
+  /// With errors, some may be missing.
   std::vector<KernelInfo> kernels;
 };
 

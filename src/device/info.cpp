@@ -9,6 +9,7 @@
 #include <bit>
 #include <fstream>
 #include <mutex>
+#include <sstream>
 #include <thread>
 
 #include "clyoke/error.h"
@@ -100,6 +101,8 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
   info.local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  std::istringstream extensions(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  for (std::string name; extensions >> name;) info.extensions.push_back(name);
   info.handle = std::make_shared<cl::Device>(device);
   return info;
 }

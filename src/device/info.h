@@ -28,6 +28,7 @@ struct Info : DeviceInfo {
   std::uint64_t largest_allocation = 0;
   std::uint64_t largest_constant = 0;
   std::uint64_t local_memory = 0;
+  std::vector<std::string> extensions;
   std::shared_ptr<const cl::Device> handle;
   /// Where what is learned about it is kept from run to run. Empty keeps nothing.
   std::string cache_folder;

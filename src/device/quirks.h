@@ -20,6 +20,11 @@ constexpr bool aborts_on_wider_launch(std::string_view platform) {
   return platform == "Portable Computing Language";
 }
 
+/// PoCL compiles a CPU's kernels for the host's own architecture, and defines its macros.
+constexpr bool compiles_for_host(std::string_view platform) {
+  return platform == "Portable Computing Language";
+}
+
 /// NVIDIA's driver pins the pages under a mapped CL_MEM_USE_HOST_PTR buffer. Its own pinned memory
 /// takes three times as long to make, and every queue stands still meanwhile. Seen in 580.
 constexpr bool pins_callers_pages(std::string_view platform) {

@@ -35,9 +35,11 @@ JobAndSize job_and_size(const std::shared_ptr<const job::Spec>& spec, const RunO
   JobAndSize found{spec->hash().add(options.kernel, options.output_format)};
   for (const Output& output : options.outputs)
     found.identity.add(fs::path(output.path).extension().native());
-  const std::string source =
-      spec->is_outline() ? job::expand_sources(spec->folder, spec->sources, spec->source_origin)
-                         : "";
+  found.identity.add(options.defines, options.include_folders, options.unchecked);
+  std::string source;
+  if (spec->is_outline()) {
+    for (const auto& [name, text] : job::likely_sources(*spec, spec->sources)) source += text;
+  }
 
   std::vector<std::string> inputs = options.files;
   for (const auto& [name, value] : options.values) {

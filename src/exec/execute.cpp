@@ -53,7 +53,7 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   job::check_options(*spec, options);
   const CallerMemory memory(options);
   DeviceSelector selector(resources, spec, options, memory.borrowed_buffers());
-  spec = completed(spec, options.kernel, resources, *monitor.interrupt(), &selector);
+  spec = completed(spec, options, resources, *monitor.interrupt(), &selector);
 
   const auto event_queue = std::make_shared<EventQueue>();
   const auto wake = [event_queue] { event_queue->post([](double) {}); };

@@ -26,9 +26,6 @@ namespace clyoke::exec {
 class Peers;
 class DeviceJob;
 
-/// A bare kernel's file, and the name of a kernel in it.
-using BareKernelKey = Key<struct BareKernel>;
-using BareKernels = LruCache<BareKernelKey, std::shared_ptr<const job::Spec>>;
 /// A job with its values and tables: all that a device prepares for, and none of the input.
 using PlanKey = Key<job::Plan>;
 using SoundKernels = LruCache<PlanKey, bool>;
@@ -93,8 +90,6 @@ class Resources {
   /// More than one run may go on at once.
   bool may_be_shared() const { return shared_->runners.size() > 1; }
 
-  /// The jobs that bare kernels have been found to imply.
-  BareKernels& completed_kernels() const { return shared_->completed_kernels; }
   /// The bare kernels that have passed their sample check.
   SoundKernels& sound_kernels() const { return shared_->sound_kernels; }
 
@@ -122,7 +117,6 @@ class Resources {
     ThreadPool runners;
     ThreadPool helpers{std::numeric_limits<std::size_t>::max(), ThreadPool::Kind::detached};
     std::atomic<std::size_t> runs_in_progress = 0;
-    BareKernels completed_kernels;
     SoundKernels sound_kernels;
     std::mutex mutex;
     std::vector<std::weak_ptr<Interrupt>> runs;

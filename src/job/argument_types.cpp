@@ -18,6 +18,13 @@ std::size_t aligned_up(std::size_t offset, std::size_t alignment) {
 
 }  // namespace
 
+std::string opaque_refusal(const ArgumentSignature& argument) {
+  return fmt::format(
+      "has the type {}, and clyoke passes only buffers and values, not images, "
+      "samplers or pipes; take a global pointer instead",
+      argument.type_name);
+}
+
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part) {
   if (buffer.content == Content::bytes || argument.size == 0) return "";
   if (buffer.content == Content::structs) {

@@ -1,3 +1,4 @@
+#include "job/binding.h"
 #include "job/buffer_kinds.h"
 #include "job/locate.h"
 #include "job/messages.h"
@@ -5,8 +6,8 @@
 namespace clyoke::job {
 namespace {
 
-const KernelSignature& pick_kernel(const std::vector<KernelSignature>& kernels,
-                                   const std::string& name, std::string_view file) {
+const compiler::KernelInfo& pick_kernel(const std::vector<compiler::KernelInfo>& kernels,
+                                        const std::string& name, std::string_view file) {
   if (kernels.empty()) {
     fail_at(file, "there is no kernel; one begins with 'kernel void NAME(...)'");
   }
@@ -15,7 +16,7 @@ const KernelSignature& pick_kernel(const std::vector<KernelSignature>& kernels,
     fail_as(ErrorKind::arguments, "{} has several kernels ({}); pick one with --kernel NAME", file,
             listed(names_of(kernels)));
   }
-  if (const KernelSignature* found = find_named(kernels, name)) return *found;
+  if (const auto* found = find_named(kernels, name)) return *found;
   fail_as(ErrorKind::arguments, "{} has no kernel '{}'{}", file, name,
           suggestion(name, names_of(kernels)));
 }
@@ -46,6 +47,7 @@ void check_needs_no_job_file(const KernelSignature& kernel, const ArgumentSignat
   const auto refuse = [&](std::string_view problem) {
     fail_at(file, "argument '{}' of kernel '{}' {}", argument.name, kernel.name, problem);
   };
+  if (argument.passing == Passing::opaque) refuse(opaque_refusal(argument));
   if (argument.passing == Passing::local_pointer) {
     refuse(
         "is a local pointer; declare a local array in the kernel, or give its size as "
@@ -126,11 +128,11 @@ void check_has_input(const Spec& spec, const KernelSignature& kernel, std::strin
 
 }  // namespace
 
-Spec complete_bare(Spec outline, const std::vector<KernelSignature>& kernels,
-                   const std::string& kernel) {
+Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernels,
+                   const RunOptions& options) {
   Spec spec = std::move(outline);
   const std::string file = spec.folder.display_name(spec.sources.front());
-  const KernelSignature& chosen = pick_kernel(kernels, kernel, file);
+  const KernelSignature& chosen = pick_kernel(kernels, options.kernel, file);
   for (const ArgumentSignature& argument : chosen.arguments) {
     check_needs_no_job_file(chosen, argument, file);
     if (is_pointer_argument(argument) && !is_spans_argument(chosen, argument.name)) {

@@ -62,20 +62,24 @@ class Binder {
     });
   }
 
-  BoundKernel bind_entry(const KernelSpec& entry, const KernelSignature& kernel) const {
+  BoundKernel bind_entry(const KernelSpec& entry, const compiler::KernelInfo& kernel) const {
     const Words arguments = names_of(kernel.arguments);
     for (const ArgumentSpec& given : entry.args) {
       if (contains(arguments, given.name)) continue;
       fail_at(entry.origin, "kernel '{}' has no argument '{}'{}", kernel.name, given.name,
               suggestion(given.name, arguments));
     }
-    BoundKernel bound{&entry, {kernel}};
+    BoundKernel bound{&entry, kernel};
     for (std::size_t i = 0; i < entry.global.size(); ++i) {
       check(entry.global[i]);
       bound.follows_chunk.at(i) = follows_chunk(entry.global[i]);
     }
     for (const Expression& size : entry.local) check(size);
     for (const ArgumentSignature& argument : kernel.arguments) {
+      if (argument.passing == Passing::opaque) {
+        fail_at(entry.origin, "argument '{}' of kernel '{}' {}", argument.name, kernel.name,
+                opaque_refusal(argument));
+      }
       bound.arguments.push_back(
           bind_argument({entry, argument, find_named(entry.args, argument.name),
                          fmt::format("argument '{}' of kernel '{}'", argument.name, kernel.name)}));
@@ -267,7 +271,8 @@ class Binder {
 }  // namespace
 
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
-                              const std::vector<KernelSignature>& kernels, const Scope& scope) {
+                              const std::vector<compiler::KernelInfo>& kernels,
+                              const Scope& scope) {
   const Binder binder(plan, stage, scope);
   std::vector<BoundKernel> bound;
   constexpr std::array stages = {&Spec::setup, &Spec::run, &Spec::finish};

@@ -63,7 +63,10 @@ enum class Stage : std::uint8_t { setup, run, finish };
 /// Binds the entries of a stage by name and checks their types. An entry is left out if its `if`
 /// is false whatever the chunk or step, so its kernel need not exist.
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
-                              const std::vector<KernelSignature>& kernels, const Scope& scope);
+                              const std::vector<compiler::KernelInfo>& kernels, const Scope& scope);
+
+/// Why a job cannot give an image or its like, to follow the argument's name.
+std::string opaque_refusal(const ArgumentSignature& argument);
 
 /// Why `argument` cannot point to that part of `buffer`, or nothing if it can.
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part);

@@ -49,12 +49,15 @@ struct Folder::Remembered {
   std::mutex mutex;
   std::map<std::string, std::string> texts;
   std::set<std::filesystem::path> tried;
-  Hash hash;
+  std::set<compiler::FileName> included;
+  /// Of each of `texts`.
+  std::map<std::string, Hash> hashes;
 };
+
+Folder::Folder() : remembered_(std::make_shared<Remembered>()) {}
 
 Folder Folder::on_disk(std::filesystem::path path) {
   Folder folder;
-  folder.remembered_ = std::make_shared<Remembered>();
   folder.path_ = std::move(path);
   return folder;
 }
@@ -75,19 +78,39 @@ Folder Folder::in_memory(std::map<std::string, std::string> files) {
 }
 
 std::optional<std::string> Folder::read(const std::string& name) const {
-  if (texts_) return texts_->contains(name) ? std::optional(texts_->at(name)) : std::nullopt;
-  if (remembered_) {
+  if (is_on_disk() || name.starts_with('/')) {
     const std::scoped_lock lock(remembered_->mutex);
     if (remembered_->texts.contains(name)) return remembered_->texts.at(name);
     remembered_->tried.insert(path_ / name);
     auto text = read_from_disk(path_ / name);
-    if (text) remembered_->hash.add(name, remembered_->texts[name] = *text);
+    if (text) remembered_->hashes[name].add(remembered_->texts[name] = *text);
     return text;
   }
+  if (texts_) return texts_->contains(name) ? std::optional(texts_->at(name)) : std::nullopt;
   const std::string wanted = (path_ / name).lexically_normal().generic_string();
   const auto* file = std::ranges::find(embedded_files, wanted, &EmbeddedFile::name);
   if (file == embedded_files.end()) return std::nullopt;
   return std::string(file->bytes);
+}
+
+std::optional<compiler::SourceFile> Folder::include(const compiler::FileName& name) const {
+  {
+    const std::scoped_lock lock(remembered_->mutex);
+    remembered_->included.insert(name);
+  }
+  const Folder folder = name.is_built_in ? embedded("include") : *this;
+  std::optional<std::string> text = folder.read(name.path);
+  if (!text) return std::nullopt;
+  const std::string shown = folder.display_name(name.path);
+  std::error_code is_gone;
+  const std::string real =
+      folder.is_on_disk() ? std::filesystem::canonical(path_ / name.path, is_gone) : "";
+  return compiler::SourceFile{shown, std::move(*text), real.empty() ? shown : real};
+}
+
+std::vector<compiler::FileName> Folder::included() const {
+  const std::scoped_lock lock(remembered_->mutex);
+  return {remembered_->included.begin(), remembered_->included.end()};
 }
 
 std::string Folder::display_name(const std::string& name) const {
@@ -110,7 +133,7 @@ std::vector<std::string> Folder::list() const {
 
 std::vector<std::string> Folder::kernel_files() const {
   Words names = list();
-  if (!is_embedded_ && !texts_) {
+  if (is_on_disk()) {
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator(path_ / ".", ignored)) {
       names.push_back(entry.path().filename().string());
@@ -153,9 +176,8 @@ Hash Folder::hash() const {
     for (const EmbeddedFile& file : embedded_files) all.add(file.name, file.bytes);
     return all;
   }();
-  if (!remembered_) return Hash(of_embedded).add(hash_);
   const std::scoped_lock lock(remembered_->mutex);
-  return Hash(of_embedded).add(remembered_->hash);
+  return Hash(of_embedded).add(hash_, remembered_->hashes);
 }
 
 }  // namespace clyoke::job

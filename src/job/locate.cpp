@@ -77,6 +77,14 @@ Spec job_from_text(std::string source, std::optional<std::string> job_file) {
   return load_job(Folder::in_memory(std::move(files)), job_file_name, "kernel");
 }
 
+Spec outline_of(const Spec& bare) {
+  Spec outline = bare_outline(bare.folder, bare.source_origin);
+  outline.user_defines = bare.user_defines;
+  outline.include_folders = bare.include_folders;
+  outline.has_read_sources = bare.has_read_sources;
+  return outline;
+}
+
 std::vector<Spec> embedded_jobs() {
   return transformed(embedded_job_names(), locate);
 }

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/signature.h"
+#include "clyoke/run_options.h"
+#include "compiler/analysis.h"
 #include "job/spec.h"
 
 namespace clyoke::job {
@@ -15,9 +16,13 @@ Spec locate(const std::string& job);
 /// The same for a kernel's source, called kernel.cl, and perhaps a job file for it.
 Spec job_from_text(std::string source, std::optional<std::string> job_file);
 
-/// The stream job that a bare kernel's signature implies. `kernel` picks among several.
-Spec complete_bare(Spec outline, const std::vector<KernelSignature>& kernels,
-                   const std::string& kernel);
+/// The stream job that a bare kernel implies. Of the values in `options` only the names may count,
+/// as `exec::completed` lists them for `Spec::completion`.
+Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernels,
+                   const RunOptions& options);
+
+/// A bare kernel's job without what `complete_bare` has filled in.
+Spec outline_of(const Spec& bare);
 
 /// The ready jobs and starters, by name.
 std::vector<Spec> embedded_jobs();

@@ -46,6 +46,29 @@ std::vector<std::string> evenly_spaced(const std::string& name, const std::strin
   return values;
 }
 
+void check_launch_sizes(const char* flag, const std::vector<std::uint64_t>& sizes) {
+  constexpr std::uint64_t most = (std::uint64_t{1} << 31) - 1;
+  const auto fits = [](std::uint64_t size) { return size >= 1 && size <= most; };
+  if (sizes.size() <= 3 && std::ranges::all_of(sizes, fits)) return;
+  fail_as(ErrorKind::arguments, "{} takes one to three sizes, each from 1 to {}", flag, most);
+}
+
+void check_bare_launch(const Spec& spec, const RunOptions& options) {
+  check_launch_sizes("--grid", options.grid);
+  check_launch_sizes("--block", options.block);
+  const bool has_sizes = !options.grid.empty() || !options.block.empty();
+  if (!spec.is_bare && (has_sizes || options.shared_bytes || !options.lengths.empty())) {
+    fail_as(ErrorKind::arguments,
+            "--grid, --block, --shared-bytes and --length are for a bare .cl file; a job file "
+            "states its own launches and shapes");
+  }
+  if (has_sizes && options.local) {
+    fail_as(
+        ErrorKind::arguments,
+        "--local cannot be mixed with --grid or --block; give the work-group's size as --block");
+  }
+}
+
 }  // namespace
 
 void check_options(const Spec& spec, const RunOptions& options) {
@@ -61,6 +84,7 @@ void check_options(const Spec& spec, const RunOptions& options) {
   refuse_if(options.snapshot_every == 0U, "--snapshot-every must be at least 1");
   refuse_if(!options.kernel.empty() && !spec.is_bare,
             "--kernel is for a bare .cl file; a job file names its own");
+  check_bare_launch(spec, options);
   const bool is_stream = spec.is_stream();
   refuse_if(
       is_stream && (options.snapshot_every || !options.probes.empty() || !options.sweep.empty()),

@@ -85,7 +85,13 @@ std::size_t Plan::first_input() const {
 
 std::shared_ptr<const Plan> Plan::for_devices() const {
   auto copy = std::make_shared<Plan>(*this);
-  copy->options = {.kernel = options.kernel, .local = options.local};
+  copy->options = {.kernel = options.kernel,
+                   .local = options.local,
+                   .grid = options.grid,
+                   .block = options.block,
+                   .shared_bytes = options.shared_bytes,
+                   .lengths = options.lengths,
+                   .unchecked = options.unchecked};
   return copy;
 }
 

@@ -1,23 +1,27 @@
 #pragma once
 
+#include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "compiler/source.h"
 #include "job/parameters.h"
 
 namespace clyoke::job {
 
-/// The files `sources` of `folder` as one text, with the includes that can be found expanded and
-/// `#line` marks that lead back to each file. `origin` is where the sources were named.
-std::string expand_sources(const Folder& folder, const std::vector<std::string>& sources,
-                           std::string_view origin);
-
-/// The whole text for the compiler: definitions, then the expanded sources.
-/// `scope` has been through `set_tuning`.
-std::string program_text(const Plan& plan, const Target& target, const Scope& scope);
+/// What the compiler needs of a job: its definitions, its files and the kernels that it runs.
+/// `scope` has been through `set_tuning`. Throws if a source file is missing.
+compiler::Source program_source(const Plan& plan, const Target& target, const Scope& scope);
 
 /// The same for a bare kernel's outline, whose parameters are not yet known.
-std::string program_text(const Spec& outline, const Target& target);
+compiler::Source program_source(const Spec& outline, const Target& target);
+
+/// Gives the job a run's `-D` and `-I`. Throws ErrorKind::arguments.
+void apply_source_options(Spec& spec, const RunOptions& options);
+
+/// By their names, the `files` of the job's folder and whatever they seem to include under any
+/// condition. It is a guess that needs no device. The compiler finds what else they include.
+std::map<std::string, std::string> likely_sources(const Spec& spec,
+                                                  const std::vector<std::string>& files);
 
 }  // namespace clyoke::job

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "clyoke/error.h"
 #include "job/messages.h"
 #include "job/program_text.h"
 
@@ -10,20 +9,14 @@ namespace clyoke::job {
 
 void Spec::read_sources() const {
   if (!folder.is_on_disk()) return;
-  for (const std::string& source : sources) {
-    for (const std::string& file : folder.matching(source)) {
-      try {
-        expand_sources(folder, {file}, source_origin);
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a run that needs it will say why.
-      }
-    }
-  }
+  for (const std::string& source : sources) likely_sources(*this, folder.matching(source));
 }
 
 Hash Spec::hash() const {
   std::call_once(*has_read_sources, &Spec::read_sources, this);
   // Messages name the job and its place, and the file of a bare kernel may hold several.
-  return folder.hash().add(name, source_origin, is_bare && !run.empty() ? run.front().kernel : "");
+  return folder.hash().add(name, source_origin, is_bare && !run.empty() ? run.front().kernel : "",
+                           user_defines, include_folders, completion);
 }
 
 bool Spec::is_stream() const {

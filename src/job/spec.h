@@ -144,6 +144,11 @@ struct Spec {
   /// May hold `{parameter}`.
   std::vector<std::string> sources;
   std::string source_origin;
+  /// A run's `-D`, and its `-I` as absolute paths.
+  std::vector<std::string> user_defines;
+  std::vector<std::string> include_folders;
+  /// Of whatever else has shaped a bare kernel's job: its analysis, and a run's options.
+  Hash completion;
   /// What text output shows unless `--columns` says otherwise. Empty shows every result.
   std::vector<std::string> columns;
   std::vector<ParameterSpec> parameters;

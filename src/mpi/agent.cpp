@@ -43,7 +43,7 @@ class Agent {
     link_.send(0, Message(Kind::hello, link_.host(), std::string(CLYOKE_VERSION), offered));
     if (devices_.empty()) return;
     try {
-      spec_ = exec::completed(spec_, options_.kernel, *resources_, *context_.interrupt);
+      spec_ = exec::completed(spec_, options_, *resources_, *context_.interrupt);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::device) throw;
       device_failure_ = std::current_exception();

@@ -21,7 +21,7 @@ void job_file(std::string_view input) {
   const job::Target target{.is_cpu = input.size() % 2 == 0, .units = 4, .lanes = 8};
   job::Scope scope(&plan.parameters);
   job::set_tuning(plan, target, scope);
-  job::program_text(plan, target, scope);
+  job::program_source(plan, target, scope);
 }
 
 void expression(std::string_view input) {
@@ -56,8 +56,7 @@ void kernel_source(std::string_view input) {
   static const test::TempFolder folder;
   folder.write("a.cl", input);
   folder.write("b.h", input.substr(input.size() / 2));
-  const std::string text = job::expand_sources(job::Folder::on_disk(folder.path()), {"a.cl"}, "");
-  expect(text.empty() || text.ends_with('\n'));
+  job::likely_sources({.folder = job::Folder::on_disk(folder.path())}, {"a.cl"});
 }
 
 void option_text(std::string_view input) {

@@ -14,7 +14,7 @@ TEST_CASE("the CUDA that a log quotes is translated") {
 
 TEST_CASE("a bare kernel's n may have been meant as count") {
   const auto spec = std::make_shared<Spec>(complete_bare(
-      {.is_bare = true, .sources = {"a.cl"}}, {kernel_from({"constant int* x", "int n"})}, ""));
+      {.is_bare = true, .sources = {"a.cl"}}, {kernel_from({"constant int* x", "int n"})}, {}));
   CHECK_FAILS(plan_for(spec, {}, {}), "n=VALUE, or call it 'count'");
 }
 

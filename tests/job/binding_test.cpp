@@ -39,7 +39,7 @@ using Triple = std::array<std::size_t, 3>;
 
 /// One entry of that job, with further `keys`, bound to a kernel.
 struct Entry {
-  explicit Entry(const KernelSignature& signature, const std::string& keys = "",
+  explicit Entry(const compiler::KernelInfo& signature, const std::string& keys = "",
                  Stage stage = Stage::run)
       : plan(plan_for(job_from(buffers_of_every_kind + keys), {},
                       {{"words", "w.txt"}, {"g", "g.txt"}})) {
@@ -181,7 +181,7 @@ TEST_CASE("a range is rounded up only if the kernel can tell") {
 }
 
 TEST_CASE("the source fixes a work-group before the user does") {
-  KernelSignature fixed = kernel_from({"uint count"});
+  compiler::KernelInfo fixed = kernel_from({"uint count"});
   fixed.required_local = {32, 1, 1};
   CHECK(Entry(fixed).range(33, a_cpu, 8)->global[0] == 64);
   CHECK_FAILS(Entry(fixed, "local = [64]").range(1, a_cpu), "requires work-groups of 32");
@@ -210,7 +210,7 @@ TEST_CASE("any default launch is one that OpenCL accepts") {
   for (int i = 0; i < 400; ++i) {
     const bool round_up = random() % 2 == 0;
     const Triple wanted = {1 + random() % 4096, 1 + random() % 64, 1 + random() % 4};
-    KernelSignature signature = kernel_from({});
+    compiler::KernelInfo signature = kernel_from({});
     signature.largest_group = 1 + random() % 300;
     Entry entry(signature, "global = ['count', " + std::to_string(wanted[1]) + ", " +
                                std::to_string(wanted[2]) + "]\n" +

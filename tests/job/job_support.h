@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/analysis.h"
 #include "job/job_file.h"
 #include "job/plan.h"
 #include "support.h"
@@ -44,9 +45,9 @@ inline ArgumentSignature argument_from(std::string text) {
   return argument;
 }
 
-inline KernelSignature kernel_from(const std::vector<std::string>& arguments,
-                                   const std::string& name = "k") {
-  KernelSignature kernel{.name = name, .largest_group = 1024};
+inline compiler::KernelInfo kernel_from(const std::vector<std::string>& arguments,
+                                        const std::string& name = "k") {
+  compiler::KernelInfo kernel{{.name = name, .largest_group = 1024}};
   for (const std::string& text : arguments) kernel.arguments.push_back(argument_from(text));
   return kernel;
 }

@@ -33,8 +33,9 @@ Plan with_values(NamedValues values, const Files& files = {}) {
   return plan_for(job_from(many_values), files, values);
 }
 
-Spec bare_from(const std::vector<KernelSignature>& kernels, const std::string& name = "") {
-  return complete_bare({.name = "bare", .is_bare = true, .sources = {"bare.cl"}}, kernels, name);
+Spec bare_from(const std::vector<compiler::KernelInfo>& kernels, const std::string& name = "") {
+  return complete_bare({.name = "bare", .is_bare = true, .sources = {"bare.cl"}}, kernels,
+                       {.kernel = name});
 }
 
 Spec bare_taking(const std::vector<std::string>& arguments) {

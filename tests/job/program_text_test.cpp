@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "compiler/compiler.h"
 #include "job/locate.h"
 #include "job_support.h"
 
@@ -20,11 +21,31 @@ std::string preprocessed(const std::string& text) {
   return joined;
 }
 
+class FolderHost : public compiler::Host {
+ public:
+  explicit FolderHost(Folder folder) : folder_(std::move(folder)) {}
+  std::optional<compiler::SourceFile> read(const compiler::FileName& name) override {
+    return folder_.include(name);
+  }
+  compiler::Macros ask_driver(const std::vector<std::string>& /*names*/) override { return {}; }
+
+ private:
+  Folder folder_;
+};
+
+std::string text_of_kernel(const std::string& path, const RunOptions& options = {}) {
+  Spec outline = locate(path);
+  apply_source_options(outline, options);
+  FolderHost host(outline.folder);
+  return compiler::analyse(program_source(outline, {}), host)->text;
+}
+
 std::string text_of_job(const std::string& path, const NamedValues& values = {}) {
   const Plan plan = plan_for(std::make_shared<Spec>(locate(path)), {}, values);
   Scope scope(&plan.parameters);
   set_tuning(plan, {}, scope);
-  return program_text(plan, {}, scope);
+  FolderHost host(plan.spec->folder);
+  return compiler::analyse(program_source(plan, {}, scope), host)->text;
 }
 
 TEST_CASE("definitions reach the compiler as values") {
@@ -77,23 +98,35 @@ TEST_CASE("includes expand as the preprocessor would, on the user's own lines") 
                                       "on */\r\n"
                                       "#include \"sub/../sub/once.h\" // again\r\n"
                                       "last __LINE__ __FILE__");
-  CHECK(preprocessed(program_text(locate(main), {})) ==
+  CHECK(preprocessed(text_of_kernel(main)) ==
         "six 6 \"/*\" 10 guarded 4 once 3 last 14 \"" + main + "\"");
 }
 
 TEST_CASE("a file's name stays text") {
   const test::TempFolder temp;
   const std::string main = temp.write("a\"b\\{c}\n#error.cl", "__FILE__");
-  CHECK(preprocessed(program_text(locate(main), {})) ==
+  CHECK(preprocessed(text_of_kernel(main)) ==
         "\"" + temp.path().string() + R"(/a\"b\\{c}\n#error.cl")");
 }
 
-TEST_CASE("clyoke's headers are embedded, and unknown ones are left to the compiler") {
+TEST_CASE("clyoke's headers are embedded, and a missing one is refused") {
   const test::TempFolder temp;
-  const std::string main = temp.write("k.cl", "#include <clyoke/text.h>\n#include <absent.h>\n");
-  const std::string text = program_text(locate(main), {});
+  const std::string main = temp.write("k.cl", "#include <clyoke/text.h>\n#include <other.h>\n");
+  CHECK_FAILS(text_of_kernel(main), "k.cl:2:10: error: 'other.h' file not found; put it beside");
+  temp.write("far away/other.h", "#pragma once\nother");
+  const std::string text = text_of_kernel(main, {.include_folders = {temp.path() / "far away"}});
   CHECK(text.find("#line 1 \"cl_kernels/include/clyoke/text.h\"") != std::string::npos);
-  CHECK(text.ends_with("\n#include <absent.h>\n"));
+  CHECK(preprocessed(text).ends_with(" other"));
+}
+
+TEST_CASE("a user's definition stays within itself") {
+  const test::TempFolder temp;
+  const std::string main = temp.write("k.cl", "A B F(2) C");
+  CHECK(preprocessed(text_of_kernel(main, {.defines = {"A", "B=\"x = y\"", "F(a)=a+a", "C=\\"}})) ==
+        "1 \"x = y\" 2+2");
+  CHECK_FAILS(text_of_kernel(main, {.defines = {"A=/*", "B=*/"}}), "<-D A>:2");
+  CHECK_FAILS(text_of_kernel(main, {.defines = {"A=1\n#error"}}), "on one line");
+  CHECK_FAILS(text_of_kernel(main, {.defines = {"-cl-fast-relaxed-math"}}), "-D takes NAME");
 }
 
 TEST_CASE("includes that multiply are refused") {
@@ -102,7 +135,8 @@ TEST_CASE("includes that multiply are refused") {
     const std::string next = "#include \"" + std::to_string(i + 1) + ".cl\"\n";
     temp.write(std::to_string(i) + ".cl", next + next);
   }
-  CHECK_FAILS(program_text(locate(temp.path() / "0.cl"), {}), "at most");
+  temp.write("40.cl", "");
+  CHECK_FAILS(text_of_kernel(temp.path() / "0.cl"), "at most");
 }
 
 }  // namespace

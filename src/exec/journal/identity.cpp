@@ -9,12 +9,12 @@
 #include "clyoke/error.h"
 #include "io/checksum.h"
 #include "io/file/input_file.h"
-#include "job/program_text.h"
+#include "job/parameters.h"
 
 namespace clyoke::exec {
 namespace {
 
-/// Leaves out blank lines and `#line` marks, which hold the path that the job was named by.
+/// Leaves out blank lines and `#line` marks.
 std::string digest_of_text(std::string_view text) {
   std::uint32_t sum = 0;
   while (!text.empty()) {
@@ -25,6 +25,18 @@ std::string digest_of_text(std::string_view text) {
     }
   }
   return fmt::format("{:08x}", sum);
+}
+
+std::string digest_of_include(const job::Folder& folder, const compiler::FileName& name) try {
+  const auto file = folder.include(name);
+  return file ? digest_of_text(file->text) : "absent";
+} catch (const Error&) {
+  return "unreadable";
+}
+
+/// Where a journal lists the job's own includes, and the built-in ones.
+std::string include_section(bool is_built_in) {
+  return is_built_in ? "built-in/" : "include/";
 }
 
 std::string modified_at(const struct stat& file) {
@@ -71,7 +83,8 @@ std::string change_in(const std::string& fact, std::string_view was, std::string
 }  // namespace
 
 Identity::Identity(const job::Plan& plan, const RunOptions& options, const io::ReadContext& context)
-    : writes_files_(std::ranges::any_of(options.outputs,
+    : spec_(plan.spec),
+      writes_files_(std::ranges::any_of(options.outputs,
                                         [](const Output& output) { return !output.receiver; })),
       was_once_misread_(context.was_once_misread) {
   if (options.resume) once_wrong_ = wrong_in_first_release(plan, options);
@@ -114,8 +127,20 @@ void Identity::add_facts(const job::Plan& plan, const RunOptions& options) {
   facts_["--sweep"] =
       spaced(options.sweep, [](const auto& axis) { return axis.first + "=" + axis.second; });
   facts_["--probe"] = spaced(options.probes, std::identity());
+  add_compiler_options(spec, options);
   if (options.snapshot_every) facts_["--snapshot-every"] = std::to_string(*options.snapshot_every);
   std::erase_if(facts_, [](const auto& fact) { return fact.second.empty(); });
+}
+
+void Identity::add_compiler_options(const job::Spec& spec, const RunOptions& options) {
+  facts_["-D"] = spaced(spec.user_defines, std::identity());
+  facts_["-I"] = spaced(spec.include_folders, std::identity());
+  facts_["--grid"] = fmt::to_string(fmt::join(options.grid, ","));
+  facts_["--block"] = fmt::to_string(fmt::join(options.block, ","));
+  if (options.shared_bytes) facts_["--shared-bytes"] = std::to_string(*options.shared_bytes);
+  facts_["--length"] = spaced(options.lengths, [](const auto& length) {
+    return fmt::format("{}={}", length.first, length.second);
+  });
 }
 
 void Identity::add_member(const job::Plan& plan) {
@@ -132,7 +157,7 @@ void Identity::add_sources(const job::Plan& plan) {
       const std::string source = job::fill_in(pattern, plan.parameters, spec.source_origin);
       std::string& digest = facts_["source " + source];
       if (!digest.empty()) continue;
-      digest = digest_of_text(job::expand_sources(spec.folder, {source}, spec.source_origin));
+      digest = digest_of_text(spec.folder.read(source).value_or(""));
     } catch (const Error& error) {
       // Such as a source that depends on the device. If it is a mistake, the build reports it.
       obstacle_ = error.what();
@@ -176,6 +201,31 @@ void Identity::save_to(io::Checkpoint& checkpoint) const {
   checkpoint.set("revision", 2);
   for (const auto& [fact, value] : facts_) checkpoint.set("run/" + fact, value);
   for (const auto& [path, value] : fingerprints()) checkpoint.set("file/" + path, value);
+  // By now the compiler has read all that the results so far depend on.
+  for (const compiler::FileName& name : spec_->folder.included()) {
+    if (!name.is_built_in && facts_.contains("source " + name.path)) continue;
+    checkpoint.set(include_section(name.is_built_in) + name.path,
+                   digest_of_include(spec_->folder, name));
+  }
+}
+
+bool Identity::is_same_fact(const std::string& fact, std::string_view was,
+                            std::string_view is) const {
+  constexpr std::string_view source = "source ";
+  if (was == is) return true;
+  if (fact == "job") return current_checksum(was) == is;
+  return fact.starts_with(source) && !is.empty() &&
+         was == digest_of_text(text_in_first_release(spec_->folder, fact.substr(source.size())));
+}
+
+void Identity::add_changed_includes(const io::Checkpoint& checkpoint,
+                                    std::vector<std::string>& changes) const {
+  for (const bool is_built_in : {false, true}) {
+    for (const auto& [path, was] : checkpoint.under(include_section(is_built_in))) {
+      if (was == digest_of_include(spec_->folder, {path, is_built_in})) continue;
+      changes.push_back(change_in("source " + path, was, ""));
+    }
+  }
 }
 
 std::optional<std::string> Identity::changes_since(const io::Checkpoint& checkpoint) const {
@@ -185,9 +235,9 @@ std::optional<std::string> Identity::changes_since(const io::Checkpoint& checkpo
   std::vector<std::string> changes;
   for (const auto& [fact, values] : compared) {
     const auto [was, is] = values;
-    if (was != is && (fact != "job" || current_checksum(was) != is))
-      changes.push_back(change_in(fact, was, is));
+    if (!is_same_fact(fact, was, is)) changes.push_back(change_in(fact, was, is));
   }
+  add_changed_includes(checkpoint, changes);
   // A file that is new to the run shows among the facts.
   const auto files = checkpoint.under("file/");
   const bool has_same_facts = changes.empty();

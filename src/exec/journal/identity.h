@@ -39,11 +39,16 @@ class Identity {
 
  private:
   void add_facts(const job::Plan& plan, const RunOptions& options);
+  void add_compiler_options(const job::Spec& spec, const RunOptions& options);
   void add_sources(const job::Plan& plan);
   void add_file(const std::string& path);
+  bool is_same_fact(const std::string& fact, std::string_view was, std::string_view is) const;
+  void add_changed_includes(const io::Checkpoint& checkpoint,
+                            std::vector<std::string>& changes) const;
   /// Reads a little of each file, which a short run should not pay for.
   const std::map<std::string, std::string>& fingerprints() const;
 
+  std::shared_ptr<const job::Spec> spec_;
   std::map<std::string, std::string> facts_;
   std::map<std::string, struct stat> files_;
   std::optional<std::string> obstacle_;
@@ -59,6 +64,9 @@ class Identity {
 /// The checksum that a ready job's file has today, if it had `checksum` when it gave the same
 /// results in an earlier release. Any other text is returned as it is.
 std::string_view current_checksum(std::string_view checksum);
+
+/// The text of a source file that 0.1 took the checksum of, but for blank lines.
+std::string text_in_first_release(const job::Folder& folder, const std::string& source);
 
 /// The part of this job that 0.1 got wrong, if any.
 std::optional<std::string> wrong_in_first_release(const job::Plan& plan, const RunOptions& options);

@@ -1,8 +1,13 @@
 #include "exec/journal/identity.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <filesystem>
+#include <regex>
+#include <sstream>
 #include <utility>
 
 #include "data/array.h"
@@ -30,7 +35,66 @@ bool computes_whole_float(const job::Expression& formula, const job::Scope& scop
   return real != nullptr && std::floor(*real) == *real;
 }
 
+/// 0.1 put each file in the place of its `#include`, whatever the conditions around that.
+class FirstReleaseText {
+ public:
+  explicit FirstReleaseText(const job::Folder& job) : job_(job) {}
+
+  std::optional<std::string> of(const job::Folder& folder, const std::string& name) {
+    constexpr std::size_t most_files = 10'000;
+    constexpr std::size_t deepest = 64;
+    const std::optional<std::string> whole = folder.read(name);
+    if (!whole) return std::nullopt;
+    const std::string shown = folder.display_name(name);
+    if (std::ranges::count(open_, shown) > 0 || open_.size() > deepest || ++files_ > most_files) {
+      return "";
+    }
+    open_.push_back(shown);
+    std::string lines = whole->substr(whole->starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    std::ranges::replace(lines, '\r', '\n');
+    std::istringstream stream(lines);
+    std::string text;
+    for (std::string line; std::getline(stream, line);) text += of_line(line, folder, name) + '\n';
+    open_.pop_back();
+    const auto once = std::ranges::find(once_, shown);
+    if (once == once_.end()) return text;
+    return fmt::format("#ifndef CLYOKE_ONCE_{0}\n#define CLYOKE_ONCE_{0}\n{1}#endif\n",
+                       once - once_.begin(), text);
+  }
+
+ private:
+  std::string of_line(const std::string& line, const job::Folder& folder, const std::string& file) {
+    // A longer line could overflow the matcher's stack.
+    constexpr std::size_t longest = 1000;
+    const std::string start = line.substr(0, longest);
+    std::smatch match;
+    if (!std::regex_search(start, match, directive_)) return line;
+    const std::string after = line.substr(match.length());
+    if (!match[2].matched) {
+      once_.push_back(folder.display_name(file));
+      return match.str(1) + after;
+    }
+    const std::string name = match[3];
+    std::optional<std::string> text = match[2] == "<" ? of(library_, name) : std::nullopt;
+    if (!text) text = of(folder, std::filesystem::path(file).parent_path() / name);
+    if (!text) text = of(job_, name);
+    if (!text) text = of(library_, name);
+    return text ? match.str(1) + '\n' + *text + after : line;
+  }
+
+  const job::Folder& job_;
+  job::Folder library_ = job::Folder::embedded("include");
+  std::regex directive_{R"(^(\s*)#\s*(?:include\s*(["<])([^">]+)[">]|pragma\s+once\b))"};
+  std::vector<std::string> open_;
+  std::vector<std::string> once_;
+  std::size_t files_ = 0;
+};
+
 }  // namespace
+
+std::string text_in_first_release(const job::Folder& folder, const std::string& source) {
+  return FirstReleaseText(folder).of(folder, source).value_or("");
+}
 
 std::string_view current_checksum(std::string_view checksum) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> earlier_and_now = {

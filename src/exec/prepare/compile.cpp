@@ -1,84 +1,128 @@
 #include "exec/prepare/compile.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/event_queue.h"
+#include "compiler/compiler.h"
 #include "exec/errors.h"
+#include "exec/prepare/driver_macros.h"
+#include "io/file/cache_file.h"
 #include "job/cuda_advice.h"
 #include "job/locate.h"
+#include "job/messages.h"
 
 namespace clyoke::exec {
 namespace {
 
-constexpr unsigned codes_per_scalar = 32;
+using SharedAnalysis = std::shared_ptr<const compiler::Analysis>;
 
-/// One overload for each built-in type, which returns its code. The compiler picks among them.
-std::string type_code_overloads(bool has_fp64) {
-  std::string text =
-      "#define CLYOKE_CODE(type, code) \\\n"
-      "  __attribute__((overloadable)) uint clyoke_code(global type* p) { return code; }\n"
-      "CLYOKE_CODE(void, 0)\n";
-  for (unsigned index = 0; index < scalar_names.size(); ++index) {
-    const auto scalar = static_cast<Scalar>(index);
-    if (scalar == Scalar::f64 && !has_fp64) continue;
-    for (const unsigned lanes : {1, 2, 3, 4, 8, 16}) {
-      if (scalar == Scalar::f16 && lanes > 1) break;
-      text +=
-          fmt::format("CLYOKE_CODE({}{}, {})\n", name_of(scalar),
-                      lanes == 1 ? "" : std::to_string(lanes), index * codes_per_scalar + lanes);
-    }
+class JobHost : public compiler::Host {
+ public:
+  JobHost(const job::Folder& folder, const device::Info& device, const Interrupt& interrupt)
+      : folder_(folder), device_(device), interrupt_(interrupt) {}
+
+  std::optional<compiler::SourceFile> read(const compiler::FileName& name) override {
+    return folder_.include(name);
   }
-  return text;
+  compiler::Macros ask_driver(const std::vector<std::string>& names) override {
+    return driver_macros(device_, names, interrupt_);
+  }
+
+ private:
+  const job::Folder& folder_;
+  const device::Info& device_;
+  const Interrupt& interrupt_;
+};
+
+class AnswerFiles : public compiler::Store {
+ public:
+  explicit AnswerFiles(const device::Info& device) : folder_(device.cache_folder) {}
+
+  std::optional<std::string> load(compiler::AnswerKey key) const override {
+    return file_for(key).load();
+  }
+  void save(compiler::AnswerKey key, const std::string& bytes) const override {
+    file_for(key).try_to_save(bytes);
+  }
+
+ private:
+  io::CacheFile file_for(compiler::AnswerKey key) const {
+    return folder_.empty() ? io::CacheFile() : io::CacheFile(folder_ / "compiler", key);
+  }
+
+  std::filesystem::path folder_;
+};
+
+SharedAnalysis analysis_of(compiler::Source source, const job::Folder& folder,
+                           const device::Info& device, const Interrupt& interrupt) {
+  source.driver = driver_identity(device);
+  source.extensions = device.extensions;
+  source.has_fp64 = device.fp64;
+  JobHost host(folder, device, interrupt);
+  return compiler::analyse(source, host, AnswerFiles(device), interrupt);
 }
 
-/// Drivers give types as the source spells them, so a second build, with a kernel added, asks.
-void ask_compiler(device::Device& device, const std::string& text,
-                  const std::vector<ArgumentSignature*>& unknown) {
-  std::string probe = text + "\n" + type_code_overloads(device.info().fp64) +
-                      "kernel void clyoke_types(global uint* clyoke_out) {\n";
-  for (const ArgumentSignature* argument : unknown) {
-    probe += fmt::format(
-        "  *clyoke_out++ = clyoke_code((global {0}*)0);\n  *clyoke_out++ = sizeof({0});\n",
-        argument->type_name);
-  }
-  device::Kernel kernel = device.program(probe + "}\n")->make_kernel("clyoke_types");
-  std::vector<std::uint32_t> answers(2 * unknown.size());
-  const auto bytes = std::as_writable_bytes(std::span(answers));
-  const device::Memory memory = device.allocate(bytes.size());
-  kernel.set_memory(0, memory);
-  const auto queue = device.borrow_queue(device::QueueMode::timed);
-  queue->launch(kernel, 1, {1, 1, 1}, std::nullopt);
-  queue->download(memory, bytes);
-  queue->send().collect();
-
-  auto answer = answers.begin();
-  for (ArgumentSignature* argument : unknown) {
-    const std::uint32_t code = *answer++;
-    argument->size = *answer++;
-    if (code == 0) continue;
-    argument->type = {static_cast<Scalar>(code / codes_per_scalar), code % codes_per_scalar};
-  }
+SharedAnalysis analysis_of(const job::Spec& outline, const device::Info& device,
+                           const Interrupt& interrupt) {
+  return analysis_of(job::program_source(outline, target_of(device)), outline.folder, device,
+                     interrupt);
 }
 
-/// From the first device to compile a bare kernel.
-std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::Spec>& outline,
-                                              Resources& resources, const Interrupt& interrupt,
-                                              const DeviceSelector* selector) {
+std::shared_ptr<const device::Program> build_text(device::Device& device, const std::string& text) {
+  // Wide vectors draw this warning from CPU drivers, though nothing crosses an ABI.
+  constexpr const char* prologue =
+      "#ifdef __has_warning\n"
+      "#if __has_warning(\"-Wpsabi\")\n"
+      "#pragma clang diagnostic ignored \"-Wpsabi\"\n"
+      "#endif\n"
+      "#endif\n";
+  return device.program(prologue + text);
+}
+
+compiler::KernelInfo merged(const KernelSignature& drivers, const compiler::Analysis& analysis) {
+  compiler::KernelInfo kernel{drivers, nullptr,
+                              analysis.errors.substr(0, analysis.errors.find('\n'))};
+  const compiler::KernelInfo* clangs = job::find_named(analysis.kernels, drivers.name);
+  if (clangs == nullptr || clangs->arguments.size() != drivers.arguments.size()) {
+    if (kernel.obstacle.empty()) kernel.obstacle = "only the driver knows this kernel";
+    return kernel;
+  }
+  kernel.arguments = clangs->arguments;
+  kernel.footprint = clangs->footprint;
+  kernel.obstacle = clangs->obstacle;
+  return kernel;
+}
+
+Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis) {
+  Compiled compiled{nullptr, analysis};
+  try {
+    compiled.program = build_text(device, analysis->text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
+  }
+  for (const KernelSignature& kernel : compiled.program->kernels()) {
+    compiled.signatures.push_back(merged(kernel, *analysis));
+  }
+  return compiled;
+}
+
+/// From the first of `devices` whose driver builds the bare kernel.
+Compiled first_build(const std::shared_ptr<const job::Spec>& outline,
+                     const std::vector<std::shared_ptr<LazyDevice>>& devices, Resources& resources,
+                     const Interrupt& interrupt) {
   const auto event_queue = std::make_shared<EventQueue>();
-  std::optional<std::vector<KernelSignature>> signatures;
+  std::optional<Compiled> first;
   Refusals refusals;
-  const auto ask = [&](const std::shared_ptr<LazyDevice>& lazy) {
+  for (const auto& lazy : devices) {
     // The handlers name locals, but run only in the loop below.
-    resources.spawn([&signatures, &refusals, event_queue, lazy, outline] {
+    resources.spawn([&first, &refusals, event_queue, lazy, outline] {
       std::shared_ptr<device::Device> device;
       try {
+        const SharedAnalysis analysis = analysis_of(*outline, lazy->info(), {});
         device = lazy->open();
-        Compiled compiled =
-            compile(*device, job::program_text(*outline, target_of(device->info())));
-        event_queue->post(
-            [&signatures, found = compiled.signatures](double) { signatures = found; });
+        const Compiled built{nullptr, analysis, build_as_written(*device, analysis).signatures};
+        event_queue->post([&first, built](double) { first = built; });
       } catch (...) {
         const ErrorCopy why(as_error(std::current_exception()));
         if (why.kind == ErrorKind::device) lazy->discard(device);
@@ -87,32 +131,37 @@ std::vector<KernelSignature> first_signatures(const std::shared_ptr<const job::S
         });
       }
     });
-  };
-
-  // A CPU answers soonest, and the run may turn out too short to be worth opening a GPU for.
-  auto unasked = resources.devices;
-  std::erase_if(unasked, [](const auto& lazy) { return lazy->is_remote(); });
-  const std::size_t own_devices = unasked.size();
-  std::ranges::stable_partition(unasked, [](const auto& lazy) { return lazy->info().is_cpu(); });
-  const bool has_selected = selector != nullptr && selector->is_active();
-  const auto first = has_selected ? selector->narrowed().devices.front() : unasked.front();
-  ask(first);
-  std::erase(unasked, first);
-  const device::Clock::time_point began = device::Clock::now();
-  while (!signatures) {
+  }
+  while (!first) {
     event_queue->handle_events(std::chrono::milliseconds(100));
     interrupt.throw_if_raised();
-    if (refusals.size() == own_devices) throw combined(refusals);
-    const std::chrono::duration<double> waited = device::Clock::now() - began;
-    // Asking what a typedef stands for runs a kernel.
-    const auto is_blocked = [&](const auto& lazy) { return bool(lazy->blockage(waited.count())); };
-    if (!signatures && std::ranges::all_of(resources.devices, is_blocked)) {
-      throw Error(*resources.devices.front()->blockage(waited.count()));
-    }
-    if (has_selected && refusals.empty() && selector->is_patient()) continue;
-    if (!signatures) std::ranges::for_each(std::exchange(unasked, {}), ask);
+    if (refusals.size() == devices.size()) throw combined(refusals);
   }
-  return *signatures;
+  return *first;
+}
+
+/// A bare kernel's file as some device sees it. No device is opened unless Clang rejects it.
+Compiled first_analysis(const std::shared_ptr<const job::Spec>& outline, Resources& resources,
+                        const Interrupt& interrupt, const DeviceSelector* selector) {
+  auto devices = selector != nullptr && selector->is_active() ? selector->narrowed().devices
+                                                              : resources.devices;
+  devices.insert(devices.end(), resources.devices.begin(), resources.devices.end());
+  std::vector<std::shared_ptr<LazyDevice>> own;
+  for (const auto& lazy : devices) {
+    if (!lazy->is_remote() && std::ranges::count(own, lazy) == 0) own.push_back(lazy);
+  }
+  Refusals refusals;
+  for (const auto& lazy : own) {
+    try {
+      const SharedAnalysis analysis = analysis_of(*outline, lazy->info(), interrupt);
+      if (analysis->errors.empty()) return {nullptr, analysis, analysis->kernels};
+    } catch (const Error& error) {
+      interrupt.throw_if_raised();
+      refusals.emplace_back(lazy->info().label(), error);
+    }
+  }
+  if (refusals.size() == own.size()) throw combined(refusals);
+  return first_build(outline, own, resources, interrupt);
 }
 
 }  // namespace
@@ -121,35 +170,40 @@ job::Target target_of(const device::Info& info) {
   return {info.is_cpu(), info.units, info.lanes, info.local_memory};
 }
 
-Compiled compile(device::Device& device, const std::string& text) {
-  Compiled compiled;
-  try {
-    compiled.program = device.program(text);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::job) throw;
-    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
-  }
-  compiled.signatures = compiled.program->kernels();
-  std::vector<ArgumentSignature*> unknown;
-  for (KernelSignature& kernel : compiled.signatures) {
-    for (ArgumentSignature& argument : kernel.arguments) {
-      if (!argument.type && argument.type_name != "void") unknown.push_back(&argument);
-    }
-  }
-  if (!unknown.empty()) ask_compiler(device, text, unknown);
-  return compiled;
+SharedAnalysis analysis_for(const job::Plan& plan, const device::Info& device,
+                            const job::Scope& scope, const Interrupt& interrupt) {
+  return analysis_of(job::program_source(plan, target_of(device), scope), plan.spec->folder, device,
+                     interrupt);
 }
 
-std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
-                                           const std::string& kernel, Resources& resources,
+Compiled compile(device::Device& device, const job::Plan& plan, const job::Scope& scope) {
+  return build_as_written(device, analysis_for(plan, device.info(), scope));
+}
+
+Rewritten build_rewritten(device::Device& device, const Compiled& compiled,
+                          const compiler::Rewrite& rewrite) {
+  const auto kernel = compiler::rewrite(*compiled.analysis, rewrite, AnswerFiles(device.info()));
+  return {kernel, build_text(device, kernel->text)};
+}
+
+std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& spec,
+                                           const RunOptions& options, Resources& resources,
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector) {
-  if (!outline->is_outline()) return outline;
-  const auto key = [&] { return BareKernelKey::of(outline->hash(), kernel); };
-  if (auto kept = resources.completed_kernels().find(key())) return kept;
-  const auto spec = std::make_shared<const job::Spec>(job::complete_bare(
-      *outline, first_signatures(outline, resources, interrupt, selector), kernel));
-  return resources.completed_kernels().keep(key(), spec);
+  if (!spec->is_bare && options.defines.empty() && options.include_folders.empty()) return spec;
+  const auto outline = std::make_shared<job::Spec>(spec->is_bare ? job::outline_of(*spec) : *spec);
+  job::apply_source_options(*outline, options);
+  if (!spec->is_bare) return outline;
+
+  RunOptions chosen = options;
+  if (chosen.kernel.empty() && !spec->is_outline()) chosen.kernel = spec->run.front().kernel;
+  const Compiled found = first_analysis(outline, resources, interrupt, selector);
+  outline->completion.add(
+      found.analysis->text,
+      job::transformed(options.values, [](const auto& value) { return value.first; }),
+      options.files.empty(), options.grid, options.block, options.shared_bytes.has_value(),
+      options.shared_bytes.value_or(0), options.lengths, options.unchecked);
+  return std::make_shared<const job::Spec>(job::complete_bare(*outline, found.signatures, chosen));
 }
 
 }  // namespace clyoke::exec

@@ -4,27 +4,50 @@
 #include <string>
 #include <vector>
 
-#include "base/signature.h"
+#include "compiler/analysis.h"
+#include "compiler/rewrite.h"
 #include "exec/device_selector.h"
 #include "exec/resources.h"
 #include "job/program_text.h"
 
+// The compiler, as the executors use it. Every function blocks, and any thread may call it.
 namespace clyoke::exec {
 
+/// A job's program, built on one device as it is written.
 struct Compiled {
   std::shared_ptr<const device::Program> program;
-  std::vector<KernelSignature> signatures;
+  std::shared_ptr<const compiler::Analysis> analysis;
+  /// Each kernel of `program`: what the compiler found, with the driver's limits.
+  std::vector<compiler::KernelInfo> signatures;
+};
+
+/// One kernel, rewritten and built on one device.
+struct Rewritten {
+  std::shared_ptr<const compiler::RewrittenKernel> kernel;
+  /// It has just that kernel, under `kernel->name`.
+  std::shared_ptr<const device::Program> program;
 };
 
 job::Target target_of(const device::Info& info);
 
-/// Builds `text` and reads its kernels' signatures, asking the compiler what typedefs stand for.
-Compiled compile(device::Device& device, const std::string& text);
+/// The job's program as that device would get it. `scope` is from `tuned_scope`. The device need
+/// not be open, so the kernels lack the driver's limits. Only the kernels that the job names have
+/// footprints. If the analysis has errors, `compile` tells whether the driver agrees.
+std::shared_ptr<const compiler::Analysis> analysis_for(const job::Plan& plan,
+                                                       const device::Info& device,
+                                                       const job::Scope& scope,
+                                                       const Interrupt& interrupt = {});
 
-/// The job that a bare kernel implies, which is compiled for that once: first on the device that
-/// the `selector` begins on, if there is one. Any other job is itself.
-std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& outline,
-                                           const std::string& kernel, Resources& resources,
+Compiled compile(device::Device& device, const job::Plan& plan, const job::Scope& scope);
+
+/// The kernel must have a footprint. Throws ErrorKind::job if the driver rejects the result.
+Rewritten build_rewritten(device::Device& device, const Compiled& compiled,
+                          const compiler::Rewrite& rewrite);
+
+/// The job under a run's options. For a bare kernel that is the job that it implies on one device:
+/// the one that the `selector` begins on, if there is one.
+std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& spec,
+                                           const RunOptions& options, Resources& resources,
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector = nullptr);
 

@@ -93,7 +93,7 @@ void DeviceJob::prepare(const Tuning& tuning) {
   const device::Info& info = device_->info();
   scope_ = tuned_scope(*plan_, info, tuning);
   if (overrides_.forced_group != 0) job::prefer_group(scope_, overrides_.forced_group, 1);
-  const Compiled compiled = compile(*device_, job::program_text(*plan_, target_of(info), scope_));
+  const Compiled compiled = compile(*device_, *plan_, scope_);
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
   run_kernels_ = bind(job::Stage::run, compiled);
   finish_kernels_ = bind(job::Stage::finish, compiled);

@@ -31,9 +31,11 @@ job::Scope default_scope(const job::Plan& plan, const device::Info& device) {
 
 TuningCache::TuningCache(const job::Plan& plan, const device::Info& device) : spec_(*plan.spec) {
   if (device.cache_folder.empty()) return;
-  auto key =
-      Key<Tuning>::of(job::program_text(plan, target_of(device), default_scope(plan, device)),
-                      device.name, device.units, device.platform, device.driver);
+  const compiler::Source source =
+      job::program_source(plan, target_of(device), default_scope(plan, device));
+  auto key = Key<Tuning>::of(job::likely_sources(spec_, source.files), device.name, device.units,
+                             device.platform, device.driver);
+  for (const compiler::SourceFile& prelude : source.preludes) key.hash.add(prelude.text);
   for (const job::KernelSpec& entry : spec_.run) key.hash.add(entry.kernel);
   file_ = {std::filesystem::path(device.cache_folder) / "tuning", key};
 }

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <map>
 
+#include "clyoke/error.h"
 #include "io/checksum.h"
 #include "io/file/output_file.h"
 
@@ -16,7 +17,7 @@ std::string CacheFile::with_checksum(const std::string& text) const {
 
 std::optional<std::string> CacheFile::load() const {
   if (path_.empty()) return std::nullopt;
-  constexpr std::uintmax_t largest = 1 << 20;
+  constexpr std::uintmax_t largest = 64 << 20;
   std::error_code is_no_file;
   const std::uintmax_t size = std::filesystem::file_size(path_, is_no_file);
   if (is_no_file || size > largest) return std::nullopt;
@@ -43,6 +44,13 @@ void CacheFile::save(const std::string& text, std::size_t capacity) const {
     if (is_entry && file != path_) others.emplace(fs::last_write_time(file, ignored), file);
   }
   while (others.size() >= capacity) fs::remove(others.extract(others.begin()).mapped(), ignored);
+}
+
+void CacheFile::try_to_save(const std::string& text) const {
+  try {
+    if (!path_.empty()) save(text);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next run does without.
+  }
 }
 
 }  // namespace clyoke::io

@@ -8,7 +8,7 @@
 
 namespace clyoke::io {
 
-/// One entry of a cache that outlasts the process. A cache is a folder with a small text file for
+/// One entry of a cache that outlasts the process. A cache is a folder with a file for
 /// each key. A file begins with a checksum, since damage could turn one valid value into another,
 /// and is replaced in one step, so processes may share the folder.
 class CacheFile {
@@ -24,6 +24,8 @@ class CacheFile {
   /// A new entry evicts those beyond `capacity` that were saved longest ago. Throws if the file
   /// cannot be written.
   void save(const std::string& text, std::size_t capacity = 1024) const;
+  /// The same for what is only nice to keep.
+  void try_to_save(const std::string& text) const;
 
  private:
   std::string with_checksum(const std::string& text) const;

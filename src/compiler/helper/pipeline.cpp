@@ -1,0 +1,72 @@
+#include "compiler/helper/pipeline.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "clyoke/error.h"
+#include "compiler/helper/passes.h"
+
+namespace clyoke::compiler {
+namespace {
+
+constexpr const char* crashed = "clyoke's compiler crashed on this source";
+
+/// Clang's first error, as "file:line: cause".
+std::string first_error(llvm::StringRef errors) {
+  const auto [place, cause] = errors.split('\n').first.split(" error: ");
+  return (place.rsplit(':').first.rsplit(':').first + ": " + cause).str();
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> normal_form_of(const Translation& program,
+                                             const std::string& kernel) {
+  if (!program.module) throw Error(ErrorKind::job, first_error(program.errors));
+  // Even for one kernel, since a copy may list uses in another order, which the passes could feel.
+  std::unique_ptr<llvm::Module> module = llvm::CloneModule(*program.module);
+  llvm::Function* function = module->getFunction(kernel);
+  if (function == nullptr || function->isDeclaration()) {
+    throw Error(ErrorKind::job, "there is no code for a kernel '" + kernel + "'");
+  }
+  if (const auto obstacle = normalize(*function)) throw Error(ErrorKind::job, *obstacle);
+  return module;
+}
+
+Analysis analyse_source(const Source& source, Host& host,
+                        const std::function<void(const Analysis&)>& keep_draft) {
+  const FlatSource flat = preprocess(source, host);
+  Analysis analysis{flat.text, flat.dialect, crashed};
+  keep_draft(analysis);
+
+  llvm::LLVMContext context;
+  const Translation program = translate(flat, context);
+  analysis.errors = program.errors;
+  for (const KernelSignature& kernel : program.kernels) {
+    analysis.kernels.push_back({kernel, nullptr, crashed});
+  }
+  keep_draft(analysis);
+
+  for (KernelInfo& kernel : analysis.kernels) {
+    kernel.obstacle = "the job does not run this kernel";
+    if (source.kernels && !llvm::is_contained(*source.kernels, kernel.name)) continue;
+    try {
+      const auto module = normal_form_of(program, kernel.name);
+      kernel.footprint =
+          std::make_shared<Footprint>(extract_footprint(*module->getFunction(kernel.name)));
+      kernel.obstacle.clear();
+    } catch (const std::runtime_error& error) {
+      kernel.obstacle = error.what();
+    }
+  }
+  return analysis;
+}
+
+RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite) {
+  llvm::LLVMContext context;
+  const auto module = normal_form_of(translate(source, context), rewrite.kernel);
+  return rewrite_and_print(*module->getFunction(rewrite.kernel), rewrite);
+}
+
+}  // namespace clyoke::compiler

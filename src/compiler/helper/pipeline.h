@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "compiler/helper/frontend/frontend.h"
+#include "compiler/rewrite.h"
+
+// The passes in their order, for each request.
+namespace clyoke::compiler {
+
+/// Before each step that might crash, `keep_draft` gets what should stand if it does.
+Analysis analyse_source(const Source& source, Host& host,
+                        const std::function<void(const Analysis&)>& keep_draft);
+
+/// A module that holds `kernel` in normal form. Throws ErrorKind::job with the obstacle.
+std::unique_ptr<llvm::Module> normal_form_of(const Translation& program, const std::string& kernel);
+
+RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite);
+
+}  // namespace clyoke::compiler

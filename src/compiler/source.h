@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the compiler is given. It reads no disk and opens no device: it asks its `Host`.
+namespace clyoke::compiler {
+
+struct FileName {
+  /// Relative to the job's folder or to clyoke's own headers, or else absolute.
+  std::string path;
+  bool is_built_in = false;
+
+  auto operator<=>(const FileName&) const = default;
+};
+
+struct SourceFile {
+  /// How messages call it.
+  std::string shown;
+  std::string text;
+  /// The same for each way to name the file, so that `#pragma once` can tell.
+  std::string identity;
+};
+
+/// A program, and the driver that it is meant for.
+struct Source {
+  /// Definitions that come before the files. Nothing that one leaves open reaches the next.
+  std::vector<SourceFile> preludes;
+  /// In the job's folder.
+  std::vector<std::string> files;
+  /// Absolute paths.
+  std::vector<std::string> include_folders;
+  /// The kernels whose footprints are wanted, if not all.
+  std::optional<std::vector<std::string>> kernels;
+
+  /// Equal for devices whose drivers predefine the same macros.
+  std::string driver;
+  std::vector<std::string> extensions;
+  bool has_fp64 = true;
+};
+
+/// What names such as `__AVX2__`, and queries such as `__has_builtin(x)`, expand to. A name that is
+/// not defined has no entry.
+using Macros = std::map<std::string, std::string>;
+
+class Host {
+ public:
+  Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  virtual ~Host() = default;
+
+  virtual std::optional<SourceFile> read(const FileName& name) = 0;
+  virtual Macros ask_driver(const std::vector<std::string>& names) = 0;
+};
+
+}  // namespace clyoke::compiler
