@@ -3,6 +3,7 @@
 // Its patterns would be compiled at every start, and overflow the stack on a long argument.
 #define CXXOPTS_NO_REGEX
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cxxopts.hpp>
@@ -20,6 +21,31 @@ std::string in_house_style(std::string message) {
   }
   message.front() = static_cast<char>(std::tolower(message.front()));
   return message;
+}
+
+/// Splits a word such as -DN=4 in two, since the parser allows only letters after a short flag.
+std::vector<std::string> with_values_apart(Arguments arguments, const std::vector<Flag>& flags) {
+  const auto takes_value = [&](const std::string& word) {
+    return std::ranges::any_of(flags, [&](const Flag& flag) {
+      const bool is_short =
+          word.size() == 2 && word[0] == '-' && flag.names.starts_with(word.substr(1) + ",");
+      return !flag.value_name.empty() && (is_short || word == "--" + flag.long_name());
+    });
+  };
+  std::vector<std::string> words;
+  bool is_value = false;
+  bool has_flags_left = true;
+  for (const std::string word : arguments) {
+    const bool may_be_flag = has_flags_left && !is_value;
+    if (may_be_flag && word.size() > 2 && takes_value(word.substr(0, 2))) {
+      words.insert(words.end(), {word.substr(0, 2), word.substr(2)});
+    } else {
+      words.push_back(word);
+    }
+    is_value = may_be_flag && takes_value(word);
+    if (may_be_flag && word == "--") has_flags_left = false;
+  }
+  return words;
 }
 
 }  // namespace
@@ -41,8 +67,11 @@ Flags::Flags(Arguments arguments, const std::string& usage, const std::string& a
   }
   options.add_options()("h,help", "show this help");
   help_ = options.help();
+  const std::vector<std::string> words = with_values_apart(arguments, flags);
+  std::vector<const char*> pointers(words.size());
+  std::ranges::transform(words, pointers.begin(), &std::string::c_str);
   try {
-    const auto parsed = options.parse(static_cast<int>(arguments.size()), arguments.data());
+    const auto parsed = options.parse(static_cast<int>(pointers.size()), pointers.data());
     for (const auto& given : parsed.arguments()) values_[given.key()].push_back(given.value());
     words_ = parsed.unmatched();
   } catch (const cxxopts::exceptions::exception& error) {

@@ -122,8 +122,8 @@ TEST_CASE("clyoke's headers are embedded, and a missing one is refused") {
 TEST_CASE("a user's definition stays within itself") {
   const test::TempFolder temp;
   const std::string main = temp.write("k.cl", "A B F(2) C");
-  CHECK(preprocessed(text_of_kernel(main, {.defines = {"A", "B=\"x = y\"", "F(a)=a+a", "C=\\"}})) ==
-        "1 \"x = y\" 2+2");
+  CHECK(preprocessed(text_of_kernel(
+            main, {.defines = {"A", "B=\"x = y\"", "F(a)=a + a", "C=\\"}})) == "1 \"x = y\" 2 + 2");
   CHECK_FAILS(text_of_kernel(main, {.defines = {"A=/*", "B=*/"}}), "<-D A>:2");
   CHECK_FAILS(text_of_kernel(main, {.defines = {"A=1\n#error"}}), "on one line");
   CHECK_FAILS(text_of_kernel(main, {.defines = {"-cl-fast-relaxed-math"}}), "-D takes NAME");

@@ -1,5 +1,6 @@
 #include "compiler/helper/frontend/flat_text.h"
 
+#include <clang/Lex/HeaderSearch.h>
 #include <clang/Lex/Lexer.h>
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
@@ -65,8 +66,9 @@ void FlatText::LexedFileChanged(clang::FileID file, LexedFileChangeReason reason
   for (auto at = place; at.isValid(); at = sources_.getIncludeLoc(sources_.getFileID(at))) ++depth;
   if (bytes_ <= largest_program && inclusions_.size() <= most_includes && depth <= deepest_include)
     return;
+  // Clang reads on after any error, so this is what ends it.
+  preprocessor_.getHeaderSearchInfo().MarkFileIncludeOnce(*sources_.getFileEntryRefForID(file));
   clang::DiagnosticsEngine& diagnostics = preprocessor_.getDiagnostics();
-  // After a fatal error Clang enters no further file.
   diagnostics.Report(place, diagnostics.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "%0"))
       << fmt::format("a program may have at most {} MiB in {} files, included at most {} deep",
                      largest_program >> 20, most_includes, deepest_include);
