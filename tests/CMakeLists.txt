@@ -30,6 +30,12 @@ clyoke_configure(test_layer)
 
 add_subdirectory(fuzz)
 
+# Beside the compiler's helper, which it starts.
+add_executable(print_bounds random_kernels/print_bounds.cpp)
+target_link_libraries(print_bounds PRIVATE clyoke_compiler)
+set_target_properties(print_bounds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+clyoke_configure(print_bounds)
+
 add_library(test_disk MODULE disk/disk.cpp)
 target_compile_options(test_disk PRIVATE -O0)
 set_target_properties(test_disk PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

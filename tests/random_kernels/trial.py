@@ -97,12 +97,12 @@ def tally(run, outcome):
         return
     report = run.report
     chunks = [device["chunks"] for device in report["devices"] if device["chunks"]]
-    reason = report.get("whole")
+    reason = report["whole_reason"]
     how = "whole" if reason else "in one chunk" if sum(chunks) == 1 else "in chunks"
     outcome.tally.append(f"from {run.way}: {how}")
     outcome.tally += [f"from {run.way}: on several devices"] * (len(chunks) > 1)
     if reason and not run.case.obstacles:
-        outcome.needlessly_whole = str(reason)
+        outcome.needlessly_whole = reason
 
 
 def keep(settings, case, folder, runs, outcome):
