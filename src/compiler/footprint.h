@@ -67,12 +67,20 @@ enum class Op : std::uint8_t {
   choice,
 };
 
+constexpr bool is_comparison(Op op) {
+  return op == Op::eq || op == Op::ult || op == Op::slt;
+}
+
+constexpr bool is_bitwise(Op op) {
+  return op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor;
+}
+
 struct Node {
   Op op = Op::unknown;
   std::uint8_t bits = 64;
   std::int64_t number = 0;
   std::vector<NodeId> operands;
-  /// For a choice: a guard for each operand.
+  /// For a choice: a guard for each operand, with only the conditions that tell them apart.
   std::vector<GuardId> guards;
 };
 
@@ -90,6 +98,8 @@ struct Loop {
   GuardId repeat = always;
   /// The node that counts its repeats.
   NodeId counter = 0;
+  /// Some value is halved or doubled each time.
+  bool has_shifts = false;
 };
 
 /// What a pointer points into: a buffer, or an array that the source declares.

@@ -50,6 +50,8 @@ KernelSignature describe_kernel(const cl::Kernel& kernel, std::string_view name,
   ask(CL_KERNEL_WORK_GROUP_SIZE, info.largest_group);
   ask(CL_KERNEL_PRIVATE_MEM_SIZE, info.private_bytes);
   ask(CL_KERNEL_LOCAL_MEM_SIZE, info.local_bytes);
+  // NVIDIA counts four bytes more than a kernel declares, and runs one that declares all there is.
+  info.local_bytes -= info.local_bytes % 16;
   return info;
 }
 

@@ -1,3 +1,6 @@
+#include <ranges>
+
+#include "job/bare_roles.h"
 #include "job/binding.h"
 #include "job/buffer_kinds.h"
 #include "job/locate.h"
@@ -5,6 +8,8 @@
 
 namespace clyoke::job {
 namespace {
+
+constexpr std::size_t usual_block = 256;
 
 const compiler::KernelInfo& pick_kernel(const std::vector<compiler::KernelInfo>& kernels,
                                         const std::string& name, std::string_view file) {
@@ -43,15 +48,14 @@ bool is_spans_argument(const KernelSignature& kernel, std::string_view name) {
 }
 
 void check_needs_no_job_file(const KernelSignature& kernel, const ArgumentSignature& argument,
-                             std::string_view file) {
+                             const RunOptions& options, std::string_view file) {
   const auto refuse = [&](std::string_view problem) {
     fail_at(file, "argument '{}' of kernel '{}' {}", argument.name, kernel.name, problem);
   };
   if (argument.passing == Passing::opaque) refuse(opaque_refusal(argument));
   if (argument.passing == Passing::local_pointer) {
-    refuse(
-        "is a local pointer; declare a local array in the kernel, or give its size as "
-        "'local_bytes' in a job file");
+    if (!options.shared_bytes) refuse("is a local pointer; give its size with --shared-bytes N");
+    return;
   }
   if (is_pointer_argument(argument) && argument.size == 0) {
     refuse("points to void; give it the type of its values");
@@ -61,31 +65,14 @@ void check_needs_no_job_file(const KernelSignature& kernel, const ArgumentSignat
   }
 }
 
-BufferSpec implied_buffer(const KernelSignature& kernel, const ArgumentSignature& argument,
-                          const std::string& file) {
-  const std::string& name = argument.name;
-  BufferSpec buffer{.name = name, .origin = file, .role = Role::output};
-  if (argument.is_const || argument.passing == Passing::constant_pointer) {
-    buffer.role = takes_integer(kernel, name + "_count") ? Role::table : Role::input;
-  }
-  if (takes_pointer(kernel, name + "_spans")) {
-    buffer.type = "lines";
-    return buffer;
-  }
+void set_type(BufferSpec& buffer, const ArgumentSignature& argument) {
   if (const auto& type = argument.type) {
     buffer.type = name_of(type->scalar);
     if (type->lanes > 1) buffer.type += std::to_string(type->lanes);
   } else {
     buffer.type = "struct";
-    buffer.struct_size.emplace(std::to_string(argument.size), file);
+    buffer.struct_size.emplace(std::to_string(argument.size), buffer.origin);
   }
-  const bool takes_width = takes_integer(kernel, name + "_width");
-  if (buffer.role != Role::output) {
-    buffer.single_values = !takes_width;
-  } else if (takes_width) {
-    buffer.width.emplace(name + "_width", file);
-  }
-  return buffer;
 }
 
 void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string& file) {
@@ -111,8 +98,8 @@ void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string
   }
 }
 
-void check_has_input(const Spec& spec, const KernelSignature& kernel, std::string_view file) {
-  if (std::ranges::count(spec.buffers, Role::input, &BufferSpec::role) > 0) return;
+[[noreturn]] void refuse_for_lack_of_input(const Spec& spec, const KernelSignature& kernel,
+                                           std::string_view file) {
   const auto table = std::ranges::find(spec.buffers, Role::table, &BufferSpec::role);
   if (table != spec.buffers.end()) {
     fail_at(file,
@@ -121,28 +108,217 @@ void check_has_input(const Spec& spec, const KernelSignature& kernel, std::strin
             kernel.name, table->name);
   }
   fail_at(file,
-          "kernel '{}' has no input: make the pointer that it reads 'global const', or write a job "
+          "kernel '{}' has no input, since it reads none of its pointers; write a job "
           "file with state buffers",
           kernel.name);
 }
+
+bool is_set(const RunOptions& options, const std::string& name) {
+  return std::ranges::count(options.values, name, &std::pair<std::string, std::string>::first) > 0;
+}
+
+std::optional<std::uint64_t> given_length(const RunOptions& options, const std::string& name) {
+  for (const auto& [output, length] : options.lengths | std::views::reverse) {
+    if (output == name) return length;
+  }
+  return std::nullopt;
+}
+
+/// Makes the job that a kernel's arguments, its footprint and the user's options imply.
+class BareJob {
+ public:
+  BareJob(Spec outline, const compiler::KernelInfo& kernel, const RunOptions& options,
+          std::string file)
+      : spec_(std::move(outline)),
+        kernel_(kernel),
+        options_(options),
+        file_(std::move(file)),
+        uses_(pointer_uses(kernel)),
+        entry_{.kernel = kernel.name, .origin = file_} {}
+
+  Spec complete() && {
+    for (std::size_t i = 0; i < kernel_.arguments.size(); ++i) {
+      const ArgumentSignature& argument = kernel_.arguments[i];
+      check_needs_no_job_file(kernel_, argument, options_, file_);
+      if (argument.passing == Passing::local_pointer) {
+        entry_.args.push_back({argument.name, LocalBytes{number(*options_.shared_bytes)}});
+      } else if (is_pointer_argument(argument) && !is_spans_argument(kernel_, argument.name)) {
+        spec_.buffers.push_back(buffer_for(i));
+      }
+    }
+    find_input();
+    for (BufferSpec& buffer : spec_.buffers) give_shape(buffer);
+    check_lengths();
+    add_parameters(spec_, kernel_, file_);
+    default_length();
+    set_range();
+    spec_.run.push_back(std::move(entry_));
+    return std::move(spec_);
+  }
+
+ private:
+  Expression number(std::uint64_t value) const { return {std::to_string(value), file_}; }
+  std::size_t index_of(const std::string& name) const {
+    return find_named(kernel_.arguments, name) - kernel_.arguments.data();
+  }
+  const PointerUse& use_of(const BufferSpec& buffer) const { return uses_[index_of(buffer.name)]; }
+
+  BufferSpec buffer_for(std::size_t index) const {
+    const ArgumentSignature& argument = kernel_.arguments[index];
+    const PointerUse& use = uses_[index];
+    BufferSpec buffer{.name = argument.name, .origin = file_, .role = Role::input};
+    const bool takes_count = takes_integer(kernel_, argument.name + "_count");
+    if (takes_pointer(kernel_, argument.name + "_spans")) {
+      const PointerUse& spans = uses_[index_of(argument.name + "_spans")];
+      buffer.type = "lines";
+      if (takes_count) buffer.role = Role::table;
+      if (use.is_written && (use.is_known || spans.is_written)) buffer.role = Role::output;
+      return buffer;
+    }
+    set_type(buffer, argument);
+    if (!use.is_written) {
+      if (takes_count || !use.follows_id) buffer.role = Role::table;
+    } else if (use.is_read && is_set(options_, argument.name)) {
+      buffer.is_updated = true;
+    } else if (use.combine && !use.follows_id) {
+      buffer.role = Role::total;
+      buffer.combine = *use.combine;
+      buffer.fill = number(0);
+    } else {
+      buffer.role = Role::output;
+    }
+    return buffer;
+  }
+
+  /// The records are those of the first input, so there must be one, and at best one that the id
+  /// steps through.
+  void find_input() {
+    std::vector<BufferSpec>& buffers = spec_.buffers;
+    const auto is_stream = [&](const BufferSpec& it) {
+      return it.role == Role::input && (it.type == "lines" || use_of(it).follows_id);
+    };
+    const auto is_changed = [&](const BufferSpec& it) {
+      return it.role == Role::output && use_of(it).is_read;
+    };
+    const auto is_read = [&](const BufferSpec& it) {
+      return it.role == Role::input ||
+             (it.role == Role::table && !takes_integer(kernel_, it.name + "_count"));
+    };
+    auto first = std::ranges::find_if(buffers, is_stream);
+    if (first == buffers.end()) first = std::ranges::find_if(buffers, is_changed);
+    if (first == buffers.end()) first = std::ranges::find_if(buffers, is_read);
+    if (first == buffers.end()) refuse_for_lack_of_input(spec_, kernel_, file_);
+    first->is_updated = first->is_updated || first->role == Role::output;
+    first->role = Role::input;
+    std::iter_swap(first, std::ranges::find(buffers, Role::input, &BufferSpec::role));
+  }
+
+  void give_shape(BufferSpec& buffer) {
+    if (buffer.type == "lines") return;
+    const std::size_t index = index_of(buffer.name);
+    const std::optional<std::uint64_t> length = given_length(options_, buffer.name);
+    const std::uint64_t row = kernel_.arguments[index].row_length;
+    const bool takes_width = takes_integer(kernel_, buffer.name + "_width");
+    if (row > 0) {
+      buffer.width = number(row);
+    } else if (takes_width && (buffer.role == Role::output || buffer.role == Role::total)) {
+      buffer.width.emplace(buffer.name + "_width", file_);
+    }
+    if (buffer.role == Role::output) {
+      buffer.length = length;
+    } else if (buffer.role != Role::total) {
+      buffer.single_values = !takes_width && row == 0;
+    } else {
+      auto rows = length;
+      if (!rows && !takes_width) rows = elements_reached(kernel_, index, options_);
+      if (rows && !length && row > 0) rows = (*rows + row - 1) / row;
+      spec_.completion.add(rows.value_or(0));
+      if (!rows) {
+        // With no bound on its index, it is an output like any other.
+        buffer.role = Role::output;
+        buffer.combine = Combine::sum;
+        return;
+      }
+      buffer.shape = {number(*rows)};
+      if (buffer.width) buffer.shape.push_back(*buffer.width);
+    }
+  }
+
+  void check_lengths() const {
+    Words outputs;
+    for (const BufferSpec& buffer : spec_.buffers) {
+      const bool is_written = buffer.role == Role::output || buffer.role == Role::total;
+      if (is_written && buffer.type != "lines") outputs.push_back(buffer.name);
+    }
+    for (const auto& [name, length] : options_.lengths) {
+      if (contains(outputs, name)) continue;
+      fail_as(ErrorKind::arguments,
+              "--length names '{}', which is not an output of numbers that starts as zeros{}", name,
+              suggestion(name, outputs));
+    }
+  }
+
+  void default_length() {
+    std::vector<std::size_t> inputs;
+    for (const BufferSpec& buffer : spec_.buffers) {
+      if (buffer.role != Role::input) continue;
+      inputs.push_back(index_of(buffer.type == "lines" ? buffer.name + "_spans" : buffer.name));
+    }
+    Words bounds;
+    for (const ParameterSpec& parameter : spec_.parameters) {
+      if (is_set(options_, parameter.name) || parameter.min) continue;
+      if (is_bound_of_inputs(kernel_, index_of(parameter.name), inputs, options_)) {
+        bounds.push_back(parameter.name);
+      }
+    }
+    if (bounds.size() != 1) return;
+    spec_.length_parameter = bounds.front();
+    spec_.completion.add(bounds.front());
+    std::erase_if(spec_.parameters,
+                  [&](const ParameterSpec& it) { return it.name == bounds.front(); });
+    entry_.args.push_back({bounds.front(), Expression("count", file_)});
+  }
+
+  void set_range() {
+    const std::array<std::size_t, 3>& required = kernel_.required_local;
+    std::vector<std::uint64_t> block = options_.block;
+    // Any range gives the same result, and one work-item for each record can be cut anywhere.
+    const bool is_free =
+        kernel_.footprint && kernel_.footprint->is_grid_stride && options_.grid.size() == 1;
+    if (options_.grid.empty() || (is_free && block.size() <= 1)) {
+      if (block.size() > 1)
+        fail_as(ErrorKind::arguments, "a --block of several dimensions needs a --grid");
+      entry_.global = {{"count", file_}};
+      entry_.round_up = !block.empty() || required[0] != 0;
+      if (!block.empty()) entry_.local = {number(block.front())};
+      return;
+    }
+    if (block.empty())
+      block = {required[0] != 0 ? required[0] : usual_block, required[1], required[2]};
+    while (block.size() > 1 && block.back() <= 1) block.pop_back();
+    for (std::size_t i = 0; i < std::max(block.size(), options_.grid.size()); ++i) {
+      const std::uint64_t size = i < block.size() ? block[i] : 1;
+      const std::uint64_t groups = i < options_.grid.size() ? options_.grid[i] : 1;
+      entry_.global.emplace_back(fmt::format("{} * {}", groups, size), file_);
+      entry_.local.push_back(number(size));
+    }
+  }
+
+  Spec spec_;
+  const compiler::KernelInfo& kernel_;
+  const RunOptions& options_;
+  std::string file_;
+  std::vector<PointerUse> uses_;
+  KernelSpec entry_;
+};
 
 }  // namespace
 
 Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernels,
                    const RunOptions& options) {
-  Spec spec = std::move(outline);
-  const std::string file = spec.folder.display_name(spec.sources.front());
-  const KernelSignature& chosen = pick_kernel(kernels, options.kernel, file);
-  for (const ArgumentSignature& argument : chosen.arguments) {
-    check_needs_no_job_file(chosen, argument, file);
-    if (is_pointer_argument(argument) && !is_spans_argument(chosen, argument.name)) {
-      spec.buffers.push_back(implied_buffer(chosen, argument, file));
-    }
-  }
-  check_has_input(spec, chosen, file);
-  add_parameters(spec, chosen, file);
-  spec.run.push_back({.kernel = chosen.name, .origin = file, .global = {{"count", file}}});
-  return spec;
+  std::string file = outline.folder.display_name(outline.sources.front());
+  const compiler::KernelInfo& chosen = pick_kernel(kernels, options.kernel, file);
+  return BareJob(std::move(outline), chosen, options, std::move(file)).complete();
 }
 
 }  // namespace clyoke::job

@@ -70,10 +70,8 @@ void name_file(Buffer& buffer, const std::string& file) {
     fail_as(ErrorKind::arguments, "'{}' is scratch memory, which takes no file", name);
   }
   if (!accepts_file(buffer)) {
-    fail_as(ErrorKind::arguments,
-            "'{0}' is written by the job; to save it, use -o {0}={1}, and to read it from a file, "
-            "make it an input, which a bare kernel does with const",
-            name, file);
+    fail_as(ErrorKind::arguments, "'{0}' is written by the job; to save it, use -o {0}={1}", name,
+            file);
   }
   if (file.empty()) fail_as(ErrorKind::arguments, "{}= names no file", name);
   if (!buffer.files.empty() && buffer.role() != Role::input) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -48,6 +49,8 @@ struct Cut {
   /// The length that it holds for, if it does not hold for all.
   std::optional<std::uint64_t> records;
 
+  /// A job that is written for chunks names `first`.
+  bool needs_first = false;
   /// Some read of an input may leave its chunk, and the run must then go on whole.
   bool may_escape = false;
   /// The kernels use where a line starts as a value, so spans must count from the input's start.
@@ -57,10 +60,6 @@ struct Cut {
   std::optional<std::uint64_t> margin;
   /// Otherwise, the most records that their types can count.
   std::uint64_t most_countable = UINT64_MAX;
-  /// The parameter, if any, that the user has set to a length which the kernels only test ids
-  /// against, and how many of its units there are to `multiple` records.
-  std::string length_parameter;
-  std::uint64_t length_units = 0;
 
   /// "file:line: cause", for being whole or else for `most_countable`.
   std::string reason;
@@ -75,8 +74,12 @@ struct KernelCut {
   std::uint64_t ids = 1;
   std::uint64_t records = 1;
   std::int64_t lag = 0;
-  /// Its result may depend on the work-group's size, which is then the same on all devices.
-  bool sees_group = false;
+  /// The range in that dimension grows with the input.
+  bool follows_length = true;
+  /// Set if it is the same on all devices, as it must be where it can change the result.
+  std::optional<std::array<std::size_t, 3>> group;
+  /// The whole range is rounded up to groups in that dimension.
+  bool is_padded = false;
   /// Work-items that go with no record do nothing, so the last range may be cut or rounded.
   bool is_idle_past_end = false;
 };

@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "job/cutting/chunk_view.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -17,6 +18,7 @@ constexpr std::size_t large_range = 65'536;
 constexpr std::size_t groups_per_core = 4;
 /// The threads of a GPU that read neighbouring memory together.
 constexpr std::size_t gpu_tile_width = 32;
+constexpr std::size_t gpu_tile_depth = 8;
 constexpr double most_work_items = 0x1p48;
 /// No expression can spell these names.
 constexpr const char* preferred_size_name = "(preferred group)";
@@ -46,27 +48,17 @@ bool is_rounded(const BoundKernel& kernel, std::size_t dimension) {
          (kernel.spec->round_up || (dimension == 0 && kernel.takes_count));
 }
 
-bool group_fits(const BoundKernel& kernel, const Sizes& global, const Sizes& local) {
+/// The work-items of one launch, and the dimensions in which there may be more.
+struct Extent {
+  Sizes global;
+  std::array<bool, 3> may_round{};
+};
+
+bool group_fits(const Extent& extent, const Sizes& local) {
   for (std::size_t i = 0; i < 3; ++i) {
-    if (!is_rounded(kernel, i) && global[i] % local[i] != 0) return false;
+    if (!extent.may_round[i] && extent.global[i] % local[i] != 0) return false;
   }
   return true;
-}
-
-/// The work-group that the kernel's source or the job file fixes.
-std::optional<Sizes> fixed_group(const BoundKernel& kernel, const Scope& scope) {
-  const KernelSpec& entry = *kernel.spec;
-  const Sizes& required = kernel.signature.required_local;
-  const bool is_required = required[0] != 0;
-  if (entry.local.empty()) return is_required ? std::optional(required) : std::nullopt;
-  const Sizes local = evaluate_sizes(entry.local, scope);
-  if (volume_of(local) == 0) fail_at(entry.local.front().origin(), "'local' cannot be 0");
-  if (is_required && local != required) {
-    fail_at(entry.origin, "kernel '{}' requires work-groups of {}, but 'local' is {}",
-            kernel.signature.name, shown_sizes(required, entry.local.size()),
-            shown_sizes(local, entry.local.size()));
-  }
-  return local;
 }
 
 /// The most work-items in a work-group of clyoke's choosing. A CPU's driver keeps the private
@@ -84,11 +76,12 @@ std::size_t widest_group_for(const BoundKernel& kernel) {
 }
 
 /// PoCL compiles a kernel again for each size, so there are only three.
-Sizes default_cpu_group(const BoundKernel& kernel, const Sizes& global, const Target& target) {
+Sizes default_cpu_group(const BoundKernel& kernel, const Extent& extent, const Target& target) {
+  const Sizes& global = extent.global;
   const std::size_t items = global[0] * global[1] * global[2];
   const auto suits = [&](std::size_t size, std::size_t fewest_items) {
     return items >= fewest_items && size <= global[0] && size <= group_room(kernel, target) &&
-           group_fits(kernel, global, {size, 1, 1});
+           group_fits(extent, {size, 1, 1});
   };
   if (suits(widest_default_group, large_range)) return {widest_default_group, 1, 1};
   // Few work-items may each be heavy, and must still spread over the cores.
@@ -99,7 +92,8 @@ Sizes default_cpu_group(const BoundKernel& kernel, const Sizes& global, const Ta
 }
 
 /// A work-group of at most `room` work-items, if the range allows one.
-std::optional<Sizes> gpu_group(const BoundKernel& kernel, const Sizes& global, std::size_t room) {
+std::optional<Sizes> gpu_group(const BoundKernel& kernel, const Extent& extent, std::size_t room) {
+  const Sizes& global = extent.global;
   Sizes local{room, 1, 1};
   if (kernel.spec->global.size() > 1) {
     // A tile is a warp wide and then as deep as the range allows; what is left widens it.
@@ -108,7 +102,7 @@ std::optional<Sizes> gpu_group(const BoundKernel& kernel, const Sizes& global, s
     local[1] = std::min(room / local[0] / local[2], std::bit_ceil(global[1]));
     local[0] = std::min(room / local[1] / local[2], std::bit_ceil(global[0]));
   }
-  if (!group_fits(kernel, global, local)) return std::nullopt;
+  if (!group_fits(extent, local)) return std::nullopt;
   return local;
 }
 
@@ -118,22 +112,24 @@ std::size_t preference(const Scope& scope, const char* name) {
   return value != nullptr ? std::get<std::uint64_t>(*value) : 0;
 }
 
-std::optional<Sizes> preferred_group(const BoundKernel& kernel, const Sizes& global,
+std::optional<Sizes> preferred_group(const BoundKernel& kernel, const Extent& extent,
                                      const Scope& scope, const Target& target) {
+  const Sizes& global = extent.global;
   const std::size_t size = preference(scope, preferred_size_name);
   if (size == 0 || size > group_room(kernel, target) ||
       global[0] * global[1] * global[2] < preference(scope, preferred_from_name)) {
     return std::nullopt;
   }
-  if (!target.is_cpu) return gpu_group(kernel, global, size);
+  if (!target.is_cpu) return gpu_group(kernel, extent, size);
   const Sizes row{size, 1, 1};
-  return group_fits(kernel, global, row) ? std::optional(row) : std::nullopt;
+  return group_fits(extent, row) ? std::optional(row) : std::nullopt;
 }
 
-std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global,
+std::optional<Sizes> choose_group(const BoundKernel& kernel, const Extent& extent,
                                   const Scope& scope, const Target& target,
                                   std::optional<std::size_t> user_local) {
-  const std::optional<Sizes> fixed = fixed_group(kernel, scope);
+  const Sizes& global = extent.global;
+  const std::optional<Sizes> fixed = kernel.cut ? kernel.cut->group : fixed_group(kernel, scope);
   if (fixed || user_local) {
     const Sizes local = fixed ? *fixed : Sizes{*user_local, 1, 1};
     if (local[0] == 0) throw Error(ErrorKind::arguments, "--local must be at least 1");
@@ -142,7 +138,7 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global
               "kernel '{}' asks for work-groups of {}, but this device allows it at most {}",
               kernel.signature.name, shown_sizes(local, 1), kernel.signature.largest_group);
     }
-    if (group_fits(kernel, global, local)) return local;
+    if (group_fits(extent, local)) return local;
     // --local is a wish, which the odd remainder of a stream need not meet.
     if (fixed || !kernel.follows_chunk[0]) {
       const std::size_t dimensions = kernel.spec->global.size();
@@ -153,14 +149,37 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Sizes& global
               kernel.signature.name, kernel.follows_chunk[0] ? "let it take 'count' or " : "");
     }
   }
-  if (const auto preferred = preferred_group(kernel, global, scope, target)) return preferred;
-  if (target.is_cpu) return default_cpu_group(kernel, global, target);
+  if (const auto preferred = preferred_group(kernel, extent, scope, target)) return preferred;
+  if (target.is_cpu) return default_cpu_group(kernel, extent, target);
   const std::size_t most =
       volume_of(global) < large_range ? narrow_gpu_group : widest_default_group;
-  return gpu_group(kernel, global, std::min(widest_group_for(kernel), most));
+  return gpu_group(kernel, extent, std::min(widest_group_for(kernel), most));
+}
+
+/// Narrows the range to the chunk's part of it.
+void take_slice(const KernelCut& cut, const Scope& scope, Extent& extent, LaunchRange& range) {
+  const ChunkIds ids = chunk_ids(cut, extent.global[cut.dimension], scope);
+  extent.global[cut.dimension] = ids.end - ids.begin;
+  extent.may_round[cut.dimension] = ids.may_round_up;
+  if (ids.is_shifted) range.slice = {cut.dimension, ids.begin, ids.whole_size};
 }
 
 }  // namespace
+
+std::optional<Sizes> fixed_group(const BoundKernel& kernel, const Scope& scope) {
+  const KernelSpec& entry = *kernel.spec;
+  const Sizes& required = kernel.signature.required_local;
+  const bool is_required = required[0] != 0;
+  if (entry.local.empty()) return is_required ? std::optional(required) : std::nullopt;
+  const Sizes local = evaluate_sizes(entry.local, scope);
+  if (volume_of(local) == 0) fail_at(entry.local.front().origin(), "'local' cannot be 0");
+  if (is_required && local != required) {
+    fail_at(entry.origin, "kernel '{}' requires work-groups of {}, but 'local' is {}",
+            kernel.signature.name, shown_sizes(required, entry.local.size()),
+            shown_sizes(local, entry.local.size()));
+  }
+  return local;
+}
 
 void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items) {
   scope.set(preferred_size_name, size);
@@ -168,7 +187,8 @@ void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items) 
 }
 
 bool fixes_group(const BoundKernel& kernel) {
-  return !kernel.spec->local.empty() || kernel.signature.required_local[0] != 0;
+  return !kernel.spec->local.empty() || kernel.signature.required_local[0] != 0 ||
+         (kernel.cut && kernel.cut->group);
 }
 
 std::uint64_t local_bytes(const BoundKernel& kernel, const Scope& scope) {
@@ -185,8 +205,11 @@ std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& 
                                         std::optional<std::size_t> user_local) {
   const KernelSpec& entry = *kernel.spec;
   if (entry.condition && !entry.condition->holds(scope)) return std::nullopt;
-  LaunchRange range{static_cast<unsigned>(entry.global.size()),
-                    evaluate_sizes(entry.global, scope)};
+  LaunchRange range{static_cast<unsigned>(entry.global.size())};
+  Extent extent{evaluate_sizes(entry.global, scope)};
+  for (std::size_t i = 0; i < 3; ++i) extent.may_round[i] = is_rounded(kernel, i);
+  if (kernel.cut) take_slice(*kernel.cut, scope, extent, range);
+  range.global = extent.global;
   if (volume_of(range.global) == 0) return std::nullopt;
   if (volume_of(range.global) > most_work_items) {
     fail_at(entry.origin, "the range {} of kernel '{}' has more than 2^48 work-items",
@@ -196,7 +219,7 @@ std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& 
     fail_at(entry.origin, "kernel '{}' takes {} bytes of local memory, and the device has {}",
             kernel.signature.name, bytes, target.local_memory);
   }
-  range.local = choose_group(kernel, range.global, scope, target, user_local);
+  range.local = choose_group(kernel, extent, scope, target, user_local);
   for (std::size_t i = 0; range.local && i < 3; ++i) {
     const std::size_t group = (*range.local)[i];
     range.global[i] = (range.global[i] + group - 1) / group * group;
@@ -214,6 +237,12 @@ std::uint64_t chunk_multiple(const BoundKernel& kernel, const Scope& scope, cons
   if (user_local) local = {std::max<std::size_t>(*user_local, 1), 1, 1};
   local = fixed_group(kernel, scope).value_or(local);
 
+  if (const std::optional<KernelCut>& cut = kernel.cut) {
+    // The cut's own multiple makes whole groups of a fixed size.
+    if (cut->group || (target.is_cpu && cut->dimension > 0)) return 1;
+    const std::uint64_t ids = cut->dimension == 0 ? local[0] : gpu_tile_depth;
+    return ids / std::gcd(ids, cut->ids) * cut->records;
+  }
   std::uint64_t multiple = 1;
   for (std::size_t i = 0; i < 3; ++i) {
     if (kernel.follows_chunk[i] && !is_rounded(kernel, i)) multiple = std::lcm(multiple, local[i]);

@@ -28,7 +28,11 @@ struct LaunchRange {
 /// under `scope` that it suits and that have at least `fewest_items`. `--local` still comes first.
 void prefer_group(Scope& scope, std::uint64_t size, std::uint64_t fewest_items);
 
-/// Whether the kernel's source or the job file gives its work-group size.
+/// The work-group that the kernel's source or the job file gives.
+std::optional<std::array<std::size_t, 3>> fixed_group(const BoundKernel& kernel,
+                                                      const Scope& scope);
+
+/// Whether it has the same work-group on every device.
 bool fixes_group(const BoundKernel& kernel);
 
 /// The local memory that a work-group takes.

@@ -16,8 +16,7 @@ Spec locate(const std::string& job);
 /// The same for a kernel's source, called kernel.cl, and perhaps a job file for it.
 Spec job_from_text(std::string source, std::optional<std::string> job_file);
 
-/// The stream job that a bare kernel implies. Of the values in `options` only the names may count,
-/// as `exec::completed` lists them for `Spec::completion`.
+/// The stream job that a bare kernel implies under those options.
 Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernels,
                    const RunOptions& options);
 

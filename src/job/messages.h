@@ -22,6 +22,7 @@ inline bool contains(const Words& words, std::string_view word) {
 template <class Items, class Function>
 auto transformed(const Items& items, Function function) {
   std::vector<std::decay_t<decltype(std::invoke(function, *items.begin()))>> results;
+  results.reserve(std::size(items));
   for (const auto& item : items) results.push_back(std::invoke(function, item));
   return results;
 }

@@ -171,13 +171,14 @@ TEST_CASE("a slow pipe's rows are ready as they arrive") {
 
 TEST_CASE("a missing value is NaN, or an error in an integer buffer") {
   for (const std::string word : {"", "NA", "<NA>", "NaN", "n/a", "\\N", "#N/A", "NULL", "\"\""}) {
-    check_rows({{"a,b\n" + word + ",2\n3," + word + "\n", "nan 2; 3 nan"},
+    check_rows({{fmt::format("a,b\n{0},2\n3,{0}\n", word), "nan 2; 3 nan"},
                 {"a\tb\n1\t" + word + "\n3\t4\n", "1 nan; 3 4"},
                 {"1;" + word + "\n3;4\n", "1 nan; 3 4"},
                 {"a,b\n1," + word + "\n", "1 nan"}});
     CHECK_REFUSED(load_file("a.csv", "a,b\n1,2\n3," + word + "\n", {Scalar::i32}), "line 3: ");
     if (word.empty()) continue;
-    check_rows({{"a\n" + word + "\n2\n" + word + "\n", "nan; 2; nan"}, {word + "\n2\n", "nan; 2"}});
+    check_rows(
+        {{fmt::format("a\n{0}\n2\n{0}\n", word), "nan; 2; nan"}, {word + "\n2\n", "nan; 2"}});
   }
   check_rows({{"a,b\nNA,NA\n1,2\n", "nan nan; 1 2"},
               {"1,2,\n3,4,\n", "1 2; 3 4"},

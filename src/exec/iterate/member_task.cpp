@@ -38,7 +38,8 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
   const auto prepare = [&] {
     stepper.reset();
     const std::shared_ptr<const job::Plan> plan = members_->load(task.member, start.get());
-    session->prepare([&](auto device) { stepper = std::make_shared<Stepper>(device, plan); });
+    session->prepare(
+        [&](const auto& device) { stepper = std::make_shared<Stepper>(device, plan); });
   };
   prepare();
   // The journal lies beside the outputs, which only a prepared job can name.

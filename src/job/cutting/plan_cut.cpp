@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "job/cutting.h"
+#include "job/cutting/kernel_plan.h"
+#include "job/cutting/lengths.h"
+#include "job/messages.h"
+
+namespace clyoke::job {
+namespace {
+
+/// Such granules make chunks that no device holds.
+constexpr std::uint64_t largest_multiple = std::uint64_t{1} << 28;
+
+Cut whole_cut(const Plan& plan, const std::string& cause) {
+  return {.how = Cutting::whole, .reason = plan.spec->run.front().origin + ": " + cause};
+}
+
+/// Widens `into` so that it suits the kernels of `other` too.
+void widen(const Plan& plan, Cut& into, const Cut& other) {
+  if (into.how == Cutting::whole) return;
+  if (other.how == Cutting::whole) {
+    into = other;
+    return;
+  }
+  into.how = std::max(into.how, other.how);
+  into.multiple = std::lcm(into.multiple, other.multiple);
+  into.most_records = std::min(into.most_records, other.most_records);
+  into.lookahead = std::max(into.lookahead, other.lookahead);
+  into.records = std::max(into.records, other.records);
+  into.may_escape = into.may_escape || other.may_escape;
+  into.has_whole_spans = into.has_whole_spans || other.has_whole_spans;
+  into.needs_first = into.needs_first || other.needs_first;
+  const bool may_rebase = into.margin && other.margin;
+  into.margin = std::max(into.margin, other.margin);
+  if (!may_rebase || into.margin > into.most_records) into.margin.reset();
+  if (other.most_countable < into.most_countable) into.reason = other.reason;
+  into.most_countable = std::min(into.most_countable, other.most_countable);
+  for (std::size_t i = 0; i < other.buffers.size(); ++i) {
+    BufferCut& own = into.buffers[i];
+    const BufferCut& more = other.buffers[i];
+    if (own.rows != more.rows || own.records != more.records) {
+      into = whole_cut(plan, fmt::format("its kernels step through '{}' at different rates",
+                                         plan.buffers[i].name()));
+      return;
+    }
+    own.before = std::max(own.before, more.before);
+    own.after = std::max(own.after, more.after);
+  }
+  if (into.multiple > largest_multiple) into = whole_cut(plan, "its kernels have no common step");
+}
+
+bool is_result(const Buffer& buffer) {
+  return buffer.role() == Role::output || buffer.spec->is_updated;
+}
+
+/// What the executor cannot do with that cut, or nothing.
+std::string why_not(const Plan& plan, const Cut& cut, const std::set<std::size_t>& written) {
+  std::optional<std::size_t> first;
+  for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
+    const Buffer& buffer = plan.buffers[i];
+    const bool is_sized_by_count =
+        std::ranges::any_of(buffer.spec->shape, [&](auto& it) { return follows_length(plan, it); });
+    if (cut.how == Cutting::shifted && buffer.role() == Role::scratch &&
+        (written.contains(i) || is_sized_by_count)) {
+      return fmt::format(
+          "it has the scratch buffer '{}', and its kernels look beyond their own record",
+          buffer.name());
+    }
+    if (!is_result(buffer)) continue;
+    const Buffer& model = plan.buffers[first.value_or(i)];
+    if (cut.buffers[i] != cut.buffers[first.value_or(i)] ||
+        buffer.spec->length != model.spec->length) {
+      return fmt::format("its outputs '{}' and '{}' differ in length", model.name(), buffer.name());
+    }
+    first = first.value_or(i);
+  }
+  return "";
+}
+
+/// A bare kernel that is told a length, or reads beyond its record, may have inputs of any length.
+bool has_inputs_in_step(const Plan& plan, const Cut& cut, const std::vector<KernelPlan>& kernels) {
+  if (!plan.spec->is_bare || cut.how == Cutting::for_chunks) return true;
+  const auto is_plain = [](const BufferCut& it) { return it == BufferCut(); };
+  return cut.how != Cutting::whole && !cut.may_escape &&
+         std::ranges::all_of(cut.buffers, is_plain) && plan.options.grid.empty() &&
+         std::ranges::all_of(kernels, [](const KernelPlan& it) { return it.range->lag == 0; });
+}
+
+struct DevicePlan {
+  Cut cut;
+  std::vector<KernelPlan> kernels;
+};
+
+std::optional<DevicePlan> plan_device(const Plan& plan, const std::vector<BoundKernel>& kernels,
+                                      const Scope& scope, std::optional<std::uint64_t> records) {
+  if (kernels.empty()) return DevicePlan{};
+  if (is_written_for_chunks(plan, kernels)) return DevicePlan{limit_chunks(plan, kernels, scope)};
+  const std::set<std::size_t> written = written_buffers(kernels);
+  DevicePlan made;
+  for (const BoundKernel& kernel : kernels) {
+    const KernelPlan& own =
+        made.kernels.emplace_back(plan_kernel(plan, kernel, scope, written, records));
+    if (own.needs_length) return std::nullopt;
+    if (made.kernels.size() == 1) made.cut = own.cut;
+    widen(plan, made.cut, own.cut);
+  }
+  if (made.cut.how != Cutting::whole) {
+    const std::string cause = why_not(plan, made.cut, written);
+    if (!cause.empty()) made.cut = whole_cut(plan, cause);
+  }
+  made.cut.has_inputs_in_step = has_inputs_in_step(plan, made.cut, made.kernels);
+  return made;
+}
+
+}  // namespace
+
+std::optional<Cut> plan_cut(const Plan& plan, std::span<const DeviceKernels> devices,
+                            std::optional<std::uint64_t> records) {
+  std::optional<Cut> all;
+  for (const DeviceKernels& device : devices) {
+    const auto own = plan_device(plan, device.kernels, *device.scope, records);
+    if (!own) return std::nullopt;
+    if (!all) all = own->cut;
+    if ((all->how == Cutting::for_chunks) != (own->cut.how == Cutting::for_chunks)) continue;
+    widen(plan, *all, own->cut);
+    all->has_inputs_in_step = all->has_inputs_in_step && own->cut.has_inputs_in_step;
+  }
+  Cut cut = all.value_or(Cut());
+  const auto has_length = [](const Buffer& it) {
+    return it.role() == Role::output && it.spec->length;
+  };
+  // The last chunk has the rest of such an output, so it must be known for the last.
+  if (std::ranges::any_of(plan.buffers, has_length))
+    cut.lookahead = std::max<std::uint64_t>(cut.lookahead, 1);
+  cut.most_records = std::max(cut.most_records, cut.multiple);
+  return cut;
+}
+
+void fit_to_cut(const Plan& plan, std::vector<BoundKernel>& kernels, const Scope& scope) {
+  const Cut& shared = plan.cut;
+  const bool is_for_chunks = kernels.empty() || is_written_for_chunks(plan, kernels);
+  if (shared.how == Cutting::whole && !is_for_chunks) {
+    const std::set<std::size_t> written = written_buffers(kernels);
+    for (BoundKernel& kernel : kernels)
+      kernel.cut = plan_kernel(plan, kernel, scope, written, shared.records).range;
+    return;
+  }
+  const auto own = plan_device(plan, kernels, scope, shared.records);
+  Cut both = shared;
+  if (own && is_for_chunks == (shared.how == Cutting::for_chunks)) widen(plan, both, own->cut);
+  both.most_records = std::max(both.most_records, both.multiple);
+  if (!own || is_for_chunks != (shared.how == Cutting::for_chunks) || both != shared) {
+    fail_at(plan.spec->run.front().origin,
+            "as this device builds them, the kernels need the input cut in another way than it is");
+  }
+  for (std::size_t i = 0; i < own->kernels.size(); ++i) kernels[i].cut = own->kernels[i].range;
+}
+
+}  // namespace clyoke::job
