@@ -94,6 +94,10 @@ struct Report {
   Limit limit = Limit::start_up;
   /// A sentence on that limit, and what to try.
   std::string advice;
+  /// If a stream ran whole on one device: why, as "file:line: cause".
+  std::string whole_reason;
+  /// The parameter of a bare kernel, if any, that was left unset and became the number of records.
+  std::string length_parameter;
   std::vector<DeviceReport> devices;
   std::vector<std::string> warnings;
   /// False if a loop ran out of steps before it converged. Its results are saved all the same.

@@ -7,6 +7,7 @@
 #include "exec/iterate/sweep.h"
 #include "exec/prepare/compile.h"
 #include "exec/prepare/load.h"
+#include "exec/stream/planning.h"
 #include "io/file/input_file.h"
 #include "job/options.h"
 #include "job/shapes.h"
@@ -51,9 +52,9 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (!spec->is_stream()) return;
 
   source_ = exec::open_source(*plan_, context_);
-  results_ = exec::describe_results(*plan_, source_->file_shape);
-
   job::check_requirements(*spec, plan_->scope);
+  exec::settle_cut(*plan_, *source_, resources, *interrupt);
+  results_ = exec::describe_results(*plan_, source_->file_shape);
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
@@ -74,8 +75,6 @@ std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records)
   while (true) {
     const io::Extent extent = source_->extent();
     if (const auto end = source_->cut_records({begin, extent.ready}, extent.complete, records)) {
-      // A source of lines goes on with its last count if it is asked from the same place again.
-      source_->cut_records({*end, *end}, true, 1);
       return *end;
     }
     context_.interrupt->throw_if_raised();
@@ -85,8 +84,7 @@ std::uint64_t Workload::wait_for_cut(std::uint64_t begin, std::uint64_t records)
 
 Sample Workload::sample(std::uint64_t size, const std::vector<std::uint64_t>& chunk_sizes) {
   if (!is_stream()) return {.size = size};
-  const exec::LoadRequest request{device::allocate_pages,
-                                  [](const exec::ChunkSize&) { return true; }};
+  exec::LoadRequest request{device::allocate_pages, [](const exec::ChunkSize&) { return true; }};
   Sample sample;
   std::uint64_t position = 0;
   while (sample.size < size) {
@@ -94,6 +92,7 @@ Sample Workload::sample(std::uint64_t size, const std::vector<std::uint64_t>& ch
         chunk_sizes[std::min(sample.chunks.size(), chunk_sizes.size() - 1)];
     const std::uint64_t end = wait_for_cut(position, std::min(wanted, size - sample.size));
     if (end == position) break;
+    request.lines = source_->locate({position, end});
     sample.chunks.push_back(source_->load({position, end}, request));
     sample.size += sample.chunks.back().size.count;
     position = end;

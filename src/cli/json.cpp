@@ -77,6 +77,8 @@ std::string to_json(const Report& report) {
                  {"write_s", report.write_s},
                  {"limit", name_of(report.limit)},
                  {"advice", report.advice},
+                 {"whole_reason", report.whole_reason},
+                 {"length_parameter", report.length_parameter},
                  {"converged", report.converged},
                  {"devices", devices},
                  {"warnings", report.warnings}});

@@ -89,9 +89,18 @@ std::string summary_of(const Report& report) {
   }
   const std::uint64_t work =
       report.steps ? *report.steps - report.resumed_steps : report.records - report.resumed_records;
-  return fmt::format("{}: {} in {} ({}), limited by {}\n{}", report.job,
+  std::string remarks;
+  if (!report.whole_reason.empty()) {
+    remarks += fmt::format("  ran whole on one device, because of {}\n", report.whole_reason);
+  }
+  if (!report.length_parameter.empty()) {
+    remarks += fmt::format("  {} was set to {}, the number of records\n", report.length_parameter,
+                           report.records);
+  }
+  return fmt::format("{}: {} in {} ({}), limited by {}\n{}{}", report.job,
                      counted(work, report.steps ? "step" : "record"), brief_time(report.wall_s),
-                     rate_text(work, report.wall_s), name_of(report.limit), aligned(rows, "  "));
+                     rate_text(work, report.wall_s), name_of(report.limit), aligned(rows, "  "),
+                     remarks);
 }
 
 }  // namespace clyoke::cli

@@ -33,9 +33,9 @@ bool DeviceSet::is_any_starting() const {
   return std::ranges::count(standings_, Standing::starting) > 0;
 }
 
-void DeviceSet::keep_in_reserve(std::size_t device) {
+void DeviceSet::keep_in_reserve(std::size_t device, const std::string& note) {
   standings_[device] = Standing::reserve;
-  run_.monitor.note(device, "not started, because the run was predicted to end sooner without it");
+  run_.monitor.note(device, note);
 }
 
 bool DeviceSet::call_up(std::size_t device) {
@@ -64,7 +64,7 @@ void DeviceSet::retire(std::size_t device, const Error& why,
 
   const std::string label = lazy.info().label();
   refusals_.emplace_back(label, why);
-  if (refusals_.size() == size()) throw advised(combined(refusals_));
+  if (refusals_.size() == size()) give_up();
   const auto overlap = [](schedule::Range a, schedule::Range b) {
     return a.begin < b.end && b.begin < a.end;
   };

@@ -39,7 +39,9 @@ class DeviceSet {
   bool has_lost_any() const { return !refusals_.empty(); }
 
   /// The device is not started unless it is called up.
-  void keep_in_reserve(std::size_t device);
+  void keep_in_reserve(std::size_t device,
+                       const std::string& note =
+                           "not started, because the run was predicted to end sooner without it");
   /// Returns whether it was in reserve. If so, the caller must now start it.
   bool call_up(std::size_t device);
   /// The device, which is not out, has built the job.
@@ -48,6 +50,8 @@ class DeviceSet {
   /// is left, or if some of that work has brought another down.
   void retire(std::size_t device, const Error& why, const std::vector<schedule::Range>& suspects,
               schedule::Time now);
+  /// Throws the failures of the devices that are out, since no other can take their work.
+  [[noreturn]] void give_up() const { throw advised(combined(refusals_)); }
   /// Retires the devices that have not answered in time.
   void enforce_timeouts(schedule::Time now);
 

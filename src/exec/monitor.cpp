@@ -106,6 +106,14 @@ void Monitor::count_resumed(std::uint64_t records, std::uint64_t steps) {
   progress_.so_far.resumed_steps += steps;
 }
 
+void Monitor::start_over() {
+  const std::scoped_lock lock(mutex_);
+  Report& report = progress_.so_far;
+  report.records = report.resumed_records = 0;
+  for (DeviceReport& device : report.devices) device.records = device.chunks = 0;
+  progress_.fraction = 0;
+}
+
 void Monitor::note_resumable() {
   const std::scoped_lock lock(mutex_);
   progress_.can_resume = true;

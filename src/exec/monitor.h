@@ -58,6 +58,8 @@ class Monitor : public std::enable_shared_from_this<Monitor> {
   void record_wait(device::Clock::time_point since, std::string what);
   /// Counts the work that an earlier run finished.
   void count_resumed(std::uint64_t records, std::uint64_t steps = 0);
+  /// The records so far are to be run again, and no longer count.
+  void start_over();
   /// The run has a checkpoint on the disk.
   void note_resumable();
   /// Counts a chunk or a member whose result is used.

@@ -17,6 +17,7 @@
 #include "device/device.h"
 
 namespace clyoke::job {
+struct Cut;
 struct Plan;
 struct Spec;
 }  // namespace clyoke::job
@@ -28,7 +29,9 @@ class DeviceJob;
 
 /// A job with its values and tables: all that a device prepares for, and none of the input.
 using PlanKey = Key<job::Plan>;
-using SoundKernels = LruCache<PlanKey, bool>;
+/// Such a job on some devices, and the length of its input if that is known.
+using CutKey = Key<job::Cut>;
+using Cuts = LruCache<CutKey, std::shared_ptr<const job::Cut>>;
 using PreparedJobs = LruCache<PlanKey, std::shared_ptr<DeviceJob>>;
 
 /// A selected device, which opens when it is first needed.
@@ -83,15 +86,15 @@ class Resources {
 
   /// Runs `work`, which must not throw, on a thread that nobody joins, since a driver may hold it
   /// for ever. It must own all that it touches.
-  void spawn(std::function<void()> work) { shared_->helpers.post(std::move(work)); }
+  void spawn(std::function<void()> work) const { shared_->helpers.post(std::move(work)); }
   /// The same for a whole run, which waits for its turn while the most are running.
   void spawn_run(std::function<void()> run);
   std::size_t runs_in_progress() const { return shared_->runs_in_progress; }
   /// More than one run may go on at once.
   bool may_be_shared() const { return shared_->runners.size() > 1; }
 
-  /// The bare kernels that have passed their sample check.
-  SoundKernels& sound_kernels() const { return shared_->sound_kernels; }
+  /// How streams have been cut.
+  Cuts& cuts() const { return shared_->cuts; }
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -117,7 +120,7 @@ class Resources {
     ThreadPool runners;
     ThreadPool helpers{std::numeric_limits<std::size_t>::max(), ThreadPool::Kind::detached};
     std::atomic<std::size_t> runs_in_progress = 0;
-    SoundKernels sound_kernels;
+    Cuts cuts;
     std::mutex mutex;
     std::vector<std::weak_ptr<Interrupt>> runs;
   };

@@ -46,10 +46,7 @@ class Binder {
     for (const auto& tuning : plan.spec->tuning) numbers_[tuning.name].is_built_in = false;
     for (const char* name : {"device_units", "device_lanes"}) numbers_.try_emplace(name);
     add_built_in("count", refusal_per_chunk("count"));
-    // A parameter may have made the type `lines`.
-    const bool reads_lines =
-        plan.is_stream() && plan.buffers[plan.first_input()].content == Content::lines;
-    add_built_in("first", reads_lines ? where_built_in("first") : refusal_per_chunk("first"));
+    add_built_in("first", refusal_per_chunk("first"));
     add_built_in("step", stage == Stage::setup ? "[[setup]] runs before the first 'step'" : "");
     for (std::size_t i = 0; i < plan.buffers.size(); ++i) add_buffer(i);
   }

@@ -38,9 +38,6 @@ void check_bound(const ParameterSpec& parameter, const Scope& scope, bool is_low
 }
 
 std::string advice_on_missing(const Spec& spec, const ParameterSpec& parameter) {
-  if (spec.is_bare && parameter.name == "first" && !has_built_in(spec, "first")) {
-    return " (" + where_built_in("first") + ")";
-  }
   if (!parameter.choices.empty()) return ", one of: " + listed(parameter.choices);
   const bool may_mean_count =
       spec.is_bare && contains({"n", "N", "len", "length", "size", "numElements"}, parameter.name);

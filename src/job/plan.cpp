@@ -97,7 +97,6 @@ std::shared_ptr<const Plan> Plan::for_devices() const {
 
 Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   Plan plan{std::move(spec), std::move(options)};
-  plan.is_access_assumed = plan.spec->is_bare;
   for (const BufferSpec& buffer : plan.spec->buffers) {
     plan.buffers.push_back({&buffer, declared_access(buffer)});
   }

@@ -81,8 +81,6 @@ struct Plan {
   std::vector<Buffer> buffers;
   /// By the buffer's index.
   std::map<std::size_t, LoadedBuffer> loaded;
-  /// Nothing vouches for the access patterns, so a sample must show that the input may be cut.
-  bool is_access_assumed = false;
   /// For a stream, once its inputs are open.
   Cut cut;
 

@@ -34,16 +34,18 @@ const BufferSpec* Spec::find_buffer(std::string_view buffer) const {
 bool has_built_in(const Spec& spec, std::string_view name) {
   if (name == "step") return spec.loop.has_value();
   if (name == "count") return spec.is_stream();
-  return name == "first" && std::ranges::any_of(spec.buffers, [](const BufferSpec& buffer) {
-           return buffer.role == Role::input && buffer.type != "lines";
-         });
+  if (name != "first") return false;
+  // Lines once had no such built-in, so a job on lines may have given the name to something else.
+  const bool is_taken = spec.find_parameter(name) != nullptr || spec.find_buffer(name) != nullptr ||
+                        find_named(spec.tuning, name) != nullptr;
+  return std::ranges::any_of(spec.buffers, [&](const BufferSpec& buffer) {
+    return buffer.role == Role::input && (buffer.type != "lines" || !is_taken);
+  });
 }
 
 std::string where_built_in(std::string_view name) {
   if (name == "step") return "only a resident job with a [loop] has a built-in 'step'";
-  if (name == "count") return "only a job with an input has a built-in 'count'";
-  return "only a job with an input of arrays or bytes has a built-in 'first'; for lines, "
-         "--columns line shows the number";
+  return fmt::format("only a job with an input has a built-in '{}'", name);
 }
 
 void set_built_in(const Spec& spec, Scope& scope, const std::string& name, std::uint64_t value) {

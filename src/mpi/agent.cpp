@@ -111,6 +111,8 @@ class Agent {
         exec::load_buffers(std::move(unloaded), resources_->largest_allocation(), context_);
     const auto source = is_sent ? nullptr : exec::open_source(*plan, context_);
     take_sizes(terms, plan->scope);
+    plan->cut = terms.take<job::Cut>();
+    if (source) source->adopt(*plan, 0);
     for (const auto& device : devices_) {
       resources_->spawn([device, plan, source, keeps_inputs] {
         device->prepare_stream(*plan, source, keeps_inputs);

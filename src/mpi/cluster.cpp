@@ -106,6 +106,7 @@ void Cluster::begin_stream(exec::StreamTerms terms) {
   Message message(Kind::stream, terms.is_sent, terms.keeps_inputs,
                   text_of(identity_of_stream(plan, plan.options, terms.is_sent)));
   put_sizes(message, plan.scope);
+  message.put(plan.cut);
   agree_on(message, *terms.monitor->interrupt());
 }
 

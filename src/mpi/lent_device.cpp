@@ -107,7 +107,11 @@ void LentDevice::fail(std::uint64_t ticket, const std::exception_ptr& cause) {
 void LentDevice::start_chunk(Message message, bool may_map) {
   const std::uint64_t ticket = take_ticket(message);
   exec::ChunkTask task{message.take<exec::Range>(), message.take<bool>(), may_map};
-  if (received_) received_->add(task.range, message.take<exec::Chunk>());
+  if (received_) {
+    received_->add(task.range, message.take<exec::Chunk>());
+  } else {
+    task.lines = message.take<exec::LinePlace>();
+  }
   const auto self = shared_from_this();
   task.on_start = [self, ticket](std::uint64_t size) {
     self->tell(Kind::chunk_started, ticket, size);

@@ -35,7 +35,7 @@ void RemoteDevice::send_chunk(const exec::ChunkTask& task) {
     if (reply.kind() == Kind::chunk_done) return task.on_result(reply.take<exec::Chunk>());
     task.on_error(reply.take<Failure>().exception(address_.origin));
   };
-  if (!terms_.is_sent) return request(Kind::chunk, on_reply, task.range, task.is_exact);
+  if (!terms_.is_sent) return request(Kind::chunk, on_reply, task.range, task.is_exact, task.lines);
   exec::Chunk loaded = load(task);
   if (loaded.size.count == 0) return task.on_result(std::move(loaded));
   request(Kind::chunk, on_reply, task.range, task.is_exact, loaded);
@@ -51,7 +51,8 @@ exec::Chunk RemoteDevice::load(const exec::ChunkTask& task) const {
       },
       [&](const exec::ChunkSize& size) {
         return task.is_exact || static_cast<double>(size.count) <= most_records;
-      }};
+      },
+      false, task.lines};
   return terms_.source->load(task.range, wanted);
 }
 

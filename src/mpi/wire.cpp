@@ -4,17 +4,33 @@
 
 #include "device/memory.h"
 #include "exec/errors.h"
+#include "exec/prepare/window.h"
 #include "io/file/input_file.h"
 
 namespace clyoke::mpi {
 
 Failure Failure::of(const std::exception_ptr& cause) {
   const Error error = exec::as_error(cause);
-  return {error.kind(), exec::is_a<device::MemoryRefused>(cause), error.what()};
+  try {
+    std::rethrow_exception(cause);
+  } catch (const exec::AccessFault& fault) {
+    return {error.kind(),    Type::access_fault, error.what(),
+            fault.is_escape, fault.is_write,     fault.reason};
+  } catch (const device::MemoryRefused&) {
+    return {error.kind(), Type::memory_refused, error.what()};
+  } catch (...) {
+    return {error.kind(), Type::error, error.what()};
+  }
 }
 
 std::exception_ptr Failure::exception(const std::string& origin) const {
-  if (is_memory_refused) return std::make_exception_ptr(device::MemoryRefused(text));
+  if (type == Type::memory_refused) return std::make_exception_ptr(device::MemoryRefused(text));
+  if (type == Type::access_fault) {
+    // The kernel is at fault, wherever it ran.
+    exec::AccessFault fault(text, is_escape, reason);
+    fault.is_write = is_write;
+    return std::make_exception_ptr(fault);
+  }
   return std::make_exception_ptr(Error(kind, kind == ErrorKind::device ? text : origin + text));
 }
 

@@ -28,9 +28,16 @@ template <>
 inline constexpr auto members_of<io::FileStart> =
     std::tuple(&io::FileStart::offset, &io::FileStart::name);
 template <>
-inline constexpr auto members_of<exec::Chunk> =
-    std::tuple(&exec::Chunk::range, &exec::Chunk::size, &exec::Chunk::files, &exec::Chunk::inputs,
-               &exec::Chunk::results);
+inline constexpr auto members_of<exec::Chunk> = std::tuple(
+    &exec::Chunk::range, &exec::Chunk::size, &exec::Chunk::first, &exec::Chunk::following,
+    &exec::Chunk::rows, &exec::Chunk::text, &exec::Chunk::span_base, &exec::Chunk::files,
+    &exec::Chunk::inputs, &exec::Chunk::results);
+template <>
+inline constexpr auto members_of<job::Cut> = std::tuple(
+    &job::Cut::how, &job::Cut::multiple, &job::Cut::most_records, &job::Cut::lookahead,
+    &job::Cut::buffers, &job::Cut::has_inputs_in_step, &job::Cut::records, &job::Cut::may_escape,
+    &job::Cut::has_whole_spans, &job::Cut::margin, &job::Cut::most_countable,
+    &job::Cut::length_parameter, &job::Cut::length_units, &job::Cut::reason);
 using Outcome = exec::MemberOutcome;
 template <>
 inline constexpr auto members_of<Outcome> =
@@ -43,13 +50,20 @@ struct Failure {
   /// `origin` goes before the text, unless the device failed: that is named anyway.
   std::exception_ptr exception(const std::string& origin = "") const;
 
+  enum class Type : std::uint8_t { error, memory_refused, access_fault };
+
   ErrorKind kind;
-  bool is_memory_refused;
+  Type type;
   std::string text;
+  /// Of an access fault.
+  bool is_escape;
+  bool is_write;
+  std::string reason;
 };
 template <>
 inline constexpr auto members_of<Failure> =
-    std::tuple(&Failure::kind, &Failure::is_memory_refused, &Failure::text);
+    std::tuple(&Failure::kind, &Failure::type, &Failure::text, &Failure::is_escape,
+               &Failure::is_write, &Failure::reason);
 
 /// The sizes in a job's scope. Some follow from the first rows of the input, which may be sent.
 void put_sizes(Message& message, const job::Scope& scope);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/descriptor.h"
 #include "clyoke/error.h"
@@ -68,6 +69,11 @@ std::string spaced(const Range& items, Describe describe) {
   return text;
 }
 
+std::string word_for(job::Cutting how) {
+  constexpr std::array words = {"for chunks", "rebased", "shifted", "whole"};
+  return words.at(static_cast<std::size_t>(how));
+}
+
 std::string change_in(const std::string& fact, std::string_view was, std::string_view is) {
   if (fact == "job") return "the job file has changed";
   if (fact.starts_with("source ")) return fmt::format("the kernel's {} has changed", fact);
@@ -87,6 +93,9 @@ Identity::Identity(const job::Plan& plan, const RunOptions& options, const io::R
       writes_files_(std::ranges::any_of(options.outputs,
                                         [](const Output& output) { return !output.receiver; })),
       was_once_misread_(context.was_once_misread) {
+  if (plan.is_stream()) cut_ = plan.cut;
+  if (plan.cut.how >= job::Cutting::shifted) local_ = options.local.value_or(0);
+  was_once_cut_wrongly_ = plan.is_stream() && is_cut_otherwise_now(plan);
   if (options.resume) once_wrong_ = wrong_in_first_release(plan, options);
   if (options.inputs.empty()) {
     add_facts(plan, options);
@@ -193,12 +202,24 @@ const std::map<std::string, std::string>& Identity::fingerprints() const {
 }
 
 std::optional<std::string> Identity::fault_in(const io::Checkpoint& checkpoint) const {
+  if (was_once_cut_wrongly_ && !checkpoint.has("cut")) return "the ids and lengths in each chunk";
   if (checkpoint.has("revision")) return std::nullopt;
   return *was_once_misread_ ? "the rows or columns of a file" : once_wrong_;
 }
 
+bool Identity::suits_cut(const io::Checkpoint& checkpoint) const {
+  if (!cut_ || !checkpoint.has("records")) return true;
+  const bool was_for_chunks =
+      checkpoint.has("cut") && checkpoint.text("cut") == word_for(job::Cutting::for_chunks);
+  if ((checkpoint.has("local") ? checkpoint.number("local") : 0) != local_) return false;
+  if (was_for_chunks && cut_->how != job::Cutting::for_chunks) return false;
+  return cut_->how == job::Cutting::whole || checkpoint.number("records") % cut_->multiple == 0;
+}
+
 void Identity::save_to(io::Checkpoint& checkpoint) const {
   checkpoint.set("revision", 2);
+  if (cut_) checkpoint.set("cut", word_for(cut_->how));
+  if (local_ != 0) checkpoint.set("local", local_);
   for (const auto& [fact, value] : facts_) checkpoint.set("run/" + fact, value);
   for (const auto& [path, value] : fingerprints()) checkpoint.set("file/" + path, value);
   // By now the compiler has read all that the results so far depend on.

@@ -36,6 +36,9 @@ class Identity {
   /// What the release that saved `checkpoint` may have got wrong in this run. The files must be
   /// open.
   std::optional<std::string> fault_in(const io::Checkpoint& checkpoint) const;
+  /// Whether this run's cut can go on from where `checkpoint` stands. Other devices may have cut
+  /// the input otherwise.
+  bool suits_cut(const io::Checkpoint& checkpoint) const;
 
  private:
   void add_facts(const job::Plan& plan, const RunOptions& options);
@@ -53,6 +56,11 @@ class Identity {
   std::map<std::string, struct stat> files_;
   std::optional<std::string> obstacle_;
   bool writes_files_;
+  /// Of a stream.
+  std::optional<job::Cut> cut_;
+  /// A kernel that sees its group gives other results with another `--local`.
+  std::uint64_t local_ = 0;
+  bool was_once_cut_wrongly_ = false;
   std::optional<std::string> once_wrong_;
   std::shared_ptr<const std::atomic<bool>> was_once_misread_;
   mutable std::once_flag has_fingerprints_;
@@ -67,6 +75,9 @@ std::string_view current_checksum(std::string_view checksum);
 
 /// The text of a source file that 0.1 took the checksum of, but for blank lines.
 std::string text_in_first_release(const job::Folder& folder, const std::string& source);
+
+/// Whether 0.1, which gave each chunk to the kernels as an input of its own, got other results.
+bool is_cut_otherwise_now(const job::Plan& plan);
 
 /// The part of this job that 0.1 got wrong, if any.
 std::optional<std::string> wrong_in_first_release(const job::Plan& plan, const RunOptions& options);

@@ -92,6 +92,11 @@ std::optional<io::Checkpoint> Journal::read_checkpoint(Scope scope) {
                     kept_.front()->name(), *fault));
     return std::nullopt;
   }
+  if (!identity_->suits_cut(*found.front())) {
+    monitor_.warn(fmt::format("the input was cut otherwise for {}, so the work starts afresh",
+                              kept_.front()->name()));
+    return std::nullopt;
+  }
   for (std::size_t i = 0; i < kept_.size(); ++i) {
     const std::uint64_t size = found.front()->number(size_field(i));
     const io::PartialFile& partial = *kept_[i]->partial();

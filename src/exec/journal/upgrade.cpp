@@ -108,6 +108,16 @@ std::string_view current_checksum(std::string_view checksum) {
   return checksum;
 }
 
+bool is_cut_otherwise_now(const job::Plan& plan) {
+  const job::Cut& cut = plan.cut;
+  if (cut.how != job::Cutting::rebased) return cut.how != job::Cutting::for_chunks;
+  // Such buffers of a bare kernel were outputs with a row for each record.
+  const auto has_new_role = [&](const job::Buffer& buffer) {
+    return buffer.spec->is_updated || (plan.spec->is_bare && buffer.role() == job::Role::total);
+  };
+  return !cut.length_parameter.empty() || std::ranges::any_of(plan.buffers, has_new_role);
+}
+
 std::optional<std::string> wrong_in_first_release(const job::Plan& plan,
                                                   const RunOptions& options) {
   const job::Spec& spec = *plan.spec;

@@ -211,6 +211,11 @@ Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes el
   return {buffer.type.scalar, field.values, std::move(elements)};
 }
 
+Column zero_column(const io::Field& field, std::uint64_t rows) {
+  return {field.type, field.values,
+          Bytes::owning(std::vector<std::byte>(rows * field.record_bytes()))};
+}
+
 bool names_folder(const std::string& path) {
   std::error_code ignored;
   return path.ends_with('/') || std::filesystem::is_directory(path, ignored);

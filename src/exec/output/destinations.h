@@ -35,6 +35,8 @@ Result whole_result(const job::Buffer& buffer, Shape shape);
 /// Makes a column of a buffer's `elements` as a device holds them, by packing triples in place.
 Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes elements);
 
+Column zero_column(const io::Field& field, std::uint64_t rows);
+
 enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png };
 
 /// A file and the results that go into it.

@@ -33,6 +33,14 @@ std::map<std::uint64_t, std::vector<std::byte>> exceptions_of(const job::Buffer&
 
 }  // namespace
 
+void check_precision(const job::Plan& plan, const device::Info& device) {
+  for (const job::Buffer& buffer : plan.buffers) {
+    if (buffer.type.scalar != Scalar::f64 || device.fp64) continue;
+    throw Error(ErrorKind::job,
+                fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
+  }
+}
+
 std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope) {
   if (buffer.spec->no_init) return {};
   if (!buffer.spec->fill) return {std::byte{0}};
@@ -57,11 +65,7 @@ std::vector<device::Interval> run_and_wait(device::Queue& queue,
 DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
                      Overrides overrides)
     : device_(std::move(device)), plan_(std::move(plan)), overrides_(std::move(overrides)) {
-  for (const job::Buffer& buffer : plan_->buffers) {
-    if (buffer.type.scalar != Scalar::f64 || device_->info().fp64) continue;
-    throw Error(ErrorKind::job,
-                fmt::format("'{}' holds doubles, and the device has no fp64", buffer.name()));
-  }
+  check_precision(*plan_, device_->info());
   if (overrides_.tuning || !prepare_as_tuned()) prepare(overrides_.tuning.value_or(Tuning()));
   if (plan_->is_stream()) chunk_costs_.emplace(*this);
 }

@@ -106,6 +106,9 @@ class DeviceJob {
   std::optional<ChunkCosts> chunk_costs_;
 };
 
+/// Throws if a buffer holds doubles and the device has none.
+void check_precision(const job::Plan& plan, const device::Info& device);
+
 /// The bytes that are repeated over a fresh buffer: its `fill`, a zero, or none for `no_init`.
 std::vector<std::byte> fill_pattern(const job::Buffer& buffer, const job::Scope& scope);
 

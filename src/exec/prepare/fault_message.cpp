@@ -71,9 +71,11 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
   const bool may_be_inside = offset >= 0 && static_cast<std::uint64_t>(offset) + access.bytes <=
                                                 window.whole_size.value_or(UINT64_MAX);
   if (is_part && !counts_in_chunk && plan.cut.how != job::Cutting::whole && may_be_inside) {
-    return {deed + ", which is outside its chunk", true,
-            fmt::format("{}: {} '{}' outside its chunk", access.place.text(),
-                        is_write ? "writes" : "reads", object.name)};
+    AccessFault escape(deed + ", which is outside its chunk", true,
+                       fmt::format("{}: {} '{}' outside its chunk", access.place.text(),
+                                   is_write ? "writes" : "reads", object.name));
+    escape.is_write = is_write;
+    return escape;
   }
 
   std::string told = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));

@@ -28,7 +28,7 @@ std::deque<Layout> likely_chunks(const DeviceJob& job) {
   for (const std::uint64_t wanted : {1, 1021, 4'194'301}) {
     const std::uint64_t count = (wanted / multiple | 1) * multiple;
     try {
-      Layout layout(job, 0, {count, count * likely_line_bytes, likely_line_bytes});
+      Layout layout(job, ChunkSize{count, count * likely_line_bytes, likely_line_bytes});
       if (!chunks.empty() && layout.bytes(Flow::up) + layout.bytes(Flow::down) > most_likely_bytes)
         break;
       chunks.push_back(std::move(layout));

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "clyoke/error.h"
+#include "exec/reduce/whole_output.h"
 
 namespace clyoke::exec {
 namespace {
@@ -283,6 +284,10 @@ std::vector<std::unique_ptr<Reducer>> make_reducers(const job::Plan& plan,
     const Result& result = results[index];
     if (!result.rows || result.is_optional || result.part.part == job::Part::at) continue;
     const job::Buffer& buffer = plan.buffers[result.part.buffer];
+    if (buffer.is_cut()) {
+      reducers.push_back(std::make_unique<WholeOutput>(results, index));
+      continue;
+    }
     reducers.push_back(job::picks_a_record(*buffer.spec)
                            ? std::make_unique<TotalWithWinners>(buffer, results, index, origins)
                            : std::make_unique<Total>(buffer, results, index));

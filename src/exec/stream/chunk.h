@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "data/record_batch.h"
@@ -19,6 +20,8 @@ using schedule::Range;
 struct Position {
   std::uint64_t units = 0;
   std::uint64_t records = 0;
+  /// Of the streamed outputs.
+  std::uint64_t rows = 0;
 };
 
 /// What the sizes of a chunk's buffers depend on.
@@ -29,11 +32,27 @@ struct ChunkSize {
   std::uint64_t longest = 0;
 };
 
+/// The part of a buffer that a chunk holds, in rows or in bytes.
+struct Portion {
+  std::uint64_t first = 0;
+  std::uint64_t size = 0;
+  /// The buffer's own size, if that is known yet.
+  std::optional<std::uint64_t> in_all;
+};
+
 /// One attempt's copy of a range: its input once loaded, and its results once run.
 struct Chunk {
   /// It may end sooner than the range that was dispatched, if that proved too much for the device.
   Range range;
   ChunkSize size;
+  /// As in job::ChunkPlace. Lines have them only if the cut needs them.
+  std::uint64_t first = 0;
+  std::uint64_t following = 0;
+  /// Of each input with its halo, by the buffer's index.
+  std::vector<Portion> rows;
+  /// For lines: their bytes, and what a span that starts at the first of those holds.
+  Portion text;
+  std::uint64_t span_base = 0;
   /// The files that begin in it, by offset in its text.
   std::vector<io::FileStart> files;
   /// Both have their columns where `column_of` says. An input includes its halo. The results are

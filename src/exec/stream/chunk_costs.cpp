@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "exec/stream/layout.h"
 #include "job/launch_range.h"
@@ -30,7 +31,7 @@ bool fits_local_memory(const DeviceJob& job, const ReadyKernel& kernel, const La
 bool takes_any_count(const DeviceJob& job, const ReadyKernel& kernel) {
   try {
     for (const std::uint64_t count : {1, 3, 1021})
-      kernel.range(Layout(job, 0, {count, count, 1}).scope);
+      kernel.range(Layout(job, ChunkSize{count, count, 1}).scope);
     return true;
   } catch (const Error&) {
     return false;
@@ -39,11 +40,16 @@ bool takes_any_count(const DeviceJob& job, const ReadyKernel& kernel) {
 
 schedule::Multiple multiple_for(const DeviceJob& job) {
   const std::optional<std::size_t> user_local = job.plan().options.local;
+  // The source keeps to the cut's own multiple, which a mere preference must not make much larger.
+  constexpr std::uint64_t most_preferred = std::uint64_t{1} << 16;
+  const job::Cut& cut = job.plan().cut;
   schedule::Multiple all;
+  if (cut.how == job::Cutting::whole) return all;
   for (const ReadyKernel& kernel : job.run_kernels()) {
     const std::uint64_t records = job::chunk_multiple(kernel.bound(), job.scope(),
                                                       target_of(job.device().info()), user_local);
     const bool is_required = records > 1 && (user_local || job::fixes_group(kernel.bound()));
+    if (!is_required && std::lcm(records, cut.multiple) > most_preferred) continue;
     if (!is_required || !takes_any_count(job, kernel)) all = all.with({records, is_required});
   }
   return all;
@@ -53,7 +59,7 @@ schedule::Multiple multiple_for(const DeviceJob& job) {
 
 ChunkCosts::ChunkCosts(const DeviceJob& job) : job_(job) {
   const ChunkSize one{1, 1, 0};
-  const Layout least(job, 0, one);
+  const Layout least(job, one);
   for (const Block& block : least.blocks) job.check_size(block.part, block.size, ErrorKind::job);
   for (const ReadyKernel& kernel : job.run_kernels()) {
     // It says why, and so leaves out just this device.
@@ -65,10 +71,14 @@ ChunkCosts::ChunkCosts(const DeviceJob& job) : job_(job) {
 }
 
 schedule::ChunkCost ChunkCosts::cost_of(const ChunkSize& size) const {
-  const Layout layout(job_, 0, size);
+  const job::Cut& cut = job_.plan().cut;
+  const std::uint64_t most = std::min(cut.most_records, cut.most_countable);
+  if (size.count > std::max<std::uint64_t>(most, 1)) return {.is_allowed = false};
+  const Layout layout(job_, size);
   const auto has_room = [&](const ReadyKernel& it) { return fits_local_memory(job_, it, layout); };
   const auto fits = [&](const Block& block) { return block.size <= job_.size_limit(block.part); };
-  return {layout.bytes(Flow::up) + layout.bytes(Flow::down), layout.bytes(Flow::stays),
+  return {layout.bytes(Flow::up) + layout.bytes(Flow::down) + layout.bytes(Flow::up_and_down),
+          layout.bytes(Flow::stays),
           std::ranges::all_of(job_.run_kernels(), has_room) &&
               std::ranges::all_of(layout.blocks, fits)};
 }

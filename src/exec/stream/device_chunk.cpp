@@ -23,11 +23,17 @@ void fill_on_host(std::byte* memory, const Block& block, ThreadPool& pool) {
   });
 }
 
+Bytes copy_of(const Bytes& bytes, device::Device& device) {
+  const device::HostMemory host = device.borrow_host_memory(bytes.size);
+  std::ranges::copy(bytes.view(), host.get());
+  return {host, bytes.size};
+}
+
 }  // namespace
 
 DeviceChunk::DeviceChunk(DeviceJob& job, Chunk loaded)
     : chunk(std::move(loaded)),
-      layout(job, chunk.range.begin, chunk.size),
+      layout(job, chunk),
       job_(job),
       launches_(job, job.run_kernels(), layout.scope, layout.windows()) {
   for (const Block& block : layout.blocks)
@@ -46,8 +52,13 @@ void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
   readback_ = launches_.make_readback();
   chunk.results = empty_batch(chunk.size.count, job_.plan().buffers.size());
   for (const Block& block : layout.blocks) {
-    if (block.flow != Flow::down) continue;
+    if (!block.comes_down()) continue;
     auto& result = memory_of(chunk.results, block.part);
+    if (block.goes_up()) {
+      result = memory_of(chunk.inputs, block.part);
+      if (keeps_inputs) result = copy_of(result, device);
+      continue;
+    }
     const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
       return input->size >= block.size && input->size / 2 <= block.size;
     });
@@ -68,7 +79,7 @@ device::Memory DeviceChunk::place(device::Queue& queue, const Block& block) cons
   if (is_in_place() && block.flow == Flow::up) {
     return device.wrap(memory_of(chunk.inputs, block.part).view(), job_.is_written(block.part));
   }
-  if (is_in_place() && block.flow == Flow::down) {
+  if (is_in_place() && block.comes_down()) {
     return device.wrap(memory_of(chunk.results, block.part).view(), true);
   }
   // The pool may lend several times what is asked for, which a tight limit would not allow.
@@ -79,7 +90,7 @@ device::Memory DeviceChunk::place(device::Queue& queue, const Block& block) cons
   } else {
     placed = is_near_limit ? device.allocate(block.size) : device.borrow_memory(block.size);
   }
-  if (block.flow == Flow::up) queue.upload(placed, memory_of(chunk.inputs, block.part).view());
+  if (block.goes_up()) queue.upload(placed, memory_of(chunk.inputs, block.part).view());
   if (!block.fill.empty()) queue.fill(placed, block.fill, block.size);
   return placed;
 }
@@ -93,7 +104,7 @@ void DeviceChunk::launch(device::Queue& queue) {
 void DeviceChunk::download(device::Queue& queue) {
   launches_.download(queue, readback_);
   for (const Block& block : layout.blocks) {
-    if (block.flow != Flow::down) continue;
+    if (!block.comes_down()) continue;
     if (is_in_place()) {
       queue.expose(memory.at(block.part), block.size);
     } else {

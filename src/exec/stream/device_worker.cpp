@@ -64,7 +64,7 @@ void DeviceWorker::load(const ChunkTask& task) {
   const LoadRequest request{
       [&](std::size_t size) { return device.borrow_host_memory(size); },
       [&](const ChunkSize& size) { return task.is_exact || job_->chunk_costs().tolerates(size); },
-      task.may_map && can_map_inputs_ && device.shares_host_memory()};
+      task.may_map && can_map_inputs_ && device.shares_host_memory(), task.lines};
   const device::Clock::time_point began = device::Clock::now();
   Chunk chunk = source_->load(task.range, request);
   session_->record({Activity::read, began, device::Clock::now()});

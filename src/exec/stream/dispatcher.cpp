@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "device/memory.h"
+#include "exec/stream/cut_rules.h"
 
 namespace clyoke::exec {
 namespace {
@@ -18,11 +19,11 @@ constexpr schedule::Time longest_wait_for_all = 60;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const RunContext& run, const job::Plan& plan, Source& source,
-                       SampleCheck& sample_check, Position start, HandOver hand_over)
+Dispatcher::Dispatcher(const RunContext& run, const job::Plan& plan, Source& source, Position start,
+                       HandOver hand_over)
     : run_(run),
       source_(source),
-      sample_check_(sample_check),
+      is_whole_(is_whole(plan)),
       hand_over_(std::move(hand_over)),
       devices_(run, plan,
                {.requeue = [this](Range lost) { reorder_buffer_.requeue(lost.begin); },
@@ -38,11 +39,6 @@ void Dispatcher::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, sch
   if (devices_.is_out(id)) return;
   update_capacities();
   const Capacity capacity = worker->capacity(units_per_record_);
-  sample_check_.add_worker(worker, [this, id](Range sample, const std::exception_ptr& cause) {
-    const Error error = as_error(cause);
-    if (error.kind() != ErrorKind::device) throw Error(error);
-    devices_.retire(id, {error.kind(), placed(sample, error)}, {sample}, now_);
-  });
   workers_[id] = std::move(worker);
   // What one worker leaves must still suit the others.
   multiple_ = multiple_.with(capacity.multiple);
@@ -51,17 +47,20 @@ void Dispatcher::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, sch
   first_join_ = std::min(first_join_, now);
   devices_.admit(id);
   policy_.join(id, capacity, now);
+  now_ = std::max(now_, now);
+  if (is_whole_) dispatch_whole(id);
 }
 
 bool Dispatcher::take_turn() {
   await_events();
   run_.monitor.interrupt()->throw_if_raised();
   devices_.enforce_timeouts(now_);
+  if (faults_.contains(committed_)) std::rethrow_exception(faults_.at(committed_));
   if (is_skipping_) skip_committed();
   if (is_skipping_ || is_waiting_for_devices()) return true;
   extent_ = source_.extent();
   if (extent_.complete && committed_ == extent_.ready) return false;
-  cleared_ = sample_check_.advance(extent_, multiple_, now_);
+  if (is_whole_) return true;
   update_capacities();
   speculate_on_oldest();
   // One chunk each in turn, so that no worker takes the whole budget.
@@ -120,7 +119,8 @@ std::optional<std::uint64_t> Dispatcher::total() const {
 }
 
 bool Dispatcher::dispatch_one(schedule::WorkerId id) {
-  const Range pending = reorder_buffer_.pending(cleared_);
+  const Range pending = reorder_buffer_.pending(extent_.ready);
+  if (!faults_.empty() && pending.begin > faults_.begin()->first) return false;
   const bool is_last = extent_.complete || reorder_buffer_.has_gap();
   schedule::Supply supply{
       .ready = pending.size(),
@@ -145,6 +145,13 @@ bool Dispatcher::dispatch_one(schedule::WorkerId id) {
   return true;
 }
 
+void Dispatcher::dispatch_whole(schedule::WorkerId id) {
+  const Range all{0, extent_.ready};
+  if (reorder_buffer_.position() == all.end || !faults_.empty()) return;
+  if (reorder_buffer_.pending(all.end).size() > 0) reorder_buffer_.dispatch(all, 0);
+  launch(id, all);
+}
+
 void Dispatcher::speculate_on_oldest() {
   const auto backup = policy_.backup_worker(reorder_buffer_.position(), now_);
   if (!backup) return;
@@ -156,12 +163,14 @@ void Dispatcher::speculate_on_oldest() {
 }
 
 void Dispatcher::launch(schedule::WorkerId id, Range range) {
+  const LinePlace lines = source_.locate(range);
   const schedule::AttemptId attempt = policy_.dispatched(id, range, now_);
   workers_.at(id)->start(
       {range, run_.options.chunk || multiple_.is_required, run_.options.map_files,
        run_.event_queue->relay(std::bind_front(&schedule::Policy::started, &policy_, attempt)),
        run_.event_queue->relay(std::bind_front(&Dispatcher::on_result, this, attempt)),
-       run_.event_queue->relay(std::bind_front(&Dispatcher::on_error, this, attempt)), is_brief_});
+       run_.event_queue->relay(std::bind_front(&Dispatcher::on_error, this, attempt)), is_brief_,
+       lines});
 }
 
 void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time now) {
@@ -174,7 +183,7 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
   if (chunk.size.count > 0) run_.monitor.credit(id.worker, chunk.size.count);
   reorder_buffer_.complete(std::move(chunk));
   while (std::optional<Chunk> next = reorder_buffer_.take_next()) {
-    if (sample_check_.has_passed()) source_.release_before(next->range.end);
+    source_.release_before(next->range.end);
     committing_bytes_ += next->held_bytes();
     hand_over_(std::move(*next));
   }
@@ -182,8 +191,15 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
 
 void Dispatcher::on_error(schedule::AttemptId id, const std::exception_ptr& cause,
                           schedule::Time now) {
-  const bool is_in_run = !devices_.is_out(id.worker);
-  if (is_in_run && is_a<device::MemoryRefused>(cause) && policy_.back_off(id.worker)) {
+  if (is_a<AccessFault>(cause)) {
+    const schedule::Attempt attempt = policy_.dropped(id, now);
+    if (!attempt.is_needed) return;
+    policy_.settle(attempt.work.begin);
+    faults_.emplace(attempt.work.begin, cause);
+    return;
+  }
+  const bool may_shrink = !devices_.is_out(id.worker) && !is_whole_;
+  if (may_shrink && is_a<device::MemoryRefused>(cause) && policy_.back_off(id.worker)) {
     run_.monitor.note(id.worker, "it refused memory, so it got smaller chunks");
     return devices_.abandon(policy_.dropped(id, now));
   }
@@ -227,7 +243,9 @@ void Dispatcher::conclude() {
     if (devices_.is_out(id)) continue;
     const std::vector<schedule::Attempt>& held = policy_.attempts(id);
     const schedule::Time silence = held.empty() ? 0 : now_ - held.front().dispatched;
-    if (silence > worrying_silence) {
+    if (is_whole_ && !held.empty()) {
+      run_.monitor.note(id, "another device finished the whole input first");
+    } else if (silence > worrying_silence) {
       run_.monitor.note(
           id, fmt::format("it did not answer for {:.1f} s, so its chunks ran elsewhere", silence));
     } else if (policy_.is_excluded(id)) {

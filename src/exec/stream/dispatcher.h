@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "exec/device_set.h"
+#include "exec/prepare/window.h"
 #include "exec/stream/reorder_buffer.h"
-#include "exec/stream/sample_check.h"
 #include "exec/stream/worker.h"
 
 namespace clyoke::exec {
@@ -20,19 +20,21 @@ class Dispatcher {
   using HandOver = std::function<void(Chunk)>;
 
   /// What it gets by reference must outlive it.
-  Dispatcher(const RunContext& run, const job::Plan& plan, Source& source,
-             SampleCheck& sample_check, Position start, HandOver hand_over);
+  Dispatcher(const RunContext& run, const job::Plan& plan, Source& source, Position start,
+             HandOver hand_over);
 
   DeviceSet& devices() { return devices_; }
   void join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now);
   void committed(Range range, std::uint64_t records, std::uint64_t bytes);
 
   /// Handles the events, waiting a moment for some, and dispatches what can be dispatched. Returns
-  /// false after the last commit.
+  /// false after the last commit. A chunk's AccessFault is thrown once all before it is committed,
+  /// so that the devices' timing does not choose among several.
   bool take_turn();
   bool is_whole_input(Range range) const {
     return extent_.complete && range.size() == extent_.ready;
   }
+  bool awaits_first_result() const { return reorder_buffer_.position() == 0; }
   schedule::Progress progress(schedule::Time writing) const;
   /// Notes why a device did less than might be expected.
   void conclude();
@@ -44,6 +46,7 @@ class Dispatcher {
   void update_capacities();
   std::optional<std::uint64_t> total() const;
   bool dispatch_one(schedule::WorkerId id);
+  void dispatch_whole(schedule::WorkerId id);
   void speculate_on_oldest();
   void launch(schedule::WorkerId id, Range range);
   void on_result(schedule::AttemptId id, Chunk chunk, schedule::Time now);
@@ -52,7 +55,8 @@ class Dispatcher {
 
   const RunContext& run_;
   Source& source_;
-  SampleCheck& sample_check_;
+  /// The input is one chunk, which each worker gets as it joins.
+  bool is_whole_;
   HandOver hand_over_;
 
   DeviceSet devices_;
@@ -62,8 +66,8 @@ class Dispatcher {
   std::map<schedule::WorkerId, std::shared_ptr<Worker>> workers_;
   Multiple multiple_;
   io::Extent extent_;
-  /// How much of the input the sample check allows to be dispatched.
-  std::uint64_t cleared_ = 0;
+  /// The AccessFault of each chunk that has had one, by where that begins.
+  std::map<std::uint64_t, std::exception_ptr> faults_;
   schedule::Time now_ = 0;
   /// What the capacities were worked out for.
   double units_per_record_ = 1;

@@ -1,65 +1,109 @@
 #include "exec/stream/layout.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "exec/reduce/total.h"
+#include "exec/stream/cut_rules.h"
+#include "job/cutting.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
 namespace {
 
-std::uint64_t record_bytes(const job::Buffer& buffer, const job::Scope& scope) {
-  return job::checked_product(job::named_size(scope, buffer.name() + "_width"), buffer.element_size,
-                              buffer);
+Chunk typical_chunk(const DeviceJob& job, const ChunkSize& size) {
+  const job::Plan& plan = job.plan();
+  Chunk chunk{.size = size, .text = {0, size.text_bytes}};
+  chunk.rows.resize(plan.buffers.size());
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].role() != job::Role::input) continue;
+    const job::Halo declared = job::halo_of(plan.buffers[index], job.scope());
+    const job::BufferCut cut = cut_of(plan.cut, index);
+    chunk.rows[index].size = std::max(declared.before, cut.before) +
+                             rows_covering(cut, size.count) + std::max(declared.after, cut.after);
+  }
+  return chunk;
 }
 
-/// Returns the size of the first input, without its halo.
-std::uint64_t lay_out_inputs(const job::Plan& plan, const ChunkSize& size, Layout& layout) {
-  std::optional<std::uint64_t> first_bytes;
-  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
-    const job::Buffer& buffer = plan.buffers[index];
-    if (buffer.is_cut()) {
-      layout.scope.set(buffer.name() + "_count", size.count);
-    }
-    if (buffer.role() != job::Role::input) continue;
-    if (buffer.content == job::Content::lines) {
-      layout.scope.set(buffer.name() + "_bytes", size.text_bytes);
-      layout.scope.set(buffer.name() + "_longest", size.longest);
-      layout.blocks.push_back({{index, job::Part::data}, Flow::up, size.text_bytes});
-      layout.blocks.push_back({{index, job::Part::spans}, Flow::up, size.count * sizeof(LineSpan)});
-      first_bytes = size.text_bytes;
-    } else {
-      const job::Halo halo = job::halo_of(buffer, layout.scope);
-      const std::uint64_t record = record_bytes(buffer, layout.scope);
-      layout.blocks.push_back(
-          {{index, job::Part::data},
-           Flow::up,
-           job::checked_product(halo.before + size.count + halo.after, record, buffer)});
-      if (!first_bytes) first_bytes = size.count * record;
-    }
-  }
-  return first_bytes.value();
+/// The rows of an output that a chunk owns.
+Portion output_rows(const job::Plan& plan, std::size_t index, const Chunk& chunk) {
+  const std::optional<std::uint64_t>& records = chunk.rows[plan.first_input()].in_all;
+  const std::optional<std::uint64_t>& length = plan.buffers[index].spec->length;
+  const std::optional<std::uint64_t> in_all = length ? length : records;
+  if (has_row_for_each_record(plan)) return {chunk.first, chunk.size.count, in_all};
+
+  const std::uint64_t next = chunk.first + chunk.size.count;
+  const job::BufferCut cut = cut_of(plan.cut, index);
+  const auto clipped = [&](std::uint64_t record) {
+    return std::min(rows_within(cut, record), in_all.value_or(UINT64_MAX));
+  };
+  const std::uint64_t end = records == next ? *in_all : clipped(next);
+  return {clipped(chunk.first), end - clipped(chunk.first), in_all};
 }
 
-void lay_out_outputs(const job::Plan& plan, std::uint64_t count, std::uint64_t input_bytes,
-                     Layout& layout) {
-  const std::vector<std::byte> zero(1);
-  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
-    const job::Buffer& buffer = plan.buffers[index];
-    if (buffer.role() != job::Role::output) continue;
-    std::uint64_t size = 0;
-    if (buffer.content == job::Content::lines) {
-      size = buffer.spec->capacity ? buffer.spec->capacity->size(layout.scope) : input_bytes;
-      layout.scope.set(buffer.name() + "_bytes", size);
-      layout.blocks.push_back(
-          {{index, job::Part::spans}, Flow::down, count * sizeof(LineSpan), zero});
-    } else {
-      size = job::checked_product(count, record_bytes(buffer, layout.scope), buffer);
-    }
-    layout.blocks.push_back(
-        {{index, job::Part::data}, Flow::down, size, fill_pattern(buffer, layout.scope)});
+/// Lays out the blocks of the inputs and outputs.
+class StreamedBlocks {
+ public:
+  /// The kernels take record `origin` for the first.
+  StreamedBlocks(const job::Plan& plan, const Chunk& chunk, std::uint64_t origin, Layout& layout)
+      : plan_(plan), chunk_(chunk), origin_(origin), layout_(layout) {}
+
+  void add_input(std::size_t index) {
+    const job::Buffer& buffer = plan_.buffers[index];
+    const Flow flow = buffer.spec->is_updated ? Flow::up_and_down : Flow::up;
+    if (buffer.content != job::Content::lines) return add_rows({index}, flow, chunk_.rows[index]);
+    const Portion& text = chunk_.text;
+    add({{index}, flow, text.size},
+        {chunk_.span_base, text.size, text.in_all, text.first - chunk_.span_base});
+    add_rows({index, job::Part::spans}, flow, chunk_.rows[index]);
   }
-}
+
+  void add_output(std::size_t index) {
+    const job::Buffer& buffer = plan_.buffers[index];
+    const Portion rows = output_rows(plan_, index, chunk_);
+    if (buffer.content != job::Content::lines) {
+      return add_rows({index}, Flow::down, rows, fill_pattern(buffer, layout_.scope));
+    }
+    const std::uint64_t size =
+        buffer.spec->capacity ? buffer.spec->capacity->size(layout_.scope) : first_input_bytes();
+    layout_.scope.set(buffer.name() + "_bytes", size);
+    add_rows({index, job::Part::spans}, Flow::down, rows, {std::byte{0}});
+    layout_.blocks.push_back({{index}, Flow::down, size, fill_pattern(buffer, layout_.scope)});
+  }
+
+ private:
+  /// Without its halo.
+  std::uint64_t first_input_bytes() const {
+    const job::Buffer& input = plan_.buffers[plan_.first_input()];
+    if (input.content == job::Content::lines) return chunk_.size.text_bytes;
+    return chunk_.size.count * row_bytes(input, layout_.scope);
+  }
+
+  void add_rows(job::BufferPart part, Flow flow, const Portion& rows,
+                std::vector<std::byte> fill = {}) {
+    const job::Buffer& buffer = plan_.buffers[part.buffer];
+    const std::uint64_t row = row_bytes(buffer, layout_.scope);
+    const auto bytes = [&](std::uint64_t count) {
+      return job::checked_product(count, row, buffer);
+    };
+    // A buffer that has ended has no row at the origin.
+    const std::uint64_t origin =
+        std::min(rows_within(cut_of(plan_.cut, part.buffer), origin_), rows.first);
+    Window window{bytes(rows.first - origin), bytes(rows.size), std::nullopt, bytes(origin)};
+    if (rows.in_all) window.whole_size = bytes(*rows.in_all);
+    add({part, flow, window.size, std::move(fill)}, window);
+  }
+
+  void add(Block block, const Window& window) {
+    if (plan_.cut.how != job::Cutting::for_chunks) block.window = window;
+    layout_.blocks.push_back(std::move(block));
+  }
+
+  const job::Plan& plan_;
+  const Chunk& chunk_;
+  std::uint64_t origin_;
+  Layout& layout_;
+};
 
 void lay_out_shaped(const DeviceJob& job, Layout& layout) {
   const job::Plan& plan = job.plan();
@@ -87,14 +131,27 @@ void lay_out_shaped(const DeviceJob& job, Layout& layout) {
 
 }  // namespace
 
-Layout::Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size)
-    : scope(&job.scope()) {
-  scope.set("count", size.count);
+Layout::Layout(const DeviceJob& job, const Chunk& loaded) : scope(&job.scope()) {
   const job::Plan& plan = job.plan();
-  job::set_built_in(*plan.spec, scope, "first", first);
-  lay_out_outputs(plan, size.count, lay_out_inputs(plan, size, *this), *this);
+  if (const job::Buffer& input = plan.buffers[plan.first_input()];
+      input.content == job::Content::lines) {
+    scope.set(input.name() + "_bytes", loaded.span_base + loaded.size.text_bytes);
+    scope.set(input.name() + "_longest", loaded.size.longest);
+  }
+  const std::uint64_t origin =
+      job::enter_chunk(plan, {loaded.first, loaded.size.count, loaded.following}, scope);
+  StreamedBlocks streamed(plan, loaded, origin, *this);
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].role() == job::Role::input) streamed.add_input(index);
+  }
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (plan.buffers[index].role() == job::Role::output) streamed.add_output(index);
+  }
   lay_out_shaped(job, *this);
 }
+
+Layout::Layout(const DeviceJob& job, const ChunkSize& size)
+    : Layout(job, typical_chunk(job, size)) {}
 
 std::uint64_t Layout::bytes(Flow flow) const {
   std::uint64_t total = 0;
@@ -104,7 +161,7 @@ std::uint64_t Layout::bytes(Flow flow) const {
 
 WindowMap Layout::windows() const {
   WindowMap all;
-  for (const Block& block : blocks) all[block.part] = Window::whole(block.size);
+  for (const Block& block : blocks) all[block.part] = block.window;
   return all;
 }
 

@@ -10,7 +10,7 @@
 namespace clyoke::exec {
 
 /// The way that a block of a chunk's memory goes between host and device.
-enum class Flow : std::uint8_t { up, down, stays };
+enum class Flow : std::uint8_t { up, down, up_and_down, stays };
 
 struct Block {
   job::BufferPart part;
@@ -18,11 +18,17 @@ struct Block {
   std::uint64_t size;
   /// Repeated over it before the kernels run, unless empty.
   std::vector<std::byte> fill;
+  Window window = Window::whole(size);
+
+  bool goes_up() const { return flow == Flow::up || flow == Flow::up_and_down; }
+  bool comes_down() const { return flow == Flow::down || flow == Flow::up_and_down; }
 };
 
 /// The memory that one chunk takes on one device, and the names that its kernels see.
 struct Layout {
-  Layout(const DeviceJob& job, std::uint64_t first, const ChunkSize& size);
+  Layout(const DeviceJob& job, const Chunk& loaded);
+  /// Of a typical chunk of that size, with all of its halos.
+  Layout(const DeviceJob& job, const ChunkSize& size);
 
   std::uint64_t bytes(Flow flow) const;
   /// Where each block lies in its buffer.

@@ -1,35 +1,76 @@
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstring>
 #include <mutex>
+#include <numeric>
+#include <shared_mutex>
 
 #include "clyoke/error.h"
+#include "exec/stream/cut_rules.h"
 #include "exec/stream/source.h"
 #include "io/lines/line_block.h"
+#include "io/lines/line_index.h"
+#include "job/cutting.h"
 
 namespace clyoke::exec {
 namespace {
 
-/// Spans are 32-bit offsets into a chunk's text.
-constexpr std::uint64_t most_chunk_text = (std::uint64_t{1} << 32) - 1;
-constexpr std::uint64_t scan_bytes = std::uint64_t{64} << 10;
+constexpr std::uint64_t sampled_bytes = std::uint64_t{64} << 10;
+/// What is counted at a time: enough for every thread, and little enough to notice a cancellation.
+constexpr std::uint64_t least_counted = std::uint64_t{1} << 20;
+constexpr std::uint64_t most_counted = std::uint64_t{256} << 20;
 
+/// Where the cut allows it, a chunk is any range of bytes, and its lines are found as it loads.
+/// Otherwise they are numbered beforehand, and chunks end where lines do.
 class LineSource : public Source {
  public:
-  LineSource(const job::Buffer& buffer, std::size_t index, const io::ReadContext& context)
-      : index_(index), pool_(context.pool), input_(buffer.files, context) {}
+  LineSource(const job::Buffer& buffer, std::size_t buffer_index, const io::ReadContext& context)
+      : buffer_(buffer_index),
+        pool_(context.pool),
+        input_(buffer.files, context),
+        index_(store_, *pool_) {}
 
-  bool is_spooled() const override { return input_.store().is_spooled(); }
+  bool is_spooled() const override { return store_.is_spooled(); }
+
+  void adopt(const job::Plan& plan, std::uint64_t most_kept) override {
+    const std::scoped_lock lock(adopting_);
+    cut_ = plan.cut;
+    halo_ = cut_of(cut_, buffer_);
+    lookahead_ = lookahead_of(plan);
+    is_numbered_ = job::needs_first(plan) || is_whole(plan) || cut_.how == job::Cutting::shifted ||
+                   cut_.multiple > 1 || lookahead_ > 0;
+    // Nearly every kernel on lines may escape, so a disk would slow all their pipes down.
+    store_.keep_up_to(cut_.may_escape ? std::min(most_kept, io::KeptStore::head_bytes) : 0);
+    const io::Extent all = store_.extent();
+    if (all.complete && cut_.has_whole_spans) check_spans_reach(all.ready);
+  }
+
+  bool count_on() override {
+    store_.keep_all();
+    if (index_.begin() > 0) index_ = {store_, *pool_};
+    const io::Extent all = store_.extent();
+    index_.count_to(std::min(all.ready, index_.end() + most_counted));
+    if (all.full) store_.release_before(index_.end());
+    if (all.complete && index_.end() == all.ready) records_ = index_.lines();
+    return records_.has_value();
+  }
+
+  std::map<std::size_t, InputSize> sizes() override {
+    return {{buffer_, {index_.lines(), store_.extent().ready}}};
+  }
 
   io::Extent extent() override {
-    const io::Extent extent = input_.store().extent();
+    const io::Extent extent = store_.extent();
     if (!has_sampled_ && extent.ready > 0) {
-      std::vector<std::byte> text(std::min(extent.ready, scan_bytes));
-      input_.store().read(0, text);
-      learn(text.size(), std::max<std::uint64_t>(std::ranges::count(text, std::byte{'\n'}), 1));
+      std::vector<std::byte> text(std::min(extent.ready, sampled_bytes));
+      store_.read(0, text);
+      learn(text.size(), std::max<std::uint64_t>(io::count_line_feeds(text), 1));
       has_sampled_ = true;
     }
     return extent;
   }
+
+  std::optional<std::uint64_t> known_records() override { return records_; }
 
   double units_per_record() const override {
     const std::scoped_lock lock(mutex_);
@@ -38,83 +79,168 @@ class LineSource : public Source {
 
   std::optional<std::uint64_t> cut(Range available, bool is_last, std::uint64_t size,
                                    Multiple multiple) override {
-    if (!multiple.is_required) return available.begin + std::min(size, available.size());
+    if (!is_numbered_ && !multiple.is_required) {
+      return available.begin + std::min(size, available.size());
+    }
+    const std::uint64_t step = allowed_size(cut_, 1, multiple.is_required ? multiple.records : 1);
     const auto lines = static_cast<std::uint64_t>(static_cast<double>(size) / units_per_record());
-    return cut_records(available, is_last,
-                       std::max(lines / multiple.records, 1UL) * multiple.records);
+    return cut_lines(available, is_last, allowed_size(cut_, lines, step), step);
   }
 
   std::optional<std::uint64_t> cut_records(Range available, bool is_last,
                                            std::uint64_t records) override {
-    // A slow pipe is asked again and again, so the count goes on from where it stopped.
-    if (scan_.begin != available.begin || scanned_lines_ >= records || scan_.end > available.end) {
-      scan_ = {available.begin, available.begin};
-      scanned_lines_ = 0;
-    }
-    std::vector<std::byte> text;
-    while (scan_.end < available.end) {
-      constexpr std::uint64_t usual_line = 256;
-      const std::uint64_t wanted = std::min(records - scanned_lines_, scan_bytes) * usual_line;
-      text.resize(std::min({wanted + scan_.size(), 4 * scan_bytes, available.end - scan_.end}));
-      input_.store().read(scan_.end, text);
-      for (std::size_t at = 0; at < text.size();) {
-        const void* feed = std::memchr(&text[at], '\n', text.size() - at);
-        if (feed == nullptr) break;
-        at = static_cast<const std::byte*>(feed) - text.data() + 1;
-        if (++scanned_lines_ == records) return scan_.end + at;
-      }
-      scan_.end += text.size();
-      if (scan_.size() > most_chunk_text) refuse_chunk();
-    }
-    if (is_last) return available.end;
-    input_.store().demand(available.end + 1);
-    return std::nullopt;
+    records = allowed_size(cut_, records);
+    return cut_lines(available, is_last, records, records);
+  }
+
+  LinePlace locate(Range range) override {
+    if (!is_numbered_) return {};
+    const std::uint64_t first = index_.line_at(range.begin);
+    const std::uint64_t end = index_.line_at(range.end);
+    const std::uint64_t before = std::min(halo_.before, first);
+    const std::uint64_t after = std::min(halo_.after, index_.lines() - end);
+    const io::Extent all = store_.extent();
+    return {
+        first,
+        before,
+        after,
+        {index_.start_of(first - before), index_.start_of(end + after)},
+        std::min(lookahead_, index_.lines() - end),
+        all.complete && index_.end() == all.ready ? std::optional(index_.lines()) : std::nullopt};
   }
 
   Chunk load(Range range, const LoadRequest& request) override {
-    Chunk chunk{range};
-    const std::uint64_t begin = input_.next_line_start(range.begin, range.end);
-    if (begin == range.end) return chunk;
-    const std::uint64_t end = input_.next_line_start(range.end, input_.store().extent().ready);
-    if (end - begin > most_chunk_text) refuse_chunk();
+    const std::shared_lock lock(adopting_);
+    const io::Extent all = store_.extent();
+    if (cut_.how == job::Cutting::whole && range.size() != all.ready) refuse_stale_chunk();
+    LinePlace place = request.lines;
+    if (!is_numbered_) {
+      place.text.begin = input_.next_line_start(range.begin, range.end);
+      if (place.text.begin == range.end) return {range};
+      place.text.end = input_.next_line_start(range.end, all.ready);
+    }
+    if (place.text.size() > most_text_bytes) refuse_chunk();
+    if (cut_.has_whole_spans) check_spans_reach(place.text.end);
+    Chunk chunk = load_lines(range, place, request);
+    if (all.complete) chunk.text.in_all = all.ready;
+    return chunk;
+  }
 
-    const device::HostMemory text = request.borrow(end - begin);
-    const io::LineBlock lines(input_.store(), begin, {text.get(), end - begin}, *pool_);
-    learn(end - begin, lines.count());
+  void release_before(std::uint64_t position) override {
+    if (cut_.how == job::Cutting::whole) return;
+    if (is_numbered_) {
+      index_.count_to(position);
+      const std::uint64_t line = std::min(index_.line_at(position), index_.lines());
+      // The position may lie within a line, whose start is then needed to number the next.
+      const std::uint64_t needed = line - std::min(line, halo_.before + 1);
+      position = index_.forget_before(needed);
+      position -= position % buffer_alignment;
+    } else if (index_.begin() < position && position <= index_.end()) {
+      index_.forget_before(std::min(index_.line_at(position), index_.lines()));
+    }
+    store_.release_before(position);
+  }
 
+ private:
+  [[noreturn]] static void refuse_chunk() {
+    throw Error(ErrorKind::arguments, "a chunk of lines must stay under 4 GiB: lower --chunk");
+  }
+
+  static void check_spans_reach(std::uint64_t offset) {
+    if (offset <= most_text_bytes) return;
+    throw Error(ErrorKind::input,
+                "the kernel uses where a line starts as a value, and a span cannot count past "
+                "4 GiB of text: use the start only to index the text, or split the input");
+  }
+
+  /// Ends a chunk after `wanted` lines. If they have not come yet, a multiple of `step` will do.
+  std::optional<std::uint64_t> cut_lines(Range available, bool is_last, std::uint64_t wanted,
+                                         std::uint64_t step) {
+    const io::Extent all = store_.extent();
+    if (!is_numbered_ && (available.begin < index_.begin() || available.begin > index_.end())) {
+      index_ = {store_, *pool_, input_.next_line_start(available.begin, all.ready)};
+    }
+    index_.count_to(cut_.how == job::Cutting::whole ? available.end : available.begin);
+    if (cut_.how == job::Cutting::whole) return available.end;
+    const std::uint64_t first = index_.line_at(std::max(available.begin, index_.begin()));
+    const std::uint64_t ahead = std::max(halo_.after, lookahead_);
+    wanted = std::min(wanted, most_text_bytes);
+    count_lines_to(first + wanted + ahead, all.ready, available.begin);
+
+    const bool has_ended = all.complete && index_.end() == all.ready;
+    const std::uint64_t usable = index_.lines() - std::min(index_.lines(), has_ended ? 0 : ahead);
+    std::uint64_t lines = std::min(wanted, usable - std::min(usable, first));
+    const auto reaches_end = [&] { return index_.start_of(first + lines) >= available.end; };
+    if (is_last && (first > index_.lines() || reaches_end())) return available.end;
+    if (lines > 0 && reaches_end()) lines = index_.line_at(available.end) - first;
+    lines -= lines % step;
+    if (lines > 0) return index_.start_of(first + lines);
+    store_.demand(all.ready + 1);
+    return std::nullopt;
+  }
+
+  /// Counts until that line starts, or all that is `ready`, for a chunk that starts at `begin`.
+  void count_lines_to(std::uint64_t line, std::uint64_t ready, std::uint64_t begin) {
+    while (index_.lines() < line && index_.end() < ready) {
+      if (index_.end() - begin > most_text_bytes) refuse_chunk();
+      const double guess = static_cast<double>(line - index_.lines()) * units_per_record();
+      const auto bytes = static_cast<std::uint64_t>(std::min<double>(guess, most_counted));
+      index_.count_to(std::min(ready, index_.end() + std::max(bytes, least_counted)));
+    }
+  }
+
+  Chunk load_lines(Range range, const LinePlace& place, const LoadRequest& request) {
+    // Where the kernels count from the input's start, the text keeps its alignment too.
+    const std::uint64_t begin = place.text.begin;
+    const std::uint64_t lead = cut_.has_whole_spans ? begin % buffer_alignment : 0;
+    const device::HostMemory text = request.borrow(lead + place.text.size());
+    store_.read(begin - lead, {text.get(), lead});
+    const io::LineBlock lines(store_, begin, {text.get() + lead, place.text.size()}, *pool_);
+    learn(place.text.size(), lines.count());
+
+    const std::uint64_t own = lines.count() - place.before - place.after;
+    if (own == 0) return {range};
+    Chunk chunk{range, {own, lead + place.text.size(), place.text.size() / lines.count()}};
     ChunkSize& size = chunk.size;
-    size = {lines.count(), end - begin, (end - begin) / lines.count()};
+    const auto held = [&] {
+      return std::min(lines.count(), place.before + size.count + halo_.after);
+    };
     device::HostMemory spans;
+    std::span<LineSpan> written;
     // The longest line is known only with the spans, so a chunk may be cut again after them.
     for (bool has_longest = false;; has_longest = true) {
-      const std::uint64_t before = size.count;
-      while (size.count > 1 && !request.fits(size)) {
-        size.count /= 2;
-        size.text_bytes = lines.bytes_in_first(size.count);
-        chunk.range.end = begin + size.text_bytes;
+      const std::uint64_t tried = size.count;
+      while (shorter_size(cut_, size.count) &&
+             (size.count > cut_.most_records || !request.fits(size))) {
+        size.count = allowed_size(cut_, size.count / 2);
+        size.text_bytes = lead + lines.bytes_in_first(held());
+        chunk.range.end = begin + lines.bytes_in_first(place.before + size.count);
       }
-      if (has_longest && size.count == before) break;
-      if (!spans) spans = request.borrow(size.count * sizeof(LineSpan));
-      const std::span written(reinterpret_cast<LineSpan*>(spans.get()), size.count);
+      if (has_longest && size.count == tried) break;
+      if (!spans) spans = request.borrow(held() * sizeof(LineSpan));
+      written = {reinterpret_cast<LineSpan*>(spans.get()), held()};
       size.longest = lines.write_spans(written);
       if (size.longest > io::longest_line_bytes) {
         input_.refuse_long_line(begin + std::ranges::max(written, {}, &LineSpan::length).start);
       }
     }
 
-    chunk.files = input_.files_starting_in(begin, begin + size.text_bytes);
-    for (io::FileStart& file : chunk.files) file.offset -= begin;
-    chunk.inputs = empty_batch(size.count, index_ + 1);
-    chunk.inputs.columns[column_of({index_})] = {.values = {text, size.text_bytes},
-                                                 .spans = {spans, size.count * sizeof(LineSpan)}};
+    chunk.files = input_.files_starting_in(begin + lines.bytes_in_first(place.before),
+                                           begin + lines.bytes_in_first(place.before + size.count));
+    if (cut_.has_whole_spans) {
+      for (LineSpan& span : written) span.start += static_cast<std::uint32_t>(begin);
+      chunk.span_base = begin - lead;
+    }
+    for (io::FileStart& file : chunk.files) file.offset -= begin - lead;
+    chunk.first = place.first;
+    chunk.following = std::min(lookahead_, place.following + own - size.count);
+    chunk.text = {begin - lead, size.text_bytes};
+    chunk.rows.resize(buffer_ + 1);
+    chunk.rows.back() = {place.first - place.before, written.size(), place.lines_in_all};
+    chunk.inputs = empty_batch(size.count, buffer_ + 1);
+    chunk.inputs.columns[column_of({buffer_})] = {.values = {text, size.text_bytes},
+                                                  .spans = {spans, written.size_bytes()}};
     return chunk;
-  }
-
-  void release_before(std::uint64_t position) override { input_.store().release_before(position); }
-
- private:
-  [[noreturn]] static void refuse_chunk() {
-    throw Error(ErrorKind::arguments, "a chunk of lines must stay under 4 GiB: lower --chunk");
   }
 
   void learn(std::uint64_t bytes, std::uint64_t lines) {
@@ -124,12 +250,21 @@ class LineSource : public Source {
     recent_lines_ = kept * recent_lines_ + static_cast<double>(lines);
   }
 
-  std::size_t index_;
+  std::size_t buffer_;
   std::shared_ptr<ThreadPool> pool_;
   io::LineInput input_;
+  io::KeptStore& store_ = input_.store();
+  /// Unless lines are numbered, it may start anywhere.
+  io::LineIndex index_;
+  std::optional<std::uint64_t> records_;
   bool has_sampled_ = false;
-  Range scan_;
-  std::uint64_t scanned_lines_ = 0;
+
+  /// Attempts under an earlier cut may still be loading.
+  std::shared_mutex adopting_;
+  job::Cut cut_;
+  job::BufferCut halo_;
+  std::uint64_t lookahead_ = 0;
+  bool is_numbered_ = false;
 
   mutable std::mutex mutex_;
   double recent_bytes_ = 100;

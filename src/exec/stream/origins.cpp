@@ -4,6 +4,13 @@
 #include <numeric>
 
 namespace clyoke::exec {
+namespace {
+
+Bytes borrowed(std::span<const std::byte> bytes) {
+  return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
+}
+
+}  // namespace
 
 OriginColumns::OriginColumns(const std::vector<Result>& results, const std::string& owner) {
   for (std::size_t index = 0; index < results.size(); ++index) {
@@ -25,19 +32,31 @@ Origins::Origins(const std::vector<Result>& results) : columns_(results, "") {
 
 void Origins::enter(const Chunk& chunk, RecordBatch& results) {
   if (!is_read_) return;
-  if (has_text_) text_ = &*std::ranges::find_if(chunk.inputs.columns, &Column::is_text);
+  if (has_text_) enter_text(chunk);
   const Segment last = segments_.back();
-  segments_ = {{0, results.rows, last.line(last.end), last.file}};
+  segments_ = {{0, chunk.size.count, last.line(last.end), last.file}};
   for (const io::FileStart& file : chunk.files) {
-    const auto spans = text_->spans.view<LineSpan>();
+    const auto spans = text_.spans.view<LineSpan>();
     const std::uint64_t begin =
         std::ranges::lower_bound(spans, file.offset, {}, &LineSpan::start) - spans.begin();
     segments_.back().end = begin;
-    segments_.push_back({begin, results.rows, 1, file.name});
+    segments_.push_back({begin, chunk.size.count, 1, file.name});
   }
   if (columns_.line) results.columns[*columns_.line] = lines();
   if (columns_.file) results.columns[*columns_.file] = files();
-  if (columns_.text) results.columns[*columns_.text] = *text_;
+  if (columns_.text) results.columns[*columns_.text] = text_;
+}
+
+void Origins::enter_text(const Chunk& chunk) {
+  const Column& held = *std::ranges::find_if(chunk.inputs.columns, &Column::is_text);
+  auto own =
+      held.spans.view<LineSpan>().subspan(chunk.first - chunk.rows.back().first, chunk.size.count);
+  if (chunk.span_base != 0) {
+    text_spans_.assign(own.begin(), own.end());
+    for (LineSpan& span : text_spans_) span.start -= static_cast<std::uint32_t>(chunk.span_base);
+    own = text_spans_;
+  }
+  text_ = {.values = borrowed(held.values.view()), .spans = borrowed(std::as_bytes(own))};
 }
 
 void Origins::save_to(io::Checkpoint& checkpoint) const {

@@ -40,7 +40,10 @@ class Origins {
   /// These take a record within that chunk, which must still exist.
   std::uint64_t line(std::uint64_t record) const { return segment_of(record).line(record); }
   const std::string& file(std::uint64_t record) const { return segment_of(record).file; }
-  std::string_view text(std::uint64_t record) const { return text_->text(record); }
+  std::string_view text(std::uint64_t record) const { return text_.text(record); }
+
+  /// The next chunk begins at the input's start.
+  void start_over() { segments_.assign(1, {}); }
 
   /// These keep where the next chunk begins.
   void save_to(io::Checkpoint& checkpoint) const;
@@ -58,13 +61,16 @@ class Origins {
   };
 
   const Segment& segment_of(std::uint64_t record) const;
+  void enter_text(const Chunk& chunk);
   Column lines();
   Column files();
 
   const OriginColumns columns_;
   bool is_read_ = false;
   bool has_text_ = false;
-  const Column* text_ = nullptr;
+  /// The chunk's own lines, whose memory it borrows.
+  Column text_;
+  std::vector<LineSpan> text_spans_;
   std::vector<Segment> segments_{1};
   std::vector<std::uint64_t> lines_;
   std::vector<LineSpan> file_spans_;

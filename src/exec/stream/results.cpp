@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "clyoke/error.h"
 #include "exec/reduce/total.h"
+#include "exec/stream/cut_rules.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -30,9 +33,16 @@ void name_values(const job::Buffer& buffer, io::Field& column) {
                                           column.value_names.size()));
 }
 
-Result describe_output(const job::Buffer& buffer, job::Plan& plan, const Source::FileShape& file) {
-  const std::uint64_t width = job::stated_width(buffer, plan.scope).value_or(1);
-  plan.scope.set(buffer.name() + "_width", width);
+std::optional<std::uint64_t> length_of(const job::Plan& plan, std::size_t index,
+                                       const Source::FileShape& file) {
+  const auto other = file.other_lengths.find(index);
+  return other != file.other_lengths.end() ? other->second : plan.buffers[index].spec->length;
+}
+
+/// Its rows are shaped like those of `file`, if they can be.
+Result describe_output(const job::Buffer& buffer, const job::Plan& plan,
+                       const Source::FileShape& file) {
+  const std::uint64_t width = job::named_size(plan.scope, buffer.name() + "_width");
   const std::uint64_t lanes = job::scalars_per_element(buffer);
   Result result{{buffer.name(), buffer.content == job::Content::lines, buffer.type.scalar,
                  job::checked_product(width, lanes, buffer)}};
@@ -104,18 +114,31 @@ void check_spans(const Column& lines, const std::string& name, std::uint64_t rec
 
 }  // namespace
 
-std::vector<Result> describe_results(job::Plan& plan, const Source::FileShape& file) {
+std::optional<std::uint64_t> shared_length(const job::Plan& plan, const Source::FileShape& file) {
+  std::set<std::optional<std::uint64_t>> lengths;
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (is_output(plan.buffers[index])) lengths.insert(length_of(plan, index, file));
+  }
+  return lengths.size() == 1 ? *lengths.begin() : std::nullopt;
+}
+
+std::vector<Result> describe_results(const job::Plan& plan, const Source::FileShape& file) {
+  const bool shares_length = shared_length(plan, file).has_value();
   std::vector<Result> results;
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const job::Buffer& buffer = plan.buffers[index];
-    if (buffer.role() == job::Role::output) {
-      results.push_back(describe_output(buffer, plan, file));
+    if (is_output(buffer)) {
+      const std::optional<std::uint64_t> length = length_of(plan, index, file);
+      results.push_back(describe_output(buffer, plan, length ? Source::FileShape() : file));
       results.back().part = {index};
+      if (length && !shares_length) results.back().rows = length;
     } else if (buffer.access == job::Access::reduction) {
       add_total(results, plan, index);
     }
   }
-  add_origins(results, plan);
+  // Other rows do not stand for records.
+  if (!shares_length && (is_whole(plan) || has_row_for_each_record(plan)))
+    add_origins(results, plan);
   return results;
 }
 
@@ -132,6 +155,8 @@ RecordBatch result_columns(const job::Plan& plan, const std::vector<Result>& res
                  ? Column{Scalar::u32, result.column.values, raw.values}
                  : packed_column(plan.buffers[result.part.buffer], result.column, raw.values);
     column.spans = raw.spans;
+    if (!result.rows && !column.is_text() && result.column.values > 0)
+      batch.rows = column.values.size / result.column.record_bytes();
     const job::Buffer& buffer = plan.buffers[result.part.buffer];
     if (buffer.access == job::Access::reduction && !job::picks_a_record(*buffer.spec))
       add_carries(column, buffer, memory_of(chunk.results, {result.part.buffer, job::Part::at}));

@@ -23,6 +23,8 @@ struct ChunkTask {
   std::function<void(std::exception_ptr)> on_error;
   /// It is so small that loading it takes less time than waking a thread would.
   bool is_brief = false;
+  /// From `Source::locate`.
+  LinePlace lines;
 };
 
 using schedule::Capacity;

@@ -1,20 +1,55 @@
 #include "exec/stream/writer.h"
 
+#include <algorithm>
+
+#include "exec/stream/cut_rules.h"
+
 namespace clyoke::exec {
+namespace {
+
+Bytes without_first(const Bytes& bytes, std::size_t size) {
+  return {{bytes.memory, bytes.memory.get() + size}, bytes.size - size};
+}
+
+void drop_first_rows(RecordBatch& batch, const std::vector<Result>& results, std::uint64_t rows) {
+  if (rows == 0) return;
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    Column& column = batch.columns[index];
+    if (results[index].rows) continue;
+    if (column.is_text()) {
+      column.spans = without_first(column.spans, rows * sizeof(LineSpan));
+    } else if (column.values.size > 0) {
+      column.values = without_first(column.values, rows * results[index].column.record_bytes());
+    }
+  }
+  batch.rows -= rows;
+}
+
+}  // namespace
 
 Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>& results,
                const io::ReadContext& context, Monitor& monitor)
     : plan_(plan),
+      length_(shared_length(plan, source.file_shape)),
       outputs_(results, plan_destinations(results, plan.spec->columns, plan.options),
-               source.known_records(), plan.parameters, plan.options, context),
+               length_ ? length_ : source.known_records(), plan.parameters, plan.options, context),
       journal_(std::make_shared<Identity>(plan, plan.options, context), outputs_.files(),
                plan.options, monitor),
       origins_(outputs_.results()),
       reducers_(make_reducers(plan, outputs_.results(), &origins_)) {
+  has_streamed_rows_ = std::ranges::any_of(outputs_.results(), [](const Result& result) {
+    return result.is_read && !result.rows && !result.is_optional;
+  });
   const std::optional<io::Checkpoint> resumed = journal_.take_resumed();
   if (!resumed) return;
-  position_ = start_ = {resumed->number("units"), resumed->number("records")};
-  outputs_.go_on_after(start_.records);
+  position_ = start_ = {resumed->number("units"), resumed->number("records"),
+                        resumed->number(resumed->has("rows") ? "rows" : "records")};
+  is_first_pass_ = false;
+  outputs_.go_on_after(start_.rows);
+  if (is_whole(plan) && start_.records != source.known_records()) {
+    start_over();
+    return;
+  }
   origins_.restore_from(*resumed);
   for (const auto& reducer : reducers_) reducer->restore_from(*resumed);
 }
@@ -30,9 +65,21 @@ void Writer::save() {
   io::Checkpoint checkpoint;
   checkpoint.set("units", position_.units);
   checkpoint.set("records", position_.records);
+  checkpoint.set("rows", position_.rows);
   origins_.save_to(checkpoint);
   for (const auto& reducer : reducers_) reducer->save_to(checkpoint);
   journal_.save(std::move(checkpoint));
+}
+
+void Writer::start_over() {
+  // Until the whole input is committed, only the state so far matches the files.
+  if (std::exchange(has_unsaved_work_, false) && journal_.wants_final_checkpoint()) save();
+  start_ = {};
+  position_ = {.rows = position_.rows};
+  rows_to_pass_ = position_.rows;
+  is_first_pass_ = false;
+  origins_.start_over();
+  reducers_ = make_reducers(plan_, outputs_.results(), &origins_);
 }
 
 void Writer::commit(const Chunk& chunk) {
@@ -46,14 +93,27 @@ void Writer::commit(const Chunk& chunk) {
     state_bytes += reducer->state_bytes();
   }
   journal_.begin();
-  outputs_.write(batch);
-  position_ = {chunk.range.end, position_.records + batch.rows};
+  drop_first_rows(batch, outputs_.results(), std::exchange(rows_to_pass_, 0));
+  if (batch.rows > 0) outputs_.write(batch);
+  position_ = {chunk.range.end, position_.records + chunk.size.count, position_.rows + batch.rows};
   has_unsaved_work_ = !journal_.is_due(state_bytes);
   if (!has_unsaved_work_) save();
 }
 
+/// An empty input has no chunk, and leaves an output of a given length as it began.
+void Writer::write_untouched_rows() {
+  const std::vector<Result>& results = outputs_.results();
+  RecordBatch batch{*length_, std::vector<Column>(results.size())};
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    if (!results[index].rows) batch.columns[index] = zero_column(results[index].column, *length_);
+  }
+  journal_.begin();
+  outputs_.write(batch);
+}
+
 void Writer::finish() {
   has_unsaved_work_ = false;
+  if (position_.records == 0 && length_ > 0) write_untouched_rows();
   std::vector<Column> columns(outputs_.results().size());
   for (const auto& reducer : reducers_) reducer->finalize(columns);
   outputs_.complete(std::move(columns));

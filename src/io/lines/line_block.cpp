@@ -126,6 +126,17 @@ std::uint32_t start_after(std::size_t index, std::uint32_t end) {
 
 }  // namespace
 
+std::uint64_t count_line_feeds(std::span<const std::byte> text) {
+  std::array<std::uint64_t, 256> masks;
+  std::uint64_t count = 0;
+  while (!text.empty()) {
+    const std::size_t size = std::min(text.size(), masks.size() * mask_bytes);
+    count += count_bits(write_masks(text.first(size), '\n', masks.data()));
+    text = text.subspan(size);
+  }
+  return count;
+}
+
 LineBlock::LineBlock(std::size_t bytes, ThreadPool& pool)
     : pool_(&pool),
       pieces_(count_pieces(bytes)),

@@ -11,6 +11,8 @@
 
 namespace clyoke::io {
 
+std::uint64_t count_line_feeds(std::span<const std::byte> text);
+
 /// Reads whole lines from a store and finds their ends, in parallel pieces. The lines are counted
 /// first, so that the caller can size the memory for their spans.
 class LineBlock {

@@ -41,20 +41,22 @@ bool finds_line_feed(Stream& stream) {
 
 }  // namespace
 
-LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context) {
+LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context)
+    : store_(std::make_unique<KeptStore>(open(paths, context))) {}
+
+std::unique_ptr<ByteStore> LineInput::open(const std::vector<std::string>& paths,
+                                           const ReadContext& context) {
   if (const std::vector<Segment> borrowed = borrowed_segments(paths, context); !borrowed.empty()) {
     auto store = std::make_unique<FileStore>();
     for (std::size_t i = 0; i < paths.size(); ++i) append_in_place(*store, borrowed[i], paths[i]);
-    store_ = std::move(store);
-    return;
+    return store;
   }
   InputFiles files = open_files(paths);
-  store_ = read_in_place(files, context);
-  if (store_) return;
+  if (auto store = read_in_place(files, context)) return store;
   file_starts_.clear();
   // next_line_start looks at the byte before a chunk.
   constexpr std::uint64_t lookback = 1;
-  store_ = std::make_unique<Spool>(
+  return std::make_unique<Spool>(
       std::move(files),
       [this](const InputFile&, Stream& file, SpoolWriter& writer) { spool_file(file, writer); },
       context, lookback);

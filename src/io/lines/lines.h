@@ -8,6 +8,7 @@
 
 #include "data/array.h"
 #include "io/store/bytes.h"
+#include "io/store/kept_store.h"
 
 namespace clyoke::io {
 
@@ -29,7 +30,7 @@ class LineInput {
   /// "-" is standard input. Does not wait for a pipe's first bytes.
   LineInput(const std::vector<std::string>& paths, const ReadContext& context);
 
-  ByteStore& store() const { return *store_; }
+  KeptStore& store() const { return *store_; }
 
   /// The files that begin in [begin, end), in order. Empty files are left out.
   std::vector<FileStart> files_starting_in(std::uint64_t begin, std::uint64_t end) const;
@@ -41,6 +42,8 @@ class LineInput {
   [[noreturn]] void refuse_long_line(std::uint64_t offset) const;
 
  private:
+  std::unique_ptr<ByteStore> open(const std::vector<std::string>& paths,
+                                  const ReadContext& context);
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files, const ReadContext& context);
   bool append_in_place(FileStore& store, const Segment& text, const std::string& name);
   void spool_file(Stream& file, SpoolWriter& writer);
@@ -49,7 +52,7 @@ class LineInput {
   mutable std::mutex mutex_;
   std::vector<FileStart> file_starts_;
   /// Last, because its thread adds to the members above.
-  std::unique_ptr<ByteStore> store_;
+  std::unique_ptr<KeptStore> store_;
 };
 
 /// A whole file of lines in memory.
