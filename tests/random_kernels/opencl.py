@@ -74,9 +74,12 @@ class Device:
         self.call(name, self.queue, buffer, 1, *span, 0, None, None)
 
     def launch(self, program, name, arguments, size, group):
-        """Each argument is a buffer or a NumPy scalar."""
+        """Each argument is a buffer, a NumPy scalar, or an int of bytes of local memory."""
         kernel = self.create("clCreateKernel", program, name.encode())
         for index, argument in enumerate(arguments):
+            if isinstance(argument, int):
+                self.call("clSetKernelArg", kernel, index, c.c_size_t(argument), None)
+                continue
             value = argument.tobytes() if isinstance(argument, np.generic) else bytes(argument)
             self.call("clSetKernelArg", kernel, index, c.c_size_t(len(value)), value)
         sizes = c.c_size_t * len(size)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
@@ -122,10 +123,37 @@ std::string Spelling::pointer(llvm::Value* address, std::string_view pointee, st
   if (auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(object)) globals_.insert(variable);
   const auto* argument = llvm::dyn_cast<llvm::Argument>(object);
   const bool is_struct = argument != nullptr && argument->hasByValAttr();
-  return fmt::format("({0} {1}*)(({0} char*){2}{3} + {4}{5})",
-                     space_name(address->getType()->getPointerAddressSpace()), pointee,
-                     is_struct ? "&" : "", value(object), as_signed(offset),
-                     skip != 0 ? fmt::format(" + {}", skip) : "");
+  const std::string_view space = space_name(address->getType()->getPointerAddressSpace());
+  std::string bytes = fmt::format("({} char*){}{}", space, is_struct ? "&" : "", value(object));
+  constexpr unsigned most_depth = 6;
+  bytes = advance(bytes, space, offset, most_depth);
+  if (skip != 0) bytes += fmt::format(" + {}", skip);
+  return fmt::format("({} {}*)({})", space, pointee, bytes);
+}
+
+/// Steps by whole elements as the source did, since drivers vectorise that better than a sum of
+/// bytes. The start of a window comes off first, so that this is done once for all work-items.
+std::string Spelling::advance(const std::string& bytes, std::string_view space, llvm::Value* offset,
+                              unsigned depth) {
+  namespace pattern = llvm::PatternMatch;
+  llvm::Value* first = nullptr;
+  llvm::Value* second = nullptr;
+  if (pattern::match(offset, pattern::m_Zero())) return bytes;
+  if (depth > 0 && pattern::match(offset, pattern::m_NSWAdd(pattern::m_Value(first), pattern::m_Value(second)))) {
+    return advance(advance(bytes, space, first, depth - 1), space, second, 0);
+  }
+  if (depth > 0 && space == "global" &&
+      pattern::match(offset, pattern::m_Sub(pattern::m_Value(first), pattern::m_Value(second))) &&
+      llvm::isa<llvm::Argument>(second)) {
+    return advance(fmt::format("{} - {}", bytes, as_signed(second)), space, first, depth - 1);
+  }
+  constexpr std::uint64_t largest_element = 1 << 20;
+  std::uint64_t size = 0;
+  if (pattern::match(offset, pattern::m_NSWMul(pattern::m_Value(first), pattern::m_ConstantInt(size))) &&
+      size > 1 && size <= largest_element) {
+    return fmt::format("({0} char*)(({0} char(*)[{1}])({2}) + {3})", space, size, bytes, as_signed(first));
+  }
+  return fmt::format("{} + {}", bytes, as_signed(offset));
 }
 
 std::string Spelling::aliasing_type(const llvm::Type* type, llvm::Align align) {

@@ -62,6 +62,8 @@ class Spelling {
   const llvm::SetVector<llvm::GlobalVariable*>& globals() const { return globals_; }
 
  private:
+  std::string advance(const std::string& bytes, std::string_view space, llvm::Value* offset,
+                      unsigned depth);
   std::string literal(const llvm::Constant& constant);
   std::string vector_literal(const llvm::Constant& constant);
   std::string real_literal(const llvm::ConstantFP& constant);
