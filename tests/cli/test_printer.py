@@ -115,7 +115,9 @@ def test_results_equal_those_of_the_source(device, printed, file):
         part = slice(begin * ROW, end * ROW)
         windows = {"window_begin_0": 4 * part.start, "window_begin_1": 4 * part.start}
         arguments = [words[part], found[part], SCRATCH]
-        fault = sliced.run(arguments, end - begin, GROUP, first_id=begin, whole_size=items, **windows)
+        fault = sliced.run(
+            arguments, end - begin, GROUP, first_id=begin, whole_size=items, **windows
+        )
         assert fault == (0, 0, 0)
     np.testing.assert_array_equal(found.reshape(-1, ROW), expected.reshape(-1, ROW))
 

@@ -20,9 +20,11 @@ std::unique_ptr<clang::CompilerInstance> make_clang(
       "-cl-ext=+all,-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue",
       "-nostdsysteminc", "-nobuiltininc", "-include", VirtualFiles::base_header, "-include",
       driver_header,
-      // No pass runs, but only an optimising front end marks lifetimes and aliasing.
-      "-O2", "-disable-llvm-passes", "-ffp-contract=on", "-cl-kernel-arg-info",
-      "-debug-info-kind=limited", "-dwarf-version=4", "-fdebug-compilation-dir=.",
+      // No pass runs, but only an optimising front end marks aliasing. Marks for lifetimes would
+      // send each `break` and `return` through a switch.
+      "-O2", "-disable-llvm-passes", "-disable-lifetime-markers", "-ffp-contract=on",
+      "-cl-kernel-arg-info", "-debug-info-kind=limited", "-dwarf-version=4",
+      "-fdebug-compilation-dir=.",
       // Older drivers accept much that has since become an error by default.
       "-Wno-everything", "-ferror-limit", "20", "-fno-spell-checking", "-disable-free", main_file};
   if (!dialect.has_fp64) arguments.push_back("-cl-ext=-cl_khr_fp64,-__opencl_c_fp64");

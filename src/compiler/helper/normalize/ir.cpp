@@ -23,6 +23,10 @@ llvm::CallInst* call_with_uint(llvm::IRBuilder<>& builder, std::string_view name
 
 }  // namespace
 
+llvm::Instruction* start_of(llvm::Function& kernel) {
+  return &*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+}
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   if (!old.use_empty()) old.replaceAllUsesWith(replacement);
   old.eraseFromParent();

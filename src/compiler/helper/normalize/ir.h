@@ -31,6 +31,9 @@ std::vector<Kind*> all_of_kind(llvm::Function& kernel) {
 /// Runs LLVM's passes, named as for `opt -passes`.
 void run_passes(llvm::Function& kernel, std::string_view pipeline);
 
+/// The first instruction after the kernel's variables.
+llvm::Instruction* start_of(llvm::Function& kernel);
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement);
 
 /// What the kernel asks of its launch, such as "get_global_id" in dimension 0.

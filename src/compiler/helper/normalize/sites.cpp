@@ -59,11 +59,15 @@ const llvm::DataLayout& layout_around(const llvm::Value& object) {
   return llvm::cast<llvm::GlobalVariable>(object).getDataLayout();
 }
 
-/// The innermost place in the user's own files. Headers that are built in have names like "<x>".
+bool is_own_header(llvm::StringRef file) {
+  return file.starts_with("cl_kernels/include/clyoke/") || file.starts_with("/<");
+}
+
+/// The innermost place in the user's own files.
 const llvm::DILocation* user_location(const llvm::Instruction& instruction) {
   const llvm::DILocation* location = instruction.getDebugLoc().get();
   while (location != nullptr &&
-         (location->getLine() == 0 || location->getFilename().starts_with("<"))) {
+         (location->getLine() == 0 || is_own_header(location->getFilename()))) {
     location = location->getInlinedAt();
   }
   return location;

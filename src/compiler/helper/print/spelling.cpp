@@ -139,7 +139,8 @@ std::string Spelling::advance(const std::string& bytes, std::string_view space, 
   llvm::Value* first = nullptr;
   llvm::Value* second = nullptr;
   if (pattern::match(offset, pattern::m_Zero())) return bytes;
-  if (depth > 0 && pattern::match(offset, pattern::m_NSWAdd(pattern::m_Value(first), pattern::m_Value(second)))) {
+  if (depth > 0 && pattern::match(offset, pattern::m_NSWAdd(pattern::m_Value(first),
+                                                            pattern::m_Value(second)))) {
     return advance(advance(bytes, space, first, depth - 1), space, second, 0);
   }
   if (depth > 0 && space == "global" &&
@@ -149,9 +150,11 @@ std::string Spelling::advance(const std::string& bytes, std::string_view space, 
   }
   constexpr std::uint64_t largest_element = 1 << 20;
   std::uint64_t size = 0;
-  if (pattern::match(offset, pattern::m_NSWMul(pattern::m_Value(first), pattern::m_ConstantInt(size))) &&
+  if (pattern::match(offset,
+                     pattern::m_NSWMul(pattern::m_Value(first), pattern::m_ConstantInt(size))) &&
       size > 1 && size <= largest_element) {
-    return fmt::format("({0} char*)(({0} char(*)[{1}])({2}) + {3})", space, size, bytes, as_signed(first));
+    return fmt::format("({0} char*)(({0} char(*)[{1}])({2}) + {3})", space, size, bytes,
+                       as_signed(first));
   }
   return fmt::format("{} + {}", bytes, as_signed(offset));
 }

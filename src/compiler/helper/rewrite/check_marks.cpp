@@ -12,6 +12,12 @@ llvm::StringRef mark_name(const AccessSite& site) {
   return site.operand == 0 ? "clyoke.check.0" : "clyoke.check.1";
 }
 
+llvm::Value* memory_size(const HiddenArguments& hidden, const AccessSite& site) {
+  const MemoryObject object = describe_object(*site.object);
+  if (object.argument) return hidden.find(HiddenArgument::Kind::window_size, *object.argument);
+  return llvm::ConstantInt::get(site.offset->getType(), object.bytes);
+}
+
 }  // namespace
 
 void mark_for_check(const AccessSite& site, std::uint32_t access) {
@@ -33,12 +39,14 @@ std::optional<std::uint32_t> check_mark_of(const AccessSite& site) {
       llvm::mdconst::extract<llvm::ConstantInt>(mark->getOperand(0))->getZExtValue());
 }
 
+llvm::Value* element_limit(const HiddenArguments& hidden, const AccessSite& site) {
+  llvm::IRBuilder<> builder(start_of(hidden.kernel()));
+  return builder.CreateUDiv(memory_size(hidden, site), builder.getInt64(site.bytes));
+}
+
 llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site) {
-  llvm::BasicBlock& entry = hidden.kernel().getEntryBlock();
-  llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
-  const MemoryObject object = describe_object(*site.object);
-  llvm::Value* size = builder.getInt64(object.bytes);
-  if (object.argument) size = hidden.find(HiddenArgument::Kind::window_size, *object.argument);
+  llvm::IRBuilder<> builder(start_of(hidden.kernel()));
+  llvm::Value* size = memory_size(hidden, site);
   if (site.bytes == 1) return size;
   llvm::Value* rest = builder.getInt64(site.bytes - 1);
   llvm::Value* limit = builder.CreateSub(size, rest);

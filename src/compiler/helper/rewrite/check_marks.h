@@ -19,6 +19,8 @@ std::optional<std::uint32_t> check_mark_of(const AccessSite& site);
 /// The access is in bounds if its offset is below this, without signs. The kernel computes it
 /// first.
 llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site);
+/// The same for an offset that is counted in the access's own size.
+llvm::Value* element_limit(const HiddenArguments& hidden, const AccessSite& site);
 
 /// Whether that needs no run to tell, as for a member of a struct that is passed by value.
 bool is_plainly_in_bounds(const AccessSite& site);

@@ -6,6 +6,7 @@
 //         }
 
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <cstddef>
@@ -46,9 +47,19 @@ llvm::Value* current_offset(const AccessSite& site) {
   return address_of(site.instruction->getOperand(site.operand)).offset;
 }
 
+/// Tests an index rather than its offset where it can, which spares a processor the multiplication.
 llvm::Value* emit_bounds_test(const HiddenArguments& hidden, const AccessSite& site) {
-  llvm::Value* limit = offset_limit(hidden, site);
-  return llvm::IRBuilder<>(site.instruction).CreateICmpULT(current_offset(site), limit);
+  namespace pattern = llvm::PatternMatch;
+  llvm::Value* index = nullptr;
+  std::uint64_t stride = 0;
+  if (!pattern::match(current_offset(site),
+                      pattern::m_NSWMul(pattern::m_Value(index), pattern::m_ConstantInt(stride))) ||
+      stride != site.bytes) {
+    index = current_offset(site);
+    stride = 1;
+  }
+  llvm::Value* limit = stride == 1 ? offset_limit(hidden, site) : element_limit(hidden, site);
+  return llvm::IRBuilder<>(site.instruction).CreateICmpULT(index, limit);
 }
 
 llvm::Value* offset_in_buffer(const HiddenArguments& hidden, llvm::IRBuilder<>& builder,
@@ -109,7 +120,7 @@ llvm::Instruction* skip_unless(const HiddenArguments& hidden, llvm::Instruction&
 
 void skip_on_failure(const HiddenArguments& hidden, const std::vector<AccessSite>& sites) {
   llvm::Function& kernel = hidden.kernel();
-  llvm::IRBuilder<> builder(&*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  llvm::IRBuilder<> builder(start_of(kernel));
   llvm::AllocaInst* failed = emit_temporary(builder, builder.getInt1Ty());
   builder.CreateStore(builder.getFalse(), failed);
 
