@@ -6,6 +6,7 @@ option(CLYOKE_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TO
 option(CLYOKE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CLYOKE_FUZZ "Instrument the parsers for libFuzzer, which needs Clang" OFF)
 option(CLYOKE_WERROR "Treat warnings as errors" OFF)
+set(CLYOKE_COMPILER "" CACHE FILEPATH "A clyoke-compiler built from the same source, to use as it is")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

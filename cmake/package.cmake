@@ -1,12 +1,18 @@
-# The ready jobs are embedded, so the program needs no other file.
+# The ready jobs are embedded, so the program needs no other file than its helper.
 include(GNUInstallDirs)
 install(TARGETS clyoke)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/clyoke-compiler DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/clyoke)
 # It must be built against the cluster's own MPI, so the package leaves it out.
 if(TARGET clyoke-mpi)
   install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
 endif()
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES third_party/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party)
+foreach(package llvm-19-dev libclang-19-dev libcereal-dev)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} OPTIONAL DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party
+    RENAME ${package}.copyright)
+endforeach()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 

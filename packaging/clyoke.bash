@@ -68,7 +68,7 @@ _clyoke_offer_listed() {
 
 # Fills `value_names` and `abouts` for each flag of the command.
 _clyoke_read_flags() {
-  local line flag row='^  (-[a-z],|   ) (--[a-z-]+) ?([^ ]*) *(.*)'
+  local line flag row='^  (-[a-zA-Z],|   ) (--[a-z-]+) ?([^ ]*) *(.*)'
   while IFS= read -r line; do
     [[ $line =~ $row ]] || continue
     for flag in "${BASH_REMATCH[1]%,}" "${BASH_REMATCH[2]}"; do
@@ -77,15 +77,18 @@ _clyoke_read_flags() {
   done < <(_clyoke_ask "${words[1]}" --help)
 }
 
-# Fills `operands` and `kernel` from the finished words, and `flag` if the last word is its value.
+# Fills `operands`, `kernel` and `compiler_flags` from the finished words, and `flag` if the last word is its value.
 _clyoke_read_words() {
   local word
   for word in "${words[@]:2:${#words[@]}-3}"; do
     if [[ $flag ]]; then
       [[ $flag == --kernel ]] && kernel=$word
+      [[ $flag =~ ^(-D|-I|--define|--include)$ ]] && compiler_flags+=("$flag" "$word")
       flag=''
     elif [[ $word == --kernel=* ]]; then
       kernel=${word#*=}
+    elif [[ $word == -[DI]?* ]]; then
+      compiler_flags+=("$word")
     elif [[ $word != -?* ]]; then
       operands+=("$word")
     elif [[ ${value_names[$word]-} ]]; then
@@ -113,7 +116,8 @@ _clyoke_offer_job_values() {
       [[ ${choices[0]} == required || ${choices[0]} == 'default '* ]] && continue
       _clyoke_offer "${choices[@]}"
     fi
-  done < <(_clyoke_ask run --help --kernel "$kernel" -- "${operands[0]/#\~\//"$HOME"/}")
+  done < <(_clyoke_ask run --help --kernel "$kernel" "${compiler_flags[@]}" \
+    -- "${operands[0]/#\~\//"$HOME"/}")
 }
 
 # Offers the plain words that the flag's help begins with, as in "npy, csv or raw, whatever...".
@@ -140,6 +144,7 @@ _clyoke_offer_flag_values() {
     '--sweep '*) ((${#operands[@]})) && _clyoke_offer_job_values ;;
     *' FORMAT' | *' CHOICE') _clyoke_offer_named_in_help ;;
     *' OUTPUT') _clyoke_pass '^[[:alnum:]_]+='; _clyoke_offer_files . ;;
+    *' DIR') _clyoke_offer_files '^$' ;;
     *' FILE') _clyoke_offer_files . ;;
   esac
 }
@@ -157,7 +162,7 @@ _clyoke_offer_operands() {
 
 _clyoke_offer_arguments() {
   local -A value_names=() abouts=()
-  local operands=() flag='' kernel=''
+  local operands=() compiler_flags=() flag='' kernel=''
   _clyoke_read_flags
   _clyoke_read_words
   [[ -z $flag ]] && _clyoke_pass '^--[a-z-]+=' && flag=${lead%=}

@@ -10,6 +10,12 @@ file(RELATIVE_PATH from_library /${CMAKE_INSTALL_LIBDIR} /${helper_folder})
 target_compile_definitions(clyoke_compiler PRIVATE
   CLYOKE_HELPER_FOLDERS="${from_program}","${from_library}","..")
 
+if(CLYOKE_COMPILER)
+  configure_file(${CLYOKE_COMPILER} ${PROJECT_BINARY_DIR}/clyoke-compiler COPYONLY)
+  add_custom_target(clyoke-compiler)
+  return()
+endif()
+
 set(base_header ${CMAKE_CURRENT_BINARY_DIR}/opencl-c-base.inc)
 file(READ ${CLANG_OPENCL_HEADER} text)
 file(WRITE ${base_header}.new "R\"header(${text})header\"\n")

@@ -11,6 +11,7 @@
 namespace clyoke {
 
 std::string npy_type_code(Scalar type) {
+  if (type == Scalar::boolean) return "b1";
   const bool is_signed =
       visit_scalar(type, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
   const char integer_kind = is_signed ? 'i' : 'u';

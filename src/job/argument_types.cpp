@@ -28,7 +28,8 @@ std::string opaque_refusal(const ArgumentSignature& argument) {
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part) {
   if (buffer.content == Content::bytes || argument.size == 0) return "";
   if (buffer.content == Content::structs) {
-    if (argument.size == buffer.element_size) return "";
+    if (argument.size == buffer.element_size ||
+        argument.size * argument.row_length == buffer.element_size) return "";
     return fmt::format("points to {}, which has {} bytes, but '{}' has size = {}",
                        argument.type_name, argument.size, buffer.name(), buffer.element_size);
   }
@@ -44,6 +45,7 @@ std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& bu
   // The compiler does not say what a struct is made of.
   const Scalar held = scalar_of_part(buffer, part);
   if (!type || type->scalar == held) return "";
+  if (type->scalar == Scalar::boolean && size_of(held) == 1) return "";
   return fmt::format("points to {}, but {}'{}' holds {}; give both the same type",
                      name_of(type->scalar), part == Part::data ? "" : "that part of ",
                      buffer.name(), name_of(held));

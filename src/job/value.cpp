@@ -100,7 +100,7 @@ bool at_most(const Value& a, const Value& b) {
 std::vector<std::byte> encode(const Value& value, Scalar type, std::string_view what) {
   return visit_scalar(type, [&]<class Number>(Number) {
     const auto number = is_word(value) ? std::nullopt : narrowed<Number>(value);
-    if (!number) {
+    if (!number || (type == Scalar::boolean && to_double(value) > 1)) {
       fail_as(ErrorKind::arguments, "{} has type {}, and {} does not fit: it {}", what,
               name_of(type), to_text(value), misfit_reason(value, type));
     }

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from conftest import ROOT
 
-FLAG = r"(?<![\w-])(?:--[a-z][a-z-]+|-[a-z]\b)"
+FLAG = r"(?<![\w-])(?:--[a-z][a-z-]+|-[a-zA-Z]\b)"
 
 
 @pytest.fixture

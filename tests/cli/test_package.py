@@ -81,6 +81,8 @@ def test_fetched_by_git_and_clean_under_a_sanitizer(clyoke, sanitizer):
         ROOT / "tests" / "outside",
         out,
         f"-DCLYOKE_GIT_URL=file://{origin}",
+        # It is a process of its own, and takes long to build.
+        f"-DCLYOKE_COMPILER={BUILD / 'clyoke-compiler'}",
         # A second compiler, which also instruments in little over half of GCC's time.
         "-DCMAKE_CXX_COMPILER=clang++-19",
         f"-DCMAKE_CXX_FLAGS=-fsanitize={sanitizer}",

@@ -239,6 +239,7 @@ std::vector<std::byte> identity_of(const job::Buffer& total) {
     const bool starts_set = total.spec->combine == job::Combine::bit_and;
     return {size_of(total.type.scalar), starts_set ? std::byte{0xff} : std::byte{0}};
   }
+  if (total.type.scalar == Scalar::boolean && seeks_least(total)) return {std::byte{1}};
   return visit_scalar(total.type.scalar, [&](auto value) {
     using Number = decltype(value);
     if (total.spec->combine != job::Combine::sum) {

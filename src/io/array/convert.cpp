@@ -148,7 +148,10 @@ void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint6
   const auto loop = visit_stored(from, [this]<class Stored>(Stored) {
     return visit_scalar(to, []<class To>(To) { return fastest_loop<Stored, To>(); });
   });
-  const std::size_t misfit = loop(stored.data(), into, count);
+  std::size_t misfit = loop(stored.data(), into, count);
+  if (to == Scalar::boolean) {
+    misfit = std::find_if(into, into + misfit, [](std::byte it) { return it > std::byte{1}; }) - into;
+  }
   if (misfit == count) return;
   const std::string value = visit_stored(from, [&]<class Stored>(Stored) {
     return fmt::format("{}", load_value<Stored>(stored.data(), misfit));

@@ -24,8 +24,10 @@ struct StoredType {
 struct Converter {
   std::size_t stored_size() const { return from.size(); }
   std::size_t converted_size() const { return size_of(to); }
+  /// Not so for `bool`, since its bytes must be looked at.
   bool changes_nothing() const {
-    return from.scalar == to && !from.is_long_double && !from.is_swapped;
+    const bool is_byte = from.scalar == Scalar::boolean && to == Scalar::u8;
+    return (from.scalar == to || is_byte) && to != Scalar::boolean && !from.is_long_double && !from.is_swapped;
   }
 
   /// Converts the whole values in `stored`, which it may overwrite. `first` is the row-major index

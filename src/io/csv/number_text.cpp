@@ -208,7 +208,8 @@ NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scala
   return visit_scalar(type, [&](auto number) {
     const NumberStatus status = parse_styled(cell, style, number);
     std::memcpy(into, &number, sizeof number);
-    return status;
+    const bool is_no_bool = type == Scalar::boolean && *into > std::byte{1};
+    return status == NumberStatus::parsed && is_no_bool ? NumberStatus::does_not_fit : status;
   });
 }
 

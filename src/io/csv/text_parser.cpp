@@ -98,7 +98,7 @@ TakeBareRows bare_row_taker(const NumberLayout& layout, std::span<const std::siz
   const std::size_t skipped = std::ranges::count(places, not_picked);
   const bool picks_twice = skipped + layout.picks.size() > layout.width;
   if (layout.picks.empty() || picks_twice || (skipped > 0 && !layout.has_other_columns) ||
-      layout.style.comma.as_decimal_mark ||
+      layout.style.comma.as_decimal_mark || layout.types[0] == Scalar::boolean ||
       std::ranges::count(layout.types, layout.types[0]) != std::ssize(layout.types)) {
     return nullptr;
   }

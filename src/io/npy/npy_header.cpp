@@ -37,7 +37,7 @@ class NpyDictionary {
 
     StoredType type;
     type.is_swapped = order == (native_order == '<' ? '>' : '<');
-    if (const std::optional<Scalar> scalar = scalar_of_code(code == "b1" ? "u1" : code)) {
+    if (const std::optional<Scalar> scalar = scalar_of_code(code)) {
       type.scalar = *scalar;
     } else if (code == fmt::format("f{}", sizeof(long double))) {
       type.is_long_double = true;
