@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "clyoke/device_info.h"
+#include "clyoke/job.h"
 #include "clyoke/run_options.h"
 
 namespace clyoke {
@@ -63,6 +64,7 @@ struct CheckReport {
   bool is_resident = false;
   /// Those that ran it, or tried to.
   std::vector<DeviceInfo> devices;
+  std::vector<BufferPattern> patterns;
   std::vector<Finding> findings;
   /// What could not be checked, and why.
   std::vector<std::string> notes;

@@ -16,6 +16,8 @@ class Analyzer {
   /// The Engine must outlast it.
   explicit Analyzer(Engine& engine);
 
+  /// What the compiler can tell of each buffer. It needs no files or values, and opens no device.
+  std::vector<BufferPattern> patterns(const Job& job, const RunOptions& run = {}) const;
   CheckReport check(const Job& job, const RunOptions& run, const CheckOptions& options = {}) const;
   /// Runs a tiny sample once on the first device, which poses as a CPU or a GPU, in buffers of just
   /// their size. It is for a simulator that watches memory, such as Oclgrind. Pipes are refused.

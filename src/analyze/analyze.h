@@ -5,6 +5,9 @@
 
 namespace clyoke::analyze {
 
+/// Of the [[run]] kernels as that device would build them. A buffer that they do not take has none.
+std::vector<BufferPattern> patterns_of(const job::Plan& plan, const device::Info& device);
+
 /// Examines each device, then compares the devices with each other and with the known answers.
 CheckReport check(Workload& workload, exec::Resources& resources, const CheckOptions& options);
 

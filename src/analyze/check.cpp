@@ -35,6 +35,7 @@ class Check {
   CheckReport carry_out(const exec::Resources& resources) {
     const ChunkRules rules = open_devices(resources);
     if (devices_.empty()) return std::move(report_);
+    report_.patterns = patterns_of(workload_.plan(), devices_.front()->info());
     samples_ = cut_two_ways(workload_, sample_size(rules), rules);
     if (workload_.is_stream() && !options_.sample) cut_around_range(workload_, rules, samples_);
     report_.sample = samples_.plain.size;

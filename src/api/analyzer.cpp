@@ -3,6 +3,7 @@
 #include "analyze/analyze.h"
 #include "analyze/rehearsal.h"
 #include "exec/errors.h"
+#include "exec/prepare/compile.h"
 
 namespace clyoke {
 namespace {
@@ -21,6 +22,13 @@ auto throwing_only_errors(const Work& work) {
 Analyzer::Analyzer(Engine& engine)
     : resources_(engine.resources_), interrupt_(std::make_shared<Interrupt>()) {
   resources_->cancel_at_shutdown(interrupt_);
+}
+
+std::vector<BufferPattern> Analyzer::patterns(const Job& job, const RunOptions& run) const {
+  return throwing_only_errors([&] {
+    const auto spec = exec::completed(job.spec_, run, *resources_, *interrupt_);
+    return analyze::patterns_of(job::sketch_plan(spec, run), resources_->devices.front()->info());
+  });
 }
 
 CheckReport Analyzer::check(const Job& job, const RunOptions& run,

@@ -119,6 +119,11 @@ JobDescription Job::describe() const {
   JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter,
                              !spec_->is_stream()};
   for (const job::ParameterSpec& parameter : spec_->parameters) {
+    if (parameter.name == spec_->length_parameter) {
+      description.parameters.push_back(
+          {parameter.name, "default: the number of records", parameter.about});
+      continue;
+    }
     description.parameters.push_back(
         {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});
   }

@@ -176,7 +176,7 @@ int check_job(Analysis& analysis, const Flags& flags, CheckOptions options,
   // Oclgrind is slow, so what is known already is not held back.
   const bool is_json = flags.has("json");
   const std::size_t shown = report.findings.size();
-  if (!is_json) analysis.print(findings_text(report.findings));
+  if (!is_json) analysis.print(patterns_text(report.patterns) + findings_text(report.findings));
   const bool was_deep = deep && deep->add_to(report, options.tolerance);
   analysis.print(is_json ? to_json(report)
                          : findings_text(std::span(report.findings).subspan(shown)) +

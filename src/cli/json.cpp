@@ -145,6 +145,8 @@ std::string to_json(const CheckReport& report) {
   Json devices = Json::array();
   for (const DeviceInfo& device : report.devices)
     devices.push_back({{"id", device.id}, {"name", device.name}});
+  Json patterns = Json::object();
+  for (const auto& [buffer, text] : report.patterns) patterns[buffer] = text;
   Json findings = Json::array();
   for (const Finding& finding : report.findings) {
     findings.push_back({{"kind", finding.kind},
@@ -157,6 +159,7 @@ std::string to_json(const CheckReport& report) {
   return dumped({{"sample", report.sample},
                  {"unit", report.is_resident ? "steps" : "records"},
                  {"devices", devices},
+                 {"patterns", patterns},
                  {"findings", findings},
                  {"notes", report.notes}});
 }

@@ -12,6 +12,7 @@
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/text.h"
+#include "clyoke/analyzer.h"
 
 namespace clyoke::cli {
 namespace {
@@ -25,14 +26,27 @@ std::string section(const char* title, const std::vector<JobItem>& items) {
   return items.empty() ? "" : fmt::format("\n{}:\n{}", title, aligned(rows, "  "));
 }
 
-/// The answer to `clyoke run JOB --help`. `typed` is JOB as the user gave it.
-std::string job_help(const JobDescription& job, const std::string& typed) {
+/// The rest of the help must not depend on a device, or on a kernel that compiles.
+std::string patterns_section(const Flags& flags) {
+  try {
+    Engine engine(engine_options(flags));
+    const std::string lines = patterns_text(
+        Analyzer(engine).patterns(Job::open(flags.words().front()), run_options(flags)), "  ");
+    return lines.empty() ? "" : "\nAccess patterns (i is the work-item's id):\n" + lines;
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+/// The answer to `clyoke run JOB --help`.
+std::string job_help(const Flags& flags) {
+  const JobDescription job = described_job(flags);
   return fmt::format(
-      "{}{}{}\n\n  clyoke run {} {}\n{}{}{}{}\nFor the options of every job: clyoke run --help\n",
-      job.name, job.about.empty() ? "" : ": ", job.about, shell_quoted(typed),
+      "{}{}{}\n\n  clyoke run {} {}\n{}{}{}{}{}\nFor the options of every job: clyoke run --help\n",
+      job.name, job.about.empty() ? "" : ": ", job.about, shell_quoted(flags.words().front()),
       job.example.empty() ? "[FILE...] [NAME=VALUE...] [-o OUTPUT]" : job.example,
       section("Inputs (FILE... feed the first, NAME=FILE any)", job.inputs),
-      section("Parameters (NAME=VALUE)", job.parameters), section("Outputs", job.outputs),
+      section("Parameters (NAME=VALUE)", job.parameters), section("Outputs", job.outputs), patterns_section(flags),
       section("Tuning values (chosen for each device unless set by NAME=VALUE)", job.tuning));
 }
 
@@ -100,7 +114,7 @@ void run_at(const RunSite& site, Arguments arguments) {
   const Clock::time_point began = Clock::now();
   const Flags flags = read_run_command(arguments);
   if (flags.has("help") && !flags.words().empty()) {
-    return fmt::print("{}", job_help(described_job(flags), flags.words().front()));
+    return fmt::print("{}", job_help(flags));
   }
   flags.help_or_expect_words(1);
 

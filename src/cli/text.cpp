@@ -59,4 +59,10 @@ std::string shell_quoted(const std::string& word) {
   return quoted + "'";
 }
 
+std::string patterns_text(const std::vector<BufferPattern>& patterns, const char* indent) {
+  std::string lines;
+  for (const auto& [buffer, text] : patterns) lines += fmt::format("{}{}: {}\n", indent, buffer, text);
+  return lines;
+}
+
 }  // namespace clyoke::cli

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "clyoke/job.h"
+
 namespace clyoke::cli {
 
 using Grid = std::vector<std::vector<std::string>>;
@@ -23,5 +25,8 @@ std::string first_line(const std::string& text);
 
 /// `word` as a shell must be given it.
 std::string shell_quoted(const std::string& word);
+
+/// A line such as "x: reads i" for each.
+std::string patterns_text(const std::vector<BufferPattern>& patterns, const char* indent = "");
 
 }  // namespace clyoke::cli

@@ -111,6 +111,21 @@ Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   return plan;
 }
 
+Plan sketch_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
+  Plan plan{std::move(spec), std::move(options)};
+  for (const BufferSpec& buffer : plan.spec->buffers) {
+    plan.buffers.push_back({&buffer, declared_access(buffer)});
+  }
+  try {
+    apply_values(plan);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the values that it took stand.
+  }
+  settle_parameters(*plan.spec, plan.parameters);
+  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters);
+  plan.scope = plan.parameters;
+  return plan;
+}
+
 void check_results_are_written(const Spec& spec, const std::set<std::size_t>& written) {
   // Such a job may mean to leave a result alone under some parameters.
   if (std::ranges::any_of(spec.run, is_optional) || std::ranges::any_of(spec.finish, is_optional))

@@ -95,6 +95,9 @@ struct Plan {
 /// Applies `FILE...` and `NAME=VALUE...`, and checks the requirements that need nothing else.
 Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options);
 
+/// The same for describing a job: it needs no files, and parameters may lack their values.
+Plan sketch_plan(std::shared_ptr<const Spec> spec, RunOptions options);
+
 /// Checks each requirement all of whose names are in `scope`. Throws ErrorKind::arguments.
 void check_requirements(const Spec& spec, const Scope& scope);
 

@@ -122,6 +122,16 @@ TEST_CASE("a sum that overflows 64 bits is an error, and an infinite term is not
   CHECK_FAILS(doubles.combine<double>(1, {1, 1e308}), "the total t[1] overflows a double");
 }
 
+TEST_CASE("a sum of uints may dip below 0 on the way, but not end there") {
+  constexpr auto minus = [](std::uint32_t value) { return 0 - value; };
+  OneTotal total("type = 'uint'");
+  total.combine<std::uint32_t>(1, {minus(5)}, {minus(1)});
+  CHECK_FAILS(total.finalized<std::uint64_t>("t"), "t[0] comes to -5");
+  total.combine<std::uint32_t>(1, {7});
+  total.combine<std::uint32_t>(1, {1}, {3});
+  CHECK(total.finalized<std::uint64_t>("t").at(0) == 3 + (std::uint64_t{3} << 32));
+}
+
 TEST_CASE("a chunk may have no winner, but not a value without one or one outside itself") {
   OneTotal total("type = 'uint'\ncombine = 'argmax'");
   total.combine<std::uint32_t>(4, {0}, {nobody});

@@ -93,20 +93,6 @@ compiler::KernelInfo merged(const KernelSignature& drivers, const compiler::Anal
   return kernel;
 }
 
-Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis) {
-  Compiled compiled{nullptr, analysis};
-  try {
-    compiled.program = build_text(device, analysis->text);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::job) throw;
-    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
-  }
-  for (const KernelSignature& kernel : compiled.program->kernels()) {
-    compiled.signatures.push_back(merged(kernel, *analysis));
-  }
-  return compiled;
-}
-
 /// From the first of `devices` whose driver builds the bare kernel.
 Compiled first_build(const std::shared_ptr<const job::Spec>& outline,
                      const std::vector<std::shared_ptr<LazyDevice>>& devices, Resources& resources,
@@ -176,13 +162,23 @@ SharedAnalysis analysis_for(const job::Plan& plan, const device::Info& device,
                      interrupt);
 }
 
-Compiled compile(device::Device& device, const job::Plan& plan, const job::Scope& scope) {
-  return build_as_written(device, analysis_for(plan, device.info(), scope));
+Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis) {
+  Compiled compiled{nullptr, analysis};
+  try {
+    compiled.program = build_text(device, analysis->text);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
+  }
+  for (const KernelSignature& kernel : compiled.program->kernels()) {
+    compiled.signatures.push_back(merged(kernel, *analysis));
+  }
+  return compiled;
 }
 
-Rewritten build_rewritten(device::Device& device, const Compiled& compiled,
-                          const compiler::Rewrite& rewrite) {
-  const auto kernel = compiler::rewrite(*compiled.analysis, rewrite, AnswerFiles(device.info()));
+Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
+ const compiler::Rewrite& rewrite) {
+  const auto kernel = compiler::rewrite(analysis, rewrite, AnswerFiles(device.info()));
   return {kernel, build_text(device, kernel->text)};
 }
 

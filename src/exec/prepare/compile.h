@@ -32,16 +32,17 @@ job::Target target_of(const device::Info& info);
 
 /// The job's program as that device would get it. `scope` is from `tuned_scope`. The device need
 /// not be open, so the kernels lack the driver's limits. Only the kernels that the job names have
-/// footprints. If the analysis has errors, `compile` tells whether the driver agrees.
+/// footprints. If the analysis has errors, a build tells whether the driver agrees.
 std::shared_ptr<const compiler::Analysis> analysis_for(const job::Plan& plan,
                                                        const device::Info& device,
                                                        const job::Scope& scope,
                                                        const Interrupt& interrupt = {});
 
-Compiled compile(device::Device& device, const job::Plan& plan, const job::Scope& scope);
+Compiled build_as_written(device::Device& device,
+ const std::shared_ptr<const compiler::Analysis>& analysis);
 
 /// The kernel must have a footprint. Throws ErrorKind::job if the driver rejects the result.
-Rewritten build_rewritten(device::Device& device, const Compiled& compiled,
+Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
                           const compiler::Rewrite& rewrite);
 
 /// The job under a run's options. For a bare kernel that is the job that it implies on one device:

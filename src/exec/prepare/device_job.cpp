@@ -97,10 +97,10 @@ void DeviceJob::prepare(const Tuning& tuning) {
   const device::Info& info = device_->info();
   scope_ = tuned_scope(*plan_, info, tuning);
   if (overrides_.forced_group != 0) job::prefer_group(scope_, overrides_.forced_group, 1);
-  const Compiled compiled = compile(*device_, *plan_, scope_);
-  std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, compiled);
-  run_kernels_ = bind(job::Stage::run, compiled);
-  finish_kernels_ = bind(job::Stage::finish, compiled);
+  const JobProgram program(device_, *plan_, scope_);
+  std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, program);
+  run_kernels_ = bind(job::Stage::run, program);
+  finish_kernels_ = bind(job::Stage::finish, program);
   std::set<std::size_t> written;
   for (const auto* kernels : {&run_kernels_, &finish_kernels_}) {
     for (const ReadyKernel& kernel : *kernels) {
@@ -123,8 +123,8 @@ void DeviceJob::prepare(const Tuning& tuning) {
   build_later_kernels();
 }
 
-std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compiled) {
-  std::vector<job::BoundKernel> entries = job::bind(*plan_, stage, compiled.signatures, scope_);
+std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const JobProgram& program) {
+  std::vector<job::BoundKernel> entries = job::bind(*plan_, stage, program.signatures(), scope_);
   if (plan_->is_stream() && stage == job::Stage::run) job::fit_to_cut(*plan_, entries, scope_);
   const bool is_checked = overrides_.checks == Checks::as_asked
                               ? !plan_->spec->is_unchecked && !plan_->options.unchecked
@@ -140,10 +140,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const Compiled& compi
       }
     }
     kernels.emplace_back(*plan_, bound, target_of(device_->info()), is_checked,
-                         [compiled, bound](const compiler::Rewrite& rewrite) {
-                           return KernelVariant{
-                               rewrite, compiled.program->make_kernel(bound.signature.name), bound};
-                         });
+                         std::bind_front(&JobProgram::build, program, bound));
   }
   return kernels;
 }
@@ -168,6 +165,8 @@ void DeviceJob::build_later_kernels() {
     build(run_kernels_, {&only, 1}, Occasion::every_step);
     return build(finish_kernels_, {&only, 1}, Occasion::every_step);
   }
+  // Its one launch can ask for just what it needs.
+  if (plan_->cut.how == job::Cutting::whole) return;
   const std::deque<Layout> chunks = likely_chunks(*this);
   std::vector<LaunchCase> cases;
   cases.reserve(chunks.size());

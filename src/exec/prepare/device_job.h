@@ -9,7 +9,7 @@
 
 #include "clyoke/error.h"
 #include "device/device.h"
-#include "exec/prepare/compile.h"
+#include "exec/prepare/job_program.h"
 #include "exec/prepare/launches.h"
 #include "exec/prepare/tuning.h"
 #include "exec/stream/chunk_costs.h"
@@ -81,7 +81,7 @@ class DeviceJob {
 
   void prepare(const Tuning& tuning);
   bool prepare_as_tuned();
-  std::vector<ReadyKernel> bind(job::Stage stage, const Compiled& compiled);
+  std::vector<ReadyKernel> bind(job::Stage stage, const JobProgram& program);
   void build(std::span<ReadyKernel> kernels, std::span<const LaunchCase> cases, Occasion occasion);
   void build_later_kernels();
   void run_setup_kernel(device::Queue& queue, ReadyKernel& kernel);

@@ -1,0 +1,61 @@
+#include "exec/prepare/job_program.h"
+
+#include <fmt/core.h>
+
+#include "job/messages.h"
+
+namespace clyoke::exec {
+namespace {
+
+constexpr std::size_t widest_possible_group = 65'536;
+
+void take_limits(KernelSignature& kernel, const device::Program& program, const std::string& name) {
+  const KernelSignature* built = job::find_named(program.kernels(), name);
+  if (built == nullptr)
+    throw Error(ErrorKind::job, fmt::format("the driver finds no kernel '{}'", kernel.name));
+  kernel.largest_group = built->largest_group;
+  kernel.private_bytes = built->private_bytes;
+  kernel.local_bytes = built->local_bytes;
+}
+
+}  // namespace
+
+JobProgram::JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
+                       const job::Scope& scope)
+    : device_(std::move(device)), analysis_(analysis_for(plan, device_->info(), scope)) {
+  // What Clang rejects, only the driver can describe.
+  std::vector<compiler::KernelInfo> kernels =
+      analysis_->errors.empty() ? analysis_->kernels
+                                : build_as_written(*device_, analysis_).signatures;
+  for (compiler::KernelInfo& kernel : kernels) kernel.largest_group = widest_possible_group;
+  signatures_ = std::make_shared<const std::vector<compiler::KernelInfo>>(std::move(kernels));
+}
+
+Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
+  try {
+    return build_rewritten(*device_, *analysis_, rewrite);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+    // If the driver rejects the original too, its message is about the user's own text.
+    build_as_written(*device_, analysis_);
+    const bool is_just_for_checks = !rewrite.shifted_dimension && rewrite.carries.empty();
+    throw Error(ErrorKind::job,
+                fmt::format("kernel '{}' compiles as it is written, but not as clyoke rewrote it{}: {}",
+                            rewrite.kernel, is_just_for_checks ? " (try --unchecked)" : "",
+                            error.what()));
+  }
+}
+
+KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewrite) const {
+  rewrite.kernel = kernel.signature.name;
+  if (changes_nothing(rewrite)) {
+    const auto program = build_as_written(*device_, analysis_).program;
+    take_limits(kernel.signature, *program, rewrite.kernel);
+    return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};
+  }
+  const auto [text, program] = rewritten(rewrite);
+  take_limits(kernel.signature, *program, text->name);
+  return {rewrite, program->make_kernel(text->name), std::move(kernel), text->hidden};
+}
+
+}  // namespace clyoke::exec

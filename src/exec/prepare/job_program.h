@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "exec/prepare/compile.h"
+#include "exec/prepare/kernel_variants.h"
+
+namespace clyoke::exec {
+
+/// A job's source for one device. The driver builds only what a launch asks for, so a job whose
+/// kernels are all rewritten never waits for the original. Copies are cheap.
+class JobProgram {
+ public:
+  JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
+             const job::Scope& scope);
+
+  /// Their limits are the widest that a build might have.
+  const std::vector<compiler::KernelInfo>& signatures() const { return *signatures_; }
+  /// Blocks. Any thread may call it.
+  KernelVariant build(job::BoundKernel kernel, compiler::Rewrite rewrite) const;
+
+ private:
+  Rewritten rewritten(const compiler::Rewrite& rewrite) const;
+
+  std::shared_ptr<device::Device> device_;
+  std::shared_ptr<const compiler::Analysis> analysis_;
+  std::shared_ptr<const std::vector<compiler::KernelInfo>> signatures_;
+};
+
+}  // namespace clyoke::exec
