@@ -46,7 +46,8 @@ std::string job_help(const Flags& flags) {
       job.name, job.about.empty() ? "" : ": ", job.about, shell_quoted(flags.words().front()),
       job.example.empty() ? "[FILE...] [NAME=VALUE...] [-o OUTPUT]" : job.example,
       section("Inputs (FILE... feed the first, NAME=FILE any)", job.inputs),
-      section("Parameters (NAME=VALUE)", job.parameters), section("Outputs", job.outputs), patterns_section(flags),
+      section("Parameters (NAME=VALUE)", job.parameters), section("Outputs", job.outputs),
+      patterns_section(flags),
       section("Tuning values (chosen for each device unless set by NAME=VALUE)", job.tuning));
 }
 

@@ -61,7 +61,8 @@ std::string shell_quoted(const std::string& word) {
 
 std::string patterns_text(const std::vector<BufferPattern>& patterns, const char* indent) {
   std::string lines;
-  for (const auto& [buffer, text] : patterns) lines += fmt::format("{}{}: {}\n", indent, buffer, text);
+  for (const auto& [buffer, text] : patterns)
+    lines += fmt::format("{}{}: {}\n", indent, buffer, text);
   return lines;
 }
 

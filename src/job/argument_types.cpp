@@ -29,7 +29,8 @@ std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& bu
   if (buffer.content == Content::bytes || argument.size == 0) return "";
   if (buffer.content == Content::structs) {
     if (argument.size == buffer.element_size ||
-        argument.size * argument.row_length == buffer.element_size) return "";
+        argument.size * argument.row_length == buffer.element_size)
+      return "";
     return fmt::format("points to {}, which has {} bytes, but '{}' has size = {}",
                        argument.type_name, argument.size, buffer.name(), buffer.element_size);
   }

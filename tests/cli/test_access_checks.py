@@ -126,7 +126,9 @@ def test_a_resident_job_saves_nothing_after_a_bad_access(clyoke, value, snapshot
     clyoke.write("bump.cl", BUMP)
     args = clyoke.write("job.toml", BUMP_JOB), value, "--snapshot-every", 10, "-o", "out/"
     error = clyoke.error(*args, status=1)
-    assert re.fullmatch(r"clyoke: .*bump\.cl:1: kernel 'bump' \w+ v\[8\], and 'v' has 8 .*\n", error)
+    assert re.fullmatch(
+        r"clyoke: .*bump\.cl:1: kernel 'bump' \w+ v\[8\], and 'v' has 8 .*\n", error
+    )
     saved = sorted(clyoke.folder.glob("out/*.npy"))
     assert [np.load(path).tolist() for path in saved] == [
         [11 + 10 * n] * 8 for n in range(snapshots)

@@ -115,7 +115,7 @@ bool is_cut_otherwise_now(const job::Plan& plan) {
   const auto has_new_role = [&](const job::Buffer& buffer) {
     return buffer.spec->is_updated || (plan.spec->is_bare && buffer.role() == job::Role::total);
   };
-  return !cut.length_parameter.empty() || std::ranges::any_of(plan.buffers, has_new_role);
+  return !plan.spec->length_parameter.empty() || std::ranges::any_of(plan.buffers, has_new_role);
 }
 
 std::optional<std::string> wrong_in_first_release(const job::Plan& plan,

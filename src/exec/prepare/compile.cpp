@@ -177,7 +177,7 @@ Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis
 }
 
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
- const compiler::Rewrite& rewrite) {
+                          const compiler::Rewrite& rewrite) {
   const auto kernel = compiler::rewrite(analysis, rewrite, AnswerFiles(device.info()));
   return {kernel, build_text(device, kernel->text)};
 }

@@ -39,7 +39,7 @@ std::shared_ptr<const compiler::Analysis> analysis_for(const job::Plan& plan,
                                                        const Interrupt& interrupt = {});
 
 Compiled build_as_written(device::Device& device,
- const std::shared_ptr<const compiler::Analysis>& analysis);
+                          const std::shared_ptr<const compiler::Analysis>& analysis);
 
 /// The kernel must have a footprint. Throws ErrorKind::job if the driver rejects the result.
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,

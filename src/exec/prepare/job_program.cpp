@@ -39,10 +39,10 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
     // If the driver rejects the original too, its message is about the user's own text.
     build_as_written(*device_, analysis_);
     const bool is_just_for_checks = !rewrite.shifted_dimension && rewrite.carries.empty();
-    throw Error(ErrorKind::job,
-                fmt::format("kernel '{}' compiles as it is written, but not as clyoke rewrote it{}: {}",
-                            rewrite.kernel, is_just_for_checks ? " (try --unchecked)" : "",
-                            error.what()));
+    throw Error(
+        ErrorKind::job,
+        fmt::format("kernel '{}' compiles as it is written, but not as clyoke rewrote it{}: {}",
+                    rewrite.kernel, is_just_for_checks ? " (try --unchecked)" : "", error.what()));
   }
 }
 

@@ -37,7 +37,9 @@ std::vector<compiler::KernelInfo> kernels_by_driver(const job::Plan& plan,
                                                     const Interrupt& interrupt) {
   const auto build = std::make_shared<std::packaged_task<std::vector<compiler::KernelInfo>()>>(
       [lazy, owned = plan.for_devices()] {
-        return compile(*lazy->open(), *owned, scope_on(*owned, lazy->info())).signatures;
+        const job::Scope scope = scope_on(*owned, lazy->info());
+        const auto analysis = analysis_for(*owned, lazy->info(), scope);
+        return build_as_written(*lazy->open(), analysis).signatures;
       });
   auto built = build->get_future();
   resources.spawn([build] { (*build)(); });
@@ -75,7 +77,8 @@ BoundDevices::BoundDevices(const job::Plan& plan, const Resources& resources,
   for (std::size_t index = 0; index < devices.size(); ++index) {
     if (!std::ranges::all_of(kernels_, is_left_out)) break;
     try {
-      if (!failures[index]) bind(index, kernels_by_driver(plan, devices[index], resources, interrupt));
+      if (!failures[index])
+        bind(index, kernels_by_driver(plan, devices[index], resources, interrupt));
     } catch (const Error& error) {
       failures[index] = error;
     }

@@ -27,7 +27,8 @@ class CutPlanner {
       if (const auto kept = resources_.cuts().find(*key)) return *kept;
     }
     if (!devices_) devices_.emplace(plan_, resources_, interrupt_);
-    // Where all devices are other processes', they refuse this unless the job is written for chunks.
+    // Where all devices are other processes', they refuse this unless the job is written for
+    // chunks.
     if (devices_->kernels().empty()) return job::Cut();
     std::optional<job::Cut> cut = job::plan_cut(plan_, devices_->kernels(), records);
     if (key && cut) {
@@ -73,8 +74,7 @@ bool may_update_other_length(const job::Plan& plan) {
 
 void add_cut(Hash& hash, const job::Cut& cut) {
   hash.add(cut.how, cut.multiple, cut.most_records, cut.lookahead, cut.has_inputs_in_step,
-           cut.may_escape, cut.has_whole_spans, cut.most_countable, cut.length_parameter,
-           cut.length_units, cut.reason);
+           cut.may_escape, cut.has_whole_spans, cut.most_countable, cut.needs_first, cut.reason);
   for (const auto& number : {cut.records, cut.margin})
     hash.add(number.has_value(), number.value_or(0));
   for (const job::BufferCut& buffer : cut.buffers)

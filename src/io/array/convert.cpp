@@ -150,7 +150,8 @@ void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint6
   });
   std::size_t misfit = loop(stored.data(), into, count);
   if (to == Scalar::boolean) {
-    misfit = std::find_if(into, into + misfit, [](std::byte it) { return it > std::byte{1}; }) - into;
+    misfit =
+        std::find_if(into, into + misfit, [](std::byte it) { return it > std::byte{1}; }) - into;
   }
   if (misfit == count) return;
   const std::string value = visit_stored(from, [&]<class Stored>(Stored) {

@@ -27,7 +27,8 @@ struct Converter {
   /// Not so for `bool`, since its bytes must be looked at.
   bool changes_nothing() const {
     const bool is_byte = from.scalar == Scalar::boolean && to == Scalar::u8;
-    return (from.scalar == to || is_byte) && to != Scalar::boolean && !from.is_long_double && !from.is_swapped;
+    return (from.scalar == to || is_byte) && to != Scalar::boolean && !from.is_long_double &&
+           !from.is_swapped;
   }
 
   /// Converts the whole values in `stored`, which it may overwrite. `first` is the row-major index
