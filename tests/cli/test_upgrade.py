@@ -13,7 +13,14 @@ from test_lines import zstd
 
 JOURNAL = "out.txt.clyoke-journal"
 # The checksums of the ready jobs' files in 0.1.
-RELEASED = {"xor": "2c83e743", "window-sum": "d8272688", "gemm": "a9364b8e", "nearest": "3d232975"}
+RELEASED = {
+    "xor": "2c83e743",
+    "window-sum": "d8272688",
+    "gemm": "a9364b8e",
+    "nearest": "3d232975",
+    "pagerank": "d6f1e10c",
+    "fiber-tissue": "fa6f96ef",
+}
 SUM = """
 kernel void sum(global const float* x, uint x_width, global float* y) {
   size_t i = get_global_id(0);

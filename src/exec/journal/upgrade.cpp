@@ -97,11 +97,13 @@ std::string text_in_first_release(const job::Folder& folder, const std::string& 
 }
 
 std::string_view current_checksum(std::string_view checksum) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> earlier_and_now = {
-      {{"2c83e743", "b7f504f6"},
-       {"d8272688", "420e56a1"},
-       {"a9364b8e", "f2a02129"},
-       {"3d232975", "2792be1b"}}};
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> earlier_and_now = {
+      {{"2c83e743", "8ef1d094"},
+       {"d8272688", "66b94687"},
+       {"a9364b8e", "523e7dee"},
+       {"3d232975", "c8fc393b"},
+       {"d6f1e10c", "ea443271"},
+       {"fa6f96ef", "23f6eb80"}}};
   for (const auto& [earlier, now] : earlier_and_now) {
     if (checksum == earlier) return now;
   }
