@@ -16,7 +16,7 @@ std::vector<std::shared_ptr<LazyDevice>> distinct_devices(const Resources& resou
     const auto is_twin = [&own = lazy->info()](const std::shared_ptr<LazyDevice>& earlier) {
       const device::Info& other = earlier->info();
       return other.name == own.name && other.type == own.type && other.units == own.units &&
-             other.platform == own.platform && other.driver == own.driver;
+             other.platform == own.platform && other.driver == own.driver && other.fp64 == own.fp64;
     };
     if (!lazy->is_remote() && std::ranges::none_of(distinct, is_twin)) distinct.push_back(lazy);
   }
