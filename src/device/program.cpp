@@ -99,10 +99,10 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
   }
 }
 
-Kernel Program::make_kernel(const std::string& name) const {
+Kernel Program::make_kernel(const std::string& name, const std::string& shown_name) const {
   const auto index = std::ranges::find(kernels_, name, &KernelSignature::name) - kernels_.begin();
   Kernel kernel;
-  kernel.label_ = "kernel '" + name + "'";
+  kernel.label_ = "kernel '" + shown_name + "'";
   kernel.handle_ = create<cl::Kernel>("clCreateKernel", *handle_, driver_names_.at(index).c_str());
   kernel.guard_ = guards_[index];
   return kernel;

@@ -41,7 +41,9 @@ class Program {
 
   /// Drivers give types as the source spells them, so only the built-in ones are resolved.
   const std::vector<KernelSignature>& kernels() const { return kernels_; }
-  Kernel make_kernel(const std::string& name) const;
+  Kernel make_kernel(const std::string& name) const { return make_kernel(name, name); }
+  /// For a kernel that the user knows by another name.
+  Kernel make_kernel(const std::string& name, const std::string& shown_name) const;
 
  private:
   std::shared_ptr<cl::Program> handle_;

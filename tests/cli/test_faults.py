@@ -122,15 +122,17 @@ def test_a_line_that_never_fits_ends_the_run_although_others_do(clyoke):
 
 def test_a_kernel_that_crashes_the_driver_gets_advice(clyoke):
     kernel = "kernel void wild(global const long* x, global long* y) { y[x[0]] = 1; }"
-    args = [clyoke.write("wild.cl", kernel), *ONE_DEVICE, "-o", "out.txt"]
+    args = [clyoke.write("wild.cl", kernel), *ONE_DEVICE, "-o", "out.txt", "--unchecked"]
     assert "clyoke check" in clyoke.error(*args, stdin=b"1000000000000000\n", status=1)
     assert not (clyoke.folder / "out.txt").exists()
 
 
-def test_a_failure_during_the_sample_does_not_excuse_a_bare_kernel(clyoke):
+def test_a_rewritten_kernel_fails_under_its_own_name_and_goes_on_elsewhere(clyoke):
     path = clyoke.write("x.txt", column_of(range(1, 900)))
-    message = clyoke.error(*bare("subtract_previous"), path, env=layer(fail_at=1, fail_count=1))
-    assert "cut into chunks" in message
+    args = *bare("subtract_previous"), path, "--chunk", 100
+    done = clyoke.call("run", *args, env=layer(fail_at=1, fail_count=1))
+    assert (done.returncode, done.stdout) == (0, b"1\n" * 899)
+    assert b"kernel 'subtract_previous' failed" in done.stderr
 
 
 def test_queues_that_are_always_refused_end_the_run(clyoke):

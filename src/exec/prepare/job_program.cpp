@@ -55,7 +55,8 @@ KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewri
   }
   const auto [text, program] = rewritten(rewrite);
   take_limits(kernel.signature, *program, text->name);
-  return {rewrite, program->make_kernel(text->name), std::move(kernel), text->hidden};
+  return {rewrite, program->make_kernel(text->name, rewrite.kernel), std::move(kernel),
+          text->hidden};
 }
 
 }  // namespace clyoke::exec
