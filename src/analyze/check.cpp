@@ -39,14 +39,7 @@ class Check {
     samples_ = cut_two_ways(workload_, sample_size(rules), rules);
     if (workload_.is_stream() && !options_.sample) cut_around_range(workload_, rules, samples_);
     report_.sample = samples_.plain.size;
-    if (workload_.is_stream() && samples_.uneven.chunks.size() == 1) {
-      report_.notes.emplace_back("the sample is too short to cut into chunks");
-    }
-    if (workload_.is_stream() && !options_.expected.empty() && !samples_.plain.is_whole) {
-      report_.notes.push_back(fmt::format(
-          "only the first {} records were compared with the known answers, and no total",
-          report_.sample));
-    }
+    if (workload_.is_stream()) describe_sample();
     for (const auto& device : devices_) {
       Examination examination = examine(workload_, device, samples_, options_);
       if (options_.rehearses && examination.findings.empty()) {
@@ -96,6 +89,20 @@ class Check {
     return all;
   }
 
+  void describe_sample() {
+    const job::Cut& cut = workload_.plan().cut;
+    if (cut.how == job::Cutting::whole) {
+      report_.notes.push_back(fmt::format("the input runs whole, because of {}", cut.reason));
+    } else if (samples_.uneven.chunks.size() == 1) {
+      report_.notes.emplace_back("the sample is too short to cut into chunks");
+    }
+    if (!options_.expected.empty() && !samples_.plain.is_whole) {
+      report_.notes.push_back(fmt::format(
+          "only the first {} records were compared with the known answers, and no total",
+          report_.sample));
+    }
+  }
+
   bool needs_fp64() const {
     return std::ranges::any_of(workload_.plan().buffers, [](const job::Buffer& buffer) {
       return buffer.type.scalar == Scalar::f64;
@@ -120,8 +127,8 @@ class Check {
 
   void take(Examination examination, const DeviceInfo& device) {
     for (const Finding& finding : examination.findings) add(finding, device);
-    if (!examination.answers) return;
     if (!workload_.is_stream()) report_.sample = examination.steps_done;
+    if (!examination.answers) return;
     if (!options_.expected.empty()) compare_with_expected(*examination.answers, device);
     // Answers that are wrong already would differ for the same reason.
     if (examination.findings.empty()) compare_with_first(std::move(*examination.answers), device);

@@ -99,10 +99,15 @@ class Examiner {
       result_.findings.push_back(stray_write_finding(workload_, write));
     };
     Trial trial(workload_, device_, std::move(conditions));
-    Answers answers = trial.run(sample);
-    spots_ = trial.spots();
-    result_.steps_done = trial.steps_done();
-    return answers;
+    try {
+      Answers answers = trial.run(sample);
+      spots_ = trial.spots();
+      result_.steps_done = trial.steps_done();
+      return answers;
+    } catch (const Error&) {
+      result_.steps_done = trial.steps_done();
+      throw;
+    }
   }
 
   Answers run_uneven(const Poison& poison, bool poisons_every_output = false) {
@@ -169,13 +174,13 @@ class Examiner {
                          "Work-items race: one writes what another reads or writes. --deep finds "
                          "the lines."));
       } else if (workload_.is_stream()) {
-        result_.findings.push_back(disagreement(
-            "chunking", {plain, chunks_of(samples_.plain)}, {uneven, chunks_of(samples_.uneven)},
-            difference,
-            "This job is written for chunks, so get_global_id counts from 0 in each. For a "
-            "record's "
-            "place in the whole input, take the argument `ulong first` and add it. For its "
-            "neighbours, give the input a halo."));
+        result_.findings.push_back(
+            disagreement("chunking", {plain, chunks_of(samples_.plain)},
+                         {uneven, chunks_of(samples_.uneven)}, difference,
+                         "This job is written for chunks, so get_global_id counts from 0 in each. "
+                         "For a record's place in the whole input, take the argument `ulong first` "
+                         "and add it. For its "
+                         "neighbours, give the input a halo."));
       } else {
         result_.findings.push_back(
             disagreement("work-groups", {plain, "in the usual work-groups"},

@@ -25,6 +25,13 @@ double seconds_gone(device::Clock::time_point since) {
   return std::chrono::duration<double>(device::Clock::now() - since).count();
 }
 
+/// Whether another setting or device would fare no better.
+bool ends_all_tuning(const Error& error) {
+  const auto* fault = dynamic_cast<const exec::AccessFault*>(&error);
+  return error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input ||
+         (fault != nullptr && fault->is_escape);
+}
+
 /// The tuning of one device.
 class Tuner {
  public:
@@ -84,7 +91,7 @@ class Tuner {
       candidate.seconds = timer_.measure(axes_.tuning_at(point), fastest_);
       fastest_ = std::min(*candidate.seconds, fastest_.value_or(*candidate.seconds));
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input) throw;
+      if (ends_all_tuning(error)) throw;
       candidate.why_dropped = error.what();
       if (!first_error_) first_error_ = error;
     }
@@ -181,7 +188,7 @@ TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOption
     try {
       report.devices.push_back(Tuner(workload, *lazy, options, share).carry_out());
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::input) throw;
+      if (ends_all_tuning(error)) throw;
       refusals.emplace_back(lazy->info().label(), error);
       report.devices.push_back(
           {.device = lazy->description(), .is_complete = true, .notes = {error.what()}});

@@ -32,7 +32,8 @@ void refuse_pipes(const job::Plan& plan) {
 Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                    exec::Resources& resources, const std::shared_ptr<Interrupt>& interrupt,
                    Pipes pipes)
-    : memory_(options),
+    : resources_(resources),
+      memory_(options),
       context_{.pool = resources.pool,
                .interrupt = interrupt,
                .borrowed_buffers = memory_.borrowed_buffers()} {
@@ -58,6 +59,11 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
+}
+
+void Workload::make_whole(const std::string& reason) {
+  exec::settle_whole(*plan_, reason, *source_, resources_, *context_.interrupt);
+  results_ = exec::describe_results(*plan_, source_->file_shape);
 }
 
 bool Workload::streams_bytes() const {

@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "exec/execute.h"
+#include "exec/prepare/window.h"
 #include "exec/stream/results.h"
 
 namespace clyoke::analyze {
@@ -43,9 +45,24 @@ class Workload {
   /// steps. Waits for a pipe to bring that many.
   Sample sample(std::uint64_t size, const std::vector<std::uint64_t>& chunk_sizes);
 
+  /// Calls `work`. If a read leaves its chunk, the input becomes one chunk, as it would in a run,
+  /// and `work` is called again.
+  template <class Work>
+  auto going_whole_on_escape(const Work& work) {
+    try {
+      return work();
+    } catch (const exec::AccessFault& fault) {
+      if (!fault.is_escape) throw;
+      make_whole(fault.reason);
+    }
+    return work();
+  }
+
  private:
+  void make_whole(const std::string& reason);
   std::uint64_t wait_for_cut(std::uint64_t begin, std::uint64_t records);
 
+  const exec::Resources& resources_;
   exec::CallerMemory memory_;
   io::ReadContext context_;
   std::shared_ptr<job::Plan> plan_;

@@ -35,7 +35,8 @@ CheckReport Analyzer::check(const Job& job, const RunOptions& run,
                             const CheckOptions& options) const {
   return throwing_only_errors([&] {
     analyze::Workload workload(job.spec_, run, *resources_, interrupt_);
-    return analyze::check(workload, *resources_, options);
+    return workload.going_whole_on_escape(
+        [&] { return analyze::check(workload, *resources_, options); });
   });
 }
 
@@ -43,7 +44,9 @@ Rehearsal Analyzer::rehearse(const Job& job, const RunOptions& run, DeviceType r
                              std::optional<std::uint64_t> sample) const {
   return throwing_only_errors([&] {
     analyze::Workload workload(job.spec_, run, *resources_, interrupt_, analyze::Pipes::refused);
-    return analyze::rehearse(workload, resources_->devices.front()->info(), role, sample);
+    return workload.going_whole_on_escape([&] {
+      return analyze::rehearse(workload, resources_->devices.front()->info(), role, sample);
+    });
   });
 }
 
@@ -55,7 +58,8 @@ std::vector<Finding> Analyzer::compare(const Rehearsal& real, const Rehearsal& s
 TuneReport Analyzer::tune(const Job& job, const RunOptions& run, const TuneOptions& options) const {
   return throwing_only_errors([&] {
     analyze::Workload workload(job.spec_, run, *resources_, interrupt_);
-    TuneReport report = analyze::tune(workload, *resources_, options);
+    TuneReport report = workload.going_whole_on_escape(
+        [&] { return analyze::tune(workload, *resources_, options); });
     for (const auto& lazy : resources_->devices) lazy->forget_prepared_jobs();
     return report;
   });

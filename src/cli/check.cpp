@@ -43,6 +43,17 @@ ChildCommand under_oclgrind(ChildCommand check, const std::string& oclgrind, Dev
   return check;
 }
 
+/// A failed check and Oclgrind's complaint begin with the same line and kernel, and go on in words
+/// of their own. Oclgrind may leave out the start of the file's path.
+bool is_same_mistake(const Finding& known, const Finding& simulated) {
+  const auto place_of = [](const Finding& it) {
+    return it.message.substr(0, it.message.find("' "));
+  };
+  return known.kind == simulated.kind &&
+         (known.kind.ends_with("out-of-bounds") ? place_of(known).ends_with(place_of(simulated))
+                                                : known.message == simulated.message);
+}
+
 /// One run under Oclgrind.
 class Simulation {
  public:
@@ -68,7 +79,8 @@ class Simulation {
 
   void add_to(CheckReport& report) const {
     for (Finding& finding : oclgrind_findings(log_.text())) {
-      auto known = std::ranges::find(report.findings, finding.message, &Finding::message);
+      auto known = std::ranges::find_if(
+          report.findings, [&](const Finding& it) { return is_same_mistake(it, finding); });
       if (known == report.findings.end()) known = report.findings.insert(known, std::move(finding));
       if (std::ranges::count(known->devices, label_) == 0) known->devices.push_back(label_);
     }

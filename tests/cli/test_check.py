@@ -1,6 +1,7 @@
 """`clyoke check` on planted mistakes and on sound jobs."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -11,6 +12,8 @@ from jobs import FOLDER, column_of, job
 
 MISTAKES = FOLDER / "mistakes.cl"
 RECORDS = 100
+PATTERNS = b"x: reads i\ny: writes i\n"
+OPAQUE = ("-D", "OPAQUE")
 needs_oclgrind = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 
 
@@ -36,10 +39,14 @@ def line_of(text):
     return f"mistakes.cl:{next(n for n, line in enumerate(lines, 1) if text in line)}"
 
 
-def test_a_neighbour_read_with_no_halo(clyoke):
-    found = findings(clyoke, "no_halo")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [((), line_of("x[i + 1]") + ": kernel 'no_halo' reads x["), (OPAQUE, "past the end of 'x'")],
+)
+def test_a_neighbour_read_with_no_halo(clyoke, options, message):
+    found = findings(clyoke, "no_halo", *options)
     assert found.keys() == {"read-out-of-bounds"}
-    assert "past the end of 'x'" in found["read-out-of-bounds"]["message"]
+    assert message in found["read-out-of-bounds"]["message"]
     assert "halo" in found["read-out-of-bounds"]["advice"]
 
 
@@ -51,14 +58,23 @@ def test_the_index_taken_for_a_position_in_the_file(clyoke):
     assert "ulong first" in finding["advice"]
 
 
-def test_no_count_guard(clyoke):
-    assert "i >= count" in findings(clyoke, "no_guard")["write-out-of-bounds"]["advice"]
+@pytest.mark.parametrize("options", [(), OPAQUE])
+def test_no_count_guard(clyoke, options):
+    assert "i >= count" in findings(clyoke, "no_guard", *options)["write-out-of-bounds"]["advice"]
 
 
-def test_one_element_past_the_end(clyoke):
-    done = clyoke.call("check", *planted(clyoke, "one_past_the_end"), *ONE_DEVICE, "--sample", 1)
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (("--unchecked",), b"writes y[1], and 'y' has 1 value"),
+        (OPAQUE, b"writes past the end of 'y': to y[1], where it has 1 element"),
+    ],
+)
+def test_one_element_past_the_end(clyoke, options, message):
+    args = MISTAKES, "--kernel", "one_past_the_end", *ONE_DEVICE, *options
+    done = clyoke.call("check", *args, stdin=b"5\n")
     assert done.returncode == 1
-    assert b"writes past the end of 'y': to y[1], where it has 1 element" in done.stdout
+    assert message in done.stdout
     assert done.stdout.endswith(b"1 finding in 1 record on 1 device\n")
 
 
@@ -79,7 +95,8 @@ def test_devices_that_disagree_beyond_the_tolerance(clyoke):
 
 
 def test_a_crash_names_its_kernel(clyoke):
-    assert "kernel 'wild_write' crashed" in findings(clyoke, "wild_write")["crash"]["message"]
+    found = findings(clyoke, "wild_write", *OPAQUE)
+    assert "kernel 'wild_write' crashed" in found["crash"]["message"]
 
 
 def test_a_device_that_fails_is_a_finding(clyoke):
@@ -99,7 +116,10 @@ def test_mistakes_of_a_resident_job(clyoke):
         v_next = { role = "state", type = "int", shape = [8], fill = 0 }
         extra = { role = "scratch", type = "int", shape = [8], no_init = true }
     """
-    report = check(clyoke, clyoke.write("drift.toml", drift), *ONE_DEVICE)
+    args = clyoke.write("drift.toml", drift), *ONE_DEVICE
+    for steps, kind in [(3, "uninitialized"), (4, "write-out-of-bounds")]:
+        assert [it["kind"] for it in check(clyoke, *args, "--sample", steps)["findings"]] == [kind]
+    report = check(clyoke, *args, *OPAQUE)
     found = {finding["kind"]: finding["message"] for finding in report["findings"]}
     assert found.keys() == {"write-out-of-bounds", "uninitialized"}
     assert "v_next[-1]" in found["write-out-of-bounds"]
@@ -107,8 +127,9 @@ def test_mistakes_of_a_resident_job(clyoke):
     assert (report["sample"], report["unit"]) == (16, "steps")
 
 
+@pytest.mark.parametrize("options", [(), OPAQUE])
 @pytest.mark.parametrize("when", [100, 299])
-def test_a_stray_write_in_a_late_step(clyoke, when):
+def test_a_stray_write_in_a_late_step(clyoke, when, options):
     shutil.copy(MISTAKES, clyoke.folder)
     slip = f"""
         source = "mistakes.cl"
@@ -116,9 +137,10 @@ def test_a_stray_write_in_a_late_step(clyoke, when):
         loop = {{ steps = 300 }}
         buffers.v = {{ role = "state", type = "int", shape = [8], fill = 0, save = true }}
     """
-    report = check(clyoke, clyoke.write("slip.toml", slip), *ONE_DEVICE, "--sample", 1000)
-    assert ["to v[8]" in finding["message"] for finding in report["findings"]] == [True]
-    assert report["sample"] == 300
+    report = check(clyoke, clyoke.write("slip.toml", slip), *ONE_DEVICE, "--sample", 1000, *options)
+    assert [" v[8]" in finding["message"] for finding in report["findings"]] == [True]
+    assert when < report["sample"] <= 300
+    assert report["sample"] == 300 or not options
 
 
 @pytest.mark.parametrize(("every", "steps"), [(1, 7), (5, 10)])
@@ -139,13 +161,43 @@ def test_sound_jobs_pass_and_write_nothing(clyoke, name):
     assert not list(clyoke.folder.iterdir())
 
 
+CUTS = """
+kernel void shifted(global const int* x, global int* y) {
+  size_t i = get_global_id(0);
+  y[i] = x[i] - (i > 0 ? x[i - 1] : 0) + i;
+}
+kernel void gather(global const int* x, global int* y) {
+  y[get_global_id(0)] = x[get_global_id(0)] + x[x[get_global_id(0)]];
+}
+kernel void scatter(global const int* x, global int* y) {
+  y[x[get_global_id(0)]] = get_global_id(0);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("kernel", "answer", "whole_at"),
+    [
+        ("shifted", lambda x: np.diff(x, prepend=0) + np.arange(len(x)), []),
+        ("gather", lambda x: x + x[x], ["k.cl:7"]),
+        ("scatter", np.argsort, ["k.cl:10"]),
+    ],
+)
+def test_every_way_of_cutting_gives_the_known_answers(clyoke, kernel, answer, whole_at):
+    x = np.random.default_rng(5).permutation(3001)
+    np.save(clyoke.folder / "y.npy", answer(x).astype("i4"))
+    args = clyoke.write("k.cl", CUTS), "--kernel", kernel, "--expect", "y.npy", *ONE_DEVICE
+    report = check(clyoke, *args, stdin=column_of(x))
+    assert (report["findings"], report["sample"]) == ([], 3001)
+    assert re.findall(r"runs whole, because of \S*(k\.cl:\d+)", str(report["notes"])) == whole_at
+
+
 def test_only_a_sample_of_a_long_pipe_is_run(clyoke):
     numbers = column_of(range(50_000))
     args = MISTAKES, "--kernel", "sound", "shift=1"
     done = clyoke.call("check", *args, stdin=numbers, env=WITH_GPU)
     assert (done.returncode, done.stdout) == (
         0,
-        b"no mistake found in 10007 records on 2 devices\n",
+        PATTERNS + b"no mistake found in 10007 records on 2 devices\n",
     )
 
 
@@ -204,7 +256,8 @@ def test_bad_requests(clyoke, args, stdin, message):
     ],
 )
 def test_deep_gives_the_lines(clyoke, kernel, kind, lines):
-    finding = findings(clyoke, kernel, "--deep")[kind]
+    report = check(clyoke, *planted(clyoke, kernel), *ONE_DEVICE, "--deep")
+    (finding,) = [it for it in report["findings"] if it["kind"] == kind]
     assert all(line_of(text) in finding["message"] for text in lines)
     assert "Oclgrind as a GPU" in finding["devices"]
 
@@ -214,7 +267,9 @@ def test_deep_passes_a_sound_kernel_but_not_one_that_it_could_not_run(clyoke):
     args = "check", MISTAKES, "--kernel", "sound", "shift=1", "--deep", *ONE_DEVICE
     with clyoke.write("x.txt", column_of(range(RECORDS))).open() as redirected:
         printed, _ = clyoke.start(*args, stdin=redirected, stdout=subprocess.PIPE).communicate()
-    assert printed == b"no mistake found in 100 records on 1 device, and under Oclgrind\n"
+    assert (
+        printed == PATTERNS + b"no mistake found in 100 records on 1 device, and under Oclgrind\n"
+    )
     piped = clyoke.call(*args, stdin=b"1\n2\n")
     assert piped.returncode == 2
     assert b"comes from a pipe" in piped.stderr

@@ -100,6 +100,36 @@ def test_with_no_values_the_work_group_size_is_tuned(clyoke):
     assert clyoke.run(*bare("copy"), "--chunk", 2048, stdin=numbers, env=WITH_GPU) == numbers
 
 
+REACH = """
+kernel void k(global const int* x, global int* y, int n) {
+  int i = get_global_id(0);
+  if (i < n) y[i] = min(x[i], x[min(i + REACH, n - 1)]);
+}"""
+REACH_JOB = """
+run = [{ kernel = "k", args = { n = "count" } }]
+tune.REACH = { values = [1, 2, 8], cpu = 2, gpu = 2 }
+buffers = { x = { role = "input", type = "int" }, y = { role = "output", type = "int" } }
+"""
+
+
+def test_a_value_that_needs_a_wider_halo_is_dropped(clyoke):
+    clyoke.write("reach.cl", REACH)
+    path = clyoke.write("job.toml", REACH_JOB)
+    (tuning,) = tune(clyoke, path)
+    dropped = {it["values"]["REACH"]: it["why_dropped"] for it in tuning["candidates"]}
+    assert dropped[1] == dropped[2] == ""
+    assert "cut in another way" in dropped[8]
+    assert clyoke.run(path, "REACH=8", "--chunk", 100, stdin=NUMBERS) == NUMBERS
+
+
+def test_a_read_that_leaves_the_sample_makes_it_the_whole_input(clyoke):
+    source = """kernel void k(global const int* x, global int* y) {
+      y[get_global_id(0)] = x[1023 - x[get_global_id(0)]];
+    }"""
+    (tuning,) = tune(clyoke, clyoke.write("k.cl", source), "--sample", 1, "--local", 1)
+    assert (tuning["sample"], tuning["candidates"][0]["why_dropped"]) == (1024, "")
+
+
 def test_a_resident_job(clyoke):
     shutil.copy(FOLDER / "resident.cl", clyoke.folder)
     free = clyoke.write("ring.toml", job("ring").read_text().replace("local = [1, 1]\n", ""))
