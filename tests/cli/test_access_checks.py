@@ -75,8 +75,8 @@ def test_a_batch_goes_on_after_a_bad_line(clyoke, look_up):
 
 @pytest.mark.parametrize("options", [[], ["--unchecked"]])
 def test_a_kernel_is_built_once_and_has_a_fault_to_fetch_only_if_checked(clyoke, look_up, options):
-    x = clyoke.write("x.txt", column_of([0, 1, 2] * 100))
-    args = *look_up, x, "--chunk", 100, *ONE_DEVICE, *options
+    x = clyoke.write("x.txt", column_of([0, 1, 2] * 256))
+    args = *look_up, x, "--chunk", 256, *ONE_DEVICE, *options
     calls = clyoke.calls(*args, settings={"device": 0, "gpu": True})
     assert calls.count("clBuildProgram") == 1
     assert calls.count("clEnqueueReadBuffer") == (3 if options else 6)

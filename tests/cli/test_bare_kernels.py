@@ -85,11 +85,12 @@ def test_a_local_that_the_device_cannot_give_is_refused(clyoke):
     ("kernel", "options"),
     [("add_index", []), ("subtract_previous", []), ("add_index", ["--local", 32])],
 )
-def test_a_kernel_that_depends_on_its_chunk_is_refused(clyoke, kernel, options):
-    done = clyoke.call("run", *bare(kernel), *options, stdin=column_of(range(1, 50)))
-    assert (done.returncode, done.stdout) == (2, b"")
-    for advice in [b"halo", b"first", b"resident"]:
-        assert advice in done.stderr
+def test_a_kernel_sees_the_whole_input_in_every_chunk(clyoke, kernel, options):
+    x = np.arange(1, 150) ** 2
+    expected = x + np.arange(len(x)) if kernel == "add_index" else np.diff(x, prepend=0)
+    output, report = clyoke.report(*bare(kernel), *options, "--chunk", 32, stdin=column_of(x))
+    assert output == column_of(expected)
+    assert sum(device["chunks"] for device in report["devices"]) >= 5
 
 
 def test_printf_stays_out_of_the_results(clyoke):

@@ -239,15 +239,15 @@ def test_a_stopped_batch_says_which_lines_can_go_on(clyoke):
         assert b"add --resume to line 2" in process.stderr.read()
 
 
-def test_a_sample_of_zeros_vouches_for_no_later_line(clyoke):
+def test_a_later_line_reads_its_neighbours_across_chunks(clyoke):
     clyoke.write("zeros.txt", column_of([0] * 900))
     clyoke.write("x.txt", column_of(range(900)))
     lines = [
-        f"'{KERNELS}' --kernel subtract_previous {name}.txt -o {name}.tsv"
+        f"'{KERNELS}' --kernel subtract_previous {name}.txt -o {name}.tsv --chunk 100"
         for name in ("zeros", "x")
     ]
-    done = batch(clyoke, lines, "--parallel", 1)
-    assert b"line 2: the kernel's results depend on how the input is cut" in done.stderr
+    assert batch(clyoke, lines, "--parallel", 1).returncode == 0
+    assert (clyoke.folder / "x.tsv").read_bytes() == column_of([0] + [1] * 899)
 
 
 @pytest.mark.parametrize("call", ["clBuildProgram", "clEnqueueNDRangeKernel"])

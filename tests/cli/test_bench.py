@@ -113,7 +113,9 @@ def traced(clyoke, *args, **options):
 
 
 def test_a_trace_has_every_step_of_every_chunk(clyoke):
-    spans, report = traced(clyoke, *MEASURE, "--chunk", 10, stdin=LINES, env=WITH_GPU)
+    # Clearing the record of a failed check would be an upload, even on a CPU.
+    args = *MEASURE, "--chunk", 10, "--unchecked"
+    spans, report = traced(clyoke, *args, stdin=LINES, env=WITH_GPU)
     kinds = collections.Counter((span["pid"], span["cat"]) for span in spans)
     for process, device in enumerate(report["devices"], 1):
         assert kinds[process, "kernel"] >= device["chunks"] > 0

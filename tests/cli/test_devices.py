@@ -99,9 +99,9 @@ def test_cpu_threads_caps_the_compute_units(clyoke):
 
 
 def test_each_kind_of_device_builds_its_own_variant(clyoke):
-    args = [*bare("describe_launch"), "--columns", "on_gpu", "--chunk", 3]
-    output, _ = once_compiled(clyoke, *args, stdin=b"0\n" * 6, env=WITH_GPU)
-    assert sorted(output.split()) == [b"0"] * 3 + [b"1"] * 3
+    args = [*bare("describe_launch"), "--columns", "on_gpu", "--chunk", 256]
+    output, _ = once_compiled(clyoke, *args, stdin=b"0\n" * 512, env=WITH_GPU)
+    assert sorted(output.split()) == [b"0"] * 256 + [b"1"] * 256
 
 
 def test_a_device_without_doubles_is_left_out(clyoke):

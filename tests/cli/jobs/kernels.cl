@@ -31,13 +31,11 @@ kernel void add_position(global const long* x, global long* y, ulong first) {
   y[i] = x[i] + first + i;
 }
 
-// Wrong, since the index starts again in each chunk.
 kernel void add_index(global const long* x, global long* y) {
   size_t i = get_global_id(0);
   y[i] = x[i] + i;
 }
 
-// Wrong without a halo.
 kernel void subtract_previous(global const long* x, global long* y) {
   size_t i = get_global_id(0);
   y[i] = x[i] - (i > 0 ? x[i - 1] : 0);
