@@ -1,5 +1,6 @@
 #include "job/launch_range.h"
 
+#include <algorithm>
 #include <bit>
 #include <numeric>
 
@@ -164,7 +165,36 @@ void take_slice(const KernelCut& cut, const Scope& scope, Extent& extent, Launch
   if (ids.is_shifted) range.slice = {cut.dimension, ids.begin, ids.whole_size};
 }
 
+/// Whether to run the work-items that do not fill a group on their own, since a prime number of
+/// them would leave only groups of one. That takes a rewritten kernel.
+bool may_split(const BoundKernel& kernel, const Extent& extent, const Scope& scope,
+               const Target& target) {
+  if (!kernel.cut || kernel.cut->group || !kernel.cut->follows_length || extent.may_round[0] ||
+      kernel.spec->global.size() > 1) {
+    return false;
+  }
+  const auto is_spans = [](const Argument& argument) {
+    const auto* buffer = std::get_if<BufferArgument>(&argument);
+    return buffer != nullptr && buffer->target.part == Part::spans;
+  };
+  // Rebased chunks are cut to whole groups, unless they are cut by their bytes of text.
+  if (cutting_of(scope) == Cutting::rebased &&
+      (target.is_cpu || std::ranges::none_of(kernel.arguments, is_spans))) {
+    return false;
+  }
+  return extent.global[0] >= (target.is_cpu ? large_range : widest_default_group);
+}
+
 }  // namespace
+
+std::array<LaunchRange, 2> split_off_remainder(const LaunchRange& range) {
+  const std::size_t left = range.global[0] % range.local.value()[0];
+  const std::size_t filled = range.global[0] - left;
+  LaunchRange::Slice later = range.slice.value();
+  later.first_id += filled;
+  return {LaunchRange{1, {filled, 1, 1}, range.local, range.slice},
+          LaunchRange{1, {left, 1, 1}, Sizes{range.remainder_group.value(), 1, 1}, later}};
+}
 
 std::optional<Sizes> fixed_group(const BoundKernel& kernel, const Scope& scope) {
   const KernelSpec& entry = *kernel.spec;
@@ -219,7 +249,14 @@ std::optional<LaunchRange> launch_range(const BoundKernel& kernel, const Scope& 
     fail_at(entry.origin, "kernel '{}' takes {} bytes of local memory, and the device has {}",
             kernel.signature.name, bytes, target.local_memory);
   }
+  const bool splits = may_split(kernel, extent, scope, target) && user_local <= range.global[0];
+  extent.may_round[0] = extent.may_round[0] || splits;
   range.local = choose_group(kernel, extent, scope, target, user_local);
+  if (splits && range.local && range.global[0] % range.local->front() != 0) {
+    if (!range.slice) range.slice = {0, 0, range.global[0]};
+    range.remainder_group = target.is_cpu ? 1 : range.global[0] % range.local->front();
+    return range;
+  }
   for (std::size_t i = 0; range.local && i < 3; ++i) {
     const std::size_t group = (*range.local)[i];
     range.global[i] = (range.global[i] + group - 1) / group * group;

@@ -22,7 +22,13 @@ struct LaunchRange {
     std::uint64_t whole_size = 0;
   };
   std::optional<Slice> slice;
+  /// Set if `local` does not divide a range that cannot be rounded up. It then runs as two slices,
+  /// and this is the work-group of the second, which has the work-items that are left over.
+  std::optional<std::size_t> remainder_group;
 };
+
+/// The two slices of a range that has a `remainder_group`.
+std::array<LaunchRange, 2> split_off_remainder(const LaunchRange& range);
 
 /// Makes `size`, a power of two, the work-group size of kernels that fix none, in those launches
 /// under `scope` that it suits and that have at least `fewest_items`. `--local` still comes first.

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <chrono>
+#include <fstream>
 #include <mutex>
 #include <set>
 #include <span>
@@ -86,6 +87,12 @@ void linger(cl_command_queue queue, cl_event before) {
   }).detach();
 }
 
+void log_launch(const std::size_t* global, const std::size_t* local) {
+  if (settings().launch_log.empty()) return;
+  std::ofstream(settings().launch_log, std::ios::app)
+      << global[0] << " in groups of " << (local != nullptr ? local[0] : 0) << '\n';
+}
+
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
               const std::size_t* offset, const std::size_t* global, const std::size_t* local,
               cl_uint waits, const cl_event* wait_list, cl_event* event) {
@@ -95,6 +102,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
   };
   cl_context context = context_of(queue);
   if (!is_affected(context)) return enqueue();
+  log_launch(global, local);
   if (is_turn_to_fail("event", context)) return skip_launch(queue, waits, wait_list, event);
 
   static std::atomic<long> launches = 0;

@@ -24,6 +24,7 @@ Settings read_settings() {
   return {
       .device = number("DEVICE"),
       .log = text("LOG"),
+      .launch_log = text("LAUNCH_LOG"),
       .gpu = is_on("GPU"),
       .no_fp64 = is_on("NO_FP64"),
       .empty_platform = is_on("EMPTY_PLATFORM"),

@@ -13,6 +13,8 @@ struct Settings {
   std::optional<long> device;
   /// A file that gets a line with the function's name for each call that concerns the device.
   std::string log;
+  /// A file that gets a line with the first dimension of each launch's range and work-group.
+  std::string launch_log;
 
   /// It says that it is a GPU, so that data is copied and GPU kernels are built.
   bool gpu = false;

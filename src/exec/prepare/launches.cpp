@@ -231,7 +231,14 @@ void Launches::enqueue(device::Queue& queue, const job::Scope& scope, const Memo
     if (!entry.memory_set || !entry.facts.range) set_hidden_arguments(entry, *range, scope);
     set_arguments(entry, scope, memory);
     if (observer != nullptr) observer->before_launch({kernel, *range, scope, memory});
-    queue.launch(entry.variant->kernel, range->dimensions, range->global, range->local);
+    if (range->remainder_group) {
+      for (const job::LaunchRange& slice : job::split_off_remainder(*range)) {
+        set_hidden_arguments(entry, slice, scope);
+        queue.launch(entry.variant->kernel, slice.dimensions, slice.global, slice.local);
+      }
+    } else {
+      queue.launch(entry.variant->kernel, range->dimensions, range->global, range->local);
+    }
     if (observer != nullptr) observer->after_launch(queue, {kernel, *range, scope, memory});
   }
 }

@@ -65,6 +65,10 @@ std::uint64_t enter_chunk(const Plan& plan, const ChunkPlace& place, Scope& scop
   return origin;
 }
 
+Cutting cutting_of(const Scope& scope) {
+  return static_cast<Cutting>(std::get<std::uint64_t>(*scope.find(cutting_name)));
+}
+
 ChunkIds chunk_ids(const KernelCut& cut, std::uint64_t size, const Scope& scope) {
   const auto number = [&](const char* name) { return std::get<std::uint64_t>(*scope.find(name)); };
   const auto id_at = [&](std::uint64_t record) {
@@ -72,7 +76,7 @@ ChunkIds chunk_ids(const KernelCut& cut, std::uint64_t size, const Scope& scope)
   };
   const std::uint64_t group = cut.group ? cut.group->at(cut.dimension) : 1;
   const std::uint64_t whole_size = cut.is_padded ? (size + group - 1) / group * group : size;
-  const auto how = static_cast<Cutting>(number(cutting_name));
+  const Cutting how = cutting_of(scope);
   // Where the ids count from an origin, a range of a fixed size ends that much sooner.
   const Wide passed = cut.follows_length ? 0 : id_at(number(origin_name)) + cut.lag;
   const Wide last = std::max<Wide>(whole_size - passed, 0);

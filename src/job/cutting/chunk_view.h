@@ -17,6 +17,9 @@ struct ChunkIds {
   bool may_round_up = false;
 };
 
+/// How that chunk was cut.
+Cutting cutting_of(const Scope& scope);
+
 /// `size` is the range that the job states in the dimension that is cut.
 ChunkIds chunk_ids(const KernelCut& cut, std::uint64_t size, const Scope& scope);
 
