@@ -26,6 +26,14 @@ std::string extent_of(const compiler::MemoryObject& object, std::optional<std::u
   return fmt::format("and '{}' has {} value{}", object.name, values, values == 1 ? "" : "s");
 }
 
+std::int64_t offset_in_whole(const compiler::Fault& fault, const Window& window, bool is_text) {
+  const auto offset = static_cast<std::uint64_t>(fault.offset);
+  // Spans count from the chunk's text in 32 bits, so a step back from there wraps around.
+  const bool has_wrapped = is_text && offset <= UINT32_MAX && offset + window.origin > UINT32_MAX;
+  const std::uint64_t wrap = has_wrapped ? std::uint64_t{1} << 32 : 0;
+  return static_cast<std::int64_t>(offset + window.origin - wrap);
+}
+
 bool may_be_longer(const job::Plan& plan, const job::Buffer& buffer) {
   return plan.spec->is_bare &&
          (buffer.role() == job::Role::output || buffer.role() == job::Role::total);
@@ -62,8 +70,9 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
   const bool is_part = buffer != nullptr && buffer->is_cut();
   const bool counts_in_chunk = is_part && plan.cut.how == job::Cutting::for_chunks;
 
-  const auto offset =
-      static_cast<std::int64_t>(static_cast<std::uint64_t>(fault.offset) + window.origin);
+  const bool is_text =
+      is_part && buffer->content == job::Content::lines && argument->target.part == job::Part::data;
+  const std::int64_t offset = offset_in_whole(fault, window, is_text);
   const bool is_write = access.kind != compiler::AccessKind::read;
   const std::string deed =
       fmt::format("{}: kernel '{}' {} {}", access.place.text(), kernel.signature.name,
