@@ -18,7 +18,7 @@ std::vector<std::shared_ptr<LazyDevice>> distinct_devices(const Resources& resou
       return other.name == own.name && other.type == own.type && other.units == own.units &&
              other.platform == own.platform && other.driver == own.driver && other.fp64 == own.fp64;
     };
-    if (!lazy->is_remote() && std::ranges::none_of(distinct, is_twin)) distinct.push_back(lazy);
+    if (std::ranges::none_of(distinct, is_twin)) distinct.push_back(lazy);
   }
   return distinct;
 }
@@ -76,6 +76,7 @@ BoundDevices::BoundDevices(const job::Plan& plan, const Resources& resources,
   Refusals refusals;
   for (std::size_t index = 0; index < devices.size(); ++index) {
     if (!std::ranges::all_of(kernels_, is_left_out)) break;
+    if (devices[index]->is_remote()) continue;
     try {
       if (!failures[index])
         bind(index, kernels_by_driver(plan, devices[index], resources, interrupt));
@@ -86,7 +87,7 @@ BoundDevices::BoundDevices(const job::Plan& plan, const Resources& resources,
   }
   interrupt.throw_if_raised();
   std::erase_if(kernels_, is_left_out);
-  if (kernels_.empty() && !devices.empty()) throw combined(refusals);
+  if (kernels_.empty() && !refusals.empty()) throw combined(refusals);
 }
 
 }  // namespace clyoke::exec

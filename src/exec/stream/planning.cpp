@@ -27,7 +27,7 @@ class CutPlanner {
       if (const auto kept = resources_.cuts().find(*key)) return *kept;
     }
     if (!devices_) devices_.emplace(plan_, resources_, interrupt_);
-    // Where all devices are other processes', they refuse this unless the job is written for
+    // Only other processes' drivers can build the job. They refuse this unless it is written for
     // chunks.
     if (devices_->kernels().empty()) return job::Cut();
     std::optional<job::Cut> cut = job::plan_cut(plan_, devices_->kernels(), records);
