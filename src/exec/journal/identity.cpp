@@ -94,7 +94,10 @@ Identity::Identity(const job::Plan& plan, const RunOptions& options, const io::R
                                         [](const Output& output) { return !output.receiver; })),
       was_once_misread_(context.was_once_misread) {
   if (plan.is_stream()) cut_ = plan.cut;
-  if (plan.cut.how >= job::Cutting::shifted) local_ = options.local.value_or(0);
+  // Kernels that look at their group are cut between groups.
+  const bool may_see_group = plan.cut.how == job::Cutting::whole ||
+                             (plan.cut.how != job::Cutting::for_chunks && plan.cut.multiple > 1);
+  if (may_see_group) local_ = options.local.value_or(0);
   was_once_cut_wrongly_ = plan.is_stream() && is_cut_otherwise_now(plan);
   if (options.resume) once_wrong_ = wrong_in_first_release(plan, options);
   if (options.inputs.empty()) {
@@ -211,7 +214,8 @@ bool Identity::suits_cut(const io::Checkpoint& checkpoint) const {
   if (!cut_ || !checkpoint.has("records")) return true;
   const bool was_for_chunks =
       checkpoint.has("cut") && checkpoint.text("cut") == word_for(job::Cutting::for_chunks);
-  if ((checkpoint.has("local") ? checkpoint.number("local") : 0) != local_) return false;
+  const std::uint64_t local = checkpoint.has("local") ? checkpoint.number("local") : 0;
+  if (checkpoint.has("cut") && local != local_) return false;
   if (was_for_chunks && cut_->how != job::Cutting::for_chunks) return false;
   return cut_->how == job::Cutting::whole || checkpoint.number("records") % cut_->multiple == 0;
 }

@@ -1,6 +1,7 @@
 #include "io/store/kept_store.h"
 
 #include <fmt/core.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -106,6 +107,12 @@ void KeptStore::keep_before(std::uint64_t offset) {
 
 void KeptStore::append_to_file(std::span<const std::byte> bytes) {
   if (!file_) file_ = nameless_file();
+  // A copy that may never be needed must leave room for the results, and for other programs.
+  struct statvfs disk{};
+  if (!is_required_ && fstatvfs(file_.get(), &disk) == 0 && disk.f_blocks > 0 &&
+      disk.f_bavail * disk.f_frsize < kept_ - head_.size()) {
+    fail_to_keep(ENOSPC);
+  }
   while (!bytes.empty()) {
     const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
