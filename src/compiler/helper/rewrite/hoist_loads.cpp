@@ -7,7 +7,9 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/LoopIterator.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopRotationUtils.h>
@@ -38,6 +40,26 @@ bool may_change(const llvm::Instruction& instruction, const llvm::Value* object)
   return true;
 }
 
+/// Such as `span.y` or `min(a, b)`, which cost little and cannot trap.
+bool is_free_to_move(const llvm::Instruction& instruction) {
+  if (!instruction.getType()->isIntOrIntVectorTy() || instruction.mayReadOrWriteMemory()) {
+    return false;
+  }
+  return llvm::isa<llvm::CallInst>(instruction) || llvm::isSafeToSpeculativelyExecute(&instruction);
+}
+
+void hoist_computations(llvm::Loop& loop, const llvm::LoopInfo& loops) {
+  llvm::LoopBlocksRPO blocks(&loop);
+  blocks.perform(&loops);
+  for (llvm::BasicBlock* block : blocks) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
+      if (is_free_to_move(instruction) && loop.hasLoopInvariantOperands(&instruction)) {
+        instruction.moveBefore(loop.getLoopPreheader()->getTerminator());
+      }
+    }
+  }
+}
+
 /// Moves the computation of its address out of the loop on the way.
 bool is_invariant_load(llvm::LoadInst& load, const llvm::Loop& loop) {
   const llvm::Value* object = address_of(load.getPointerOperand()).object;
@@ -57,9 +79,11 @@ llvm::LoadInst* find_invariant_load(llvm::BasicBlock& block, const llvm::Loop& l
 }
 
 /// The header runs at least once, so no load happens that would not have.
-void hoist_from_header(const llvm::Loop& loop) {
+void hoist_from_header(llvm::Loop& loop, const llvm::LoopInfo& loops) {
+  hoist_computations(loop, loops);
   while (llvm::LoadInst* load = find_invariant_load(*loop.getHeader(), loop)) {
     load->moveBefore(loop.getLoopPreheader()->getTerminator());
+    hoist_computations(loop, loops);
   }
 }
 
@@ -73,7 +97,7 @@ void hoist_loads(llvm::Function& kernel) {
   const llvm::TargetTransformInfo target(kernel.getDataLayout());
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
-    hoist_from_header(*loop);
+    hoist_from_header(*loop, loops);
     // Rotating makes the first block of the body the header.
     const bool is_worth_rotating =
         llvm::any_of(llvm::successors(loop->getHeader()), [&](llvm::BasicBlock* next) {
@@ -84,7 +108,7 @@ void hoist_loads(llvm::Function& kernel) {
         llvm::LoopRotation(loop, &loops, &target, &assumptions, &dominators, nullptr, nullptr,
                            llvm::SimplifyQuery(kernel.getDataLayout()), true, most_header_cost,
                            false)) {
-      hoist_from_header(*loop);
+      hoist_from_header(*loop, loops);
     }
   }
 }
