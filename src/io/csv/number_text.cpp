@@ -205,12 +205,22 @@ void NumberStyle::learn_from(std::string_view cell) {
 
 NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scalar type,
                           std::byte* into) {
+  if (const auto truth = type == Scalar::boolean ? truth_of(cell) : std::nullopt) {
+    *into = static_cast<std::byte>(*truth);
+    return NumberStatus::parsed;
+  }
   return visit_scalar(type, [&](auto number) {
     const NumberStatus status = parse_styled(cell, style, number);
     std::memcpy(into, &number, sizeof number);
     const bool is_no_bool = type == Scalar::boolean && *into > std::byte{1};
     return status == NumberStatus::parsed && is_no_bool ? NumberStatus::does_not_fit : status;
   });
+}
+
+std::optional<bool> truth_of(std::string_view cell) {
+  if (cell == "true" || cell == "True" || cell == "TRUE") return true;
+  if (cell == "false" || cell == "False" || cell == "FALSE") return false;
+  return std::nullopt;
 }
 
 bool is_number(std::string_view cell) {

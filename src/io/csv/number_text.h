@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "base/scalar.h"
@@ -38,6 +39,9 @@ enum class NumberStatus : std::uint8_t { parsed, not_a_number, ambiguous, does_n
 /// or 3.0.
 NumberStatus parse_number(std::string_view cell, const NumberStyle& style, Scalar type,
                           std::byte* into);
+
+/// For the words that programs write for a bool.
+std::optional<bool> truth_of(std::string_view cell);
 
 /// Whether `cell` is a number in any style.
 bool is_number(std::string_view cell);

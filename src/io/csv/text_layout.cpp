@@ -17,14 +17,6 @@
 namespace clyoke::io {
 namespace {
 
-/// Whether all the cells after the first `labels` are numbers or missing, and not all are empty.
-bool holds_values(const TextRow& row, std::size_t labels = 0) {
-  if (row.width <= labels) return row.text == quoted_empty_cell;
-  return std::ranges::all_of(std::span(row.cells).subspan(labels), [](std::string_view cell) {
-    return is_missing(cell) || is_number(cell);
-  });
-}
-
 class LayoutFinder {
  public:
   LayoutFinder(std::string_view text, bool is_whole_file, const ArrayRequest& request,
@@ -58,6 +50,15 @@ class LayoutFinder {
   }
 
  private:
+  /// Whether all the cells after the first `labels` are numbers or missing, and not all are empty.
+  bool holds_values(const TextRow& row, std::size_t labels = 0) const {
+    if (row.width <= labels) return row.text == quoted_empty_cell;
+    return std::ranges::all_of(std::span(row.cells).subspan(labels), [&](std::string_view cell) {
+      return is_missing(cell) || is_number(cell) ||
+             (request_.type == Scalar::boolean && truth_of(cell));
+    });
+  }
+
   std::optional<char> separator_of_names(std::string_view text) const {
     if (columns_.empty()) return std::nullopt;
     return head_.find_separator(text, false, [this](const TextRow& row) {
@@ -67,7 +68,7 @@ class LayoutFinder {
 
   std::optional<char> separator_of_values(std::size_t index) const {
     const std::string_view text = rows_[index].text;
-    const auto is_plain = [](const TextRow& row) { return holds_values(row); };
+    const auto is_plain = [this](const TextRow& row) { return holds_values(row); };
     if (const auto separator = head_.find_separator(text, true, is_plain)) return separator;
     for (const char separator : head_.separators) {
       const TextRow row = split_row(text, separator, false);
