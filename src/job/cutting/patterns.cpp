@@ -16,7 +16,8 @@ using compiler::AccessKind;
 struct Touches {
   bool reads = false;
   bool writes = false;
-  bool is_unknown = false;
+  /// Why some kernel has no footprint.
+  std::optional<std::string> obstacle;
 
   std::string verb() const { return reads ? writes ? "reads and writes" : "reads" : "writes"; }
 };
@@ -24,8 +25,7 @@ struct Touches {
 Touches touches_of(const std::vector<BoundKernel>& kernels, std::size_t buffer) {
   Touches touches;
   for (const BoundKernel& kernel : kernels) {
-    touches.is_unknown = touches.is_unknown || !kernel.signature.footprint;
-    if (!kernel.signature.footprint) continue;
+    if (!kernel.signature.footprint) return {.obstacle = kernel.signature.obstacle};
     for (const compiler::MemoryAccess& access : kernel.signature.footprint->accesses) {
       const auto target = target_of(kernel, access);
       if (!target || target->buffer != buffer) continue;
@@ -106,7 +106,8 @@ std::vector<std::string> describe_patterns(const Plan& plan, const DeviceKernels
     const Buffer& buffer = plan.buffers[index];
     const Touches touches = touches_of(kernels, index);
     std::string& pattern = patterns.emplace_back();
-    if (touches.is_unknown || (!touches.reads && !touches.writes)) continue;
+    if (touches.obstacle) pattern = "not known, because of " + *touches.obstacle;
+    if (!touches.reads && !touches.writes) continue;
     if (buffer.role() == Role::total) {
       pattern = "merges a copy from each chunk";
     } else if (!buffer.is_cut()) {
