@@ -1,7 +1,13 @@
 # The ready jobs are embedded, so the program needs no other file than its helper.
 include(GNUInstallDirs)
 install(TARGETS clyoke)
-install(PROGRAMS ${PROJECT_BINARY_DIR}/clyoke-compiler DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/clyoke)
+set(helper_destination DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/clyoke)
+if(CLYOKE_COMPILER)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/clyoke-compiler ${helper_destination})
+else()
+  # Only a target is stripped.
+  install(TARGETS clyoke-compiler ${helper_destination})
+endif()
 # It must be built against the cluster's own MPI, so the package leaves it out.
 if(TARGET clyoke-mpi)
   install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
