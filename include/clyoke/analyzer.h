@@ -18,6 +18,10 @@ class Analyzer {
 
   /// What the compiler can tell of each buffer. It needs no files or values, and opens no device.
   std::vector<BufferPattern> patterns(const Job& job, const RunOptions& run = {}) const;
+  /// The same, and what `Engine::complete` gives, where there is no driver. The source is read as
+  /// for a CPU whose driver defines no macros.
+  static std::vector<BufferPattern> patterns_without_device(const Job& job, const RunOptions& run);
+  static Job complete_without_device(const Job& job, const RunOptions& run);
   CheckReport check(const Job& job, const RunOptions& run, const CheckOptions& options = {}) const;
   /// Runs a tiny sample once on the first device, which poses as a CPU or a GPU, in buffers of just
   /// their size. It is for a simulator that watches memory, such as Oclgrind. Pipes are refused.

@@ -31,6 +31,21 @@ std::vector<BufferPattern> Analyzer::patterns(const Job& job, const RunOptions& 
   });
 }
 
+std::vector<BufferPattern> Analyzer::patterns_without_device(const Job& job,
+                                                             const RunOptions& run) {
+  return throwing_only_errors([&] {
+    const auto spec = exec::completed_without_device(job.spec_, run);
+    return analyze::patterns_of(job::sketch_plan(spec, run), exec::imagined_cpu());
+  });
+}
+
+Job Analyzer::complete_without_device(const Job& job, const RunOptions& run) {
+  Job completed = job;
+  completed.spec_ =
+      throwing_only_errors([&] { return exec::completed_without_device(job.spec_, run); });
+  return completed;
+}
+
 CheckReport Analyzer::check(const Job& job, const RunOptions& run,
                             const CheckOptions& options) const {
   return throwing_only_errors([&] {

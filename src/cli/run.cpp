@@ -12,7 +12,6 @@
 #include "cli/run_request.h"
 #include "cli/signals.h"
 #include "cli/text.h"
-#include "clyoke/analyzer.h"
 
 namespace clyoke::cli {
 namespace {
@@ -26,12 +25,10 @@ std::string section(const char* title, const std::vector<JobItem>& items) {
   return items.empty() ? "" : fmt::format("\n{}:\n{}", title, aligned(rows, "  "));
 }
 
-/// The rest of the help must not depend on a device, or on a kernel that compiles.
+/// The rest of the help must not depend on a kernel that compiles.
 std::string patterns_section(const Flags& flags) {
   try {
-    Engine engine(engine_options(flags));
-    const std::string lines = patterns_text(
-        Analyzer(engine).patterns(Job::open(flags.words().front()), run_options(flags)), "  ");
+    const std::string lines = patterns_text(described_patterns(flags), "  ");
     return lines.empty() ? "" : "\nAccess patterns (i is the work-item's id):\n" + lines;
   } catch (const Error&) {
     return "";

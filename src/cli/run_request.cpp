@@ -7,6 +7,8 @@
 #include <optional>
 #include <sstream>
 
+#include "clyoke/analyzer.h"
+
 namespace clyoke::cli {
 namespace {
 
@@ -64,6 +66,14 @@ std::string cache_folder() {
   if (caches != nullptr && *caches != 0) return std::string(caches) + "/clyoke";
   const char* home = std::getenv("HOME");
   return home != nullptr ? std::string(home) + "/.cache/clyoke" : "";
+}
+
+bool has_any_device() {
+  try {
+    return !Engine::all_devices().empty();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -184,7 +194,16 @@ RunOptions run_options(const Flags& flags) {
 JobDescription described_job(const Flags& flags) {
   const Job job = Job::open(flags.words().front());
   if (!job.is_bare()) return job.describe();
+  if (!has_any_device())
+    return Analyzer::complete_without_device(job, run_options(flags)).describe();
   return Engine(engine_options(flags)).complete(job, run_options(flags)).describe();
+}
+
+std::vector<BufferPattern> described_patterns(const Flags& flags) {
+  const Job job = Job::open(flags.words().front());
+  if (!has_any_device()) return Analyzer::patterns_without_device(job, run_options(flags));
+  Engine engine(engine_options(flags));
+  return Analyzer(engine).patterns(job, run_options(flags));
 }
 
 }  // namespace clyoke::cli

@@ -24,5 +24,6 @@ std::vector<Output> outputs_named(const std::vector<std::string>& words);
 RunOptions run_options(const Flags& flags);
 /// The job that the first word names. A bare kernel is compiled for it.
 JobDescription described_job(const Flags& flags);
+std::vector<BufferPattern> described_patterns(const Flags& flags);
 
 }  // namespace clyoke::cli

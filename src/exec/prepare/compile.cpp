@@ -150,6 +150,26 @@ Compiled first_analysis(const std::shared_ptr<const job::Spec>& outline, Resourc
   return first_build(outline, own, resources, interrupt);
 }
 
+template <class Reader>
+std::shared_ptr<const job::Spec> completed_by(const std::shared_ptr<const job::Spec>& spec,
+                                              const RunOptions& options,
+                                              const Reader& read_kernels) {
+  if (!spec->is_bare && options.defines.empty() && options.include_folders.empty()) return spec;
+  const auto outline = std::make_shared<job::Spec>(spec->is_bare ? job::outline_of(*spec) : *spec);
+  job::apply_source_options(*outline, options);
+  if (!spec->is_bare) return outline;
+
+  RunOptions chosen = options;
+  if (chosen.kernel.empty() && !spec->is_outline()) chosen.kernel = spec->run.front().kernel;
+  const Compiled found = read_kernels(outline);
+  outline->completion.add(
+      found.analysis->text,
+      job::transformed(options.values, [](const auto& value) { return value.first; }),
+      options.files.empty(), options.grid, options.block, options.shared_bytes.has_value(),
+      options.shared_bytes.value_or(0), options.lengths, options.unchecked);
+  return std::make_shared<const job::Spec>(job::complete_bare(*outline, found.signatures, chosen));
+}
+
 }  // namespace
 
 job::Target target_of(const device::Info& info) {
@@ -186,20 +206,30 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
                                            const RunOptions& options, Resources& resources,
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector) {
-  if (!spec->is_bare && options.defines.empty() && options.include_folders.empty()) return spec;
-  const auto outline = std::make_shared<job::Spec>(spec->is_bare ? job::outline_of(*spec) : *spec);
-  job::apply_source_options(*outline, options);
-  if (!spec->is_bare) return outline;
+  return completed_by(spec, options, [&](const std::shared_ptr<const job::Spec>& outline) {
+    return first_analysis(outline, resources, interrupt, selector);
+  });
+}
 
-  RunOptions chosen = options;
-  if (chosen.kernel.empty() && !spec->is_outline()) chosen.kernel = spec->run.front().kernel;
-  const Compiled found = first_analysis(outline, resources, interrupt, selector);
-  outline->completion.add(
-      found.analysis->text,
-      job::transformed(options.values, [](const auto& value) { return value.first; }),
-      options.files.empty(), options.grid, options.block, options.shared_bytes.has_value(),
-      options.shared_bytes.value_or(0), options.lengths, options.unchecked);
-  return std::make_shared<const job::Spec>(job::complete_bare(*outline, found.signatures, chosen));
+device::Info imagined_cpu() {
+  device::Info info;
+  info.type = DeviceType::cpu;
+  info.units = 1;
+  info.fp64 = true;
+  info.extensions = {"cl_khr_fp64"};
+  info.local_memory = 32 << 10;
+  return info;
+}
+
+std::shared_ptr<const job::Spec> completed_without_device(
+    const std::shared_ptr<const job::Spec>& spec, const RunOptions& options) {
+  return completed_by(spec, options, [](const std::shared_ptr<const job::Spec>& outline) {
+    const SharedAnalysis analysis = analysis_of(*outline, imagined_cpu(), {});
+    if (analysis->errors.empty()) return Compiled{nullptr, analysis, analysis->kernels};
+    const std::string& log = analysis->errors;
+    throw Error(ErrorKind::job,
+                "the kernel does not compile:\n" + log.substr(0, log.find_last_not_of('\n') + 1));
+  });
 }
 
 }  // namespace clyoke::exec

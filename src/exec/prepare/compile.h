@@ -52,4 +52,9 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector = nullptr);
 
+/// Stands in for a device where there is none. It cannot be opened, and defines no macros.
+device::Info imagined_cpu();
+std::shared_ptr<const job::Spec> completed_without_device(
+    const std::shared_ptr<const job::Spec>& spec, const RunOptions& options);
+
 }  // namespace clyoke::exec
