@@ -109,6 +109,9 @@ void throw_if_explained(int status) {
   fail_if(Exit::out_of_memory,
           fmt::format("the kernel takes the compiler more memory than it may have, at most {} GiB",
                       most_bytes >> 30));
+  fail_if(Exit::cannot_load, fmt::format("cannot start the compiler {}: a library that it needs is "
+                                         "missing; run it to see which",
+                                         helper_path().string()));
   fail_if(Exit::other_version, fmt::format("{} belongs to another version than clyoke {}",
                                            helper_path().string(), CLYOKE_VERSION));
 }

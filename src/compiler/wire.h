@@ -23,7 +23,13 @@ inline constexpr std::uint64_t most_seconds = 60;
 inline constexpr std::uint64_t most_bytes = std::uint64_t{2} << 30;
 
 /// The statuses that the helper ends with where it cannot send a `Failure`.
-enum class Exit : std::uint8_t { other_version = 3, out_of_time, out_of_memory };
+enum class Exit : std::uint8_t {
+  other_version = 3,
+  out_of_time,
+  out_of_memory,
+  /// The dynamic loader's.
+  cannot_load = 127,
+};
 
 struct RewriteRequest {
   std::string text;

@@ -205,7 +205,7 @@ def test_hints_and_lines_reach_the_driver():
         ("unknown", "9: a call of elsewhere"),
         ("image", "11: a call of read_imagef"),
         ("linked", "16: a pointer that is kept in a buffer"),
-        ("dimensions", "18: a call of get_work_dim"),
+        ("collective", "18: a call of work_group_reduce_add"),
         ("wide", "20: a value of type i128"),
         ("huge", "25: calls that make the kernel too large to follow"),
     ],

@@ -25,6 +25,9 @@ class Value;
 //  - loops are as the source wrote them, not rotated or unrolled, and in loop-simplify form.
 namespace clyoke::compiler {
 
+/// A module has this flag if its source turns FP_CONTRACT off anywhere.
+inline constexpr const char* unfused_flag = "clyoke.unfused";
+
 /// Brings a kernel, fresh from Clang, into normal form. If it cannot, or if the result could not be
 /// printed, returns why as "file:line: cause".
 std::optional<std::string> normalize(llvm::Function& kernel);

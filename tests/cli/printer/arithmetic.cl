@@ -34,7 +34,8 @@ kernel void run(global const uint* in, global uint* out, local uint* scratch) {
   PUT(__builtin_add_overflow(s, (int)b, &sum) ? ~sum : sum);
   const _BitInt(11) odd = s;
   PUT(odd / 3 + (odd < 0) + (unsigned _BitInt(11))((unsigned _BitInt(11))odd * (unsigned _BitInt(11))b));
-  PUT(get_global_size(a % 3) + 1000 * get_group_id(b % 4) + 100 * get_num_groups(0) + i * i);
+  PUT(get_global_id(a % 3) + 1000 * get_group_id(b % 4) + get_work_dim());
+  PUT(get_global_size(0) + 100 * get_num_groups(0) + i * i);
 
   const float x = s / 4096.0f, y = b * 0x1p-20f, z = (a & 1) ? NAN : -0.0f;
   const float product = x * y;

@@ -15,7 +15,7 @@ typedef struct {
 } Link;
 kernel void linked(global Link* x) { *x->next = 1; }
 
-kernel void dimensions(global int* x) { *x = get_work_dim(); }
+kernel void collective(global int* x) { *x = work_group_reduce_add(1); }
 
 kernel void wide(global long* x) { *x = __builtin_mul_overflow(x[1], x[2], x + 3); }
 

@@ -41,7 +41,8 @@ bool may_be_drivers(llvm::StringRef name) {
       name.size() > 2 && name[0] == '_' && (name[1] == '_' || llvm::isUpper(name[1]));
   return is_reserved || is_extension(name) || name.starts_with("POCL_") ||
          name.starts_with("FP_FAST_FMA") || name.starts_with("FP_ILOGB") ||
-         name.starts_with("CL_DEVICE_");
+         name.starts_with("CL_DEVICE_") || name.starts_with("CL_VERSION_2") ||
+         name.starts_with("CL_VERSION_3");
 }
 
 }  // namespace

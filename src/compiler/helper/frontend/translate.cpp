@@ -4,9 +4,11 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
 
 #include "compiler/helper/frontend/clang_instance.h"
 #include "compiler/helper/frontend/frontend.h"
+#include "compiler/helper/normal_form.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -120,6 +122,11 @@ class Translating : public clang::ASTFrontendAction {
   clang::CodeGenerator* generator_ = nullptr;
 };
 
+/// The IR shows only where a product and a sum may be fused, not where that was forbidden.
+bool forbids_fusing(const std::string& text) {
+  return llvm::Regex(R"(FP_CONTRACT[[:blank:]]+OFF|fp[[:blank:]]+contract *\( *off)").match(text);
+}
+
 }  // namespace
 
 Translation translate(const FlatSource& source, llvm::LLVMContext& context) {
@@ -133,6 +140,8 @@ Translation translate(const FlatSource& source, llvm::LLVMContext& context) {
   const auto files = llvm::makeIntrusiveRefCnt<VirtualFiles>();
   if (make_clang(source.text, source.dialect, files, printer)->ExecuteAction(action)) {
     result.errors.clear();
+    if (forbids_fusing(source.text))
+      result.module->addModuleFlag(llvm::Module::Max, unfused_flag, 1);
   } else {
     result.module.reset();
   }

@@ -64,8 +64,7 @@ void lower_query(llvm::CallInst& call, llvm::StringRef name) {
     emit_fence(builder, name == "work_group_barrier" ? "barrier" : "mem_fence",
                call.getArgOperand(0));
     call.eraseFromParent();
-  } else if (name == "get_work_dim" || name.contains("sub_group") ||
-             name.starts_with("work_group_")) {
+  } else if (name.contains("sub_group") || name.starts_with("work_group_")) {
     throw Obstacle(call, "a call of " + name.str());
   }
 }

@@ -8,6 +8,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/ProfDataUtils.h>
 
 #include <cstdint>
@@ -71,8 +72,10 @@ class KernelPrinter {
         (variable->getAddressSpace() == constant_space ? tables : variables_) +=
             print_declaration(spelling_, *variable);
       }
-      return {fmt::format("{}{}{}{} {{\n{}{}\n}}\n", expect_macro, spelling_.preamble(), tables,
-                          head, variables_, body_),
+      // Some drivers fuse across statements unless they are told not to.
+      const char* fusing = is_unfused() ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
+      return {fmt::format("{}{}{}{}{} {{\n{}{}\n}}\n", expect_macro, fusing, spelling_.preamble(),
+                          tables, head, variables_, body_),
               name};
     } catch (const Unprintable& cause) {
       throw Obstacle(*current_, cause.what());
@@ -80,6 +83,8 @@ class KernelPrinter {
   }
 
  private:
+  bool is_unfused() const { return kernel_.getParent()->getModuleFlag(unfused_flag) != nullptr; }
+
   void print_region(const llvm::Loop* region) {
     for (const llvm::BasicBlock* block : members_[region]) {
       const llvm::Loop* loop = loops_.getLoopFor(block);
@@ -148,8 +153,11 @@ class KernelPrinter {
                   llvm::MemIntrinsic>(instruction)) {
       return print_access(spelling_, instruction);
     }
-    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction))
-      return print_call(spelling_, *call);
+    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+      std::string text = print_call(spelling_, *call);
+      if (call->getIntrinsicID() != llvm::Intrinsic::fmuladd || !is_unfused()) return text;
+      return fmt::format("{{ _Pragma(\"OPENCL FP_CONTRACT ON\") {} }}", text);
+    }
     return print_computation(spelling_, instruction);
   }
 
