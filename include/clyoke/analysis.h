@@ -8,10 +8,16 @@
 #include <vector>
 
 #include "clyoke/device_info.h"
-#include "clyoke/job.h"
 #include "clyoke/run_options.h"
 
 namespace clyoke {
+
+/// Where a job's kernels touch one of its buffers.
+struct BufferPattern {
+  std::string buffer;
+  /// Such as "reads i-100 to i+99".
+  std::string text;
+};
 
 /// Two floats agree if they differ by at most `absolute` plus `relative` times the larger.
 struct Tolerance {

@@ -25,13 +25,6 @@ struct JobItem {
   bool is_required = false;
 };
 
-/// Where a job's kernels touch one of its buffers.
-struct BufferPattern {
-  std::string buffer;
-  /// Such as "reads i-100 to i+99".
-  std::string text;
-};
-
 struct JobDescription {
   std::string name;
   std::string about;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/flags.h"
+#include "clyoke/analysis.h"
 #include "clyoke/engine.h"
 
 namespace clyoke::cli {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "clyoke/analysis.h"
 #include "clyoke/job.h"
 
 namespace clyoke::cli {

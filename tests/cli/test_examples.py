@@ -5,10 +5,11 @@ import gzip
 import math
 import random
 import re
+import shutil
 
 import numpy as np
 import pytest
-from conftest import ROOT, WITH_GPU
+from conftest import ONE_DEVICE, ROOT, WITH_GPU
 
 EXAMPLES = ROOT / "examples"
 REQUEST = re.compile(r'[^"]*"[^"]*" ([1-5]\d\d) \S+ "[^"]*" "[^"]*" (-|\d+\.?\d*)')
@@ -112,3 +113,25 @@ def test_poisson_does_not_pass_off_a_failure(clyoke, value, steps):
     options = [f"steps={steps}", "--device", "0:0", "-o", "u.npy"]
     message = clyoke.error(EXAMPLES / "poisson", "f.npy", *options, status=1)
     assert f"did not hold within {steps} steps (unsettled = 1)" in message
+
+
+@pytest.mark.parametrize(
+    ("folder", "args"),
+    [
+        ("cl_kernels/array", ". sample.csv --columns change"),
+        ("cl_kernels/best-score", ". requests.log scenarios=scenarios.csv"),
+        ("cl_kernels/lines", ". requests.log scenarios=scenarios.csv"),
+        ("cl_kernels/redact", ". logins.log"),
+        ("examples/options", ". options.csv"),
+        ("examples/response-times", ". access.log"),
+        ("cl_kernels/array", "gemm sample.csv b=2"),
+        ("cl_kernels/array", "window-sum sample.csv"),
+        ("cl_kernels/redact", "nearest logins.log entries=logins.log"),
+        ("cl_kernels/redact", "xor logins.log key=1"),
+    ],
+)
+def test_every_stream_job_that_is_shipped_is_cut_into_chunks(clyoke, folder, args):
+    shutil.copytree(ROOT / folder, clyoke.folder, dirs_exist_ok=True)
+    _, report = clyoke.report(*args.split(), "--chunk", 3, *ONE_DEVICE)
+    assert report["whole_reason"] == ""
+    assert report["devices"][0]["chunks"] == math.ceil(report["records"] / 3) > 1

@@ -44,7 +44,7 @@ def test_includes_point_one_way():
     includes = [
         (path, header)
         for path, text in SOURCES.items()
-        for header in re.findall(r'#include "(.+\.h)"', text)
+        for header in re.findall(r'^#include "(.+\.h)"', text, re.MULTILINE)
     ]
     assert {path.parts[0] for path, _ in includes} == set(USES)
     assert [(path, header) for path, header in includes if not may_include(path, header)] == []
@@ -57,9 +57,11 @@ def test_only_one_folder_includes_opencl():
 
 def test_no_source_names_a_ready_job():
     jobs = {path.parent.name for path in ROOT.glob("cl_kernels/*/job.toml")}
-    # These are also words of job files, or plain English.
-    words = {"array", "lines", "loop", "nearest"}
+    # These are also words of job files, operators, or plain English.
+    words = {"array", "lines", "loop", "nearest", "xor"}
     assert words < jobs
     names = [name.replace("-", "[-_]") for name in jobs - words]
-    pattern = re.compile(rf'(?<![a-z])({"|".join(names)}|["`/]nearest)(?![a-z])', re.IGNORECASE)
+    pattern = re.compile(
+        rf'(?<![a-z])({"|".join(names)}|["`/]nearest|[`/]xor)(?![a-z])', re.IGNORECASE
+    )
     assert [path for path, text in SOURCES.items() if pattern.search(text)] == []
