@@ -95,7 +95,9 @@ def random_words(count):
     return np.random.default_rng(1).integers(0, 1 << 32, count, "u4")
 
 
-@pytest.mark.parametrize("file", ["arithmetic.cl", "memory.cl", "control.cl", "group.cl"])
+@pytest.mark.parametrize(
+    "file", ["arithmetic.cl", "memory.cl", "control.cl", "group.cl", "unfused.cl"]
+)
 def test_results_equal_those_of_the_source(device, printed, file):
     items, cut = 32 * GROUP, 5 * GROUP
     words, expected = random_words(items * ROW), np.zeros(items * ROW, "u4")
@@ -165,6 +167,19 @@ def test_a_work_item_that_fails_still_meets_its_group(printed):
     assert np.delete(out, 7 - 3).tolist() == [1000 // 7] * 7
 
 
+def test_a_check_after_a_barrier_that_some_groups_skip(printed):
+    kernel = printed("strays.cl", "last_store", checked=every_access("strays.cl", "last_store"))
+    words, out = random_words(GROUP), np.zeros(GROUP, "u4")
+    assert kernel.run([words, out, SCRATCH], GROUP, GROUP) == (0, 0, 0)
+    assert out.tolist() == [words[1], words[5], *[0] * 6]
+
+
+def test_one_test_before_a_loop_covers_its_accesses():
+    text = compiler("--print", "strays.cl", "scan", '{"checked": [1]}').stdout
+    loops = re.findall(r"for \(;;\).*?repeat\d+:", text, re.DOTALL)
+    assert sorted("CLYOKE_EXPECT" in loop for loop in loops) == [False, True]
+
+
 def test_carries_complete_totals_that_wrap(printed):
     carries = [{"argument": 1}, {"argument": 2, "is_signed": True}]
     kernel = printed("strays.cl", "totals", carries=carries)
@@ -195,6 +210,9 @@ def test_hints_and_lines_reach_the_driver():
     assert "vec_type_hint(uint4)" in text
     assert re.search(r'#line 4 "control.cl"\n.* = \*\(global uint\*\)', text)
     assert "reqd_work_group_size(8, 1, 1)" in compiler("--print", "group.cl", "run").stdout
+    assert "FP_CONTRACT" not in text
+    unfused = compiler("--print", "unfused.cl", "run").stdout
+    assert re.findall(r"FP_CONTRACT (\w+)", unfused) == ["OFF", "ON"]
 
 
 @pytest.mark.parametrize(

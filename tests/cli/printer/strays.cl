@@ -42,3 +42,19 @@ kernel void by_value(global long* out, char small, Settings settings, float4 vec
   out[0] = small + settings.step + settings.values[small & 1] + (long)vector.w;
   printf("%s?\t%d \"%.1f\" %v2hld\n", small < 0 ? "below" : "above", small, vector.x, (int2)(small, 4));
 }
+
+kernel void last_store(global const uint* in, global uint* out, local uint* scratch) {
+  const uint lane = get_local_id(0);
+  if (get_group_id(0) < in[0]) {
+    scratch[lane] = in[lane];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (lane % 4 == 0) out[lane / 4] = scratch[lane + 1];
+  }
+}
+
+kernel void scan(global const uchar* in, global uint2* spans) {
+  uint2 span = spans[0];
+  uint sum = 0;
+  for (uint k = 0; k < min(span.y, 100u); k++) sum += in[span.x + k];
+  spans[0] = sum;
+}

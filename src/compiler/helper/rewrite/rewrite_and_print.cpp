@@ -42,6 +42,7 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   }
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
   run_passes(hidden.kernel(), "dce");
+  rejoin_paths(hidden.kernel());
 
   PrintedKernel printed = print_kernel(hidden.kernel(), hidden.own_count());
   return {std::move(printed.text), std::move(printed.name), hidden.used()};

@@ -16,5 +16,7 @@ void version_loops(const HiddenArguments& hidden);
 void insert_checks(const HiddenArguments& hidden);
 
 void add_carries(const HiddenArguments& hidden, const Rewrite::Carry& carry);
+/// Comes last, since any pass that tidies up would undo it.
+void rejoin_paths(llvm::Function& kernel);
 
 }  // namespace clyoke::compiler
