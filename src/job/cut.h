@@ -53,6 +53,8 @@ struct Cut {
   bool needs_first = false;
   /// Some read of an input may leave its chunk, and the run must then go on whole.
   bool may_escape = false;
+  /// That is so for its rows, and not just for the text of its lines.
+  bool has_strays = false;
   /// The kernels use where a line starts as a value, so spans must count from the input's start.
   bool has_whole_spans = false;
   /// If set, the kernels cannot tell where the input begins, provided that this many records come

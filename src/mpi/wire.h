@@ -34,11 +34,11 @@ inline constexpr auto members_of<exec::Chunk> = std::tuple(
     &exec::Chunk::rows, &exec::Chunk::text, &exec::Chunk::span_base, &exec::Chunk::files,
     &exec::Chunk::inputs, &exec::Chunk::results);
 template <>
-inline constexpr auto members_of<job::Cut> =
-    std::tuple(&job::Cut::how, &job::Cut::multiple, &job::Cut::most_records, &job::Cut::lookahead,
-               &job::Cut::buffers, &job::Cut::has_inputs_in_step, &job::Cut::records,
-               &job::Cut::may_escape, &job::Cut::has_whole_spans, &job::Cut::margin,
-               &job::Cut::most_countable, &job::Cut::needs_first, &job::Cut::reason);
+inline constexpr auto members_of<job::Cut> = std::tuple(
+    &job::Cut::how, &job::Cut::multiple, &job::Cut::most_records, &job::Cut::lookahead,
+    &job::Cut::buffers, &job::Cut::has_inputs_in_step, &job::Cut::records, &job::Cut::may_escape,
+    &job::Cut::has_strays, &job::Cut::has_whole_spans, &job::Cut::margin, &job::Cut::most_countable,
+    &job::Cut::needs_first, &job::Cut::reason);
 using Outcome = exec::MemberOutcome;
 template <>
 inline constexpr auto members_of<Outcome> =

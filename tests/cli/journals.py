@@ -108,6 +108,10 @@ def as_of_first_release(path, **changes):
     """Rewrites a journal as 0.1 would have left it, with other values for some fields."""
     fields = fields_of(path) | changes
     del fields["revision"]
+    write_journal(path, fields)
+
+
+def write_journal(path, fields):
     content = b"clyoke journal 1\n" + b"".join(
         b"%d %d\n%s\n%s\n" % (len(name.encode()), len(value), name.encode(), value)
         for name, value in fields.items()

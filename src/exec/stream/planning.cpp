@@ -9,6 +9,7 @@
 #include "exec/stream/cut_rules.h"
 #include "exec/stream/whole_input.h"
 #include "io/store/kept_store.h"
+#include "job/cutting.h"
 
 namespace clyoke::exec {
 namespace {
@@ -72,9 +73,18 @@ bool may_update_other_length(const job::Plan& plan) {
                      plan.buffers.end(), [](const job::Buffer& it) { return it.spec->is_updated; });
 }
 
+/// Throws now what would otherwise end the run only when the kernels' types stop counting.
+void check_last_record(const job::Plan& plan, Source& source) {
+  const std::uint64_t records = source.known_records().value_or(0);
+  if (records <= plan.cut.most_countable) return;
+  job::Scope scope(&plan.scope);
+  job::enter_chunk(plan, {.first = records - 1, .count = 1}, scope);
+}
+
 void add_cut(Hash& hash, const job::Cut& cut) {
   hash.add(cut.how, cut.multiple, cut.most_records, cut.lookahead, cut.has_inputs_in_step,
-           cut.may_escape, cut.has_whole_spans, cut.most_countable, cut.needs_first, cut.reason);
+           cut.may_escape, cut.has_strays, cut.has_whole_spans, cut.most_countable, cut.needs_first,
+           cut.reason);
   for (const auto& number : {cut.records, cut.margin})
     hash.add(number.has_value(), number.value_or(0));
   for (const job::BufferCut& buffer : cut.buffers)
@@ -104,6 +114,7 @@ void settle_cut(job::Plan& plan, Source& source, const Resources& resources,
           source, resources, interrupt);
     }
   }
+  check_last_record(plan, source);
   source.adopt(plan, resources.largest_allocation());
 }
 

@@ -65,7 +65,9 @@ class KernelPlanner {
     usage_.find_granule(model_.needs_exact_length() ? records : std::nullopt);
     if (model_.needs_exact_length()) return for_exactly(*records);
     KernelPlan any = for_any_length();
-    const bool is_too_long = records > any.cut.most_countable;
+    // Ids that count from nearby suit any length, unless another kernel needs the true ones.
+    const bool is_rebased = any.cut.margin && (plan_.spec->run.size() == 1 || records > INT32_MAX);
+    const bool is_too_long = !is_rebased && records > any.cut.most_countable;
     if (!records || (!any.needs_length && !is_too_long)) return any;
     KernelPlan exact = for_exactly(*records);
     // An index that overflows looks unforeseeable, which is not what to tell the user.
@@ -144,7 +146,7 @@ class KernelPlanner {
       return made;
     }
     Cut& cut = made.cut = {.how = Cutting::shifted, .multiple = granule.records};
-    cut.may_escape = !made.usage.strays.empty();
+    cut.may_escape = cut.has_strays = !made.usage.strays.empty();
     cut.buffers.resize(plan_.buffers.size());
     for (const auto& [index, reach] : made.usage.reaches) {
       const bool is_lines = plan_.buffers[index].content == Content::lines;
@@ -167,8 +169,14 @@ class KernelPlanner {
     made.cut.records = records;
     const KernelCut& range = *made.range;
     if (made.cut.how == Cutting::shifted)
-      limit_ids(made.cut, range, UINT64_MAX, kernel_.spec->origin);
+      limit_ids(made.cut, range, UINT64_MAX, place_of_true_id());
     return made;
+  }
+
+  std::string place_of_true_id() const {
+    return usage_.dependence({usual_length}, on_position)
+        .value_or(compiler::SourceLine{kernel_.spec->origin})
+        .text();
   }
 
   void limit_ids(Cut& cut, const KernelCut& range, std::uint64_t most,
@@ -253,9 +261,7 @@ class KernelPlanner {
 
   /// For a kernel that uses its id as a value.
   KernelPlan with_true_ids(std::size_t strays) const {
-    const std::string place = usage_.dependence({usual_length}, on_position)
-                                  .value_or(compiler::SourceLine{kernel_.spec->origin})
-                                  .text();
+    const std::string place = place_of_true_id();
     for (const std::uint64_t ids : longer_lengths) {
       const std::uint64_t most = ids / std::max<std::uint64_t>(model_.ids_per_record(), 1);
       Usage usage = usage_.usage({most});

@@ -31,6 +31,7 @@ void widen(const Plan& plan, Cut& into, const Cut& other) {
   into.lookahead = std::max(into.lookahead, other.lookahead);
   into.records = std::max(into.records, other.records);
   into.may_escape = into.may_escape || other.may_escape;
+  into.has_strays = into.has_strays || other.has_strays;
   into.has_whole_spans = into.has_whole_spans || other.has_whole_spans;
   into.needs_first = into.needs_first || other.needs_first;
   const bool may_rebase = into.margin && other.margin;
