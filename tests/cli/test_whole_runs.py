@@ -96,6 +96,10 @@ def test_an_input_that_does_not_fit_names_the_line_and_the_sizes(clyoke):
     assert "does not fit: 'x' takes 1200000 bytes" in message
     assert "allows 1048576 in one buffer" in message
 
+    message = clyoke.error("k.cl", "x.npy", env=layer(gpu=True, total_memory=2_000_000))
+    assert "k.cl:3: " in message
+    assert "does not fit: clCreateBuffer failed" in message
+
     args = [clyoke.write("k.cl", GATHER).name, "x.npy", "-o", "out/"]
     clyoke.write("x.npy", npy(with_jump(order % 999, 299_000)))
     message = clyoke.error(*args, env=small)
@@ -161,20 +165,47 @@ def test_a_long_pipe_is_kept_in_a_nameless_file_in_tmpdir(clyoke):
     assert_array_equal(numbers(output), np.arange(MEBIBYTES) + np.argsort(order))
 
 
-def test_a_long_pipe_of_lines_is_not_kept_so_a_late_escape_is_an_error(clyoke):
-    source = """kernel void k(global const uchar* t, global const uint2* t_spans, global int* y) {
-      uint2 span = t_spans[get_global_id(0)];
-      y[get_global_id(0)] = t[span.x - (span.y == 1 ? 200000000 : 0)];
-    }"""
+LONG_LINES = (b"a" * 4095 + b"\n") * 256
+
+# Where a line is one byte long, they read the first line's text, or its span.
+BACK_IN_TEXT = f"""kernel void k(global const uchar* t, global const uint2* t_spans, global int* y) {{
+  uint2 span = t_spans[get_global_id(0)];
+  y[get_global_id(0)] = t[span.x - (span.y == 1 ? {MEBIBYTES << 20} : 0)];
+}}"""
+BACK_IN_SPANS = """kernel void k(global const uchar* t, global const uint2* t_spans, global int* y) {
+  size_t i = get_global_id(0);
+  y[i] = t_spans[t_spans[i].y == 1 ? 0 : i].y;
+}"""
+
+
+def pipe_long_lines(clyoke, source):
+    """The files kept in TMPDIR before the line that escapes, the status and the message."""
     args = ["run", clyoke.write("k.cl", source).name, "-o", "y.npy", *ONE_DEVICE]
     folder = clyoke.folder / "spool"
     folder.mkdir()
     pipes = dict.fromkeys(["stdin", "stderr"], subprocess.PIPE)
     with clyoke.start(*args, env={"TMPDIR": str(folder)}, **pipes) as process:
         for _ in range(MEBIBYTES):
-            process.stdin.write((b"a" * 4095 + b"\n") * 256)
-        assert copies_held(process, folder) == []
+            process.stdin.write(LONG_LINES)
+        copies = copies_held(process, folder)
         message = process.communicate(b"b\n")[1].decode()
-    assert process.returncode == 2
+    return len(copies), process.returncode, message
+
+
+def test_a_long_pipe_of_lines_is_not_kept_just_because_its_text_is_read(clyoke):
+    copies, status, message = pipe_long_lines(clyoke, BACK_IN_TEXT)
+    assert (copies, status) == (0, 2)
     assert "k.cl:3: reads 't' outside its chunk, so the input must run whole" in message
     assert "give it as a plain file" in message
+
+
+def test_a_long_pipe_of_lines_is_kept_if_unknown_lines_are_read(clyoke):
+    assert pipe_long_lines(clyoke, BACK_IN_SPANS) == (1, 0, "")
+    assert_array_equal(np.load(clyoke.folder / "y.npy"), np.full(256 * MEBIBYTES + 1, 4095))
+
+
+def test_a_long_archive_of_lines_is_read_again_after_a_late_escape(clyoke):
+    clyoke.write("x.log.gz", gzip.compress(LONG_LINES) * MEBIBYTES + gzip.compress(b"b\n"))
+    args = [clyoke.write("k.cl", BACK_IN_TEXT), "x.log.gz", "-o", "y.npy", *ONE_DEVICE]
+    assert "outside its chunk" in clyoke.report(*args)[1]["whole_reason"]
+    assert_array_equal(np.load(clyoke.folder / "y.npy"), np.full(256 * MEBIBYTES + 1, ord("a")))

@@ -6,6 +6,7 @@
 
 #include "device/memory.h"
 #include "exec/stream/cut_rules.h"
+#include "exec/stream/whole_input.h"
 
 namespace clyoke::exec {
 namespace {
@@ -24,6 +25,7 @@ Dispatcher::Dispatcher(const RunContext& run, const job::Plan& plan, Source& sou
     : run_(run),
       source_(source),
       is_whole_(is_whole(plan)),
+      whole_reason_(plan.cut.reason),
       hand_over_(std::move(hand_over)),
       devices_(run, plan,
                {.requeue = [this](Range lost) { reorder_buffer_.requeue(lost.begin); },
@@ -204,12 +206,18 @@ void Dispatcher::on_error(schedule::AttemptId id, const std::exception_ptr& caus
     return devices_.abandon(policy_.dropped(id, now));
   }
   const Error error = as_error(cause);
+  if (is_whole_ && is_a<device::MemoryRefused>(cause)) {
+    return devices_.fail(id, does_not_fit(whole_reason_, error.what()), true, now);
+  }
   devices_.fail(id, error, error.kind() == ErrorKind::device, now);
 }
 
 /// Errors in the input or the job name their own place.
 std::string Dispatcher::placed(Range range, const Error& why) const {
   if (why.kind() != ErrorKind::device) return why.what();
+  if (is_whole_) {
+    return fmt::format("{}, in one launch over the whole input ({})", why.what(), whole_reason_);
+  }
   return fmt::format("{}, in the chunk at {} {} to {}", why.what(),
                      units_per_record_ == 1 ? "records" : "bytes", range.begin, range.end - 1);
 }

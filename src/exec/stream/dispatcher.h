@@ -57,6 +57,7 @@ class Dispatcher {
   Source& source_;
   /// The input is one chunk, which each worker gets as it joins.
   bool is_whole_;
+  std::string whole_reason_;
   HandOver hand_over_;
 
   DeviceSet devices_;

@@ -28,9 +28,9 @@ class LineSource : public Source {
       : buffer_(buffer_index),
         pool_(context.pool),
         input_(buffer.files, context),
-        index_(store_, *pool_) {}
+        index_(store(), *pool_) {}
 
-  bool is_spooled() const override { return store_.is_spooled(); }
+  bool is_spooled() const override { return store().is_spooled(); }
 
   void adopt(const job::Plan& plan, std::uint64_t most_kept) override {
     const std::scoped_lock lock(adopting_);
@@ -39,31 +39,37 @@ class LineSource : public Source {
     lookahead_ = lookahead_of(plan);
     is_numbered_ = job::needs_first(plan) || is_whole(plan) || cut_.how == job::Cutting::shifted ||
                    cut_.multiple > 1 || lookahead_ > 0;
-    // Nearly every kernel on lines may escape, so a disk would slow all their pipes down.
-    store_.keep_up_to(cut_.may_escape ? std::min(most_kept, io::KeptStore::head_bytes) : 0);
-    const io::Extent all = store_.extent();
+    // Nearly every kernel on lines may leave its text, so a disk would slow all their pipes down.
+    most_kept = std::min(most_kept, cut_.has_strays ? most_text_bytes : io::KeptStore::head_bytes);
+    store().keep_up_to(cut_.may_escape && !input_.can_rewind() ? most_kept : 0);
+    const io::Extent all = store().extent();
     if (all.complete && cut_.has_whole_spans) check_spans_reach(all.ready);
   }
 
   bool count_on() override {
-    store_.keep_all();
-    if (index_.begin() > 0) index_ = {store_, *pool_};
-    const io::Extent all = store_.extent();
+    if (store().has_lost_any() && input_.can_rewind()) {
+      const std::scoped_lock lock(adopting_);
+      input_.rewind();
+      index_ = {store(), *pool_};
+    }
+    store().keep_all();
+    if (index_.begin() > 0) index_ = {store(), *pool_};
+    const io::Extent all = store().extent();
     index_.count_to(std::min(all.ready, index_.end() + most_counted));
-    if (all.full) store_.release_before(index_.end());
+    if (all.full) store().release_before(index_.end());
     if (all.complete && index_.end() == all.ready) records_ = index_.lines();
     return records_.has_value();
   }
 
   std::map<std::size_t, InputSize> sizes() override {
-    return {{buffer_, {index_.lines(), store_.extent().ready}}};
+    return {{buffer_, {index_.lines(), store().extent().ready}}};
   }
 
   io::Extent extent() override {
-    const io::Extent extent = store_.extent();
+    const io::Extent extent = store().extent();
     if (!has_sampled_ && extent.ready > 0) {
       std::vector<std::byte> text(std::min(extent.ready, sampled_bytes));
-      store_.read(0, text);
+      store().read(0, text);
       learn(text.size(), std::max<std::uint64_t>(io::count_line_feeds(text), 1));
       has_sampled_ = true;
     }
@@ -99,7 +105,7 @@ class LineSource : public Source {
     const std::uint64_t end = index_.line_at(range.end);
     const std::uint64_t before = std::min(halo_.before, first);
     const std::uint64_t after = std::min(halo_.after, index_.lines() - end);
-    const io::Extent all = store_.extent();
+    const io::Extent all = store().extent();
     return {
         first,
         before,
@@ -111,7 +117,7 @@ class LineSource : public Source {
 
   Chunk load(Range range, const LoadRequest& request) override {
     const std::shared_lock lock(adopting_);
-    const io::Extent all = store_.extent();
+    const io::Extent all = store().extent();
     if (cut_.how == job::Cutting::whole && range.size() != all.ready) refuse_stale_chunk();
     LinePlace place = request.lines;
     if (!is_numbered_) {
@@ -138,10 +144,12 @@ class LineSource : public Source {
     } else if (index_.begin() < position && position <= index_.end()) {
       index_.forget_before(std::min(index_.line_at(position), index_.lines()));
     }
-    store_.release_before(position);
+    store().release_before(position);
   }
 
  private:
+  io::KeptStore& store() const { return input_.store(); }
+
   [[noreturn]] static void refuse_chunk() {
     throw Error(ErrorKind::arguments, "a chunk of lines must stay under 4 GiB: lower --chunk");
   }
@@ -156,9 +164,9 @@ class LineSource : public Source {
   /// Ends a chunk after `wanted` lines. If they have not come yet, a multiple of `step` will do.
   std::optional<std::uint64_t> cut_lines(Range available, bool is_last, std::uint64_t wanted,
                                          std::uint64_t step) {
-    const io::Extent all = store_.extent();
+    const io::Extent all = store().extent();
     if (!is_numbered_ && (available.begin < index_.begin() || available.begin > index_.end())) {
-      index_ = {store_, *pool_, input_.next_line_start(available.begin, all.ready)};
+      index_ = {store(), *pool_, input_.next_line_start(available.begin, all.ready)};
     }
     index_.count_to(cut_.how == job::Cutting::whole ? available.end : available.begin);
     if (cut_.how == job::Cutting::whole) return available.end;
@@ -175,7 +183,7 @@ class LineSource : public Source {
     if (lines > 0 && reaches_end()) lines = index_.line_at(available.end) - first;
     lines -= lines % step;
     if (lines > 0) return index_.start_of(first + lines);
-    store_.demand(all.ready + 1);
+    store().demand(all.ready + 1);
     return std::nullopt;
   }
 
@@ -194,8 +202,8 @@ class LineSource : public Source {
     const std::uint64_t begin = place.text.begin;
     const std::uint64_t lead = cut_.has_whole_spans ? begin % buffer_alignment : 0;
     const device::HostMemory text = request.borrow(lead + place.text.size());
-    store_.read(begin - lead, {text.get(), lead});
-    const io::LineBlock lines(store_, begin, {text.get() + lead, place.text.size()}, *pool_);
+    store().read(begin - lead, {text.get(), lead});
+    const io::LineBlock lines(store(), begin, {text.get() + lead, place.text.size()}, *pool_);
     learn(place.text.size(), lines.count());
 
     const std::uint64_t own = lines.count() - place.before - place.after;
@@ -253,7 +261,6 @@ class LineSource : public Source {
   std::size_t buffer_;
   std::shared_ptr<ThreadPool> pool_;
   io::LineInput input_;
-  io::KeptStore& store_ = input_.store();
   /// Unless lines are numbered, it may start anywhere.
   io::LineIndex index_;
   std::optional<std::uint64_t> records_;

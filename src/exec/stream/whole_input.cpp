@@ -70,13 +70,17 @@ void WholeInput::check_fits(const Resources& resources) const {
   const LazyDevice& largest = **std::ranges::max_element(resources.devices, {}, [](const auto& it) {
     return std::pair(!it->is_remote(), it->info().largest_allocation);
   });
-  throw Error(
-      ErrorKind::input,
-      fmt::format("{}, so the input must run whole on one device, and it does not fit: {}.\n"
-                  "  Give less input or a larger device, or change that line so that each "
-                  "work-item keeps to its own part of the buffer.\n"
-                  "  A job that is written for chunks streams at any size",
-                  plan_.cut.reason, excess(largest.info()).value_or("this process has no device")));
+  throw does_not_fit(plan_.cut.reason,
+                     excess(largest.info()).value_or("this process has no device"));
+}
+
+Error does_not_fit(const std::string& reason, const std::string& excess) {
+  return {ErrorKind::input,
+          fmt::format("{}, so the input must run whole on one device, and it does not fit: {}.\n"
+                      "  Give less input or a larger device, or change that line so that each "
+                      "work-item keeps to its own part of the buffer.\n"
+                      "  A job that is written for chunks streams at any size",
+                      reason, excess)};
 }
 
 }  // namespace clyoke::exec

@@ -33,4 +33,7 @@ class WholeInput {
   std::string largest_name_;
 };
 
+/// The error for an input that runs whole for that `Cut::reason`.
+Error does_not_fit(const std::string& reason, const std::string& excess);
+
 }  // namespace clyoke::exec

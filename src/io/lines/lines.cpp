@@ -42,7 +42,12 @@ bool finds_line_feed(Stream& stream) {
 }  // namespace
 
 LineInput::LineInput(const std::vector<std::string>& paths, const ReadContext& context)
-    : store_(std::make_unique<KeptStore>(open(paths, context))) {}
+    : context_(context), store_(std::make_unique<KeptStore>(open(paths, context))) {}
+
+void LineInput::rewind() {
+  store_.reset();
+  store_ = std::make_unique<KeptStore>(spool(rewindable_));
+}
 
 std::unique_ptr<ByteStore> LineInput::open(const std::vector<std::string>& paths,
                                            const ReadContext& context) {
@@ -53,13 +58,18 @@ std::unique_ptr<ByteStore> LineInput::open(const std::vector<std::string>& paths
   }
   InputFiles files = open_files(paths);
   if (auto store = read_in_place(files, context)) return store;
+  if (all_plain(files)) rewindable_ = files;
+  return spool(std::move(files));
+}
+
+std::unique_ptr<ByteStore> LineInput::spool(InputFiles files) {
   file_starts_.clear();
   // next_line_start looks at the byte before a chunk.
   constexpr std::uint64_t lookback = 1;
   return std::make_unique<Spool>(
       std::move(files),
       [this](const InputFile&, Stream& file, SpoolWriter& writer) { spool_file(file, writer); },
-      context, lookback);
+      context_, lookback);
 }
 
 /// Null if any file needs the spool. Every plain file has its encoding checked either way.

@@ -32,6 +32,11 @@ class LineInput {
 
   KeptStore& store() const { return *store_; }
 
+  /// It is spooled from plain files, as archives are, so nothing need be kept to read it twice.
+  bool can_rewind() const { return !rewindable_.empty(); }
+  /// Replaces the store with one that begins again. No thread may be using the old one.
+  void rewind();
+
   /// The files that begin in [begin, end), in order. Empty files are left out.
   std::vector<FileStart> files_starting_in(std::uint64_t begin, std::uint64_t end) const;
 
@@ -44,11 +49,14 @@ class LineInput {
  private:
   std::unique_ptr<ByteStore> open(const std::vector<std::string>& paths,
                                   const ReadContext& context);
+  std::unique_ptr<ByteStore> spool(InputFiles files);
   std::unique_ptr<ByteStore> read_in_place(const InputFiles& files, const ReadContext& context);
   bool append_in_place(FileStore& store, const Segment& text, const std::string& name);
   void spool_file(Stream& file, SpoolWriter& writer);
   void add_file_start(std::uint64_t offset, const std::string& name);
 
+  ReadContext context_;
+  InputFiles rewindable_;
   mutable std::mutex mutex_;
   std::vector<FileStart> file_starts_;
   /// Last, because its thread adds to the members above.

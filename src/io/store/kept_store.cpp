@@ -72,8 +72,8 @@ void KeptStore::release_before(std::uint64_t offset) {
   if (!is_spooled() || loss_) return store_->release_before(offset);
   if (offset > most_bytes_) {
     forget(
-        fmt::format("the input is read only once, as a pipe or an archive is, and no more than "
-                    "its first {} MiB are kept; give it as a plain file",
+        fmt::format("the input is read only once, and no more than its first {} MiB are kept; "
+                    "give it as a plain file",
                     most_bytes_ >> 20));
     return store_->release_before(offset);
   }

@@ -31,6 +31,7 @@ class KeptStore final : public ByteStore {
   /// Keeps all of it, so that a release throws ErrorKind::input if the disk is full. Throws
   /// InputLost if some is gone already.
   void keep_all();
+  bool has_lost_any() const { return loss_.has_value(); }
 
   bool is_spooled() const override { return store_->is_spooled(); }
   Extent extent() const override { return store_->extent(); }
