@@ -37,6 +37,8 @@ struct AccessBounds {
   /// For an atomic addition: the most that it can add in all, or UINT64_MAX if that is unknown or
   /// it may subtract.
   std::uint64_t most_added = 0;
+  /// The most that it can add or subtract in all, or UINT64_MAX if that is unknown.
+  std::uint64_t most_moved = 0;
 
   bool happens() const { return begin != end; }
   bool is_within(std::int64_t first, std::int64_t last) const {

@@ -19,10 +19,12 @@ struct Rewrite {
   /// The accesses of its footprint to check as it runs. One that fails does not happen.
   std::vector<std::uint32_t> checked;
 
-  /// An argument of 32-bit integers whose atomic additions may wrap.
+  /// An argument of integers whose atomic additions may wrap.
   struct Carry {
     std::uint32_t argument = 0;
     bool is_signed = false;
+    /// Atomics of another width are left as they are.
+    std::uint32_t bits = 32;
     auto operator<=>(const Carry&) const = default;
   };
   std::vector<Carry> carries;
@@ -46,8 +48,8 @@ struct HiddenArgument {
     fault,
     /// A uint that a failing check copies into the `Fault`, so that launches can share one.
     fault_tag,
-    /// A global pointer to an int for each value of the argument, which must start as zeros. The
-    /// true sum is the value, signed or not, plus 2^32 times this.
+    /// A global pointer to a signed integer of the same width for each value of the argument, which
+    /// must start as zeros. The true sum is the value, signed or not, plus 2^bits times this.
     carry,
   };
   Kind kind = Kind::fault;

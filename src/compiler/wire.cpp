@@ -42,7 +42,7 @@ CLYOKE_MEMBERS(ValueUse, value, guard, place)
 CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints, shares_memory,
                is_grid_stride)
 
-CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed)
+CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed, bits)
 CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries)
 CLYOKE_MEMBERS(HiddenArgument, kind, argument)
 CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden)

@@ -162,6 +162,24 @@ def test_sums_that_wrap_within_a_chunk_come_out_true(clyoke, options):
     assert np.load(clyoke.folder / "out/down.npy").item() == -2 * (x // 2).sum()
 
 
+WIDE_SUM = """
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+kernel void k(global const T* x, global T* sum) { atom_add(sum, x[get_global_id(0)]); }"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "fitting", "wrapping"),
+    [
+        ("long", [2**62, 2**62, 2**62, -(2**63), -(2**62), -5], [-(2**63), -1]),
+        ("ulong", [2**63, 2**63 - 2, 1], [2**63, 2**63, 7]),
+    ],
+)
+def test_a_sum_of_64_bits_is_true_or_an_error(clyoke, kind, fitting, wrapping):
+    args = clyoke.write("k.cl", WIDE_SUM), "-D", f"T={kind}", "--chunk", 100, *ONE_DEVICE
+    assert int(clyoke.run(*args, stdin=column_of(fitting))) == sum(fitting)
+    assert f"sum[0] overflows a {kind}" in clyoke.error(*args, stdin=column_of(wrapping), status=1)
+
+
 def test_bare_totals_start_from_zeros_as_in_one_launch(clyoke):
     source = """
     kernel void k(global const int* x, global int* least, global int* most, global int* both,

@@ -29,9 +29,9 @@ compiler::LaunchValues values_of(const LaunchFacts& launch) {
   return values;
 }
 
-bool is_narrow_sum(const job::Buffer& buffer) {
+bool is_integer_sum(const job::Buffer& buffer) {
   return buffer.access == job::Access::reduction && buffer.spec->combine == job::Combine::sum &&
-         (buffer.type.scalar == Scalar::i32 || buffer.type.scalar == Scalar::u32);
+         !is_float(buffer.type.scalar);
 }
 
 }  // namespace
@@ -40,6 +40,10 @@ const job::BufferArgument* buffer_accessed(const job::BoundKernel& kernel,
                                            const compiler::MemoryAccess& access) {
   const auto argument = kernel.signature.footprint->objects.at(access.object).argument;
   return argument ? std::get_if<job::BufferArgument>(&kernel.arguments.at(*argument)) : nullptr;
+}
+
+bool is_signed_sum(const job::Buffer& total) {
+  return total.type.scalar == Scalar::i32 || total.type.scalar == Scalar::i64;
 }
 
 bool may_write(const job::BoundKernel& kernel, std::size_t argument) {
@@ -62,8 +66,9 @@ AccessProof::AccessProof(const job::Plan& plan, const job::BoundKernel& kernel, 
         argument != nullptr ? &plan.buffers[argument->target.buffer] : nullptr;
     const bool is_to_input = buffer != nullptr && buffer->role() == job::Role::input;
     if (is_checked || (are_windows_at_stake && is_to_input)) watched_.push_back(index);
-    if (access.kind == compiler::AccessKind::add && buffer != nullptr && is_narrow_sum(*buffer)) {
-      additions_.emplace_back(index, argument->target.buffer);
+    if (access.kind == compiler::AccessKind::add && buffer != nullptr && is_integer_sum(*buffer) &&
+        access.bytes == size_of(buffer->type.scalar)) {
+      additions_.push_back({index, argument->target.buffer, is_signed_sum(*buffer)});
     }
   }
 }
@@ -95,9 +100,10 @@ Doubts AccessProof::doubts(const LaunchFacts& launch) const {
       found.accesses.push_back(index);
     }
   }
-  for (const auto& [index, buffer] : additions_) {
+  for (const auto& [index, buffer, is_signed] : additions_) {
+    const compiler::AccessBounds& own = bounds->at(index);
     std::uint64_t& sum = found.most_added[buffer];
-    sum += std::min(bounds->at(index).most_added, UINT64_MAX - sum);
+    sum += std::min(is_signed ? own.most_moved : own.most_added, UINT64_MAX - sum);
   }
   return found;
 }

@@ -28,7 +28,8 @@ struct LaunchFacts {
 struct Doubts {
   /// The accesses that may leave their memory.
   std::vector<std::uint32_t> accesses;
-  /// The most that atomics may add to each 32-bit sum, by its buffer.
+  /// How far atomics may move each sum of integers from 0, by its buffer. UINT64_MAX if that is
+  /// unknown, or if an unsigned one may fall.
   std::map<std::size_t, std::uint64_t> most_added;
 };
 
@@ -43,13 +44,19 @@ class AccessProof {
   const std::vector<std::uint32_t>& watched() const { return watched_; }
 
  private:
+  /// An atomic addition to a sum of integers.
+  struct Addition {
+    std::uint32_t access = 0;
+    std::size_t buffer = 0;
+    bool is_signed = false;
+  };
+
   using Bounds = std::shared_ptr<const std::vector<compiler::AccessBounds>>;
   Bounds bounds_for(compiler::LaunchValues values) const;
 
   std::shared_ptr<const compiler::Footprint> footprint_;
   std::vector<std::uint32_t> watched_;
-  /// The additions to 32-bit sums, each with its buffer.
-  std::vector<std::pair<std::uint32_t, std::size_t>> additions_;
+  std::vector<Addition> additions_;
 
   mutable std::mutex mutex_;
   /// Most chunks of a stream, and most runs of a library's caller, are like one just before.
@@ -59,6 +66,8 @@ class AccessProof {
 /// The buffer that one of a kernel's accesses is to, or null for an array or for local memory.
 const job::BufferArgument* buffer_accessed(const job::BoundKernel& kernel,
                                            const compiler::MemoryAccess& access);
+
+bool is_signed_sum(const job::Buffer& total);
 
 /// Whether the kernel may change the buffer that is its argument of that index.
 bool may_write(const job::BoundKernel& kernel, std::size_t argument);

@@ -52,9 +52,10 @@ compiler::Rewrite rewrite_for(const job::Plan& plan, const job::BoundKernel& ker
     if (demand.facts.windows[index]->begin != 0 || (rewrite.shifted_dimension && buffer.is_cut()))
       rewrite.windows.push_back(index);
     if (!demand.doubts.most_added.contains(argument->target.buffer)) continue;
-    const bool is_signed = buffer.type.scalar == Scalar::i32;
-    if (sums.at(argument->target.buffer) > (is_signed ? INT32_MAX : UINT32_MAX))
-      rewrite.carries.push_back({index, is_signed});
+    const compiler::Rewrite::Carry carry{
+        index, is_signed_sum(buffer), 8 * static_cast<std::uint32_t>(size_of(buffer.type.scalar))};
+    const std::uint64_t highest = UINT64_MAX >> (64 - carry.bits + (carry.is_signed ? 1 : 0));
+    if (sums.at(argument->target.buffer) >= highest) rewrite.carries.push_back(carry);
   }
   return rewrite;
 }

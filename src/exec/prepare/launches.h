@@ -25,7 +25,7 @@ void build_for(const DeviceJob& job, std::span<ReadyKernel> kernels,
 struct LaunchReadback {
   /// Room for a `compiler::Fault`, if anything is checked.
   device::HostMemory fault;
-  /// By the buffer of each 32-bit sum that may wrap: an int for each value, worth 2^32.
+  /// By the buffer of each sum that may wrap: the times that each value has, in its own width.
   std::map<std::size_t, Bytes> carries;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -27,6 +28,11 @@ bool add_overflows(Wide& sum, Wide value) {
     sum += value;
     return were_finite && !std::isfinite(sum);
   }
+}
+
+Error overflow_of(const job::Buffer& total, std::size_t index) {
+  return {ErrorKind::result, fmt::format("the total {}[{}] overflows a {}", total.name(), index,
+                                         name_of(combined_type(total)))};
 }
 
 bool seeks_least(const job::Buffer& total) {
@@ -127,8 +133,7 @@ class Total : public Reducer {
     auto* sums = reinterpret_cast<Widened<Number>*>(values_.data());
     for (std::size_t index = 0; index < values.size(); ++index) {
       if (!add_overflows(sums[index], static_cast<Widened<Number>>(values[index]))) continue;
-      throw Error(ErrorKind::result, fmt::format("the total {}[{}] overflows a {}", buffer_.name(),
-                                                 index, name_of(type_)));
+      throw overflow_of(buffer_, index);
     }
   }
 
@@ -266,7 +271,14 @@ Scalar combined_type(const job::Buffer& total) {
 
 void add_carries(Column& sums, const job::Buffer& total, const Bytes& carries) {
   if (carries.size == 0) return;
-  const auto high = packed_column(total, {}, carries).values.view<std::int32_t>();
+  const Column counted = packed_column(total, {}, carries);
+  if (size_of(total.type.scalar) == sizeof(std::int64_t)) {
+    const auto wraps = counted.values.view<std::int64_t>();
+    const auto wrapped = std::ranges::find_if(wraps, [](std::int64_t it) { return it != 0; });
+    if (wrapped != wraps.end()) throw overflow_of(total, wrapped - wraps.begin());
+    return;
+  }
+  const auto high = counted.values.view<std::int32_t>();
   std::vector<std::int64_t> wide(high.size());
   for (std::size_t i = 0; i < wide.size(); ++i) {
     const std::int64_t low = sums.type == Scalar::i32

@@ -16,7 +16,7 @@ std::vector<std::byte> identity_of(const job::Buffer& total);
 Scalar combined_type(const job::Buffer& total);
 
 /// Widens a chunk's copy of a 32-bit sum by the times that each value has wrapped, if any were
-/// counted.
+/// counted. Throws ErrorKind::result if a 64-bit sum has wrapped.
 void add_carries(Column& sums, const job::Buffer& total, const Bytes& carries);
 
 /// A reducer for each total among the `results`. `origins` is needed if a winner's line, file or
