@@ -41,8 +41,8 @@ struct Cut {
   std::uint64_t most_records = UINT64_MAX;
   /// Until the input has ended, this many records must be known to follow a chunk.
   std::uint64_t lookahead = 0;
-  /// By the buffer's index. Empty if every input and output has just a row for each record. All
-  /// outputs have the same ratio.
+  /// By the buffer's index. Empty if every input and output has just a row for each record. Outputs
+  /// that are written as the run goes have the same ratio.
   std::vector<BufferCut> buffers;
   /// Inputs of different lengths are an error.
   bool has_inputs_in_step = true;

@@ -27,6 +27,13 @@ SCATTER = """kernel void k(global const int* x, global int* y) {
   y[x[i]] = i;
 }"""
 
+# Its outputs differ in length.
+SAMPLES = """kernel void k(global const int* x, global int* y, global int* fourth) {
+  size_t i = get_global_id(0);
+  y[i] = x[i - (x[i] >= 1000 ? x[i] - 1000 : 0)];
+  if (i % 4 == 0) fourth[i / 4] = x[i];
+}"""
+
 # Each line's length, less that of the line before, and its number.
 LINE_STEPS = """kernel void k(global const uchar* t, global const uint2* t_spans, global long* y) {
   size_t i = get_global_id(0);

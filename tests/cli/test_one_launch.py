@@ -7,14 +7,17 @@ import pytest
 from conftest import WITH_GPU
 from numpy.testing import assert_array_equal
 from one_launch import (
+    SAMPLES,
     STENCIL,
     X,
     as_text,
     from_file_and_pipe,
+    gather,
     npy,
     numbers,
     stencil,
     streamed,
+    with_jump,
 )
 
 IDS = np.arange(len(X))
@@ -149,6 +152,16 @@ def test_an_output_that_is_longer_than_the_input(clyoke):
     expected = [*np.column_stack([X, -X]).ravel(), 0, 0]
     assert_array_equal(from_file_and_pipe(clyoke, X, kernel, "--length", "y=2020"), expected)
     assert "--length y=N" in clyoke.error(kernel, "x.npy", "--chunk", 37, status=1)
+
+
+def test_outputs_that_differ_in_length(clyoke):
+    args = [clyoke.write("k.cl", SAMPLES), "--length", "fourth=255", "-o", "fourth=fourth.npy"]
+    assert_array_equal(from_file_and_pipe(clyoke, X, *args, "-o", "y=-"), X)
+    assert_array_equal(np.load(clyoke.folder / "fourth.npy"), [*X[::4], 0, 0])
+    x = with_jump(X, 900)
+    output = clyoke.run(*args, "-o", "y=-", "--chunk", 37, stdin=as_text(x))
+    assert_array_equal(numbers(output), gather(x) - x)
+    assert_array_equal(np.load(clyoke.folder / "fourth.npy"), [*x[::4], 0, 0])
 
 
 def test_a_buffer_that_is_changed_in_place_leaves_its_file_as_it_was(clyoke):

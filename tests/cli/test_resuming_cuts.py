@@ -13,6 +13,7 @@ from one_launch import (
     LINE_STEPS,
     LINES,
     RANDOM,
+    SAMPLES,
     SCATTER,
     STENCIL,
     TEXT,
@@ -53,6 +54,15 @@ def test_a_shifted_run_goes_on_with_its_halo_and_ids(clyoke, source, name, conte
     _, report = clyoke.report(*args, "--resume", "--chunk", 53)
     assert report["resumed_records"] == done
     assert_array_equal(np.load(clyoke.folder / "y.npy"), expected)
+
+
+def test_an_output_that_is_held_until_the_end(clyoke):
+    args = [clyoke.write("k.cl", SAMPLES), clyoke.write("x.npy", npy(X)), "--length", "fourth=253"]
+    args += ["-o", "y=y.npy", "-o", "fourth=fourth.npy"]
+    done = stop_part_way(clyoke, args)
+    assert clyoke.report(*args, "--resume")[1]["resumed_records"] == done
+    assert_array_equal(np.load(clyoke.folder / "y.npy"), X)
+    assert_array_equal(np.load(clyoke.folder / "fourth.npy"), X[::4])
 
 
 @pytest.mark.parametrize("stop", ["before the escape", "in the whole launch"])

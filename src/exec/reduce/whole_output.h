@@ -1,39 +1,43 @@
 #pragma once
 
+#include <algorithm>
+#include <string>
+
 #include "exec/output/destinations.h"
 #include "exec/reduce/reducer.h"
 
 namespace clyoke::exec {
 
-/// Holds an output of a whole run until the end, since its length is its own. Such a run has at
-/// most one chunk.
+/// Gathers an output until the end, since its length is its own.
 class WholeOutput : public Reducer {
  public:
   WholeOutput(const std::vector<Result>& results, std::size_t result)
-      : result_(result), field_(results[result].column), rows_(*results[result].rows) {}
+      : result_(result),
+        field_name_("whole/" + results[result].column.name),
+        column_(zero_column(results[result].column, *results[result].rows)) {}
 
   void combine(const RecordBatch& results, std::uint64_t /*first*/) override {
-    column_ = results.columns[result_];
+    const auto added = results.columns[result_].values.view();
+    std::ranges::copy(added, column_.values.writable().subspan(filled_).begin());
+    filled_ += added.size();
   }
-  void finalize(std::vector<Column>& columns) const override {
-    columns[result_] = column_ ? *column_ : zero_column(field_, rows_);
-  }
+  void finalize(std::vector<Column>& columns) const override { columns[result_] = column_; }
 
+  /// What is filled never changes, so the checkpoint can share it.
   void save_to(io::Checkpoint& checkpoint) const override {
-    const Bytes& values = column_.value().values;
-    checkpoint.share("whole/" + field_.name, values.view(), values.memory);
+    checkpoint.share(field_name_, column_.values.view().first(filled_), column_.values.memory);
   }
   void restore_from(const io::Checkpoint& checkpoint) override {
-    column_ = zero_column(field_, rows_);
-    checkpoint.copy_to("whole/" + field_.name, column_->values.writable());
+    filled_ = std::min(checkpoint.text(field_name_).size(), column_.values.size);
+    checkpoint.copy_to(field_name_, column_.values.writable().first(filled_));
   }
-  std::uint64_t state_bytes() const override { return rows_ * field_.record_bytes(); }
+  std::uint64_t state_bytes() const override { return filled_; }
 
  private:
   const std::size_t result_;
-  const io::Field field_;
-  const std::uint64_t rows_;
-  std::optional<Column> column_;
+  const std::string field_name_;
+  Column column_;
+  std::size_t filled_ = 0;
 };
 
 }  // namespace clyoke::exec

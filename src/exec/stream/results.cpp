@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "clyoke/error.h"
@@ -137,8 +138,11 @@ std::vector<Result> describe_results(const job::Plan& plan, const Source::FileSh
     }
   }
   // Other rows do not stand for records.
-  if (!shares_length && (is_whole(plan) || has_row_for_each_record(plan)))
-    add_origins(results, plan);
+  const auto follows_records = [&](const Result& result) {
+    const job::BufferCut cut = cut_of(plan.cut, result.part.buffer);
+    return result.rows || cut.rows == cut.records;
+  };
+  if (!shares_length && std::ranges::all_of(results, follows_records)) add_origins(results, plan);
   return results;
 }
 

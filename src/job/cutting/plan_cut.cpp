@@ -53,6 +53,19 @@ void widen(const Plan& plan, Cut& into, const Cut& other) {
   if (into.multiple > largest_multiple) into = whole_cut(plan, "its kernels have no common step");
 }
 
+/// Where outputs differ in length, those that are given one are held in memory until the end.
+bool holds_sized_outputs(const Plan& plan) {
+  constexpr Wide most_held_bytes = Wide{1} << 31;
+  std::set<std::optional<std::uint64_t>> lengths;
+  Wide bytes = 0;
+  for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
+    const BufferSpec& spec = *plan.buffers[i].spec;
+    if (spec.role == Role::output || spec.is_updated) lengths.insert(spec.length);
+    if (spec.length) bytes += Wide{*spec.length} * row_bytes(plan, {i}, plan.scope).value_or(0);
+  }
+  return lengths.size() > 1 && bytes <= most_held_bytes;
+}
+
 bool is_result(const Buffer& buffer) {
   return buffer.role() == Role::output || buffer.spec->is_updated;
 }
@@ -72,6 +85,7 @@ std::string why_not(const Plan& plan, const Cut& cut, const std::set<std::size_t
     }
     if (!is_result(buffer)) continue;
     const Buffer& model = plan.buffers[first.value_or(i)];
+    if (buffer.spec->length && holds_sized_outputs(plan)) continue;
     if (cut.buffers[i] != cut.buffers[first.value_or(i)] ||
         buffer.spec->length != model.spec->length) {
       return fmt::format("its outputs '{}' and '{}' differ in length", model.name(), buffer.name());
