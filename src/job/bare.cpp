@@ -75,9 +75,20 @@ void set_type(BufferSpec& buffer, const ArgumentSignature& argument) {
   }
 }
 
-void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string& file) {
+bool is_set(const RunOptions& options, const std::string& name) {
+  return std::ranges::count(options.values, name, &std::pair<std::string, std::string>::first) > 0;
+}
+
+void add_parameters(Spec& spec, const KernelSignature& kernel, const RunOptions& options,
+                    const std::string& file) {
   Words supplied = {"count"};
-  if (has_built_in(spec, "first")) supplied.emplace_back("first");
+  // Beside lines, a `first` that is given a value is the kernel's own parameter.
+  const auto is_array = [](const BufferSpec& it) {
+    return it.role == Role::input && it.type != "lines";
+  };
+  if (has_built_in(spec, "first") &&
+      (!is_set(options, "first") || std::ranges::any_of(spec.buffers, is_array)))
+    supplied.emplace_back("first");
   Words output_widths;
   for (const BufferSpec& buffer : spec.buffers) {
     if (buffer.width) output_widths.push_back(buffer.width->text());
@@ -113,10 +124,6 @@ void add_parameters(Spec& spec, const KernelSignature& kernel, const std::string
           kernel.name);
 }
 
-bool is_set(const RunOptions& options, const std::string& name) {
-  return std::ranges::count(options.values, name, &std::pair<std::string, std::string>::first) > 0;
-}
-
 std::optional<std::uint64_t> given_length(const RunOptions& options, const std::string& name) {
   for (const auto& [output, length] : options.lengths | std::views::reverse) {
     if (output == name) return length;
@@ -149,7 +156,7 @@ class BareJob {
     find_input();
     for (BufferSpec& buffer : spec_.buffers) give_shape(buffer);
     check_lengths();
-    add_parameters(spec_, kernel_, file_);
+    add_parameters(spec_, kernel_, options_, file_);
     default_length();
     set_range();
     spec_.run.push_back(std::move(entry_));

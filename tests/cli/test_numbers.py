@@ -82,7 +82,7 @@ def test_a_job_without_loop_or_input_has_no_built_in_counter(clyoke, name):
     assert clyoke.run("job.toml").split() == [b"0", b"22", b"44"]
 
 
-def test_first_is_a_parameter_beside_lines(clyoke):
+def test_first_beside_lines_is_still_a_parameter_if_it_is_given(clyoke):
     clyoke.write(
         "k.cl",
         """kernel void k(global const uchar* t, global const uint2* t_spans, global uchar* y,
@@ -91,6 +91,6 @@ def test_first_is_a_parameter_beside_lines(clyoke):
         }""",
     )
     clyoke.write("t.txt", "abc\ndef\n")
-    assert "first=VALUE" in clyoke.error("k.cl", "t.txt")
-    args = ("first=1", "--chunk", 1, "--columns", "y")
-    assert clyoke.rows("k.cl", "t.txt", *args) == [[str(ord("b"))], [str(ord("e"))]]
+    args = "k.cl", "t.txt", "--chunk", 1, "--columns", "y"
+    assert bytes(map(int, clyoke.run(*args).split())) == b"ae"
+    assert bytes(map(int, clyoke.run(*args, "first=1").split())) == b"be"
