@@ -163,6 +163,25 @@ class Tuner {
   std::optional<Error> first_error_;
 };
 
+/// What every work-group size that the job takes from a tuning value is likely to divide.
+std::uint64_t common_group(const job::Spec& spec) {
+  constexpr std::uint64_t widest = 8192;
+  std::uint64_t common = 1;
+  for (const job::TuningSpec& axis : spec.tuning) {
+    const auto reads_axis = [&](const job::Expression& size) { return size.reads(axis.name); };
+    // With no `local`, the source may require a size.
+    const auto is_sized_by_axis = [&](const job::KernelSpec& entry) {
+      return entry.local.empty() || std::ranges::any_of(entry.local, reads_axis);
+    };
+    if (std::ranges::none_of(spec.run, is_sized_by_axis)) continue;
+    for (const std::int64_t value : axis.values) {
+      const auto size = static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, 1, widest));
+      if (std::lcm(common, size) <= widest) common = std::lcm(common, size);
+    }
+  }
+  return common;
+}
+
 /// Such devices share their winners.
 bool are_alike(const DeviceInfo& one, const DeviceInfo& other) {
   return std::tie(one.name, one.type, one.units, one.platform, one.driver) ==
@@ -179,6 +198,7 @@ TuneReport tune(Workload& workload, exec::Resources& resources, const TuneOption
     if (std::ranges::none_of(kinds, is_alike)) kinds.push_back(lazy);
   }
 
+  if (workload.is_stream()) workload.coarsen_cut(common_group(*workload.plan().spec));
   TuneReport report{.is_resident = !workload.is_stream()};
   exec::Refusals refusals;
   for (const auto& lazy : kinds) {

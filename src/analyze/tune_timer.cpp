@@ -23,6 +23,18 @@ constexpr double most_seconds_repeating = 0.1;
 constexpr double hopeless_loss = 3;
 constexpr double clear_loss = 1.3;
 
+/// What the number of records must be a multiple of. The last chunk is free of the cut's multiple.
+std::uint64_t length_multiple(const Trial& trial) {
+  if (trial.job().plan().cut.how == job::Cutting::for_chunks) return trial.chunk_rules().step();
+  std::uint64_t multiple = 1;
+  for (const exec::ReadyKernel& kernel : trial.job().run_kernels()) {
+    const std::optional<job::KernelCut>& cut = kernel.bound().cut;
+    if (cut && cut->group && cut->follows_length && !cut->is_padded)
+      multiple = std::lcm(multiple, cut->group->at(cut->dimension));
+  }
+  return multiple;
+}
+
 }  // namespace
 
 /// A setting that faults on a GPU takes the context with it.
@@ -76,6 +88,7 @@ Answers SettingTimer::answers_of(Trial& trial) const {
 void SettingTimer::adopt(Trial& trial, bool tunes_group) {
   const ChunkRules rules = trial.chunk_rules();
   required_multiple_ = rules.step();
+  length_multiple_ = length_multiple(trial);
   has_free_group_ =
       !workload_.plan().options.local &&
       !std::ranges::all_of(trial.job().run_kernels(), job::fixes_group, &exec::ReadyKernel::bound);
@@ -93,8 +106,8 @@ void SettingTimer::adopt(Trial& trial, bool tunes_group) {
 }
 
 void SettingTimer::compare(Trial& trial, const exec::Tuning& tuning) const {
-  const std::uint64_t multiple = trial.chunk_rules().step();
-  if (required_multiple_ % multiple != 0) {
+  const std::uint64_t multiple = length_multiple(trial);
+  if (length_multiple_ % multiple != 0) {
     throw Error(ErrorKind::result,
                 fmt::format("would need every input to be a multiple of {} records", multiple));
   }

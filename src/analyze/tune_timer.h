@@ -38,8 +38,9 @@ class SettingTimer {
   const TuneOptions& options_;
   Sample sample_;
   std::optional<Answers> reference_;
-  /// What the first setting needs the number of records to be a multiple of.
+  /// What the first setting needs the records of a chunk, and of the input, to be a multiple of.
   std::uint64_t required_multiple_ = 1;
+  std::uint64_t length_multiple_ = 1;
   bool has_free_group_ = false;
   bool is_repeatable_ = true;
 };

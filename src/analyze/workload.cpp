@@ -1,6 +1,7 @@
 #include "analyze/workload.h"
 
 #include <algorithm>
+#include <numeric>
 #include <thread>
 
 #include "clyoke/error.h"
@@ -59,6 +60,16 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
+}
+
+void Workload::coarsen_cut(std::uint64_t factor) {
+  job::Cut& cut = plan_->cut;
+  const std::uint64_t multiple = std::lcm(cut.multiple, factor);
+  const bool follows_groups = cut.how == job::Cutting::rebased || cut.how == job::Cutting::shifted;
+  if (!follows_groups || multiple > cut.most_records / 4) return;
+  cut.multiple = multiple;
+  if (cut.margin && cut.how == job::Cutting::shifted) *cut.margin += multiple;
+  source_->adopt(*plan_, resources_.largest_allocation());
 }
 
 void Workload::make_whole(const std::string& reason) {

@@ -45,6 +45,9 @@ class Workload {
   /// steps. Waits for a pipe to bring that many.
   Sample sample(std::uint64_t size, const std::vector<std::uint64_t>& chunk_sizes);
 
+  /// Cuts only at multiples of `factor` too, so that kernels with groups of that size suit the cut.
+  void coarsen_cut(std::uint64_t factor);
+
   /// Calls `work`. If a read leaves its chunk, the input becomes one chunk, as it would in a run,
   /// and `work` is called again.
   template <class Work>

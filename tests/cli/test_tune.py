@@ -1,6 +1,7 @@
 """`clyoke tune`, and how `run` uses what it keeps."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def test_the_fastest_sound_candidate_wins(clyoke):
     assert dropped[1] == dropped[2] == ""
     assert "changes the result: 'y' at record 9 is 28 here, but 27" in dropped[3]
     assert "this mode does not build" in dropped[4]
-    assert "work-groups of 1000000" in dropped[6]
+    assert "cut in another way" in dropped[6]
     assert (tuning["winner"]["values"], tuning["complete"]) == ({"MODE": 2}, True)
 
 
@@ -120,6 +121,25 @@ def test_a_value_that_needs_a_wider_halo_is_dropped(clyoke):
     assert dropped[1] == dropped[2] == ""
     assert "cut in another way" in dropped[8]
     assert clyoke.run(path, "REACH=8", "--chunk", 100, stdin=NUMBERS) == NUMBERS
+
+
+@pytest.mark.parametrize(
+    ("arguments", "body", "timed"),
+    [
+        (", uint count", "if (i < count) y[i] = x[i];", {16, 48, 256}),
+        (", uint count", "if (i < count) y[i] = max(x[i], x[i - (i > 0)]);", {16, 48, 256}),
+        # A wider group would not divide every input that the default does.
+        ("", "y[i] = x[i];", {16}),
+    ],
+)
+def test_a_tuned_group_may_be_wider_than_the_default(clyoke, arguments, body, timed):
+    head = f"kernel void k(global const int* x, global int* y{arguments})"
+    clyoke.write("k.cl", f"{head} {{ size_t i = get_global_id(0); {body} }}")
+    text = REACH_JOB.replace('args = { n = "count" }', 'local = ["GROUP"]')
+    text = re.sub("tune.*", "tune.GROUP = { values = [16, 48, 256], cpu = 16, gpu = 16 }", text)
+    (tuning,) = tune(clyoke, clyoke.write("job.toml", text), "--exhaustive")
+    assert {it["values"]["GROUP"] for it in tuning["candidates"] if it["seconds"]} == timed
+    assert clyoke.run("job.toml", "--chunk", 100, stdin=NUMBERS) == NUMBERS
 
 
 def test_a_read_that_leaves_the_sample_makes_it_the_whole_input(clyoke):
