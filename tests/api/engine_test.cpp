@@ -183,6 +183,21 @@ TEST_CASE_FIXTURE(Library, "each failure has its kind, and leaves the Engine who
 template <class Values>
 concept MakesAnInput = requires { Input::of(std::declval<Values>()); };
 
+TEST_CASE_FIXTURE(Library, "an access outside a buffer fails its own run and no other") {
+  const Job scatter = Job::from_source(
+      "kernel void k(global const int* x, global int* y) { y[x[get_global_id(0)] - 1] = 7; }");
+  const RunOptions options{.inputs = {Input::of(x)}, .outputs = {Output::into(y)}};
+  x.back() = 1'000'000'000;
+  const Run bad = engine().submit(scatter, options);
+  CHECK(kind_of(bad) == ErrorKind::result);
+  CHECK_THROWS_WITH(bad.wait(), Contains(":1: kernel 'k' writes y[999999999], and 'y' has 6"));
+  CHECK(y == std::vector<int>(6));
+
+  x.back() = 6;
+  engine().submit(scatter, options).wait();
+  CHECK(y == std::vector<int>(6, 7));
+}
+
 TEST_CASE("an input takes no memory that would be gone, or that holds pointers") {
   CHECK(MakesAnInput<const std::vector<int>&>);
   CHECK(MakesAnInput<std::string_view>);

@@ -135,6 +135,28 @@ def test_a_resident_job_saves_nothing_after_a_bad_access(clyoke, value, snapshot
     ]
 
 
+def test_a_sweep_names_the_member_with_the_bad_access(clyoke):
+    clyoke.write("bump.cl", BUMP)
+    args = clyoke.write("job.toml", BUMP_JOB), "--sweep", "when=-1,25", "-o", "out/"
+    assert re.search(r"member 1: .*bump\.cl:1: .* v\[8\]", clyoke.error(*args, status=1))
+
+
+def test_local_memory_that_shrinks_with_the_step_is_checked_in_each(clyoke):
+    clyoke.write(
+        "k.cl",
+        "kernel void k(global int* v, local int* t, int at) { v[0] += t[at] = 3; t[0] = 0; }",
+    )
+    job = """
+    params.steps = 1
+    buffers.v = { role = "state", type = "int", fill = 0, save = true }
+    run = [{ kernel = "k", global = [1], args = { at = 5, t = { local_bytes = "4 * (8 - step)" } } }]
+    loop.steps = "steps"
+    """
+    args = clyoke.write("job.toml", job), *ONE_DEVICE
+    assert clyoke.run(*args, "steps=3") == b"9\n"
+    assert "k.cl:1: kernel 'k' writes t[5]" in clyoke.error(*args, "steps=4", status=1)
+
+
 SUMS = """
 kernel void sums(global const uint* x, global uint* up, global int* down, uint count) {
   size_t i = get_global_id(0);

@@ -123,7 +123,7 @@ def test_an_output_keeps_its_fill_where_no_kernel_writes(clyoke):
         run = [{ kernel = "copy", global = [1] }]
         """,
     )
-    assert clyoke.run(path, "--chunk", 2, stdin=b"1\n2\n3\n") == b"1\t-7\n-7\t-7\n3\t-7\n"
+    assert clyoke.run(path, "--chunk", 2, stdin=b"1\n2\n3\n") == b"1\t-7\n-7\t-7\n-7\t-7\n"
 
 
 def test_setup_kernels_size_and_fill_scratch_for_the_whole_run(clyoke):

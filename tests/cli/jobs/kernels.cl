@@ -108,8 +108,9 @@ kernel void summarize(global const long* x, global long* sum, global long* least
 // For each letter, the line that holds it most often.
 kernel void richest_line(global const uchar* text, global const uint2* text_spans,
                          global const uchar* letters, global int* most, global uint* most_at,
-                         uint count) {
+                         uint count, uint letters_count) {
   size_t letter = get_global_id(0);
+  if (letter >= letters_count) return;
   for (uint i = 0; i < count; i++) {
     int found = 0;
     for (uint k = 0; k < text_spans[i].y; k++)
