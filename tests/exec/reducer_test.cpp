@@ -86,6 +86,7 @@ TEST_CASE("extremes and their winners are those of the whole input, however it i
         at.push_back(winner_of(std::span(lane).last(rows), least));
         best.push_back(std::span(lane).last(rows)[at.back()]);
       }
+      if (!combine.starts_with("arg")) at.clear();
       total.combine(rows, best, at);
       if (random() % 3 == 0) total.restart();
     }

@@ -155,10 +155,11 @@ TEST_CASE("a setup kernel gets nothing that belongs to a chunk") {
   }
 }
 
-TEST_CASE("lines have no first") {
+TEST_CASE("lines have a first too") {
   const Plan plan = plan_for(
       job_from("buffers.t = { role = 'input', type = 'lines' }\nrun = [{ kernel = 'k' }]"), {}, {});
-  CHECK_FAILS(job::bind(plan, Stage::run, {kernel_from({"ulong first"})}, {}), "--columns line");
+  const auto kernels = job::bind(plan, Stage::run, {kernel_from({"ulong first"})}, {});
+  CHECK(std::get<ValueArgument>(kernels.at(0).arguments.at(0)).reads("first"));
 }
 
 TEST_CASE("an entry that never runs needs no kernel") {
