@@ -162,7 +162,7 @@ RecordBatch result_columns(const job::Plan& plan, const std::vector<Result>& res
     if (!result.rows && !column.is_text() && result.column.values > 0)
       batch.rows = column.values.size / result.column.record_bytes();
     const job::Buffer& buffer = plan.buffers[result.part.buffer];
-    if (buffer.access == job::Access::reduction && !job::picks_a_record(*buffer.spec))
+    if (buffer.access == job::Access::reduction && buffer.spec->combine == job::Combine::sum)
       add_carries(column, buffer, memory_of(chunk.results, {result.part.buffer, job::Part::at}));
   }
   return batch;
