@@ -38,7 +38,7 @@ std::vector<AccessBounds> bounds_of(const Footprint& footprint, const LaunchValu
     AccessBounds& bounds = all.emplace_back();
     const auto offset = evaluator.evaluate(access.offset, access.guard);
     if (!offset) continue;
-    const Interval range = offset->facts.range(offset->form);
+    const Interval range = offset->facts.tight_range(offset->form);
     if (range.low > range.high) continue;
     bounds = {std::min(clamped(range.low), INT64_MAX - 1), clamped(range.high + access.bytes)};
     if (access.kind == AccessKind::add)

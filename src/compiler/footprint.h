@@ -100,6 +100,8 @@ struct Loop {
   NodeId counter = 0;
   /// Some value is halved or doubled each time.
   bool has_shifts = false;
+  /// Its last turn only tests whether to go on, and no formula after it has its counter.
+  bool ends_with_test = false;
 };
 
 /// What a pointer points into: a buffer, or an array that the source declares.

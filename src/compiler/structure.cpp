@@ -21,7 +21,9 @@ void for_each_condition(const Footprint& footprint, const Node& node, Visit visi
 /// Whether the result stays small however large the first operand is.
 bool is_remainder(const Footprint& footprint, const Node& node) {
   if (node.op == Op::urem || node.op == Op::srem) return true;
-  if (is_comparison(node.op) || (node.op == Op::trunc && node.bits < 32)) return true;
+  if (is_comparison(node.op) ||
+      (node.op == Op::zext && footprint.nodes[node.operands.front()].bits < 32))
+    return true;
   if (node.op != Op::bit_and) return false;
   const Node& mask = footprint.nodes[node.operands.back()];
   // Such as `size - 1`, unlike `~3`.
@@ -103,6 +105,9 @@ Queries::Queries(const Footprint& footprint, std::optional<NodeId> ignored)
     }
     for_each_condition(footprint, node, [&](NodeId condition) { asked |= of_nodes_[condition]; });
     of_nodes_.push_back(ignored == of_nodes_.size() ? 0 : asked);
+    const auto is_data = [&](NodeId id) -> bool { return follows_data_[id]; };
+    follows_data_.push_back(node.op == Op::loaded || node.op == Op::unknown ||
+                            std::ranges::any_of(node.operands, is_data));
     growing_.push_back(is_remainder(footprint, node) ? 0 : growing);
   }
   for (const MemoryAccess& access : footprint.accesses) all_ |= of_nodes_[access.offset];

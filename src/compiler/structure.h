@@ -28,6 +28,8 @@ class Queries {
   }
   /// Whether it has any id, size or argument in it.
   bool follows_launch(NodeId node) const { return of_nodes_[node] != 0; }
+  /// Whether it has a value in it that was read, or is unknown.
+  bool follows_data(NodeId node) const { return follows_data_[node]; }
 
  private:
   using Set = std::uint32_t;
@@ -35,6 +37,7 @@ class Queries {
 
   std::vector<Set> of_nodes_;
   std::vector<Set> growing_;
+  std::vector<bool> follows_data_;
   Set all_ = 0;
   bool shares_memory_ = false;
 };

@@ -35,7 +35,7 @@ namespace compiler {
 CLYOKE_MEMBERS(SourceLine, file, line)
 CLYOKE_MEMBERS(Node, op, bits, number, operands, guards)
 CLYOKE_MEMBERS(Guard, parent, condition, holds)
-CLYOKE_MEMBERS(Loop, parent, entry, repeat, counter, has_shifts)
+CLYOKE_MEMBERS(Loop, parent, entry, repeat, counter, has_shifts, ends_with_test)
 CLYOKE_MEMBERS(MemoryObject, name, argument, bytes, element_bytes)
 CLYOKE_MEMBERS(MemoryAccess, object, kind, uses_result, bytes, offset, addend, guard, loop, place)
 CLYOKE_MEMBERS(ValueUse, value, guard, place)

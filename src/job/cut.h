@@ -84,6 +84,8 @@ struct KernelCut {
   bool is_padded = false;
   /// Work-items that go with no record do nothing, so the last range may be cut or rounded.
   bool is_idle_past_end = false;
+  /// The size of the range can change the result, so only a slice of it may be rounded.
+  bool sees_size = false;
 };
 
 }  // namespace clyoke::job

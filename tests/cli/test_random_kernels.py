@@ -3,10 +3,7 @@
 import subprocess
 import sys
 
-import pytest
 from conftest import PROGRAM, ROOT
-
-pytestmark = pytest.mark.skip(reason="clyoke does not yet cut streams by their footprints")
 
 SEEDS = 24
 

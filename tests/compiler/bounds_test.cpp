@@ -69,6 +69,11 @@ TEST_CASE("bounds follow loops") {
                  {"for (int j = max(i - r, 0); j < min(i + r, n); j++) x[j] = 0;", "253..399"},
                  {"for (int j = i; j < n; j += get_global_size(0)) x[j] = 0;", "256..399"},
                  {"global int* p = x + i; for (int j = 0; j != 5; j++) *p++ = 0;", "256..515"},
+                 {"for (int j = i - 2, end = i + 3; j != end; j++) x[j] = 0;", "254..513"},
+                 {"for (global int* p = x + i + r; p != x + i; p--) *p = 0;", "257..514"},
+                 {"for (int j = i; j != 2 * i; j += 2) x[j] = 0;", "any"},
+                 {"for (int j = i; j < n; j += 1024) x[300] = 0; x[i] = 0;", "256..511"},
+                 {"int j = i; for (; j < n; j += 1024) x[300] = 0; x[j] = 0;", "300..1535"},
                  {"int j = 0; do x[j] = 0; while (++j < r);", "0..2"},
                  {"for (int s = 32; s > 0; s >>= 1) if (l < s) x[l + s] = 0;", "1..63"},
                  {"for (int s = 1; s < 64; s *= 2) if (l >= s) x[l - s] = 0;", "0..62"},
@@ -77,7 +82,7 @@ TEST_CASE("bounds follow loops") {
 
 TEST_CASE("bounds allow for overflow") {
   check_touched({{"x[(uchar)(i + 100)] = 0;", "0..255"},
-                 {"x[(short)(i * 100)] = 0;", "-32768..32767"},
+                 {"x[(short)(i * 100)] = 0;", "-32768..32764"},
                  {"x[(uint)i * 0x1000000u >> 24] = 0;", "0..255"},
                  {"for (uchar j = 250; j != 4; j++) x[j] = 0;", "0..255"}});
 }

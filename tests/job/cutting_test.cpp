@@ -18,7 +18,7 @@ struct Planned {
     plan = make_plan(std::make_shared<Spec>(
                          complete_bare(job_from_text(source, {}), analysis->kernels, options)),
                      options);
-    device = {bind(plan, Stage::run, analysis->kernels, plan.scope), &plan.scope};
+    device = {job::bind(plan, Stage::run, analysis->kernels, plan.scope), &plan.scope};
     const auto cut = plan_cut(plan, {&device, 1}, std::nullopt);
     plan.cut = cut ? *cut : *plan_cut(plan, {&device, 1}, 1'000'000);
     fit_to_cut(plan, device.kernels, plan.scope);
@@ -49,8 +49,11 @@ constexpr const char* usual = "global int* x, global int* y, int n";
 void check_cuts(const std::string& arguments, const RunOptions& options,
                 const std::vector<std::pair<std::string, std::string>>& cases) {
   for (const auto& each : cases) {
-    const Planned planned(arguments, "int i = get_global_id(0); " + each.first, options);
-    CHECK_MESSAGE(planned.summary() == each.second, each.first, " ", planned.plan.cut.reason);
+    INFO(each.first);
+    CHECK_NOTHROW([&] {
+      const Planned planned(arguments, "int i = get_global_id(0); " + each.first, options);
+      CHECK_MESSAGE(planned.summary() == each.second, planned.plan.cut.reason);
+    }());
   }
 }
 
@@ -76,11 +79,52 @@ TEST_CASE("a kernel that reads neighbours gets their halo, at any length") {
         "shifted halo 100,99"},
        {"if (i < n) for (int j = -5; j <= 5; j++) y[i] += x[clamp(i + j, 0, n - 1)];",
         "shifted halo 5,5"},
+       {"if (i < n) for (int j = max(i - 6, 0), e = min(i + 3, n); j != e; j++) y[i] += x[j];",
+        "shifted halo 6,2"},
+       {"if (i < n) for (uint j = min(i + 3, n), b = max(i - 6, 0); j-- > b;) y[i] += x[j];",
+        "shifted halo 6,2"},
        {"if (++i < n - 1) y[i] = x[i - 1] + x[i + 1];", "shifted halo 1,1"},
        {"if (i == 0) y[0] = x[0]; else if (i == n - 1) y[n - 1] = x[n - 1];", "shifted"},
        {"int r = i / 50, c = i % 50; if (i < n && r > 0) y[r * 50 + c] = x[i] - x[(r - 1) * 50 + "
         "c];",
         "shifted by 50 halo 50,0"}});
+}
+
+TEST_CASE("the usual idioms of other programs stream") {
+  check_cuts(
+      usual, {},
+      {{"if (i >= n) return; int lo = max(i - 100, 0), hi = min(i + 100, n), s = 0;"
+        "for (int j = lo; j < hi; j++) s += x[j]; y[i] = s / (hi - lo);",
+        "shifted halo 100,99"},
+       {"if (i >= n) return; int lo = i < 9 ? 0 : i - 9, s = 0;"
+        "for (int j = lo; j <= i; j++) s += x[j]; y[i] = s;",
+        "shifted halo 9,0"},
+       {"if (i >= n) return; for (int k = 0; k < 8 && i + k < n; k++) y[i] += x[i + k];",
+        "shifted halo 0,7"},
+       {"if (i >= n) return; for (int k = 0; k < 8; k++) if (i >= k) y[i] += x[i - k];",
+        "shifted halo 7,0"},
+       {"if (i > 0 && i < n - 1) y[i] = x[i - 1] - 2 * x[i] + x[i + 1];", "shifted halo 1,1"},
+       {"if (i >= n) return; int j = i + 2; if (j >= n) j = 2 * n - 2 - j; y[i] = x[j];",
+        "shifted halo 2,2"},
+       {"for (; i < n; i += get_global_size(0)) y[i] = x[i] - x[max(i - 1, 0)];",
+        "shifted halo 1,0"},
+       {"for (size_t j = get_global_id(0); j < n; j += get_global_size(0)) y[j] = x[j];",
+        "rebased"},
+       {"for (; i < n / 4; i += get_global_size(0)) vstore4(vload4(i, x), i, y);",
+        "shifted by 4 counted"},
+       {"for (int j = i * 512; j < min(n, i * 512 + 512); j++) y[j] = x[j];", "shifted by 512"},
+       {"local int t[258]; int l = get_local_id(0); t[l + 1] = i < n ? x[i] : 0;"
+        "if (l == 0) t[0] = i > 0 && i <= n ? x[i - 1] : 0;"
+        "if (l == 255) t[257] = i + 1 < n ? x[i + 1] : 0;"
+        "barrier(CLK_LOCAL_MEM_FENCE); if (i < n) y[i] = t[l] + t[l + 2];",
+        "shifted by 256 halo 1,1"},
+       {"local int h[64]; int l = get_local_id(0); if (l < 64) h[l] = 0;"
+        "barrier(CLK_LOCAL_MEM_FENCE);"
+        "for (; i < n; i += get_global_size(0)) atomic_inc(&h[x[i] & 63]);"
+        "barrier(CLK_LOCAL_MEM_FENCE); if (l < 64) atomic_add(&y[l], h[l]);",
+        "rebased by 256"},
+       {"int s = 0; for (; i < n; i += get_global_size(0)) s += x[i]; atomic_add(y, s);",
+        "rebased"}});
 }
 
 TEST_CASE("ids and lengths that are values are those of the whole input") {
@@ -91,6 +135,7 @@ TEST_CASE("ids and lengths that are values are those of the whole input") {
               {"if (i < n) y[i] = x[i] / n;", "shifted counted"}});
   check_cuts(usual, {.values = {{"n", "1000000"}}},
              {{"if (i < n) y[i] = x[i];", "shifted true ids"},
+              {"y[i] = x[min(i + 1, n - 1)];", "shifted halo 0,1 counted"},
               {"for (; i < n; i += get_global_size(0)) y[i] = x[i];", "shifted counted"}});
 }
 

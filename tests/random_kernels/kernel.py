@@ -23,7 +23,8 @@ def id_text(shape, axis):
 def declare_ids(w, shape, stack):
     """Declares `i`, and returns the condition for its having a record."""
     type = w.pick("int", "int", "uint", "size_t", "size_t", "long", "short")
-    w.note(f"{type} id")
+    # It allows only an input that is too short to be worth cutting.
+    w.note(f"{type} id", is_obstacle=type == "short")
     if shape.dimensions > 1:
         axes = AXES[: shape.dimensions]
         for dimension, (axis, _) in enumerate(axes):

@@ -76,7 +76,8 @@ def store_several(w, shape, layout, output, value):
 
 def store(w, shape, layout, output, value):
     style, items = layout.style, shape.items_text
-    w.note(f"store: {style}", style in ("reversed", "scattered", "transposed", "merged"))
+    is_far = style in ("reversed", "scattered", "transposed", "merged")
+    w.note(f"store: {style}", is_far or (style == "next" and shape.dimensions > 1))
     if layout.per_item > 1:
         store_several(w, shape, layout, output, value)
     elif style == "merged":

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 namespace clyoke::compiler {
 namespace {
@@ -69,9 +70,10 @@ Interval Facts::rough_range(const LinearForm& form) const {
   return {-rough_highest(form, -1), rough_highest(form, 1)};
 }
 
-Wide Facts::highest(const LinearForm& form) const {
-  Wide best = rough_highest(form, 1);
-  Majorant current{form};
+Wide Facts::greedy_highest(LinearForm form, Wide scale) const {
+  const Wide rough = rough_highest(form, 1);
+  Wide best = rough >= unbounded ? unbounded : floor_div(rough, scale);
+  Majorant current{std::move(form), scale};
   for (int round = 0; round < most_eliminations; ++round) {
     std::optional<Majorant> better;
     for (const LinearForm& inequality : inequalities_) {
@@ -90,10 +92,26 @@ Wide Facts::highest(const LinearForm& form) const {
   return best;
 }
 
+Wide Facts::tight_highest(const LinearForm& form) const {
+  Wide best = highest(form);
+  // The step that gains most at once may spoil a chain such as `j < end` and `end <= n`.
+  for (const LinearForm& inequality : inequalities_) {
+    std::optional<Majorant> first;
+    for (const LinearForm::Term& term : inequality.terms | std::views::reverse) {
+      if (!first) first = eliminate({form}, inequality, term);
+    }
+    if (first) best = std::min(best, greedy_highest(first->form, first->scale));
+  }
+  return best;
+}
+
 bool Facts::is_within(const LinearForm& form, const Interval& limits) const {
+  const auto is_at_most = [&](const LinearForm& it, Wide limit) {
+    return highest(it) <= limit || tight_highest(it) <= limit;
+  };
   const Interval rough = rough_range(form);
-  return (rough.low >= limits.low || lowest(form) >= limits.low) &&
-         (rough.high <= limits.high || highest(form) <= limits.high);
+  return (rough.low >= limits.low || is_at_most(form * -1, -limits.low)) &&
+         (rough.high <= limits.high || is_at_most(form, limits.high));
 }
 
 void Facts::narrow(const LinearForm& inequality) {

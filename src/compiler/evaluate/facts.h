@@ -39,9 +39,13 @@ class Facts {
   bool is_impossible() const { return is_impossible_; }
   void contradict() { is_impossible_ = true; }
 
-  Wide highest(const LinearForm& form) const;
+  Wide highest(const LinearForm& form) const { return greedy_highest(form, 1); }
   Wide lowest(const LinearForm& form) const { return -highest(form * -1); }
   Interval range(const LinearForm& form) const { return {lowest(form), highest(form)}; }
+  /// Slower, and may be narrower.
+  Interval tight_range(const LinearForm& form) const {
+    return {-tight_highest(form * -1), tight_highest(form)};
+  }
   /// From the intervals alone, which is quicker and may be wider.
   Interval rough_range(const LinearForm& form) const;
   /// Tries the quicker way first.
@@ -61,6 +65,9 @@ class Facts {
 
   const Interval& interval_of(SymbolId id) const;
   Wide rough_highest(const LinearForm& form, Wide sign) const;
+  /// Of `form / scale`.
+  Wide greedy_highest(LinearForm form, Wide scale) const;
+  Wide tight_highest(const LinearForm& form) const;
   void narrow(const LinearForm& inequality);
 
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();

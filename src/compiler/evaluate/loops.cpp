@@ -54,6 +54,8 @@ std::optional<Wide> Evaluator::try_repeats(std::uint32_t loop, const Interval& c
 
 Wide Evaluator::bound_repeats(std::uint32_t loop) {
   if (try_repeats(loop, {0, 0})) return 0;
+  // This is a grid-stride loop with a work-item for each index, whose product would not be linear.
+  if (footprint_.loops[loop].ends_with_test && try_repeats(loop, {1, 1})) return 0;
   // Too wide a trial lets the formulas wrap, which hides the bound.
   for (const unsigned bits : {2, 6, 12, 20, 26, 30, 31, 32, 48}) {
     if (const auto found = try_repeats(loop, {0, power_of_two(bits) - 1})) return *found;

@@ -6,6 +6,7 @@
 #include "exec/reduce/total.h"
 #include "exec/stream/cut_rules.h"
 #include "job/cutting.h"
+#include "job/cutting/lengths.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -71,6 +72,17 @@ class StreamedBlocks {
     layout_.blocks.push_back({{index}, Flow::down, size, fill_pattern(buffer, layout_.scope)});
   }
 
+  /// Returns false unless it has a row for each record of an input that the kernels see whole.
+  bool add_scratch(std::size_t index) {
+    const auto row = plan_.cut.how == job::Cutting::shifted
+                         ? job::row_bytes(plan_, {index}, layout_.scope)
+                         : std::nullopt;
+    if (!row) return false;
+    const Portion rows{chunk_.first, chunk_.size.count, chunk_.rows[plan_.first_input()].in_all};
+    add_rows({index}, Flow::stays, rows, *row, fill_pattern(plan_.buffers[index], layout_.scope));
+    return true;
+  }
+
  private:
   /// Without its halo.
   std::uint64_t first_input_bytes() const {
@@ -81,8 +93,13 @@ class StreamedBlocks {
 
   void add_rows(job::BufferPart part, Flow flow, const Portion& rows,
                 std::vector<std::byte> fill = {}) {
+    add_rows(part, flow, rows, row_bytes(plan_.buffers[part.buffer], layout_.scope),
+             std::move(fill));
+  }
+
+  void add_rows(job::BufferPart part, Flow flow, const Portion& rows, std::uint64_t row,
+                std::vector<std::byte> fill) {
     const job::Buffer& buffer = plan_.buffers[part.buffer];
-    const std::uint64_t row = row_bytes(buffer, layout_.scope);
     const auto bytes = [&](std::uint64_t count) {
       return job::checked_product(count, row, buffer);
     };
@@ -105,7 +122,7 @@ class StreamedBlocks {
   Layout& layout_;
 };
 
-void lay_out_shaped(const DeviceJob& job, Layout& layout) {
+void lay_out_shaped(const DeviceJob& job, StreamedBlocks& streamed, Layout& layout) {
   const job::Plan& plan = job.plan();
   job::name_known_shapes(plan, layout.scope);
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
@@ -113,7 +130,7 @@ void lay_out_shaped(const DeviceJob& job, Layout& layout) {
     const job::BufferPart data{index, job::Part::data};
     const bool is_total = buffer.access == job::Access::reduction;
     if (!is_total && (buffer.role() != job::Role::scratch || !job.is_taken(data))) continue;
-    if (job.persistent().contains(data)) continue;
+    if (job.persistent().contains(data) || (!is_total && streamed.add_scratch(index))) continue;
     const std::uint64_t size = job::bytes_of(buffer, job::shape_of(buffer, layout.scope));
     if (!is_total) {
       layout.blocks.push_back({data, Flow::stays, size, fill_pattern(buffer, layout.scope)});
@@ -147,7 +164,7 @@ Layout::Layout(const DeviceJob& job, const Chunk& loaded) : scope(&job.scope()) 
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     if (plan.buffers[index].role() == job::Role::output) streamed.add_output(index);
   }
-  lay_out_shaped(job, *this);
+  lay_out_shaped(job, streamed, *this);
 }
 
 Layout::Layout(const DeviceJob& job, const ChunkSize& size)

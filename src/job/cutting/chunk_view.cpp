@@ -89,7 +89,8 @@ ChunkIds chunk_ids(const KernelCut& cut, std::uint64_t size, const Scope& scope)
       number(begin_name) == 0 ? 0 : std::clamp<Wide>(id_at(number(begin_name)), 0, end);
   return {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end), whole_size,
           how == Cutting::shifted,
-          is_last && cut.is_idle_past_end && !cut.group && cut.follows_length && end >= own_end};
+          is_last && cut.is_idle_past_end && (how != Cutting::whole || !cut.sees_size) &&
+              !cut.group && cut.follows_length && end >= own_end};
 }
 
 }  // namespace clyoke::job

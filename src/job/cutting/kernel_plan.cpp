@@ -6,11 +6,10 @@
 #include <numeric>
 
 #include "job/cutting/lengths.h"
+#include "job/cutting/merging.h"
 
 namespace clyoke::job {
 namespace {
-
-using compiler::AccessKind;
 
 constexpr std::uint64_t below(unsigned bits) {
   return (std::uint64_t{1} << bits) - (std::uint64_t{1} << (bits - 10));
@@ -24,24 +23,6 @@ constexpr std::array shorter_lengths = {below(26), below(22), below(18)};
 
 Cut whole_because(const std::string& place, std::string_view cause) {
   return {.how = Cutting::whole, .reason = fmt::format("{}: {}", place, cause)};
-}
-
-bool merges_as(AccessKind kind, Combine combine, Scalar type) {
-  const bool is_signed = !name_of(type).starts_with('u');
-  switch (combine) {
-    case Combine::sum:
-      return kind == AccessKind::add;
-    case Combine::min:
-      return kind == AccessKind::write || kind == (is_signed ? AccessKind::smin : AccessKind::umin);
-    case Combine::max:
-      return kind == AccessKind::write || kind == (is_signed ? AccessKind::smax : AccessKind::umax);
-    case Combine::bit_and:
-      return kind == AccessKind::bit_and;
-    case Combine::bit_or:
-      return kind == AccessKind::bit_or;
-    default:
-      return kind == AccessKind::bit_xor;
-  }
 }
 
 /// Plans one kernel, by trying the ways to cut it from the cheapest on.
@@ -68,38 +49,26 @@ class KernelPlanner {
     // Ids that count from nearby suit any length, unless another kernel needs the true ones.
     const bool is_rebased = any.cut.margin && (plan_.spec->run.size() == 1 || records > INT32_MAX);
     const bool is_too_long = !is_rebased && records > any.cut.most_countable;
-    if (!records || (!any.needs_length && !is_too_long)) return any;
+    // `x[min(i, n - 1)]` stays near if the input is no longer than the `n` that the user gave.
+    any.needs_length =
+        any.needs_length || std::ranges::any_of(any.usage.strays, &Stray::is_computed);
+    const bool is_whole = any.cut.how == Cutting::whole;
+    if (!records || (!any.needs_length && !is_too_long && !is_whole)) return any;
     KernelPlan exact = for_exactly(*records);
     // An index that overflows looks unforeseeable, which is not what to tell the user.
-    return is_too_long && exact.cut.how == Cutting::whole ? any : exact;
+    if (is_too_long && !is_whole && exact.cut.how == Cutting::whole) return any;
+    if (exact.usage.strays.empty()) return exact;
+    // In a longer input, a narrow id may have wrapped and hidden the granule.
+    usage_.find_granule(records);
+    KernelPlan other = for_exactly(*records);
+    return other.usage.strays.empty() && other.cut.how != Cutting::whole ? other : exact;
   }
 
  private:
-  /// Why the chunks' copies of some buffer without rows could not be merged.
-  std::string unmergeable(const compiler::MemoryAccess& access) const {
-    const auto target = target_of(kernel_, access);
-    if (!target || row_bytes(plan_, *target, scope_)) return "";
-    const Buffer& buffer = plan_.buffers[target->buffer];
-    if (std::ranges::any_of(buffer.spec->shape,
-                            [&](auto& it) { return follows_length(plan_, it); })) {
-      return fmt::format(
-          "'{}' has no known length{}", buffer.name(),
-          plan_.spec->is_bare ? fmt::format("; give it with --length {}=N", buffer.name()) : "");
-    }
-    if (!written_.contains(target->buffer)) return "";
-    if (buffer.role() != Role::total) {
-      return fmt::format("it shares '{}' with other work-items that write there", buffer.name());
-    }
-    // A loop of compare-and-swap is how OpenCL adds floats, and the job says that chunks merge.
-    const bool swaps = std::ranges::any_of(model_.footprint().accesses, [&](const auto& other) {
-      return other.object == access.object && other.kind == AccessKind::exchange;
-    });
-    if (swaps) return "";
-    if (access.kind == AccessKind::read || access.uses_result) {
-      return fmt::format("it reads the total '{}'", buffer.name());
-    }
-    if (merges_as(access.kind, buffer.spec->combine, buffer.type.scalar)) return "";
-    return fmt::format("it changes the total '{}' other than by its 'combine'", buffer.name());
+  bool asks_size() const {
+    const unsigned dimension = model_.geometry().dimension;
+    return model_.queries().asks(compiler::Op::global_size, dimension) ||
+           model_.queries().asks(compiler::Op::num_groups, dimension);
   }
 
   std::optional<Cut> forced_whole(const Usage& usage) const {
@@ -107,7 +76,7 @@ class KernelPlanner {
       if (!stray.is_tolerable) return whole_because(stray.access->place.text(), stray.cause);
     }
     for (const compiler::MemoryAccess& access : model_.footprint().accesses) {
-      const std::string cause = unmergeable(access);
+      const std::string cause = why_unmergeable(plan_, kernel_, access, scope_, written_);
       if (!cause.empty()) return whole_because(access.place.text(), cause);
     }
     return std::nullopt;
@@ -141,6 +110,7 @@ class KernelPlanner {
     made.range->records = granule.records;
     made.range->lag = granule.lag;
     made.range->is_idle_past_end = usage_.is_idle_past_end(lengths);
+    made.range->sees_size = asks_size() && !model_.footprint().is_grid_stride;
     if (auto whole = forced_whole(made.usage)) {
       made.cut = std::move(*whole);
       return made;
@@ -214,9 +184,7 @@ class KernelPlanner {
       return false;
     }
     const bool is_in_step = range.ids == range.records * model_.ids_per_record();
-    const bool asks_size = model_.queries().asks(compiler::Op::global_size, range.dimension) ||
-                           model_.queries().asks(compiler::Op::num_groups, range.dimension);
-    return (is_in_step || (range.is_idle_past_end && !asks_size)) &&
+    return (is_in_step || (range.is_idle_past_end && !asks_size())) &&
            !usage_.dependence({most}, on_position);
   }
 
@@ -311,7 +279,7 @@ std::set<std::size_t> written_buffers(const std::vector<BoundKernel>& kernels) {
     if (!kernel.signature.footprint) continue;
     for (const compiler::MemoryAccess& access : kernel.signature.footprint->accesses) {
       const auto target = target_of(kernel, access);
-      if (target && access.kind != AccessKind::read) written.insert(target->buffer);
+      if (target && access.kind != compiler::AccessKind::read) written.insert(target->buffer);
     }
   }
   return written;

@@ -71,18 +71,10 @@ bool is_result(const Buffer& buffer) {
 }
 
 /// What the executor cannot do with that cut, or nothing.
-std::string why_not(const Plan& plan, const Cut& cut, const std::set<std::size_t>& written) {
+std::string why_not(const Plan& plan, const Cut& cut) {
   std::optional<std::size_t> first;
   for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
     const Buffer& buffer = plan.buffers[i];
-    const bool is_sized_by_count =
-        std::ranges::any_of(buffer.spec->shape, [&](auto& it) { return follows_length(plan, it); });
-    if (cut.how == Cutting::shifted && buffer.role() == Role::scratch &&
-        (written.contains(i) || is_sized_by_count)) {
-      return fmt::format(
-          "it has the scratch buffer '{}', and its kernels look beyond their own record",
-          buffer.name());
-    }
     if (!is_result(buffer)) continue;
     const Buffer& model = plan.buffers[first.value_or(i)];
     if (buffer.spec->length && holds_sized_outputs(plan)) continue;
@@ -123,7 +115,7 @@ std::optional<DevicePlan> plan_device(const Plan& plan, const std::vector<BoundK
     widen(plan, made.cut, own.cut);
   }
   if (made.cut.how != Cutting::whole) {
-    const std::string cause = why_not(plan, made.cut, written);
+    const std::string cause = why_not(plan, made.cut);
     if (!cause.empty()) made.cut = whole_cut(plan, cause);
   }
   made.cut.has_inputs_in_step = has_inputs_in_step(plan, made.cut, made.kernels);

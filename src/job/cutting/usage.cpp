@@ -41,8 +41,6 @@ KernelUsage::KernelUsage(const Plan& plan, const BoundKernel& kernel, const Scop
   std::ranges::sort(row_accesses_, {}, [&](const RowAccess& it) {
     return std::pair(it.buffer != plan.first_input(), it.access);
   });
-  const KernelCut& geometry = model_.geometry();
-  granule_.ids = geometry.group ? geometry.group->at(geometry.dimension) : 1;
 }
 
 bool KernelUsage::has_own_length(std::size_t buffer) const {
@@ -151,6 +149,9 @@ void KernelUsage::find_granule(std::optional<std::uint64_t> exact_length) {
   // A length that is a multiple of the usual row widths, and too long to get in the way.
   constexpr std::uint64_t nominal_length = std::uint64_t{45} << 22;
   const Lengths lengths{exact_length.value_or(nominal_length), true};
+  const KernelCut& geometry = model_.geometry();
+  granule_ = {geometry.group ? geometry.group->at(geometry.dimension) : 1};
+  own_strides_.clear();
   refine_granule(lengths);
   std::set<Wide> unused;
   match_records(slopes(lengths, unused), lengths);
@@ -161,7 +162,7 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
                                         Usage& usage) const {
   const auto& [form, facts] = offset;
   const Wide stride = stride_of(each);
-  const compiler::Interval near = facts.range(form - position * stride);
+  const compiler::Interval near = facts.tight_range(form - position * stride);
   const Wide end = near.high + each.access->bytes;
   const bool is_written = written_.contains(each.buffer);
   const Wide granules = lengths.records / granule_.records / (lengths.is_exact ? 2 : 8);
@@ -188,6 +189,7 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
                         is_read ? "reads" : "writes", name);
   }
   return Stray{each.access, !is_written && is_scattered,
+               !is_written && !model_.queries().follows_data(each.access->offset),
                (facts.dependence_of(form) & on_length) != 0, cause};
 }
 

@@ -22,6 +22,8 @@ struct Stray {
   const compiler::MemoryAccess* access = nullptr;
   /// It is a read that may well stay in its chunk, so the run can try.
   bool is_tolerable = false;
+  /// It is a read whose place the data play no part in, so it may be near at the true length.
+  bool is_computed = false;
   bool follows_length = false;
   /// Such as "it writes 'y' at places that depend on the data".
   std::string cause;

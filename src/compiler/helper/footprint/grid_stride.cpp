@@ -19,7 +19,16 @@ bool is_id_plus_strides(const Formulas& formulas, NodeId index) {
          formulas.query(without_extension(formulas, step), Op::global_size) == 0;
 }
 
-/// Whether the loop ends only by `index < bound`, for a bound that an argument gives.
+bool is_made_of_arguments(const Formulas& formulas, NodeId id, unsigned depth = 0) {
+  const Node& node = formulas[id];
+  if (node.operands.empty()) return node.op == Op::argument || node.op == Op::constant;
+  return node.op != Op::choice && depth < 8 &&
+         std::ranges::all_of(
+             node.operands,
+             [&](NodeId part) { return is_made_of_arguments(formulas, part, depth + 1); });
+}
+
+/// Whether the loop ends only by `index < bound`, for a bound that the arguments give.
 bool runs_up_to_bound(Translator& translator, const llvm::Loop& loop, NodeId index) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(loop.getHeader()->getTerminator());
   if (loop.getExitingBlock() != loop.getHeader() || branch == nullptr ||
@@ -31,7 +40,7 @@ bool runs_up_to_bound(Translator& translator, const llvm::Loop& loop, NodeId ind
   const Node& test = formulas[condition];
   return (test.op == Op::slt || test.op == Op::ult) &&
          without_extension(formulas, test.operands[0]) == index &&
-         formulas[without_extension(formulas, test.operands[1])].op == Op::argument;
+         is_made_of_arguments(formulas, test.operands[1]);
 }
 
 }  // namespace
@@ -41,6 +50,7 @@ bool is_grid_stride(Translator& translator, const Footprint& footprint) {
   if (outermost.size() != 1 || footprint.shares_memory || !footprint.prints.empty()) return false;
   const auto carried = outermost.front()->getHeader()->phis();
   if (!llvm::hasSingleElement(carried) || !carried.begin()->getType()->isIntegerTy()) return false;
+  if (!footprint.loops.front().ends_with_test) return false;
   const NodeId index = translator.node(&*carried.begin());
   const auto is_independent = [&](const MemoryAccess& access) {
     // A private array could carry something along.

@@ -67,7 +67,12 @@ NodeId Translator::comparison(llvm::ICmpInst& compare, unsigned lane) {
   const llvm::CmpInst::Predicate predicate = compare.getPredicate();
   if (llvm::ICmpInst::isGT(predicate) || llvm::ICmpInst::isLE(predicate)) std::swap(left, right);
   const Op order = compare.isSigned() ? Op::slt : Op::ult;
-  const NodeId test = formulas_.binary(compare.isEquality() ? Op::eq : order, left, right);
+  const std::optional<NodeId> arrival = compare.isSigned() ? std::nullopt : has_arrived(compare);
+  if (arrival && compare.isEquality()) {
+    return compare.isTrueWhenEqual() ? *arrival : formulas_.negation(*arrival);
+  }
+  NodeId test = formulas_.binary(compare.isEquality() ? Op::eq : order, left, right);
+  if (arrival) test = formulas_.binary(Op::bit_and, formulas_.negation(*arrival), test);
   const bool is_negated = predicate == llvm::CmpInst::ICMP_NE || compare.isNonStrictPredicate();
   return is_negated ? formulas_.negation(test) : test;
 }

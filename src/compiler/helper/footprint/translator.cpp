@@ -3,7 +3,6 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/PatternMatch.h>
 
 namespace clyoke::compiler {
 namespace {
@@ -33,6 +32,8 @@ Translator::Translator(llvm::Function& kernel, std::span<const AccessSite> sites
   for (llvm::BasicBlock* block : order) {
     enter(block);
     for (llvm::Instruction& instruction : *block) visit(instruction);
+    if (!loops_.isLoopHeader(block)) continue;
+    footprint_.loops.back().ends_with_test = ends_with_test(*loops_.getLoopFor(block));
   }
   close_loops();
 }
@@ -100,6 +101,11 @@ GuardId Translator::along_edge(GuardId guard, const llvm::BasicBlock* from,
                                const llvm::BasicBlock* to) {
   const llvm::Instruction* exit = from->getTerminator();
   if (llvm::count(llvm::successors(from), to) != 1) return guard;
+  const llvm::Loop* loop = loops_.getLoopFor(from);
+  if (loop != nullptr && !loop->contains(to) &&
+      footprint_.loops[loop_indices_.at(loop)].ends_with_test) {
+    return guard;
+  }
   if (const auto* branch = llvm::dyn_cast<llvm::BranchInst>(exit)) {
     if (branch->isUnconditional()) return guard;
     return formulas_.guard(guard, node(branch->getCondition()), branch->getSuccessor(0) == to);
@@ -175,105 +181,6 @@ NodeId Translator::merge(llvm::PHINode& phi, unsigned lane) {
     operands.push_back(node(phi.getIncomingValueForBlock(from), lane));
   }
   return operands.size() == 1 ? operands.front() : formulas_.choice(operands, guards);
-}
-
-std::optional<NodeId> Translator::invariant(llvm::Value* value, const llvm::Loop& loop,
-                                            unsigned depth) {
-  if (integer_lanes(value->getType()) != 1 || value->getType()->isVectorTy()) return std::nullopt;
-  if (loop.isLoopInvariant(value)) return node(value);
-  auto* instruction = llvm::cast<llvm::Instruction>(value);
-  if (depth > 6 || llvm::isa<llvm::PHINode>(instruction)) return std::nullopt;
-  if (auto* read = llvm::dyn_cast<llvm::LoadInst>(instruction)) {
-    const std::optional<NodeId> found = load(*read, 0);
-    if (!found || formulas_[*found].op != Op::argument) return std::nullopt;
-    return nodes_[{value, 0}] = *found;
-  }
-  for (llvm::Value* operand : instruction->operands()) {
-    if (!llvm::isa<llvm::Function>(operand) && !invariant(operand, loop, depth + 1)) {
-      return std::nullopt;
-    }
-  }
-  const std::optional<NodeId> found = formula(*instruction, 0);
-  // An unknown part, as in an overflowing `mul24`, would differ from one repeat to the next.
-  if (!found || (llvm::isa<llvm::CallBase>(instruction) && !formulas_[*found].operands.empty())) {
-    return std::nullopt;
-  }
-  return nodes_[{value, 0}] = *found;
-}
-
-/// `value - phi`, if that is the same each time.
-std::optional<NodeId> Translator::step_of(llvm::Value* value, llvm::PHINode& phi,
-                                          const llvm::Loop& loop) {
-  const unsigned bits = phi.getType()->getScalarSizeInBits();
-  NodeId step = formulas_.constant(bits, 0);
-  while (value != &phi) {
-    auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
-    if (instruction == nullptr || value->getType()->getScalarSizeInBits() < bits)
-      return std::nullopt;
-    if (llvm::isa<llvm::SExtInst, llvm::ZExtInst, llvm::TruncInst>(instruction)) {
-      value = instruction->getOperand(0);
-      continue;
-    }
-    const bool is_sum = instruction->getOpcode() == llvm::Instruction::Add;
-    if (!is_sum && instruction->getOpcode() != llvm::Instruction::Sub) return std::nullopt;
-    std::optional<NodeId> part = invariant(instruction->getOperand(1), loop);
-    value = instruction->getOperand(part ? 0 : 1);
-    if (!part && is_sum) part = invariant(instruction->getOperand(0), loop);
-    if (!part) return std::nullopt;
-    const NodeId narrow = formulas_.cast(*part, bits, false);
-    const bool is_first = is_sum && step == formulas_.constant(bits, 0);
-    step = is_first ? narrow : formulas_.binary(is_sum ? Op::add : Op::sub, step, narrow);
-  }
-  return step;
-}
-
-std::optional<NodeId> Translator::recurrence(llvm::PHINode& phi, unsigned lane,
-                                             const llvm::Loop& loop) {
-  using namespace llvm::PatternMatch;
-  if (loop.getLoopLatch() == nullptr || loop.getLoopPredecessor() == nullptr) return std::nullopt;
-  Loop& made = footprint_.loops[loop_indices_.at(&loop)];
-  const unsigned bits = phi.getType()->getScalarSizeInBits();
-  const NodeId start = node(phi.getIncomingValueForBlock(loop.getLoopPredecessor()), lane);
-  llvm::Value* next = phi.getIncomingValueForBlock(loop.getLoopLatch());
-  if (const auto step = step_of(next, phi, loop)) {
-    const NodeId moved =
-        formulas_.binary(Op::mul, formulas_.cast(made.counter, bits, false), *step);
-    return formulas_.binary(Op::add, start, moved);
-  }
-
-  const llvm::APInt* number = nullptr;
-  const bool is_shift = match(next, m_Shift(m_Specific(&phi), m_APInt(number)));
-  if (is_shift || match(next, m_BinOp(m_Specific(&phi), m_Power2(number)))) {
-    const auto opcode = llvm::cast<llvm::Instruction>(next)->getOpcode();
-    const bool is_positive = formulas_[start].op == Op::constant && formulas_[start].number >= 0;
-    const auto places =
-        static_cast<std::int64_t>(is_shift ? number->getZExtValue() : number->logBase2());
-    // A count of 64 bits cannot wrap before the value has been shifted out.
-    const NodeId by =
-        formulas_.binary(Op::mul, formulas_.least(made.counter, formulas_.constant(64, 64), false),
-                         formulas_.constant(64, places));
-    const auto shifted = [&](Op op) {
-      made.has_shifts = true;
-      return formulas_.binary(op, start, by);
-    };
-    if (opcode == llvm::Instruction::Shl || opcode == llvm::Instruction::Mul)
-      return shifted(Op::shl);
-    if (opcode == llvm::Instruction::LShr || opcode == llvm::Instruction::UDiv)
-      return shifted(Op::lshr);
-    if (opcode == llvm::Instruction::AShr) return shifted(Op::ashr);
-    if (opcode == llvm::Instruction::SDiv && !number->isNegative()) {
-      if (is_positive) return shifted(Op::ashr);
-      const NodeId is_negative = formulas_.binary(Op::slt, start, formulas_.constant(bits, 0));
-      const NodeId halved =
-          formulas_.select(is_negative, formulas_.unknown(bits), shifted(Op::ashr));
-      carried_.push_back({&phi, lane});
-      return halved;
-    }
-  }
-  if (!formulas_.follows_launch(start)) return std::nullopt;
-  // A place in a text that moves by varying steps still moves with its start.
-  carried_.push_back({&phi, lane, start});
-  return formulas_.binary(Op::add, start, formulas_.unknown(bits));
 }
 
 }  // namespace clyoke::compiler

@@ -52,9 +52,15 @@ class Translator {
   void enter(llvm::BasicBlock* block);
   void close_loops();
   NodeId merge(llvm::PHINode& phi, unsigned lane);
+
+  // In recurrences.cpp.
   std::optional<NodeId> recurrence(llvm::PHINode& phi, unsigned lane, const llvm::Loop& loop);
   std::optional<NodeId> step_of(llvm::Value* value, llvm::PHINode& phi, const llvm::Loop& loop);
   std::optional<NodeId> invariant(llvm::Value* value, const llvm::Loop& loop, unsigned depth = 0);
+  bool ends_with_test(const llvm::Loop& loop);
+  std::optional<NodeId> has_arrived(llvm::ICmpInst& compare);
+  std::optional<NodeId> has_reached(llvm::PHINode& phi, std::int64_t change, NodeId end,
+                                    const llvm::Loop& loop);
 
   // In instructions.cpp.
   std::optional<NodeId> formula(llvm::Instruction& instruction, unsigned lane);

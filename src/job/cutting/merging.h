@@ -1,0 +1,16 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "job/binding.h"
+
+namespace clyoke::job {
+
+/// Each chunk has its own copy of a buffer without rows. Says why that access would then give
+/// another result than with one copy, or nothing. `written` is from `written_buffers`.
+std::string why_unmergeable(const Plan& plan, const BoundKernel& kernel,
+                            const compiler::MemoryAccess& access, const Scope& scope,
+                            const std::set<std::size_t>& written);
+
+}  // namespace clyoke::job
