@@ -65,7 +65,7 @@ def test_a_window_sum_whose_reach_is_a_parameter(clyoke):
       y[i] = sum;
     }"""
     expected = [X[max(i - 100, 0) : i + 100].sum() for i in IDS]
-    got = from_file_and_pipe(clyoke, X, clyoke.write("k.cl", source), "reach=100", "n=1009")
+    got = from_file_and_pipe(clyoke, X, clyoke.write("k.cl", source), "reach=100")
     assert_array_equal(got, expected)
 
 
@@ -79,7 +79,7 @@ def test_a_grid_stride_loop_and_the_default_of_its_length(clyoke):
     assert_array_equal(from_file_and_pipe(clyoke, X, kernel, "n=600"), 2 * X * (IDS < 600))
     summary = clyoke.call("run", kernel, "x.npy", "--progress").stderr
     assert b"n was set to 1009, the number of records" in summary
-    assert b"was set" not in clyoke.call("run", kernel, "x.npy", "n=1009", "--progress").stderr
+    assert b"was set" not in clyoke.call("run", kernel, "x.npy", "--progress").stderr
     assert "k.cl:2: kernel 'k' reads x[1009]" in clyoke.error(kernel, "x.npy", "n=1010", status=1)
 
 
