@@ -107,8 +107,8 @@ def kill_and_resume(clyoke, args, journal, kills, rng, check):
 def as_of_first_release(path, **changes):
     """Rewrites a journal as 0.1 would have left it, with other values for some fields."""
     fields = fields_of(path) | changes
-    del fields["revision"]
-    write_journal(path, fields)
+    newer = {"revision", "cut", "include", "built-in"}
+    write_journal(path, {name: fields[name] for name in fields if name.split("/")[0] not in newer})
 
 
 def write_journal(path, fields):

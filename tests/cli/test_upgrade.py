@@ -4,13 +4,15 @@ import gzip
 import lzma
 import re
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ROOT
-from journals import as_of_first_release, stalled
+from conftest import ONE_DEVICE, ROOT
+from journals import as_of_first_release, fields_of, stalled
 from test_lines import zstd
 
+READY = ROOT / "cl_kernels"
 JOURNAL = "out.txt.clyoke-journal"
 # The checksums of the ready jobs' files in 0.1.
 RELEASED = {
@@ -38,12 +40,25 @@ def resumed(clyoke, args, is_old=True, **changes):
     return report, (clyoke.folder / "out.txt").read_bytes()
 
 
+def checksum(text):
+    return "{:08x}".format(zlib.crc32("".join(x + "\n" for x in text.split("\n") if x).encode()))
+
+
+def with_includes(folder, path):
+    """A source as 0.1 read it, with each file in the place of its #include."""
+
+    def included(match):
+        found = [place / match[1] for place in (path.parent, folder, READY / "include")]
+        return with_includes(folder, next(filter(Path.exists, found)))
+
+    return re.sub(r'(?m)^#include ["<](.+)[">]', included, path.read_text())
+
+
 def test_every_ready_job_that_changed_lists_its_earlier_checksum():
     source = next(ROOT.glob("src/*/journal/upgrade.cpp")).read_text()
     listed = dict(re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"', source))
     for job, earlier in RELEASED.items():
-        lines = (ROOT / "cl_kernels" / job / "job.toml").read_bytes().splitlines()
-        assert listed[earlier] == f"{zlib.crc32(b''.join(x + bytes([10]) for x in lines if x)):08x}"
+        assert listed[earlier] == checksum((READY / job / "job.toml").read_text())
 
 
 def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):
@@ -52,6 +67,32 @@ def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):
     report, output = resumed(clyoke, args, **{"run/job": RELEASED["xor"].encode()})
     assert report["resumed_records"] > 0
     assert output == bytes(value ^ 7 for value in data)
+
+
+@pytest.mark.parametrize(
+    ("job", "args", "unit"),
+    [
+        ("nearest", "in.txt entries=in.txt --chunk 4 -o out.txt", "records"),
+        ("fiber-tissue", "model=beeler-reuter nx=8 ny=4 steps=99 -o fiber_v=out.txt", "steps"),
+    ],
+)
+def test_a_ready_job_with_includes_goes_on(clyoke, job, args, unit):
+    clyoke.write("in.txt", "".join(f"line {n}\n" for n in range(200)))
+    args = [job, *args.split()]
+    clyoke.run(*args, *ONE_DEVICE)
+    expected = (clyoke.folder / "out.txt").read_bytes()
+    with stalled(clyoke, args, JOURNAL, launch=60):
+        pass
+    folder = READY / job
+    sources = {
+        name: checksum(with_includes(folder, folder / name.removeprefix("run/source "))).encode()
+        for name in fields_of(clyoke.folder / JOURNAL)
+        if name.startswith("run/source ")
+    }
+    as_of_first_release(clyoke.folder / JOURNAL, **sources, **{"run/job": RELEASED[job].encode()})
+    _, report = clyoke.report(*args, *ONE_DEVICE, "--resume")
+    assert report[f"resumed_{unit}"] > 0
+    assert (clyoke.folder / "out.txt").read_bytes() == expected
 
 
 @pytest.mark.parametrize(
