@@ -28,6 +28,8 @@ struct Rewrite {
     auto operator<=>(const Carry&) const = default;
   };
   std::vector<Carry> carries;
+  /// The checks may get a kernel of their own, where that lets a CPU's driver vectorise the rest.
+  bool may_check_ahead = false;
 
   auto operator<=>(const Rewrite&) const = default;
 };
@@ -67,11 +69,13 @@ struct Fault {
 };
 
 struct RewrittenKernel {
-  /// OpenCL C 1.2 with just that kernel.
+  /// OpenCL C 1.2 with just that kernel, and its `checker`.
   std::string text;
   /// What the text calls it.
   std::string name;
   std::vector<HiddenArgument> hidden;
+  /// The name of a kernel that must run before each launch, with the same range and arguments.
+  std::optional<std::string> checker;
 };
 
 }  // namespace clyoke::compiler

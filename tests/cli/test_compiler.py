@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ONE_DEVICE, PROGRAM
+from conftest import ONE_DEVICE, PROGRAM, ROOT
 
 HELPER = PROGRAM.parent / "clyoke-compiler"
 X = np.arange(1, 65, dtype="u4")
@@ -195,6 +195,26 @@ def test_what_only_the_driver_understands_runs_whole(clyoke, value, cause):
     done = clyoke.call("run", "k.cl", "x.npy", "--chunk", 5, "--progress")
     assert done.stdout.split() == [b"65"] * 64
     assert f"k.cl:3: {cause}" in done.stderr.decode()
+
+
+def test_checks_that_run_ahead_of_much_work(clyoke):
+    def stirred(state):
+        for k in range(50):
+            state = (state ^ state >> 15) * np.uint32(0x2C1B3C6D) + np.uint32([3, 1, 4, 1][k & 3])
+        return state.tolist()
+
+    source, table = ROOT / "tests" / "cli" / "printer" / "ahead.cl", np.arange(65, dtype="u4") * 7
+    words = [source, "--kernel", "lookup", "x.npy", "t=t.npy", "--chunk", 16]
+    np.save(clyoke.folder / "t.npy", table)
+    assert values(clyoke, *words) == stirred(table[X])
+    np.save(clyoke.folder / "x.npy", np.where(X == 40, 1 << 31, X).astype("u4"))
+    assert "ahead.cl:10: kernel 'lookup' reads t[2147483648]" in clyoke.error(*words, status=1)
+
+    # A read that leaves its chunk.
+    np.save(clyoke.folder / "x.npy", X)
+    kernel(clyoke, "y[i] = stirred(x[i] + x[i - x[i] / 60 * 50]);", f'#include "{source}"\n')
+    found = values(clyoke, "k.cl", "--kernel", "k", "x.npy", "--chunk", 16)
+    assert found == stirred(X + X[X - 1 - X // 60 * 50])
 
 
 def test_a_warm_run_starts_no_helper_and_a_bad_cache_does_no_harm(clyoke):

@@ -19,7 +19,7 @@ constexpr const char* usage = R"(clyoke starts this program itself. To see what 
   clyoke-compiler --clang-ir FILE             the IR as Clang gives it
   clyoke-compiler --dump-ir FILE KERNEL       the IR in normal form
   clyoke-compiler --print FILE KERNEL [JSON]  OpenCL C, rewritten as in
-      {"shifted_dimension": 0, "windows": [0], "checked": [0, 1],
+      {"shifted_dimension": 0, "windows": [0], "checked": [0, 1], "may_check_ahead": true,
        "carries": [{"argument": 1, "is_signed": true}]}
 Run in the repository's root, it finds <clyoke/...>. No driver's macros are defined.
 )";
@@ -49,6 +49,7 @@ Rewrite rewrite_from(const std::string& kernel, const std::string& json) {
     return static_cast<std::uint32_t>(number.value());
   };
   Rewrite rewrite{kernel};
+  rewrite.may_check_ahead = object->getBoolean("may_check_ahead").value_or(false);
   if (const auto number = object->getInteger("shifted_dimension")) {
     rewrite.shifted_dimension = index(number);
   }

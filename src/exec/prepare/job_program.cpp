@@ -22,7 +22,10 @@ void take_limits(KernelSignature& kernel, const device::Program& program, const 
 
 JobProgram::JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
                        const job::Scope& scope)
-    : device_(std::move(device)), analysis_(analysis_for(plan, device_->info(), scope)) {
+    : device_(std::move(device)),
+      analysis_(analysis_for(plan, device_->info(), scope)),
+      // A loop's steps may be too short to bear a second launch.
+      may_check_ahead_(device_->info().is_cpu() && plan.is_stream()) {
   // What Clang rejects, only the driver can describe.
   std::vector<compiler::KernelInfo> kernels =
       analysis_->errors.empty() ? analysis_->kernels
@@ -53,10 +56,12 @@ KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewri
     take_limits(kernel.signature, *program, rewrite.kernel);
     return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};
   }
+  rewrite.may_check_ahead = may_check_ahead_;
   const auto [text, program] = rewritten(rewrite);
   take_limits(kernel.signature, *program, text->name);
-  return {rewrite, program->make_kernel(text->name, rewrite.kernel), std::move(kernel),
-          text->hidden};
+  device::Kernel built = program->make_kernel(text->name, rewrite.kernel);
+  if (text->checker) built.precede_with(program->make_kernel(*text->checker, rewrite.kernel));
+  return {rewrite, std::move(built), std::move(kernel), text->hidden};
 }
 
 }  // namespace clyoke::exec

@@ -25,6 +25,7 @@ class JobProgram {
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const compiler::Analysis> analysis_;
+  bool may_check_ahead_;
   std::shared_ptr<const std::vector<compiler::KernelInfo>> signatures_;
 };
 

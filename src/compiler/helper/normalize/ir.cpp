@@ -27,6 +27,11 @@ llvm::Instruction* start_of(llvm::Function& kernel) {
   return &*kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
 }
 
+bool any_uses_argument(llvm::ArrayRef<llvm::Function*> kernels, unsigned index) {
+  return llvm::any_of(
+      kernels, [index](const llvm::Function* it) { return !it->getArg(index)->use_empty(); });
+}
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   if (!old.use_empty()) old.replaceAllUsesWith(replacement);
   old.eraseFromParent();

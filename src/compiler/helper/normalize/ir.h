@@ -34,6 +34,8 @@ void run_passes(llvm::Function& kernel, std::string_view pipeline);
 /// The first instruction after the kernel's variables.
 llvm::Instruction* start_of(llvm::Function& kernel);
 
+bool any_uses_argument(llvm::ArrayRef<llvm::Function*> kernels, unsigned index);
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement);
 
 /// What the kernel asks of its launch, such as "get_global_id" in dimension 0.

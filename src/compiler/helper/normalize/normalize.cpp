@@ -49,7 +49,7 @@ std::optional<std::string> normalize(llvm::Function& kernel) {
     if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
     run_passes(kernel, "loop-simplify");
     // Only printing tells whether it can be printed.
-    print_kernel(kernel, kernel.getFunctionType()->getNumParams());
+    print_kernels({&kernel}, kernel.getFunctionType()->getNumParams());
   } catch (const Obstacle& obstacle) {
     return obstacle.what();
   }

@@ -90,14 +90,10 @@ std::string table_contents(Spelling& spelling, llvm::Constant& table, llvm::Type
 }  // namespace
 
 std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,
-                       unsigned own_arguments) {
+                       llvm::ArrayRef<const llvm::Argument*> arguments) {
   std::vector<std::string> parameters;
-  for (const llvm::Argument& argument : kernel.args()) {
-    if (argument.getArgNo() >= own_arguments) {
-      if (argument.use_empty()) continue;
-      spelling.give_name(&argument, argument.getName().str());
-    }
-    parameters.push_back(parameter_type(spelling, argument) + " " + spelling.value(&argument));
+  for (const llvm::Argument* argument : arguments) {
+    parameters.push_back(parameter_type(spelling, *argument) + " " + spelling.value(argument));
   }
   return fmt::format("{}kernel void {}({})", kernel_attributes(spelling, kernel), name,
                      fmt::join(parameters, ", "));

@@ -47,10 +47,14 @@ std::string printed_name(const llvm::Function& kernel) {
   return name;
 }
 
+bool is_unfused(const llvm::Function& kernel) {
+  return kernel.getParent()->getModuleFlag(unfused_flag) != nullptr;
+}
+
 class KernelPrinter {
  public:
-  explicit KernelPrinter(llvm::Function& kernel)
-      : kernel_(kernel), loops_(llvm::DominatorTree(kernel)) {
+  KernelPrinter(llvm::Function& kernel, Spelling& spelling)
+      : kernel_(kernel), loops_(llvm::DominatorTree(kernel)), spelling_(spelling) {
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
       labels_.try_emplace(block, labels_.size());
       const llvm::Loop* loop = loops_.getLoopFor(block);
@@ -59,32 +63,27 @@ class KernelPrinter {
     }
   }
 
-  PrintedKernel print(unsigned own_arguments) {
+  /// With the tables that no earlier kernel has declared.
+  std::string print(const std::string& name, llvm::ArrayRef<const llvm::Argument*> arguments) {
     const llvm::Instruction* const start = &kernel_.getEntryBlock().front();
+    const std::size_t declared = spelling_.globals().size();
     try {
-      const std::string name = printed_name(kernel_);
       current_ = start;
-      const std::string head = print_head(spelling_, kernel_, name, own_arguments);
+      const std::string head = print_head(spelling_, kernel_, name, arguments);
       print_region(nullptr);
       current_ = start;
       std::string tables;
-      for (llvm::GlobalVariable* variable : spelling_.globals()) {
+      for (llvm::GlobalVariable* variable : llvm::drop_begin(spelling_.globals(), declared)) {
         (variable->getAddressSpace() == constant_space ? tables : variables_) +=
             print_declaration(spelling_, *variable);
       }
-      // Some drivers fuse across statements unless they are told not to.
-      const char* fusing = is_unfused() ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
-      return {fmt::format("{}{}{}{}{} {{\n{}{}\n}}\n", expect_macro, fusing, spelling_.preamble(),
-                          tables, head, variables_, body_),
-              name};
+      return fmt::format("{}{} {{\n{}{}\n}}\n", tables, head, variables_, body_);
     } catch (const Unprintable& cause) {
       throw Obstacle(*current_, cause.what());
     }
   }
 
  private:
-  bool is_unfused() const { return kernel_.getParent()->getModuleFlag(unfused_flag) != nullptr; }
-
   void print_region(const llvm::Loop* region) {
     for (const llvm::BasicBlock* block : members_[region]) {
       const llvm::Loop* loop = loops_.getLoopFor(block);
@@ -155,7 +154,7 @@ class KernelPrinter {
     }
     if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
       std::string text = print_call(spelling_, *call);
-      if (call->getIntrinsicID() != llvm::Intrinsic::fmuladd || !is_unfused()) return text;
+      if (call->getIntrinsicID() != llvm::Intrinsic::fmuladd || !is_unfused(kernel_)) return text;
       return fmt::format("{{ _Pragma(\"OPENCL FP_CONTRACT ON\") {} }}", text);
     }
     return print_computation(spelling_, instruction);
@@ -198,7 +197,7 @@ class KernelPrinter {
   /// The blocks of each loop, and of the kernel under null. An inner loop appears as its header.
   std::map<const llvm::Loop*, std::vector<const llvm::BasicBlock*>> members_;
 
-  Spelling spelling_;
+  Spelling& spelling_;
   std::string variables_;
   std::string body_;
   /// The mark before the line that is being written, if it has one.
@@ -208,8 +207,25 @@ class KernelPrinter {
 
 }  // namespace
 
-PrintedKernel print_kernel(llvm::Function& kernel, unsigned own_arguments) {
-  return KernelPrinter(kernel).print(own_arguments);
+PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments) {
+  Spelling spelling;
+  PrintedKernels printed;
+  for (llvm::Function* kernel : kernels) {
+    std::vector<const llvm::Argument*> arguments;
+    for (const llvm::Argument& argument : kernel->args()) {
+      if (argument.getArgNo() >= own_arguments) {
+        if (!any_uses_argument(kernels, argument.getArgNo())) continue;
+        spelling.give_name(&argument, argument.getName().str());
+      }
+      arguments.push_back(&argument);
+    }
+    const std::string& name = printed.names.emplace_back(printed_name(*kernel));
+    printed.text += KernelPrinter(*kernel, spelling).print(name, arguments);
+  }
+  // Some drivers fuse across statements unless they are told not to.
+  const char* fusing = is_unfused(*kernels.front()) ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
+  printed.text = fmt::format("{}{}{}{}", expect_macro, fusing, spelling.preamble(), printed.text);
+  return printed;
 }
 
 }  // namespace clyoke::compiler

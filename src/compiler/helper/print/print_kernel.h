@@ -1,19 +1,22 @@
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include <string>
+#include <vector>
 
 #include "compiler/helper/normal_form.h"
 
 namespace clyoke::compiler {
 
-struct PrintedKernel {
+struct PrintedKernels {
   std::string text;
-  std::string name;
+  std::vector<std::string> names;
 };
 
-/// OpenCL C 1.2 for a kernel in normal form, which stays as it is. Of the arguments after the first
-/// `own_arguments`, those that nothing uses are left out, and the rest keep their names. Throws an
-/// `Obstacle` at what OpenCL C cannot express.
-PrintedKernel print_kernel(llvm::Function& kernel, unsigned own_arguments);
+/// OpenCL C 1.2 for kernels in normal form, which stay as they are and take the same arguments. Of
+/// those after the first `own_arguments`, the ones that none uses are left out, and the rest keep
+/// their names. Throws an `Obstacle` at what OpenCL C cannot express.
+PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments);
 
 }  // namespace clyoke::compiler

@@ -21,7 +21,7 @@ std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 
 /// The kernel's attributes, name and parameters.
 std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,
-                       unsigned own_arguments);
+                       llvm::ArrayRef<const llvm::Argument*> arguments);
 std::string print_declaration(Spelling& spelling, const llvm::AllocaInst& variable);
 std::string print_declaration(Spelling& spelling, llvm::GlobalVariable& variable);
 

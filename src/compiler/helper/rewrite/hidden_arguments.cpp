@@ -87,10 +87,11 @@ llvm::Argument* HiddenArguments::find(Kind kind, std::uint32_t argument) const {
   return nullptr;
 }
 
-std::vector<HiddenArgument> HiddenArguments::used() const {
+std::vector<HiddenArgument> HiddenArguments::used_by(
+    llvm::ArrayRef<llvm::Function*> kernels) const {
   std::vector<HiddenArgument> list;
   for (unsigned index = 0; index < offered_.size(); ++index) {
-    if (!kernel_->getArg(own_count_ + index)->use_empty()) list.push_back(offered_[index]);
+    if (any_uses_argument(kernels, own_count_ + index)) list.push_back(offered_[index]);
   }
   return list;
 }

@@ -22,8 +22,8 @@ class HiddenArguments {
   /// Null if the rewrite has no such argument.
   llvm::Argument* find(Kind kind, std::uint32_t argument = 0) const;
 
-  /// Those that the kernel has come to use, in their order.
-  std::vector<HiddenArgument> used() const;
+  /// Those that the kernel or its copies have come to use, in their order.
+  std::vector<HiddenArgument> used_by(llvm::ArrayRef<llvm::Function*> kernels) const;
 
  private:
   unsigned own_count_;

@@ -25,6 +25,17 @@ void separate_addresses(llvm::Function& kernel) {
   }
 }
 
+RewrittenKernel print_all(const HiddenArguments& hidden, llvm::ArrayRef<llvm::Function*> kernels) {
+  for (llvm::Function* kernel : kernels) {
+    run_passes(*kernel, "dce");
+    rejoin_paths(*kernel);
+  }
+  PrintedKernels printed = print_kernels(kernels, hidden.own_count());
+  RewrittenKernel result{std::move(printed.text), printed.names.front(), hidden.used_by(kernels)};
+  if (kernels.size() > 1) result.checker = printed.names.back();
+  return result;
+}
+
 }  // namespace
 
 RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
@@ -36,16 +47,15 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   shift_windows(hidden);
   if (!rewrite.checked.empty()) {
     separate_addresses(hidden.kernel());
+    if (llvm::Function* work = rewrite.may_check_ahead ? split_off_work(hidden) : nullptr) {
+      return print_all(hidden, {work, &hidden.kernel()});
+    }
     hoist_loads(hidden.kernel());
     version_loops(hidden);
     insert_checks(hidden);
   }
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
-  run_passes(hidden.kernel(), "dce");
-  rejoin_paths(hidden.kernel());
-
-  PrintedKernel printed = print_kernel(hidden.kernel(), hidden.own_count());
-  return {std::move(printed.text), std::move(printed.name), hidden.used()};
+  return print_all(hidden, {&hidden.kernel()});
 }
 
 }  // namespace clyoke::compiler
