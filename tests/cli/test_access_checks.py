@@ -73,6 +73,15 @@ def test_a_batch_goes_on_after_a_bad_line(clyoke, look_up):
     assert re.search(rb"line 1: .*k\.cl:12", done.stderr)
 
 
+def test_an_unchecked_line_leaves_the_next_one_its_checks(clyoke, look_up):
+    clyoke.write("good.txt", "4\n")
+    clyoke.write("bad.txt", "5\n")
+    lines = clyoke.write("runs.txt", f"look good.txt {TABLE} --unchecked\nlook bad.txt {TABLE}")
+    done = clyoke.call("batch", lines, "--parallel", 1, *ONE_DEVICE)
+    assert (done.returncode, done.stdout) == (1, b"14\n")
+    assert re.search(rb"line 2: .* reads t\[5\]", done.stderr)
+
+
 @pytest.mark.parametrize("options", [[], ["--unchecked"]])
 def test_a_kernel_is_built_once_and_has_a_fault_to_fetch_only_if_checked(clyoke, look_up, options):
     x = clyoke.write("x.txt", column_of([0, 1, 2] * 256))
