@@ -77,7 +77,7 @@ class KernelPrinter {
         (variable->getAddressSpace() == constant_space ? tables : variables_) +=
             print_declaration(spelling_, *variable);
       }
-      return fmt::format("{}{} {{\n{}{}\n}}\n", tables, head, variables_, body_);
+      return fmt::format("{}{} {{\n{}{}\n}}\n", tables, head, variables_ + phi_variables_, body_);
     } catch (const Unprintable& cause) {
       throw Obstacle(*current_, cause.what());
     }
@@ -135,8 +135,11 @@ class KernelPrinter {
                                  : instruction.getType();
     if (type->isVoidTy()) return;
     const std::string name = spelling_.value(&instruction);
-    variables_ += fmt::format("{} {}{};\n", spelling_.type(type), name,
-                              llvm::isa<llvm::PHINode>(instruction) ? ", next_" + name : "");
+    if (llvm::isa<llvm::PHINode>(instruction)) {
+      phi_variables_ += fmt::format("{0} {1}, next_{1};\n", spelling_.type(type), name);
+    } else {
+      variables_ += fmt::format("{} {};\n", spelling_.type(type), name);
+    }
   }
 
   std::string statement(const llvm::Instruction& instruction) {
@@ -199,6 +202,8 @@ class KernelPrinter {
 
   Spelling& spelling_;
   std::string variables_;
+  /// Declared last, they keep their order in a driver's LLVM, whose loops depend on it.
+  std::string phi_variables_;
   std::string body_;
   /// The mark before the line that is being written, if it has one.
   std::string line_mark_;
