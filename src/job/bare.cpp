@@ -217,7 +217,14 @@ class BareJob {
     if (first == buffers.end()) refuse_for_lack_of_input(spec_, kernel_, file_);
     first->is_updated = first->is_updated || first->role == Role::output;
     first->role = Role::input;
-    std::iter_swap(first, std::ranges::find(buffers, Role::input, &BufferSpec::role));
+    const auto leader = std::ranges::find(buffers, Role::input, &BufferSpec::role);
+    std::iter_swap(first, leader);
+    // No numbers can be cut in step with lines, but the ids of the whole input can index them.
+    for (BufferSpec& buffer : buffers) {
+      const bool is_array =
+          buffer.role == Role::input && buffer.type != "lines" && !buffer.is_updated;
+      if (is_array && leader->type == "lines") buffer.role = Role::table;
+    }
   }
 
   void give_shape(BufferSpec& buffer) {

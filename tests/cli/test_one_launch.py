@@ -93,6 +93,17 @@ def test_the_id_and_the_length_as_values_in_a_job_file(clyoke):
     assert_array_equal(from_file_and_pipe(clyoke, X, job), expected)
 
 
+def test_an_id_that_is_spelled_out_from_groups_of_any_size(clyoke):
+    source = """kernel void k(global const int* x, global int* y, int n) {
+      int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+      if (i < n) y[i] = x[i] + i + get_num_groups(0) * get_local_size(0);
+    }"""
+    np.save(clyoke.folder / "x.npy", X)
+    options = ["--device", "0:1", "--chunk", 301]
+    output = clyoke.run(clyoke.write("k.cl", source), "x.npy", *options, env=WITH_GPU)
+    assert_array_equal(numbers(output), X + IDS + len(X))
+
+
 def test_a_work_item_that_takes_a_block_of_records(clyoke):
     source = """kernel void k(global const int* x, global int* sum, uint count) {
       size_t i = 48 * get_global_id(0);

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from conftest import PROGRAM, ROOT
+from conftest import PROGRAM, ROOT, WITH_GPU
 
 SEEDS = 24
 
@@ -11,7 +11,9 @@ SEEDS = 24
 def test_runs_and_footprints_agree_with_plain_launches(tmp_path, two_devices):
     options = ["--clyoke", PROGRAM, "--quick", "--workers", "1", "--keep", tmp_path]
     command = [sys.executable, "-B", ROOT / "tests" / "random_kernels", f"0:{SEEDS}", *options]
-    done = subprocess.run(command, env=two_devices, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=two_devices | WITH_GPU, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     rows = (line.split(maxsplit=1) for line in done.stdout.splitlines())
     counts = {what: int(count) for count, what in rows if count.isdigit()}

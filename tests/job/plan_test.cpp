@@ -139,7 +139,11 @@ TEST_CASE("spans make lines, which must be the only input") {
   CHECK(spec.parameters.empty());
 
   arguments.emplace_back("global const int* c");
-  CHECK_FAILS(plan_for(std::make_shared<Spec>(bare_taking(arguments)), {}, {{"c", "c.npy"}}),
+  CHECK(bare_taking(arguments).find_buffer("c")->role == Role::table);
+
+  arguments.insert(arguments.end(), {"global const uchar* d", "global const uint2* d_spans"});
+  CHECK_FAILS(plan_for(std::make_shared<Spec>(bare_taking(arguments)), {},
+                       {{"c", "c.npy"}, {"d", "d.txt"}}),
               "cannot be cut in step");
 }
 

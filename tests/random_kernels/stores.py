@@ -77,7 +77,10 @@ def store_several(w, shape, layout, output, value):
 def store(w, shape, layout, output, value):
     style, items = layout.style, shape.items_text
     is_far = style in ("reversed", "scattered", "transposed", "merged")
-    w.note(f"store: {style}", is_far or (style == "next" and shape.dimensions > 1))
+    crosses_groups = style == "next" and (
+        shape.dimensions > 1 or bool(shape.block) or shape.sees_group
+    )
+    w.note(f"store: {style}", is_far or crosses_groups)
     if layout.per_item > 1:
         store_several(w, shape, layout, output, value)
     elif style == "merged":

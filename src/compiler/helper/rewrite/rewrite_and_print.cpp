@@ -9,6 +9,7 @@
 #include "compiler/helper/print/print_kernel.h"
 #include "compiler/helper/rewrite/check_marks.h"
 #include "compiler/helper/rewrite/rewrites.h"
+#include "compiler/structure.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -39,10 +40,13 @@ RewrittenKernel print_all(const HiddenArguments& hidden, llvm::ArrayRef<llvm::Fu
 }  // namespace
 
 RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
+  const bool hides_groups =
+      rewrite.shifted_dimension && !Queries(extract_footprint(kernel)).sees_group();
   const std::vector<AccessSite> sites = access_sites(kernel);
   for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
 
   const HiddenArguments hidden(kernel, rewrite);
+  if (hides_groups) hide_groups(hidden, *rewrite.shifted_dimension);
   if (rewrite.shifted_dimension) shift_ids(hidden, *rewrite.shifted_dimension);
   shift_windows(hidden);
   if (!rewrite.checked.empty()) {

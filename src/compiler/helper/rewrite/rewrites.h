@@ -7,6 +7,7 @@
 // The passes of `rewrite_and_print`, in their order. Each changes `hidden.kernel()`.
 namespace clyoke::compiler {
 
+void hide_groups(const HiddenArguments& hidden, std::uint32_t dimension);
 void shift_ids(const HiddenArguments& hidden, std::uint32_t dimension);
 void shift_windows(const HiddenArguments& hidden);
 
