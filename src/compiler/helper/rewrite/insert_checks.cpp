@@ -32,9 +32,9 @@ void record_fault(const HiddenArguments& hidden, llvm::Instruction* next, llvm::
                   llvm::Value* offset) {
   llvm::IRBuilder<> builder(next);
   llvm::Value* fault = hidden.find(Hidden::fault);
-  const auto relaxed = llvm::AtomicOrdering::Monotonic;
+  const auto order = llvm::AtomicOrdering::Monotonic;
   llvm::Value* is_first = builder.CreateExtractValue(
-      builder.CreateAtomicCmpXchg(fault, builder.getInt32(0), number, {}, relaxed, relaxed), 1);
+      builder.CreateAtomicCmpXchg(fault, builder.getInt32(0), number, {}, order, order), 1);
   builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, next, false));
   builder.CreateStore(hidden.find(Hidden::fault_tag),
                       builder.CreatePtrAdd(fault, builder.getInt64(offsetof(Fault, tag))));
