@@ -8,7 +8,7 @@
 
 // Self-scheduling: a worker with room asks for a chunk, and gets one to suit its measured rate.
 // Sizes grow geometrically, as in TCP's slow start, until a chunk fills the device. Near the end
-// they shrink, as in weighted factoring (Hummel, Schmidt, Uma and Wein, 1996), so that all end
+// they shrink, as in weighted factoring, so that all end
 // together.
 namespace clyoke::schedule {
 

@@ -9,7 +9,7 @@
 #include "schedule/contention_probe.h"
 #include "schedule/worker_model.h"
 
-// Speculative execution, like MapReduce's backup tasks (Dean and Ghemawat, 2004): the same work
+// Speculative execution, like MapReduce's backup tasks: the same work
 // runs on several workers, and the first result wins.
 namespace clyoke::schedule {
 
