@@ -96,7 +96,7 @@ def random_words(count):
 
 
 @pytest.mark.parametrize(
-    "file", ["arithmetic.cl", "memory.cl", "control.cl", "group.cl", "unfused.cl"]
+    "file", ["arithmetic.cl", "builtins.cl", "memory.cl", "control.cl", "group.cl", "unfused.cl"]
 )
 def test_results_equal_those_of_the_source(device, printed, file):
     items, cut = 32 * GROUP, 5 * GROUP
@@ -201,7 +201,7 @@ def test_arguments_by_value_and_printf(printed, capfd):
     printed("strays.cl", "by_value").run([out, np.int8(-7), settings[()], vector[()]], 1, 1)
     ctypes.CDLL(None).fflush(None)
     assert out[0] == -7 + 3 + 200 + 40000
-    assert capfd.readouterr().out == 'below?\t-7 "1.5" -7,4\n'
+    assert capfd.readouterr().out == '-7,4 below?\t-7 "1.5"\n'
 
 
 def test_hints_and_lines_reach_the_driver():

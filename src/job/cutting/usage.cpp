@@ -11,7 +11,6 @@ namespace clyoke::job {
 namespace {
 
 using compiler::AccessKind;
-using compiler::Evaluator;
 using compiler::LinearForm;
 
 constexpr std::uint64_t most_granule_ids = std::uint64_t{1} << 24;
@@ -60,7 +59,7 @@ std::vector<KernelUsage::Slope> KernelUsage::slopes(const Lengths& lengths,
   const LinearForm position = launch.position;
   // Few enough that no usual index overflows.
   launch.facts.assume(std::max<Wide>((Wide{1} << 17) / granule_.ids, 16) - position);
-  Evaluator evaluator(model_.footprint(), std::move(launch));
+  compiler::Evaluator evaluator(model_.footprint(), std::move(launch));
   std::vector<Slope> found;
   for (const RowAccess& each : row_accesses_) {
     Slope& slope = found.emplace_back();
@@ -196,7 +195,7 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
 Usage KernelUsage::usage(const Lengths& lengths) const {
   compiler::SymbolicLaunch launch = model_.launch(granule_, lengths);
   const LinearForm position = launch.position;
-  Evaluator evaluator(model_.footprint(), std::move(launch));
+  compiler::Evaluator evaluator(model_.footprint(), std::move(launch));
   Usage found;
   for (const RowAccess& each : row_accesses_) {
     const auto offset = evaluator.evaluate(each.access->offset, each.access->guard);
@@ -210,7 +209,7 @@ std::optional<compiler::SourceLine> KernelUsage::dependence(const Lengths& lengt
                                                             compiler::Dependence quantity) const {
   compiler::SymbolicLaunch launch = model_.launch(granule_, lengths);
   const LinearForm position = launch.position;
-  Evaluator evaluator(model_.footprint(), std::move(launch));
+  compiler::Evaluator evaluator(model_.footprint(), std::move(launch));
   const auto depends = [&](compiler::NodeId node, compiler::GuardId guard, Wide stride) {
     if (stride == 0 && !model_.queries().follows_launch(node)) return false;
     const auto value = evaluator.evaluate(node, guard);
@@ -232,7 +231,7 @@ bool KernelUsage::is_idle_past_end(Lengths lengths) const {
   lengths.remaining.high = 0;
   lengths.is_rounded = true;
   const compiler::Footprint& footprint = model_.footprint();
-  Evaluator evaluator(footprint, model_.launch(granule_, lengths));
+  compiler::Evaluator evaluator(footprint, model_.launch(granule_, lengths));
   const auto acts = [&](const compiler::MemoryAccess& access) {
     const auto target = target_of(kernel_, access);
     return target && (access.kind != AccessKind::read || plan_.buffers[target->buffer].is_cut()) &&

@@ -28,12 +28,6 @@ kernel void run(global const uint* in, global uint* out, local uint* scratch) {
   PUT((s < 0) + 2 * (a > b) + 4 * (c <= 5) + 8 * (!h) + 16 * (s > 9 && b & 1));
   PUT(min(s, 5) + min(a, 5u) + max(c, (char)-3) + abs(c) + mul_hi(s, s) + mul_hi(a, b));
   PUT(rotate(a, b) + clz(h) + popcount(l) + add_sat(c, c) + convert_uchar_sat(s >> 22));
-  PUT(__builtin_bswap32(a) + __builtin_ctz(b | 256) + __builtin_rotateleft32(a, b) +
-      __builtin_rotateright16(h, a) + __builtin_popcount(a));
-  int sum;
-  PUT(__builtin_add_overflow(s, (int)b, &sum) ? ~sum : sum);
-  const _BitInt(11) odd = s;
-  PUT(odd / 3 + (odd < 0) + (unsigned _BitInt(11))((unsigned _BitInt(11))odd * (unsigned _BitInt(11))b));
   PUT(get_global_id(a % 3) + 1000 * get_group_id(b % 4) + get_work_dim());
   PUT(get_global_size(0) + 100 * get_num_groups(0) + i * i);
 

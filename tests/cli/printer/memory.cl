@@ -2,7 +2,7 @@
 typedef struct {
   uchar kind;
   int values[5];
-  float3 point;
+  float4 point;
 } Record;
 
 typedef struct __attribute__((packed)) {
@@ -11,7 +11,8 @@ typedef struct __attribute__((packed)) {
   ushort third;
 } Packed;
 
-constant Record records[2] = {{1, {2, -3, 4}, (float3)(0.5f, -1, 2)}, {7, {8, 9, 10, 11, 12}}};
+constant Record records[2] = {{1, {2, -3, 4}, (float4)(0.5f, -1, 2, 0)},
+                              {7, {8, 9, 10, 11, 12}, (float4)(3)}};
 constant short squares[2][3] = {{0, 1, 4}, {9, 16, -25}};
 
 static uint count_letters(constant char* text) {

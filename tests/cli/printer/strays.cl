@@ -40,7 +40,7 @@ typedef struct {
 
 kernel void by_value(global long* out, char small, Settings settings, float4 vector) {
   out[0] = small + settings.step + settings.values[small & 1] + (long)vector.w;
-  printf("%s?\t%d \"%.1f\" %v2hld\n", small < 0 ? "below" : "above", small, vector.x, (int2)(small, 4));
+  printf("%v2hld %s?\t%d \"%.1f\"\n", (int2)(small, 4), small < 0 ? "below" : "above", small, vector.x);
 }
 
 kernel void last_store(global const uint* in, global uint* out, local uint* scratch) {
