@@ -36,6 +36,13 @@ bool is_integer_sum(const job::Buffer& buffer) {
 
 }  // namespace
 
+Window LaunchFacts::window_of(const compiler::MemoryObject& object) const {
+  if (!object.argument) return Window::whole(object.bytes);
+  const std::optional<Window>& known = windows.at(*object.argument);
+  if (known) return *known;
+  return {};
+}
+
 const job::BufferArgument* buffer_accessed(const job::BoundKernel& kernel,
                                            const compiler::MemoryAccess& access) {
   const auto argument = kernel.signature.footprint->objects.at(access.object).argument;
@@ -93,8 +100,7 @@ Doubts AccessProof::doubts(const LaunchFacts& launch) const {
   const Bounds bounds = bounds_for(values_of(launch));
   for (const std::uint32_t index : watched_) {
     const compiler::MemoryObject& object = footprint_->objects[footprint_->accesses[index].object];
-    const Window window = object.argument ? launch.windows.at(*object.argument).value_or(Window())
-                                          : Window::whole(object.bytes);
+    const Window window = launch.window_of(object);
     if (!bounds->at(index).is_within(static_cast<std::int64_t>(window.begin),
                                      static_cast<std::int64_t>(window.begin + window.size))) {
       found.accesses.push_back(index);

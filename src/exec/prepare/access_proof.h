@@ -22,6 +22,9 @@ struct LaunchFacts {
   std::vector<std::vector<std::byte>> values;
   /// The memory of each pointer argument, unless that is local memory whose size varies.
   std::vector<std::optional<Window>> windows;
+
+  /// Empty if it is not known.
+  Window window_of(const compiler::MemoryObject& object) const;
 };
 
 /// What a footprint leaves open in a launch.

@@ -62,8 +62,7 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
   const compiler::Footprint& footprint = *kernel.signature.footprint;
   const compiler::MemoryAccess& access = footprint.accesses.at(fault.access - 1);
   const compiler::MemoryObject& object = footprint.objects.at(access.object);
-  const Window window = object.argument ? launch.windows.at(*object.argument).value_or(Window())
-                                        : Window::whole(object.bytes);
+  const Window window = launch.window_of(object);
   const job::BufferArgument* argument = buffer_accessed(kernel, access);
   const job::Buffer* buffer =
       argument != nullptr ? &plan.buffers[argument->target.buffer] : nullptr;
