@@ -1,3 +1,5 @@
+// LLVM's thread.h uses <utility> without including it, and this header does include it.
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/thread.h>
 #include <sys/prctl.h>
