@@ -130,11 +130,16 @@ enum class AccessKind : std::uint8_t {
   exchange,
 };
 
+/// What a loop does that only retries a compare-and-swap, and lets out nothing of what it reads.
+enum class SwapLoop : std::uint8_t { none, adds_float, other };
+
 struct MemoryAccess {
   std::uint32_t object = 0;
   AccessKind kind = AccessKind::read;
   /// For an atomic: the kernel looks at the value that was there before.
   bool uses_result = false;
+  /// For the swap of such a loop, and for the reads that feed it.
+  SwapLoop swap_loop = SwapLoop::none;
   std::uint64_t bytes = 0;
   /// In bytes from the object's start, as a signed 64-bit number.
   NodeId offset = 0;
@@ -163,7 +168,8 @@ struct Footprint {
   std::vector<ValueUse> uses;
   /// Where it calls `printf`.
   std::vector<GuardId> prints;
-  /// Its work-items share local memory, so the size of a group can change the result.
+  /// Its work-items share local memory or meet at a barrier, so the size of a group can change
+  /// the result.
   bool shares_memory = false;
   /// All that it does is in one loop that starts at the id, steps by the range's size and carries
   /// nothing else along. So any size gives the same result.

@@ -37,7 +37,8 @@ CLYOKE_MEMBERS(Node, op, bits, number, operands, guards)
 CLYOKE_MEMBERS(Guard, parent, condition, holds)
 CLYOKE_MEMBERS(Loop, parent, entry, repeat, counter, has_shifts, ends_with_test)
 CLYOKE_MEMBERS(MemoryObject, name, argument, bytes, element_bytes)
-CLYOKE_MEMBERS(MemoryAccess, object, kind, uses_result, bytes, offset, addend, guard, loop, place)
+CLYOKE_MEMBERS(MemoryAccess, object, kind, uses_result, swap_loop, bytes, offset, addend, guard,
+               loop, place)
 CLYOKE_MEMBERS(ValueUse, value, guard, place)
 CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints, shares_memory,
                is_grid_stride)

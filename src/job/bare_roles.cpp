@@ -13,10 +13,12 @@ using compiler::AccessKind;
 
 std::optional<Combine> combine_of(const compiler::MemoryAccess& access,
                                   const ArgumentSignature& argument) {
-  if (access.uses_result || !argument.type || access.bytes != argument.size ||
-      is_float(argument.type->scalar)) {
-    return std::nullopt;
+  if (!argument.type || access.bytes != argument.size) return std::nullopt;
+  if (is_float(argument.type->scalar)) {
+    const bool adds = access.swap_loop == compiler::SwapLoop::adds_float;
+    return adds && argument.type->lanes == 1 ? std::optional(Combine::sum) : std::nullopt;
   }
+  if (access.uses_result) return std::nullopt;
   const bool is_signed = !name_of(argument.type->scalar).starts_with('u');
   if (access.kind == (is_signed ? AccessKind::smin : AccessKind::umin)) return Combine::min;
   if (access.kind == (is_signed ? AccessKind::smax : AccessKind::umax)) return Combine::max;

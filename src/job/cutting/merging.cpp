@@ -11,15 +11,23 @@ namespace {
 
 using compiler::AccessKind;
 
-bool merges_as(AccessKind kind, Combine combine, Scalar type) {
+bool merges_as(const compiler::MemoryAccess& access, Combine combine, Scalar type) {
+  const bool is_extreme = combine == Combine::min || combine == Combine::max;
+  // As for a plain store, the job's word that it keeps an extreme has to do.
+  if (access.swap_loop == compiler::SwapLoop::other) return is_extreme;
+  const AccessKind kind = access.kind;
+  if (kind == AccessKind::write) return is_extreme;
+  if (access.bytes != size_of(type)) return false;
+  if (access.swap_loop == compiler::SwapLoop::adds_float)
+    return combine == Combine::sum && is_float(type);
   const bool is_signed = !name_of(type).starts_with('u');
   switch (combine) {
     case Combine::sum:
-      return kind == AccessKind::add;
+      return kind == AccessKind::add && !is_float(type);
     case Combine::min:
-      return kind == AccessKind::write || kind == (is_signed ? AccessKind::smin : AccessKind::umin);
+      return kind == (is_signed ? AccessKind::smin : AccessKind::umin);
     case Combine::max:
-      return kind == AccessKind::write || kind == (is_signed ? AccessKind::smax : AccessKind::umax);
+      return kind == (is_signed ? AccessKind::smax : AccessKind::umax);
     case Combine::bit_and:
       return kind == AccessKind::bit_and;
     case Combine::bit_or:
@@ -46,16 +54,11 @@ std::string why_unmergeable(const Plan& plan, const BoundKernel& kernel,
   if (buffer.role() != Role::total) {
     return fmt::format("it shares '{}' with other work-items that write there", buffer.name());
   }
-  // A loop of compare-and-swap is how OpenCL adds floats, and the job says that chunks merge.
-  const bool swaps =
-      std::ranges::any_of(kernel.signature.footprint->accesses, [&](const auto& other) {
-        return other.object == access.object && other.kind == AccessKind::exchange;
-      });
-  if (swaps) return "";
-  if (access.kind == AccessKind::read || access.uses_result) {
+  const bool is_plain = access.swap_loop == compiler::SwapLoop::none;
+  if (is_plain && (access.kind == AccessKind::read || access.uses_result)) {
     return fmt::format("it reads the total '{}'", buffer.name());
   }
-  if (merges_as(access.kind, buffer.spec->combine, buffer.type.scalar)) return "";
+  if (merges_as(access, buffer.spec->combine, buffer.type.scalar)) return "";
   return fmt::format("it changes the total '{}' other than by its 'combine'", buffer.name());
 }
 

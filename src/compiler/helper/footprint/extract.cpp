@@ -2,6 +2,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/helper/footprint/translator.h"
+#include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/passes.h"
 
 namespace clyoke::compiler {
@@ -79,7 +80,9 @@ Footprint extract_footprint(llvm::Function& kernel) {
         footprint.shares_memory ||
         site.object->getType()->getPointerAddressSpace() == local_address_space;
   }
+  mark_swap_loops(translator.loops(), sites, footprint);
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    footprint.shares_memory = footprint.shares_memory || is_barrier(instruction);
     const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
     const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
     if (callee == nullptr || callee->getName() != "printf") continue;

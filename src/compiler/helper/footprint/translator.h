@@ -87,6 +87,10 @@ class Translator {
 /// The lanes of a type that formulas can hold, or 0.
 unsigned integer_lanes(const llvm::Type* type);
 
+/// Sets each access's `swap_loop`.
+void mark_swap_loops(const llvm::LoopInfo& loops, std::span<const AccessSite> sites,
+                     Footprint& footprint);
+
 /// See `Footprint::is_grid_stride`. The footprint must be complete apart from that.
 bool is_grid_stride(Translator& translator, const Footprint& footprint);
 
