@@ -133,6 +133,21 @@ unsigned Queries::last_dimension() const {
   return dimension;
 }
 
+bool needs_several_dimensions(const Footprint& footprint) {
+  const Queries all(footprint);
+  const unsigned last = all.last_dimension();
+  if (last == 0) return false;
+  int tries = 16;
+  for (NodeId joined = 0; joined < footprint.nodes.size() && tries > 0; ++joined) {
+    if (!all.grows_with_id(joined, 0) || !all.grows_with_id(joined, last)) continue;
+    const Queries rest(footprint, joined);
+    if (rest.last_dimension() == 0 && !rest.asks(Op::global_id, 0) && !rest.asks(Op::group_id, 0))
+      return false;
+    --tries;
+  }
+  return true;
+}
+
 std::uint64_t most_ids(const Footprint& footprint, unsigned dimension) {
   const auto is_narrow_id = [&](const Node& node) {
     if (node.op != Op::trunc || node.bits != 32) return false;

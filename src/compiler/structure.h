@@ -42,6 +42,10 @@ class Queries {
   bool shares_memory_ = false;
 };
 
+/// Whether it takes its ids for the coordinates of a plane or a space, rather than join them into
+/// one number.
+bool needs_several_dimensions(const Footprint& footprint);
+
 /// The most work-items in that dimension whose ids the kernel's variables can hold.
 std::uint64_t most_ids(const Footprint& footprint, unsigned dimension);
 

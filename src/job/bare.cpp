@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "compiler/structure.h"
 #include "job/bare_roles.h"
 #include "job/binding.h"
 #include "job/buffer_kinds.h"
@@ -82,13 +83,8 @@ bool is_set(const RunOptions& options, const std::string& name) {
 void add_parameters(Spec& spec, const KernelSignature& kernel, const RunOptions& options,
                     const std::string& file) {
   Words supplied = {"count"};
-  // Beside lines, a `first` that is given a value is the kernel's own parameter.
-  const auto is_array = [](const BufferSpec& it) {
-    return it.role == Role::input && it.type != "lines";
-  };
-  if (has_built_in(spec, "first") &&
-      (!is_set(options, "first") || std::ranges::any_of(spec.buffers, is_array)))
-    supplied.emplace_back("first");
+  // A `first` that is given a value is the kernel's own parameter.
+  if (has_built_in(spec, "first") && !is_set(options, "first")) supplied.emplace_back("first");
   Words output_widths;
   for (const BufferSpec& buffer : spec.buffers) {
     if (buffer.width) output_widths.push_back(buffer.width->text());
@@ -158,6 +154,7 @@ class BareJob {
     check_lengths();
     add_parameters(spec_, kernel_, options_, file_);
     default_length();
+    require_grid();
     set_range();
     spec_.run.push_back(std::move(entry_));
     return std::move(spec_);
@@ -291,6 +288,20 @@ class BareJob {
     std::erase_if(spec_.parameters,
                   [&](const ParameterSpec& it) { return it.name == bounds.front(); });
     entry_.args.push_back({bounds.front(), Expression("count", file_)});
+  }
+
+  /// As a requirement, so that `--help` still works.
+  void require_grid() {
+    const auto& footprint = kernel_.footprint;
+    if (!options_.grid.empty() || !footprint || !compiler::needs_several_dimensions(*footprint))
+      return;
+    const bool is_plane = compiler::Queries(*footprint).last_dimension() == 1;
+    spec_.requirements.push_back(
+        {Expression("false", file_),
+         fmt::format("{}: kernel '{}' takes its ids in {} dimensions, so give its work-groups with "
+                     "--grid {} and their size with --block {}",
+                     file_, kernel_.name, is_plane ? 2 : 3, is_plane ? "X,Y" : "X,Y,Z",
+                     is_plane ? "X,Y" : "X,Y,Z")});
   }
 
   void set_range() {

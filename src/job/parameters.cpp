@@ -96,6 +96,8 @@ void apply_values(Plan& plan) {
       plan.pinned_tuning[name] = parse_tuning(*tuning, text);
     } else if (const auto buffer = plan.find_buffer(name)) {
       name_file(plan.buffers[*buffer], text);
+    } else if (name == "count" && has_built_in(spec, name)) {
+      fail_as(ErrorKind::arguments, "'count' takes no value: it is set to the number of records");
     } else {
       Words valid = names_of(spec.parameters);
       for (const Buffer& candidate : plan.buffers) {

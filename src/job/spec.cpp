@@ -36,10 +36,11 @@ bool has_built_in(const Spec& spec, std::string_view name) {
   if (name == "count") return spec.is_stream();
   if (name != "first") return false;
   // Lines once had no such built-in, so a job on lines may have given the name to something else.
+  // So may a bare kernel, which need not know of clyoke.
   const bool is_taken = spec.find_parameter(name) != nullptr || spec.find_buffer(name) != nullptr ||
                         find_named(spec.tuning, name) != nullptr;
   return std::ranges::any_of(spec.buffers, [&](const BufferSpec& buffer) {
-    return buffer.role == Role::input && (buffer.type != "lines" || !is_taken);
+    return buffer.role == Role::input && (!is_taken || (buffer.type != "lines" && !spec.is_bare));
   });
 }
 

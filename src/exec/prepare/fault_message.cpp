@@ -39,7 +39,16 @@ bool may_be_longer(const job::Plan& plan, const job::Buffer& buffer) {
          (buffer.role() == job::Role::output || buffer.role() == job::Role::total);
 }
 
-std::string advice_past_end(const job::Plan& plan, const job::Buffer& buffer, bool was_rounded_up) {
+std::string advice_past_end(const job::Plan& plan, const job::BoundKernel& kernel,
+                            const job::Buffer& buffer, bool was_rounded_up) {
+  const std::optional<job::KernelCut>& cut = kernel.cut;
+  if (plan.spec->is_bare && plan.options.grid.empty() && buffer.role() == job::Role::input && cut &&
+      cut->records >= 2 * cut->ids) {
+    return fmt::format(
+        "A work-item starts for each record, but each takes {}. Let the spare ones return, or "
+        "start fewer with --grid and --block",
+        cut->records / cut->ids);
+  }
   if (was_rounded_up) {
     return fmt::format(
         "The range was rounded up to whole work-groups, so the spare work-items must return, as "
@@ -88,8 +97,9 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
 
   std::string told = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));
   if (counts_in_chunk) told += " in this chunk, from whose start the index counts";
-  const std::string advice =
-      buffer != nullptr && offset >= 0 ? advice_past_end(plan, *buffer, was_rounded_up) : "";
+  const std::string advice = buffer != nullptr && offset >= 0
+                                 ? advice_past_end(plan, kernel, *buffer, was_rounded_up)
+                                 : "";
   AccessFault outside(advice.empty() ? told : told + ". " + advice, false);
   outside.deed = told;
   outside.advice = advice;

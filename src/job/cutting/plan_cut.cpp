@@ -91,9 +91,15 @@ std::string why_not(const Plan& plan, const Cut& cut) {
 bool has_inputs_in_step(const Plan& plan, const Cut& cut, const std::vector<KernelPlan>& kernels) {
   if (!plan.spec->is_bare || cut.how == Cutting::for_chunks) return true;
   const auto is_plain = [](const BufferCut& it) { return it == BufferCut(); };
+  const auto ends_early = [&](const auto& reach) {
+    return plan.buffers[reach.first].role() == Role::input && reach.second.ends_early;
+  };
+  const auto keeps_pace = [&](const KernelPlan& it) {
+    return it.range->lag == 0 && std::ranges::none_of(it.usage.reaches, ends_early);
+  };
   return cut.how != Cutting::whole && !cut.may_escape &&
          std::ranges::all_of(cut.buffers, is_plain) && plan.options.grid.empty() &&
-         std::ranges::all_of(kernels, [](const KernelPlan& it) { return it.range->lag == 0; });
+         std::ranges::all_of(kernels, keeps_pace);
 }
 
 struct DevicePlan {

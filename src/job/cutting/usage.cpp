@@ -168,7 +168,9 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
   const Wide most_halo = is_written ? 0 : std::min(most_halo_bytes, granules * stride);
   if (near.low >= -most_halo && end <= stride + most_halo) {
     Reach& reach = usage.reaches.try_emplace(each.buffer, stride, near.low, end).first->second;
-    reach = {stride, std::min(reach.low, near.low), std::max(reach.high, end)};
+    const Wide early = Wide{lengths.records} * each.row / (lengths.is_exact ? 1 : 2);
+    reach = {stride, std::min(reach.low, near.low), std::max(reach.high, end),
+             reach.ends_early && facts.highest(form) + each.access->bytes < early};
     return std::nullopt;
   }
 

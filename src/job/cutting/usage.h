@@ -15,6 +15,8 @@ struct Reach {
   Wide stride = 0;
   Wide low = 0;
   Wide high = 0;
+  /// Something other than the input's length ends them, such as a bound that the user gives.
+  bool ends_early = true;
 };
 
 /// An access that does not move along with the granules.

@@ -1,0 +1,107 @@
+"""Idioms from other programs give the result of one launch, or an error that says what to do."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from one_launch import X, npy, numbers, streamed
+
+IDS = np.arange(len(X))
+
+ADD_FLOAT = """union { uint bits; float number; } old, next;
+  do {
+    old.number = *t;
+    next.number = old.number + x[i];
+  } while (atomic_cmpxchg((volatile global uint*)t, old.bits, next.bits) != old.bits);"""
+
+MAX_FLOAT = """float old = -INFINITY;
+  while (old < x[i]) {
+    old = as_float(atomic_cmpxchg((volatile global int*)t, as_int(old), as_int((float)x[i])));
+  }"""
+
+
+def kernel(clyoke, arguments, body):
+    clyoke.write("x.npy", npy(X))
+    head = f"kernel void k(global const int* x, {arguments})"
+    return clyoke.write("k.cl", f"{head} {{\n  int i = get_global_id(0);\n  {body}\n}}")
+
+
+def job_with_total(clyoke, body, element, combine="sum"):
+    kernel(clyoke, f"global {element}* t", body)
+    return clyoke.write(
+        "job.toml",
+        f"""[buffers]
+        x = {{ role = "input", type = "int" }}
+        t = {{ role = "total", type = "{element}", combine = "{combine}" }}
+        [[run]]
+        kernel = "k"
+        """,
+    )
+
+
+def test_floats_that_are_added_by_compare_and_swap_make_a_total(clyoke):
+    output = streamed(clyoke, kernel(clyoke, "global float* t", ADD_FLOAT), "x.npy")
+    assert float(output) == X.sum()
+
+
+def test_a_maximum_by_compare_and_swap_streams_if_the_job_says_that_it_is_one(clyoke):
+    job = job_with_total(clyoke, MAX_FLOAT, "float", "max")
+    assert float(streamed(clyoke, job, "x.npy")) == X.max()
+
+
+@pytest.mark.parametrize(
+    ("element", "body", "expected"),
+    [
+        ("int", "if (x[i] > 0) atomic_xchg(t, 1);", 1),
+        ("int", "if (x[i] > 0) atomic_cmpxchg(t, 0, 1);", 1),
+        ("long", "atomic_add((global int*)t, -1);", 2**32 - len(X)),
+        ("float", MAX_FLOAT.replace("-INFINITY", "0"), X.max()),
+        ("float", ADD_FLOAT.replace("x[i]", "1") + 'if (old.number == 5) printf("!");', len(X)),
+    ],
+    ids=["exchange", "swap once", "half of it", "no sum", "old value used"],
+)
+def test_a_sum_that_is_changed_by_anything_but_adding_runs_whole(clyoke, element, body, expected):
+    output, report = clyoke.report(job_with_total(clyoke, body, element), "x.npy", "--chunk", 37)
+    assert "the total 't'" in report["whole_reason"]
+    assert float(output) == expected
+
+
+def test_a_barrier_that_guards_only_global_memory_gets_whole_groups(clyoke):
+    body = """if (i < n) y[i] = x[i];
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      int other = (i ^ 1) < n ? y[i ^ 1] : 0;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      if (i < n) y[i] = other;"""
+    source = kernel(clyoke, "global int* y, int n", body)
+    output = clyoke.run(source, "x.npy", "n=1009", "--chunk", 37)
+    assert_array_equal(numbers(output), np.append(X, 0)[IDS ^ 1])
+
+
+def test_a_kernel_of_two_dimensions_needs_a_grid(clyoke):
+    body = "int j = get_global_id(1);\n if (i < w && j < h) y[i * h + j] = x[j * w + i];"
+    source = kernel(clyoke, "global int* y, int w, int h", body)
+    assert "--grid X,Y" in clyoke.error(source, "x.npy", "w=16", "h=63")
+    assert b"Parameters" in clyoke.run(source, "--help")
+
+
+def test_ids_that_are_joined_into_one_number_need_no_grid(clyoke):
+    body = "i += get_global_id(1) * get_global_size(0);\n y[i] = x[i];"
+    assert_array_equal(numbers(clyoke.run(kernel(clyoke, "global int* y", body), "x.npy")), X)
+
+
+def test_inputs_may_differ_in_length_where_the_kernel_is_told_one(clyoke):
+    arguments = "global const int* extra, global int* y, int first, int last"
+    source = kernel(clyoke, arguments, "y[i] = x[i] + (i >= first && i < last ? extra[i] : 0);")
+    args = [source, "x.npy", f"extra={clyoke.write('extra.npy', npy(X[:300]))}", "first=5"]
+    expected = X * np.where((IDS >= 5) & (IDS < 300), 2, 1)
+    assert_array_equal(numbers(streamed(clyoke, *args, "last=300")), expected)
+    assert "reads extra[300]" in clyoke.error(*args, "last=301", "--chunk", 37, status=1)
+
+
+def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke):
+    source = kernel(clyoke, "global int* y", "vstore4(vload4(i, x), i, y);")
+    assert "each takes 4" in clyoke.error(source, "x.npy", status=1)
+
+
+def test_count_takes_no_value(clyoke):
+    source = kernel(clyoke, "global int* y, uint count", "if (i < count) y[i] = x[i];")
+    assert "number of records" in clyoke.error(source, "x.npy", "count=5")
