@@ -22,6 +22,19 @@ bool is_a(const std::exception_ptr& exception) {
   }
 }
 
+/// What `work` throws, or null. The caller then holds the only reference, and can move it to
+/// another thread. Inside a handler it could not, and ThreadSanitizer would take the last release
+/// for a race.
+template <class Work>
+std::exception_ptr failure_of(const Work& work) {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 /// An error for another thread. Copies of an exception share its message, by a count that
 /// ThreadSanitizer cannot see, so it would report a race in the caller's program.
 struct ErrorCopy {

@@ -24,11 +24,8 @@ unsigned members_at_once(const Stepper& stepper, std::uint64_t members) {
 
 void MemberRunner::run(const MemberTask& task, const std::shared_ptr<DeviceSession>& session) {
   io::block_write_signals();
-  try {
-    task.on_end(step_and_save(task, session));
-  } catch (...) {
-    task.on_error(std::current_exception());
-  }
+  std::exception_ptr failure = failure_of([&] { task.on_end(step_and_save(task, session)); });
+  if (failure) task.on_error(std::move(failure));
 }
 
 std::optional<MemberOutcome> MemberRunner::step_and_save(

@@ -36,11 +36,8 @@ Capacity DeviceWorker::capacity(double units_per_record) const {
 void DeviceWorker::start(ChunkTask task) {
   const bool is_brief = task.is_brief;
   auto loading = [self = shared_from_this(), task = std::move(task)] {
-    try {
-      self->load(task);
-    } catch (...) {
-      task.on_error(std::current_exception());
-    }
+    std::exception_ptr failure = failure_of([&] { self->load(task); });
+    if (failure) task.on_error(std::move(failure));
   };
   if (is_brief) return loading();
   pool_->post(std::move(loading));
@@ -118,10 +115,8 @@ void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
     if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
     return attempt.task.on_error(error);
   }
-  try {
-    attempt.conclude();
-  } catch (const AccessFault&) {
-    return attempt.task.on_error(std::current_exception());
+  if (std::exception_ptr fault = failure_of([&] { attempt.conclude(); })) {
+    return attempt.task.on_error(std::move(fault));
   }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(attempt.chunk.inputs, {});

@@ -162,13 +162,10 @@ void Pass::hand_over(Chunk chunk) {
   if (dispatcher_.is_whole_input(chunk.range)) return commit(std::move(chunk));
   writer_thread_.post([this, held = std::make_shared<Chunk>(std::move(chunk))] {
     if (has_failed_to_commit_) return;
-    try {
-      commit(std::move(*held));
-    } catch (...) {
-      has_failed_to_commit_ = true;
-      run_.event_queue->post(
-          [cause = std::current_exception()](double) { std::rethrow_exception(cause); });
-    }
+    std::exception_ptr failure = failure_of([&] { commit(std::move(*held)); });
+    if (!failure) return;
+    has_failed_to_commit_ = true;
+    run_.event_queue->post([cause = std::move(failure)](double) { std::rethrow_exception(cause); });
   });
 }
 
