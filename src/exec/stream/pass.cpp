@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "exec/errors.h"
 #include "exec/peers.h"
 #include "exec/stream/cut_rules.h"
 #include "exec/stream/device_worker.h"
