@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <optional>
 
 #include "compiler/helper/footprint/translator.h"
 #include "compiler/structure.h"
@@ -43,6 +46,53 @@ bool runs_up_to_bound(Translator& translator, const llvm::Loop& loop, NodeId ind
          is_made_of_arguments(formulas, test.operands[1]);
 }
 
+/// `factor * index + start`.
+struct Line {
+  std::int64_t factor = 0;
+  std::int64_t start = 0;
+};
+
+std::optional<Line> line_of(const Formulas& formulas, NodeId id, NodeId index) {
+  constexpr std::int64_t largest = std::int64_t{1} << 30;
+  const Node& node = formulas[id];
+  if (id == index) return Line{1, 0};
+  if (node.op == Op::sext || node.op == Op::zext || (node.op == Op::trunc && node.bits >= 32))
+    return line_of(formulas, node.operands[0], index);
+  if (node.operands.size() != 2) return std::nullopt;
+  const Node& other = formulas[node.operands[1]];
+  const std::int64_t number = other.number;
+  if (other.op != Op::constant || number < -largest || number > largest) return std::nullopt;
+  const auto line = line_of(formulas, node.operands[0], index);
+  if (!line || std::abs(line->factor) > largest || std::abs(line->start) > largest)
+    return std::nullopt;
+  if (node.op == Op::add) return Line{line->factor, line->start + number};
+  if (node.op == Op::sub) return Line{line->factor, line->start - number};
+  if (node.op == Op::mul) return Line{line->factor * number, line->start * number};
+  if (node.op != Op::shl || number < 0 || number > 30) return std::nullopt;
+  return Line{line->factor << number, line->start << number};
+}
+
+/// Whether two turns of the loop may make these accesses in either order.
+bool commute(const Formulas& formulas, const MemoryAccess& one, const MemoryAccess& other,
+             NodeId index) {
+  if (one.object != other.object) return true;
+  const auto merges = [](const MemoryAccess& it) {
+    return it.swap_loop == SwapLoop::adds_float ||
+           (it.kind != AccessKind::write && it.kind != AccessKind::exchange && !it.uses_result);
+  };
+  const bool is_alike = one.swap_loop == other.swap_loop &&
+                        (one.kind == other.kind || one.swap_loop != SwapLoop::none);
+  if (is_alike && merges(one) && merges(other)) return true;
+  const auto a = line_of(formulas, one.offset, index);
+  const auto b = line_of(formulas, other.offset, index);
+  if (!a || !b || a->factor != b->factor) return false;
+  const auto end = [](const Line& line, const MemoryAccess& access) {
+    return line.start + static_cast<std::int64_t>(access.bytes);
+  };
+  return std::max(end(*a, one), end(*b, other)) - std::min(a->start, b->start) <=
+         std::abs(a->factor);
+}
+
 }  // namespace
 
 bool is_grid_stride(Translator& translator, const Footprint& footprint) {
@@ -53,9 +103,12 @@ bool is_grid_stride(Translator& translator, const Footprint& footprint) {
   if (!footprint.loops.front().ends_with_test) return false;
   const NodeId index = translator.node(&*carried.begin());
   const auto is_independent = [&](const MemoryAccess& access) {
-    // A private array could carry something along.
-    return access.kind == AccessKind::read ||
-           (access.loop && footprint.objects[access.object].argument);
+    if (access.kind == AccessKind::read) return true;
+    // A private array could carry something along, and so could a buffer, as in `y[i - 1]`.
+    return access.loop && footprint.objects[access.object].argument &&
+           std::ranges::all_of(footprint.accesses, [&](const MemoryAccess& other) {
+             return commute(translator.formulas(), access, other, index);
+           });
   };
   return is_id_plus_strides(translator.formulas(), index) &&
          runs_up_to_bound(translator, *outermost.front(), index) &&
