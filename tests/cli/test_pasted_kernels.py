@@ -95,6 +95,7 @@ def test_inputs_may_differ_in_length_where_the_kernel_is_told_one(clyoke):
     expected = X * np.where((IDS >= 5) & (IDS < 300), 2, 1)
     assert_array_equal(numbers(streamed(clyoke, *args, "last=300")), expected)
     assert "reads extra[300]" in clyoke.error(*args, "last=301", "--chunk", 37, status=1)
+    assert "differ in length" in clyoke.error(*args, "last=2000")
 
 
 def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke):
@@ -105,3 +106,24 @@ def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke)
 def test_count_takes_no_value(clyoke):
     source = kernel(clyoke, "global int* y, uint count", "if (i < count) y[i] = x[i];")
     assert "number of records" in clyoke.error(source, "x.npy", "count=5")
+
+
+def test_a_grid_stride_loop_whose_turns_depend_on_each_other_keeps_its_grid(clyoke):
+    body = "for (; i < n; i += get_global_size(0)) y[i] = x[i] + (i >= 4 ? y[i - 4] : 0);"
+    source, x = kernel(clyoke, "global int* y, int n", body), np.tile(X, 400)
+    clyoke.write("x.npy", npy(x))
+    output = clyoke.run(source, "x.npy", "--grid", 1, "--block", 4)
+    assert_array_equal(numbers(output), x.reshape(-1, 4).cumsum(axis=0).ravel())
+
+
+def test_a_buffer_that_is_changed_in_place_may_start_from_a_list(clyoke):
+    source = kernel(clyoke, "global int* least", "atomic_min(least + i % 2, x[i] + 5000);")
+    output = clyoke.run(source, "x.npy", "least=9999,7")
+    assert_array_equal(numbers(output), [X[::2].min() + 5000, 7])
+
+
+def test_a_histogram_of_unknown_length_says_how_to_make_it_a_total(clyoke):
+    source = kernel(clyoke, "global uint* bins", "atomic_inc(bins + abs(x[i]));")
+    assert "--length bins=N" in clyoke.report(source, "x.npy")[1]["whole_reason"]
+    output = streamed(clyoke, source, "x.npy", "--length", "bins=1000")
+    assert_array_equal(numbers(output), np.bincount(abs(X), minlength=1000))

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
+#include <optional>
 
 #include "exec/prepare/load.h"
 #include "io/file/input_file.h"
+#include "io/store/bytes.h"
 #include "job/parameters.h"
 
 namespace clyoke::exec {
@@ -51,16 +54,33 @@ OpenArrays open_together(const job::Plan& plan, const std::vector<const job::Buf
   return arrays;
 }
 
+/// A buffer that is changed in place may start from a list, such as `least=1000`.
+std::optional<io::ArrayInput> open_list(const job::Buffer& buffer) {
+  if (!buffer.spec->is_updated || buffer.files.size() != 1) return std::nullopt;
+  auto list = io::parse_inline_list(buffer.files.front(), buffer.type.scalar, buffer.name());
+  if (!list) return std::nullopt;
+  const Bytes bytes = Bytes::owning(std::move(list->bytes));
+  const auto copy = [bytes](std::uint64_t offset, std::span<std::byte> into) {
+    std::ranges::copy(bytes.view().subspan(offset, into.size()), into.begin());
+  };
+  auto store = std::make_unique<io::FileStore>();
+  store->append({.size = bytes.size, .decode = copy});
+  return io::ArrayInput{.store = std::move(store)};
+}
+
 }  // namespace
 
 OpenArrays open_arrays(const job::Plan& plan, const io::ReadContext& context) {
   std::vector<const job::Buffer*> inputs;
+  OpenArrays arrays;
   for (const job::Buffer& buffer : plan.buffers) {
-    if (buffer.role() == job::Role::input && buffer.content == job::Content::numbers) {
+    if (buffer.role() != job::Role::input || buffer.content != job::Content::numbers) continue;
+    if (auto list = open_list(buffer)) {
+      arrays[&buffer] = std::move(*list);
+    } else {
       inputs.push_back(&buffer);
     }
   }
-  OpenArrays arrays;
   for (const job::Buffer* input : inputs) {
     std::vector<const job::Buffer*> sharing = inputs;
     std::erase_if(sharing, [&](const job::Buffer* other) { return other->files != input->files; });

@@ -88,11 +88,13 @@ std::string why_not(const Plan& plan, const Cut& cut) {
 }
 
 /// A bare kernel that is told a length, or reads beyond its record, may have inputs of any length.
-bool has_inputs_in_step(const Plan& plan, const Cut& cut, const std::vector<KernelPlan>& kernels) {
+bool has_inputs_in_step(const Plan& plan, const Cut& cut, const std::vector<KernelPlan>& kernels,
+                        std::optional<std::uint64_t> records) {
   if (!plan.spec->is_bare || cut.how == Cutting::for_chunks) return true;
   const auto is_plain = [](const BufferCut& it) { return it == BufferCut(); };
   const auto ends_early = [&](const auto& reach) {
-    return plan.buffers[reach.first].role() == Role::input && reach.second.ends_early;
+    return plan.buffers[reach.first].role() == Role::input &&
+           reach.second.most_rows <= records.value_or(INT64_MAX / 2);
   };
   const auto keeps_pace = [&](const KernelPlan& it) {
     return it.range->lag == 0 && std::ranges::none_of(it.usage.reaches, ends_early);
@@ -124,7 +126,7 @@ std::optional<DevicePlan> plan_device(const Plan& plan, const std::vector<BoundK
     const std::string cause = why_not(plan, made.cut);
     if (!cause.empty()) made.cut = whole_cut(plan, cause);
   }
-  made.cut.has_inputs_in_step = has_inputs_in_step(plan, made.cut, made.kernels);
+  made.cut.has_inputs_in_step = has_inputs_in_step(plan, made.cut, made.kernels, records);
   return made;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "job/bare_roles.h"
 #include "job/cutting/lengths.h"
 
 namespace clyoke::job {
@@ -46,6 +47,14 @@ bool KernelUsage::has_own_length(std::size_t buffer) const {
   const BufferSpec& spec = *plan_.buffers[buffer].spec;
   return plan_.spec->is_bare && buffer != plan_.first_input() &&
          ((spec.role == Role::input && !spec.is_updated) || spec.length);
+}
+
+bool KernelUsage::could_be_total(const RowAccess& access) const {
+  const Buffer& buffer = plan_.buffers[access.buffer];
+  if (!plan_.spec->is_bare || buffer.role() != Role::output) return false;
+  const auto argument = model_.footprint().objects[access.access->object].argument;
+  const PointerUse use = pointer_uses(kernel_.signature).at(argument.value_or(0));
+  return use.combine && !use.follows_id;
 }
 
 Wide KernelUsage::stride_of(const RowAccess& access) const {
@@ -168,9 +177,10 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
   const Wide most_halo = is_written ? 0 : std::min(most_halo_bytes, granules * stride);
   if (near.low >= -most_halo && end <= stride + most_halo) {
     Reach& reach = usage.reaches.try_emplace(each.buffer, stride, near.low, end).first->second;
-    const Wide early = Wide{lengths.records} * each.row / (lengths.is_exact ? 1 : 2);
+    Wide rows = compiler::ceil_div(facts.highest(form) + each.access->bytes, each.row);
+    if (rows >= lengths.records / (lengths.is_exact ? 1 : 2)) rows = compiler::unbounded;
     reach = {stride, std::min(reach.low, near.low), std::max(reach.high, end),
-             reach.ends_early && facts.highest(form) + each.access->bytes < early};
+             std::max(reach.most_rows, rows)};
     return std::nullopt;
   }
 
@@ -182,6 +192,9 @@ std::optional<Stray> KernelUsage::stray(const RowAccess& each, const compiler::E
   std::string cause;
   if (is_written && is_read) {
     cause = fmt::format("it reads '{}' where other work-items write", name);
+  } else if (is_scattered && could_be_total(each)) {
+    cause = fmt::format(
+        "it counts in '{0}', whose length is not known; give it with --length {0}=N", name);
   } else if (is_scattered) {
     cause = fmt::format("it {} '{}' at places that cannot be foreseen",
                         is_read ? "reads" : "writes", name);

@@ -15,8 +15,9 @@ struct Reach {
   Wide stride = 0;
   Wide low = 0;
   Wide high = 0;
-  /// Something other than the input's length ends them, such as a bound that the user gives.
-  bool ends_early = true;
+  /// The rows that all granules together touch, if something other than the input's length limits
+  /// them, such as a bound that the user gives. Otherwise `compiler::unbounded`.
+  Wide most_rows = 0;
 };
 
 /// An access that does not move along with the granules.
@@ -78,6 +79,8 @@ class KernelUsage {
   void find_lag(const std::vector<Slope>& slopes);
   Wide stride_of(const RowAccess& access) const;
   bool has_own_length(std::size_t buffer) const;
+  /// It is a bare kernel's output only for lack of a length.
+  bool could_be_total(const RowAccess& access) const;
   std::optional<Stray> stray(const RowAccess& access, const compiler::Evaluated& offset,
                              const compiler::LinearForm& position, const Lengths& lengths,
                              Usage& usage) const;
