@@ -79,7 +79,7 @@ def test_a_grid_stride_loop_and_the_default_of_its_length(clyoke):
     assert_array_equal(from_file_and_pipe(clyoke, X, kernel, "n=600"), 2 * X * (IDS < 600))
     summary = clyoke.call("run", kernel, "x.npy", "--progress").stderr
     assert b"n was set to 1009, the number of records" in summary
-    assert b"was set" not in clyoke.call("run", kernel, "x.npy", "--progress").stderr
+    assert b"was set" not in clyoke.call("run", kernel, "x.npy", "n=1009", "--progress").stderr
     assert "k.cl:2: kernel 'k' reads x[1009]" in clyoke.error(kernel, "x.npy", "n=1010", status=1)
 
 
