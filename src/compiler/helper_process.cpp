@@ -34,6 +34,7 @@ fs::path own_file() {
 }
 
 /// Taken as the code is loaded, since a library's path may be relative to the working folder.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if there is no memory at all.
 const fs::path& own_folder = *new fs::path(own_file().parent_path());
 
 fs::path helper_path() {

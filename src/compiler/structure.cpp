@@ -89,7 +89,8 @@ LowBits low_bits(const Footprint& footprint, const Node& node, const std::vector
 }  // namespace
 
 Queries::Set Queries::bit(Op query, std::int64_t dimension) {
-  return 1U << (3 * (static_cast<int>(query) - static_cast<int>(Op::global_id)) + dimension);
+  return 1U << (3 * (static_cast<std::int64_t>(query) - static_cast<int>(Op::global_id)) +
+                dimension);
 }
 
 Queries::Queries(const Footprint& footprint, std::optional<NodeId> ignored)

@@ -64,6 +64,24 @@ compiler::LaunchValues launch_with_values(const compiler::KernelInfo& kernel,
   return launch;
 }
 
+/// A multiple of what work-items usually take together. A miss here is a failed check at worst.
+constexpr std::uint64_t trial_step = std::uint64_t{15} << 12;
+constexpr std::uint64_t other_value = 3;
+
+/// A launch with more work-items than the `records` that the argument `bound` is set to.
+compiler::LaunchValues launch_past_bound(const compiler::KernelInfo& kernel, std::size_t bound,
+                                         std::uint64_t records, const RunOptions& options) {
+  compiler::LaunchValues launch = launch_with_values(kernel, records + trial_step, options);
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const ArgumentSignature& argument = kernel.arguments[i];
+    if (!is_integer_value(argument) || !launch.arguments[i].empty()) continue;
+    // Another bound, such as `count`, must not be what stops the kernel.
+    const std::uint64_t unset = argument.name == "count" ? records + trial_step : other_value;
+    launch.arguments[i] = integer_bytes(argument, i == bound ? records : unset);
+  }
+  return launch;
+}
+
 /// The end of the bytes of that argument that the launch may touch.
 std::int64_t end_of(const compiler::Footprint& footprint,
                     const std::vector<compiler::AccessBounds>& bounds, std::size_t argument) {
@@ -117,18 +135,8 @@ std::optional<std::uint64_t> elements_reached(const compiler::KernelInfo& kernel
 bool is_bound_of_inputs(const compiler::KernelInfo& kernel, std::size_t bound,
                         const std::vector<std::size_t>& inputs, const RunOptions& options) {
   if (!kernel.footprint || !is_integer_value(kernel.arguments[bound])) return false;
-  // Multiples of what work-items usually take together. A miss here is a failed check at worst.
-  constexpr std::uint64_t step = std::uint64_t{15} << 12;
-  constexpr std::uint64_t other_value = 3;
-  for (const std::uint64_t records : {7 * step, 11 * step}) {
-    compiler::LaunchValues launch = launch_with_values(kernel, records + step, options);
-    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-      if (!is_integer_value(kernel.arguments[i]) || !launch.arguments[i].empty()) continue;
-      const bool is_length = i == bound || kernel.arguments[i].name == "count";
-      // Another bound, such as `count`, must not be what stops the kernel.
-      const std::uint64_t value = i == bound ? records : is_length ? records + step : other_value;
-      launch.arguments[i] = integer_bytes(kernel.arguments[i], value);
-    }
+  for (const std::uint64_t records : {7 * trial_step, 11 * trial_step}) {
+    const compiler::LaunchValues launch = launch_past_bound(kernel, bound, records, options);
     const auto bounds = compiler::bounds_of(*kernel.footprint, launch);
     bool is_reached = false;
     for (const std::size_t input : inputs) {

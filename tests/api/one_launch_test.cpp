@@ -45,7 +45,8 @@ TEST_CASE_FIXTURE(OneLaunch, "a receiver gets each row once though the run goes 
     const auto receive = [&y](std::uint64_t offset, std::span<const std::byte> bytes) {
       CHECK(offset == y.size() * sizeof(int));
       const auto* values = reinterpret_cast<const int*>(bytes.data());
-      y.insert(y.end(), values, values + bytes.size() / sizeof(int));
+      const std::size_t count = bytes.size() / sizeof(int);
+      y.insert(y.end(), values, values + count);
     };
     std::vector<std::int64_t> sum(1);
     const RunOptions options{

@@ -144,12 +144,13 @@ TEST_CASE("edge lists are read as they are published") {
        }) {
     CHECK_MESSAGE(rows_of(text) == "3>7 7>3,20 20>", std::string(text));
   }
+  const char* const dictionaries =
+      "1 2 {'a': {'weight': 9}, 'weight': np.float64(0.5)}\n2 1 {'weight': -2, 'b': \" #} "
+      "'weight': 9\"}\r\n";
   for (const char* text :
        {"1 2 0.5\n2 1 -2e0\n", "1,2,.5,1289241911\n2,1,-2,1289241941\n", "1;2;0,5\n2;1;-2\n",
         "weight,src,dst\n0.5,1,2\n-2,2,1\n", "source,target,key,cost\n1,2,0,0.5\n2,1,0,-2\n",
-        "u,v,strength\n1,2,0.5\n2,1,-2\n",
-        ("1 2 {'a': {'weight': 9}, 'weight': np.float64(0.5)}\n2 1 {'weight': -2, 'b': \" #} "
-         "'weight': 9\"}\r\n")}) {
+        "u,v,strength\n1,2,0.5\n2,1,-2\n", dictionaries}) {
     CHECK_MESSAGE(rows_of(text) == "1>2*5 2>1*-20", std::string(text));
   }
   CHECK(rows_of("1,2,{}\n2,1,{'weight': 3}\n") == "1>2*10 2>1*30");

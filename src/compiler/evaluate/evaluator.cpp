@@ -176,7 +176,7 @@ LinearForm Evaluator::operation(Place& place, NodeId id) {
   const bool is_signed =
       node.op == Op::sext || node.op == Op::sdiv || node.op == Op::srem || node.op == Op::ashr;
   Arithmetic math = arithmetic(place);
-  const LinearForm wrapping = value(place, left);
+  LinearForm wrapping = value(place, left);
   switch (node.op) {
     case Op::trunc:
       return wrapping;
@@ -195,7 +195,7 @@ LinearForm Evaluator::operation(Place& place, NodeId id) {
     default:
       break;
   }
-  const LinearForm integer = exact(place, left, is_signed);
+  LinearForm integer = exact(place, left, is_signed);
   switch (node.op) {
     case Op::udiv:
     case Op::sdiv:

@@ -75,13 +75,13 @@ class KernelUsage {
 
   std::vector<Slope> slopes(const Lengths& lengths, std::set<Wide>& divisors) const;
   void refine_granule(const Lengths& lengths);
-  void match_records(const std::vector<Slope>& slopes, const Lengths& lengths);
-  void find_lag(const std::vector<Slope>& slopes);
+  void match_records(const std::vector<Slope>& found, const Lengths& lengths);
+  void find_lag(const std::vector<Slope>& found);
   Wide stride_of(const RowAccess& access) const;
   bool has_own_length(std::size_t buffer) const;
   /// It is a bare kernel's output only for lack of a length.
   bool could_be_total(const RowAccess& access) const;
-  std::optional<Stray> stray(const RowAccess& access, const compiler::Evaluated& offset,
+  std::optional<Stray> stray(const RowAccess& each, const compiler::Evaluated& offset,
                              const compiler::LinearForm& position, const Lengths& lengths,
                              Usage& usage) const;
 

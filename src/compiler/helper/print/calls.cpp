@@ -114,6 +114,7 @@ std::string built_in_expression(Spelling& spelling, const llvm::CallInst& call) 
   if (built_in.parameter_types.size() != call.arg_size())
     throw Unprintable("a call of " + built_in.name);
   std::vector<std::string> arguments;
+  arguments.reserve(call.arg_size());
   for (unsigned index = 0; index < call.arg_size(); ++index) {
     arguments.push_back(
         built_in_argument(spelling, call.getArgOperand(index), built_in.parameter_types[index]));
