@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "compiler/analysis_of.h"
+#include "compiler/bounds_cache.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -78,6 +79,38 @@ TEST_CASE("bounds follow loops") {
                  {"for (int s = 32; s > 0; s >>= 1) if (l < s) x[l + s] = 0;", "1..63"},
                  {"for (int s = 1; s < 64; s *= 2) if (l >= s) x[l - s] = 0;", "0..62"},
                  {"int j = i; while (data[j]) j++; x[j] = 0;", "any"}});
+}
+
+TEST_CASE("a range of any size may be as short as its first id allows") {
+  const auto analysis = analysis_of("kernel void k(global char* x) { x[get_global_size(0)] = 0; }");
+  LaunchValues launch{.arguments = {{}}};
+  launch.dimensions[0] = {0, 5000, std::nullopt, std::nullopt};
+  CHECK(bounds_of(*analysis->kernels.at(0).footprint, launch).at(0).begin == 1);
+}
+
+TEST_CASE("a cache's bounds hold each launch's own, and suffice whenever those do") {
+  const auto analysis = analysis_of(
+      "kernel void k(global int* x, global const int* data, int n) {\n"
+      "int i = get_global_id(0), own[8] = {1, 2};\n"
+      "for (int j = 0; j < 3 && data[j]; j++) if (i + j < n) x[i + j] += own[data[i] & 7];\n"
+      "if (i < n) x[i] = x[data[i]]; }");
+  const auto footprint = analysis->kernels.at(0).footprint;
+  BoundsCache cache(footprint);
+  for (const std::int32_t n : {100, 7, 100, 5000, 64, 7}) {
+    LaunchValues launch{.arguments = {{}, {}, std::vector<std::byte>(sizeof n)}};
+    std::memcpy(launch.arguments[2].data(), &n, sizeof n);
+    const std::uint64_t size = (n + 63) / 64 * 64UL;
+    launch.dimensions[0] = {0, size, size, 64};
+    const auto suffices = [&](std::uint32_t, const AccessBounds& it) {
+      return it.is_within(0, 4L * n);
+    };
+    const auto own = bounds_of(*footprint, launch);
+    const auto kept = cache.bounds(launch, suffices);
+    for (std::uint32_t i = 0; i < own.size(); ++i) {
+      CHECK(own[i].is_within(kept[i].begin, kept[i].end));
+      CHECK(suffices(i, kept[i]) == suffices(i, own[i]));
+    }
+  }
 }
 
 TEST_CASE("bounds allow for overflow") {

@@ -75,13 +75,14 @@ int main(int count, char** arguments) try {
   const auto footprint = footprint_of(arguments[1], arguments[2]);
   std::size_t number = 0;
   for (std::string line; std::getline(std::cin, line); ++number) {
-    const std::vector<AccessBounds> bounds = bounds_of(*footprint, parse_launch(line));
+    const LaunchValues launch = parse_launch(line);
+    const std::vector<AccessBounds> bounds = bounds_of(*footprint, launch);
     for (std::size_t index = 0; index < footprint->accesses.size(); ++index) {
       const MemoryAccess& access = footprint->accesses[index];
       std::cout << number << '\t' << access.place.line << '\t'
                 << footprint->objects[access.object].name << '\t' << static_cast<int>(access.kind)
                 << '\t' << bounds.at(index).begin << '\t' << bounds[index].end << '\t'
-                << bounds[index].most_added << '\n';
+                << launch.times_work_items(bounds[index].most_added) << '\n';
     }
   }
 } catch (const std::exception& error) {

@@ -13,7 +13,6 @@ constexpr std::uint64_t most_work = 3'000'000;
 /// each.
 constexpr unsigned deepest_choice = 3;
 constexpr Dependence everything = 0xff;
-constexpr Wide most_work_items = power_of_two(48);
 
 SymbolicLaunch::Dimension dimension_of(const LaunchValues::Dimension& given, Facts& facts) {
   const auto any = [&](Wide low, Wide high) {
@@ -22,7 +21,8 @@ SymbolicLaunch::Dimension dimension_of(const LaunchValues::Dimension& given, Fac
   const Wide first = given.begin;
   const Wide last = Wide{given.end} - 1;
   SymbolicLaunch::Dimension made;
-  made.global_size = given.global_size ? *given.global_size : any(last + 1, most_work_items);
+  made.global_size =
+      given.global_size ? *given.global_size : any(first + 1, std::max<Wide>(any_id_end, last + 1));
   const Interval sizes = facts.range(made.global_size);
   if (!given.local_size) {
     made.global_id = any(first, last);

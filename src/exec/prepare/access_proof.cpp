@@ -5,14 +5,13 @@
 namespace clyoke::exec {
 namespace {
 
-constexpr std::size_t most_recent_bounds = 8;
-/// No launch has more work-items.
-constexpr std::uint64_t any_id_end = std::uint64_t{1} << 49;
+/// Several such additions together still wrap no total.
+constexpr std::uint64_t harmless_sum = INT32_MAX / 16;
 
 compiler::LaunchValues values_of(const LaunchFacts& launch) {
   compiler::LaunchValues values{.arguments = launch.values};
   if (!launch.range) {
-    values.dimensions.fill({0, any_id_end, std::nullopt, std::nullopt});
+    values.dimensions.fill({0, compiler::any_id_end, std::nullopt, std::nullopt});
     return values;
   }
   const job::LaunchRange& range = *launch.range;
@@ -63,7 +62,7 @@ bool may_write(const job::BoundKernel& kernel, std::size_t argument) {
 }
 
 AccessProof::AccessProof(const job::Plan& plan, const job::BoundKernel& kernel, bool is_checked)
-    : footprint_(kernel.signature.footprint) {
+    : footprint_(kernel.signature.footprint), cache_(footprint_) {
   if (!footprint_) return;
   const bool are_windows_at_stake = plan.cut.may_escape || plan.cut.how == job::Cutting::shifted;
   for (std::uint32_t index = 0; index < footprint_->accesses.size(); ++index) {
@@ -80,36 +79,31 @@ AccessProof::AccessProof(const job::Plan& plan, const job::BoundKernel& kernel, 
   }
 }
 
-AccessProof::Bounds AccessProof::bounds_for(compiler::LaunchValues values) const {
-  std::unique_lock lock(mutex_);
-  for (const auto& [earlier, bounds] : recent_) {
-    if (earlier == values) return bounds;
-  }
-  lock.unlock();
-  const auto bounds = std::make_shared<const std::vector<compiler::AccessBounds>>(
-      compiler::bounds_of(*footprint_, values));
-  lock.lock();
-  recent_.emplace_front(std::move(values), bounds);
-  if (recent_.size() > most_recent_bounds) recent_.pop_back();
-  return bounds;
-}
-
 Doubts AccessProof::doubts(const LaunchFacts& launch) const {
   Doubts found;
   if (watched_.empty() && additions_.empty()) return found;
-  const Bounds bounds = bounds_for(values_of(launch));
+  const compiler::LaunchValues values = values_of(launch);
+  const auto is_inside = [&](std::uint32_t index, const compiler::AccessBounds& bounds) {
+    const Window window = launch.window_of(footprint_->objects[footprint_->accesses[index].object]);
+    return bounds.is_within(static_cast<std::int64_t>(window.begin),
+                            static_cast<std::int64_t>(window.begin + window.size));
+  };
+  const auto sum_of = [&](const Addition& addition, const compiler::AccessBounds& bounds) {
+    return values.times_work_items(addition.is_signed ? bounds.most_moved : bounds.most_added);
+  };
+  const auto suffices = [&](std::uint32_t index, const compiler::AccessBounds& bounds) {
+    const auto addition = std::ranges::find(additions_, index, &Addition::access);
+    return (addition == additions_.end() || sum_of(*addition, bounds) <= harmless_sum) &&
+           (is_inside(index, bounds) || !std::ranges::binary_search(watched_, index));
+  };
+
+  const std::vector<compiler::AccessBounds> bounds = cache_.bounds(values, suffices);
   for (const std::uint32_t index : watched_) {
-    const compiler::MemoryObject& object = footprint_->objects[footprint_->accesses[index].object];
-    const Window window = launch.window_of(object);
-    if (!bounds->at(index).is_within(static_cast<std::int64_t>(window.begin),
-                                     static_cast<std::int64_t>(window.begin + window.size))) {
-      found.accesses.push_back(index);
-    }
+    if (!is_inside(index, bounds[index])) found.accesses.push_back(index);
   }
-  for (const auto& [index, buffer, is_signed] : additions_) {
-    const compiler::AccessBounds& own = bounds->at(index);
-    std::uint64_t& sum = found.most_added[buffer];
-    sum += std::min(is_signed ? own.most_moved : own.most_added, UINT64_MAX - sum);
+  for (const Addition& addition : additions_) {
+    std::uint64_t& sum = found.most_added[addition.buffer];
+    sum += std::min(sum_of(addition, bounds[addition.access]), UINT64_MAX - sum);
   }
   return found;
 }

@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "compiler/bounds.h"
+#include "compiler/bounds_cache.h"
 #include "exec/prepare/window.h"
 #include "job/launch_range.h"
 
@@ -54,16 +52,10 @@ class AccessProof {
     bool is_signed = false;
   };
 
-  using Bounds = std::shared_ptr<const std::vector<compiler::AccessBounds>>;
-  Bounds bounds_for(compiler::LaunchValues values) const;
-
   std::shared_ptr<const compiler::Footprint> footprint_;
   std::vector<std::uint32_t> watched_;
   std::vector<Addition> additions_;
-
-  mutable std::mutex mutex_;
-  /// Most chunks of a stream, and most runs of a library's caller, are like one just before.
-  mutable std::deque<std::pair<compiler::LaunchValues, Bounds>> recent_;
+  mutable compiler::BoundsCache cache_;
 };
 
 /// The buffer that one of a kernel's accesses is to, or null for an array or for local memory.
