@@ -32,6 +32,8 @@ using PlanKey = Key<job::Plan>;
 /// Such a job on some devices, and the length of its input if that is known.
 using CutKey = Key<job::Cut>;
 using Cuts = LruCache<CutKey, std::shared_ptr<const job::Cut>>;
+using BareJobKey = Key<struct BareJob>;
+using BareJobs = LruCache<BareJobKey, std::shared_ptr<const job::Spec>>;
 using PreparedJobs = LruCache<PlanKey, std::shared_ptr<DeviceJob>>;
 
 /// A selected device, which opens when it is first needed.
@@ -95,6 +97,8 @@ class Resources {
 
   /// How streams have been cut.
   Cuts& cuts() const { return shared_->cuts; }
+  /// The jobs that bare kernels have implied.
+  BareJobs& bare_jobs() const { return shared_->bare_jobs; }
 
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
@@ -121,6 +125,7 @@ class Resources {
     ThreadPool helpers{std::numeric_limits<std::size_t>::max(), ThreadPool::Kind::detached};
     std::atomic<std::size_t> runs_in_progress = 0;
     Cuts cuts;
+    BareJobs bare_jobs;
     std::mutex mutex;
     std::vector<std::weak_ptr<Interrupt>> runs;
   };

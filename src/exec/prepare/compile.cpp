@@ -206,9 +206,23 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
                                            const RunOptions& options, Resources& resources,
                                            const Interrupt& interrupt,
                                            const DeviceSelector* selector) {
-  return completed_by(spec, options, [&](const std::shared_ptr<const job::Spec>& outline) {
-    return first_analysis(outline, resources, interrupt, selector);
-  });
+  const auto complete = [&] {
+    return completed_by(spec, options, [&](const std::shared_ptr<const job::Spec>& outline) {
+      return first_analysis(outline, resources, interrupt, selector);
+    });
+  };
+  if (!spec->is_bare || !options.defines.empty() || !options.include_folders.empty())
+    return complete();
+  const auto key = [&] {
+    return BareJobKey::of(spec->hash(), options.kernel, options.values, options.files.empty(),
+                          options.grid, options.block, options.shared_bytes.has_value(),
+                          options.shared_bytes.value_or(0), options.lengths, options.unchecked,
+                          options.local.has_value(), options.local.value_or(0));
+  };
+  if (auto kept = resources.bare_jobs().find(key())) return kept;
+  const std::shared_ptr<const job::Spec> made = complete();
+  // Taken anew, since the job's hash now covers the files that it includes.
+  return resources.bare_jobs().keep(key(), made);
 }
 
 device::Info imagined_cpu() {
