@@ -79,11 +79,11 @@ def is_covered(accesses, bounds):
     return first & last
 
 
-def first_miss(question, sites, bounds, element_bytes, kernel_line):
+def first_miss(question, sites, bounds, element_bytes, shared_lines):
     """Words for an access to one object that its source line's bounds leave out, if any.
 
     The compiler may drop an access that repeats one by the same work-item on another line. Its
-    line then has none left, unless it is in a function, before `kernel_line`, with other callers.
+    line then has none left, unless it is among `shared_lines`, which have several accesses.
     """
     low, high = np.array(question.ids).T
     misses, covered_keys = [], []
@@ -96,7 +96,7 @@ def first_miss(question, sites, bounds, element_bytes, kernel_line):
         if (runs & ~covered).any():
             misses.append((site, own, keys, runs & ~covered))
     for site, own, keys, missed in misses:
-        if not own or site.line < kernel_line:
+        if not own or site.line in shared_lines:
             missed &= ~(np.isin(keys, np.concatenate(covered_keys)) & is_covered(site, bounds))
         if missed.any():
             at = missed.argmax()
@@ -126,9 +126,12 @@ def check_launch(tool, folder, case, launch, accesses, results):
         if not buffer and not name.startswith("local") and (0, name) not in found:
             continue
         sites = [site for site in accesses if site.name == name]
+        # A function has several callers, and a struct is read member by member.
+        is_struct = buffer and buffer.type.is_struct
+        shared_lines = {site.line for site in sites if is_struct or site.line < kernel_line}
         for number, question in enumerate(questions):
             size = buffer.type.size if buffer else 4
-            if miss := first_miss(question, sites, found[number, name], size, kernel_line):
+            if miss := first_miss(question, sites, found[number, name], size, shared_lines):
                 yield f"{miss}\n  echo {lines[number].strip()} | {' '.join(map(str, command))}"
                 break
         if buffer and buffer.atomic in ("add", "inc"):

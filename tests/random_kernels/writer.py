@@ -153,8 +153,10 @@ class Writer:
             return self.pick("acc", *self.scope.values)
         a, b = self.value(depth - 1), self.value(depth - 1)
         small = self.number(2, 13)
+        # A compiler would see that `a - (a + 3)` is constant, and drop accesses that depend on it.
+        minus = "-" if a != b else "+"
         return self.pick(
-            f"({a} {self.pick('+', '-', '*', '^', '|')} ({b} + {small}u))",
+            f"({a} {self.pick('+', minus, '*', '^', '|')} ({b} + {small}u))",
             f"({a} {self.pick('>>', '/', '%', '*', '+')} {small}u)",
             f"({a} ^ {a} << {small})",
             f"({a} * {self.random.getrandbits(32) | 1}u)",
@@ -172,7 +174,7 @@ class Writer:
         a = self.value(depth)
         plain = self.pick(
             f"({a} & {self.pick(1, 2, 5)}u) != 0",
-            f"{a} % {self.number(2, 7)}u {self.pick('==', '!=', '>')} {self.number(0, 1)}u",
+            f"{a} % {self.number(2, 7) + 1}u {self.pick('==', '!=', '>')} {self.number(0, 1)}u",
             f"(uchar){a} < {self.number(20, 230)}",
             f"(char){a} > {self.number(-60, 60)}",
             f"{a} % 61u < acc % 67u",
