@@ -30,6 +30,8 @@ struct ChunkSize {
   /// For lines: their size with their line ends, and the longest.
   std::uint64_t text_bytes = 0;
   std::uint64_t longest = 0;
+
+  bool operator==(const ChunkSize&) const = default;
 };
 
 /// The part of a buffer that a chunk holds, in rows or in bytes.

@@ -70,6 +70,12 @@ ChunkCosts::ChunkCosts(const DeviceJob& job) : job_(job) {
              records_of(job.plan()), cost_of(one), multiple_for(job)};
 }
 
+bool ChunkCosts::tolerates(const ChunkSize& size) const {
+  const std::scoped_lock lock(mutex_);
+  if (tolerated_ != size && limits_.tolerates(cost_of(size))) tolerated_ = size;
+  return tolerated_ == size;
+}
+
 schedule::ChunkCost ChunkCosts::cost_of(const ChunkSize& size) const {
   const job::Cut& cut = job_.plan().cut;
   const std::uint64_t most = std::min(cut.most_records, cut.most_countable);

@@ -17,7 +17,7 @@ class ChunkCosts {
   explicit ChunkCosts(const DeviceJob& job);
 
   schedule::Capacity capacity(double units_per_record) const;
-  bool tolerates(const ChunkSize& size) const { return limits_.tolerates(cost_of(size)); }
+  bool tolerates(const ChunkSize& size) const;
 
  private:
   schedule::ChunkCost cost_of(const ChunkSize& size) const;
@@ -25,8 +25,9 @@ class ChunkCosts {
   const DeviceJob& job_;
   schedule::ChunkLimits limits_;
   mutable std::mutex mutex_;
-  /// The latest, since working it out takes longer than a small run.
+  /// The latest, since working them out takes much of a small run.
   mutable std::optional<schedule::Capacity> capacity_;
+  mutable std::optional<ChunkSize> tolerated_;
 };
 
 }  // namespace clyoke::exec
