@@ -1,6 +1,6 @@
 #include <ranges>
 
-#include "compiler/structure.h"
+#include "job/bare_launch.h"
 #include "job/bare_roles.h"
 #include "job/binding.h"
 #include "job/buffer_kinds.h"
@@ -9,8 +9,6 @@
 
 namespace clyoke::job {
 namespace {
-
-constexpr std::size_t usual_block = 256;
 
 const compiler::KernelInfo& pick_kernel(const std::vector<compiler::KernelInfo>& kernels,
                                         const std::string& name, std::string_view file) {
@@ -154,8 +152,8 @@ class BareJob {
     check_lengths();
     add_parameters(spec_, kernel_, options_, file_);
     default_length();
-    require_grid();
-    set_range();
+    require_grid(kernel_, options_, file_, spec_);
+    set_range(kernel_, options_, entry_);
     spec_.run.push_back(std::move(entry_));
     return std::move(spec_);
   }
@@ -288,45 +286,6 @@ class BareJob {
     std::erase_if(spec_.parameters,
                   [&](const ParameterSpec& it) { return it.name == bounds.front(); });
     entry_.args.push_back({bounds.front(), Expression("count", file_)});
-  }
-
-  /// As a requirement, so that `--help` still works.
-  void require_grid() {
-    const auto& footprint = kernel_.footprint;
-    if (!options_.grid.empty() || !footprint || !compiler::needs_several_dimensions(*footprint))
-      return;
-    const bool is_plane = compiler::Queries(*footprint).last_dimension() == 1;
-    spec_.requirements.push_back(
-        {Expression("false", file_),
-         fmt::format("{}: kernel '{}' takes its ids in {} dimensions, so give its work-groups with "
-                     "--grid {} and their size with --block {}",
-                     file_, kernel_.name, is_plane ? 2 : 3, is_plane ? "X,Y" : "X,Y,Z",
-                     is_plane ? "X,Y" : "X,Y,Z")});
-  }
-
-  void set_range() {
-    const std::array<std::size_t, 3>& required = kernel_.required_local;
-    std::vector<std::uint64_t> block = options_.block;
-    // Any range gives the same result, and one work-item for each record can be cut anywhere.
-    const bool is_free =
-        kernel_.footprint && kernel_.footprint->is_grid_stride && options_.grid.size() == 1;
-    if (options_.grid.empty() || (is_free && block.size() <= 1)) {
-      if (block.size() > 1)
-        fail_as(ErrorKind::arguments, "a --block of several dimensions needs a --grid");
-      entry_.global = {{"count", file_}};
-      entry_.round_up = !block.empty() || required[0] != 0;
-      if (!block.empty()) entry_.local = {number(block.front())};
-      return;
-    }
-    if (block.empty())
-      block = {required[0] != 0 ? required[0] : usual_block, required[1], required[2]};
-    while (block.size() > 1 && block.back() <= 1) block.pop_back();
-    for (std::size_t i = 0; i < std::max(block.size(), options_.grid.size()); ++i) {
-      const std::uint64_t size = i < block.size() ? block[i] : 1;
-      const std::uint64_t groups = i < options_.grid.size() ? options_.grid[i] : 1;
-      entry_.global.emplace_back(fmt::format("{} * {}", groups, size), file_);
-      entry_.local.push_back(number(size));
-    }
   }
 
   Spec spec_;

@@ -68,7 +68,7 @@ def test_large_private_arrays_fit_the_default_work_group(clyoke):
       barrier(CLK_LOCAL_MEM_FENCE);
       y[i] = work[(x[i] & 7) * 14000];
     }"""
-    x = np.arange(1 << 17, dtype="i4")
+    x = np.arange((1 << 17) + 5, dtype="i4")
     np.save(clyoke.folder / "x.npy", x)
     clyoke.run(clyoke.write("f.cl", kernel), "x.npy", "--chunk", 1 << 16, "-o", "y.npy")
     assert np.array_equal(np.load(clyoke.folder / "y.npy"), x & 7)

@@ -63,6 +63,16 @@ MemoryAccess access_at(const AccessSite& site, Translator& translator) {
   return access;
 }
 
+/// Whether a barrier could order anything: a write, and another access to the same buffer.
+bool may_exchange(const Footprint& footprint) {
+  return llvm::any_of(footprint.accesses, [&](const MemoryAccess& write) {
+    if (write.kind == AccessKind::read || !footprint.objects[write.object].argument) return false;
+    return llvm::any_of(footprint.accesses, [&](const MemoryAccess& other) {
+      return &other != &write && other.object == write.object;
+    });
+  });
+}
+
 }  // namespace
 
 Footprint extract_footprint(llvm::Function& kernel) {
@@ -80,9 +90,11 @@ Footprint extract_footprint(llvm::Function& kernel) {
         footprint.shares_memory ||
         site.object->getType()->getPointerAddressSpace() == local_address_space;
   }
+  footprint.shares_memory =
+      footprint.shares_memory ||
+      (llvm::any_of(llvm::instructions(kernel), is_barrier) && may_exchange(footprint));
   mark_swap_loops(translator.loops(), sites, footprint);
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    footprint.shares_memory = footprint.shares_memory || is_barrier(instruction);
     const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
     const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
     if (callee == nullptr || callee->getName() != "printf") continue;
