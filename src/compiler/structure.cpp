@@ -142,8 +142,10 @@ bool needs_several_dimensions(const Footprint& footprint) {
   for (NodeId joined = 0; joined < footprint.nodes.size() && tries > 0; ++joined) {
     if (!all.grows_with_id(joined, 0) || !all.grows_with_id(joined, last)) continue;
     const Queries rest(footprint, joined);
-    if (rest.last_dimension() == 0 && !rest.asks(Op::global_id, 0) && !rest.asks(Op::group_id, 0))
-      return false;
+    // `get_global_linear_id` joins all three, and a kernel of one dimension may use it beside its
+    // id.
+    const bool has_column = rest.asks(Op::global_id, 0) || rest.asks(Op::group_id, 0);
+    if (rest.last_dimension() == 0 && (last == 2 || !has_column)) return false;
     --tries;
   }
   return true;

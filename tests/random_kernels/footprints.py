@@ -122,10 +122,11 @@ def check_launch(tool, folder, case, launch, accesses, results):
     found, kernel_line = parse_bounds(done.stdout), case.line_of("kernel void")
     for name in sorted({site.name for site in accesses}):
         buffer = case.buffers.get(name)
-        # A private or constant array may have become plain values.
-        if not buffer and not name.startswith("local") and (0, name) not in found:
-            continue
         sites = [site for site in accesses if site.name == name]
+        if not buffer and not name.startswith("local"):
+            # An access to a private or constant array may have become a plain value.
+            left = {each.line for each in found.get((0, name), [])}
+            sites = [site for site in sites if site.line in left]
         # A function has several callers, and a struct is read member by member.
         is_struct = buffer and buffer.type.is_struct
         shared_lines = {site.line for site in sites if is_struct or site.line < kernel_line}
