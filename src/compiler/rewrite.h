@@ -30,6 +30,8 @@ struct Rewrite {
   std::vector<Carry> carries;
   /// The checks may get a kernel of their own, where that lets a CPU's driver vectorise the rest.
   bool may_check_ahead = false;
+  /// Of the NVIDIA GPU that the text is for, such as 90: it may hold PTX. 0 for any other device.
+  std::uint32_t compute_capability = 0;
 
   auto operator<=>(const Rewrite&) const = default;
 };

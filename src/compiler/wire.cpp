@@ -44,7 +44,8 @@ CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints,
                is_grid_stride)
 
 CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed, bits)
-CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, may_check_ahead)
+CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, may_check_ahead,
+               compute_capability)
 CLYOKE_MEMBERS(HiddenArgument, kind, argument)
 CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, checker)
 

@@ -101,6 +101,10 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
   info.local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  if (quirks::takes_inline_ptx(platform)) {
+    info.compute_capability = 10 * device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV>() +
+                              device.getInfo<CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV>();
+  }
   std::istringstream extensions(device.getInfo<CL_DEVICE_EXTENSIONS>());
   for (std::string name; extensions >> name;) info.extensions.push_back(name);
   info.handle = std::make_shared<cl::Device>(device);

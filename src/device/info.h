@@ -28,6 +28,8 @@ struct Info : DeviceInfo {
   std::uint64_t largest_allocation = 0;
   std::uint64_t largest_constant = 0;
   std::uint64_t local_memory = 0;
+  /// Such as 90 for an H100, where the driver takes inline PTX. Otherwise 0.
+  std::uint32_t compute_capability = 0;
   std::vector<std::string> extensions;
   std::shared_ptr<const cl::Device> handle;
   /// Where what is learned about it is kept from run to run. Empty keeps nothing.

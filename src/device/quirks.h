@@ -37,6 +37,11 @@ constexpr bool fails_later_commands(std::string_view platform) {
   return platform == "NVIDIA CUDA";
 }
 
+/// NVIDIA's compiler takes PTX as inline assembly, which reaches float atomics and the warp.
+constexpr bool takes_inline_ptx(std::string_view platform) {
+  return platform == "NVIDIA CUDA";
+}
+
 /// Oclgrind claims to be a CPU, a GPU and an accelerator at once, and is far slower than any.
 constexpr bool is_simulator(std::string_view platform) {
   return platform.starts_with("Oclgrind");

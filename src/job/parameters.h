@@ -19,6 +19,8 @@ struct Target {
   std::uint32_t lanes = 1;
   /// The bytes of local memory that a work-group may have.
   std::uint64_t local_memory = UINT64_MAX;
+  /// Of an NVIDIA GPU, such as 90. Otherwise 0.
+  std::uint32_t compute_capability = 0;
 };
 
 /// Sets the device's properties and the job's tuning values for it. A value that `scope` holds

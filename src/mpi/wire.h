@@ -18,7 +18,7 @@ inline constexpr auto members_of<device::Info> =
     std::tuple(&device::Info::id, &device::Info::name, &device::Info::type, &device::Info::units,
                &device::Info::largest_allocation, &device::Info::fp64, &device::Info::lanes,
                &device::Info::local_memory, &device::Info::extensions, &device::Info::platform,
-               &device::Info::driver);
+               &device::Info::driver, &device::Info::compute_capability);
 template <>
 inline constexpr auto members_of<Column> =
     std::tuple(&Column::type, &Column::width, &Column::values, &Column::spans);

@@ -20,7 +20,7 @@ constexpr const char* usage = R"(clyoke starts this program itself. To see what 
   clyoke-compiler --dump-ir FILE KERNEL       the IR in normal form
   clyoke-compiler --print FILE KERNEL [JSON]  OpenCL C, rewritten as in
       {"shifted_dimension": 0, "windows": [0], "checked": [0, 1], "may_check_ahead": true,
-       "carries": [{"argument": 1, "is_signed": true}]}
+       "carries": [{"argument": 1, "is_signed": true}], "compute_capability": 90}
 Run in the repository's root, it finds <clyoke/...>. No driver's macros are defined.
 )";
 
@@ -50,6 +50,7 @@ Rewrite rewrite_from(const std::string& kernel, const std::string& json) {
   };
   Rewrite rewrite{kernel};
   rewrite.may_check_ahead = object->getBoolean("may_check_ahead").value_or(false);
+  rewrite.compute_capability = index(object->getInteger("compute_capability").value_or(0));
   if (const auto number = object->getInteger("shifted_dimension")) {
     rewrite.shifted_dimension = index(number);
   }

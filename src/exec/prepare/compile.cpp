@@ -173,7 +173,7 @@ std::shared_ptr<const job::Spec> completed_by(const std::shared_ptr<const job::S
 }  // namespace
 
 job::Target target_of(const device::Info& info) {
-  return {info.is_cpu(), info.units, info.lanes, info.local_memory};
+  return {info.is_cpu(), info.units, info.lanes, info.local_memory, info.compute_capability};
 }
 
 SharedAnalysis analysis_for(const job::Plan& plan, const device::Info& device,

@@ -57,6 +57,7 @@ KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewri
     return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};
   }
   rewrite.may_check_ahead = may_check_ahead_;
+  rewrite.compute_capability = device_->info().compute_capability;
   const auto [text, program] = rewritten(rewrite);
   take_limits(kernel.signature, *program, text->name);
   device::Kernel built = program->make_kernel(text->name, rewrite.kernel);

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -48,8 +49,8 @@ std::optional<std::string> normalize(llvm::Function& kernel) {
     tidy_up(kernel);
     if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
     run_passes(kernel, "loop-simplify");
-    // Only printing tells whether it can be printed.
-    print_kernels({&kernel}, kernel.getFunctionType()->getNumParams());
+    // Only printing tells whether it can be printed. The newest NVIDIA GPU takes the most.
+    print_kernels({&kernel}, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
   } catch (const Obstacle& obstacle) {
     return obstacle.what();
   }

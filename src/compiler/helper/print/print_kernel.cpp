@@ -212,8 +212,9 @@ class KernelPrinter {
 
 }  // namespace
 
-PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments) {
-  Spelling spelling;
+PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments,
+                             std::uint32_t compute_capability) {
+  Spelling spelling(compute_capability);
   PrintedKernels printed;
   for (llvm::Function* kernel : kernels) {
     std::vector<const llvm::Argument*> arguments;

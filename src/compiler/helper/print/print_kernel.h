@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct PrintedKernels {
 /// OpenCL C 1.2 for kernels in normal form, which stay as they are and take the same arguments. Of
 /// those after the first `own_arguments`, the ones that none uses are left out, and the rest keep
 /// their names. Throws an `Obstacle` at what OpenCL C cannot express.
-PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments);
+PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments,
+                             std::uint32_t compute_capability);
 
 }  // namespace clyoke::compiler

@@ -34,6 +34,11 @@ std::string string_literal(llvm::StringRef text);
 
 class Spelling {
  public:
+  explicit Spelling(std::uint32_t compute_capability) : compute_capability_(compute_capability) {}
+
+  /// As in `Rewrite`. Above 0, the text may hold PTX.
+  std::uint32_t compute_capability() const { return compute_capability_; }
+
   std::string type(const llvm::Type* type);
   /// Of the same size. For floating point it is the type itself.
   std::string signed_type(const llvm::Type* type);
@@ -68,6 +73,7 @@ class Spelling {
   std::string vector_literal(const llvm::Constant& constant);
   std::string real_literal(const llvm::ConstantFP& constant);
 
+  std::uint32_t compute_capability_;
   llvm::DenseMap<const llvm::Value*, std::string> names_;
   llvm::SetVector<llvm::GlobalVariable*> globals_;
   std::set<std::string> extensions_;

@@ -26,12 +26,13 @@ void separate_addresses(llvm::Function& kernel) {
   }
 }
 
-RewrittenKernel print_all(const HiddenArguments& hidden, llvm::ArrayRef<llvm::Function*> kernels) {
+RewrittenKernel print_all(const HiddenArguments& hidden, const Rewrite& rewrite,
+                          llvm::ArrayRef<llvm::Function*> kernels) {
   for (llvm::Function* kernel : kernels) {
     run_passes(*kernel, "dce");
     rejoin_paths(*kernel);
   }
-  PrintedKernels printed = print_kernels(kernels, hidden.own_count());
+  PrintedKernels printed = print_kernels(kernels, hidden.own_count(), rewrite.compute_capability);
   RewrittenKernel result{std::move(printed.text), printed.names.front(), hidden.used_by(kernels)};
   if (kernels.size() > 1) result.checker = printed.names.back();
   return result;
@@ -52,14 +53,14 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   if (!rewrite.checked.empty()) {
     separate_addresses(hidden.kernel());
     if (llvm::Function* work = rewrite.may_check_ahead ? split_off_work(hidden) : nullptr) {
-      return print_all(hidden, {work, &hidden.kernel()});
+      return print_all(hidden, rewrite, {work, &hidden.kernel()});
     }
     hoist_loads(hidden.kernel());
     version_loops(hidden);
     insert_checks(hidden);
   }
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
-  return print_all(hidden, {&hidden.kernel()});
+  return print_all(hidden, rewrite, {&hidden.kernel()});
 }
 
 }  // namespace clyoke::compiler
