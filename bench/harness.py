@@ -8,10 +8,12 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
+
+from simd.options import Options
 
 BENCH = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
@@ -53,6 +55,7 @@ class Bench:
     loghub: Path | None
     # "gpu" or "cpu", to measure only that one.
     only: str | None
+    simd: Options = field(default_factory=Options)
 
     @cached_property
     def devices(self) -> dict[str, dict[str, Any]]:
@@ -76,18 +79,25 @@ class Bench:
         return json.loads(subprocess.check_output(command, cwd=self.folder))
 
     def run(
-        self, *arguments: object, output: Path = Path(os.devnull), caches: Path | None = None
+        self,
+        *arguments: object,
+        output: Path = Path(os.devnull),
+        caches: Path | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> Timed:
         """Times `clyoke run`, with its standard output going to `output`.
 
         `caches` is a folder in place of the user's own, for clyoke and the drivers.
+        `env` adds to the environment.
         """
-        env = os.environ | {name: str(caches / name) for name in CACHES} if caches else None
+        folders = {name: str(caches / name) for name in CACHES} if caches else {}
         report = self.folder / f"{uuid.uuid4()}.json"
         command = [str(self.program), "run", *map(str, arguments), "-q", "--report", str(report)]
         with output.open("wb") as sink:
             began = time.perf_counter()
-            process = subprocess.Popen(command, stdout=sink, env=env)
+            process = subprocess.Popen(
+                command, stdout=sink, env={**os.environ, **(env or {}), **folders}
+            )
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)

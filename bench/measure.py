@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import BENCH, CORES, Bench
+from simd import options as simd_options
 from table import HEAD, Row
 
 PARTS = [
@@ -20,6 +21,7 @@ PARTS = [
     "selection",
     "stream",
     "compiler",
+    "simd",
     "gemm",
     "fiber_tissue",
     "sweep",
@@ -59,12 +61,18 @@ def main() -> None:
     arguments.add_argument("--folder", type=Path, default=tempfile.gettempdir(), help="for inputs")
     arguments.add_argument("--repeats", type=int, default=3)
     arguments.add_argument("--device", choices=["gpu", "cpu"], help="by default, both")
+    simd_options.add_to(arguments)
     options = arguments.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         arguments.error(f"there is no part {unknown.pop()}")
     loghub = options.loghub and options.loghub.resolve()
     bench = Bench(
-        options.clyoke.resolve(), options.folder.resolve(), options.repeats, loghub, options.device
+        options.clyoke.resolve(),
+        options.folder.resolve(),
+        options.repeats,
+        loghub,
+        options.device,
+        simd_options.read(options),
     )
     if not bench.devices:
         arguments.error("there is no such device")

@@ -1,0 +1,1 @@
+"""The kernels and contenders of the part `simd`."""
