@@ -14,8 +14,9 @@ HELPER(split_angle, (a, *turns), {
 
 /// The same for the angle pi a.
 HELPER(split_half_turns, (a, *turns), {
-  *turns = a * 2 + ROUNDER;
-  const real f = a * 2 - (*turns - ROUNDER);
+  const real quarters = 2 * (a - 2 * floor(0.5f * a));
+  *turns = quarters + ROUNDER;
+  const real f = quarters - (*turns - ROUNDER);
   return fma(f, HALF_PI, f * HALF_PI_LOW);
 })
 
@@ -74,23 +75,16 @@ FUNCTION(tan, (x), {
   return flip_sign((odd ? -c : s) / (odd ? s : c), x);
 })
 
-/// |x| less a whole number of turns, so that it is small enough for ROUNDER.
-HELPER(without_whole_turns, (x), {
-  const real a = fabs(x);
-  if (RARE(a > ANGLE_LIMIT)) return a - 2 * floor(0.5f * a);
-  return a;
-})
-
 // Adding 0 turns -0 into the +0 that OpenCL prescribes.
 FUNCTION(sinpi, (x), {
   real turns;
-  const real r = split_half_turns(without_whole_turns(x), &turns);
+  const real r = split_half_turns(fabs(x), &turns);
   return flip_sign(sin_of_split(r, turns) + 0, x);
 })
 
 FUNCTION(cospi, (x), {
   real turns;
-  const real r = split_half_turns(without_whole_turns(x), &turns);
+  const real r = split_half_turns(fabs(x), &turns);
   return cos_of_split(r, turns) + 0;
 })
 
