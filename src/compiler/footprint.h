@@ -120,6 +120,7 @@ enum class AccessKind : std::uint8_t {
   read,
   write,
   add,
+  add_float,
   smin,
   smax,
   umin,

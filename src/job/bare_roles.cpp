@@ -15,7 +15,8 @@ std::optional<Combine> combine_of(const compiler::MemoryAccess& access,
                                   const ArgumentSignature& argument) {
   if (!argument.type || access.bytes != argument.size) return std::nullopt;
   if (is_float(argument.type->scalar)) {
-    const bool adds = access.swap_loop == compiler::SwapLoop::adds_float;
+    const bool adds = access.swap_loop == compiler::SwapLoop::adds_float ||
+                      (access.kind == AccessKind::add_float && !access.uses_result);
     return adds && argument.type->lanes == 1 ? std::optional(Combine::sum) : std::nullopt;
   }
   if (access.uses_result) return std::nullopt;

@@ -26,12 +26,16 @@ std::string opencl_literal(const Value& value) {
 }
 
 std::string preamble_for(const Target& target) {
-  return fmt::format(
+  std::string text = fmt::format(
       "#ifdef cl_khr_fp64\n"
       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
       "#endif\n"
       "#define CLYOKE_{} 1\n",
       target.is_cpu ? "CPU" : "GPU");
+  if (target.compute_capability > 0) {
+    text += fmt::format("#define CLYOKE_COMPUTE_CAPABILITY {}\n", target.compute_capability);
+  }
+  return text;
 }
 
 std::string definition_of(const std::string& name, const Expression& expression,

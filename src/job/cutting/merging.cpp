@@ -18,7 +18,7 @@ bool merges_as(const compiler::MemoryAccess& access, Combine combine, Scalar typ
   const AccessKind kind = access.kind;
   if (kind == AccessKind::write) return is_extreme;
   if (access.bytes != size_of(type)) return false;
-  if (access.swap_loop == compiler::SwapLoop::adds_float)
+  if (access.swap_loop == compiler::SwapLoop::adds_float || kind == AccessKind::add_float)
     return combine == Combine::sum && is_float(type);
   const bool is_signed = !name_of(type).starts_with('u');
   switch (combine) {

@@ -15,6 +15,8 @@ AccessKind kind_of_atomic(const llvm::AtomicRMWInst& atomic) {
     case llvm::AtomicRMWInst::Add:
     case llvm::AtomicRMWInst::Sub:
       return AccessKind::add;
+    case llvm::AtomicRMWInst::FAdd:
+      return AccessKind::add_float;
     case llvm::AtomicRMWInst::Min:
       return AccessKind::smin;
     case llvm::AtomicRMWInst::Max:

@@ -1,7 +1,9 @@
 // Before: the kernel calls functions of the source.
 // After:  it holds their bodies, and calls only functions that are merely declared.
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cstddef>
@@ -26,6 +28,16 @@ void drop_annotations(llvm::Function& function) {
     if (llvm::isa<llvm::DbgInfoIntrinsic>(instruction)) instruction.eraseFromParent();
   }
   function.removeFnAttr(llvm::Attribute::OptimizeNone);
+}
+
+/// The bodies in <clyoke/atomic.h> are for drivers. `lower_atomics` knows what those calls mean.
+void drop_atomic_bodies(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    const llvm::DISubprogram* source = function.getSubprogram();
+    if (source != nullptr && source->getFilename() == "cl_kernels/include/clyoke/atomic.h") {
+      function.deleteBody();
+    }
+  }
 }
 
 llvm::Function* defined_callee(llvm::CallInst& call) {
@@ -66,6 +78,7 @@ class CallTree {
 }  // namespace
 
 void inline_calls(llvm::Function& kernel) {
+  drop_atomic_bodies(*kernel.getParent());
   CallTree().visit(kernel);
   // Last call first, so that splitting a block at a call moves few instructions.
   std::vector<llvm::CallBase*> pending = all_of_kind<llvm::CallBase>(kernel);

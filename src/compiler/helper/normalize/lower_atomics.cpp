@@ -1,4 +1,4 @@
-// Before: atomic_inc(p), atom_max(p, v), atomic_fetch_add(p, v)
+// Before: atomic_inc(p), atom_max(p, v), atomic_fetch_add(p, v), atomic_add_float(p, v)
 // After:  atomicrmw, cmpxchg, or a volatile load or store. All are relaxed, as in OpenCL 1.2, so a
 //         stronger order becomes a fence on each side.
 
@@ -23,6 +23,8 @@ Rmw::BinOp rmw_operation(llvm::StringRef name, bool is_unsigned) {
       .Case("and", Rmw::And)
       .Case("or", Rmw::Or)
       .Case("xor", Rmw::Xor)
+      .Case("inc_wrap", Rmw::UIncWrap)
+      .Case("dec_wrap", Rmw::UDecWrap)
       .Default(Rmw::BAD_BINOP);
 }
 
@@ -45,7 +47,7 @@ llvm::Value* compare_exchange(llvm::IRBuilder<>& builder, llvm::CallInst& call) 
   return builder.CreateICmpEQ(old, expected);
 }
 
-/// Null if OpenCL 1.2 has no such operation.
+/// Null if the normal form has no such operation.
 llvm::Value* emit_atomic(llvm::CallInst& call, llvm::StringRef name, bool is_unsigned) {
   llvm::IRBuilder<> builder(&call);
   llvm::Value* pointer = call.getArgOperand(0);
@@ -63,6 +65,9 @@ llvm::Value* emit_atomic(llvm::CallInst& call, llvm::StringRef name, bool is_uns
     return compare_and_swap(builder, pointer, call.getArgOperand(1), call.getArgOperand(2));
   }
   if (name.starts_with("compare_exchange")) return compare_exchange(builder, call);
+  if (name.starts_with("add") && (type->isFloatTy() || type->isDoubleTy())) {
+    return builder.CreateAtomicRMW(Rmw::FAdd, pointer, call.getArgOperand(1), {}, relaxed);
+  }
 
   const Rmw::BinOp operation = rmw_operation(name, is_unsigned);
   if (operation == Rmw::BAD_BINOP || (operation != Rmw::Xchg && !type->isIntegerTy())) {

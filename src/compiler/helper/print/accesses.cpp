@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "compiler/helper/print/statements.h"
 
@@ -53,45 +52,6 @@ std::string print_transfer(Spelling& spelling, const llvm::Instruction& access) 
                    fmt::format("{}.s{}", spelling.value(value), lane));
   }
   return text;
-}
-
-std::string_view atomic_name(llvm::AtomicRMWInst::BinOp operation) {
-  using Operation = llvm::AtomicRMWInst;
-  if (operation == Operation::UMin) return "min";
-  if (operation == Operation::UMax) return "max";
-  if (operation == Operation::Nand || operation > Operation::UMin) {
-    throw Unprintable("an atomic operation that OpenCL 1.2 lacks");
-  }
-  return Operation::getOperationName(operation);
-}
-
-std::string print_atomic(Spelling& spelling, const llvm::Instruction& atomic) {
-  using Operation = llvm::AtomicRMWInst;
-  const auto* update = llvm::dyn_cast<Operation>(&atomic);
-  const llvm::AtomicOrdering order =
-      update != nullptr ? update->getOrdering()
-                        : llvm::cast<llvm::AtomicCmpXchgInst>(atomic).getMergedOrdering();
-  const llvm::Type* type = atomic.getOperand(1)->getType();
-  const bool is_wide = type->isIntegerTy(64);
-  if (order != llvm::AtomicOrdering::Monotonic || !(is_wide || type->isIntegerTy(32))) {
-    throw Unprintable("an atomic operation that OpenCL 1.2 lacks");
-  }
-  const std::string_view name = update != nullptr ? atomic_name(update->getOperation()) : "cmpxchg";
-  if (is_wide) {
-    const bool is_basic = name == "add" || name == "sub" || name.ends_with("xchg");
-    spelling.require_extension(is_basic ? "cl_khr_int64_base_atomics"
-                                        : "cl_khr_int64_extended_atomics");
-  }
-  const bool is_signed = update != nullptr && (update->getOperation() == Operation::Min ||
-                                               update->getOperation() == Operation::Max);
-  std::string arguments = spelling.pointer(
-      atomic.getOperand(0),
-      "volatile " + (is_signed ? spelling.signed_type(type) : spelling.type(type)));
-  for (const llvm::Value* operand : llvm::drop_begin(atomic.operand_values())) {
-    arguments += ", " + (is_signed ? spelling.as_signed(operand) : spelling.value(operand));
-  }
-  return fmt::format("{} = {}_{}({});", spelling.value(&atomic), is_wide ? "atom" : "atomic", name,
-                     arguments);
 }
 
 /// A copy is the assignment of a struct, which gives the driver a memcpy again.

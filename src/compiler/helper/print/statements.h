@@ -16,6 +16,9 @@ std::string print_computation(Spelling& spelling, const llvm::Instruction& instr
 /// The statement for a load, a store, an atomic, a memcpy or a memset.
 std::string print_access(Spelling& spelling, const llvm::Instruction& instruction);
 
+/// The statement for an atomicrmw or a cmpxchg.
+std::string print_atomic(Spelling& spelling, const llvm::Instruction& atomic);
+
 /// The statement for any other call.
 std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 
