@@ -37,25 +37,24 @@ RANDOM_FUNCTION Random random_start(unsigned long seed, unsigned long record) {
   return random_start_step(seed, record, 0);
 }
 
-// Only the low halves of a to d count. Leaving the others in place spares a vector unit the
-// shuffles between 32-bit lanes and 64-bit products.
 RANDOM_FUNCTION void random_next_block(Random* random) {
-  unsigned long a = random->block, b = a >> 32, c = random->record, d = c >> 32;
-  unsigned long key_low = random->seed, key_high = key_low >> 32;
+  unsigned a = random->block, b = random->block >> 32;
+  unsigned c = random->record, d = random->record >> 32;
+  unsigned key_low = random->seed, key_high = random->seed >> 32;
 #pragma unroll
   for (int i = 0; i < 10; i++) {
-    const unsigned long p = (a & 0xffffffff) * 0xd2511f53, q = (c & 0xffffffff) * 0xcd9e8d57;
-    a = q >> 32 ^ b ^ key_low;
-    b = q;
-    c = p >> 32 ^ d ^ key_high;
-    d = p;
+    const unsigned long p = (unsigned long)a * 0xd2511f53, q = (unsigned long)c * 0xcd9e8d57;
+    a = (unsigned)(q >> 32) ^ b ^ key_low;
+    b = (unsigned)q;
+    c = (unsigned)(p >> 32) ^ d ^ key_high;
+    d = (unsigned)p;
     key_low += 0x9e3779b9;
     key_high += 0xbb67ae85;
   }
-  random->first = (unsigned)a;
-  random->second = (unsigned)b;
-  random->third = (unsigned)c;
-  random->fourth = (unsigned)d;
+  random->first = a;
+  random->second = b;
+  random->third = c;
+  random->fourth = d;
   random->words_left = 4;
   random->block++;
 }
