@@ -37,6 +37,7 @@ class Tuner {
  public:
   Tuner(Workload& workload, exec::LazyDevice& lazy, const TuneOptions& options, double budget)
       : options_(options),
+        reads_pipe_(workload.reads_pipe()),
         budget_(budget),
         device_(lazy.open()->info()),
         axes_(workload.plan(), device_),
@@ -52,7 +53,7 @@ class Tuner {
     search.start_at(axes_.point_of({}));
     if (points_.empty())
       throw Error(ErrorKind::arguments, "'require' rules out every combination of tuning values");
-    if (!fastest_ && axes_.is_group_size()) throw Error(*first_error_);
+    if (!fastest_ && (axes_.is_group_size() || axes_.is_launch())) throw Error(*first_error_);
     if (const char* obstacle = obstacle_to_search()) {
       result_.notes.emplace_back(obstacle);
     } else {
@@ -74,6 +75,9 @@ class Tuner {
       return "there is nothing to tune: no [tune] value is open, and every work-group size is "
              "fixed";
     }
+    if (axes_.is_launch() && reads_pipe_) {
+      return "each --block and --grid would read the input again, so give it as a file";
+    }
     if (timer_.is_repeatable()) return nullptr;
     return "the results change from run to run, so settings cannot be compared; see clyoke check, "
            "or allow it with --rtol or --atol";
@@ -87,11 +91,14 @@ class Tuner {
   std::optional<double> try_point(const Point& point) {
     Candidate candidate{axes_.values_at(point)};
     if (options_.on_attempt) options_.on_attempt(candidate.values);
+    // The first is the user's own launch.
+    const auto launch = points_.empty() ? std::nullopt : axes_.launch_at(point);
     try {
-      candidate.seconds = timer_.measure(axes_.tuning_at(point), fastest_);
+      candidate.seconds = launch ? timer_.measure(*launch, fastest_)
+                                 : timer_.measure(axes_.tuning_at(point), fastest_);
       fastest_ = std::min(*candidate.seconds, fastest_.value_or(*candidate.seconds));
     } catch (const Error& error) {
-      if (ends_all_tuning(error)) throw;
+      if (ends_all_tuning(error) && !(launch && error.kind() == ErrorKind::input)) throw;
       candidate.why_dropped = error.what();
       if (!first_error_) first_error_ = error;
     }
@@ -122,7 +129,9 @@ class Tuner {
       for (const std::size_t index : finalists) {
         Candidate& candidate = result_.candidates[index];
         if (options_.on_attempt) options_.on_attempt(candidate.values);
-        const double seconds = timer_.measure_again(axes_.tuning_at(points_[index]));
+        const auto launch = index == 0 ? std::nullopt : axes_.launch_at(points_[index]);
+        const double seconds = launch ? timer_.measure(*launch, std::nullopt)
+                                      : timer_.measure_again(axes_.tuning_at(points_[index]));
         candidate.seconds = round == 0 ? seconds : std::min(seconds, *candidate.seconds);
       }
     }
@@ -135,6 +144,14 @@ class Tuner {
       result_.notes.emplace_back(
           "the sample is so quick that its time is mostly that of a launch; tune on an input of "
           "the usual size");
+    }
+    if (const auto launch = axes_.launch_at(points_[*result_.winner])) {
+      if (*result_.winner == 0) return;
+      result_.notes.push_back(
+          fmt::format("run with {}; that is not kept, since it gave the same results only as far "
+                      "as they were tried",
+                      launch_flags(*launch)));
+      return;
     }
     if (cache_.file().empty()) {
       result_.notes.emplace_back("the winner was not kept, since there is no cache folder");
@@ -149,6 +166,7 @@ class Tuner {
   }
 
   const TuneOptions& options_;
+  const bool reads_pipe_;
   const double budget_;
   const device::Clock::time_point began_ = device::Clock::now();
   const device::Info device_;

@@ -21,6 +21,8 @@ Axes::Axes(const job::Plan& plan, const device::Info& device)
     values.erase(std::ranges::unique(values).begin(), values.end());
     axes_.push_back({tuning.name, std::move(values)});
   }
+  launches_ = LaunchChoices::of(plan, device);
+  if (launches_) axes_ = launches_->axes();
   is_group_size_ = axes_.empty();
   if (!is_group_size_) return;
   axes_.push_back({"local", device.is_cpu()
@@ -37,6 +39,10 @@ std::vector<std::size_t> Axes::sizes() const {
 
 bool Axes::allows(std::span<const std::size_t> prefix) const {
   if (is_group_size_) return true;
+  if (launches_) {
+    return prefix.size() < axes_.size() ||
+           launches_->allows(values_at({prefix.begin(), prefix.end()}));
+  }
   job::Scope scope(&constants_);
   for (std::size_t i = 0; i < prefix.size(); ++i)
     scope.set(axes_[i].name, axes_[i].values[prefix[i]]);
@@ -55,7 +61,11 @@ bool Axes::allows(std::span<const std::size_t> prefix) const {
 
 Point Axes::point_of(const exec::Tuning& tuning) const {
   Point point;
-  for (const auto& [name, values] : axes_) {
+  for (const auto& [name, values, usual] : axes_) {
+    if (launches_) {
+      point.push_back(std::ranges::find(values, usual) - values.begin());
+      continue;
+    }
     auto value = static_cast<std::int64_t>(tuning.group);
     if (!is_group_size_) {
       value = tuning.values.contains(name) ? tuning.values.at(name)
@@ -67,9 +77,14 @@ Point Axes::point_of(const exec::Tuning& tuning) const {
 }
 
 exec::Tuning Axes::tuning_at(const Point& point) const {
+  if (launches_) return {};
   const TuningValues values = values_at(point);
   if (is_group_size_) return {.group = static_cast<std::uint64_t>(values.front().second)};
   return {.values = {values.begin(), values.end()}};
+}
+
+std::optional<RunOptions> Axes::launch_at(const Point& point) const {
+  return launches_ ? std::optional(launches_->options_for(values_at(point))) : std::nullopt;
 }
 
 TuningValues Axes::values_at(const Point& point) const {

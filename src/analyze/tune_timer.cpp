@@ -93,7 +93,8 @@ void SettingTimer::adopt(Trial& trial, bool tunes_group) {
       !workload_.plan().options.local &&
       !std::ranges::all_of(trial.job().run_kernels(), job::fixes_group, &exec::ReadyKernel::bound);
   // A kernel that does not take `count` can use only work-groups that divide the sample.
-  const bool must_suit_groups = tunes_group && has_free_group_ && workload_.is_stream();
+  const bool must_suit_groups =
+      tunes_group && workload_.is_stream() && (has_free_group_ || workload_.plan().spec->is_bare);
   choose_sample(trial, rules,
                 std::lcm(required_multiple_, must_suit_groups ? widest_tuned_group : 1));
   if (!workload_.is_stream()) {
@@ -115,6 +116,10 @@ void SettingTimer::compare(Trial& trial, const exec::Tuning& tuning) const {
   if (tuning.group != 0 && !trial.used_tuned_group()) {
     throw Error(ErrorKind::result, "does not suit the kernel's range on this device");
   }
+  compare(answers);
+}
+
+void SettingTimer::compare(const Answers& answers) const {
   for (std::size_t i = 0; i < answers.size(); ++i) {
     if (answers[i].size() == (*reference_)[i].size()) continue;
     throw Error(ErrorKind::result, fmt::format("changes the size of '{}'", answers[i].name));
@@ -127,37 +132,56 @@ void SettingTimer::compare(Trial& trial, const exec::Tuning& tuning) const {
                                            .message);
 }
 
-double SettingTimer::shortest_time(Trial& trial, std::optional<double> to_beat) const {
-  double shortest = trial.time(sample_);
+double SettingTimer::shortest_time(Trial& trial, const Sample& sample,
+                                   std::optional<double> to_beat) const {
+  double shortest = trial.time(sample);
   double spent = shortest;
   for (int runs = 1; runs < most_runs; ++runs) {
     if (runs > 1 && spent > most_seconds_repeating) break;
     if (to_beat && shortest > *to_beat * (runs == 1 ? hopeless_loss : clear_loss)) break;
-    const double seconds = trial.time(sample_);
+    const double seconds = trial.time(sample);
     spent += seconds;
     shortest = std::min(shortest, seconds);
   }
   return shortest;
 }
 
-double SettingTimer::measure(const exec::Tuning& tuning, std::optional<double> to_beat) {
+/// Poison shows an output that is left unwritten, and its pages are in place before the timing.
+Conditions SettingTimer::guarded(const exec::Tuning& tuning) const {
   const auto refuse = [this](const StrayWrite& write) {
     throw Error(ErrorKind::result, stray_write_finding(workload_, write).message);
   };
-  // Poison shows an output that is left unwritten, and its pages are in place before the timing.
-  Trial trial(workload_, working_device(),
-              {.tuning = tuning, .on_launch = options_.on_launch, .on_stray_write = refuse});
+  return {.tuning = tuning, .on_launch = options_.on_launch, .on_stray_write = refuse};
+}
+
+double SettingTimer::measure(const RunOptions& launch, std::optional<double> to_beat) {
+  const std::unique_ptr<Workload> other = workload_.with(launch);
+  return other->going_whole_on_escape([&] {
+    if (other->plan().cut.how == job::Cutting::whole && !sample_.is_whole) {
+      throw Error(ErrorKind::result, "would run whole: " + other->plan().cut.reason);
+    }
+    Trial trial(*other, working_device(), guarded({}));
+    const ChunkRules rules = trial.chunk_rules();
+    const Sample sample = other->sample(
+        sample_.size, {std::max(rules.largest - rules.largest % rules.step(), rules.step())});
+    compare(trial.run(sample));
+    return shortest_time(trial, sample, to_beat);
+  });
+}
+
+double SettingTimer::measure(const exec::Tuning& tuning, std::optional<double> to_beat) {
+  Trial trial(workload_, working_device(), guarded(tuning));
   if (reference_) {
     compare(trial, tuning);
   } else {
     adopt(trial, tuning.values.empty());
   }
-  return shortest_time(trial, to_beat);
+  return shortest_time(trial, sample_, to_beat);
 }
 
 double SettingTimer::measure_again(const exec::Tuning& tuning) {
   Trial trial(workload_, working_device(), {.tuning = tuning});
-  return shortest_time(trial, std::nullopt);
+  return shortest_time(trial, sample_, std::nullopt);
 }
 
 }  // namespace clyoke::analyze

@@ -19,6 +19,8 @@ class SettingTimer {
   double measure(const exec::Tuning& tuning, std::optional<double> to_beat);
   /// The same for a setting that has passed.
   double measure_again(const exec::Tuning& tuning);
+  /// The same for another launch of a bare kernel, once the job's own has worked.
+  double measure(const RunOptions& launch, std::optional<double> to_beat);
 
   std::uint64_t sample_size() const { return sample_.size; }
   /// These are known once a setting has worked.
@@ -27,11 +29,13 @@ class SettingTimer {
 
  private:
   std::shared_ptr<device::Device> working_device();
+  Conditions guarded(const exec::Tuning& tuning) const;
   Answers answers_of(Trial& trial) const;
   void adopt(Trial& trial, bool tunes_group);
   void choose_sample(Trial& trial, const ChunkRules& rules, std::uint64_t step);
   void compare(Trial& trial, const exec::Tuning& tuning) const;
-  double shortest_time(Trial& trial, std::optional<double> to_beat) const;
+  void compare(const Answers& answers) const;
+  double shortest_time(Trial& trial, const Sample& sample, std::optional<double> to_beat) const;
 
   Workload& workload_;
   exec::LazyDevice& lazy_;

@@ -16,16 +16,22 @@
 namespace clyoke::analyze {
 namespace {
 
+const job::Buffer* piped_buffer(const job::Plan& plan) {
+  const auto is_pipe = [](const std::string& file) {
+    return io::kind_of_input(file) == io::PathKind::pipe;
+  };
+  const auto found = std::ranges::find_if(
+      plan.buffers, [&](const job::Buffer& it) { return std::ranges::any_of(it.files, is_pipe); });
+  return found != plan.buffers.end() ? &*found : nullptr;
+}
+
 void refuse_pipes(const job::Plan& plan) {
-  for (const job::Buffer& buffer : plan.buffers) {
-    for (const std::string& file : buffer.files) {
-      if (io::kind_of_input(file) != io::PathKind::pipe) continue;
-      throw Error(
-          ErrorKind::input,
-          "'" + buffer.name() +
-              "' comes from a pipe, which cannot be read again; save its first records to a file");
-    }
-  }
+  const job::Buffer* piped = piped_buffer(plan);
+  if (piped == nullptr) return;
+  throw Error(
+      ErrorKind::input,
+      "'" + piped->name() +
+          "' comes from a pipe, which cannot be read again; save its first records to a file");
 }
 
 }  // namespace
@@ -34,6 +40,7 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
                    exec::Resources& resources, const std::shared_ptr<Interrupt>& interrupt,
                    Pipes pipes)
     : resources_(resources),
+      interrupt_(interrupt),
       memory_(options),
       context_{.pool = resources.pool,
                .interrupt = interrupt,
@@ -60,6 +67,15 @@ Workload::Workload(std::shared_ptr<const job::Spec> spec, RunOptions options,
   if (wait_for_cut(0, 1) == 0) {
     throw Error(ErrorKind::input, "the input is empty, so there is nothing to try the job on");
   }
+}
+
+std::unique_ptr<Workload> Workload::with(RunOptions options) const {
+  return std::make_unique<Workload>(plan_->spec, std::move(options), resources_, interrupt_,
+                                    Pipes::refused);
+}
+
+bool Workload::reads_pipe() const {
+  return piped_buffer(*plan_) != nullptr;
 }
 
 void Workload::coarsen_cut(std::uint64_t factor) {

@@ -28,6 +28,10 @@ class Workload {
   Workload(std::shared_ptr<const job::Spec> spec, RunOptions options, exec::Resources& resources,
            const std::shared_ptr<Interrupt>& interrupt, Pipes pipes = Pipes::allowed);
 
+  /// The same job, opened again with other options.
+  std::unique_ptr<Workload> with(RunOptions options) const;
+  bool reads_pipe() const;
+
   std::shared_ptr<const job::Plan> shared_plan() const { return plan_; }
   const job::Plan& plan() const { return *plan_; }
   const job::Buffer& buffer(std::size_t index) const { return plan_->buffers[index]; }
@@ -65,7 +69,8 @@ class Workload {
   void make_whole(const std::string& reason);
   std::uint64_t wait_for_cut(std::uint64_t begin, std::uint64_t records);
 
-  const exec::Resources& resources_;
+  exec::Resources& resources_;
+  std::shared_ptr<Interrupt> interrupt_;
   exec::CallerMemory memory_;
   io::ReadContext context_;
   std::shared_ptr<job::Plan> plan_;

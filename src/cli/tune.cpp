@@ -12,7 +12,7 @@ namespace {
 std::string setting_text(const TuningValues& values) {
   std::string text;
   for (const auto& [name, value] : values) {
-    const bool is_own_choice = name == "local" && value == 0;
+    const bool is_own_choice = (name == "local" || name == "grid") && value == 0;
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", name,
                         is_own_choice ? "auto" : std::to_string(value));
   }

@@ -6,11 +6,6 @@
 #include "job/messages.h"
 
 namespace clyoke::job {
-namespace {
-
-constexpr std::size_t usual_block = 256;
-
-}  // namespace
 
 void require_grid(const compiler::KernelInfo& kernel, const RunOptions& options,
                   const std::string& file, Spec& spec) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "clyoke/run_options.h"
@@ -8,6 +9,8 @@
 
 // A bare kernel's range, from `--grid` and `--block`.
 namespace clyoke::job {
+
+inline constexpr std::uint64_t usual_block = 256;
 
 /// Refuses ids in several dimensions without a grid. It is a requirement, so `--help` still works.
 void require_grid(const compiler::KernelInfo& kernel, const RunOptions& options,

@@ -150,6 +150,55 @@ def test_a_read_that_leaves_the_sample_makes_it_the_whole_input(clyoke):
     assert (tuning["sample"], tuning["candidates"][0]["why_dropped"]) == (1024, "")
 
 
+COUNT_ODD = """kernel void k(global const int* x, global int* odd, int n) {
+  int own = 0;
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) own += x[i] & 1;
+  // One work-item on its own is slow, so a larger grid wins by far.
+  if (get_num_groups(0) == 1) for (volatile int wait = 0; wait < 100000; wait++) {}
+  atomic_add(odd, own);
+}"""
+
+BLOCK_SUMS = """kernel void k(global const int* x, global int* y, local int* own) {
+  own[get_local_id(0)] = x[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  y[get_global_id(0)] = own[get_local_id(0) ^ (get_local_size(0) > 128 ? 2 : 1)];
+}"""
+
+
+def test_a_bare_kernels_grid_is_searched_and_the_winner_is_spelled_out(clyoke):
+    job = clyoke.write("k.cl", COUNT_ODD), clyoke.write("x.txt", NUMBERS), *ONE_DEVICE
+    (tuning,) = tune(clyoke, *job, "--grid", 1, "--block", 32)
+    assert tuning["candidates"][0]["values"] == {"block": 32, "grid": 1}
+    assert all(it["why_dropped"] == "" for it in tuning["candidates"])
+    assert tuning["winner"]["values"]["grid"] > 1
+    assert not tuning["kept_in"]
+    flags = re.search("run with (.*);", tuning["notes"][-1])[1].split()
+    assert flags[::2] == ["--grid", "--block"]
+    assert clyoke.run(*job, *flags) == b"512\n"
+
+
+def test_a_block_that_changes_the_result_is_dropped(clyoke):
+    job = clyoke.write("k.cl", BLOCK_SUMS), "--block", 64, "--shared-bytes", 256
+    (tuning,) = tune(clyoke, *job, clyoke.write("x.txt", NUMBERS))
+    dropped = {it["values"]["block"]: it["why_dropped"] for it in tuning["candidates"]}
+    assert {size for size, why in dropped.items() if not why} == {32, 64, 128}
+    assert "changes the result" in dropped[1024]
+    (piped,) = tune(clyoke, *job)
+    assert "give it as a file" in piped["notes"][0]
+
+
+def test_a_block_of_two_dimensions_keeps_its_range(clyoke):
+    source = """kernel void k(global const int* x, global int* y) {
+      int column = get_global_id(0), row = get_global_id(1);
+      if (column < 64 && row < 16) y[column * 16 + row] = x[row * 64 + column];
+    }"""
+    job = clyoke.write("k.cl", source), clyoke.write("x.txt", NUMBERS)
+    (tuning,) = tune(clyoke, *job, "--grid", "4,1", "--block", "16,16")
+    assert tuning["candidates"][0]["values"] == {"block_x": 16, "block_y": 16}
+    assert len(tuning["candidates"]) > 2
+    assert all(it["why_dropped"] == "" for it in tuning["candidates"])
+
+
 def test_a_resident_job(clyoke):
     shutil.copy(FOLDER / "resident.cl", clyoke.folder)
     free = clyoke.write("ring.toml", job("ring").read_text().replace("local = [1, 1]\n", ""))
