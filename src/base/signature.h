@@ -16,9 +16,12 @@ namespace clyoke {
 struct VectorType {
   Scalar scalar = Scalar::u8;
   unsigned lanes = 1;
+  /// As in CUDA. In OpenCL C a vector of three takes the room of four.
+  bool is_packed = false;
 
-  /// A vector of three takes the room of four.
-  std::size_t size() const { return size_of(scalar) * (lanes == 3 ? 4 : lanes); }
+  bool is_padded() const { return lanes == 3 && !is_packed; }
+  VectorType packed() const { return {scalar, lanes, lanes == 3}; }
+  std::size_t size() const { return size_of(scalar) * (is_padded() ? 4 : lanes); }
   bool operator==(const VectorType&) const = default;
 };
 
@@ -46,6 +49,10 @@ struct ArgumentSignature {
   std::size_t size = 0;
   /// For a pointer to arrays: the elements in each. The members above describe one element.
   std::uint64_t row_length = 0;
+  /// For a pointer that stands for a variable of a CUDA program: the elements that it has, and the
+  /// number that all of them start with, if there is one.
+  std::uint64_t declared_count = 0;
+  std::string initial_value;
 };
 
 /// What the compiler says of a kernel on one device.

@@ -6,15 +6,21 @@
 
 #include "base/signature.h"
 #include "compiler/footprint.h"
+#include "compiler/source.h"
 
 namespace clyoke::compiler {
 
 /// A kernel's signature, and what its body does.
 struct KernelInfo : KernelSignature {
-  /// Null if the compiler cannot follow the kernel. It then goes to the driver as written.
+  /// Null if the compiler cannot follow the kernel. One in OpenCL C then goes to the driver as
+  /// written.
   std::shared_ptr<const Footprint> footprint;
   /// Why it is null, as "file:line: cause".
   std::string obstacle;
+  Language language = Language::opencl;
+
+  /// No driver takes CUDA as it is written.
+  bool can_run() const { return footprint || language == Language::opencl; }
 };
 
 /// What it takes for Clang to read a text as the driver does.
@@ -22,6 +28,9 @@ struct Dialect {
   bool has_fp64 = true;
   /// A `#define` for each of the driver's macros that the text uses.
   std::string definitions;
+  Language language = Language::opencl;
+  /// Those of `Source::given_names` that matter.
+  std::vector<std::string> given_names;
 };
 
 /// What the compiler makes of a program.

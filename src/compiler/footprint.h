@@ -115,6 +115,10 @@ struct MemoryObject {
   std::uint64_t element_bytes = 1;
 };
 
+/// The name of an object without elements, which a kernel reads to say that an assertion has
+/// failed.
+inline constexpr const char* failure_object = "(assertion)";
+
 /// All but the first two are atomic. `add` stands for subtraction too.
 enum class AccessKind : std::uint8_t {
   read,

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // What the compiler is given. It reads no disk and opens no device: it asks its `Host`.
 namespace clyoke::compiler {
+
+enum class Language : std::uint8_t { opencl, cuda };
+
+inline Language language_of(std::string_view file) {
+  return file.ends_with(".cu") || file.ends_with(".cuh") ? Language::cuda : Language::opencl;
+}
 
 struct FileName {
   /// Relative to the job's folder or to clyoke's own headers, or else absolute.
@@ -34,6 +42,9 @@ struct Source {
   std::vector<std::string> include_folders;
   /// The kernels whose footprints are wanted, if not all.
   std::optional<std::vector<std::string>> kernels;
+  Language language = Language::opencl;
+  /// The names that the job has values for. These replace the initialisers of CUDA's variables.
+  std::vector<std::string> given_names;
 
   /// Equal for devices whose drivers predefine the same macros.
   std::string driver;

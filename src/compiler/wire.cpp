@@ -25,8 +25,9 @@
 
 namespace clyoke {
 
-CLYOKE_MEMBERS(VectorType, scalar, lanes)
-CLYOKE_MEMBERS(ArgumentSignature, name, passing, is_const, type_name, type, size, row_length)
+CLYOKE_MEMBERS(VectorType, scalar, lanes, is_packed)
+CLYOKE_MEMBERS(ArgumentSignature, name, passing, is_const, type_name, type, size, row_length,
+               declared_count, initial_value)
 CLYOKE_MEMBERS(KernelSignature, name, arguments, required_local, largest_group, private_bytes,
                local_bytes)
 
@@ -51,8 +52,9 @@ CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, checker)
 
 CLYOKE_MEMBERS(FileName, path, is_built_in)
 CLYOKE_MEMBERS(SourceFile, shown, text, identity)
-CLYOKE_MEMBERS(Source, preludes, files, include_folders, kernels, driver, extensions, has_fp64)
-CLYOKE_MEMBERS(Dialect, has_fp64, definitions)
+CLYOKE_MEMBERS(Source, preludes, files, include_folders, kernels, language, given_names, driver,
+               extensions, has_fp64)
+CLYOKE_MEMBERS(Dialect, has_fp64, definitions, language, given_names)
 CLYOKE_MEMBERS(Analysis, text, dialect, errors, kernels)
 
 CLYOKE_MEMBERS(RewriteRequest, text, dialect, rewrite)
@@ -63,7 +65,8 @@ CLYOKE_MEMBERS(Manifest, files, analysis)
 
 template <class Archive>
 void serialize(Archive& archive, KernelInfo& kernel) {
-  archive(static_cast<KernelSignature&>(kernel), kernel.footprint, kernel.obstacle);
+  archive(static_cast<KernelSignature&>(kernel), kernel.footprint, kernel.obstacle,
+          kernel.language);
 }
 
 template <class Message>

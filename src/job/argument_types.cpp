@@ -18,6 +18,11 @@ std::size_t aligned_up(std::size_t offset, std::size_t alignment) {
 
 }  // namespace
 
+void require_runnable(const compiler::KernelInfo& kernel) {
+  if (kernel.can_run()) return;
+  fail_as(ErrorKind::job, "kernel '{}' cannot run: {}", kernel.name, kernel.obstacle);
+}
+
 std::string opaque_refusal(const ArgumentSignature& argument) {
   return fmt::format(
       "has the type {}, and clyoke passes only buffers and values, not images, "

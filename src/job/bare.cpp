@@ -302,6 +302,7 @@ Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernel
                    const RunOptions& options) {
   std::string file = outline.folder.display_name(outline.sources.front());
   const compiler::KernelInfo& chosen = pick_kernel(kernels, options.kernel, file);
+  require_runnable(chosen);
   return BareJob(std::move(outline), chosen, options, std::move(file)).complete();
 }
 

@@ -60,6 +60,7 @@ class Binder {
   }
 
   BoundKernel bind_entry(const KernelSpec& entry, const compiler::KernelInfo& kernel) const {
+    require_runnable(kernel);
     const Words arguments = names_of(kernel.arguments);
     for (const ArgumentSpec& given : entry.args) {
       if (contains(arguments, given.name)) continue;

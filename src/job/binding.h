@@ -65,6 +65,9 @@ enum class Stage : std::uint8_t { setup, run, finish };
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<compiler::KernelInfo>& kernels, const Scope& scope);
 
+/// Throws the obstacle of a kernel that no driver could build.
+void require_runnable(const compiler::KernelInfo& kernel);
+
 /// Why a job cannot give an image or its like, to follow the argument's name.
 std::string opaque_refusal(const ArgumentSignature& argument);
 

@@ -50,9 +50,11 @@ Spec job_on_disk(const fs::path& path) {
   if (file == job_file_name) return load_job(folder, file, name_of_folder(path.parent_path()));
   const std::string extension = in_lower_case(path.extension().string());
   if (extension == ".toml") return load_job(folder, file, path.stem().string());
-  if (extension == ".cl") return bare_outline(folder, path);
+  if (extension == ".cl" || compiler::language_of(file) == compiler::Language::cuda)
+    return bare_outline(folder, path);
   fail_as(ErrorKind::arguments,
-          "'{}' is not a job: give a .cl file, a .toml file, a folder or one of the ready jobs: {}",
+          "'{}' is not a job: give a .cl or .cu file, a .toml file, a folder or one of the ready "
+          "jobs: {}",
           path.string(), listed(embedded_job_names()));
 }
 

@@ -14,11 +14,12 @@ Access declared_access(const BufferSpec& buffer) {
   return buffer.halo.empty() ? Access::one_to_one : Access::neighbourhood;
 }
 
-void resolve_type(Buffer& buffer, const Scope& parameters) {
+void resolve_type(Buffer& buffer, const Scope& parameters, compiler::Language language) {
   const BufferSpec& spec = *buffer.spec;
   const std::string type = fill_in(spec.type, parameters, spec.origin);
   buffer.content = content_of(spec, type);
   buffer.type = vector_type_named(type).value_or(VectorType{});
+  if (language == compiler::Language::cuda) buffer.type = buffer.type.packed();
   buffer.element_size = buffer.type.size();
   if (spec.struct_size) {
     buffer.element_size = spec.struct_size->size(parameters);
@@ -104,7 +105,7 @@ Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   feed_files(plan);
   settle_parameters(*plan.spec, plan.parameters);
   check_requirements(*plan.spec, plan.parameters);
-  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters);
+  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters, plan.spec->language());
   check_inputs_go_in_step(plan);
   check_swapped_types(plan);
   plan.scope = plan.parameters;
@@ -121,7 +122,7 @@ Plan sketch_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the values that it took stand.
   }
   settle_parameters(*plan.spec, plan.parameters);
-  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters);
+  for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters, plan.spec->language());
   plan.scope = plan.parameters;
   return plan;
 }

@@ -83,6 +83,7 @@ compiler::Source source_from(const Spec& spec, std::string definitions, Words fi
   }
   compiler::Source source{
       {{"<definitions>", std::move(definitions)}}, std::move(files), spec.include_folders};
+  source.language = spec.language();
   for (const std::string& define : spec.user_defines)
     source.preludes.push_back(prelude_for(define));
   return source;
@@ -99,6 +100,17 @@ std::optional<Words> kernels_named(const Spec& spec, const Scope& scope) try {
   return names;
 } catch (const Error&) {
   return std::nullopt;
+}
+
+Words names_with_values(const Spec& spec) {
+  Words names = names_of(spec.parameters);
+  for (const BufferSpec& buffer : spec.buffers) names.push_back(buffer.name);
+  for (const auto* stage : {&spec.setup, &spec.run, &spec.finish}) {
+    for (const KernelSpec& entry : *stage) {
+      for (const ArgumentSpec& argument : entry.args) names.push_back(argument.name);
+    }
+  }
+  return names;
 }
 
 /// What is quoted after each "include", which takes in `__has_include` too.
@@ -127,11 +139,15 @@ compiler::Source program_source(const Plan& plan, const Target& target, const Sc
   const auto filled = [&](auto& source) { return fill_in(source, scope, spec.source_origin); };
   compiler::Source source = source_from(spec, text, transformed(spec.sources, filled));
   source.kernels = kernels_named(spec, scope);
+  if (source.language == compiler::Language::cuda) source.given_names = names_with_values(spec);
   return source;
 }
 
 compiler::Source program_source(const Spec& outline, const Target& target) {
-  return source_from(outline, preamble_for(target), outline.sources);
+  compiler::Source source = source_from(outline, preamble_for(target), outline.sources);
+  if (!outline.chosen_kernel.empty()) source.kernels = {outline.chosen_kernel};
+  source.given_names = outline.given_names;
+  return source;
 }
 
 void apply_source_options(Spec& spec, const RunOptions& options) {

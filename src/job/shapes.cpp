@@ -106,7 +106,7 @@ std::uint64_t width_for_file(const Buffer& buffer, const Shape& row_shape, const
 }
 
 void pad_triples(const Buffer& buffer, std::byte* elements, std::uint64_t count) {
-  if (buffer.type.lanes != 3) return;
+  if (!buffer.type.is_padded()) return;
   const std::size_t scalar = size_of(buffer.type.scalar);
   for (std::uint64_t i = count; i-- > 0;) {
     std::memmove(elements + 4 * scalar * i, elements + 3 * scalar * i, 3 * scalar);
@@ -115,7 +115,7 @@ void pad_triples(const Buffer& buffer, std::byte* elements, std::uint64_t count)
 }
 
 void pack_triples(const Buffer& buffer, std::byte* elements, std::uint64_t count) {
-  if (buffer.type.lanes != 3) return;
+  if (!buffer.type.is_padded()) return;
   const std::size_t scalar = size_of(buffer.type.scalar);
   for (std::uint64_t i = 0; i < count; ++i) {
     std::memmove(elements + 3 * scalar * i, elements + 4 * scalar * i, 3 * scalar);

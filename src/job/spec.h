@@ -147,6 +147,10 @@ struct Spec {
   /// A run's `-D`, and its `-I` as absolute paths.
   std::vector<std::string> user_defines;
   std::vector<std::string> include_folders;
+  /// For a bare CUDA kernel, whose analysis depends on them: a run's `--kernel`, and the names that
+  /// it has values for.
+  std::string chosen_kernel;
+  std::vector<std::string> given_names;
   /// Of whatever else has shaped a bare kernel's job: its analysis, and a run's options.
   Hash completion;
   /// What text output shows unless `--columns` says otherwise. Empty shows every result.
@@ -171,6 +175,9 @@ struct Spec {
   /// build reads it, so take the hash again after building.
   Hash hash() const;
   bool is_stream() const;
+  compiler::Language language() const {
+    return sources.empty() ? compiler::Language::opencl : compiler::language_of(sources.front());
+  }
   /// A bare kernel whose buffers and parameters are still to be read from its signature.
   bool is_outline() const { return is_bare && run.empty(); }
   const ParameterSpec* find_parameter(std::string_view parameter) const;

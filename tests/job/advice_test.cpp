@@ -1,16 +1,9 @@
 #include "job/binding.h"
-#include "job/cuda_advice.h"
 #include "job/locate.h"
 #include "job_support.h"
 
 namespace clyoke::job {
 namespace {
-
-TEST_CASE("the CUDA that a log quotes is translated") {
-  CHECK(cuda_advice("a.cl:2: undeclared identifier '__shared__'\na.cl:3: undeclared 'expf'") ==
-        "\n  CUDA's __shared__ is local\n  CUDA's expf is exp");
-  CHECK(cuda_advice("threadIdx.cl:2: undeclared identifier 'my_expf'").empty());
-}
 
 TEST_CASE("a bare kernel's n may have been meant as count") {
   const auto spec = std::make_shared<Spec>(complete_bare(

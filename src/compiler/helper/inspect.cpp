@@ -8,20 +8,22 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "compiler/helper/cuda/program.h"
 #include "compiler/helper/pipeline.h"
 
 namespace clyoke::compiler {
 namespace {
 
 constexpr const char* usage = R"(clyoke starts this program itself. To see what it makes of a file:
-  clyoke-compiler --flat FILE                 the text that drivers get
-  clyoke-compiler --analyse FILE              each kernel's number of accesses, or its obstacle
+  clyoke-compiler --flat FILE                 the text that is analysed
+  clyoke-compiler --analyse FILE [KERNEL...]  each kernel's number of accesses, or its obstacle
   clyoke-compiler --clang-ir FILE             the IR as Clang gives it
   clyoke-compiler --dump-ir FILE KERNEL       the IR in normal form
   clyoke-compiler --print FILE KERNEL [JSON]  OpenCL C, rewritten as in
       {"shifted_dimension": 0, "windows": [0], "checked": [0, 1], "may_check_ahead": true,
        "carries": [{"argument": 1, "is_signed": true}], "compute_capability": 90}
-Run in the repository's root, it finds <clyoke/...>. No driver's macros are defined.
+Each form may end in -IFOLDER. Run in the repository's root, it finds <clyoke/...>.
+No driver's macros are defined.
 )";
 
 class DiskHost : public Host {
@@ -77,25 +79,37 @@ void show_analysis(const Analysis& analysis) {
 }
 
 /// Returns false if the words are none of the forms in `usage`.
-bool show(const std::vector<std::string>& words) {
+bool show(std::vector<std::string> words) {
+  std::vector<std::string> folders;
+  for (; !words.empty() && words.back().starts_with("-I"); words.pop_back()) {
+    folders.push_back(std::filesystem::absolute(words.back().substr(2)));
+  }
   if (words.size() < 2) return false;
   const std::string& mode = words[0];
-  const Source source{.files = {words[1]}, .extensions = {"cl_khr_fp64"}};
+  Source source{.files = {words[1]}, .extensions = {"cl_khr_fp64"}};
+  source.language = language_of(words[1]);
+  if (words.size() > 2) {
+    source.kernels.emplace(words.begin() + 2,
+                           mode == "--analyse" ? words.end() : words.begin() + 3);
+  }
+  source.include_folders = std::move(folders);
   DiskHost host;
   llvm::LLVMContext context;
   if (mode == "--flat") {
-    llvm::outs() << preprocess(source, host).text;
+    llvm::outs() << flatten(source, host).text;
   } else if (mode == "--analyse") {
     show_analysis(analyse_source(source, host, [](const Analysis&) {}));
+  } else if (mode == "--clang-ir" && source.language == Language::cuda) {
+    llvm::outs() << *cuda::compile(flatten(source, host).text, context).module;
   } else if (mode == "--clang-ir") {
     const Translation program = translate(preprocess(source, host), context);
     if (!program.module) throw std::runtime_error(program.errors);
     llvm::outs() << *program.module;
   } else if (mode == "--dump-ir" && words.size() == 3) {
-    llvm::outs() << *normal_form_of(translate(preprocess(source, host), context), words[2]);
+    llvm::outs() << *normal_form_of(flatten(source, host), words[2], context);
   } else if (mode == "--print" && words.size() >= 3) {
     const Rewrite rewrite = rewrite_from(words[2], words.size() > 3 ? words[3] : "{}");
-    llvm::outs() << rewrite_source(preprocess(source, host), rewrite).text;
+    llvm::outs() << rewrite_source(flatten(source, host), rewrite).text;
   } else {
     return false;
   }

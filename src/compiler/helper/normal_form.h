@@ -28,6 +28,12 @@ namespace clyoke::compiler {
 /// A module has this flag if its source turns FP_CONTRACT off anywhere.
 inline constexpr const char* unfused_flag = "clyoke.unfused";
 
+/// A module has this flag if its source is CUDA.
+inline constexpr const char* cuda_flag = "clyoke.cuda";
+
+/// On a pointer argument that debug information does not describe: the size of what it points at.
+inline constexpr const char* element_bytes_attribute = "clyoke.element-bytes";
+
 /// Brings a kernel, fresh from Clang, into normal form. If it cannot, or if the result could not be
 /// printed, returns why as "file:line: cause".
 std::optional<std::string> normalize(llvm::Function& kernel);

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "clyoke/error.h"
+#include "compiler/helper/cuda/front_end.h"
 #include "compiler/helper/passes.h"
 
 namespace clyoke::compiler {
@@ -19,10 +20,7 @@ std::string first_error(llvm::StringRef errors) {
   return (place.rsplit(':').first.rsplit(':').first + ": " + cause).str();
 }
 
-}  // namespace
-
-std::unique_ptr<llvm::Module> normal_form_of(const Translation& program,
-                                             const std::string& kernel) {
+std::unique_ptr<llvm::Module> normal_copy(const Translation& program, const std::string& kernel) {
   if (!program.module) throw Error(ErrorKind::job, first_error(program.errors));
   // Even for one kernel, since a copy may list uses in another order, which the passes could feel.
   std::unique_ptr<llvm::Module> module = llvm::CloneModule(*program.module);
@@ -34,8 +32,22 @@ std::unique_ptr<llvm::Module> normal_form_of(const Translation& program,
   return module;
 }
 
+}  // namespace
+
+FlatSource flatten(const Source& source, Host& host) {
+  return source.language == Language::cuda ? cuda::flatten(source, host) : preprocess(source, host);
+}
+
+std::unique_ptr<llvm::Module> normal_form_of(const FlatSource& source, const std::string& kernel,
+                                             llvm::LLVMContext& context) {
+  if (source.dialect.language == Language::cuda)
+    return cuda::normal_form_of(source, kernel, context);
+  return normal_copy(translate(source, context), kernel);
+}
+
 Analysis analyse_source(const Source& source, Host& host,
                         const std::function<void(const Analysis&)>& keep_draft) {
+  if (source.language == Language::cuda) return cuda::analyse(source, host);
   const FlatSource flat = preprocess(source, host);
   Analysis analysis{flat.text, flat.dialect, crashed};
   keep_draft(analysis);
@@ -52,7 +64,7 @@ Analysis analyse_source(const Source& source, Host& host,
     kernel.obstacle = "the job does not run this kernel";
     if (source.kernels && !llvm::is_contained(*source.kernels, kernel.name)) continue;
     try {
-      const auto module = normal_form_of(program, kernel.name);
+      const auto module = normal_copy(program, kernel.name);
       kernel.footprint =
           std::make_shared<Footprint>(extract_footprint(*module->getFunction(kernel.name)));
       kernel.obstacle.clear();
@@ -65,7 +77,7 @@ Analysis analyse_source(const Source& source, Host& host,
 
 RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite) {
   llvm::LLVMContext context;
-  const auto module = normal_form_of(translate(source, context), rewrite.kernel);
+  const auto module = normal_form_of(source, rewrite.kernel, context);
   return rewrite_and_print(*module->getFunction(rewrite.kernel), rewrite);
 }
 

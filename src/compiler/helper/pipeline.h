@@ -14,8 +14,12 @@ namespace clyoke::compiler {
 Analysis analyse_source(const Source& source, Host& host,
                         const std::function<void(const Analysis&)>& keep_draft);
 
+/// The text of the analysis.
+FlatSource flatten(const Source& source, Host& host);
+
 /// A module that holds `kernel` in normal form. Throws ErrorKind::job with the obstacle.
-std::unique_ptr<llvm::Module> normal_form_of(const Translation& program, const std::string& kernel);
+std::unique_ptr<llvm::Module> normal_form_of(const FlatSource& source, const std::string& kernel,
+                                             llvm::LLVMContext& context);
 
 RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite);
 

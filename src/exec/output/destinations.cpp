@@ -207,7 +207,7 @@ Result whole_result(const job::Buffer& buffer, Shape shape) {
 
 Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes elements) {
   job::pack_triples(buffer, elements.writable().data(), elements.size / buffer.element_size);
-  if (buffer.type.lanes == 3) elements.size = elements.size / 4 * 3;
+  if (buffer.type.is_padded()) elements.size = elements.size / 4 * 3;
   return {buffer.type.scalar, field.values, std::move(elements)};
 }
 

@@ -7,7 +7,6 @@
 #include "exec/errors.h"
 #include "exec/prepare/driver_macros.h"
 #include "io/file/cache_file.h"
-#include "job/cuda_advice.h"
 #include "job/locate.h"
 #include "job/messages.h"
 
@@ -161,6 +160,10 @@ std::shared_ptr<const job::Spec> completed_by(const std::shared_ptr<const job::S
 
   RunOptions chosen = options;
   if (chosen.kernel.empty() && !spec->is_outline()) chosen.kernel = spec->run.front().kernel;
+  if (outline->language() == compiler::Language::cuda) {
+    outline->chosen_kernel = chosen.kernel;
+    for (const auto& [name, value] : options.values) outline->given_names.push_back(name);
+  }
   const Compiled found = read_kernels(outline);
   outline->completion.add(
       found.analysis->text,
@@ -183,13 +186,7 @@ SharedAnalysis analysis_for(const job::Plan& plan, const device::Info& device,
 }
 
 Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis) {
-  Compiled compiled{nullptr, analysis};
-  try {
-    compiled.program = build_text(device, analysis->text);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::job) throw;
-    throw Error(ErrorKind::job, error.what() + job::cuda_advice(error.what()));
-  }
+  Compiled compiled{build_text(device, analysis->text), analysis};
   for (const KernelSignature& kernel : compiled.program->kernels()) {
     compiled.signatures.push_back(merged(kernel, *analysis));
   }

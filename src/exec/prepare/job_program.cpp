@@ -40,7 +40,7 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::job) throw;
     // If the driver rejects the original too, its message is about the user's own text.
-    build_as_written(*device_, analysis_);
+    if (is_opencl()) build_as_written(*device_, analysis_);
     const bool is_just_for_checks = !rewrite.shifted_dimension && rewrite.carries.empty();
     throw Error(
         ErrorKind::job,
@@ -51,7 +51,7 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
 
 KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewrite) const {
   rewrite.kernel = kernel.signature.name;
-  if (changes_nothing(rewrite)) {
+  if (is_opencl() && changes_nothing(rewrite)) {
     const auto program = build_as_written(*device_, analysis_).program;
     take_limits(kernel.signature, *program, rewrite.kernel);
     return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};

@@ -21,6 +21,7 @@ class JobProgram {
   KernelVariant build(job::BoundKernel kernel, compiler::Rewrite rewrite) const;
 
  private:
+  bool is_opencl() const { return analysis_->dialect.language == compiler::Language::opencl; }
   Rewritten rewritten(const compiler::Rewrite& rewrite) const;
 
   std::shared_ptr<device::Device> device_;

@@ -10,7 +10,7 @@
 
 namespace clyoke::compiler {
 
-/// Clang, set up to read `text` as OpenCL C in that dialect, with all warnings off.
+/// Clang, set up to read `text` in that dialect, with all warnings off.
 std::unique_ptr<clang::CompilerInstance> make_clang(
     const std::string& text, const Dialect& dialect,
     const llvm::IntrusiveRefCntPtr<VirtualFiles>& files, clang::DiagnosticConsumer& diagnostics);

@@ -1,13 +1,12 @@
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Frontend/FrontendActions.h>
-#include <clang/Lex/HeaderSearchOptions.h>
-#include <fmt/core.h>
 
 #include "clyoke/error.h"
 #include "compiler/helper/frontend/clang_instance.h"
 #include "compiler/helper/frontend/driver_macros.h"
 #include "compiler/helper/frontend/flat_text.h"
 #include "compiler/helper/frontend/frontend.h"
+#include "compiler/helper/frontend/source_parts.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -50,16 +49,7 @@ class Preprocessing : public clang::PreprocessorFrontendAction, public clang::Di
                                       diagnostic.getLocation());
     }
     if (level < clang::DiagnosticsEngine::Error) return;
-    errors += '\n';
-    if (diagnostic.getLocation().isValid()) {
-      const clang::PresumedLoc place =
-          diagnostic.getSourceManager().getPresumedLoc(diagnostic.getLocation());
-      errors += fmt::format("{}:{}:{}: ", files_.shown(place.getFilename()), place.getLine(),
-                            place.getColumn());
-    }
-    llvm::SmallString<128> message;
-    diagnostic.FormatDiagnostic(message);
-    errors += "error: " + message.str().str();
+    errors += '\n' + error_line(diagnostic, files_);
     if (diagnostic.getID() == clang::diag::err_pp_file_not_found) {
       errors += "; put it beside the file that includes it, or name its folder with -I";
     }
@@ -68,31 +58,6 @@ class Preprocessing : public clang::PreprocessorFrontendAction, public clang::Di
   const VirtualFiles& files_;
   MacroWatcher* watcher_ = nullptr;
 };
-
-/// A text that includes each part of the program.
-std::string list_of_parts(const Source& source, VirtualFiles& files) {
-  std::string text;
-  for (std::size_t i = 0; i < source.preludes.size(); ++i) {
-    const std::string path = fmt::format("/<preludes>/{}", i);
-    files.give(path, source.preludes[i]);
-    text += fmt::format("#include \"{}\"\n", path);
-  }
-  for (const std::string& name : source.files) {
-    text += fmt::format("#include \"{}\"\n", files.alias_for(name));
-  }
-  return text;
-}
-
-/// After the includer's own folder, `"name"` tries clyoke's headers last, and `<name>` first.
-void set_search_path(const Source& source, clang::HeaderSearchOptions& search) {
-  search.AddPath(VirtualFiles::built_in_folder, clang::frontend::Angled, false, true);
-  for (const auto group : {clang::frontend::Quoted, clang::frontend::Angled}) {
-    search.AddPath(VirtualFiles::job_folder, group, false, true);
-    for (const std::string& folder : source.include_folders) {
-      search.AddPath(folder, group, false, true);
-    }
-  }
-}
 
 }  // namespace
 

@@ -40,11 +40,9 @@ void drop_atomic_bodies(llvm::Module& module) {
   }
 }
 
-llvm::Function* defined_callee(llvm::CallInst& call) {
-  if (call.isInlineAsm()) throw Obstacle(call, "inline assembly");
+llvm::Function* defined_callee(const llvm::CallBase& call) {
   llvm::Function* callee = call.getCalledFunction();
-  if (callee == nullptr) throw Obstacle(call, "a call that does not match its function");
-  return callee->isDeclaration() ? nullptr : callee;
+  return callee == nullptr || callee->isDeclaration() ? nullptr : callee;
 }
 
 /// Prepares each function that the kernel can reach, and finds its size once all is inlined.
@@ -85,7 +83,7 @@ void inline_calls(llvm::Function& kernel) {
   while (!pending.empty()) {
     llvm::CallBase& call = *pending.back();
     pending.pop_back();
-    if (call.getCalledFunction()->isDeclaration()) continue;
+    if (defined_callee(call) == nullptr) continue;
     llvm::InlineFunctionInfo info;
     const llvm::InlineResult result = llvm::InlineFunction(call, info);
     if (!result.isSuccess()) throw Obstacle(call, result.getFailureReason());

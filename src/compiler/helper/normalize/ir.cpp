@@ -37,6 +37,28 @@ void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   old.eraseFromParent();
 }
 
+void expand_constant_expressions(llvm::Function& kernel) {
+  std::vector<llvm::Instruction*> pending = all_of_kind<llvm::Instruction>(kernel);
+  while (!pending.empty()) {
+    llvm::Instruction* user = pending.back();
+    pending.pop_back();
+    for (llvm::Use& operand : user->operands()) {
+      auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(operand);
+      if (expression == nullptr) continue;
+      llvm::Instruction* expanded = expression->getAsInstruction();
+      expanded->setDebugLoc(user->getDebugLoc());
+      pending.push_back(expanded);
+      if (auto* phi = llvm::dyn_cast<llvm::PHINode>(user)) {
+        expanded->insertBefore(phi->getIncomingBlock(operand)->getTerminator());
+        phi->setIncomingValueForBlock(phi->getIncomingBlock(operand), expanded);
+      } else {
+        expanded->insertBefore(user);
+        operand.set(expanded);
+      }
+    }
+  }
+}
+
 llvm::Value* emit_query(llvm::IRBuilder<>& builder, std::string_view name, unsigned dimension) {
   llvm::CallInst* call =
       call_with_uint(builder, name, builder.getInt64Ty(), builder.getInt32(dimension));

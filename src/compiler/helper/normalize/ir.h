@@ -38,6 +38,9 @@ bool any_uses_argument(llvm::ArrayRef<llvm::Function*> kernels, unsigned index);
 
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement);
 
+/// Turns expressions such as `&table[3]` into instructions, so that there is one kind of each.
+void expand_constant_expressions(llvm::Function& kernel);
+
 /// What the kernel asks of its launch, such as "get_global_id" in dimension 0.
 llvm::Value* emit_query(llvm::IRBuilder<>& builder, std::string_view name, unsigned dimension);
 /// The work-item's number in its group, and the number of work-items there.
@@ -55,6 +58,9 @@ void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end,
 
 llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type);
 bool is_temporary(const llvm::Value& value);
+
+/// Whether a file, as messages call it, is clyoke's and not the user's.
+bool is_own_header(llvm::StringRef file);
 
 /// An address in normal form.
 struct Address {

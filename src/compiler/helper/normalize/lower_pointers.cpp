@@ -23,29 +23,6 @@ namespace {
 
 constexpr std::uint64_t tag_unit = std::uint64_t{1} << 48;
 
-/// Turns expressions such as `&table[3]` into instructions, so that there is one kind of each.
-void expand_constant_expressions(llvm::Function& kernel) {
-  std::vector<llvm::Instruction*> pending = all_of_kind<llvm::Instruction>(kernel);
-  while (!pending.empty()) {
-    llvm::Instruction* user = pending.back();
-    pending.pop_back();
-    for (llvm::Use& operand : user->operands()) {
-      auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(operand);
-      if (expression == nullptr) continue;
-      llvm::Instruction* expanded = expression->getAsInstruction();
-      expanded->setDebugLoc(user->getDebugLoc());
-      pending.push_back(expanded);
-      if (auto* phi = llvm::dyn_cast<llvm::PHINode>(user)) {
-        expanded->insertBefore(phi->getIncomingBlock(operand)->getTerminator());
-        phi->setIncomingValueForBlock(phi->getIncomingBlock(operand), expanded);
-      } else {
-        expanded->insertBefore(user);
-        operand.set(expanded);
-      }
-    }
-  }
-}
-
 bool is_derived_pointer(const llvm::Instruction& instruction) {
   return instruction.getType()->isPointerTy() && !llvm::isa<llvm::AllocaInst>(instruction);
 }
@@ -237,6 +214,15 @@ class PointerLowering {
   llvm::DenseMap<llvm::Value*, Parts> parts_;
 };
 
+/// Where its pointers were generic, they now have the address spaces of their objects.
+void redeclare(llvm::MemIntrinsic& call) {
+  llvm::SmallVector<llvm::Type*> types{call.getRawDest()->getType()};
+  if (llvm::isa<llvm::MemTransferInst>(call)) types.push_back(call.getArgOperand(1)->getType());
+  types.push_back(call.getLength()->getType());
+  call.setCalledFunction(
+      llvm::Intrinsic::getDeclaration(call.getModule(), call.getIntrinsicID(), types));
+}
+
 /// Of the functions that are left, only `printf` may see the source's own pointers.
 void require_known_calls(llvm::Function& kernel) {
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
@@ -261,6 +247,7 @@ void lower_pointers(llvm::Function& kernel) {
   require_known_calls(kernel);
   expand_constant_expressions(kernel);
   PointerLowering(kernel).run();
+  for (llvm::MemIntrinsic* call : all_of_kind<llvm::MemIntrinsic>(kernel)) redeclare(*call);
 }
 
 }  // namespace clyoke::compiler

@@ -27,6 +27,15 @@ void promote_variables(llvm::Function& kernel) {
   tidy_up(kernel);
 }
 
+void require_direct_calls(llvm::Function& kernel) {
+  for (const llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
+    if (call->isInlineAsm()) throw Obstacle(*call, "inline assembly");
+    if (call->getCalledFunction() == nullptr) {
+      throw Obstacle(*call, "a call that does not match its function");
+    }
+  }
+}
+
 /// Whether a `goto` enters a loop from the side.
 bool is_irreducible(llvm::Function& kernel) {
   const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
@@ -39,6 +48,7 @@ bool is_irreducible(llvm::Function& kernel) {
 std::optional<std::string> normalize(llvm::Function& kernel) {
   try {
     inline_calls(kernel);
+    require_direct_calls(kernel);
     promote_variables(kernel);
     lower_queries(kernel);
     lower_atomics(kernel);

@@ -27,12 +27,6 @@ void require_own_variable(const llvm::GlobalVariable& variable, const llvm::Inst
   }
 }
 
-void require_own_memory(const llvm::Instruction& access, unsigned space) {
-  if (space != private_space && space != local_space) {
-    throw Obstacle(access, "a pointer that is kept in a buffer");
-  }
-}
-
 }  // namespace
 
 PointsTo::PointsTo(llvm::Function& kernel) {
@@ -73,13 +67,20 @@ void PointsTo::add_constants(llvm::Instruction& user) {
   }
 }
 
+void PointsTo::require_own_memory(const llvm::Instruction& access) const {
+  for (const unsigned tag : tags_of(llvm::getLoadStorePointerOperand(&access))) {
+    const unsigned space = tag == 0 ? 0 : object(tag)->getType()->getPointerAddressSpace();
+    if (space != private_space && space != local_space) {
+      throw Obstacle(access, "a pointer that is kept in a buffer");
+    }
+  }
+}
+
 bool PointsTo::propagate(llvm::Instruction& instruction) {
   if (llvm::isa<llvm::StoreInst, llvm::PtrToIntInst>(instruction)) {
     const llvm::Value* value = instruction.getOperand(0);
     if (!value->getType()->isPointerTy()) return false;
-    if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
-      require_own_memory(*store, store->getPointerAddressSpace());
-    }
+    require_own_memory(instruction);
     return merge_tags(escaped_[value->getType()->getPointerAddressSpace()], tags_of(value));
   }
   if (!instruction.getType()->isPointerTy() || llvm::isa<llvm::AllocaInst>(instruction)) {
@@ -88,13 +89,11 @@ bool PointsTo::propagate(llvm::Instruction& instruction) {
 
   Tags sources;
   if (llvm::isa<llvm::LoadInst, llvm::IntToPtrInst>(instruction)) {
-    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
-      require_own_memory(*load, load->getPointerAddressSpace());
-    }
+    require_own_memory(instruction);
     sources = escaped_[instruction.getType()->getPointerAddressSpace()];
     sources.insert(0);
-  } else if (llvm::isa<llvm::GetElementPtrInst, llvm::PHINode, llvm::SelectInst, llvm::FreezeInst>(
-                 instruction)) {
+  } else if (llvm::isa<llvm::GetElementPtrInst, llvm::PHINode, llvm::SelectInst, llvm::FreezeInst,
+                       llvm::AddrSpaceCastInst>(instruction)) {
     for (const llvm::Value* operand : instruction.operand_values()) {
       merge_tags(sources, tags_of(operand));
     }

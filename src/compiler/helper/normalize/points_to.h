@@ -23,6 +23,8 @@ class PointsTo {
  private:
   void add_object(llvm::Value& object);
   void add_constants(llvm::Instruction& user);
+  /// For a load or a store of a pointer.
+  void require_own_memory(const llvm::Instruction& access) const;
   /// Returns whether anything was new.
   bool propagate(llvm::Instruction& instruction);
 

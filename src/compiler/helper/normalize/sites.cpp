@@ -28,6 +28,9 @@ const llvm::DIType* underlying_type(const llvm::DIType* type) {
 
 /// IR has no types for what pointers point at, but debug information does.
 std::uint64_t element_bytes_of(const llvm::Argument& argument) {
+  const llvm::Attribute stated = argument.getParent()->getAttributes().getParamAttr(
+      argument.getArgNo(), element_bytes_attribute);
+  if (stated.isValid()) return std::max(std::stoul(stated.getValueAsString().str()), 1UL);
   const llvm::DISubprogram* function = argument.getParent()->getSubprogram();
   if (function == nullptr) return 1;
   const llvm::DITypeRefArray types = function->getType()->getTypeArray();
@@ -59,10 +62,6 @@ const llvm::DataLayout& layout_around(const llvm::Value& object) {
   return llvm::cast<llvm::GlobalVariable>(object).getDataLayout();
 }
 
-bool is_own_header(llvm::StringRef file) {
-  return file.starts_with("cl_kernels/include/clyoke/") || file.starts_with("/<");
-}
-
 /// The innermost place in the user's own files.
 const llvm::DILocation* user_location(const llvm::Instruction& instruction) {
   const llvm::DILocation* location = instruction.getDebugLoc().get();
@@ -74,6 +73,10 @@ const llvm::DILocation* user_location(const llvm::Instruction& instruction) {
 }
 
 }  // namespace
+
+bool is_own_header(llvm::StringRef file) {
+  return file.starts_with("cl_kernels/include/clyoke/") || file.starts_with("/<");
+}
 
 std::vector<AccessSite> access_sites(llvm::Function& kernel) {
   std::vector<AccessSite> sites;

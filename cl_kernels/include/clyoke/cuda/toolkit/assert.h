@@ -1,0 +1,6 @@
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __clyoke_fail())
+#endif
