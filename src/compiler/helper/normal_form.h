@@ -17,6 +17,7 @@ class Value;
 // The one form of IR that footprints, rewriting and printing start from. In it:
 //  - the kernel calls only OpenCL's built-in functions and LLVM's intrinsics, and of those only
 //    `printf` takes a pointer that is not to a private temporary;
+//  - a CUDA kernel may also make the calls of warp/warp_calls.h;
 //  - memory is touched only by load, store, atomicrmw, cmpxchg, and memcpy or memset of a constant
 //    size;
 //  - each of their addresses is an object, or `getelementptr i8, object, i64 offset`, where an

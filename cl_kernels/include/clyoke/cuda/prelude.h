@@ -41,4 +41,6 @@ __CLYOKE_DECLARE void __clyoke_refuse(const char* feature) __asm__("clyoke.refus
 #include "threads.h"
 #include "math_functions.h"
 #include "intrinsics.h"
+#include "atomics.h"
+#include "warp.h"
 #include "std.h"

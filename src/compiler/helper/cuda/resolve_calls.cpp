@@ -15,7 +15,10 @@ void resolve_calls(llvm::Function& kernel) {
   constexpr int deepest_indirection = 8;
   for (int round = 0;; ++round) {
     inline_calls(kernel);
-    run_passes(kernel, "sroa<preserve-cfg>,early-cse,instsimplify,simplifycfg,adce");
+    run_passes(kernel, "sroa<preserve-cfg>");
+    split_structs(kernel);
+    // A pointer that a struct held may have kept a variable in memory.
+    run_passes(kernel, "adce,sroa<preserve-cfg>,early-cse,instsimplify,simplifycfg,adce");
     const std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(kernel);
     const auto open = llvm::find_if(calls, [](const llvm::CallInst* call) {
       const llvm::Function* callee = call->getCalledFunction();

@@ -4,6 +4,7 @@
 #include "compiler/helper/footprint/translator.h"
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/passes.h"
+#include "compiler/helper/warp/warp_calls.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -93,7 +94,7 @@ Footprint extract_footprint(llvm::Function& kernel) {
         site.object->getType()->getPointerAddressSpace() == local_address_space;
   }
   footprint.shares_memory =
-      footprint.shares_memory ||
+      footprint.shares_memory || uses_warp(kernel) ||
       (llvm::any_of(llvm::instructions(kernel), is_barrier) && may_exchange(footprint));
   mark_swap_loops(translator.loops(), sites, footprint);
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {

@@ -2,6 +2,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
 
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/normalize/steps.h"
 #include "compiler/helper/print/print_kernel.h"
+#include "compiler/helper/warp/steps.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -59,6 +61,7 @@ std::optional<std::string> normalize(llvm::Function& kernel) {
     tidy_up(kernel);
     if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
     run_passes(kernel, "loop-simplify");
+    if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) mark_lockstep(kernel);
     // Only printing tells whether it can be printed. The newest NVIDIA GPU takes the most.
     print_kernels({&kernel}, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
   } catch (const Obstacle& obstacle) {

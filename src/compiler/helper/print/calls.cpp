@@ -10,6 +10,7 @@
 
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/print/statements.h"
+#include "compiler/helper/warp/warp_calls.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -125,6 +126,12 @@ std::string built_in_expression(Spelling& spelling, const llvm::CallInst& call) 
 }  // namespace
 
 std::string print_call(Spelling& spelling, const llvm::CallInst& call) {
+  if (is_warp_call(call)) return print_warp_call(spelling, call);
+  // NVIDIA's `mem_fence` orders memory only for the group, and CUDA's is for the whole device.
+  if (const auto built_in = built_in_of(call);
+      built_in && built_in->name == "mem_fence" && spelling.compute_capability() > 0) {
+    return R"(__asm__ __volatile__("membar.gl;" : : : "memory");)";
+  }
   const auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
   std::string text = known != nullptr ? intrinsic_expression(spelling, *known)
                                       : built_in_expression(spelling, call);

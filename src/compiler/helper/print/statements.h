@@ -19,6 +19,9 @@ std::string print_access(Spelling& spelling, const llvm::Instruction& instructio
 /// The statement for an atomicrmw or a cmpxchg.
 std::string print_atomic(Spelling& spelling, const llvm::Instruction& atomic);
 
+/// Inline PTX for a call of `warp_calls.h`.
+std::string print_warp_call(Spelling& spelling, const llvm::CallInst& call);
+
 /// The statement for any other call.
 std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 

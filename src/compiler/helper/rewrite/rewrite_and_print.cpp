@@ -9,6 +9,8 @@
 #include "compiler/helper/print/print_kernel.h"
 #include "compiler/helper/rewrite/check_marks.h"
 #include "compiler/helper/rewrite/rewrites.h"
+#include "compiler/helper/warp/steps.h"
+#include "compiler/helper/warp/warp_calls.h"
 #include "compiler/structure.h"
 
 namespace clyoke::compiler {
@@ -45,6 +47,11 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
       rewrite.shifted_dimension && !Queries(extract_footprint(kernel)).sees_group();
   const std::vector<AccessSite> sites = access_sites(kernel);
   for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
+
+  if (uses_warp(kernel)) {
+    expand_warp_calls(kernel, rewrite.compute_capability);
+    if (rewrite.compute_capability == 0) exchange_in_local_memory(kernel);
+  }
 
   const HiddenArguments hidden(kernel, rewrite);
   if (hides_groups) hide_groups(hidden, *rewrite.shifted_dimension);

@@ -17,6 +17,7 @@
 #include "compiler/helper/rewrite/check_marks.h"
 #include "compiler/helper/rewrite/range_test.h"
 #include "compiler/helper/rewrite/rewrites.h"
+#include "compiler/helper/warp/warp_calls.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -56,8 +57,13 @@ void version_loop(const HiddenArguments& hidden, llvm::BasicBlock* header) {
   llvm::DominatorTree dominators(kernel);
   llvm::LoopInfo loops(dominators);
   llvm::Loop& loop = *loops.getLoopFor(header);
-  // The work-items of a group must meet in the same copy of a barrier.
-  if (has_barrier(loop) || loop.getLoopPreheader() == nullptr) return;
+  // Work-items must meet in the same copy of a barrier, or of what a warp does together.
+  const auto has_warp_call = [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, is_warp_call);
+  };
+  if (has_barrier(loop) || llvm::any_of(loop.blocks(), has_warp_call) ||
+      loop.getLoopPreheader() == nullptr)
+    return;
 
   const llvm::TargetLibraryInfoImpl no_library{llvm::Triple()};
   llvm::TargetLibraryInfo library(no_library);
