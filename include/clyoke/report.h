@@ -11,6 +11,19 @@
 
 namespace clyoke {
 
+/// How a CPU ran one kernel.
+struct KernelReport {
+  std::string name;
+  /// The work-items that its widened form runs at once, or 1 if it has none.
+  std::uint32_t lanes = 1;
+  /// False also if its plain form was faster.
+  bool is_widened = false;
+  /// The plain form's time over the widened one's, once both have been timed.
+  std::optional<double> gain;
+  /// Why it has no widened form, mostly as "file:line: cause".
+  std::string obstacle;
+};
+
 /// What one selected device did in a run.
 struct DeviceReport {
   std::string id;
@@ -39,6 +52,8 @@ struct DeviceReport {
   std::string note;
   /// The machine that it is in, under MPI.
   std::string host;
+  /// For a CPU of this machine.
+  std::vector<KernelReport> kernels;
 };
 
 enum class Activity : std::uint8_t { upload, kernel, download, read, write, open, compile };

@@ -45,6 +45,32 @@ std::vector<std::string> row_of(const Series& series) {
   return row;
 }
 
+std::string how_it_ran(const KernelReport& kernel) {
+  if (kernel.lanes == 1) return "was not widened: " + kernel.obstacle;
+  if (!kernel.is_widened) {
+    return "ran one work-item at a time" +
+           (kernel.gain ? fmt::format(": widened, it took {:.1f} times as long", 1 / *kernel.gain)
+                        : "");
+  }
+  return fmt::format("was widened to {} work-items at a time", kernel.lanes) +
+         (kernel.gain ? fmt::format(", at {:.1f} times the speed", *kernel.gain) : "");
+}
+
+/// A line for each kernel on the first CPU that ran any.
+std::string widening_of(const std::vector<Series>& all) {
+  std::string text;
+  for (const Series& series : all) {
+    if (series.runs.empty()) continue;
+    for (const DeviceReport& device : series.typical().devices) {
+      for (const KernelReport& kernel : device.kernels) {
+        text += fmt::format("On {}, kernel '{}' {}.\n", device.id, kernel.name, how_it_ran(kernel));
+      }
+      if (!text.empty()) return text;
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 double TimedRun::rate() const {
@@ -105,7 +131,7 @@ std::string Comparison::text() const {
   if (const auto part = efficiency()) {
     text += fmt::format("Together they reach {:.0f}% of the sum of their rates.\n", 100 * *part);
   }
-  return text + "\n" + together.advice + "\n";
+  return text + widening_of(series) + "\n" + together.advice + "\n";
 }
 
 }  // namespace clyoke::cli

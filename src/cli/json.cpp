@@ -48,6 +48,14 @@ std::string to_json(const std::vector<DeviceInfo>& devices) {
 std::string to_json(const Report& report) {
   Json devices = Json::array();
   for (const DeviceReport& device : report.devices) {
+    Json kernels = Json::array();
+    for (const KernelReport& kernel : device.kernels) {
+      kernels.push_back({{"name", kernel.name},
+                         {"lanes", kernel.lanes},
+                         {"widened", kernel.is_widened},
+                         {"gain", value_or_null(kernel.gain)},
+                         {"obstacle", kernel.obstacle}});
+    }
     devices.push_back({{"id", device.id},
                        {"name", device.name},
                        {"type", name_of(device.type)},
@@ -63,6 +71,7 @@ std::string to_json(const Report& report) {
                        {"download_s", device.download_s},
                        {"launches", device.launches},
                        {"occupancy", device.occupancy},
+                       {"kernels", kernels},
                        {"note", device.note}});
   }
   return dumped({{"job", report.job},
@@ -110,6 +119,13 @@ Report report_from_json(const std::string& text) {
                               .note = device.at("note")});
     if (!device.at("ready_s").is_null())
       report.devices.back().ready_s = device.at("ready_s").get<double>();
+    for (const Json& kernel : device.at("kernels")) {
+      const Json& gain = kernel.at("gain");
+      report.devices.back().kernels.push_back(
+          {kernel.at("name"), kernel.at("lanes"), kernel.at("widened"),
+           gain.is_null() ? std::nullopt : std::optional(gain.get<double>()),
+           kernel.at("obstacle")});
+    }
   }
   return report;
 }

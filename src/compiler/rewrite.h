@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -7,6 +8,17 @@
 #include <vector>
 
 namespace clyoke::compiler {
+
+using GroupSize = std::array<std::uint32_t, 3>;
+
+struct TaskRequest {
+  /// The floats in a vector register. With 1, the kernel is not widened.
+  std::uint32_t register_lanes = 1;
+  /// Required of a kernel that sees its group, and not given for any other.
+  std::optional<GroupSize> group;
+
+  auto operator<=>(const TaskRequest&) const = default;
+};
 
 /// How the compiler is to change a kernel, which it then prints as OpenCL C.
 struct Rewrite {
@@ -28,8 +40,8 @@ struct Rewrite {
     auto operator<=>(const Carry&) const = default;
   };
   std::vector<Carry> carries;
-  /// The checks may get a kernel of their own, where that lets a CPU's driver vectorise the rest.
-  bool may_check_ahead = false;
+  /// For a CPU: the kernel becomes one that runs the tasks of `tasks.h`.
+  std::optional<TaskRequest> tasks;
   /// Of the NVIDIA GPU that the text is for, such as 90: it may hold PTX. 0 for any other device.
   std::uint32_t compute_capability = 0;
 
@@ -55,6 +67,12 @@ struct HiddenArgument {
     /// A global pointer to a signed integer of the same width for each value of the argument, which
     /// must start as zeros. The true sum is the value, signed or not, plus 2^bits times this.
     carry,
+    /// A `TaskPlan`.
+    task_plan,
+    /// A global pointer to an array of `FormTimings`.
+    timings,
+    /// A global pointer to `TaskForms::frame_bytes` for each task.
+    frames,
   };
   Kind kind = Kind::fault;
   /// For a window or a carry.
@@ -70,14 +88,23 @@ struct Fault {
   std::int64_t offset = 0;
 };
 
+/// A kernel that runs tasks has a plain form, with one work-item at a time, and may have a widened
+/// one, with a work-item in each lane of its vectors. Both give the same bits.
+struct TaskForms {
+  /// Of the widened form, or 1 if there is none.
+  std::uint32_t lanes = 1;
+  /// Why there is none, as "file:line: cause".
+  std::string obstacle;
+  std::uint64_t frame_bytes = 0;
+};
+
 struct RewrittenKernel {
-  /// OpenCL C 1.2 with just that kernel, and its `checker`.
+  /// OpenCL C 1.2 with just that kernel. One that runs tasks also needs Clang's extensions.
   std::string text;
   /// What the text calls it.
   std::string name;
   std::vector<HiddenArgument> hidden;
-  /// The name of a kernel that must run before each launch, with the same range and arguments.
-  std::optional<std::string> checker;
+  std::optional<TaskForms> forms;
 };
 
 }  // namespace clyoke::compiler

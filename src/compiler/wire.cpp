@@ -45,10 +45,12 @@ CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints,
                is_grid_stride)
 
 CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed, bits)
-CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, may_check_ahead,
+CLYOKE_MEMBERS(TaskRequest, register_lanes, group)
+CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, tasks,
                compute_capability)
 CLYOKE_MEMBERS(HiddenArgument, kind, argument)
-CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, checker)
+CLYOKE_MEMBERS(TaskForms, lanes, obstacle, frame_bytes)
+CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, forms)
 
 CLYOKE_MEMBERS(FileName, path, is_built_in)
 CLYOKE_MEMBERS(SourceFile, shown, text, identity)

@@ -97,6 +97,7 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   info.index = index;
   if (info.is_cpu()) {
     info.lanes = std::max(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 1U);
+    if (quirks::has_only_avx2(info.name)) info.lanes = std::min(info.lanes, 8U);
   }
   info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();

@@ -58,17 +58,14 @@ KernelSignature describe_kernel(const cl::Kernel& kernel, std::string_view name,
 }  // namespace
 
 void Kernel::set_memory(unsigned index, const Memory& memory) {
-  if (first_) first_->set_memory(index, memory);
   check(handle_->setArg(index, *memory), "clSetKernelArg");
 }
 
 void Kernel::set_value(unsigned index, std::span<const std::byte> value) {
-  if (first_) first_->set_value(index, value);
   check(handle_->setArg(index, value.size(), value.data()), "clSetKernelArg");
 }
 
 void Kernel::set_local_bytes(unsigned index, std::size_t size) {
-  if (first_) first_->set_local_bytes(index, size);
   check(handle_->setArg(index, cl::Local(std::max<std::size_t>(size, 1))), "clSetKernelArg");
 }
 

@@ -20,8 +20,6 @@ class Kernel {
   void set_memory(unsigned index, const Memory& memory);
   void set_value(unsigned index, std::span<const std::byte> value);
   void set_local_bytes(unsigned index, std::size_t size);
-  /// From now on `first` gets the same arguments, and each launch begins with one of it.
-  void precede_with(Kernel first) { first_ = std::make_shared<Kernel>(std::move(first)); }
 
  private:
   friend class Queue;
@@ -33,7 +31,6 @@ class Kernel {
   std::shared_ptr<cl::Kernel> handle_;
   /// Null unless the driver needs one.
   std::shared_ptr<LaunchGuard> guard_;
-  std::shared_ptr<Kernel> first_;
 };
 
 /// Source that has been built for one device. Any thread may use it.

@@ -170,7 +170,6 @@ void Queue::take_turn_after(const Submission& other) {
 void Queue::launch(const Kernel& kernel, unsigned dimensions,
                    const std::array<std::size_t, 3>& global,
                    const std::optional<std::array<std::size_t, 3>>& local) {
-  if (kernel.first_) launch(*kernel.first_, dimensions, global, local);
   ++open_.load_.launches;
   open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
   if (mode_ == QueueMode::last_only) last_kernel_ = kernel.label_;

@@ -25,6 +25,12 @@ constexpr bool compiles_for_host(std::string_view platform) {
   return platform == "Portable Computing Language";
 }
 
+/// PoCL reports the processor's own vectors even when it is told to compile for an older one, which
+/// it then names.
+constexpr bool has_only_avx2(std::string_view device) {
+  return device.starts_with("pthread-haswell") || device.starts_with("cpu-haswell");
+}
+
 /// NVIDIA's driver pins the pages under a mapped CL_MEM_USE_HOST_PTR buffer. Its own pinned memory
 /// takes three times as long to make, and every queue stands still meanwhile. Seen in 580.
 constexpr bool pins_callers_pages(std::string_view platform) {

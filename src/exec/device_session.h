@@ -26,8 +26,10 @@ class DeviceSession {
   /// The device, if it is open already.
   std::shared_ptr<device::Device> device_if_open();
 
-  void record(const device::Outcome& outcome) const {
+  void record(const device::Outcome& outcome, std::vector<KernelReport> kernels) const {
     monitor_->record(index_, outcome.intervals, outcome.load);
+    if (kernels.empty()) return;
+    monitor_->update([&](Report& report) { report.devices[index_].kernels = std::move(kernels); });
   }
   void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
 

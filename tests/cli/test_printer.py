@@ -231,18 +231,3 @@ def test_hints_and_lines_reach_the_driver():
 def test_an_obstacle_names_its_line(kernel, message):
     done = compiler("--print", "obstacles.cl", kernel)
     assert (done.returncode, done.stderr) == (1, f"obstacles.cl:{message}\n")
-
-
-@pytest.mark.parametrize("kernel", ["lookup", "through_array", "after_store", "after_work"])
-def test_checks_go_ahead_only_if_they_need_nothing_of_the_work(kernel):
-    text = compiler("--dump-ir", "ahead.cl", kernel).stdout
-    body = re.search(rf"^define [^@]*@{kernel}\(.*?^}}", text, re.MULTILINE | re.DOTALL)[0]
-    pointers = dict(re.findall(r"(%[\w.]+) = getelementptr i8, ptr [^%@]*([%@][\w.]+)", body))
-    objects = re.findall(r"(?:load|store) .*, ptr [^%@]*([%@][\w.]+)", body)
-    checked = [index for index, name in enumerate(objects) if pointers.get(name, name) == "%t"]
-    assert len(checked) == 1
-    rewrite = json.dumps({"checked": checked, "may_check_ahead": True})
-    names = re.findall(
-        r"kernel void (\w+)", compiler("--print", "ahead.cl", kernel, rewrite).stdout
-    )
-    assert len(names) == (2 if kernel == "lookup" else 1)

@@ -20,7 +20,7 @@ constexpr const char* usage = R"(clyoke starts this program itself. To see what 
   clyoke-compiler --clang-ir FILE             the IR as Clang gives it
   clyoke-compiler --dump-ir FILE KERNEL       the IR in normal form
   clyoke-compiler --print FILE KERNEL [JSON]  OpenCL C, rewritten as in
-      {"shifted_dimension": 0, "windows": [0], "checked": [0, 1], "may_check_ahead": true,
+      {"shifted_dimension": 0, "windows": [0], "checked": [0, 1], "register_lanes": 16, "group": [64, 1, 1],
        "carries": [{"argument": 1, "is_signed": true}], "compute_capability": 90}
 Each form may end in -IFOLDER. Run in the repository's root, it finds <clyoke/...>.
 No driver's macros are defined.
@@ -51,7 +51,14 @@ Rewrite rewrite_from(const std::string& kernel, const std::string& json) {
     return static_cast<std::uint32_t>(number.value());
   };
   Rewrite rewrite{kernel};
-  rewrite.may_check_ahead = object->getBoolean("may_check_ahead").value_or(false);
+  if (const auto lanes = object->getInteger("register_lanes")) {
+    rewrite.tasks = {index(lanes)};
+    const llvm::json::Array group = list("group");
+    if (group.size() == 3) {
+      rewrite.tasks->group = {index(group[0].getAsInteger()), index(group[1].getAsInteger()),
+                              index(group[2].getAsInteger())};
+    }
+  }
   rewrite.compute_capability = index(object->getInteger("compute_capability").value_or(0));
   if (const auto number = object->getInteger("shifted_dimension")) {
     rewrite.shifted_dimension = index(number);
@@ -109,7 +116,11 @@ bool show(std::vector<std::string> words) {
     llvm::outs() << *normal_form_of(flatten(source, host), words[2], context);
   } else if (mode == "--print" && words.size() >= 3) {
     const Rewrite rewrite = rewrite_from(words[2], words.size() > 3 ? words[3] : "{}");
-    llvm::outs() << rewrite_source(flatten(source, host), rewrite).text;
+    const RewrittenKernel printed = rewrite_source(flatten(source, host), rewrite);
+    llvm::outs() << printed.text;
+    if (printed.forms)
+      llvm::outs() << "// Lanes: " << printed.forms->lanes << ". " << printed.forms->obstacle
+                   << "\n";
   } else {
     return false;
   }

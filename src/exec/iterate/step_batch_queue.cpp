@@ -76,7 +76,7 @@ class StepBatchQueue : public StepSubmitter,
   };
 
   void learn(const StepBatch& batch, const device::Outcome& outcome) {
-    session_->record(outcome);
+    session_->record(outcome, stepper_->job().kernel_reports());
     if (batch.end == batch.begin || outcome.intervals.empty()) return;
     const std::scoped_lock lock(mutex_);
     const device::Clock::time_point now = device::Clock::now();

@@ -24,7 +24,7 @@ struct Compiled {
 /// One kernel, rewritten and built on one device.
 struct Rewritten {
   std::shared_ptr<const compiler::RewrittenKernel> kernel;
-  /// It has just that kernel, under `kernel->name`, and its checker.
+  /// It has just that kernel, under `kernel->name`.
   std::shared_ptr<const device::Program> program;
 };
 

@@ -139,7 +139,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const JobProgram& pro
         constants_.insert(buffer->target);
       }
     }
-    kernels.emplace_back(*plan_, bound, target_of(device_->info()), is_checked,
+    kernels.emplace_back(*plan_, bound, device_->info(), is_checked,
                          std::bind_front(&JobProgram::build, program, bound));
   }
   return kernels;
@@ -172,6 +172,13 @@ void DeviceJob::build_later_kernels() {
   cases.reserve(chunks.size());
   for (const Layout& chunk : chunks) cases.push_back({&chunk.scope, chunk.windows()});
   build(run_kernels_, cases, Occasion::regardless);
+}
+
+std::vector<KernelReport> DeviceJob::kernel_reports() const {
+  std::vector<KernelReport> reports;
+  if (!device_->info().is_cpu()) return reports;
+  for (const ReadyKernel& kernel : run_kernels_) reports.push_back(kernel.report());
+  return reports;
 }
 
 Shape DeviceJob::shape(std::size_t buffer) const {

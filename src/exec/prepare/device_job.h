@@ -47,6 +47,8 @@ class DeviceJob {
   const job::Scope& scope() const { return scope_; }
   const std::vector<ReadyKernel>& run_kernels() const { return run_kernels_; }
   const std::vector<ReadyKernel>& finish_kernels() const { return finish_kernels_; }
+  /// How the run kernels have run so far. Empty unless the device is a CPU.
+  std::vector<KernelReport> kernel_reports() const;
 
   /// Tables and the scratch of setup kernels, and every buffer of a resident job.
   const MemoryMap& persistent() const { return persistent_; }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "job/messages.h"
 
 namespace clyoke::exec {
@@ -22,10 +24,7 @@ void take_limits(KernelSignature& kernel, const device::Program& program, const 
 
 JobProgram::JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
                        const job::Scope& scope)
-    : device_(std::move(device)),
-      analysis_(analysis_for(plan, device_->info(), scope)),
-      // A loop's steps may be too short to bear a second launch.
-      may_check_ahead_(device_->info().is_cpu() && plan.is_stream()) {
+    : device_(std::move(device)), analysis_(analysis_for(plan, device_->info(), scope)) {
   // What Clang rejects, only the driver can describe.
   std::vector<compiler::KernelInfo> kernels =
       analysis_->errors.empty() ? analysis_->kernels
@@ -51,18 +50,46 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
 
 KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewrite) const {
   rewrite.kernel = kernel.signature.name;
+  rewrite.compute_capability = device_->info().compute_capability;
+  if (!rewrite.tasks) return build_for_driver(std::move(kernel), rewrite);
+  try {
+    return build_for_tasks(kernel, rewrite);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job || widening() == Widening::always) throw;
+    // Tasks need Clang's extensions, which no standard promises.
+    const auto tasks = std::exchange(rewrite.tasks, std::nullopt);
+    KernelVariant variant = build_for_driver(std::move(kernel), rewrite);
+    variant.rewrite.tasks = tasks;
+    variant.obstacle = "the driver rejects the widened text";
+    return variant;
+  }
+}
+
+KernelVariant JobProgram::build_for_tasks(job::BoundKernel kernel,
+                                          const compiler::Rewrite& rewrite) const {
+  const auto [text, program] = build_rewritten(*device_, *analysis_, rewrite);
+  take_limits(kernel.signature, *program, text->name);
+  auto launcher =
+      std::make_shared<TaskLauncher>(device_, *text, rewrite.tasks->group, kernel.arguments.size());
+  return {rewrite,
+          program->make_kernel(text->name, rewrite.kernel),
+          std::move(kernel),
+          text->hidden,
+          std::move(launcher),
+          text->forms->obstacle};
+}
+
+KernelVariant JobProgram::build_for_driver(job::BoundKernel kernel,
+                                           const compiler::Rewrite& rewrite) const {
   if (is_opencl() && changes_nothing(rewrite)) {
     const auto program = build_as_written(*device_, analysis_).program;
     take_limits(kernel.signature, *program, rewrite.kernel);
     return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};
   }
-  rewrite.may_check_ahead = may_check_ahead_;
-  rewrite.compute_capability = device_->info().compute_capability;
   const auto [text, program] = rewritten(rewrite);
   take_limits(kernel.signature, *program, text->name);
-  device::Kernel built = program->make_kernel(text->name, rewrite.kernel);
-  if (text->checker) built.precede_with(program->make_kernel(*text->checker, rewrite.kernel));
-  return {rewrite, std::move(built), std::move(kernel), text->hidden};
+  return {rewrite, program->make_kernel(text->name, rewrite.kernel), std::move(kernel),
+          text->hidden};
 }
 
 }  // namespace clyoke::exec

@@ -22,11 +22,12 @@ class JobProgram {
 
  private:
   bool is_opencl() const { return analysis_->dialect.language == compiler::Language::opencl; }
+  KernelVariant build_for_tasks(job::BoundKernel kernel, const compiler::Rewrite& rewrite) const;
+  KernelVariant build_for_driver(job::BoundKernel kernel, const compiler::Rewrite& rewrite) const;
   Rewritten rewritten(const compiler::Rewrite& rewrite) const;
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const compiler::Analysis> analysis_;
-  bool may_check_ahead_;
   std::shared_ptr<const std::vector<compiler::KernelInfo>> signatures_;
 };
 

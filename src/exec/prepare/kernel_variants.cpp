@@ -14,7 +14,8 @@ void unite(std::vector<Item>& sorted, const std::vector<Item>& more) {
 }
 
 bool covers(const compiler::Rewrite& built, const compiler::Rewrite& needed) {
-  return (!needed.shifted_dimension || needed.shifted_dimension == built.shifted_dimension) &&
+  return needed.tasks == built.tasks &&
+         (!needed.shifted_dimension || needed.shifted_dimension == built.shifted_dimension) &&
          std::ranges::includes(built.windows, needed.windows) &&
          std::ranges::includes(built.checked, needed.checked) &&
          std::ranges::includes(built.carries, needed.carries);
@@ -28,6 +29,7 @@ bool changes_nothing(const compiler::Rewrite& rewrite) {
 
 void extend(compiler::Rewrite& rewrite, const compiler::Rewrite& more) {
   if (!rewrite.shifted_dimension) rewrite.shifted_dimension = more.shifted_dimension;
+  if (!rewrite.tasks) rewrite.tasks = more.tasks;
   unite(rewrite.windows, more.windows);
   unite(rewrite.checked, more.checked);
   unite(rewrite.carries, more.carries);
@@ -41,19 +43,20 @@ KernelVariant* KernelVariants::find(const compiler::Rewrite& needed) {
 
 KernelVariant& KernelVariants::covering(const compiler::Rewrite& needed) {
   std::unique_lock lock(mutex_);
-  if (KernelVariant* kept = find(needed)) return *kept;
+  if (KernelVariant* kept = find(needed)) return *(latest_ = kept);
   compiler::Rewrite rewrite = needed;
   if (!variants_.empty()) {
     const compiler::Rewrite& latest = variants_.back().rewrite;
     if (!std::ranges::includes(latest.checked, needed.checked)) rewrite.checked = watched_;
     extend(rewrite, latest);
+    rewrite.tasks = needed.tasks;
   }
   // Launches that need no more than there is go on meanwhile.
   lock.unlock();
   KernelVariant built = build_(rewrite);
   lock.lock();
   KernelVariant* rival = find(needed);
-  return rival != nullptr ? *rival : variants_.emplace_back(std::move(built));
+  return *(latest_ = rival != nullptr ? rival : &variants_.emplace_back(std::move(built)));
 }
 
 }  // namespace clyoke::exec

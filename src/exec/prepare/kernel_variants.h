@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "compiler/rewrite.h"
 #include "device/program.h"
+#include "exec/prepare/task_launcher.h"
 #include "job/binding.h"
 
 namespace clyoke::exec {
@@ -18,6 +21,10 @@ struct KernelVariant {
   /// With the limits of this build, which may be lower than the original's.
   job::BoundKernel bound;
   std::vector<compiler::HiddenArgument> hidden;
+  /// Set if it runs tasks.
+  std::shared_ptr<TaskLauncher> tasks;
+  /// On a CPU: why it has no widened form, if it has none.
+  std::string obstacle;
 };
 
 bool changes_nothing(const compiler::Rewrite& rewrite);
@@ -37,6 +44,8 @@ class KernelVariants {
   /// The earliest that does all that is `needed`. If there is none, this builds one. A check that
   /// was not foreseen brings all the others with it, so that it is the last to cost a build.
   KernelVariant& covering(const compiler::Rewrite& needed);
+  /// What that last gave, or null.
+  const KernelVariant* latest() const { return latest_; }
 
  private:
   KernelVariant* find(const compiler::Rewrite& needed);
@@ -44,8 +53,9 @@ class KernelVariants {
   Build build_;
   std::vector<std::uint32_t> watched_;
   std::mutex mutex_;
-  /// Each does all that the one before does.
+  /// Each does all that the one before does, but may be for another work-group.
   std::deque<KernelVariant> variants_;
+  std::atomic<KernelVariant*> latest_ = nullptr;
 };
 
 }  // namespace clyoke::exec

@@ -15,6 +15,7 @@ using MostAdded = std::map<std::size_t, std::uint64_t>;
 struct Demand {
   LaunchFacts facts;
   Doubts doubts;
+  std::optional<compiler::TaskRequest> tasks;
 };
 
 /// One for each kernel, empty for those that would not run.
@@ -25,7 +26,8 @@ std::optional<Demand> demand_of(const ReadyKernel& kernel, const LaunchCase& lau
   std::optional<LaunchFacts> facts = kernel.facts(*launch.scope, launch.windows, occasion, build);
   if (!facts) return std::nullopt;
   Doubts doubts = kernel.doubts(*facts);
-  return Demand{std::move(*facts), std::move(doubts)};
+  const auto tasks = kernel.tasks_for(facts->range, *launch.scope);
+  return Demand{std::move(*facts), std::move(doubts), tasks};
 }
 
 MostAdded most_added_by(const Demands& demands) {
@@ -41,7 +43,7 @@ MostAdded most_added_by(const Demands& demands) {
 /// `sums` is for all the kernels together, since any of them may be the one that wraps.
 compiler::Rewrite rewrite_for(const job::Plan& plan, const job::BoundKernel& kernel,
                               const Demand& demand, const MostAdded& sums) {
-  compiler::Rewrite rewrite{.checked = demand.doubts.accesses};
+  compiler::Rewrite rewrite{.checked = demand.doubts.accesses, .tasks = demand.tasks};
   const std::optional<job::LaunchRange>& range = demand.facts.range;
   if (range && range->slice) rewrite.shifted_dimension = range->slice->dimension;
   for (std::uint32_t index = 0; index < kernel.arguments.size(); ++index) {
@@ -111,7 +113,10 @@ void build_for(const DeviceJob& job, std::span<ReadyKernel> kernels,
         extend(needed[i], rewrite_for(job.plan(), kernels[i].bound(), *demands[i], sums));
     }
   }
-  for (std::size_t i = 0; i < kernels.size(); ++i) kernels[i].foresee(needed[i]);
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    if (!needed[i].tasks) needed[i].tasks = kernels[i].tasks_for(std::nullopt, job.scope());
+    kernels[i].foresee(needed[i]);
+  }
 }
 
 Launches::Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels,
@@ -134,6 +139,7 @@ Launches::Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels,
       assumed = &variant->bound;
       demand = demand_of(kernels[i], launch, occasion, *assumed);
       extend(needed, rewrite_for(job.plan(), *assumed, demand.value(), sums));
+      needed.tasks = demand->tasks;
       variant = &kernels[i].variant(needed);
     }
     for (const auto& [kind, argument] : variant->hidden) {
@@ -216,6 +222,11 @@ void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& 
       case Hidden::carry:
         variant.kernel.set_memory(index, carries_.at(buffer_at(variant.bound, argument)));
         break;
+      case Hidden::task_plan:
+      case Hidden::timings:
+      case Hidden::frames:
+        // The `TaskLauncher` sets these.
+        break;
     }
     ++index;
   }
@@ -232,7 +243,9 @@ void Launches::enqueue(device::Queue& queue, const job::Scope& scope, const Memo
     if (!entry.memory_set || !entry.facts.range) set_hidden_arguments(entry, *range, scope);
     set_arguments(entry, scope, memory);
     if (observer != nullptr) observer->before_launch({kernel, *range, scope, memory});
-    if (range->remainder_group) {
+    if (TaskLauncher* tasks = entry.variant->tasks.get()) {
+      tasks->launch(queue, entry.variant->kernel, *range, entry.frames);
+    } else if (range->remainder_group) {
       for (const job::LaunchRange& slice : job::split_off_remainder(*range)) {
         set_hidden_arguments(entry, slice, scope);
         queue.launch(entry.variant->kernel, slice.dimensions, slice.global, slice.local);
@@ -261,6 +274,9 @@ void Launches::download(device::Queue& queue, const LaunchReadback& readback) {
 }
 
 void Launches::verify(const LaunchReadback& readback) const {
+  for (const Entry& entry : entries_) {
+    if (entry.variant->tasks) entry.variant->tasks->remember();
+  }
   if (!readback.fault) return;
   compiler::Fault fault;
   std::memcpy(&fault, readback.fault.get(), sizeof fault);

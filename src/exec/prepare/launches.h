@@ -56,6 +56,8 @@ class Launches {
     bool was_rounded_up = false;
     /// The memory that each argument has been set to. Empty before the first launch.
     std::optional<std::vector<const void*>> memory_set;
+    /// For a kernel that runs tasks.
+    device::Memory frames;
   };
 
   void place_hidden_memory(device::Queue& queue);

@@ -1,6 +1,10 @@
 #include "exec/prepare/ready_kernel.h"
 
 #include <algorithm>
+#include <bit>
+
+#include "compiler/structure.h"
+#include "exec/prepare/compile.h"
 
 namespace clyoke::exec {
 namespace {
@@ -16,10 +20,10 @@ bool is_sized_by_step(const job::Argument& argument) {
 
 }  // namespace
 
-ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, job::Target target,
+ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const device::Info& device,
                          bool is_checked, KernelVariants::Build build)
     : bound_(std::move(bound)),
-      target_(target),
+      target_(target_of(device)),
       user_local_(plan.options.local),
       proof_(std::make_unique<AccessProof>(plan, bound_, is_checked)),
       variants_(std::make_unique<KernelVariants>(std::move(build), proof_->watched())) {
@@ -28,6 +32,31 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, job::Tar
                      std::ranges::any_of(spec.local, reads_step) ||
                      std::ranges::any_of(bound_.arguments, is_sized_by_step);
   condition_reads_step_ = spec.condition && reads_step(*spec.condition);
+
+  const compiler::Footprint* footprint = bound_.signature.footprint.get();
+  if (footprint == nullptr || !device.is_cpu()) return;
+  sees_group_ = compiler::Queries(*footprint).sees_group();
+  if (widening() != Widening::never) {
+    register_lanes_ = std::bit_floor(std::clamp(device.lanes, 4U, 16U));
+  } else if (footprint->shares_memory) {
+    register_lanes_ = 1;
+  }
+}
+
+std::optional<compiler::TaskRequest> ReadyKernel::tasks_for(
+    const std::optional<job::LaunchRange>& range, const job::Scope& scope) const {
+  if (register_lanes_ == 0) return std::nullopt;
+  if (!sees_group_) return compiler::TaskRequest{register_lanes_};
+  const auto is_steady = [&](const job::Expression& size) {
+    return size.is_known(scope) && !reads_step(size);
+  };
+  if (!range && !std::ranges::all_of(bound_.spec->local, is_steady)) return std::nullopt;
+  const auto group = range ? range->local : job::fixed_group(bound_, scope);
+  if (!group) return std::nullopt;
+  compiler::GroupSize size{};
+  std::ranges::transform(*group, size.begin(),
+                         [](std::size_t items) { return static_cast<std::uint32_t>(items); });
+  return compiler::TaskRequest{register_lanes_, size};
 }
 
 std::vector<job::BufferArgument> ReadyKernel::buffer_arguments() const {
@@ -88,6 +117,26 @@ std::optional<LaunchFacts> ReadyKernel::facts(const job::Scope& scope, const Win
     }
   }
   return launch;
+}
+
+KernelReport ReadyKernel::report() const {
+  KernelReport report{bound_.signature.name};
+  const KernelVariant* variant = variants_->latest();
+  if (variant != nullptr && variant->tasks) {
+    report.lanes = variant->tasks->lanes();
+    report.is_widened = variant->tasks->is_widened_form_used();
+    report.gain = variant->tasks->gain();
+  }
+  if (report.lanes > 1 || variant == nullptr) return report;
+  if (!bound_.signature.footprint) {
+    report.obstacle = bound_.signature.obstacle;
+  } else if (register_lanes_ <= 1) {
+    report.obstacle = "CLYOKE_WIDEN is never";
+  } else {
+    report.obstacle =
+        variant->rewrite.tasks ? variant->obstacle : "its work-group changes with the step";
+  }
+  return report;
 }
 
 void ReadyKernel::foresee(const compiler::Rewrite& needed) {

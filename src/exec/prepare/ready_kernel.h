@@ -49,8 +49,8 @@ enum class Occasion : std::uint8_t {
 /// Any thread may use it once `foresee` has returned.
 class ReadyKernel {
  public:
-  ReadyKernel(const job::Plan& plan, job::BoundKernel bound, job::Target target, bool is_checked,
-              KernelVariants::Build build);
+  ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const device::Info& device,
+              bool is_checked, KernelVariants::Build build);
 
   /// With the limits of its first build.
   const job::BoundKernel& bound() const { return bound_; }
@@ -70,6 +70,12 @@ class ReadyKernel {
   std::optional<LaunchFacts> facts(const job::Scope& scope, const WindowMap& windows,
                                    Occasion occasion, const job::BoundKernel& build) const;
   Doubts doubts(const LaunchFacts& launch) const { return proof_->doubts(launch); }
+  /// Nothing if the driver is to run its work-items. `range` is empty if it varies.
+  std::optional<compiler::TaskRequest> tasks_for(const std::optional<job::LaunchRange>& range,
+                                                 const job::Scope& scope) const;
+
+  /// For a CPU.
+  KernelReport report() const;
 
   /// Makes the first build.
   void foresee(const compiler::Rewrite& needed);
@@ -85,6 +91,9 @@ class ReadyKernel {
   job::BoundKernel bound_;
   job::Target target_;
   std::optional<std::size_t> user_local_;
+  /// For `TaskRequest`, or 0 if it is to run none.
+  std::uint32_t register_lanes_ = 0;
+  bool sees_group_ = false;
   bool size_reads_step_ = false;
   bool condition_reads_step_ = false;
   std::unique_ptr<AccessProof> proof_;

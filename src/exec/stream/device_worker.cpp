@@ -97,7 +97,7 @@ device::Task DeviceWorker::take_task() {
                         attempt->download(queue);
                       },
                       [self, attempt](const device::Outcome& outcome) {
-                        self->session_->record(outcome);
+                        self->session_->record(outcome, self->job_->kernel_reports());
                         attempt->chunk.device_seconds = outcome.seconds;
                         attempt->chunk.was_shared = outcome.was_shared;
                         self->finish(*attempt, outcome.error);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Translation {
   std::vector<KernelSignature> kernels;
 };
 
-Translation translate(const FlatSource& source, llvm::LLVMContext& context);
+/// If `wanted` is given, functions that are neither static nor named in it are only declared.
+Translation translate(const FlatSource& source, llvm::LLVMContext& context,
+                      const std::set<std::string>* wanted = nullptr);
 
 }  // namespace clyoke::compiler

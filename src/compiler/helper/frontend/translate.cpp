@@ -2,6 +2,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Regex.h>
@@ -75,11 +76,24 @@ std::vector<KernelSignature> kernels_in(const clang::ASTContext& ast) {
   return kernels;
 }
 
+class BodyFilter : public clang::ASTConsumer {
+ public:
+  explicit BodyFilter(const std::set<std::string>* wanted) : wanted_(wanted) {}
+
+  bool shouldSkipFunctionBody(clang::Decl* declaration) override {
+    const clang::FunctionDecl& function = *declaration->getAsFunction();
+    return !function.isStatic() && !wanted_->contains(function.getNameAsString());
+  }
+
+ private:
+  const std::set<std::string>* wanted_;
+};
+
 /// Clang's own action for this would link every pass and back end of LLVM into the program.
 class Translating : public clang::ASTFrontendAction {
  public:
-  Translating(llvm::LLVMContext& context, Translation& result)
-      : context_(context), result_(result) {}
+  Translating(llvm::LLVMContext& context, const std::set<std::string>* wanted, Translation& result)
+      : context_(context), wanted_(wanted), result_(result) {}
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
@@ -87,7 +101,11 @@ class Translating : public clang::ASTFrontendAction {
     generator_ = clang::CreateLLVMCodeGen(
         clang.getDiagnostics(), "program", &clang.getVirtualFileSystem(),
         clang.getHeaderSearchOpts(), clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
-    return std::unique_ptr<clang::ASTConsumer>(generator_);
+    clang.getFrontendOpts().SkipFunctionBodies = wanted_ != nullptr ? 1 : 0;
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.emplace_back(generator_);
+    consumers.push_back(std::make_unique<BodyFilter>(wanted_));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
   void EndSourceFileAction() override {
@@ -96,6 +114,7 @@ class Translating : public clang::ASTFrontendAction {
   }
 
   llvm::LLVMContext& context_;
+  const std::set<std::string>* wanted_;
   Translation& result_;
   clang::CodeGenerator* generator_ = nullptr;
 };
@@ -107,14 +126,15 @@ bool forbids_fusing(const std::string& text) {
 
 }  // namespace
 
-Translation translate(const FlatSource& source, llvm::LLVMContext& context) {
+Translation translate(const FlatSource& source, llvm::LLVMContext& context,
+                      const std::set<std::string>* wanted) {
   Translation result;
   llvm::raw_string_ostream log(result.errors);
   const auto style = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
   style->ShowPresumedLoc = 1;
   style->ShowCarets = 0;
   clang::TextDiagnosticPrinter printer(log, style.get());
-  Translating action(context, result);
+  Translating action(context, wanted, result);
   const auto files = llvm::makeIntrusiveRefCnt<VirtualFiles>();
   if (make_clang(source.text, source.dialect, files, printer)->ExecuteAction(action)) {
     result.errors.clear();

@@ -92,11 +92,21 @@ void emit_fence(llvm::IRBuilder<>& builder, std::string_view name, llvm::Value* 
   call_with_uint(builder, name, builder.getVoidTy(), flags)->setConvergent();
 }
 
-bool is_barrier(const llvm::Instruction& instruction) {
+bool is_call_of(const llvm::Instruction& instruction, std::string_view built_in) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  if (call == nullptr) return false;
-  const auto built_in = built_in_of(*call);
-  return built_in && built_in->name == "barrier";
+  // Demangling takes long.
+  if (call == nullptr || !call->getCalledOperand()->getName().contains(built_in)) return false;
+  const auto called = built_in_of(*call);
+  return called && called->name == built_in;
+}
+
+bool is_query(const llvm::Instruction& instruction, std::string_view name, unsigned dimension) {
+  return is_call_of(instruction, name) &&
+         llvm::cast<llvm::ConstantInt>(instruction.getOperand(0))->equalsInt(dimension);
+}
+
+bool is_barrier(const llvm::Instruction& instruction) {
+  return is_call_of(instruction, "barrier");
 }
 
 bool has_barrier(const llvm::Loop& loop) {
@@ -125,6 +135,15 @@ void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end,
   builder.SetInsertPoint(&after->front());
 }
 
+void keep_rolled(llvm::Instruction& back_edge) {
+  llvm::LLVMContext& context = back_edge.getContext();
+  llvm::Metadata* hint =
+      llvm::MDNode::get(context, llvm::MDString::get(context, "llvm.loop.disable_nonforced"));
+  llvm::MDNode* loop = llvm::MDNode::getDistinct(context, {nullptr, hint});
+  loop->replaceOperandWith(0, loop);
+  back_edge.setMetadata(llvm::LLVMContext::MD_loop, loop);
+}
+
 llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type) {
   llvm::BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, nullptr, temporary_name);
@@ -149,6 +168,40 @@ void set_address(llvm::Use& operand, const Address& address) {
                                       address.offset, "", user->getIterator());
   step->setDebugLoc(user->getDebugLoc());
   operand.set(step);
+}
+
+void separate_addresses(llvm::Function& kernel) {
+  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(kernel)) {
+    for (llvm::Use& operand : user->operands()) {
+      if (llvm::isa<llvm::GetElementPtrInst>(operand)) set_address(operand, address_of(operand));
+    }
+  }
+  for (auto* address : all_of_kind<llvm::GetElementPtrInst>(kernel)) {
+    if (address->use_empty()) address->eraseFromParent();
+  }
+}
+
+llvm::MapVector<llvm::AllocaInst*, std::vector<llvm::Use*>> uses_of_private_arrays(
+    llvm::Function& kernel) {
+  llvm::MapVector<llvm::AllocaInst*, std::vector<llvm::Use*>> uses;
+  for (llvm::Instruction& user : llvm::instructions(kernel)) {
+    if (llvm::isa<llvm::GetElementPtrInst>(user)) continue;
+    for (llvm::Use& operand : user.operands()) {
+      if (auto* array = llvm::dyn_cast<llvm::AllocaInst>(address_of(operand).object))
+        uses[array].push_back(&operand);
+    }
+  }
+  return uses;
+}
+
+std::uint64_t repeat_array(llvm::AllocaInst& array, std::uint64_t count) {
+  const std::uint64_t one = array.getDataLayout().getTypeAllocSize(array.getAllocatedType());
+  const std::uint64_t padded = llvm::alignTo(one, array.getAlign());
+  llvm::Type* copy = padded == one
+                         ? array.getAllocatedType()
+                         : llvm::ArrayType::get(llvm::Type::getInt8Ty(array.getContext()), padded);
+  array.setAllocatedType(llvm::ArrayType::get(copy, count));
+  return padded;
 }
 
 llvm::Type* declared_type(const llvm::Value& object) {

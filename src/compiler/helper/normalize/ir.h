@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/IRBuilder.h>
@@ -49,12 +50,17 @@ llvm::Value* emit_group_size(llvm::IRBuilder<>& builder);
 
 /// `barrier` or `mem_fence`, for local and global memory unless there are `flags`.
 void emit_fence(llvm::IRBuilder<>& builder, std::string_view name, llvm::Value* flags = nullptr);
+bool is_call_of(const llvm::Instruction& instruction, std::string_view built_in);
+bool is_query(const llvm::Instruction& instruction, std::string_view name, unsigned dimension);
 bool is_barrier(const llvm::Instruction& instruction);
 bool has_barrier(const llvm::Loop& loop);
 
 /// `for (i = begin; i < end; i += step) body(i)`. The builder then stands after the loop.
 void emit_loop(llvm::IRBuilder<>& builder, llvm::Value* begin, llvm::Value* end, llvm::Value* step,
                llvm::function_ref<void(llvm::Value*)> body);
+
+/// Asks the driver neither to unroll nor to vectorise the loop that this jump repeats.
+void keep_rolled(llvm::Instruction& back_edge);
 
 llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type);
 bool is_temporary(const llvm::Value& value);
@@ -71,6 +77,15 @@ Address address_of(llvm::Value* pointer);
 
 /// Gives an operand an address of its own, which no other instruction shares.
 void set_address(llvm::Use& operand, const Address& address);
+
+/// Does that for all. An address that is computed right before its one use never needs a phi.
+void separate_addresses(llvm::Function& kernel);
+
+/// The operands that point into each private array.
+llvm::MapVector<llvm::AllocaInst*, std::vector<llvm::Use*>> uses_of_private_arrays(
+    llvm::Function& kernel);
+/// Makes room for `count` of it. Returns the bytes from one to the next.
+std::uint64_t repeat_array(llvm::AllocaInst& array, std::uint64_t count);
 
 /// Of an array or a struct that the source declares. Empty for a pointer argument.
 llvm::Type* declared_type(const llvm::Value& object);

@@ -63,7 +63,7 @@ std::optional<std::string> normalize(llvm::Function& kernel) {
     run_passes(kernel, "loop-simplify");
     if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) mark_lockstep(kernel);
     // Only printing tells whether it can be printed. The newest NVIDIA GPU takes the most.
-    print_kernels({&kernel}, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
+    print_kernel(kernel, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
   } catch (const Obstacle& obstacle) {
     return obstacle.what();
   }

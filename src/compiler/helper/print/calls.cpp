@@ -109,7 +109,20 @@ std::string built_in_argument(Spelling& spelling, llvm::Value* argument, llvm::S
   throw Unprintable("an argument of type " + type.str());
 }
 
+std::string defined_expression(Spelling& spelling, const llvm::CallInst& call) {
+  spelling.require_function(call.getFnAttr(definition_attribute).getValueAsString());
+  std::vector<std::string> arguments;
+  for (llvm::Value* argument : call.args()) {
+    arguments.push_back(argument->getType()->isPointerTy()
+                            ? "(ulong)" + spelling.pointer(argument, "char")
+                            : spelling.value(argument));
+  }
+  return fmt::format("{}({})", call.getCalledOperand()->getName().str(),
+                     fmt::join(arguments, ", "));
+}
+
 std::string built_in_expression(Spelling& spelling, const llvm::CallInst& call) {
+  if (call.hasFnAttr(definition_attribute)) return defined_expression(spelling, call);
   const BuiltIn built_in = built_in_of(call).value();
   if (built_in.name == "printf") return printf_expression(spelling, call);
   if (built_in.parameter_types.size() != call.arg_size())

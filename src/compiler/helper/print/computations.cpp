@@ -127,7 +127,7 @@ std::string comparison_expression(Spelling& spelling, const llvm::CmpInst& compa
                                        integer_relation(comparison.getPredicate()), operand(1));
   const llvm::Type* type = comparison.getType();
   if (!type->isVectorTy()) return text;
-  return spelling.wrapped(type, fmt::format("convert_{}({})", spelling.signed_type(type), text));
+  return spelling.wrapped(type, spelling.converted(spelling.signed_type(type), text));
 }
 
 std::string cast_expression(Spelling& spelling, const llvm::CastInst& cast) {
@@ -145,7 +145,7 @@ std::string cast_expression(Spelling& spelling, const llvm::CastInst& cast) {
   const std::string target = to_signed ? spelling.signed_type(type) : spelling.type(type);
   if (type->isVectorTy()) {
     if (!is_native(type)) throw Unprintable("a cast to truth values");
-    return spelling.wrapped(type, fmt::format("convert_{}({})", target, source));
+    return spelling.wrapped(type, spelling.converted(target, source));
   }
   if (!is_native(type)) return spelling.wrapped(type, "(long)" + source);
   return fmt::format("({}){}", target, source);
@@ -160,14 +160,15 @@ std::string select_expression(Spelling& spelling, const llvm::SelectInst& select
   }
   const llvm::Type* mask =
       llvm::VectorType::getInteger(llvm::cast<llvm::VectorType>(select.getType()));
-  return fmt::format("select({}, {}, convert_{}({}))", second, first, spelling.signed_type(mask),
-                     spelling.as_signed(condition));
+  return fmt::format("{} ? {} : {}",
+                     spelling.converted(spelling.signed_type(mask), spelling.as_signed(condition)),
+                     first, second);
 }
 
 std::string lane_of(Spelling& spelling, const llvm::Value* vector, const llvm::Value* index) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(index);
   const unsigned lanes = lanes_of(vector->getType());
-  if (constant != nullptr) {
+  if (constant != nullptr && lanes <= 16) {
     return fmt::format("{}.s{:x}", spelling.value(vector), constant->getZExtValue() % lanes);
   }
   return fmt::format("{}[{} % {}]", spelling.value(vector), spelling.as_unsigned(index), lanes);
@@ -176,6 +177,13 @@ std::string lane_of(Spelling& spelling, const llvm::Value* vector, const llvm::V
 std::string shuffle_expression(Spelling& spelling, const llvm::ShuffleVectorInst& shuffle) {
   const auto width = static_cast<int>(lanes_of(shuffle.getOperand(0)->getType()));
   const llvm::ArrayRef<int> mask = shuffle.getShuffleMask();
+  if (spelling.is_for_clang()) {
+    const std::string first = spelling.value(shuffle.getOperand(0));
+    if (llvm::all_of(mask, [](int lane) { return lane <= 0; }))
+      return fmt::format("({})({}[0])", spelling.type(shuffle.getType()), first);
+    return fmt::format("__builtin_shufflevector({}, {}, {})", first,
+                       spelling.value(shuffle.getOperand(1)), fmt::join(mask, ", "));
+  }
   if (llvm::all_of(mask, [&](int lane) { return lane < width; })) {
     std::string text = spelling.value(shuffle.getOperand(0)) + ".s";
     for (const int lane : mask) text += fmt::format("{:x}", std::max(lane, 0));

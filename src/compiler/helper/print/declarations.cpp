@@ -89,11 +89,15 @@ std::string table_contents(Spelling& spelling, llvm::Constant& table, llvm::Type
 
 }  // namespace
 
+std::string print_parameter(Spelling& spelling, const llvm::Argument& argument) {
+  return parameter_type(spelling, argument) + " " + spelling.value(&argument);
+}
+
 std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,
                        llvm::ArrayRef<const llvm::Argument*> arguments) {
   std::vector<std::string> parameters;
   for (const llvm::Argument* argument : arguments) {
-    parameters.push_back(parameter_type(spelling, *argument) + " " + spelling.value(argument));
+    parameters.push_back(print_parameter(spelling, *argument));
   }
   return fmt::format("{}kernel void {}({})", kernel_attributes(spelling, kernel), name,
                      fmt::join(parameters, ", "));

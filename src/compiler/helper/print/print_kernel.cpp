@@ -31,6 +31,9 @@ constexpr const char* expect_macro = R"(#ifdef __clang__
 )";
 
 std::string unroll_pragma(const llvm::Loop& loop) {
+  if (llvm::getBooleanLoopAttribute(&loop, "llvm.loop.disable_nonforced")) {
+    return "#pragma clang loop vectorize(disable) interleave(disable) unroll(disable)";
+  }
   if (llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.disable")) return "#pragma unroll 1";
   if (const auto count = llvm::getOptionalIntLoopAttribute(&loop, "llvm.loop.unroll.count")) {
     return fmt::format("#pragma unroll {}", *count);
@@ -38,13 +41,6 @@ std::string unroll_pragma(const llvm::Loop& loop) {
   const bool is_wanted = llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.enable") ||
                          llvm::getBooleanLoopAttribute(&loop, "llvm.loop.unroll.full");
   return is_wanted ? "#pragma unroll" : "";
-}
-
-/// The prefix keeps it from the names of built-in functions and of a driver's macros.
-std::string printed_name(const llvm::Function& kernel) {
-  std::string name = "clyoke_kernel_";
-  for (const char letter : kernel.getName()) name += llvm::isAlnum(letter) ? letter : '_';
-  return name;
 }
 
 bool is_unfused(const llvm::Function& kernel) {
@@ -63,21 +59,10 @@ class KernelPrinter {
     }
   }
 
-  /// With the tables that no earlier kernel has declared.
-  std::string print(const std::string& name, llvm::ArrayRef<const llvm::Argument*> arguments) {
-    const llvm::Instruction* const start = &kernel_.getEntryBlock().front();
-    const std::size_t declared = spelling_.globals().size();
+  std::string print() {
     try {
-      current_ = start;
-      const std::string head = print_head(spelling_, kernel_, name, arguments);
       print_region(nullptr);
-      current_ = start;
-      std::string tables;
-      for (llvm::GlobalVariable* variable : llvm::drop_begin(spelling_.globals(), declared)) {
-        (variable->getAddressSpace() == constant_space ? tables : variables_) +=
-            print_declaration(spelling_, *variable);
-      }
-      return fmt::format("{}{} {{\n{}{}\n}}\n", tables, head, variables_ + phi_variables_, body_);
+      return variables_ + phi_variables_ + body_;
     } catch (const Unprintable& cause) {
       throw Obstacle(*current_, cause.what());
     }
@@ -210,28 +195,67 @@ class KernelPrinter {
   const llvm::Instruction* current_ = nullptr;
 };
 
+/// What is unprintable outside the body counts as the kernel's first line.
+std::string print_at_start(const llvm::Function& kernel, llvm::function_ref<std::string()> print) {
+  try {
+    return print();
+  } catch (const Unprintable& cause) {
+    throw Obstacle(kernel.getEntryBlock().front(), cause.what());
+  }
+}
+
 }  // namespace
 
-PrintedKernels print_kernels(llvm::ArrayRef<llvm::Function*> kernels, unsigned own_arguments,
-                             std::uint32_t compute_capability) {
-  Spelling spelling(compute_capability);
-  PrintedKernels printed;
-  for (llvm::Function* kernel : kernels) {
-    std::vector<const llvm::Argument*> arguments;
-    for (const llvm::Argument& argument : kernel->args()) {
-      if (argument.getArgNo() >= own_arguments) {
-        if (!any_uses_argument(kernels, argument.getArgNo())) continue;
-        spelling.give_name(&argument, argument.getName().str());
+/// The prefix keeps it from the names of built-in functions and of a driver's macros.
+std::string printed_name(const llvm::Function& kernel) {
+  std::string name = "clyoke_kernel_";
+  for (const char letter : kernel.getName()) name += llvm::isAlnum(letter) ? letter : '_';
+  return name;
+}
+
+std::string print_body(Spelling& spelling, llvm::Function& kernel) {
+  return KernelPrinter(kernel, spelling).print();
+}
+
+std::string print_variables(Spelling& spelling, const llvm::Function& kernel,
+                            unsigned address_space) {
+  return print_at_start(kernel, [&] {
+    std::string text;
+    for (llvm::GlobalVariable* variable : spelling.globals()) {
+      if ((variable->getAddressSpace() == constant_space) == (address_space == constant_space)) {
+        text += print_declaration(spelling, *variable);
       }
-      arguments.push_back(&argument);
     }
-    const std::string& name = printed.names.emplace_back(printed_name(*kernel));
-    printed.text += KernelPrinter(*kernel, spelling).print(name, arguments);
-  }
+    return text;
+  });
+}
+
+std::string with_preamble(Spelling& spelling, const llvm::Function& kernel,
+                          const std::string& text) {
+  const std::string tables = print_variables(spelling, kernel, constant_space);
   // Some drivers fuse across statements unless they are told not to.
-  const char* fusing = is_unfused(*kernels.front()) ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
-  printed.text = fmt::format("{}{}{}{}", expect_macro, fusing, spelling.preamble(), printed.text);
-  return printed;
+  const char* fusing = is_unfused(kernel) ? "#pragma OPENCL FP_CONTRACT OFF\n" : "";
+  return fmt::format("{}{}{}{}{}", expect_macro, fusing, spelling.preamble(), tables, text);
+}
+
+PrintedKernel print_kernel(llvm::Function& kernel, unsigned own_arguments,
+                           std::uint32_t compute_capability) {
+  Spelling spelling(compute_capability);
+  std::vector<const llvm::Argument*> arguments;
+  for (const llvm::Argument& argument : kernel.args()) {
+    if (argument.getArgNo() >= own_arguments) {
+      if (argument.use_empty()) continue;
+      spelling.give_name(&argument, argument.getName().str());
+    }
+    arguments.push_back(&argument);
+  }
+  const std::string name = printed_name(kernel);
+  const std::string head =
+      print_at_start(kernel, [&] { return print_head(spelling, kernel, name, arguments); });
+  const std::string body = print_body(spelling, kernel);
+  const std::string locals = print_variables(spelling, kernel, local_space);
+  return {with_preamble(spelling, kernel, fmt::format("{} {{\n{}{}\n}}\n", head, locals, body)),
+          name};
 }
 
 }  // namespace clyoke::compiler

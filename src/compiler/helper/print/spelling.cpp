@@ -23,16 +23,8 @@ namespace {
 }
 
 unsigned container_bits(const llvm::Type* type) {
+  if (type->isVectorTy() && type->isIntOrIntVectorTy(1)) return 32;
   return std::bit_ceil(std::max(type->getScalarSizeInBits(), 8U));
-}
-
-/// "" or a number.
-std::string lane_suffix(const llvm::Type* type) {
-  if (!type->isVectorTy()) return "";
-  const unsigned lanes = lanes_of(type);
-  if (!llvm::is_contained({2U, 3U, 4U, 8U, 16U}, lanes)) reject_type(type);
-  if (!is_native(type) && !type->isIntOrIntVectorTy(1)) reject_type(type);
-  return std::to_string(lanes);
 }
 
 }  // namespace
@@ -65,6 +57,35 @@ std::string string_literal(llvm::StringRef text) {
   return literal + '"';
 }
 
+Spelling Spelling::for_clang() {
+  Spelling spelling(0);
+  spelling.is_for_clang_ = true;
+  return spelling;
+}
+
+std::string Spelling::with_lanes(const std::string& element, const llvm::Type* type) {
+  if (!type->isVectorTy()) return element;
+  const unsigned lanes = lanes_of(type);
+  if (!is_native(type) && !type->isIntOrIntVectorTy(1)) reject_type(type);
+  if (llvm::is_contained({2U, 3U, 4U, 8U, 16U}, lanes)) return element + std::to_string(lanes);
+  if (!is_for_clang_ || (lanes != 32 && lanes != 64)) reject_type(type);
+  const auto define = [&](const std::string& scalar) {
+    // The # sorts it before the typedefs that build on it.
+    typedefs_.insert(
+        fmt::format("#define as_{0}_x{1}(x) __builtin_astype((x), {0}_x{1})\n"
+                    "typedef {0} {0}_x{1} __attribute__((ext_vector_type({1})));\n",
+                    scalar, lanes));
+  };
+  define(element);
+  if (type->isIntOrIntVectorTy()) define("u" + element);
+  return fmt::format("{}_x{}", element, lanes);
+}
+
+std::string Spelling::converted(const std::string& type, const std::string& vector) const {
+  return is_for_clang_ ? fmt::format("__builtin_convertvector({}, {})", vector, type)
+                       : fmt::format("convert_{}({})", type, vector);
+}
+
 std::string Spelling::type(const llvm::Type* type) {
   if (type->isIntegerTy(1)) return "bool";
   return (type->isIntOrIntVectorTy() ? "u" : "") + signed_type(type);
@@ -72,18 +93,18 @@ std::string Spelling::type(const llvm::Type* type) {
 
 std::string Spelling::signed_type(const llvm::Type* type) {
   const llvm::Type* scalar = type->getScalarType();
-  if (scalar->isFloatTy()) return "float" + lane_suffix(type);
+  if (scalar->isFloatTy()) return with_lanes("float", type);
   if (scalar->isDoubleTy()) {
     require_extension("cl_khr_fp64");
-    return "double" + lane_suffix(type);
+    return with_lanes("double", type);
   }
   if (scalar->isHalfTy()) {
     require_extension("cl_khr_fp16");
-    return "half" + lane_suffix(type);
+    return with_lanes("half", type);
   }
   if (!scalar->isIntegerTy() || container_bits(type) > 64) reject_type(type);
   constexpr std::array<const char*, 4> names{"char", "short", "int", "long"};
-  return names[llvm::Log2_32(container_bits(type) / 8)] + lane_suffix(type);
+  return with_lanes(names[llvm::Log2_32(container_bits(type) / 8)], type);
 }
 
 std::string Spelling::value(const llvm::Value* value) {
@@ -95,7 +116,7 @@ std::string Spelling::value(const llvm::Value* value) {
 std::string Spelling::as_unsigned(const llvm::Value* value) {
   const llvm::Type* type = value->getType();
   if (is_native(type)) return this->value(value);
-  return fmt::format(fmt::runtime(type->isVectorTy() ? "({} & (uchar)1)" : "((ulong){})"),
+  return fmt::format(fmt::runtime(type->isVectorTy() ? "({} & 1u)" : "((ulong){})"),
                      this->value(value));
 }
 
@@ -180,7 +201,7 @@ std::string Spelling::preamble() const {
   for (const std::string& extension : extensions_) {
     text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
   }
-  return fmt::format("{}{}", text, fmt::join(typedefs_, ""));
+  return fmt::format("{}{}{}", text, fmt::join(typedefs_, ""), fmt::join(functions_, ""));
 }
 
 std::string Spelling::literal(const llvm::Constant& constant) {
@@ -204,7 +225,7 @@ std::string Spelling::vector_literal(const llvm::Constant& constant) {
     if (is_native(type)) {
       lanes.push_back(literal(element));
     } else {
-      lanes.emplace_back(element.isOneValue() ? "255" : "0");
+      lanes.emplace_back(element.isOneValue() ? "~0u" : "0");
     }
   }
   if (llvm::all_equal(lanes)) lanes.resize(1);

@@ -25,6 +25,7 @@ std::string print_warp_call(Spelling& spelling, const llvm::CallInst& call);
 /// The statement for any other call.
 std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 
+std::string print_parameter(Spelling& spelling, const llvm::Argument& argument);
 /// The kernel's attributes, name and parameters.
 std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,
                        llvm::ArrayRef<const llvm::Argument*> arguments);

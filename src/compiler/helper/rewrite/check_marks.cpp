@@ -1,11 +1,14 @@
 #include "compiler/helper/rewrite/check_marks.h"
 
 #include <llvm/IR/Metadata.h>
+#include <llvm/IR/Module.h>
 
 #include "compiler/helper/normalize/ir.h"
 
 namespace clyoke::compiler {
 namespace {
+
+constexpr llvm::StringLiteral check_function = "clyoke.check";
 
 /// A memcpy has two addresses, and may bear two marks.
 llvm::StringRef mark_name(const AccessSite& site) {
@@ -37,6 +40,19 @@ std::optional<std::uint32_t> check_mark_of(const AccessSite& site) {
   if (mark == nullptr) return std::nullopt;
   return static_cast<std::uint32_t>(
       llvm::mdconst::extract<llvm::ConstantInt>(mark->getOperand(0))->getZExtValue());
+}
+
+void emit_check(llvm::IRBuilder<>& builder, const Check& check) {
+  builder.CreateCall(builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+                         check_function, builder.getVoidTy(), builder.getInt1Ty(),
+                         builder.getInt32Ty(), builder.getInt64Ty()),
+                     {check.is_inside, check.number, check.offset});
+}
+
+std::optional<Check> check_of(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr || call->getCalledOperand()->getName() != check_function) return std::nullopt;
+  return Check{call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2)};
 }
 
 llvm::Value* element_limit(const HiddenArguments& hidden, const AccessSite& site) {

@@ -16,6 +16,16 @@ void mark_for_check(const AccessSite& site, std::uint32_t access);
 void remove_check_mark(const AccessSite& site);
 std::optional<std::uint32_t> check_mark_of(const AccessSite& site);
 
+/// A check as one call, which keeps the control flow simple until `return_at_failed_checks`.
+struct Check {
+  llvm::Value* is_inside = nullptr;
+  /// For the `Fault`.
+  llvm::Value* number = nullptr;
+  llvm::Value* offset = nullptr;
+};
+void emit_check(llvm::IRBuilder<>& builder, const Check& check);
+std::optional<Check> check_of(const llvm::Instruction& instruction);
+
 /// The access is in bounds if its offset is below this, without signs. The kernel computes it
 /// first.
 llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site);

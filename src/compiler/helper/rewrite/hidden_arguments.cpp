@@ -43,39 +43,48 @@ std::string hidden_name(const HiddenArgument& hidden) {
       return "clyoke_window_begin_" + std::to_string(hidden.argument);
     case window_size:
       return "clyoke_window_size_" + std::to_string(hidden.argument);
-    case carry:
-      break;
+    default:
+      return "clyoke_carry_" + std::to_string(hidden.argument);
   }
-  return "clyoke_carry_" + std::to_string(hidden.argument);
 }
 
 }  // namespace
 
-HiddenArguments::HiddenArguments(llvm::Function& original, const Rewrite& rewrite)
-    : own_count_(original.getFunctionType()->getNumParams()),
-      offered_(possible_arguments(original, rewrite)) {
+llvm::Function& with_more_parameters(llvm::Function& original, llvm::ArrayRef<llvm::Type*> more) {
   std::vector<llvm::Type*> types = original.getFunctionType()->params();
-  for (const HiddenArgument& hidden : offered_) {
-    types.push_back(hidden_type(hidden.kind, original.getContext()));
-  }
-  kernel_ = llvm::Function::Create(llvm::FunctionType::get(original.getReturnType(), types, false),
-                                   original.getLinkage(), "", original.getParent());
-  kernel_->takeName(&original);
-  kernel_->copyAttributesFrom(&original);
-  kernel_->copyMetadata(&original, 0);
-  for (unsigned index = 0; index < offered_.size(); ++index) {
-    llvm::Argument& argument = *kernel_->getArg(own_count_ + index);
-    argument.setName(hidden_name(offered_[index]));
-    if (argument.getType()->isPointerTy()) {
+  llvm::append_range(types, more);
+  llvm::Function& made =
+      *llvm::Function::Create(llvm::FunctionType::get(original.getReturnType(), types, false),
+                              original.getLinkage(), "", original.getParent());
+  made.takeName(&original);
+  made.copyAttributesFrom(&original);
+  made.copyMetadata(&original, 0);
+  made.setIsNewDbgInfoFormat(original.IsNewDbgInfoFormat);
+  made.splice(made.end(), &original);
+  for (llvm::Argument& argument : made.args()) {
+    if (argument.getArgNo() < original.arg_size()) {
+      original.getArg(argument.getArgNo())->replaceAllUsesWith(&argument);
+      argument.takeName(original.getArg(argument.getArgNo()));
+    } else if (argument.getType()->isPointerTy()) {
       argument.addAttr(llvm::Attribute::getWithAlignment(argument.getContext(), llvm::Align(4)));
     }
   }
-  kernel_->setIsNewDbgInfoFormat(original.IsNewDbgInfoFormat);
-  kernel_->splice(kernel_->end(), &original);
-  for (llvm::Argument& argument : original.args()) {
-    argument.replaceAllUsesWith(kernel_->getArg(argument.getArgNo()));
-  }
   original.deleteBody();
+  return made;
+}
+
+HiddenArguments::HiddenArguments(llvm::Function& original, const Rewrite& rewrite)
+    : own_count_(original.getFunctionType()->getNumParams()),
+      offered_(possible_arguments(original, rewrite)) {
+  std::vector<llvm::Type*> types;
+  types.reserve(offered_.size());
+  for (const HiddenArgument& hidden : offered_) {
+    types.push_back(hidden_type(hidden.kind, original.getContext()));
+  }
+  kernel_ = &with_more_parameters(original, types);
+  for (unsigned index = 0; index < offered_.size(); ++index) {
+    kernel_->getArg(own_count_ + index)->setName(hidden_name(offered_[index]));
+  }
 }
 
 llvm::Argument* HiddenArguments::find(Kind kind, std::uint32_t argument) const {

@@ -9,6 +9,9 @@
 
 namespace clyoke::compiler {
 
+/// Moves a kernel's body into a function that takes these after its own.
+llvm::Function& with_more_parameters(llvm::Function& original, llvm::ArrayRef<llvm::Type*> more);
+
 /// Moves a kernel's body into one that also takes every hidden argument that a rewrite could need.
 class HiddenArguments {
  public:
@@ -21,6 +24,11 @@ class HiddenArguments {
 
   /// Null if the rewrite has no such argument.
   llvm::Argument* find(Kind kind, std::uint32_t argument = 0) const;
+
+  /// The same in a function that was made from the kernel.
+  llvm::Argument* find_in(llvm::Function& copy, Kind kind) const {
+    return copy.getArg(find(kind)->getArgNo());
+  }
 
   /// Those that the kernel or its copies have come to use, in their order.
   std::vector<HiddenArgument> used_by(llvm::ArrayRef<llvm::Function*> kernels) const;

@@ -1,7 +1,8 @@
 // Before: v = *(x + offset)
 // After:  if (offset >= limit) { record the fault; return; }  v = *(x + offset)
 //
-// In a kernel with barriers the group would wait for a work-item that has returned, so there it is
+// Where the driver runs the barriers, the group would wait for a work-item that has returned, so
+// there it is
 //         if (offset < limit) { v = *(x + offset); } else { record the fault; failed = true; v = 0;
 //         }
 
@@ -31,12 +32,12 @@ llvm::MDNode* mostly_true(llvm::LLVMContext& context) {
 void record_fault(const HiddenArguments& hidden, llvm::Instruction* next, llvm::Value* number,
                   llvm::Value* offset) {
   llvm::IRBuilder<> builder(next);
-  llvm::Value* fault = hidden.find(Hidden::fault);
+  llvm::Value* fault = hidden.find_in(*next->getFunction(), Hidden::fault);
   const auto order = llvm::AtomicOrdering::Monotonic;
   llvm::Value* is_first = builder.CreateExtractValue(
       builder.CreateAtomicCmpXchg(fault, builder.getInt32(0), number, {}, order, order), 1);
   builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, next, false));
-  builder.CreateStore(hidden.find(Hidden::fault_tag),
+  builder.CreateStore(hidden.find_in(*next->getFunction(), Hidden::fault_tag),
                       builder.CreatePtrAdd(fault, builder.getInt64(offsetof(Fault, tag))));
   builder.CreateStore(offset,
                       builder.CreatePtrAdd(fault, builder.getInt64(offsetof(Fault, offset))));
@@ -68,25 +69,6 @@ llvm::Value* offset_in_buffer(const HiddenArguments& hidden, llvm::IRBuilder<>& 
   llvm::Value* begin =
       buffer != nullptr ? hidden.find(Hidden::window_begin, buffer->getArgNo()) : nullptr;
   return begin != nullptr ? builder.CreateAdd(current_offset(site), begin) : current_offset(site);
-}
-
-void return_on_failure(const HiddenArguments& hidden, const std::vector<AccessSite>& sites) {
-  llvm::Function& kernel = hidden.kernel();
-  auto* failure = llvm::BasicBlock::Create(kernel.getContext(), "", &kernel);
-  llvm::IRBuilder<> builder(failure);
-  llvm::PHINode* number = builder.CreatePHI(builder.getInt32Ty(), 1);
-  llvm::PHINode* offset = builder.CreatePHI(builder.getInt64Ty(), 1);
-  record_fault(hidden, builder.CreateRetVoid(), number, offset);
-
-  for (const AccessSite& site : sites) {
-    llvm::Value* is_inside = emit_bounds_test(hidden, site);
-    llvm::Instruction* leave = llvm::SplitBlockAndInsertIfElse(is_inside, site.instruction, false,
-                                                               mostly_true(kernel.getContext()));
-    leave->setSuccessor(0, failure);
-    builder.SetInsertPoint(leave);
-    number->addIncoming(builder.getInt32(*check_mark_of(site) + 1), leave->getParent());
-    offset->addIncoming(offset_in_buffer(hidden, builder, site), leave->getParent());
-  }
 }
 
 /// Makes an access depend on a condition. Returns where to add what happens instead.
@@ -142,14 +124,36 @@ void skip_on_failure(const HiddenArguments& hidden, const std::vector<AccessSite
 
 }  // namespace
 
-void insert_checks(const HiddenArguments& hidden) {
+void insert_checks(const HiddenArguments& hidden, bool may_return) {
   std::vector<AccessSite> sites = access_sites(hidden.kernel());
   std::erase_if(sites, [](const AccessSite& site) { return !check_mark_of(site); });
   if (sites.empty()) return;
-  if (llvm::any_of(llvm::instructions(hidden.kernel()), is_barrier)) {
-    skip_on_failure(hidden, sites);
-  } else {
-    return_on_failure(hidden, sites);
+  if (!may_return) return skip_on_failure(hidden, sites);
+  for (const AccessSite& site : sites) {
+    llvm::IRBuilder<> builder(site.instruction);
+    emit_check(builder, {emit_bounds_test(hidden, site), builder.getInt32(*check_mark_of(site) + 1),
+                         offset_in_buffer(hidden, builder, site)});
+  }
+}
+
+void return_at_failed_checks(const HiddenArguments& hidden, llvm::Function& kernel) {
+  std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(kernel);
+  std::erase_if(calls, [](const llvm::CallInst* call) { return !check_of(*call); });
+  if (calls.empty()) return;
+  auto* failure = llvm::BasicBlock::Create(kernel.getContext(), "", &kernel);
+  llvm::IRBuilder<> builder(failure);
+  llvm::PHINode* number = builder.CreatePHI(builder.getInt32Ty(), 1);
+  llvm::PHINode* offset = builder.CreatePHI(builder.getInt64Ty(), 1);
+  record_fault(hidden, builder.CreateRetVoid(), number, offset);
+
+  for (llvm::CallInst* call : calls) {
+    const Check check = *check_of(*call);
+    llvm::Instruction* leave = llvm::SplitBlockAndInsertIfElse(check.is_inside, call, false,
+                                                               mostly_true(kernel.getContext()));
+    leave->setSuccessor(0, failure);
+    number->addIncoming(check.number, leave->getParent());
+    offset->addIncoming(check.offset, leave->getParent());
+    call->eraseFromParent();
   }
 }
 

@@ -11,42 +11,19 @@
 #include "compiler/helper/rewrite/rewrites.h"
 #include "compiler/helper/warp/steps.h"
 #include "compiler/helper/warp/warp_calls.h"
+#include "compiler/helper/widen/marks.h"
+#include "compiler/helper/widen/print_as_tasks.h"
 #include "compiler/structure.h"
 
 namespace clyoke::compiler {
-namespace {
-
-/// An address that is computed right before its one use never needs a phi, whatever is copied.
-void separate_addresses(llvm::Function& kernel) {
-  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(kernel)) {
-    for (llvm::Use& operand : user->operands()) {
-      if (llvm::isa<llvm::GetElementPtrInst>(operand)) set_address(operand, address_of(operand));
-    }
-  }
-  for (auto* address : all_of_kind<llvm::GetElementPtrInst>(kernel)) {
-    if (address->use_empty()) address->eraseFromParent();
-  }
-}
-
-RewrittenKernel print_all(const HiddenArguments& hidden, const Rewrite& rewrite,
-                          llvm::ArrayRef<llvm::Function*> kernels) {
-  for (llvm::Function* kernel : kernels) {
-    run_passes(*kernel, "dce");
-    rejoin_paths(*kernel);
-  }
-  PrintedKernels printed = print_kernels(kernels, hidden.own_count(), rewrite.compute_capability);
-  RewrittenKernel result{std::move(printed.text), printed.names.front(), hidden.used_by(kernels)};
-  if (kernels.size() > 1) result.checker = printed.names.back();
-  return result;
-}
-
-}  // namespace
 
 RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
-  const bool hides_groups =
-      rewrite.shifted_dimension && !Queries(extract_footprint(kernel)).sees_group();
+  const Footprint footprint = extract_footprint(kernel);
   const std::vector<AccessSite> sites = access_sites(kernel);
   for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
+  for (const auto& [site, access] : llvm::zip(sites, footprint.accesses)) {
+    if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, retry_mark);
+  }
 
   if (uses_warp(kernel)) {
     expand_warp_calls(kernel, rewrite.compute_capability);
@@ -54,20 +31,30 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   }
 
   const HiddenArguments hidden(kernel, rewrite);
-  if (hides_groups) hide_groups(hidden, *rewrite.shifted_dimension);
+  llvm::Function& rewritten = hidden.kernel();
+  if (!Queries(footprint).sees_group()) {
+    for (const std::uint32_t dimension : {0U, 1U, 2U}) {
+      if (rewrite.shifted_dimension == dimension || (rewrite.tasks && !rewrite.tasks->group))
+        hide_groups(hidden, dimension);
+    }
+  }
   if (rewrite.shifted_dimension) shift_ids(hidden, *rewrite.shifted_dimension);
   shift_windows(hidden);
   if (!rewrite.checked.empty()) {
-    separate_addresses(hidden.kernel());
-    if (llvm::Function* work = rewrite.may_check_ahead ? split_off_work(hidden) : nullptr) {
-      return print_all(hidden, rewrite, {work, &hidden.kernel()});
-    }
-    hoist_loads(hidden.kernel());
+    separate_addresses(rewritten);
+    hoist_loads(rewritten);
     version_loops(hidden);
-    insert_checks(hidden);
+    insert_checks(hidden,
+                  rewrite.tasks || llvm::none_of(llvm::instructions(rewritten), is_barrier));
   }
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
-  return print_all(hidden, rewrite, {&hidden.kernel()});
+  if (rewrite.tasks) return print_as_tasks(hidden, *rewrite.tasks);
+
+  return_at_failed_checks(hidden, rewritten);
+  run_passes(rewritten, "dce");
+  rejoin_paths(rewritten);
+  auto [text, name] = print_kernel(rewritten, hidden.own_count(), rewrite.compute_capability);
+  return {std::move(text), std::move(name), hidden.used_by(&rewritten)};
 }
 
 }  // namespace clyoke::compiler

@@ -12,12 +12,11 @@ void shift_ids(const HiddenArguments& hidden, std::uint32_t dimension);
 void shift_windows(const HiddenArguments& hidden);
 
 // These work on the accesses that bear a mark of `check_marks.h`.
-/// If that pays, leaves only the checks, and returns a second kernel for the rest. It then takes
-/// the place of the next three.
-llvm::Function* split_off_work(const HiddenArguments& hidden);
 void hoist_loads(llvm::Function& kernel);
 void version_loops(const HiddenArguments& hidden);
-void insert_checks(const HiddenArguments& hidden);
+/// If a work-item `may_return` at a failure, the checks are calls until the next pass.
+void insert_checks(const HiddenArguments& hidden, bool may_return);
+void return_at_failed_checks(const HiddenArguments& hidden, llvm::Function& kernel);
 
 void add_carries(const HiddenArguments& hidden, const Rewrite::Carry& carry);
 /// Comes last, since any pass that tidies up would undo it.

@@ -18,6 +18,7 @@
 #include "compiler/helper/rewrite/range_test.h"
 #include "compiler/helper/rewrite/rewrites.h"
 #include "compiler/helper/warp/warp_calls.h"
+#include "compiler/helper/widen/marks.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -46,9 +47,10 @@ void add_fallback(llvm::Loop& loop, llvm::Value* condition, llvm::LoopInfo& loop
       phi.addIncoming(copy != nullptr ? copy : value, llvm::cast<llvm::BasicBlock>(copies[from]));
     }
   }
-  llvm::IRBuilder<>(before->getTerminator())
-      .CreateCondBr(condition, preheader, blocks.front(),
-                    llvm::MDBuilder(before->getContext()).createLikelyBranchWeights());
+  set_mark(*llvm::IRBuilder<>(before->getTerminator())
+                .CreateCondBr(condition, preheader, blocks.front(),
+                              llvm::MDBuilder(before->getContext()).createLikelyBranchWeights()),
+           shortcut_mark);
   before->back().eraseFromParent();
 }
 

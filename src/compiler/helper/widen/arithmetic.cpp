@@ -1,0 +1,146 @@
+// Before: c = a / b;  d = sqrt(c);  e = tgamma(d)
+// After:  the same on vectors. What has no vector form runs for one active lane after another.
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include <string>
+
+#include "compiler/helper/normal_form.h"
+#include "compiler/helper/widen/routines.h"
+#include "compiler/helper/widen/wave.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// Processors divide no vectors of integers, but a double holds a quotient of 32 bits exactly.
+llvm::Value* divide_as_doubles(Wave& wave, llvm::Value* dividend, llvm::Value* divisor,
+                               bool is_signed, bool is_remainder) {
+  WaveBuilder& builder = wave.builder;
+  llvm::Type* type = dividend->getType();
+  llvm::Type* real = builder.wide(builder.getDoubleTy());
+  divisor = builder.CreateSelect(wave.mask, divisor, llvm::ConstantInt::get(type, 1));
+  const auto to_real = is_signed ? llvm::Instruction::SIToFP : llvm::Instruction::UIToFP;
+  llvm::Value* above = builder.CreateCast(to_real, dividend, real);
+  llvm::Value* ratio = builder.CreateFDiv(above, builder.CreateCast(to_real, divisor, real));
+  llvm::Value* quotient =
+      is_signed ? builder.CreateFPToSI(ratio, type) : builder.CreateFPToUI(ratio, type);
+  return is_remainder ? builder.CreateSub(dividend, builder.CreateMul(quotient, divisor))
+                      : quotient;
+}
+
+llvm::Value* divide(Wave& wave, const llvm::BinaryOperator& operation) {
+  WaveBuilder& builder = wave.builder;
+  const auto opcode = operation.getOpcode();
+  const bool is_signed = opcode == llvm::Instruction::SDiv || opcode == llvm::Instruction::SRem;
+  const bool is_remainder = opcode == llvm::Instruction::URem || opcode == llvm::Instruction::SRem;
+  llvm::Value* dividend = wave.vector_of(operation.getOperand(0));
+  llvm::Value* divisor = wave.vector_of(operation.getOperand(1));
+  if (operation.getType()->getIntegerBitWidth() <= 32) {
+    return divide_as_doubles(wave, dividend, divisor, is_signed, is_remainder);
+  }
+  const auto divide_low_halves = [&] {
+    llvm::Type* narrow = builder.wide(builder.getInt32Ty());
+    llvm::Value* low = builder.CreateTrunc(dividend, narrow);
+    return builder.CreateZExt(
+        divide_as_doubles(wave, low, builder.CreateTrunc(divisor, narrow), true, is_remainder),
+        dividend->getType());
+  };
+  llvm::Value* is_large =
+      builder.CreateIsNotNull(builder.CreateLShr(builder.CreateOr(dividend, divisor), 31));
+  return builder.choose(
+      builder.any(builder.both(wave.mask, is_large)),
+      [&] { return wave.run_lane_by_lane(operation); }, divide_low_halves, Odds::even);
+}
+
+llvm::Value* widen_binary(Wave& wave, const llvm::BinaryOperator& operation,
+                          const WideValue& known) {
+  const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(operation.getOperand(1));
+  if (!operation.isIntDivRem() ||
+      (constant != nullptr && !constant->isZero() && !constant->isMinusOne())) {
+    llvm::Value* left = wave.vector_of(operation.getOperand(0));
+    return wave.builder.CreateBinOp(operation.getOpcode(), left,
+                                    wave.vector_of(operation.getOperand(1)));
+  }
+  if (operation.use_empty()) return nullptr;
+  if (known.first == nullptr) return divide(wave, operation);
+  return wave.builder.choose(
+      known.holds,
+      [&] { return wave.with_stride(known.first, *wave.shapes.of(&operation).stride); },
+      [&] { return divide(wave, operation); }, Odds::likely);
+}
+
+llvm::Value* widen_cast(Wave& wave, const llvm::CastInst& cast) {
+  WaveBuilder& builder = wave.builder;
+  llvm::Value* operand = wave.vector_of(cast.getOperand(0));
+  if (llvm::isa<llvm::TruncInst>(cast) && cast.getType()->isIntegerTy(1)) {
+    return builder.CreateIsNotNull(builder.CreateAnd(operand, 1));
+  }
+  return builder.CreateCast(cast.getOpcode(), operand, builder.wide(cast.getType()));
+}
+
+std::string function_name(const llvm::CallInst& call) {
+  if (const auto built_in = built_in_of(call)) return built_in->name;
+  if (call.getIntrinsicID() == llvm::Intrinsic::ctpop) return "popcount";
+  return llvm::Intrinsic::getBaseName(call.getIntrinsicID()).split('.').second.str();
+}
+
+llvm::Value* widen_call(Wave& wave, const llvm::CallInst& call) {
+  WaveBuilder& builder = wave.builder;
+  const bool is_fused = call.getIntrinsicID() == llvm::Intrinsic::fmuladd;
+  const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call);
+  const std::string name = function_name(call);
+  if (!is_fused && extreme == nullptr && !is_exact_function(name))
+    return wave.run_lane_by_lane(call);
+
+  llvm::SmallVector<llvm::Value*> vectors;
+  for (llvm::Value* argument : call.args()) vectors.push_back(wave.vector_of(argument));
+  if (is_fused)
+    return builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, vectors[0]->getType(), vectors);
+  if (extreme != nullptr) {
+    return builder.CreateSelect(builder.CreateICmp(extreme->getPredicate(), vectors[0], vectors[1]),
+                                vectors[0], vectors[1]);
+  }
+  return builder.in_registers(call.getType()->getScalarSizeInBits(),
+                              [&](unsigned first, unsigned count) {
+                                llvm::SmallVector<llvm::Value*> pieces;
+                                for (llvm::Value* vector : vectors)
+                                  pieces.push_back(builder.slice(vector, first, count));
+                                return call_exact(builder, name, pieces);
+                              });
+}
+
+/// The vector of a cmpxchg holds the old values.
+llvm::Value* widen_part(Wave& wave, const llvm::ExtractValueInst& part) {
+  auto* swap = llvm::cast<llvm::AtomicCmpXchgInst>(part.getOperand(0));
+  llvm::Value* old = wave.vector_of(swap);
+  if (part.getIndices().front() == 0) return old;
+  return wave.builder.CreateICmpEQ(old, wave.vector_of(swap->getCompareOperand()));
+}
+
+}  // namespace
+
+llvm::Value* emit_computation(Wave& wave, const llvm::Instruction& instruction,
+                              const WideValue& known) {
+  WaveBuilder& builder = wave.builder;
+  if (const auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(&instruction)) {
+    return widen_binary(wave, *operation, known);
+  }
+  if (const auto* cast = llvm::dyn_cast<llvm::CastInst>(&instruction))
+    return widen_cast(wave, *cast);
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+    return widen_call(wave, *call);
+  if (const auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(&instruction))
+    return widen_part(wave, *part);
+
+  llvm::SmallVector<llvm::Value*> operands;
+  for (llvm::Value* operand : instruction.operands()) operands.push_back(wave.vector_of(operand));
+  if (const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction)) {
+    return builder.CreateCmp(comparison->getPredicate(), operands[0], operands[1]);
+  }
+  if (llvm::isa<llvm::SelectInst>(instruction))
+    return builder.CreateSelect(operands[0], operands[1], operands[2]);
+  if (llvm::isa<llvm::FreezeInst>(instruction)) return operands[0];
+  return builder.CreateUnOp(llvm::cast<llvm::UnaryOperator>(instruction).getOpcode(), operands[0]);
+}
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+#include "compiler/helper/normalize/ir.h"
+
+// What earlier passes tell the widening.
+namespace clyoke::compiler {
+
+/// Metadata on a branch whose second successor is right for every work-item, and whose first is
+/// only quicker. A wave takes the first if all its lanes may.
+inline constexpr const char* shortcut_mark = "clyoke.shortcut";
+/// Metadata on the accesses of a loop that only retries a compare-and-swap.
+inline constexpr const char* retry_mark = "clyoke.retry";
+/// Metadata on a private array that holds each element for all lanes, and then the next.
+inline constexpr const char* interleaved_mark = "clyoke.interleaved";
+/// The query for a work-item's lane.
+inline constexpr const char* lane_query = "clyoke_lane";
+
+inline void set_mark(llvm::Instruction& instruction, const char* mark) {
+  instruction.setMetadata(mark, llvm::MDNode::get(instruction.getContext(), {}));
+}
+
+inline bool is_shortcut(const llvm::BranchInst& branch) {
+  return branch.hasMetadata(shortcut_mark);
+}
+
+/// Whether it is one of the two values that count up along a wave by themselves.
+inline bool is_lane_source(const llvm::Instruction& instruction) {
+  return is_call_of(instruction, lane_query) || is_query(instruction, "get_local_id", 0);
+}
+
+}  // namespace clyoke::compiler

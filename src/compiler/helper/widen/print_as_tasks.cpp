@@ -1,0 +1,89 @@
+#include "compiler/helper/widen/print_as_tasks.h"
+
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/normalize/obstacle.h"
+#include "compiler/helper/print/print_kernel.h"
+#include "compiler/helper/print/print_tasks.h"
+#include "compiler/helper/rewrite/rewrites.h"
+#include "compiler/helper/widen/passes.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// One thread runs the whole group, so nothing can come between a load and a store.
+void lower_local_atomics(llvm::Function& form) {
+  for (auto* update : all_of_kind<llvm::AtomicRMWInst>(form)) {
+    if (update->getPointerAddressSpace() == local_space) llvm::lowerAtomicRMWInst(update);
+  }
+  for (auto* swap : all_of_kind<llvm::AtomicCmpXchgInst>(form)) {
+    if (swap->getPointerAddressSpace() == local_space) llvm::lowerAtomicCmpXchgInst(swap);
+  }
+}
+
+/// Returns the bytes of its frame.
+std::uint64_t finish_form(llvm::Function& form, const HiddenArguments& hidden,
+                          const TaskRequest& request, unsigned lanes, bool is_rolled) {
+  lower_local_atomics(form);
+  loop_over_waves(form, items_of(form, request.group, request.register_lanes), lanes, is_rolled);
+  return_at_failed_checks(hidden, form);
+  return move_frame_off_stack(form);
+}
+
+/// Makes `form` the widened one, or throws an `Obstacle`.
+TaskForms widen_form(llvm::Function& form, const HiddenArguments& hidden,
+                     const TaskRequest& request) {
+  scalarize(form);
+  llvm::Value* row_end = items_of(form, request.group, request.register_lanes).end[0];
+  const auto* row = llvm::dyn_cast<llvm::ConstantInt>(row_end);
+  const WaveSize size = choose_wave_size(form, request.register_lanes,
+                                         row != nullptr ? row->getZExtValue() : UINT64_MAX);
+  widen(form, size, row_end);
+  const std::uint64_t frame_bytes = finish_form(form, hidden, request, size.lanes, true);
+  Spelling trial = Spelling::for_clang();
+  print_body(trial, form);
+  return {.lanes = size.lanes, .frame_bytes = frame_bytes};
+}
+
+}  // namespace
+
+RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest& request) {
+  llvm::Function& plain =
+      take_place_as_arguments(hidden.kernel(), request.group, request.register_lanes);
+  llvm::Function* wide = nullptr;
+  TaskForms forms;
+  if (const llvm::Instruction* vector = find_wide_vector(plain)) {
+    forms.obstacle = Obstacle(*vector, "it has wide vectors of its own").what();
+  } else if (request.register_lanes > 1) {
+    split_vector_calls(plain);
+    inline_library(plain);
+    llvm::ValueToValueMapTy copies;
+    wide = llvm::CloneFunction(&plain, copies);
+    try {
+      forms = widen_form(*wide, hidden, request);
+    } catch (const Obstacle& obstacle) {
+      forms.obstacle = obstacle.what();
+      wide = nullptr;
+    }
+  }
+  forms.frame_bytes =
+      std::max(forms.frame_bytes, finish_form(plain, hidden, request, 1, wide != nullptr));
+
+  std::vector<llvm::Function*> functions{&plain};
+  if (wide != nullptr) functions.push_back(wide);
+  std::vector<HiddenArgument> arguments = hidden.used_by(functions);
+  PrintedKernel printed =
+      print_tasks(functions, hidden.own_count(), request.group.has_value(), forms.frame_bytes);
+  arguments.push_back({HiddenArgument::Kind::task_plan});
+  if (wide != nullptr) arguments.push_back({HiddenArgument::Kind::timings});
+  if (forms.frame_bytes > 0) arguments.push_back({HiddenArgument::Kind::frames});
+  return {std::move(printed.text), std::move(printed.name), std::move(arguments), std::move(forms)};
+}
+
+}  // namespace clyoke::compiler

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/helper/rewrite/hidden_arguments.h"
+#include "compiler/rewrite.h"
+
+namespace clyoke::compiler {
+
+/// Ends a rewrite for a CPU. The kernel's checks are still calls, and if it is given no group it
+/// asks for none.
+RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest& request);
+
+}  // namespace clyoke::compiler

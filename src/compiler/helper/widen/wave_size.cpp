@@ -1,0 +1,142 @@
+// Chooses how many work-items a wave has. One register of them leaves a processor waiting for each
+// result of a chain, so a wave fills several where their values still fit the registers.
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/helper/normalize/obstacle.h"
+#include "compiler/helper/widen/marks.h"
+#include "compiler/helper/widen/passes.h"
+#include "compiler/helper/widen/shapes.h"
+
+namespace clyoke::compiler {
+namespace {
+
+/// In instructions times registers. The driver takes about half a second for that many.
+constexpr unsigned quick_to_compile = 1500;
+/// Beyond this, it takes longer than most runs would gain.
+constexpr unsigned most_widened_instructions = 10'000;
+/// Private arrays of a wave that still fit a core's cache.
+constexpr std::uint64_t cached_bytes = 32 << 10;
+constexpr std::uint64_t most_wave_bytes = 16 << 20;
+
+/// In a wave, a work-item that spins would hold up the one that it waits for.
+void refuse_waiting_loops(llvm::Function& kernel, const Flow& flow) {
+  for (const AccessSite& site : access_sites(kernel)) {
+    const llvm::Instruction& access = *site.instruction;
+    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access);
+    const auto* addend =
+        update != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(update->getOperand(1)) : nullptr;
+    const bool counts = addend != nullptr && !addend->isZero() &&
+                        update->getOperation() == llvm::AtomicRMWInst::Add;
+    if ((!access.isAtomic() && !access.isVolatile()) || access.use_empty() || counts ||
+        access.hasMetadata(retry_mark) || llvm::isa<llvm::AllocaInst>(site.object)) {
+      continue;
+    }
+    for (const llvm::Loop* loop = flow.loops().getLoopFor(access.getParent()); loop != nullptr;
+         loop = loop->getParentLoop()) {
+      if (flow.node_of(*loop).diverges)
+        throw Obstacle(access, "a loop that may wait for another work-item");
+    }
+  }
+}
+
+/// What bears on the choice.
+struct KernelTraits {
+  unsigned vector_instructions = 0;
+  unsigned accesses = 0;
+  unsigned widest_access_bits = 0;
+  /// Gathers, scatters and atomics, which take the same time for each lane in any wave.
+  unsigned scattered_accesses = 0;
+  /// The registers that an innermost loop holds from one turn to the next, for one register of
+  /// lanes.
+  unsigned loop_registers = 0;
+  bool has_divergent_loop = false;
+};
+
+unsigned registers_held(const llvm::Loop& loop, const Shapes& shapes) {
+  llvm::SmallPtrSet<const llvm::Value*, 16> held;
+  for (const llvm::PHINode& phi : loop.getHeader()->phis()) held.insert(&phi);
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
+      for (const llvm::Value* operand : instruction.operand_values()) {
+        if (!llvm::isa<llvm::PHINode>(instruction) && loop.isLoopInvariant(operand))
+          held.insert(operand);
+      }
+    }
+  }
+  unsigned registers = 0;
+  for (const llvm::Value* value : held) {
+    if (!shapes.of(value).stride) registers += value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
+  }
+  return registers;
+}
+
+KernelTraits traits_of(llvm::Function& kernel, const Shapes& shapes) {
+  KernelTraits traits;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (!shapes.of(&instruction).stride && !instruction.getType()->isPointerTy())
+      ++traits.vector_instructions;
+  }
+  for (const AccessSite& site : access_sites(kernel)) {
+    const Shape shape = shapes.of(site.offset);
+    if (shape.is_uniform() && !site.instruction->isAtomic()) continue;
+    ++traits.accesses;
+    traits.widest_access_bits =
+        std::max(traits.widest_access_bits, static_cast<unsigned>(8 * site.bytes));
+    if (!shape.stride) ++traits.scattered_accesses;
+  }
+  for (const llvm::Loop* loop : shapes.flow().loops().getLoopsInPreorder()) {
+    traits.loop_registers = std::max(traits.loop_registers, registers_held(*loop, shapes));
+    traits.has_divergent_loop = traits.has_divergent_loop || shapes.flow().node_of(*loop).diverges;
+  }
+  return traits;
+}
+
+unsigned registers_for_wave(const KernelTraits& traits, unsigned register_lanes) {
+  constexpr unsigned work_per_access = 12;
+  // An instruction for bytes or shorts has room for more lanes.
+  unsigned count = std::max(32 / std::clamp(traits.widest_access_bits, 8U, 32U), 1U);
+  if (traits.loop_registers > 0 || traits.vector_instructions > work_per_access * traits.accesses)
+    count = 4;
+  // The slowest lane of a wave keeps all the others in a divergent loop.
+  if (traits.has_divergent_loop) count = std::min(count, traits.scattered_accesses > 0 ? 1U : 2U);
+  const unsigned register_count = register_lanes >= 16 ? 32 : 16;
+  while (count > 1 && (count * traits.loop_registers > register_count ||
+                       count * traits.vector_instructions > quick_to_compile)) {
+    count /= 2;
+  }
+  return count;
+}
+
+}  // namespace
+
+WaveSize choose_wave_size(llvm::Function& kernel, unsigned register_lanes, std::uint64_t row) {
+  const llvm::Instruction& start = *start_of(kernel);
+  constexpr unsigned fewest_lanes = 4;
+  if (row < fewest_lanes) throw Obstacle(start, "work-groups of fewer than 4 work-items");
+  const Shapes shapes(kernel, register_lanes);
+  refuse_waiting_loops(kernel, shapes.flow());
+  const KernelTraits traits = traits_of(kernel, shapes);
+  if (traits.vector_instructions > most_widened_instructions) {
+    throw Obstacle(start, "too much code to compile in vectors");
+  }
+  std::uint64_t private_bytes = 0;
+  for (const auto& [array, uses] : uses_of_private_arrays(kernel)) {
+    private_bytes += describe_object(*array).bytes;
+    if (private_bytes * register_lanes > most_wave_bytes) {
+      throw Obstacle(*llvm::cast<llvm::Instruction>(uses.front()->getUser()),
+                     "a very large private array");
+    }
+  }
+  unsigned lanes = register_lanes * registers_for_wave(traits, register_lanes);
+  while (lanes > register_lanes &&
+         (lanes * private_bytes > cached_bytes || (row != UINT64_MAX && row % lanes != 0))) {
+    lanes /= 2;
+  }
+  return {static_cast<unsigned>(
+              std::min<std::uint64_t>(lanes, std::bit_ceil(std::min<std::uint64_t>(row, 64)))),
+          register_lanes};
+}
+
+}  // namespace clyoke::compiler
