@@ -7,8 +7,7 @@
 namespace clyoke::compiler {
 namespace {
 
-/// No variable of the source can have this name.
-constexpr llvm::StringLiteral temporary_name = "(temporary)";
+constexpr llvm::StringLiteral temporary_mark = "clyoke.temporary";
 
 /// Calls a built-in function that takes one uint.
 llvm::CallInst* call_with_uint(llvm::IRBuilder<>& builder, std::string_view name,
@@ -146,11 +145,14 @@ void keep_rolled(llvm::Instruction& back_edge) {
 
 llvm::AllocaInst* emit_temporary(llvm::IRBuilder<>& builder, llvm::Type* type) {
   llvm::BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
-  return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type, nullptr, temporary_name);
+  llvm::AllocaInst* temporary = llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+  temporary->setMetadata(temporary_mark, llvm::MDNode::get(builder.getContext(), {}));
+  return temporary;
 }
 
 bool is_temporary(const llvm::Value& value) {
-  return llvm::isa<llvm::AllocaInst>(value) && value.getName().starts_with(temporary_name);
+  const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&value);
+  return variable != nullptr && variable->hasMetadata(temporary_mark);
 }
 
 Address address_of(llvm::Value* pointer) {

@@ -93,8 +93,6 @@ WaveContext::WaveContext(llvm::Function& form, llvm::ArrayRef<llvm::BasicBlock*>
   repeat_lasting_arrays(form, resumes, waves);
   separate_addresses(form);
   rematerialize_ids(form);
-  // A variable is named after its value, and a phi may be after a temporary.
-  for (llvm::PHINode* phi : all_of_kind<llvm::PHINode>(form)) phi->setName("");
   run_passes(form, "dce,reg2mem");
   variables_ = all_of_kind<llvm::AllocaInst>(form);
   std::erase_if(variables_, [](const llvm::AllocaInst* it) {
