@@ -44,6 +44,8 @@ struct Rewrite {
   std::optional<TaskRequest> tasks;
   /// Of the NVIDIA GPU that the text is for, such as 90: it may hold PTX. 0 for any other device.
   std::uint32_t compute_capability = 0;
+  /// A group so wide that the driver must know it, to spare registers.
+  std::optional<GroupSize> required_group;
 
   auto operator<=>(const Rewrite&) const = default;
 };
@@ -96,6 +98,8 @@ struct TaskForms {
   /// Why there is none, as "file:line: cause".
   std::string obstacle;
   std::uint64_t frame_bytes = 0;
+  /// A kernel whose warps work together has only the widened one.
+  bool has_plain = true;
 };
 
 struct RewrittenKernel {

@@ -47,9 +47,9 @@ CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints,
 CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed, bits)
 CLYOKE_MEMBERS(TaskRequest, register_lanes, group)
 CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, tasks,
-               compute_capability)
+               compute_capability, required_group)
 CLYOKE_MEMBERS(HiddenArgument, kind, argument)
-CLYOKE_MEMBERS(TaskForms, lanes, obstacle, frame_bytes)
+CLYOKE_MEMBERS(TaskForms, lanes, obstacle, frame_bytes, has_plain)
 CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, forms)
 
 CLYOKE_MEMBERS(FileName, path, is_built_in)

@@ -134,10 +134,14 @@ std::optional<Sizes> choose_group(const BoundKernel& kernel, const Extent& exten
   if (fixed || user_local) {
     const Sizes local = fixed ? *fixed : Sizes{*user_local, 1, 1};
     if (local[0] == 0) throw Error(ErrorKind::arguments, "--local must be at least 1");
-    if (volume_of(local) > static_cast<double>(kernel.signature.largest_group)) {
+    // NVIDIA's driver says 256 of every kernel, and launches as many as the registers allow.
+    const std::size_t most = fixed && target.compute_capability > 0
+                                 ? widest_nvidia_group
+                                 : kernel.signature.largest_group;
+    if (volume_of(local) > static_cast<double>(most)) {
       fail_as(ErrorKind::device,
               "kernel '{}' asks for work-groups of {}, but this device allows it at most {}",
-              kernel.signature.name, shown_sizes(local, 1), kernel.signature.largest_group);
+              kernel.signature.name, shown_sizes(local, 1), most);
     }
     if (group_fits(extent, local)) return local;
     // --local is a wish, which the odd remainder of a stream need not meet.

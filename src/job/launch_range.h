@@ -9,6 +9,8 @@
 
 namespace clyoke::job {
 
+inline constexpr std::size_t widest_nvidia_group = 1024;
+
 struct LaunchRange {
   unsigned dimensions = 1;
   std::array<std::size_t, 3> global{1, 1, 1};

@@ -128,12 +128,98 @@ def test_the_last_warp_of_a_block_may_be_short(clyoke):
     assert_array_equal(sums[[0, 47]].T, np.add.reduceat(X.reshape(-1, 48), [0, 32], axis=1))
 
 
+def test_part_of_a_warp(clyoke):
+    body = """unsigned mask = __ballot_sync(all, x > 0);
+    if (x > 0) {
+      y[0] = __shfl_sync(mask, x, __ffs(mask) - 1);
+      y[1] = __ballot_sync(mask, x & 1);
+    }
+    int turns = 0;
+    for (int left = x & 7; __any_sync(all, left > 0); left--) turns++;
+    y[2] = turns;
+    if (lane >= 20) return;
+    y[3] = __reduce_add_sync(0xfffff, x);"""
+    is_in = WARPS > 0
+    check(
+        clyoke,
+        body,
+        is_in * np.take_along_axis(WARPS, is_in.argmax(axis=1)[:, None], axis=1),
+        is_in * ballot(is_in & WARPS),
+        (WARPS & 7).max(axis=1, keepdims=True),
+        (LANE < 20) * WARPS[:, :20].sum(axis=1, keepdims=True),
+    )
+
+
+def test_threads_meet_from_different_branches(clyoke):
+    body = """__shared__ int own[96];
+    for (int turn = 0; turn < 2; turn++) {
+      if (x > 0) {
+        y[0] += 2 * __shfl_xor_sync(all, x, 1);
+        own[thread] = x;
+        __syncwarp();
+        y[1] = own[thread ^ 2];
+      } else {
+        // These come one call later than the others.
+        __syncwarp(1u << lane);
+        y[0] += 3 * __shfl_xor_sync(all, x + 1, 1);
+        own[thread] = -x;
+        __syncwarp();
+        y[1] = -own[thread ^ 2];
+      }
+      __syncwarp();
+    }
+    int sum = x;
+    if (lane % 3 == 0) {
+      for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(all, sum, step);
+      y[2] = sum;
+    } else {
+      for (int shift = 4; shift >= 0; shift--) sum += __shfl_xor_sync(all, sum, 1 << shift);
+      y[2] = -sum;
+    }"""
+    is_first = WARPS > 0
+    check(
+        clyoke,
+        body,
+        2 * np.where(is_first, 2, 3) * (WARPS + ~is_first)[:, LANE ^ 1],
+        np.where(is_first, 1, -1) * abs(WARPS)[:, LANE ^ 2],
+        np.where(LANE % 3 == 0, 1, -1) * of_tiles(32, np.sum),
+    )
+
+
+VOLATILE_REDUCTION = """__shared__ int sums[64];
+    sums[thread] = x;
+    __syncthreads();
+    if (thread < 32) {
+      volatile int* s = sums;
+      for (int step = 32; step > 0; step /= 2) s[thread] += s[thread + step];
+    }
+    __syncthreads();
+    y[0] = sums[0];"""
+
+
+def test_the_old_volatile_reduction(clyoke):
+    check(clyoke, VOLATILE_REDUCTION, of_tiles(64, np.sum), launch=("--block", 64))
+
+
 def test_volatile_memory_passes_values_on_any_device_if_the_whole_block_takes_part(clyoke):
     body = """__shared__ volatile int own[96];
     own[thread] = x;
     own[thread] = own[thread ^ 1] + 1;
     y[0] = own[thread ^ 4];"""
     check(clyoke, body, WARPS[:, LANE ^ 5] + 1, anywhere=True)
+
+
+@pytest.mark.parametrize(
+    ("body", "line"),
+    [(VOLATILE_REDUCTION, 14), ("if (thread < 32)\n y[0] = __reduce_add_sync(all, x);", 10)],
+    ids=["volatile", "one warp"],
+)
+def test_another_gpu_is_left_out_where_only_part_of_a_block_works_together(clyoke, body, line):
+    job = source(clyoke, body, 1), "x.npy", "--block", 64
+    message = clyoke.error(*job, "--device", "gpu", env=WITH_GPU)
+    assert f"k.cu:{line}: " in message
+    assert "only part of the block" in message
+    assert clyoke.run(*job, "--chunk", 64, env=WITH_GPU) == clyoke.run(*job, *ONE_DEVICE)
 
 
 def test_blocks_and_tiles_as_cooperative_groups(clyoke):
@@ -164,6 +250,28 @@ def test_blocks_and_tiles_as_cooperative_groups(clyoke):
         WARPS[:, LANE | 3],
         (np.repeat(X[95::96], 96) + 3 + np.arange(len(X))).reshape(WARPS.shape),
         anywhere=True,
+    )
+
+
+def test_groups_of_scattered_threads(clyoke):
+    body = """auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    auto side = cg::binary_partition(warp, x > 0);
+    y[0] = cg::reduce(side, x, cg::plus<int>());
+    y[1] = side.thread_rank();
+    y[2] = cg::labeled_partition(warp, x & 3).size();
+    if (x > 0) {
+      cg::coalesced_group active = cg::coalesced_threads();
+      y[3] = active.shfl(x, active.thread_rank()) + (active.ballot(1) + 1ull == 1ull << active.size());
+    }"""
+    is_in = WARPS > 0
+    is_with = is_in[:, :, None] == is_in[:, None, :]
+    check(
+        clyoke,
+        body,
+        (is_with * WARPS[:, None, :]).sum(axis=2),
+        np.tril(is_with, -1).sum(axis=2),
+        (WARPS[:, :, None] & 3 == WARPS[:, None, :] & 3).sum(axis=2),
+        is_in * (WARPS + 1),
     )
 
 

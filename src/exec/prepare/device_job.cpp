@@ -31,6 +31,22 @@ std::map<std::uint64_t, std::vector<std::byte>> exceptions_of(const job::Buffer&
   return exceptions;
 }
 
+/// NVIDIA's compiler takes as many registers as suit groups of 256, unless it is told of more.
+std::optional<compiler::GroupSize> wide_group(const job::BoundKernel& kernel,
+                                              const device::Info& device, const job::Scope& scope) {
+  const auto is_steady = [&](const job::Expression& size) {
+    return size.is_known(scope) && !size.reads("step");
+  };
+  if (device.compute_capability == 0 || !std::ranges::all_of(kernel.spec->local, is_steady))
+    return std::nullopt;
+  const auto group = job::fixed_group(kernel, scope);
+  if (!group || std::ranges::max(*group) > job::widest_nvidia_group) return std::nullopt;
+  const auto [x, y, z] = *group;
+  if (x * y * z <= 256 || x * y * z > job::widest_nvidia_group) return std::nullopt;
+  return compiler::GroupSize{static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y),
+                             static_cast<std::uint32_t>(z)};
+}
+
 }  // namespace
 
 void check_precision(const job::Plan& plan, const device::Info& device) {
@@ -140,7 +156,8 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const JobProgram& pro
       }
     }
     kernels.emplace_back(*plan_, bound, device_->info(), is_checked,
-                         std::bind_front(&JobProgram::build, program, bound));
+                         std::bind_front(&JobProgram::build, program, bound,
+                                         wide_group(bound, device_->info(), scope_)));
   }
   return kernels;
 }

@@ -48,7 +48,10 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
   }
 }
 
-KernelVariant JobProgram::build(job::BoundKernel kernel, compiler::Rewrite rewrite) const {
+KernelVariant JobProgram::build(job::BoundKernel kernel,
+                                std::optional<compiler::GroupSize> wide_group,
+                                compiler::Rewrite rewrite) const {
+  rewrite.required_group = wide_group;
   rewrite.kernel = kernel.signature.name;
   rewrite.compute_capability = device_->info().compute_capability;
   if (!rewrite.tasks) return build_for_driver(std::move(kernel), rewrite);

@@ -18,7 +18,8 @@ class JobProgram {
   /// Their limits are the widest that a build might have.
   const std::vector<compiler::KernelInfo>& signatures() const { return *signatures_; }
   /// Blocks. Any thread may call it.
-  KernelVariant build(job::BoundKernel kernel, compiler::Rewrite rewrite) const;
+  KernelVariant build(job::BoundKernel kernel, std::optional<compiler::GroupSize> wide_group,
+                      compiler::Rewrite rewrite) const;
 
  private:
   bool is_opencl() const { return analysis_->dialect.language == compiler::Language::opencl; }

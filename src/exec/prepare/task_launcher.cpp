@@ -59,7 +59,7 @@ TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
   const auto plan =
       std::ranges::find(kernel.hidden, HiddenArgument::Kind::task_plan, &HiddenArgument::kind);
   plan_argument_ = static_cast<unsigned>(own_arguments + (plan - kernel.hidden.begin()));
-  if (forms_.lanes == 1) return;
+  if (forms_.lanes == 1 || !forms_.has_plain) return;
 
   Records records;
   const device::Info& info = device_->info();
@@ -185,7 +185,7 @@ std::optional<double> TaskLauncher::gain() const {
 }
 
 bool TaskLauncher::is_widened_form_used() const {
-  return records_ && timings(latest_record_).winner == 1;
+  return !forms_.has_plain || (records_ && timings(latest_record_).winner == 1);
 }
 
 }  // namespace clyoke::exec

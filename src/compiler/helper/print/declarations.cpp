@@ -116,11 +116,13 @@ std::string print_declaration(Spelling& spelling, llvm::GlobalVariable& variable
   const llvm::DataLayout& layout = variable.getDataLayout();
   const bool is_table = variable.getAddressSpace() == constant_space;
   llvm::Type* element = element_of(variable.getValueType(), layout, is_table);
-  const std::string text = fmt::format("{} {} {}[{}] __attribute__((aligned({})))",
-                                       space_name(variable.getAddressSpace()),
-                                       spelling.type(element), spelling.value(&variable),
-                                       element_count(variable.getValueType(), element, layout),
-                                       variable.getPointerAlignment(layout).value());
+  // A GPU can then read four neighbours in local memory at once.
+  const llvm::Align align =
+      std::max(variable.getPointerAlignment(layout), llvm::Align(is_table ? 1 : 16));
+  const std::string text = fmt::format(
+      "{} {} {}[{}] __attribute__((aligned({})))", space_name(variable.getAddressSpace()),
+      spelling.type(element), spelling.value(&variable),
+      element_count(variable.getValueType(), element, layout), align.value());
   if (!is_table) return text + ";\n";
   return fmt::format("{} = {{\n{}}};\n", text,
                      table_contents(spelling, *variable.getInitializer(), element, layout));

@@ -16,6 +16,17 @@
 #include "compiler/structure.h"
 
 namespace clyoke::compiler {
+namespace {
+
+void require_group(llvm::Function& kernel, const GroupSize& group) {
+  llvm::IRBuilder<> builder(kernel.getContext());
+  std::vector<llvm::Metadata*> sizes;
+  for (const std::uint32_t size : group)
+    sizes.push_back(llvm::ConstantAsMetadata::get(builder.getInt32(size)));
+  kernel.setMetadata("reqd_work_group_size", llvm::MDNode::get(kernel.getContext(), sizes));
+}
+
+}  // namespace
 
 RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
   const Footprint footprint = extract_footprint(kernel);
@@ -26,8 +37,9 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   }
 
   if (uses_warp(kernel)) {
+    if (rewrite.tasks) pair_across_branches(kernel);
     expand_warp_calls(kernel, rewrite.compute_capability);
-    if (rewrite.compute_capability == 0) exchange_in_local_memory(kernel);
+    if (!rewrite.tasks && rewrite.compute_capability == 0) exchange_in_local_memory(kernel);
   }
 
   const HiddenArguments hidden(kernel, rewrite);
@@ -50,6 +62,7 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
   if (rewrite.tasks) return print_as_tasks(hidden, *rewrite.tasks);
 
+  if (rewrite.required_group) require_group(rewritten, *rewrite.required_group);
   return_at_failed_checks(hidden, rewritten);
   run_passes(rewritten, "dce");
   rejoin_paths(rewritten);

@@ -8,6 +8,7 @@
 #include "compiler/helper/warp/divergence.h"
 #include "compiler/helper/warp/steps.h"
 #include "compiler/helper/warp/warp_calls.h"
+#include "compiler/helper/widen/marks.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -26,6 +27,11 @@ class Slots {
     memory_->setAlignment(llvm::Align(4));
     id_ = builder_.CreateTrunc(emit_local_linear_id(builder_), builder_.getInt32Ty());
     threads_ = builder_.CreateTrunc(emit_group_size(builder_), builder_.getInt32Ty());
+  }
+
+  llvm::Value* lane(llvm::CallInst& query) {
+    builder_.SetInsertPoint(&query);
+    return builder_.CreateZExt(builder_.CreateAnd(id_, warp_size - 1), query.getType());
   }
 
   llvm::Value* exchange(llvm::CallInst& call, WarpOp op) {
@@ -74,8 +80,11 @@ class Slots {
 }  // namespace
 
 void exchange_in_local_memory(llvm::Function& kernel) {
-  const auto divergent = divergent_blocks(kernel);
   Slots slots(kernel);
+  for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
+    if (is_call_of(*call, lane_query)) replace_and_erase(*call, slots.lane(*call));
+  }
+  const auto divergent = divergent_blocks(kernel);
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
     const std::optional<WarpOp> op = warp_op_of(*call);
     if (!op) continue;

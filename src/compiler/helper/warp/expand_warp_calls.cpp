@@ -7,6 +7,7 @@
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/warp/steps.h"
 #include "compiler/helper/warp/warp_calls.h"
+#include "compiler/helper/widen/marks.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -29,7 +30,7 @@ llvm::Value* emit_members(llvm::IRBuilder<>& builder, llvm::CallInst& call) {
 
 /// A thread reads its own value where the source would lie outside its part of the warp.
 llvm::Value* source_lane(llvm::IRBuilder<>& builder, llvm::CallInst& call, WarpOp op) {
-  llvm::Value* lane = emit_lane(builder);
+  llvm::Value* lane = builder.CreateTrunc(emit_query(builder, lane_query, 0), builder.getInt32Ty());
   llvm::Value* operand = builder.CreateAnd(call.getArgOperand(2), warp_size - 1);
   llvm::Value* within = builder.CreateAnd(
       builder.CreateSub(call.getArgOperand(3), builder.getInt32(1)), warp_size - 1);

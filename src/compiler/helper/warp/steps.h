@@ -10,8 +10,12 @@ namespace clyoke::compiler {
 /// The last step towards a CUDA kernel's normal form.
 void mark_lockstep(llvm::Function& kernel);
 
+/// For lanes in lockstep.
+void pair_across_branches(llvm::Function& kernel);
+
 /// Leaves the operations that an NVIDIA GPU of that capability has. For 0 those are just `ballot`,
-/// `sync`, and a `shuffle` over the whole warp from a lane below 32.
+/// `sync`, and a `shuffle` over the whole warp from a lane below 32, and it adds queries of
+/// `lane_query`.
 void expand_warp_calls(llvm::Function& kernel, std::uint32_t compute_capability);
 
 /// Replaces those three. Throws an `Obstacle` unless the whole group makes each call together.

@@ -57,9 +57,4 @@ llvm::CallInst* emit_warp_call(llvm::IRBuilder<>& builder, WarpOp op,
   return call;
 }
 
-llvm::Value* emit_lane(llvm::IRBuilder<>& builder) {
-  return builder.CreateAnd(builder.CreateTrunc(emit_local_linear_id(builder), builder.getInt32Ty()),
-                           warp_size - 1);
-}
-
 }  // namespace clyoke::compiler

@@ -54,7 +54,5 @@ bool uses_warp(const llvm::Function& kernel);
 
 llvm::CallInst* emit_warp_call(llvm::IRBuilder<>& builder, WarpOp op,
                                llvm::ArrayRef<llvm::Value*> arguments);
-/// A uint.
-llvm::Value* emit_lane(llvm::IRBuilder<>& builder);
 
 }  // namespace clyoke::compiler

@@ -26,11 +26,10 @@ struct ItemRange {
 };
 
 /// Gives the kernel the parameters of `FormParameter`, and leaves only queries of the local id.
+/// With `joins_rows`, a group's work-items are counted as one row.
 llvm::Function& take_place_as_arguments(llvm::Function& kernel,
-                                        const std::optional<GroupSize>& group,
-                                        unsigned register_lanes);
-ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group,
-                   unsigned register_lanes);
+                                        const std::optional<GroupSize>& group, bool joins_rows);
+ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group, bool joins_rows);
 
 // For the widened form.
 void split_block_operations(llvm::Function& kernel);

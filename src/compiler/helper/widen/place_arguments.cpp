@@ -13,16 +13,16 @@
 namespace clyoke::compiler {
 namespace {
 
-/// The shape in which a group's work-items are counted. Short rows are joined to fill a wave.
-GroupSize counted_shape(const GroupSize& group, unsigned register_lanes) {
-  if (2 * group[0] >= register_lanes) return group;
+/// The shape in which a group's work-items are counted.
+GroupSize counted_shape(const GroupSize& group, bool joins_rows) {
+  if (!joins_rows) return group;
   return {group[0] * group[1] * group[2], 1, 1};
 }
 
 llvm::Value* local_id_in(llvm::IRBuilder<>& builder, const GroupSize& group, unsigned dimension,
-                         unsigned register_lanes) {
+                         bool joins_rows) {
   if (group[dimension] == 1) return builder.getInt64(0);
-  if (counted_shape(group, register_lanes) == group)
+  if (counted_shape(group, joins_rows) == group)
     return emit_query(builder, "get_local_id", dimension);
   llvm::Value* id =
       builder.CreateTrunc(emit_query(builder, "get_local_id", 0), builder.getInt32Ty());
@@ -33,7 +33,7 @@ llvm::Value* local_id_in(llvm::IRBuilder<>& builder, const GroupSize& group, uns
 }
 
 llvm::Value* answer_query(llvm::CallInst& call, const std::string& name,
-                          const std::optional<GroupSize>& group, unsigned register_lanes) {
+                          const std::optional<GroupSize>& group, bool joins_rows) {
   llvm::IRBuilder<> builder(&call);
   llvm::Function& form = *call.getFunction();
   if (name == "get_work_dim")
@@ -49,7 +49,7 @@ llvm::Value* answer_query(llvm::CallInst& call, const std::string& name,
   if (name == "get_local_size") return group_size;
   if (name == "get_num_groups") return builder.CreateUDiv(size, group_size);
   if (name == "get_group_id") return place;
-  llvm::Value* local_id = local_id_in(builder, *group, dimension, register_lanes);
+  llvm::Value* local_id = local_id_in(builder, *group, dimension, joins_rows);
   return name == "get_local_id"
              ? local_id
              : builder.CreateNSWAdd(builder.CreateNSWMul(place, group_size), local_id);
@@ -77,14 +77,13 @@ void copy_written_structs(llvm::Function& form) {
 }  // namespace
 
 llvm::Function& take_place_as_arguments(llvm::Function& kernel,
-                                        const std::optional<GroupSize>& group,
-                                        unsigned register_lanes) {
+                                        const std::optional<GroupSize>& group, bool joins_rows) {
   llvm::Function& form = with_more_parameters(kernel, form_parameter_types(kernel.getContext()));
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(form)) {
     const auto built_in = built_in_of(*call);
     if (!built_in) continue;
     if (built_in->name.starts_with("get_")) {
-      replace_and_erase(*call, answer_query(*call, built_in->name, group, register_lanes));
+      replace_and_erase(*call, answer_query(*call, built_in->name, group, joins_rows));
     } else if (!group && is_barrier(*call)) {
       call->eraseFromParent();
     }
@@ -94,11 +93,10 @@ llvm::Function& take_place_as_arguments(llvm::Function& kernel,
   return form;
 }
 
-ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group,
-                   unsigned register_lanes) {
+ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group, bool joins_rows) {
   llvm::IRBuilder<> builder(form.getContext());
   ItemRange items;
-  const GroupSize shape = group ? counted_shape(*group, register_lanes) : GroupSize{1, 1, 1};
+  const GroupSize shape = group ? counted_shape(*group, joins_rows) : GroupSize{1, 1, 1};
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     items.begin[dimension] = builder.getInt64(0);
     items.end[dimension] = builder.getInt64(shape[dimension]);

@@ -12,6 +12,7 @@
 #include "compiler/helper/print/print_kernel.h"
 #include "compiler/helper/print/print_tasks.h"
 #include "compiler/helper/rewrite/rewrites.h"
+#include "compiler/helper/warp/warp_calls.h"
 #include "compiler/helper/widen/passes.h"
 
 namespace clyoke::compiler {
@@ -27,11 +28,16 @@ void lower_local_atomics(llvm::Function& form) {
   }
 }
 
+/// Those are joined to fill a wave.
+bool has_short_rows(const TaskRequest& request) {
+  return request.group && 2 * request.group->front() < request.register_lanes;
+}
+
 /// Returns the bytes of its frame.
 std::uint64_t finish_form(llvm::Function& form, const HiddenArguments& hidden,
-                          const TaskRequest& request, unsigned lanes, bool is_rolled) {
+                          const ItemRange& items, unsigned lanes, bool is_rolled) {
   lower_local_atomics(form);
-  loop_over_waves(form, items_of(form, request.group, request.register_lanes), lanes, is_rolled);
+  loop_over_waves(form, items, lanes, is_rolled);
   return_at_failed_checks(hidden, form);
   return move_frame_off_stack(form);
 }
@@ -40,22 +46,49 @@ std::uint64_t finish_form(llvm::Function& form, const HiddenArguments& hidden,
 TaskForms widen_form(llvm::Function& form, const HiddenArguments& hidden,
                      const TaskRequest& request) {
   scalarize(form);
-  llvm::Value* row_end = items_of(form, request.group, request.register_lanes).end[0];
+  const ItemRange items = items_of(form, request.group, has_short_rows(request));
+  llvm::Value* row_end = items.end[0];
   const auto* row = llvm::dyn_cast<llvm::ConstantInt>(row_end);
   const WaveSize size = choose_wave_size(form, request.register_lanes,
                                          row != nullptr ? row->getZExtValue() : UINT64_MAX);
   widen(form, size, row_end);
-  const std::uint64_t frame_bytes = finish_form(form, hidden, request, size.lanes, true);
+  const std::uint64_t frame_bytes = finish_form(form, hidden, items, size.lanes, true);
   Spelling trial = Spelling::for_clang();
   print_body(trial, form);
   return {.lanes = size.lanes, .frame_bytes = frame_bytes};
 }
 
+RewrittenKernel print_forms(const HiddenArguments& hidden, const TaskRequest& request,
+                            llvm::ArrayRef<llvm::Function*> functions, TaskForms forms) {
+  std::vector<HiddenArgument> arguments = hidden.used_by(functions);
+  PrintedKernel printed =
+      print_tasks(functions, hidden.own_count(), request.group.has_value(), forms.frame_bytes);
+  arguments.push_back({HiddenArgument::Kind::task_plan});
+  if (functions.size() > 1) arguments.push_back({HiddenArgument::Kind::timings});
+  if (forms.frame_bytes > 0) arguments.push_back({HiddenArgument::Kind::frames});
+  return {std::move(printed.text), std::move(printed.name), std::move(arguments), std::move(forms)};
+}
+
+/// Each wave is a warp, which runs on over the ends of the group's rows.
+RewrittenKernel print_in_warps(const HiddenArguments& hidden, const TaskRequest& request) {
+  constexpr unsigned fewest_register_lanes = 4;
+  const bool joins_rows = request.group.value().front() % warp_size != 0;
+  llvm::Function& form = take_place_as_arguments(hidden.kernel(), request.group, joins_rows);
+  const ItemRange items = items_of(form, request.group, joins_rows);
+  inline_library(form);
+  scalarize(form);
+  widen(form, {warp_size, std::max(request.register_lanes, fewest_register_lanes)}, items.end[0]);
+  const std::uint64_t frame_bytes = finish_form(form, hidden, items, warp_size, true);
+  return print_forms(hidden, request, &form,
+                     {.lanes = warp_size, .frame_bytes = frame_bytes, .has_plain = false});
+}
+
 }  // namespace
 
 RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest& request) {
+  if (uses_warp(hidden.kernel())) return print_in_warps(hidden, request);
   llvm::Function& plain =
-      take_place_as_arguments(hidden.kernel(), request.group, request.register_lanes);
+      take_place_as_arguments(hidden.kernel(), request.group, has_short_rows(request));
   llvm::Function* wide = nullptr;
   TaskForms forms;
   if (const llvm::Instruction* vector = find_wide_vector(plain)) {
@@ -73,17 +106,13 @@ RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest&
     }
   }
   forms.frame_bytes =
-      std::max(forms.frame_bytes, finish_form(plain, hidden, request, 1, wide != nullptr));
+      std::max(forms.frame_bytes,
+               finish_form(plain, hidden, items_of(plain, request.group, has_short_rows(request)),
+                           1, wide != nullptr));
 
   std::vector<llvm::Function*> functions{&plain};
   if (wide != nullptr) functions.push_back(wide);
-  std::vector<HiddenArgument> arguments = hidden.used_by(functions);
-  PrintedKernel printed =
-      print_tasks(functions, hidden.own_count(), request.group.has_value(), forms.frame_bytes);
-  arguments.push_back({HiddenArgument::Kind::task_plan});
-  if (wide != nullptr) arguments.push_back({HiddenArgument::Kind::timings});
-  if (forms.frame_bytes > 0) arguments.push_back({HiddenArgument::Kind::frames});
-  return {std::move(printed.text), std::move(printed.name), std::move(arguments), std::move(forms)};
+  return print_forms(hidden, request, functions, std::move(forms));
 }
 
 }  // namespace clyoke::compiler

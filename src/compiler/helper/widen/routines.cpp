@@ -207,6 +207,20 @@ llvm::Value* call_lowest_bit(llvm::IRBuilder<>& builder, llvm::Value* bits) {
                       Touches::nothing);
 }
 
+llvm::Value* call_permute(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::Value* sources) {
+  const unsigned lanes = lanes_of(data->getType());
+  RoutineBodies bodies;
+  if (lanes >= 8) {
+    bodies.push_back(
+        {lanes == 16 ? avx512 : avx2,
+         fmt::format("return as_uint{0}(__builtin_ia32_permvarsi{1}(as_int{0}(a), as_int{0}(b)));",
+                     lanes, 32 * lanes)});
+  }
+  bodies.push_back({"", "return shuffle(a, b);"});
+  return call_routine(builder, "permute", data->getType(), {data, sources}, bodies,
+                      Touches::nothing);
+}
+
 llvm::Value* call_masked_load(llvm::IRBuilder<>& builder, llvm::Type* element, llvm::Value* pointer,
                               llvm::Value* mask) {
   const AccessWords words(builder, element, mask);

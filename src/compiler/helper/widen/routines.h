@@ -13,6 +13,9 @@ namespace clyoke::compiler {
 llvm::Value* call_mask_bits(llvm::IRBuilder<>& builder, llvm::Value* mask);
 llvm::Value* call_lowest_bit(llvm::IRBuilder<>& builder, llvm::Value* bits);
 
+/// Lane k is lane `sources[k]`, modulo their number, of `data`. Both are of 32 bits.
+llvm::Value* call_permute(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::Value* sources);
+
 /// Consecutive elements. A lane that is masked off touches no memory, and loads as 0.
 llvm::Value* call_masked_load(llvm::IRBuilder<>& builder, llvm::Type* element, llvm::Value* pointer,
                               llvm::Value* mask);

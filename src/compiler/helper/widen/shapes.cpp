@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/warp/warp_calls.h"
 #include "compiler/helper/widen/marks.h"
 
 namespace clyoke::compiler {
@@ -28,7 +29,7 @@ std::optional<std::int64_t> small_constant(const llvm::Value* value) {
 /// Whether it must happen once for each work-item, even with the same operands.
 bool counts_work_items(const llvm::Instruction& instruction) {
   return llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction) ||
-         is_call_of(instruction, "printf");
+         is_call_of(instruction, "printf") || is_warp_call(instruction);
 }
 
 }  // namespace

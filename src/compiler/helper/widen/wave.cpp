@@ -5,6 +5,7 @@
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/rewrite/check_marks.h"
+#include "compiler/helper/warp/warp_calls.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -128,6 +129,8 @@ void emit_instruction(Wave& wave, const llvm::Instruction& instruction) {
     // Its first lane says it all, or it is an address, which each access takes apart.
   } else if (check_of(instruction)) {
     emit_wave_check(wave, llvm::cast<llvm::CallInst>(instruction));
+  } else if (is_warp_call(instruction)) {
+    result.vector = emit_for_warp(wave, llvm::cast<llvm::CallInst>(instruction));
   } else if (instruction.isVolatile() || llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) {
     result.vector = wave.run_lane_by_lane(instruction);
   } else if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {

@@ -51,6 +51,8 @@ llvm::Value* emit_computation(Wave& wave, const llvm::Instruction& instruction,
 llvm::Value* emit_load(Wave& wave, const llvm::LoadInst& load);
 void emit_store(Wave& wave, const llvm::StoreInst& store);
 llvm::Value* emit_atomic_update(Wave& wave, const llvm::AtomicRMWInst& atomic);
+/// A shuffle, a ballot or a sync, in a wave of `warp_size` lanes.
+llvm::Value* emit_for_warp(Wave& wave, const llvm::CallInst& call);
 
 /// Whether its code is short, and does no harm if no lane is active.
 bool needs_no_lane(const Shapes& shapes, const llvm::BasicBlock& block);
