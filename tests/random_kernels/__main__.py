@@ -30,7 +30,8 @@ def parse_options():
     add("--device", help="as for clyoke")
     add("--platform", help="as for clyoke")
     add("--oracle", default="0:0", help="the id of the device for plain launches, or oclgrind")
-    add("--only", choices=["runs", "footprints", "generator"], help="leave out the other checks")
+    checks = ["runs", "footprints", "widening", "generator"]
+    add("--only", choices=checks, help="leave out the other checks")
     add("--quick", action="store_true", help="have PoCL build without optimising")
     add("--workers", type=int, default=len(os.sched_getaffinity(0)))
     add("--together", type=int, default=40, help="how many seeds share a process")
@@ -49,6 +50,7 @@ def settings_of(options):
         oracle=options.oracle,
         checks_runs=options.only in (None, "runs"),
         checks_footprints=options.only in (None, "footprints"),
+        only_widening=options.only == "widening",
         is_quick=options.quick,
         folder=options.keep.resolve(),
     )

@@ -231,7 +231,7 @@ def options_of(w, shape):
             if buffer.is_result and not is_usual and not buffer.is_length_inferred:
                 options += ["--length", f"{buffer.name}={buffer.rows}"]
     least = math.ceil(shape.records / 40)
-    return [*options, "--chunk", str(max(w.pick(1, 3, 7, 13, 37), least) | 1)]
+    return [*options, "--chunk", str(max(w.pick(1, 3, 7, 13, 37, 101, 201), least) | 1)]
 
 
 def generate(seed):

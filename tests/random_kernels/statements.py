@@ -111,6 +111,60 @@ def vector_arithmetic(w):
     w.mix(f"{v}.x ^ {v}.y + {v}.hi.x ^ {v}.w")
 
 
+def wide_arithmetic(w):
+    """Doubles hold these values exactly, so fusing changes nothing."""
+    a, b = (w.declare("ulong", "wide", f"(ulong){w.value()} << {w.pick(0, 7, 31)}") for _ in "ab")
+    real = f"(double)({a} & 0xfffffu)"
+    w.mix(
+        w.pick(
+            f"(uint)(({a} ^ acc) {w.pick('/', '%')} ({b} | 1ul))",
+            f"(uint)(((long){a} - acc) {w.pick('/', '%')} (long)({b} % 1000ul + 1ul))",
+            f"(uint)(({a} * 0x9e3779b97f4a7c15ul + {b}) >> {w.number(20, 50)})",
+            f"(uint)mul_hi({a} + acc, ~{b})",
+            f"(uint)(long)floor({real} * -0.375 + (double)(int)acc)",
+            f"(uint)fmin(rint(sqrt({real})), (double)({b} & 1023u))",
+        )
+    )
+
+
+def narrow_vectors(w):
+    v = w.declare("uchar4", "bytes", f"as_uchar4({w.value()})")
+    w.mix(
+        w.pick(
+            f"as_uint(add_sat({v}, as_uchar4(acc)).wzyx)",
+            f"as_uint(convert_ushort2({v}.even) * (ushort)77 + as_ushort2(acc))",
+            f"as_uint(convert_uchar4_sat(convert_int4({v}) * 3 - (int)(acc & 255u)))",
+            f"(uint)any({v} > as_uchar4(acc)) + 2u * all({v}.lo < (uchar)200)",
+        )
+    )
+
+
+def id_formula(w):
+    """A value with a stride among lanes, which wraps or starts again in some waves."""
+    type = w.pick("int", "uint", "short", "uchar", "ulong")
+    start = w.pick("0u", "-40u", "0x7fffffe0u", "32700u")
+    x = w.declare(type, "along", f"({type})((uint)i * {w.pick(1, 1, 2, -1)}u + {start})")
+    by = w.pick("(radius + 70)", "(radius + 1)", "64", "100")
+    w.mix(
+        w.pick(
+            f"(uint)({x} {w.pick('/', '%')} {by})",
+            f"(uint)({x} {w.pick('>> 6', '& 127')})",
+            f"(uint)((long){x} * 3 >> 20)",
+            f"(uint)clamp((long){x}, 9l, (long){by} + 9)",
+            f"(uint)({x} == {by} ? 5 : {x})",
+        )
+    )
+    w.scope.offsets.append(Offset(f"({x} {w.pick('<', '>=', '!=')} {by} ? -1 : 1)", -1, 1))
+
+
+def jump_out(w):
+    """A `goto` out of any number of loops."""
+    label = w.name("after")
+    with w.block("", tail=f"}} {label}:;"):
+        w.scope.jumps.append(f"goto {label}")
+        some(w)
+
+
 def add_to_total(w, total=None):
     total = total or w.pick(*(b for b in w.case.buffers.values() if b.role == "total"))
     value = w.pick("acc", f"(acc + {w.value()})")
@@ -132,6 +186,9 @@ SIMPLE = {
     "private array": private_array,
     "private struct": private_struct,
     "vectors": vector_arithmetic,
+    "wide arithmetic": wide_arithmetic,
+    "narrow vectors": narrow_vectors,
+    "id formula": id_formula,
     "constant array": reads.constant_array,
 }
 NESTING = {
@@ -140,6 +197,7 @@ NESTING = {
     "counted loop": counted_loop,
     "divergent loop": divergent_loop,
     "shift loop": shift_loop,
+    "goto": jump_out,
 }
 NEAR = {
     "neighbour": reads.neighbour,

@@ -31,6 +31,8 @@ class Settings:
     oracle: str
     checks_runs: bool
     checks_footprints: bool
+    # One run from files, in the widened form.
+    only_widening: bool
     is_quick: bool
     # Where failures are kept.
     folder: Path
@@ -80,9 +82,22 @@ def consult_oracle(device, cases, outcomes, wants_plain):
     return recordings
 
 
-def runs_of(case, recording, folder):
-    for name, values in recording.results.items():
+def widened_runs(device, cases, scratch):
+    with device.program(oracle.joined(case.source for case in cases)) as program:
+        for case in cases:
+            folder, results = scratch / str(case.seed), oracle.plain_results(device, program, case)
+            write_case(folder, case, case.source)
+            save_expected(folder, results)
+            yield Run(case, "files", folder, results)
+
+
+def save_expected(folder, results):
+    for name, values in results.items():
         np.save(folder / f"expected-{name}.npy", values)
+
+
+def runs_of(case, recording, folder):
+    save_expected(folder, recording.results)
     runs = [Run(case, way, folder, recording.results) for way in ("files", "pipe")]
     if case.seed % STRAY_EVERY == 0 and recording.visitors:
         victim = recording.visitors[-1 - case.seed % 3 * (len(recording.visitors) - 1) // 2]
@@ -101,6 +116,9 @@ def tally(run, outcome):
     how = "whole" if reason else "in one chunk" if sum(chunks) == 1 else "in chunks"
     outcome.tally.append(f"from {run.way}: {how}")
     outcome.tally += [f"from {run.way}: on several devices"] * (len(chunks) > 1)
+    for kernel in (kernel for device in report["devices"] for kernel in device["kernels"]):
+        form = "widened" if kernel["lanes"] > 1 else "not widened: "
+        outcome.tally.append(f"kernels {form}{kernel['obstacle'].split(': ')[-1]}")
     if reason and not run.case.obstacles:
         outcome.needlessly_whole = reason
 
@@ -116,6 +134,26 @@ def keep(settings, case, folder, runs, outcome):
     shutil.copytree(folder, settings.folder / folder.name)
 
 
+def check_and_plan(settings, device, cases, outcomes, scratch):
+    """Checks the footprints, and returns the runs to make."""
+    recordings = consult_oracle(device, cases, outcomes, settings.checks_runs)
+
+    runs = []
+    for case in cases:
+        folder, outcome = scratch / str(case.seed), outcomes[case.seed]
+        write_case(folder, case, case.source)
+        outcome.tally += ["meant to stream"] * (not case.obstacles)
+        if not (recording := recordings.get(case.seed)):
+            continue
+        if settings.checks_footprints:
+            tool = settings.clyoke.with_name("print_bounds")
+            misses = list(check_footprints(tool, folder, case, recording))
+            outcome.problems += [f"footprint: {miss}" for miss in misses]
+            outcome.tally += ["footprints that hold"] * (not misses)
+        runs += runs_of(case, recording, folder) if settings.checks_runs else []
+    return runs
+
+
 def try_seeds(settings, seeds):
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -125,21 +163,11 @@ def try_seeds(settings, seeds):
         env = os.environ | (QUICK_BUILDS if settings.is_quick else {})
         cases, outcomes = list(map(generate, seeds)), {seed: Outcome(seed) for seed in seeds}
         device = open_oracle(settings, scratch)
-        recordings = consult_oracle(device, cases, outcomes, settings.checks_runs)
-
-        runs = []
-        for case in cases:
-            folder, outcome = scratch / str(case.seed), outcomes[case.seed]
-            write_case(folder, case, case.source)
-            outcome.tally += ["meant to stream"] * (not case.obstacles)
-            if not (recording := recordings.get(case.seed)):
-                continue
-            if settings.checks_footprints:
-                tool = settings.clyoke.with_name("print_bounds")
-                misses = list(check_footprints(tool, folder, case, recording))
-                outcome.problems += [f"footprint: {miss}" for miss in misses]
-                outcome.tally += ["footprints that hold"] * (not misses)
-            runs += runs_of(case, recording, folder) if settings.checks_runs else []
+        if settings.only_widening:
+            env["CLYOKE_WIDEN"] = "always"
+            runs = list(widened_runs(device, cases, scratch))
+        else:
+            runs = check_and_plan(settings, device, cases, outcomes, scratch)
 
         problems = run_together(settings.clyoke, settings.selection, runs, env) if runs else []
         for run, problem in zip(runs, problems):

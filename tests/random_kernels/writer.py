@@ -81,7 +81,8 @@ class Writer:
         outer = self.scope
         jumps = outer.jumps
         if is_loop:
-            jumps = [jump for jump in jumps if jump == "return"] + ["break", "continue"]
+            jumps = [jump for jump in jumps if jump not in ("break", "continue")]
+            jumps += ["break", "continue"]
         self.scope = Scope(
             [*outer.streams], [*outer.values], [*outer.offsets], [*jumps], outer.depth + 1
         )

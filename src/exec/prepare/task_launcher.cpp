@@ -63,7 +63,7 @@ TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
 
   Records records;
   const device::Info& info = device_->info();
-  if (widening() == Widening::if_faster) {
+  if (!is_forced_) {
     // With so few lanes at work, the plain form is the better guess.
     for (std::size_t record = 0; record < records.size(); ++record) {
       if (forms_.lanes >> record < 4) records[record].winner = 0;
@@ -87,7 +87,8 @@ compiler::TaskPlan TaskLauncher::plan_for(const job::LaunchRange& range) const {
   compiler::GroupSize shape = group_.value_or(compiler::GroupSize{1, 1, 1});
   if (!group_) {
     // Few work-items may each be heavy, and must still spread over the cores.
-    const std::uint64_t share = plan.size[0] * plan.size[1] * plan.size[2] / (2 * cores);
+    const std::uint64_t share =
+        is_forced_ ? forms_.lanes : plan.size[0] * plan.size[1] * plan.size[2] / (2 * cores);
     plan.unit_items = std::bit_floor(
         std::clamp<std::uint64_t>(std::min(share, std::bit_ceil(plan.size[0])), 1, forms_.lanes));
     plan.record = static_cast<std::uint32_t>(std::countr_zero(forms_.lanes / plan.unit_items));
@@ -136,7 +137,7 @@ void TaskLauncher::launch(device::Queue& queue, device::Kernel& kernel,
   const std::uint64_t tasks = divided_up(plan.units, plan.task_units);
   unsigned index = plan_argument_;
   if (records_) {
-    if (widening() == Widening::if_faster) plan_timing(plan, tasks);
+    if (!is_forced_) plan_timing(plan, tasks);
     kernel.set_memory(++index, shared_records_);
   }
   if (forms_.frame_bytes > 0) {

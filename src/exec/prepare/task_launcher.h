@@ -52,6 +52,7 @@ class TaskLauncher {
   compiler::TaskForms forms_;
   std::optional<compiler::GroupSize> group_;
   unsigned plan_argument_;
+  bool is_forced_ = widening() == Widening::always;
 
   /// The `Records`. Kernels write them in place while the host looks on.
   device::HostMemory records_;

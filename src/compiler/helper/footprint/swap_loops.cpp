@@ -1,3 +1,5 @@
+#include "compiler/helper/footprint/swap_loops.h"
+
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -55,10 +57,10 @@ bool is_self_contained(const llvm::Loop& loop, const llvm::AtomicCmpXchgInst& sw
          llvm::all_of(loop.blocks(), [&](auto* it) { return llvm::all_of(*it, stays_inside); });
 }
 
-/// Whether each turn tries the swap, and the loop ends just when that succeeds.
-bool runs_until_swapped(const llvm::Loop& loop, const llvm::AtomicCmpXchgInst& swap) {
+/// Whether the loop ends when the swap succeeds.
+bool ends_when_swapped(const llvm::Loop& loop, const llvm::AtomicCmpXchgInst& swap) {
   const auto* branch = llvm::dyn_cast<llvm::BranchInst>(swap.getParent()->getTerminator());
-  if (loop.getExitingBlock() != swap.getParent() || branch == nullptr) return false;
+  if (branch == nullptr || branch->isUnconditional()) return false;
   const auto* test = llvm::dyn_cast<llvm::CmpInst>(branch->getCondition());
   if (test == nullptr || !test->isEquality()) return false;
   const bool is_equal = test->getPredicate() == llvm::CmpInst::ICMP_EQ ||
@@ -90,6 +92,19 @@ bool adds_float(const llvm::AtomicCmpXchgInst& swap, const Values& seen) {
 
 }  // namespace
 
+bool only_retries_swap(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
+  const auto was_read = [](const llvm::Value* guess) {
+    return llvm::isa<llvm::PHINode, llvm::LoadInst, llvm::ExtractValueInst>(guess);
+  };
+  const auto is_retried = [&](const llvm::Instruction& instruction) {
+    const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+    return swap != nullptr && dominators.dominates(swap->getParent(), loop.getLoopLatch()) &&
+           ends_when_swapped(loop, *swap) && llvm::all_of(guesses_of(*swap), was_read) &&
+           !loop.isLoopInvariant(without_bitcasts(swap->getCompareOperand()));
+  };
+  return loop.isInnermost() && llvm::any_of(loop.blocks(), [&](auto* it) { return llvm::any_of(*it, is_retried); });
+}
+
 void mark_swap_loops(const llvm::LoopInfo& loops, std::span<const AccessSite> sites,
                      Footprint& footprint) {
   for (const AccessSite& site : sites) {
@@ -108,7 +123,7 @@ void mark_swap_loops(const llvm::LoopInfo& loops, std::span<const AccessSite> si
     }
     add_users(seen);
     if (!is_self_contained(*loop, *swap, seen)) continue;
-    const bool adds = runs_until_swapped(*loop, *swap) && adds_float(*swap, seen);
+    const bool adds = loop->getExitingBlock() == swap->getParent() && ends_when_swapped(*loop, *swap) && adds_float(*swap, seen);
     for (const std::size_t member : members)
       footprint.accesses[member].swap_loop = adds ? SwapLoop::adds_float : SwapLoop::other;
   }

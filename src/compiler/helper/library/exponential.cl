@@ -1,12 +1,14 @@
-// Exponential and hyperbolic functions. A result that vanishes is computed from 0 and then
-// replaced, since arithmetic that underflows is slow.
+// Exponential and hyperbolic functions. Arithmetic that just underflows is slow, so a result that
+// vanishes is computed from another argument.
 
 FUNCTION(exp, (x), {
-  const bool vanishes = x < EXP_LEAST;
+  // Here both factors of 2^n are still normal, and a product this far below the range is not slow.
+  const real lowest = PICK(-170.0f, -1400.0);
   real step;
-  const real m = split_exp(vanishes ? 0 : at_most(x, EXP_GREATEST), &step);
-  const real result = scale_by_step(1 + m, step);
-  return vanishes ? 0 : result;
+  const real m = split_exp(at_least(at_most(x, EXP_GREATEST), lowest), &step);
+  const word first = BITS(step) >> 1, second = BITS(step) - first;
+  const real factor = FROM_BITS(first << FRACTION_BITS);
+  return fma(m, factor, factor) * FROM_BITS(second << FRACTION_BITS);
 })
 
 FUNCTION(exp2, (x), {

@@ -133,10 +133,13 @@ PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_ar
     arguments.push_back(name + "_at");
   }
   std::string text = plan_type + std::string(has_rival ? timing_code : "");
+  // PoCL loses the arguments of a function that calls printf and is not inlined.
+  const auto prints = [](const llvm::Instruction& it) { return is_call_of(it, "printf"); };
+  const char* inlining = llvm::any_of(llvm::instructions(plain), prints) ? "always_inline" : "noinline";
   std::vector<std::string> calls;
   for (const std::string& body : bodies) {
     const char* name = calls.empty() ? "clyoke_plain" : "clyoke_wide";
-    text += fmt::format("static __attribute__((noinline)) void {}({}) {{\n{}\n}}\n", name,
+    text += fmt::format("static __attribute__(({})) void {}({}) {{\n{}\n}}\n", inlining, name,
                         fmt::join(form_parameters, ", "), body);
     calls.push_back(fmt::format("{}({});", name, fmt::join(arguments, ", ")));
   }

@@ -33,7 +33,7 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
   const std::vector<AccessSite> sites = access_sites(kernel);
   for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
   for (const auto& [site, access] : llvm::zip(sites, footprint.accesses)) {
-    if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, retry_mark);
+    if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, swap_loop_mark);
   }
 
   if (uses_warp(kernel)) {

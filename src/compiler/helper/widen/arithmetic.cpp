@@ -2,6 +2,7 @@
 // After:  the same on vectors. What has no vector form runs for one active lane after another.
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <string>
 
@@ -69,7 +70,57 @@ llvm::Value* widen_binary(Wave& wave, const llvm::BinaryOperator& operation,
       [&] { return divide(wave, operation); }, Odds::likely);
 }
 
+/// The 32-bit value that a factor of 64 bits stands for, or null.
+llvm::Value* narrow_factor(llvm::Value* factor) {
+  llvm::Type* word = llvm::Type::getInt32Ty(factor->getContext());
+  if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(factor)) {
+    return number->getValue().isIntN(32) ? llvm::ConstantInt::get(word, number->getZExtValue())
+                                         : nullptr;
+  }
+  const auto* extension = llvm::dyn_cast<llvm::ZExtInst>(factor);
+  return extension != nullptr && extension->getSrcTy() == word ? extension->getOperand(0) : nullptr;
+}
+
+/// One half of `(ulong)a * b`, as in hashes and random numbers. The even and the odd lanes are
+/// multiplied where they stand, which spares spreading them out. Null for any other cast.
+llvm::Value* half_of_product(Wave& wave, const llvm::CastInst& cast) {
+  namespace pattern = llvm::PatternMatch;
+  llvm::Value* product = cast.getOperand(0);
+  if (!cast.getType()->isIntegerTy(32) || !product->getType()->isIntegerTy(64)) return nullptr;
+  llvm::Value* shifted = nullptr;
+  const bool is_high = pattern::match(
+      product, pattern::m_LShr(pattern::m_Value(shifted), pattern::m_SpecificInt(32)));
+  llvm::Value* left = nullptr;
+  llvm::Value* right = nullptr;
+  if (!pattern::match(is_high ? shifted : product,
+                      pattern::m_Mul(pattern::m_Value(left), pattern::m_Value(right))) ||
+      narrow_factor(left) == nullptr || narrow_factor(right) == nullptr) {
+    return nullptr;
+  }
+  WaveBuilder& builder = wave.builder;
+  const auto as_pairs = [&](llvm::Value* factor) {
+    llvm::Type* pairs = llvm::FixedVectorType::get(builder.getInt64Ty(), builder.lanes / 2);
+    if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(factor)) {
+      return static_cast<llvm::Value*>(
+          llvm::ConstantInt::get(pairs, number->getZExtValue() * 0x1'0000'0001));
+    }
+    return builder.CreateBitCast(wave.vector_of(narrow_factor(factor)), pairs);
+  };
+  left = as_pairs(left);
+  right = as_pairs(right);
+  llvm::Value* even = builder.CreateAnd(left, UINT32_MAX);
+  even = builder.CreateMul(even, builder.CreateAnd(right, UINT32_MAX));
+  llvm::Value* odd = builder.CreateLShr(left, 32);
+  odd = builder.CreateMul(odd, builder.CreateLShr(right, 32));
+  llvm::Type* words = builder.wide(cast.getType());
+  even = builder.CreateBitCast(even, words);
+  return builder.permute(even, builder.CreateBitCast(odd, words), [&](int lane) {
+    return lane % 2 * static_cast<int>(builder.lanes) + lane / 2 * 2 + (is_high ? 1 : 0);
+  });
+}
+
 llvm::Value* widen_cast(Wave& wave, const llvm::CastInst& cast) {
+  if (llvm::Value* half = half_of_product(wave, cast)) return half;
   WaveBuilder& builder = wave.builder;
   llvm::Value* operand = wave.vector_of(cast.getOperand(0));
   if (llvm::isa<llvm::TruncInst>(cast) && cast.getType()->isIntegerTy(1)) {

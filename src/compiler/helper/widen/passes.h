@@ -33,6 +33,7 @@ ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group, 
 
 // For the widened form.
 void split_block_operations(llvm::Function& kernel);
+void unroll_short_loops(llvm::Function& kernel);
 /// Leaves only scalars and two-way branches, in the form that `Flow` takes.
 void scalarize(llvm::Function& kernel);
 /// `row` is the most work-items that a row of them can have.

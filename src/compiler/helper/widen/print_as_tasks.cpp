@@ -1,5 +1,6 @@
 #include "compiler/helper/widen/print_as_tasks.h"
 
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -33,6 +34,14 @@ bool has_short_rows(const TaskRequest& request) {
   return request.group && 2 * request.group->front() < request.register_lanes;
 }
 
+/// So that a vector does not straddle two cache lines.
+void align_local_memory(llvm::Module& module) {
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.getAddressSpace() != local_space) continue;
+    variable.setAlignment(std::max(variable.getAlign().valueOrOne(), llvm::Align(64)));
+  }
+}
+
 /// Returns the bytes of its frame.
 std::uint64_t finish_form(llvm::Function& form, const HiddenArguments& hidden,
                           const ItemRange& items, unsigned lanes, bool is_rolled) {
@@ -45,6 +54,7 @@ std::uint64_t finish_form(llvm::Function& form, const HiddenArguments& hidden,
 /// Makes `form` the widened one, or throws an `Obstacle`.
 TaskForms widen_form(llvm::Function& form, const HiddenArguments& hidden,
                      const TaskRequest& request) {
+  align_local_memory(*form.getParent());
   scalarize(form);
   const ItemRange items = items_of(form, request.group, has_short_rows(request));
   llvm::Value* row_end = items.end[0];

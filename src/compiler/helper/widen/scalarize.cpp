@@ -136,6 +136,7 @@ void split_block_operations(llvm::Function& kernel) {
 
 void scalarize(llvm::Function& kernel) {
   split_block_operations(kernel);
+  unroll_short_loops(kernel);
   for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(kernel)) split_vector_access(*load);
   for (llvm::StoreInst* store : all_of_kind<llvm::StoreInst>(kernel)) split_vector_access(*store);
   for (llvm::BitCastInst* cast : all_of_kind<llvm::BitCastInst>(kernel)) split_bit_cast(*cast);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/helper/footprint/swap_loops.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/widen/marks.h"
 #include "compiler/helper/widen/passes.h"
@@ -13,15 +14,23 @@ namespace clyoke::compiler {
 namespace {
 
 /// In instructions times registers. The driver takes about half a second for that many.
-constexpr unsigned quick_to_compile = 1500;
+constexpr unsigned quick_to_compile = 2400;
 /// Beyond this, it takes longer than most runs would gain.
 constexpr unsigned most_widened_instructions = 10'000;
 /// Private arrays of a wave that still fit a core's cache.
 constexpr std::uint64_t cached_bytes = 32 << 10;
 constexpr std::uint64_t most_wave_bytes = 16 << 20;
 
+bool belongs_to_retry(const llvm::Instruction& access, const Flow& flow, const llvm::DominatorTree& dominators) {
+  const llvm::Loop* loop = flow.loops().getLoopFor(access.getParent());
+  if (!access.hasMetadata(swap_loop_mark) || loop == nullptr) return false;
+  const bool is_first_guess = llvm::isa<llvm::LoadInst>(access) && !loop->isInnermost();
+  return is_first_guess || only_retries_swap(*loop, dominators);
+}
+
 /// In a wave, a work-item that spins would hold up the one that it waits for.
 void refuse_waiting_loops(llvm::Function& kernel, const Flow& flow) {
+  const llvm::DominatorTree dominators(kernel);
   for (const AccessSite& site : access_sites(kernel)) {
     const llvm::Instruction& access = *site.instruction;
     const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access);
@@ -30,7 +39,7 @@ void refuse_waiting_loops(llvm::Function& kernel, const Flow& flow) {
     const bool counts = addend != nullptr && !addend->isZero() &&
                         update->getOperation() == llvm::AtomicRMWInst::Add;
     if ((!access.isAtomic() && !access.isVolatile()) || access.use_empty() || counts ||
-        access.hasMetadata(retry_mark) || llvm::isa<llvm::AllocaInst>(site.object)) {
+        belongs_to_retry(access, flow, dominators) || llvm::isa<llvm::AllocaInst>(site.object)) {
       continue;
     }
     for (const llvm::Loop* loop = flow.loops().getLoopFor(access.getParent()); loop != nullptr;
