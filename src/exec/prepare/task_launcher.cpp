@@ -77,7 +77,6 @@ TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
   }
   records_ = device::allocate_pages(sizeof records);
   std::memcpy(records_.get(), &records, sizeof records);
-  shared_records_ = device_->wrap({records_.get(), sizeof records}, true);
   saved_verdicts_ = verdicts();
 }
 
@@ -138,6 +137,7 @@ void TaskLauncher::launch(device::Queue& queue, device::Kernel& kernel,
   unsigned index = plan_argument_;
   if (records_) {
     if (!is_forced_) plan_timing(plan, tasks);
+    if (!shared_records_) shared_records_ = device_->wrap({records_.get(), sizeof(Records)}, true);
     kernel.set_memory(++index, shared_records_);
   }
   if (forms_.frame_bytes > 0) {
