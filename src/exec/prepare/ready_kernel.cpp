@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/structure.h"
+#include "device/quirks.h"
 #include "exec/prepare/compile.h"
 
 namespace clyoke::exec {
@@ -34,7 +35,9 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const de
   condition_reads_step_ = spec.condition && reads_step(*spec.condition);
 
   const compiler::Footprint* footprint = bound_.signature.footprint.get();
-  if (footprint == nullptr || !device.is_cpu()) return;
+  // A simulator must see the work-items to find their races.
+  if (footprint == nullptr || !device.is_cpu() || device::quirks::is_simulator(device.platform))
+    return;
   sees_group_ = compiler::Queries(*footprint).sees_group();
   if (widening() != Widening::never) {
     register_lanes_ = std::bit_floor(std::clamp(device.lanes, 4U, 16U));
@@ -131,7 +134,8 @@ KernelReport ReadyKernel::report() const {
   if (!bound_.signature.footprint) {
     report.obstacle = bound_.signature.obstacle;
   } else if (register_lanes_ <= 1) {
-    report.obstacle = "CLYOKE_WIDEN is never";
+    report.obstacle =
+        widening() == Widening::never ? "CLYOKE_WIDEN is never" : "the device is a simulator";
   } else {
     report.obstacle =
         variant->rewrite.tasks ? variant->obstacle : "its work-group changes with the step";

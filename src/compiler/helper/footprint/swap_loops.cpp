@@ -102,7 +102,8 @@ bool only_retries_swap(const llvm::Loop& loop, const llvm::DominatorTree& domina
            ends_when_swapped(loop, *swap) && llvm::all_of(guesses_of(*swap), was_read) &&
            !loop.isLoopInvariant(without_bitcasts(swap->getCompareOperand()));
   };
-  return loop.isInnermost() && llvm::any_of(loop.blocks(), [&](auto* it) { return llvm::any_of(*it, is_retried); });
+  return loop.isInnermost() &&
+         llvm::any_of(loop.blocks(), [&](auto* it) { return llvm::any_of(*it, is_retried); });
 }
 
 void mark_swap_loops(const llvm::LoopInfo& loops, std::span<const AccessSite> sites,
@@ -123,7 +124,8 @@ void mark_swap_loops(const llvm::LoopInfo& loops, std::span<const AccessSite> si
     }
     add_users(seen);
     if (!is_self_contained(*loop, *swap, seen)) continue;
-    const bool adds = loop->getExitingBlock() == swap->getParent() && ends_when_swapped(*loop, *swap) && adds_float(*swap, seen);
+    const bool adds = loop->getExitingBlock() == swap->getParent() &&
+                      ends_when_swapped(*loop, *swap) && adds_float(*swap, seen);
     for (const std::size_t member : members)
       footprint.accesses[member].swap_loop = adds ? SwapLoop::adds_float : SwapLoop::other;
   }

@@ -135,7 +135,8 @@ PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_ar
   std::string text = plan_type + std::string(has_rival ? timing_code : "");
   // PoCL loses the arguments of a function that calls printf and is not inlined.
   const auto prints = [](const llvm::Instruction& it) { return is_call_of(it, "printf"); };
-  const char* inlining = llvm::any_of(llvm::instructions(plain), prints) ? "always_inline" : "noinline";
+  const char* inlining =
+      llvm::any_of(llvm::instructions(plain), prints) ? "always_inline" : "noinline";
   std::vector<std::string> calls;
   for (const std::string& body : bodies) {
     const char* name = calls.empty() ? "clyoke_plain" : "clyoke_wide";

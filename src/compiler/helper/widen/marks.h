@@ -10,7 +10,8 @@ namespace clyoke::compiler {
 /// Metadata on a branch whose second successor is right for every work-item, and whose first is
 /// only quicker. A wave takes the first if all its lanes may.
 inline constexpr const char* shortcut_mark = "clyoke.shortcut";
-/// Metadata on the accesses of a loop around a compare-and-swap that lets out nothing that it reads.
+/// Metadata on the accesses of a loop around a compare-and-swap that lets out nothing that it
+/// reads.
 inline constexpr const char* swap_loop_mark = "clyoke.swap_loop";
 /// Metadata on a private array that holds each element for all lanes, and then the next.
 inline constexpr const char* interleaved_mark = "clyoke.interleaved";

@@ -140,7 +140,8 @@ class WideAccess {
     const auto masked = [&] {
       return as_data(builder_.in_registers(bits_, [&](unsigned first, unsigned count) {
         llvm::Value* pointer = at(offset, first);
-        return call_masked_load(builder_, integer(), pointer, builder_.slice(mask, first, count));
+        return call_masked_load(builder_, integer(), pointer,
+                                builder_.piece_of(mask, first, count));
       }));
     };
     if (bits_ >= 32) return masked();
@@ -158,7 +159,7 @@ class WideAccess {
       return builder_.in_registers(bits_, [&](unsigned first, unsigned count) {
         llvm::Value* piece = builder_.slice(integers, first, count);
         llvm::Value* pointer = at(offset, first);
-        return call_masked_store(builder_, piece, pointer, builder_.slice(mask, first, count));
+        return call_masked_store(builder_, piece, pointer, builder_.piece_of(mask, first, count));
       });
     };
     // Before AVX-512, a masked store takes some processors 40 steps.
@@ -217,22 +218,21 @@ class WideAccess {
     return builder_.in_registers(widest, [&](unsigned first, unsigned count) {
       const IndexedAddress part{whole.pointer, builder_.slice(whole.index, first, count),
                                 whole.scale};
-      return piece(part, builder_.slice(wave_.mask, first, count), first, count);
+      return piece(part, builder_.piece_of(wave_.mask, first, count), first, count);
     });
   }
 
   llvm::Value* load_indexed() {
     if (bits_ < 32 && align_ < bytes_) return wave_.run_lane_by_lane(access_);
     return as_data(
-        for_each_register([&](const IndexedAddress& from, llvm::Value* mask, unsigned, unsigned) {
-          return call_gather(builder_, integer(), from, mask);
-        }));
+        for_each_register([&](const IndexedAddress& from, const MaskPiece& mask, unsigned,
+                              unsigned) { return call_gather(builder_, integer(), from, mask); }));
   }
 
   llvm::Value* store_indexed(llvm::Value* data) {
     llvm::Value* integers = as_integers(data);
     return for_each_register(
-        [&](const IndexedAddress& to, llvm::Value* mask, unsigned first, unsigned count) {
+        [&](const IndexedAddress& to, const MaskPiece& mask, unsigned first, unsigned count) {
           return call_scatter(builder_, builder_.slice(integers, first, count), to, mask);
         });
   }

@@ -78,10 +78,9 @@ llvm::Value* call_routine(llvm::IRBuilder<>& builder, std::string name, llvm::Ty
 /// The lanes of an access, and the words that its bodies are written in.
 class AccessWords {
  public:
-  AccessWords(llvm::IRBuilder<>& builder, const llvm::Type* element, llvm::Value* mask)
+  AccessWords(const llvm::Type* element, const MaskPiece& mask)
       : bits(element->getScalarSizeInBits()),
-        lanes(lanes_of(mask->getType())),
-        mask_bits(call_mask_bits(builder, mask)),
+        lanes(lanes_of(mask.vector->getType())),
         element_(Spelling(0).signed_type(element)) {}
 
   /// {T} is a signed element and {V} a vector of them.
@@ -100,7 +99,6 @@ class AccessWords {
 
   const unsigned bits;
   const unsigned lanes;
-  llvm::Value* const mask_bits;
 
  private:
   std::string element_;
@@ -188,9 +186,6 @@ const std::map<std::string_view, std::string_view>& exact_functions() {
 
 llvm::Value* call_mask_bits(llvm::IRBuilder<>& builder, llvm::Value* mask) {
   const unsigned lanes = lanes_of(mask->getType());
-  if (llvm::isa<llvm::Constant>(mask) && llvm::cast<llvm::Constant>(mask)->isAllOnesValue()) {
-    return builder.getInt32(llvm::maskTrailingOnes<std::uint32_t>(lanes));
-  }
   RoutineBodies bodies;
   if (lanes == 16) bodies.push_back({avx512, "return __builtin_ia32_cvtd2mask512(as_int16(a));"});
   if (lanes == 8) bodies.push_back({avx2, "return __builtin_ia32_movmskps256(as_float8(a));"});
@@ -222,31 +217,31 @@ llvm::Value* call_permute(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::V
 }
 
 llvm::Value* call_masked_load(llvm::IRBuilder<>& builder, llvm::Type* element, llvm::Value* pointer,
-                              llvm::Value* mask) {
-  const AccessWords words(builder, element, mask);
+                              const MaskPiece& mask) {
+  const AccessWords words(element, mask);
   const std::string portable =
       "if (c == (1u << {N}) - 1) return vload{N}(0, (global u{T}*)a);\n  u{T} r[{N}] = {{0}};\n  " +
       AccessWords::each_lane('c', "r[k] = ((global any*)a)[k]") + "return vload{N}(0, r);";
   return call_routine(
       builder, fmt::format("load{}", words.bits), llvm::FixedVectorType::get(element, words.lanes),
-      {pointer, mask, words.mask_bits},
+      {pointer, mask.vector, mask.bits},
       spelled(words, masked_bodies(words, "load", "({V})0"), portable), Touches::reads);
 }
 
 llvm::Value* call_masked_store(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::Value* pointer,
-                               llvm::Value* mask) {
-  const AccessWords words(builder, data->getType()->getScalarType(), mask);
+                               const MaskPiece& mask) {
+  const AccessWords words(data->getType()->getScalarType(), mask);
   const std::string portable =
       "if (c == (1u << {N}) - 1) {{ vstore{N}(d, 0, (global u{T}*)a); return; }}\n  " +
       AccessWords::each_lane('c', "((global any*)a)[k] = d[k]");
-  return call_routine(builder, "store", builder.getVoidTy(), {pointer, mask, words.mask_bits, data},
-                      spelled(words, masked_bodies(words, "store", "d"), portable),
-                      Touches::writes);
+  return call_routine(
+      builder, "store", builder.getVoidTy(), {pointer, mask.vector, mask.bits, data},
+      spelled(words, masked_bodies(words, "store", "d"), portable), Touches::writes);
 }
 
 llvm::Value* call_gather(llvm::IRBuilder<>& builder, llvm::Type* element,
-                         const IndexedAddress& from, llvm::Value* mask) {
-  const AccessWords words(builder, element, mask);
+                         const IndexedAddress& from, const MaskPiece& mask) {
+  const AccessWords words(element, mask);
   const std::string place =
       fmt::format("*(global any*)(a + {}l * ({})b[k])", from.scale,
                   Spelling(0).signed_type(from.index->getType()->getScalarType()));
@@ -257,13 +252,13 @@ llvm::Value* call_gather(llvm::IRBuilder<>& builder, llvm::Type* element,
                              {avx2, gather_body(words, from, false)}};
   return call_routine(builder, fmt::format("gather{}_by{}", words.bits, from.scale),
                       llvm::FixedVectorType::get(element, words.lanes),
-                      {from.pointer, from.index, mask, words.mask_bits},
+                      {from.pointer, from.index, mask.vector, mask.bits},
                       spelled(words, bodies, portable), Touches::reads);
 }
 
 llvm::Value* call_scatter(llvm::IRBuilder<>& builder, llvm::Value* data, const IndexedAddress& to,
-                          llvm::Value* mask) {
-  const AccessWords words(builder, data->getType()->getScalarType(), mask);
+                          const MaskPiece& mask) {
+  const AccessWords words(data->getType()->getScalarType(), mask);
   const unsigned index_bits = to.index->getType()->getScalarSizeInBits();
   const std::string index = Spelling(0).signed_type(to.index->getType()->getScalarType());
   RoutineBodies bodies;
@@ -277,8 +272,8 @@ llvm::Value* call_scatter(llvm::IRBuilder<>& builder, llvm::Value* data, const I
   const std::string portable = AccessWords::each_lane(
       'd', fmt::format("*(global any*)(a + {}l * ({})b[k]) = c[k]", to.scale, index));
   return call_routine(builder, fmt::format("scatter_by{}", to.scale), builder.getVoidTy(),
-                      {to.pointer, to.index, data, words.mask_bits},
-                      spelled(words, bodies, portable), Touches::writes);
+                      {to.pointer, to.index, data, mask.bits}, spelled(words, bodies, portable),
+                      Touches::writes);
 }
 
 bool is_exact_function(std::string_view name) {

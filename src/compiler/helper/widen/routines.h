@@ -16,11 +16,18 @@ llvm::Value* call_lowest_bit(llvm::IRBuilder<>& builder, llvm::Value* bits);
 /// Lane k is lane `sources[k]`, modulo their number, of `data`. Both are of 32 bits.
 llvm::Value* call_permute(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::Value* sources);
 
+/// Some lanes of a mask, in both of the forms that instructions take.
+struct MaskPiece {
+  llvm::Value* vector = nullptr;
+  /// An i32.
+  llvm::Value* bits = nullptr;
+};
+
 /// Consecutive elements. A lane that is masked off touches no memory, and loads as 0.
 llvm::Value* call_masked_load(llvm::IRBuilder<>& builder, llvm::Type* element, llvm::Value* pointer,
-                              llvm::Value* mask);
+                              const MaskPiece& mask);
 llvm::Value* call_masked_store(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::Value* pointer,
-                               llvm::Value* mask);
+                               const MaskPiece& mask);
 
 /// Lane k is at `pointer + scale * index[k]`.
 struct IndexedAddress {
@@ -33,10 +40,10 @@ struct IndexedAddress {
 
 /// Elements of under 32 bits must be aligned.
 llvm::Value* call_gather(llvm::IRBuilder<>& builder, llvm::Type* element,
-                         const IndexedAddress& from, llvm::Value* mask);
+                         const IndexedAddress& from, const MaskPiece& mask);
 /// Where lanes have one address, the last wins.
 llvm::Value* call_scatter(llvm::IRBuilder<>& builder, llvm::Value* data, const IndexedAddress& to,
-                          llvm::Value* mask);
+                          const MaskPiece& mask);
 
 /// Whether `call_exact` has that built-in function. Those have just one right answer.
 bool is_exact_function(std::string_view name);

@@ -61,6 +61,16 @@ llvm::Value* WaveBuilder::bits_of(llvm::Value* mask) {
   return bits;
 }
 
+MaskPiece WaveBuilder::piece_of(llvm::Value* mask, unsigned first, unsigned count) {
+  // A processor makes the bits of a whole register at once, and then shifts them.
+  const unsigned whole = std::min(lanes, register_lanes);
+  llvm::Value* bits = is_all_true(mask)
+                          ? getInt32(UINT32_MAX)
+                          : call_mask_bits(*this, slice(mask, first - first % whole, whole));
+  bits = CreateAnd(CreateLShr(bits, first % whole), llvm::maskTrailingOnes<std::uint32_t>(count));
+  return {slice(mask, first, count), bits};
+}
+
 llvm::Value* WaveBuilder::any(llvm::Value* mask) {
   if (const auto* constant = llvm::dyn_cast<llvm::Constant>(mask)) {
     return getInt1(!constant->isNullValue());

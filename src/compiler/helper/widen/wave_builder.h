@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "compiler/helper/widen/routines.h"
+
 namespace clyoke::compiler {
 
 struct WaveSize {
@@ -43,6 +45,7 @@ class WaveBuilder : public llvm::IRBuilder<> {
   llvm::Value* both(llvm::Value* one, llvm::Value* other);
   /// An i64 with a bit for each lane.
   llvm::Value* bits_of(llvm::Value* mask);
+  MaskPiece piece_of(llvm::Value* mask, unsigned first, unsigned count);
   llvm::Value* any(llvm::Value* mask);
   llvm::Value* all(llvm::Value* mask) { return CreateNot(any(CreateNot(mask))); }
   /// The number of the lowest bit that is set.

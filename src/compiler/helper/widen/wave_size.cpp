@@ -13,6 +13,7 @@
 namespace clyoke::compiler {
 namespace {
 
+constexpr unsigned fewest_lanes = 4;
 /// In instructions times registers. The driver takes about half a second for that many.
 constexpr unsigned quick_to_compile = 2400;
 /// Beyond this, it takes longer than most runs would gain.
@@ -21,7 +22,8 @@ constexpr unsigned most_widened_instructions = 10'000;
 constexpr std::uint64_t cached_bytes = 32 << 10;
 constexpr std::uint64_t most_wave_bytes = 16 << 20;
 
-bool belongs_to_retry(const llvm::Instruction& access, const Flow& flow, const llvm::DominatorTree& dominators) {
+bool belongs_to_retry(const llvm::Instruction& access, const Flow& flow,
+                      const llvm::DominatorTree& dominators) {
   const llvm::Loop* loop = flow.loops().getLoopFor(access.getParent());
   if (!access.hasMetadata(swap_loop_mark) || loop == nullptr) return false;
   const bool is_first_guess = llvm::isa<llvm::LoadInst>(access) && !loop->isInnermost();
@@ -53,6 +55,8 @@ void refuse_waiting_loops(llvm::Function& kernel, const Flow& flow) {
 /// What bears on the choice.
 struct KernelTraits {
   unsigned vector_instructions = 0;
+  /// Those of them that give doubles.
+  unsigned double_instructions = 0;
   unsigned accesses = 0;
   unsigned widest_access_bits = 0;
   /// Gathers, scatters and atomics, which take the same time for each lane in any wave.
@@ -84,8 +88,10 @@ unsigned registers_held(const llvm::Loop& loop, const Shapes& shapes) {
 KernelTraits traits_of(llvm::Function& kernel, const Shapes& shapes) {
   KernelTraits traits;
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    if (!shapes.of(&instruction).stride && !instruction.getType()->isPointerTy())
+    if (!shapes.of(&instruction).stride && !instruction.getType()->isPointerTy()) {
       ++traits.vector_instructions;
+      if (instruction.getType()->isDoubleTy()) ++traits.double_instructions;
+    }
   }
   for (const AccessSite& site : access_sites(kernel)) {
     const Shape shape = shapes.of(site.offset);
@@ -102,27 +108,29 @@ KernelTraits traits_of(llvm::Function& kernel, const Shapes& shapes) {
   return traits;
 }
 
-unsigned registers_for_wave(const KernelTraits& traits, unsigned register_lanes) {
+unsigned lanes_for(const KernelTraits& traits, unsigned register_lanes) {
   constexpr unsigned work_per_access = 12;
+  const unsigned floats_in_value =
+      3 * traits.double_instructions > traits.vector_instructions ? 2 : 1;
   // An instruction for bytes or shorts has room for more lanes.
-  unsigned count = std::max(32 / std::clamp(traits.widest_access_bits, 8U, 32U), 1U);
+  unsigned registers = 32 / std::clamp(traits.widest_access_bits, 8U, 32U);
   if (traits.loop_registers > 0 || traits.vector_instructions > work_per_access * traits.accesses)
-    count = 4;
+    registers = 4;
   // The slowest lane of a wave keeps all the others in a divergent loop.
-  if (traits.has_divergent_loop) count = std::min(count, traits.scattered_accesses > 0 ? 1U : 2U);
+  if (traits.has_divergent_loop)
+    registers = std::min(registers, traits.scattered_accesses > 0 ? 1U : 2U);
   const unsigned register_count = register_lanes >= 16 ? 32 : 16;
-  while (count > 1 && (count * traits.loop_registers > register_count ||
-                       count * traits.vector_instructions > quick_to_compile)) {
-    count /= 2;
+  while (registers > 1 && (registers * traits.loop_registers > register_count * floats_in_value ||
+                           registers * traits.vector_instructions > quick_to_compile)) {
+    registers /= 2;
   }
-  return count;
+  return std::max(registers * register_lanes / floats_in_value, fewest_lanes);
 }
 
 }  // namespace
 
 WaveSize choose_wave_size(llvm::Function& kernel, unsigned register_lanes, std::uint64_t row) {
   const llvm::Instruction& start = *start_of(kernel);
-  constexpr unsigned fewest_lanes = 4;
   if (row < fewest_lanes) throw Obstacle(start, "work-groups of fewer than 4 work-items");
   const Shapes shapes(kernel, register_lanes);
   refuse_waiting_loops(kernel, shapes.flow());
@@ -138,7 +146,7 @@ WaveSize choose_wave_size(llvm::Function& kernel, unsigned register_lanes, std::
                      "a very large private array");
     }
   }
-  unsigned lanes = register_lanes * registers_for_wave(traits, register_lanes);
+  unsigned lanes = lanes_for(traits, register_lanes);
   while (lanes > register_lanes &&
          (lanes * private_bytes > cached_bytes || (row != UINT64_MAX && row % lanes != 0))) {
     lanes /= 2;
