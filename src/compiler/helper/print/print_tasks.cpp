@@ -56,7 +56,9 @@ constexpr const char* choose_form = R"(  timings += plan.record;
   const ulong began = is_timed ? CLYOKE_CLOCK() : 0;
 )";
 
-constexpr const char* task_kernel = R"(kernel void {name}({parameters}) {{
+/// The hint keeps Intel's driver from vectorising it again.
+constexpr const char* task_kernel = R"(__attribute__((vec_type_hint(float16)))
+kernel void {name}({parameters}) {{
 {locals}  const ulong task = get_global_id(0), first = task * plan.task_units;
   const ulong units = min(plan.task_units, plan.units - first);
 {before}  ulong column = first, y = 0, z = 0;

@@ -9,6 +9,7 @@ namespace clyoke::compiler {
 namespace {
 
 constexpr llvm::StringLiteral check_function = "clyoke.check";
+constexpr llvm::StringLiteral shortcut_function = "clyoke.shortcut";
 
 /// A memcpy has two addresses, and may bear two marks.
 llvm::StringRef mark_name(const AccessSite& site) {
@@ -53,6 +54,20 @@ std::optional<Check> check_of(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   if (call == nullptr || call->getCalledOperand()->getName() != check_function) return std::nullopt;
   return Check{call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2)};
+}
+
+llvm::Value* emit_shortcut(llvm::IRBuilder<>& builder, llvm::Value* may_skip_checks) {
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  llvm::CallInst* call = builder.CreateCall(
+      module.getOrInsertFunction(shortcut_function, builder.getInt1Ty(), builder.getInt1Ty()),
+      may_skip_checks);
+  call->setDoesNotAccessMemory();
+  return call;
+}
+
+bool is_shortcut(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName() == shortcut_function;
 }
 
 llvm::Value* element_limit(const HiddenArguments& hidden, const AccessSite& site) {

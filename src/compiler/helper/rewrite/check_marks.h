@@ -26,6 +26,11 @@ struct Check {
 void emit_check(llvm::IRBuilder<>& builder, const Check& check);
 std::optional<Check> check_of(const llvm::Instruction& instruction);
 
+/// Until then too, a call that gives `may_skip_checks`, or false where that suits. A wave can so
+/// keep its lanes together.
+llvm::Value* emit_shortcut(llvm::IRBuilder<>& builder, llvm::Value* may_skip_checks);
+bool is_shortcut(const llvm::Instruction& instruction);
+
 /// The access is in bounds if its offset is below this, without signs. The kernel computes it
 /// first.
 llvm::Value* offset_limit(const HiddenArguments& hidden, const AccessSite& site);

@@ -137,6 +137,9 @@ void insert_checks(const HiddenArguments& hidden, bool may_return) {
 }
 
 void return_at_failed_checks(const HiddenArguments& hidden, llvm::Function& kernel) {
+  for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
+    if (is_shortcut(*call)) replace_and_erase(*call, call->getArgOperand(0));
+  }
   std::vector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(kernel);
   std::erase_if(calls, [](const llvm::CallInst* call) { return !check_of(*call); });
   if (calls.empty()) return;

@@ -18,7 +18,6 @@
 #include "compiler/helper/rewrite/range_test.h"
 #include "compiler/helper/rewrite/rewrites.h"
 #include "compiler/helper/warp/warp_calls.h"
-#include "compiler/helper/widen/marks.h"
 
 namespace clyoke::compiler {
 namespace {
@@ -47,10 +46,9 @@ void add_fallback(llvm::Loop& loop, llvm::Value* condition, llvm::LoopInfo& loop
       phi.addIncoming(copy != nullptr ? copy : value, llvm::cast<llvm::BasicBlock>(copies[from]));
     }
   }
-  set_mark(*llvm::IRBuilder<>(before->getTerminator())
-                .CreateCondBr(condition, preheader, blocks.front(),
-                              llvm::MDBuilder(before->getContext()).createLikelyBranchWeights()),
-           shortcut_mark);
+  llvm::IRBuilder<> builder(before->getTerminator());
+  builder.CreateCondBr(emit_shortcut(builder, condition), preheader, blocks.front(),
+                       llvm::MDBuilder(before->getContext()).createLikelyBranchWeights());
   before->back().eraseFromParent();
 }
 

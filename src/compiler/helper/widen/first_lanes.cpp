@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "compiler/helper/rewrite/check_marks.h"
 #include "compiler/helper/widen/marks.h"
 #include "compiler/helper/widen/wave.h"
 
@@ -85,6 +86,11 @@ WideValue first_of_choice(Wave& wave, const llvm::SelectInst& select) {
 WideValue emit_first_lane(Wave& wave, const llvm::Instruction& instruction) {
   WaveBuilder& builder = wave.builder;
   if (is_call_of(instruction, lane_query)) return {nullptr, builder.getInt64(0), builder.getTrue()};
+  if (is_shortcut(instruction)) {
+    llvm::Value* must_check = builder.CreateNot(wave.vector_of(instruction.getOperand(0)));
+    return {nullptr, builder.CreateNot(builder.any(builder.both(wave.mask, must_check))),
+            builder.getTrue()};
+  }
   WideValue result{nullptr, nullptr, builder.getTrue()};
   const StrideRule rule = wave.shapes.rule_of(instruction);
   switch (rule) {

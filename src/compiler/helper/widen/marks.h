@@ -7,9 +7,6 @@
 // What earlier passes tell the widening.
 namespace clyoke::compiler {
 
-/// Metadata on a branch whose second successor is right for every work-item, and whose first is
-/// only quicker. A wave takes the first if all its lanes may.
-inline constexpr const char* shortcut_mark = "clyoke.shortcut";
 /// Metadata on the accesses of a loop around a compare-and-swap that lets out nothing that it
 /// reads.
 inline constexpr const char* swap_loop_mark = "clyoke.swap_loop";
@@ -20,10 +17,6 @@ inline constexpr const char* lane_query = "clyoke_lane";
 
 inline void set_mark(llvm::Instruction& instruction, const char* mark) {
   instruction.setMetadata(mark, llvm::MDNode::get(instruction.getContext(), {}));
-}
-
-inline bool is_shortcut(const llvm::BranchInst& branch) {
-  return branch.hasMetadata(shortcut_mark);
 }
 
 /// Whether it is one of the two values that count up along a wave by themselves.

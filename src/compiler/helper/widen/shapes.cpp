@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/rewrite/check_marks.h"
 #include "compiler/helper/warp/warp_calls.h"
 #include "compiler/helper/widen/marks.h"
 
@@ -50,8 +51,7 @@ std::optional<std::uint64_t> implied_divisor(const llvm::BinaryOperator& operati
 Shapes::Shapes(llvm::Function& kernel, unsigned lanes) : flow_(kernel), lanes_(lanes) {
   const auto branches_apart = [this](const llvm::BasicBlock& block) {
     const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
-    return branch != nullptr && branch->isConditional() && !is_shortcut(*branch) &&
-           !of(branch->getCondition()).is_uniform();
+    return branch != nullptr && branch->isConditional() && !of(branch->getCondition()).is_uniform();
   };
   // All starts as uniform, and only ever becomes less so.
   const llvm::ReversePostOrderTraversal order(&kernel);
@@ -104,6 +104,7 @@ Shapes::Derived Shapes::with_stride(StrideRule rule, const llvm::Instruction& in
 
 Shapes::Derived Shapes::derive(const llvm::Instruction& instruction) const {
   if (is_lane_source(instruction)) return {StrideRule::linear, {1, true}};
+  if (is_shortcut(instruction)) return {StrideRule::linear, Shape::uniform()};
   if (counts_work_items(instruction)) return {};
   const auto operands = instruction.operand_values();
   if (llvm::all_of(operands, [this](const llvm::Value* it) { return of(it).is_uniform(); })) {
@@ -184,9 +185,11 @@ Shapes::Derived Shapes::derive_choice(const llvm::SelectInst& select) const {
     return with_stride(StrideRule::linear, select, *first.stride);
   }
   // As at a clamped edge, the operand that moves is taken to be the usual one.
-  const std::int64_t stride =
-      first.stride.value_or(0) != 0 ? *first.stride : second.stride.value_or(0);
-  return stride != 0 ? with_stride(StrideRule::choice, select, stride) : Derived();
+  for (const Shape* operand : {&first, &second}) {
+    if (operand->stride && *operand->stride != 0)
+      return with_stride(StrideRule::choice, select, *operand->stride);
+  }
+  return {};
 }
 
 }  // namespace clyoke::compiler

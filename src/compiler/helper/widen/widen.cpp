@@ -126,21 +126,15 @@ class Linearizer {
       return;
     }
     llvm::Value* condition = branch.getCondition();
-    const auto those_who = [&](bool holds) {
-      llvm::Value* lanes = wave_.vector_of(condition);
-      return builder_.both(mask, holds ? lanes : builder_.CreateNot(lanes));
-    };
     if (flow_.node_of(branch.getParent()).diverges) {
-      take(0, those_who(true));
-      take(1, those_who(false));
+      llvm::Value* lanes = wave_.vector_of(condition);
+      take(0, builder_.both(mask, lanes));
+      take(1, builder_.both(mask, builder_.CreateNot(lanes)));
       return;
     }
-    llvm::Value* all_do = wave_.shapes.of(condition).is_uniform()
-                              ? wave_.value_of(condition).first
-                              : builder_.CreateNot(builder_.any(those_who(false)));
     builder_.choose(
-        all_do, [&] { return take(0, mask); }, [&] { return take(1, mask); },
-        odds_of_edge(*branch.getParent(), branch.getSuccessor(0)));
+        wave_.value_of(condition).first, [&] { return take(0, mask); },
+        [&] { return take(1, mask); }, odds_of_edge(*branch.getParent(), branch.getSuccessor(0)));
   }
 
   void emit_edge(const llvm::BranchInst& branch, const llvm::BasicBlock& to, llvm::Value* lanes) {
