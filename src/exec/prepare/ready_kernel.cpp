@@ -1,10 +1,8 @@
 #include "exec/prepare/ready_kernel.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "compiler/structure.h"
-#include "device/quirks.h"
 #include "exec/prepare/compile.h"
 
 namespace clyoke::exec {
@@ -33,23 +31,15 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const de
                      std::ranges::any_of(spec.local, reads_step) ||
                      std::ranges::any_of(bound_.arguments, is_sized_by_step);
   condition_reads_step_ = spec.condition && reads_step(*spec.condition);
-
-  const compiler::Footprint* footprint = bound_.signature.footprint.get();
-  // A simulator must see the work-items to find their races.
-  if (footprint == nullptr || !device.is_cpu() || device::quirks::is_simulator(device.platform))
-    return;
-  sees_group_ = compiler::Queries(*footprint).sees_group();
-  if (widening() != Widening::never) {
-    register_lanes_ = std::bit_floor(std::clamp(device.lanes, 4U, 16U));
-  } else if (footprint->shares_memory) {
-    register_lanes_ = 1;
-  }
+  widening_ = choose_widening(bound_.signature, device);
+  sees_group_ =
+      widening_.register_lanes > 0 && compiler::Queries(*bound_.signature.footprint).sees_group();
 }
 
 std::optional<compiler::TaskRequest> ReadyKernel::tasks_for(
     const std::optional<job::LaunchRange>& range, const job::Scope& scope) const {
-  if (register_lanes_ == 0) return std::nullopt;
-  if (!sees_group_) return compiler::TaskRequest{register_lanes_};
+  if (widening_.register_lanes == 0) return std::nullopt;
+  if (!sees_group_) return compiler::TaskRequest{widening_.register_lanes};
   const auto is_steady = [&](const job::Expression& size) {
     return size.is_known(scope) && !reads_step(size);
   };
@@ -59,7 +49,7 @@ std::optional<compiler::TaskRequest> ReadyKernel::tasks_for(
   compiler::GroupSize size{};
   std::ranges::transform(*group, size.begin(),
                          [](std::size_t items) { return static_cast<std::uint32_t>(items); });
-  return compiler::TaskRequest{register_lanes_, size};
+  return compiler::TaskRequest{widening_.register_lanes, size};
 }
 
 std::vector<job::BufferArgument> ReadyKernel::buffer_arguments() const {
@@ -131,11 +121,8 @@ KernelReport ReadyKernel::report() const {
     report.gain = variant->tasks->gain();
   }
   if (report.lanes > 1 || variant == nullptr) return report;
-  if (!bound_.signature.footprint) {
-    report.obstacle = bound_.signature.obstacle;
-  } else if (register_lanes_ <= 1) {
-    report.obstacle =
-        widening() == Widening::never ? "CLYOKE_WIDEN is never" : "the device is a simulator";
+  if (widening_.register_lanes <= 1) {
+    report.obstacle = widening_.obstacle;
   } else {
     report.obstacle =
         variant->rewrite.tasks ? variant->obstacle : "its work-group changes with the step";

@@ -91,8 +91,7 @@ class ReadyKernel {
   job::BoundKernel bound_;
   job::Target target_;
   std::optional<std::size_t> user_local_;
-  /// For `TaskRequest`, or 0 if it is to run none.
-  std::uint32_t register_lanes_ = 0;
+  WideningChoice widening_;
   bool sees_group_ = false;
   bool size_reads_step_ = false;
   bool condition_reads_step_ = false;

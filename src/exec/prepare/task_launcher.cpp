@@ -4,10 +4,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 #include <numeric>
-#include <string_view>
 #include <utility>
 
 #include "clyoke/error.h"
@@ -40,16 +38,6 @@ std::optional<double> gain_of(const compiler::FormTimings& timings) {
 }
 
 }  // namespace
-
-Widening widening() {
-  const char* variable = std::getenv("CLYOKE_WIDEN");
-  const std::string_view word = variable != nullptr ? variable : "";
-  if (word.empty()) return Widening::if_faster;
-  if (word == "always") return Widening::always;
-  if (word == "never") return Widening::never;
-  throw Error(ErrorKind::arguments,
-              fmt::format("CLYOKE_WIDEN is '{}'; it may be always or never", word));
-}
 
 TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
                            const compiler::RewrittenKernel& kernel,

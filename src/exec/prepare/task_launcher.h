@@ -9,14 +9,11 @@
 #include "compiler/rewrite.h"
 #include "compiler/tasks.h"
 #include "device/device.h"
+#include "exec/prepare/widening.h"
 #include "io/file/cache_file.h"
 #include "job/launch_range.h"
 
 namespace clyoke::exec {
-
-/// What the variable CLYOKE_WIDEN asks for. Throws if it holds another word.
-enum class Widening : std::uint8_t { if_faster, always, never };
-Widening widening();
 
 /// Launches a kernel that runs tasks (`compiler/tasks.h`). If it has two forms, this has some tasks
 /// timed in each, and keeps the timings from run to run. The device picks the winner itself, so

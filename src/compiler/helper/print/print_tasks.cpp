@@ -27,6 +27,8 @@ constexpr const char* timing_code =
     R"(typedef struct { uint winner, count[2]; float cycles[2][16]; } clyoke_timings;
 #ifdef __x86_64__
 #define CLYOKE_CLOCK() __builtin_ia32_rdtsc()
+#elif defined __aarch64__
+#define CLYOKE_CLOCK() ({ ulong ticks; __asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(ticks)); ticks; })
 #else
 #define CLYOKE_CLOCK() 0ul
 #endif
