@@ -3,6 +3,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 #include "compiler/helper/normalize/ir.h"
@@ -63,33 +64,30 @@ Shapes::Shapes(llvm::Function& kernel, unsigned lanes) : flow_(kernel), lanes_(l
   }
 }
 
-std::optional<Shape> Shapes::find(const llvm::Value* value) const {
+Shape Shapes::of(const llvm::Value* value) const {
   if (!llvm::isa<llvm::Instruction>(value)) return Shape::uniform();
-  const auto known = shapes_.find(value);
-  return known != shapes_.end() ? std::optional(known->second) : std::nullopt;
+  return shapes_.lookup(value);
 }
 
 bool Shapes::update(const llvm::Instruction& instruction) {
-  const std::optional<Shape> before = find(&instruction);
-  Derived now;
-  if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-    now.shape = merged(*phi).value_or(Shape());
-  } else {
-    now = derive(instruction);
-  }
-  if (before) now.shape = shape_of_both(*before, now.shape);
-  shapes_[&instruction] = now.shape;
-  rules_[&instruction] = now.shape.stride ? now.rule : StrideRule::none;
-  return now.shape != before;
+  const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction);
+  const Derived now =
+      phi != nullptr ? Derived{StrideRule::none, merged(*phi)} : derive(instruction);
+  const auto [entry, is_new] = shapes_.try_emplace(&instruction, now.shape);
+  const Shape before = std::exchange(entry->second, shape_of_both(entry->second, now.shape));
+  rules_[&instruction] = entry->second.stride ? now.rule : StrideRule::none;
+  return is_new || entry->second != before;
 }
 
-std::optional<Shape> Shapes::merged(const llvm::PHINode& phi) const {
-  if (flow_.node_of(phi.getParent()).is_join) return Shape();
-  std::optional<Shape> shape;
+/// Of what comes round a loop, nothing is known at first.
+Shape Shapes::merged(const llvm::PHINode& phi) const {
+  if (flow_.node_of(phi.getParent()).is_join) return {};
+  llvm::SmallVector<Shape> known;
   for (const llvm::Value* incoming : phi.incoming_values()) {
-    if (const auto known = find(incoming)) shape = shape_of_both(shape.value_or(*known), *known);
+    if (!llvm::isa<llvm::Instruction>(incoming) || shapes_.contains(incoming))
+      known.push_back(of(incoming));
   }
-  return shape;
+  return std::accumulate(known.begin(), known.end(), known.front(), shape_of_both);
 }
 
 Shapes::Derived Shapes::with_stride(StrideRule rule, const llvm::Instruction& instruction,

@@ -44,7 +44,7 @@ class Shapes {
   Shapes(llvm::Function& kernel, unsigned lanes);
 
   const Flow& flow() const { return flow_; }
-  Shape of(const llvm::Value* value) const { return find(value).value_or(Shape()); }
+  Shape of(const llvm::Value* value) const;
   StrideRule rule_of(const llvm::Instruction& instruction) const {
     return rules_.lookup(&instruction);
   }
@@ -57,10 +57,8 @@ class Shapes {
     Shape shape;
   };
 
-  /// Empty while nothing is known of it.
-  std::optional<Shape> find(const llvm::Value* value) const;
   bool update(const llvm::Instruction& instruction);
-  std::optional<Shape> merged(const llvm::PHINode& phi) const;
+  Shape merged(const llvm::PHINode& phi) const;
   Derived derive(const llvm::Instruction& instruction) const;
   Derived derive_binary(const llvm::BinaryOperator& operation) const;
   Derived derive_division(const llvm::BinaryOperator& operation) const;
