@@ -155,7 +155,7 @@ _clyoke_offer_operands() {
     'new 1') _clyoke_offer_files '^$' ;;
     'batch 0') _clyoke_offer_files . ;;
     'new '* | 'batch '* | 'jobs '* | 'devices '*) ;;
-    *' 0') _clyoke_offer_listed jobs; _clyoke_offer_files '\.(cl|toml)$' ;;
+    *' 0') _clyoke_offer_listed jobs; _clyoke_offer_files '\.(cl|cu|toml)$' ;;
     *) _clyoke_offer_job_values; [[ $lead ]] || _clyoke_offer_files . ;;
   esac
 }

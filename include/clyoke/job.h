@@ -42,10 +42,13 @@ struct JobDescription {
 /// Kernel source and a description of its buffers. Copies are cheap, and threads may share one.
 class Job {
  public:
-  /// Takes a ready job's name, a .toml file, a folder that holds job.toml, or a bare .cl file.
+  /// Takes a ready job's name, a .toml file, a folder that holds job.toml, or a bare .cl or .cu
+  /// file.
   static Job open(const std::string& name_or_path);
   /// Takes the text of a .cl file, which is a bare kernel unless the text of a job file is given.
   static Job from_source(std::string source, std::optional<std::string> job_file = std::nullopt);
+  /// The same for the text of a .cu file.
+  static Job from_cuda(std::string source, std::optional<std::string> job_file = std::nullopt);
   /// The ready jobs and starters.
   static std::vector<Job> built_in();
   /// Writes the files of a ready job or starter into `folder`, and returns their paths. It replaces

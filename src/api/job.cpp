@@ -71,6 +71,10 @@ Job Job::from_source(std::string source, std::optional<std::string> job_file) {
   return Job(job::job_from_text(std::move(source), std::move(job_file)));
 }
 
+Job Job::from_cuda(std::string source, std::optional<std::string> job_file) {
+  return Job(job::job_from_text(std::move(source), std::move(job_file), "kernel.cu"));
+}
+
 std::vector<Job> Job::built_in() {
   std::vector<Job> jobs;
   for (job::Spec& spec : job::embedded_jobs()) jobs.push_back(Job(std::move(spec)));
@@ -118,12 +122,11 @@ std::vector<std::filesystem::path> Job::files() const {
 JobDescription Job::describe() const {
   JobDescription description{spec_->name, spec_->about, spec_->example, spec_->is_starter,
                              !spec_->is_stream()};
+  if (!spec_->length_parameter.empty()) {
+    description.parameters.push_back(
+        {spec_->length_parameter, "default: the number of records", ""});
+  }
   for (const job::ParameterSpec& parameter : spec_->parameters) {
-    if (parameter.name == spec_->length_parameter) {
-      description.parameters.push_back(
-          {parameter.name, "default: the number of records", parameter.about});
-      continue;
-    }
     description.parameters.push_back(
         {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});
   }

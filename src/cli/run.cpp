@@ -98,10 +98,11 @@ int carry_out(const RunSite& site, Engine& engine, const Job& job, RunOptions op
 }  // namespace
 
 Flags read_run_command(Arguments arguments) {
-  return Flags(arguments, run_usage,
-               "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl file.\n"
-               "For a job's own inputs and parameters: clyoke run JOB --help",
-               {run_flags(), reporting_flags()});
+  return Flags(
+      arguments, run_usage,
+      "Run a job: a ready one, a .toml file, a folder with job.toml, or a .cl or .cu file.\n"
+      "For a job's own inputs and parameters: clyoke run JOB --help",
+      {run_flags(), reporting_flags()});
 }
 
 void run_command(Arguments arguments) {

@@ -198,7 +198,8 @@ void RunFiles::refuse_clashes(const FileIds& sources) const {
     refuse_replacing(written, reads);
     refuse_replacing(written, std::span(writes).first(i));
     // It may be the job of a line that a batch has not come to yet.
-    const bool is_a_job = written.name.ends_with(".cl") || written.name.ends_with(".toml");
+    const bool is_a_job = written.name.ends_with(".cl") || written.name.ends_with(".cu") ||
+                          written.name.ends_with(".toml");
     if (is_a_job && fs::exists(written.name)) refuse_replacing(written, {&written, 1});
   }
 }

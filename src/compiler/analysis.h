@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct KernelInfo : KernelSignature {
   /// Why it is null, as "file:line: cause".
   std::string obstacle;
   Language language = Language::opencl;
+  /// From `__launch_bounds__`: the most threads that a block may have. Otherwise 0.
+  std::uint64_t launch_bound = 0;
 
   /// No driver takes CUDA as it is written.
   bool can_run() const { return footprint || language == Language::opencl; }

@@ -67,8 +67,8 @@ CLYOKE_MEMBERS(Manifest, files, analysis)
 
 template <class Archive>
 void serialize(Archive& archive, KernelInfo& kernel) {
-  archive(static_cast<KernelSignature&>(kernel), kernel.footprint, kernel.obstacle,
-          kernel.language);
+  archive(static_cast<KernelSignature&>(kernel), kernel.footprint, kernel.obstacle, kernel.language,
+          kernel.launch_bound);
 }
 
 template <class Message>

@@ -57,15 +57,15 @@ Device::Device(Info info, std::uint32_t cpu_threads)
   pinning_queue_ = create<cl::CommandQueue>("clCreateCommandQueue", *context_, *info_.handle, 0);
 }
 
-std::shared_ptr<const Program> Device::program(const std::string& source) {
+std::shared_ptr<const Program> Device::program(const std::string& source, Division division) {
   // Deferred, so that the first to ask builds it, outside the cache's lock, while the others wait.
   auto build = std::async(std::launch::deferred, [&] {
     ++builds_;
     const std::unique_ptr<std::atomic<int>, void (*)(std::atomic<int>*)> counted(
         &builds_, [](std::atomic<int>* builds) { --*builds; });
-    return std::make_shared<const Program>(*context_, info_, source);
+    return std::make_shared<const Program>(*context_, info_, source, division);
   });
-  return programs_.keep(Key<Program>::of(source), build.share()).get();
+  return programs_.keep(Key<Program>::of(source, division), build.share()).get();
 }
 
 std::shared_ptr<Queue> Device::borrow_queue(QueueMode mode) {

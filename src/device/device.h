@@ -37,7 +37,8 @@ class Device {
   bool shares_host_memory() const { return info_.is_cpu(); }
 
   /// Builds `source`, unless it has been built before.
-  std::shared_ptr<const Program> program(const std::string& source);
+  std::shared_ptr<const Program> program(const std::string& source,
+                                         Division division = Division::native);
 
   bool is_building() const { return builds_ > 0; }
 

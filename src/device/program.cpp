@@ -69,7 +69,8 @@ void Kernel::set_local_bytes(unsigned index, std::size_t size) {
   check(handle_->setArg(index, cl::Local(std::max<std::size_t>(size, 1))), "clSetKernelArg");
 }
 
-Program::Program(const cl::Context& context, const Info& info, std::string source) {
+Program::Program(const cl::Context& context, const Info& info, std::string source,
+                 Division division) {
   const cl::Device& device = *info.handle;
   const bool needs_guards = quirks::aborts_on_wider_launch(info.platform);
   // Guards cannot reach across devices, so each must build a source of its own.
@@ -77,7 +78,12 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
     source += "\ntypedef int clyoke_device_" + std::to_string(info.index) + ";\n";
   }
   handle_ = create<cl::Program>("clCreateProgramWithSource", context, source, false);
-  const cl_int status = handle_->build({device}, "-cl-kernel-arg-info");
+  std::string options = "-cl-kernel-arg-info";
+  if (division == Division::exact &&
+      (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
+    options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  }
+  const cl_int status = handle_->build({device}, options.c_str());
   // NVIDIA reports what its assembler rejects, such as too much local memory, as a bad binary.
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {
     std::string log = handle_->getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);

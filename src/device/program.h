@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -33,11 +34,15 @@ class Kernel {
   std::shared_ptr<LaunchGuard> guard_;
 };
 
+/// OpenCL lets a quotient or square root of floats be a few ulp off. `exact` is as in CUDA, on
+/// devices that can do it.
+enum class Division : std::uint8_t { native, exact };
+
 /// Source that has been built for one device. Any thread may use it.
 class Program {
  public:
   /// Throws ErrorKind::job with the compiler's log if the source is at fault.
-  Program(const cl::Context& context, const Info& info, std::string source);
+  Program(const cl::Context& context, const Info& info, std::string source, Division division);
 
   /// Drivers give types as the source spells them, so only the built-in ones are resolved.
   const std::vector<KernelSignature>& kernels() const { return kernels_; }

@@ -13,7 +13,8 @@ namespace {
 const compiler::KernelInfo& pick_kernel(const std::vector<compiler::KernelInfo>& kernels,
                                         const std::string& name, std::string_view file) {
   if (kernels.empty()) {
-    fail_at(file, "there is no kernel; one begins with 'kernel void NAME(...)'");
+    fail_at(file, "there is no kernel; one begins with '{} void NAME(...)'",
+            compiler::language_of(file) == compiler::Language::cuda ? "__global__" : "kernel");
   }
   if (name.empty()) {
     if (kernels.size() == 1) return kernels.front();
@@ -21,6 +22,7 @@ const compiler::KernelInfo& pick_kernel(const std::vector<compiler::KernelInfo>&
             listed(names_of(kernels)));
   }
   if (const auto* found = find_named(kernels, name)) return *found;
+  if (const auto* pattern = find_named(kernels, name + "<...>")) return *pattern;
   fail_as(ErrorKind::arguments, "{} has no kernel '{}'{}", file, name,
           suggestion(name, names_of(kernels)));
 }
@@ -46,14 +48,17 @@ bool is_spans_argument(const KernelSignature& kernel, std::string_view name) {
          takes_pointer(kernel, name.substr(0, name.size() - suffix.size()));
 }
 
-void check_needs_no_job_file(const KernelSignature& kernel, const ArgumentSignature& argument,
+void check_needs_no_job_file(const compiler::KernelInfo& kernel, const ArgumentSignature& argument,
                              const RunOptions& options, std::string_view file) {
   const auto refuse = [&](std::string_view problem) {
     fail_at(file, "argument '{}' of kernel '{}' {}", argument.name, kernel.name, problem);
   };
   if (argument.passing == Passing::opaque) refuse(opaque_refusal(argument));
   if (argument.passing == Passing::local_pointer) {
-    if (!options.shared_bytes) refuse("is a local pointer; give its size with --shared-bytes N");
+    if (options.shared_bytes) return;
+    refuse(fmt::format(
+        "is {}; give its size with --shared-bytes N",
+        kernel.language == compiler::Language::cuda ? "dynamic shared memory" : "a local pointer"));
     return;
   }
   if (is_pointer_argument(argument) && argument.size == 0) {
@@ -178,6 +183,7 @@ class BareJob {
       return buffer;
     }
     set_type(buffer, argument);
+    if (argument.declared_count > 0) return with_role_of_variable(std::move(buffer), index);
     if (!use.is_written) {
       if (takes_count || !use.follows_id) buffer.role = Role::table;
     } else if (use.is_read && is_set(options_, argument.name)) {
@@ -188,6 +194,30 @@ class BareJob {
       buffer.fill = number(0);
     } else {
       buffer.role = Role::output;
+    }
+    return buffer;
+  }
+
+  /// A `__constant__` or `__device__` variable has a length and a first value of its own.
+  BufferSpec with_role_of_variable(BufferSpec buffer, std::size_t index) const {
+    const std::string& initial = kernel_.arguments[index].initial_value;
+    const PointerUse& use = uses_[index];
+    if (!use.is_written) {
+      buffer.role = Role::table;
+    } else if (use.is_read && is_set(options_, buffer.name)) {
+      buffer.is_updated = true;
+    } else if (initial.empty()) {
+      fail_as(ErrorKind::arguments,
+              "kernel '{0}' changes '{1}', whose elements start with different values; give those "
+              "as {1}=FILE",
+              kernel_.name, buffer.name);
+    } else {
+      // Each chunk's part of a total starts with the fill, so that must not add up.
+      const bool adds_up = use.combine == Combine::sum || use.combine == Combine::bit_xor;
+      const bool is_total = use.combine && !use.follows_id && (initial == "0" || !adds_up);
+      buffer.role = is_total ? Role::total : Role::output;
+      if (is_total) buffer.combine = *use.combine;
+      if (is_total || initial != "0") buffer.fill.emplace(initial, file_);
     }
     return buffer;
   }
@@ -225,7 +255,8 @@ class BareJob {
   void give_shape(BufferSpec& buffer) {
     if (buffer.type == "lines") return;
     const std::size_t index = index_of(buffer.name);
-    const std::optional<std::uint64_t> length = given_length(options_, buffer.name);
+    std::optional<std::uint64_t> length = given_length(options_, buffer.name);
+    if (const std::uint64_t declared = kernel_.arguments[index].declared_count) length = declared;
     const std::uint64_t row = kernel_.arguments[index].row_length;
     const bool takes_width = takes_integer(kernel_, buffer.name + "_width");
     if (row > 0) {
@@ -303,7 +334,12 @@ Spec complete_bare(Spec outline, const std::vector<compiler::KernelInfo>& kernel
   std::string file = outline.folder.display_name(outline.sources.front());
   const compiler::KernelInfo& chosen = pick_kernel(kernels, options.kernel, file);
   require_runnable(chosen);
-  return BareJob(std::move(outline), chosen, options, std::move(file)).complete();
+  RunOptions bounded = options;
+  if (options.block.empty() && !options.local && chosen.launch_bound != 0 &&
+      chosen.launch_bound < usual_block) {
+    bounded.block = {chosen.launch_bound};
+  }
+  return BareJob(std::move(outline), chosen, bounded, std::move(file)).complete();
 }
 
 }  // namespace clyoke::job

@@ -172,15 +172,17 @@ class Binder {
   }
 
   LocalBytes bind_local(const ArgumentSite& site) const {
-    const auto* local = site.given_as<LocalBytes>();
-    if (local == nullptr) {
-      site.fail("is a local pointer; give its size with args = {{ {} = {{ local_bytes = N }} }}",
-                site.argument.name);
+    const auto* own = site.given_as<LocalBytes>();
+    if (own == nullptr && (site.given != nullptr || !site.entry.shared_bytes)) {
+      site.fail(
+          "is a local pointer; give its size with args = {{ {} = {{ local_bytes = N }} }}, or with "
+          "shared_bytes = N",
+          site.argument.name);
     }
-    if (check(local->bytes) && local->bytes.size(scope_) == 0) {
+    const Expression& bytes = own != nullptr ? own->bytes : *site.entry.shared_bytes;
+    if (check(bytes) && bytes.size(scope_) == 0)
       site.fail("needs at least one byte of local memory");
-    }
-    return *local;
+    return {bytes};
   }
 
   BufferPart find_target(const ArgumentSite& site) const {
@@ -212,6 +214,14 @@ class Binder {
       }
       for (const Expression& size : buffer.spec->shape) check(size);
       if (buffer.spec->fill) check(*buffer.spec->fill);
+    }
+    const bool starts_as_zeros = buffer.files.empty() && !buffer.spec->fill &&
+                                 buffer.spec->set.empty() && buffer.spec->combine == Combine::sum;
+    if (site.argument.declared_count > 0 && site.argument.initial_value != "0" && starts_as_zeros) {
+      site.fail(
+          "has an initialiser, but the buffer '{}' would start as zeros; give it a 'fill' or a "
+          "file",
+          buffer.name());
     }
     const std::string mismatch = pointer_mismatch(site.argument, buffer, target.part);
     if (!mismatch.empty()) site.fail("{}", mismatch);

@@ -140,8 +140,10 @@ std::vector<std::string> Folder::kernel_files() const {
     }
   }
   std::erase_if(names, [](const std::string& name) {
-    return !name.ends_with(".cl") || name.starts_with('.') || name.find('/') != std::string::npos;
+    return name.starts_with('.') || name.find('/') != std::string::npos;
   });
+  const bool has_opencl = std::ranges::any_of(names, [](auto& it) { return it.ends_with(".cl"); });
+  std::erase_if(names, [&](auto& name) { return !name.ends_with(has_opencl ? ".cl" : ".cu"); });
   std::ranges::sort(names);
   return names;
 }

@@ -32,7 +32,7 @@ class Folder {
   std::string display_name(const std::string& name) const;
   /// The files of a folder that is not on disk, with those of its subfolders.
   std::vector<std::string> list() const;
-  /// The .cl files that lie in the folder itself.
+  /// The .cl files that lie in the folder itself, or else its .cu files.
   std::vector<std::string> kernel_files() const;
 
   bool is_on_disk() const { return !is_embedded_ && !texts_; }

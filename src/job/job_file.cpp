@@ -1,5 +1,6 @@
 #include "job/job_file.h"
 
+#include "job/bare_launch.h"
 #include "job/buffer_kinds.h"
 
 namespace clyoke::job {
@@ -99,10 +100,33 @@ ArgumentSpec read_argument(const Setting& entry) {
   return {entry.key, read_fields(entry.require("fields"))};
 }
 
+/// CUDA's way to state a range.
+void read_grid(const Setting& entry, KernelSpec& kernel) {
+  const std::vector<Expression> grid = entry.expressions_of("grid");
+  std::vector<Expression> block = entry.expressions_of("block");
+  if (grid.empty() && block.empty()) return;
+  if (!kernel.global.empty() || !kernel.local.empty()) {
+    fail_at(kernel.origin, "'grid' and 'block' cannot be mixed with 'global' or 'local'");
+  }
+  if (block.size() > 1 && grid.empty()) {
+    fail_at(kernel.origin, "a 'block' of several dimensions needs a 'grid'");
+  }
+  if (block.empty()) block.emplace_back(std::to_string(usual_block), kernel.origin);
+  while (block.size() < grid.size()) block.emplace_back("1", kernel.origin);
+  kernel.round_up = kernel.round_up || grid.empty();
+  for (std::size_t i = 0; i < block.size() && !grid.empty(); ++i) {
+    kernel.global.emplace_back(
+        fmt::format("({}) * ({})", i < grid.size() ? grid[i].text() : "1", block[i].text()),
+        grid.front().origin());
+  }
+  kernel.local = std::move(block);
+}
+
 std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs_per_chunk) {
   std::vector<KernelSpec> kernels;
   for (const Setting& entry : entries) {
-    entry.allow_only({"kernel", "global", "local", "args", "if", "round_up"});
+    entry.allow_only(
+        {"kernel", "global", "local", "grid", "block", "shared_bytes", "args", "if", "round_up"});
     const Setting& name = entry.require("kernel");
     KernelSpec kernel{.kernel = name.as_text(), .origin = name.origin};
     kernel.global = entry.expressions_of("global");
@@ -110,9 +134,12 @@ std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs
     kernel.condition = entry.expression_of("if");
     kernel.round_up = entry.flag_of("round_up");
     kernel.args = transformed(entry.entries_of("args"), read_argument);
+    kernel.shared_bytes = entry.expression_of("shared_bytes");
+    read_grid(entry, kernel);
     if (kernel.global.empty() && runs_per_chunk) kernel.global.emplace_back("count", kernel.origin);
     if (kernel.global.empty() || kernel.global.size() > 3) {
-      fail_at(kernel.origin, "kernel '{}' needs a 'global' of one to three sizes", kernel.kernel);
+      fail_at(kernel.origin, "kernel '{}' needs a 'global' or 'grid' of one to three sizes",
+              kernel.kernel);
     }
     if (!kernel.local.empty() && kernel.local.size() != kernel.global.size()) {
       fail_at(entry.require("local").origin,
@@ -150,10 +177,14 @@ LoopSpec read_loop(const Setting& entry, const Spec& spec) {
 
 Words read_sources(const Setting& root, const Folder& folder) {
   Words sources = root.texts_of("source");
+  if (std::ranges::adjacent_find(sources, std::not_equal_to(), compiler::language_of) !=
+      sources.end()) {
+    fail_at(root.require("source").origin, "a job's sources are all CUDA or all OpenCL C");
+  }
   if (!sources.empty()) return sources;
   sources = folder.kernel_files();
   if (sources.size() != 1) {
-    fail_at(root.origin, "the job needs a 'source', since its folder holds {} .cl files",
+    fail_at(root.origin, "the job needs a 'source', since its folder holds {} kernel files",
             sources.size());
   }
   return sources;

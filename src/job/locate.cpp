@@ -71,8 +71,8 @@ Spec locate(const std::string& job) {
           listed(ready), nearest_spelling(job, ready));
 }
 
-Spec job_from_text(std::string source, std::optional<std::string> job_file) {
-  const std::string file = "kernel.cl";
+Spec job_from_text(std::string source, std::optional<std::string> job_file,
+                   const std::string& file) {
   std::map<std::string, std::string> files{{file, std::move(source)}};
   if (!job_file) return bare_outline(Folder::in_memory(std::move(files)), file);
   files[job_file_name] = std::move(*job_file);

@@ -187,7 +187,8 @@ class NameCheck {
 
   void check_kernel(const KernelSpec& kernel) const {
     fill_in(kernel.kernel, parameters_and_tuning_, kernel.origin);
-    check_all(Timing::per_launch, kernel.global, kernel.local, kernel.condition);
+    check_all(Timing::per_launch, kernel.global, kernel.local, kernel.condition,
+              kernel.shared_bytes);
     for (const ArgumentSpec& argument : kernel.args) {
       if (const auto* value = std::get_if<Expression>(&argument.value)) {
         const bool is_buffer = value->is_name() && contains(parts_, value->names().front());

@@ -59,7 +59,7 @@ void check_bare_launch(const Spec& spec, const RunOptions& options) {
   const bool has_sizes = !options.grid.empty() || !options.block.empty();
   if (!spec.is_bare && (has_sizes || options.shared_bytes || !options.lengths.empty())) {
     fail_as(ErrorKind::arguments,
-            "--grid, --block, --shared-bytes and --length are for a bare .cl file; a job file "
+            "--grid, --block, --shared-bytes and --length are for a bare kernel; a job file "
             "states its own launches and shapes");
   }
   if (has_sizes && options.local) {
@@ -83,7 +83,7 @@ void check_options(const Spec& spec, const RunOptions& options) {
   refuse_if(options.local == 0U, "--local must be at least 1");
   refuse_if(options.snapshot_every == 0U, "--snapshot-every must be at least 1");
   refuse_if(!options.kernel.empty() && !spec.is_bare,
-            "--kernel is for a bare .cl file; a job file names its own");
+            "--kernel is for a bare kernel; a job file names its own");
   check_bare_launch(spec, options);
   const bool is_stream = spec.is_stream();
   refuse_if(

@@ -115,6 +115,8 @@ struct KernelSpec {
   std::vector<ArgumentSpec> args;
   std::optional<Expression> condition;
   bool round_up = false;
+  /// For the local pointers that `args` gives no size.
+  std::optional<Expression> shared_bytes;
 };
 
 struct LoopSpec {

@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -103,3 +104,25 @@ def two_devices():
 @pytest.fixture
 def clyoke(tmp_path, two_devices):
     return Clyoke(tmp_path, two_devices | {"CLYOKE_CACHE": ""})
+
+
+@pytest.fixture
+def cuda(clyoke):
+    """Runs a CUDA source on arrays, given by name, and returns the outputs that are asked for.
+
+    INDEX in the source declares `i`, the thread's place in the grid.
+    """
+
+    def run(source, *args, outputs="y", env=None, **inputs):
+        clyoke.write(
+            "k.cu", source.replace("INDEX", "int i = blockIdx.x * blockDim.x + threadIdx.x;")
+        )
+        for name, values in inputs.items():
+            np.save(clyoke.folder / f"{name}.npy", values)
+        given = [f"{name}={name}.npy" for name in inputs]
+        wanted = [word for name in outputs.split() for word in ("-o", f"{name}=out-{name}.npy")]
+        clyoke.run("k.cu", *given, *wanted, *args, env=env)
+        found = [np.load(clyoke.folder / f"out-{name}.npy") for name in outputs.split()]
+        return found if len(found) > 1 else found[0]
+
+    return run

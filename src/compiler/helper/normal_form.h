@@ -36,8 +36,8 @@ inline constexpr const char* cuda_flag = "clyoke.cuda";
 inline constexpr const char* element_bytes_attribute = "clyoke.element-bytes";
 
 /// Brings a kernel, fresh from Clang, into normal form. If it cannot, or if the result could not be
-/// printed, returns why as "file:line: cause".
-std::optional<std::string> normalize(llvm::Function& kernel);
+/// printed, throws an `Obstacle`.
+void normalize(llvm::Function& kernel);
 
 struct AccessSite {
   llvm::Instruction* instruction = nullptr;

@@ -28,7 +28,7 @@ std::unique_ptr<llvm::Module> normal_copy(const Translation& program, const std:
   if (function == nullptr || function->isDeclaration()) {
     throw Error(ErrorKind::job, "there is no code for a kernel '" + kernel + "'");
   }
-  if (const auto obstacle = normalize(*function)) throw Error(ErrorKind::job, *obstacle);
+  normalize(*function);
   return module;
 }
 
@@ -78,7 +78,9 @@ Analysis analyse_source(const Source& source, Host& host,
 RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite) {
   llvm::LLVMContext context;
   const auto module = normal_form_of(source, rewrite.kernel, context);
-  return rewrite_and_print(*module->getFunction(rewrite.kernel), rewrite);
+  llvm::Function& kernel = *module->getFunction(rewrite.kernel);
+  if (source.dialect.language == Language::cuda) cuda::check_device(kernel, rewrite);
+  return rewrite_and_print(kernel, rewrite);
 }
 
 }  // namespace clyoke::compiler

@@ -17,7 +17,7 @@ Analysis analyse_source(const Source& source, Host& host,
 /// The text of the analysis.
 FlatSource flatten(const Source& source, Host& host);
 
-/// A module that holds `kernel` in normal form. Throws ErrorKind::job with the obstacle.
+/// A module that holds `kernel` in normal form. Throws the obstacle.
 std::unique_ptr<llvm::Module> normal_form_of(const FlatSource& source, const std::string& kernel,
                                              llvm::LLVMContext& context);
 

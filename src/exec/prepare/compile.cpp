@@ -67,7 +67,9 @@ SharedAnalysis analysis_of(const job::Spec& outline, const device::Info& device,
                      interrupt);
 }
 
-std::shared_ptr<const device::Program> build_text(device::Device& device, const std::string& text) {
+std::shared_ptr<const device::Program> build_text(
+    device::Device& device, const std::string& text,
+    compiler::Language language = compiler::Language::opencl) {
   // Wide vectors draw this warning from CPU drivers, though nothing crosses an ABI.
   constexpr const char* prologue =
       "#ifdef __has_warning\n"
@@ -75,7 +77,9 @@ std::shared_ptr<const device::Program> build_text(device::Device& device, const 
       "#pragma clang diagnostic ignored \"-Wpsabi\"\n"
       "#endif\n"
       "#endif\n";
-  return device.program(prologue + text);
+  return device.program(prologue + text, language == compiler::Language::cuda
+                                             ? device::Division::exact
+                                             : device::Division::native);
 }
 
 compiler::KernelInfo merged(const KernelSignature& drivers, const compiler::Analysis& analysis) {
@@ -196,7 +200,7 @@ Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
                           const compiler::Rewrite& rewrite) {
   const auto kernel = compiler::rewrite(analysis, rewrite, AnswerFiles(device.info()));
-  return {kernel, build_text(device, kernel->text)};
+  return {kernel, build_text(device, kernel->text, analysis.dialect.language)};
 }
 
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& spec,

@@ -71,6 +71,13 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
   const compiler::Footprint& footprint = *kernel.signature.footprint;
   const compiler::MemoryAccess& access = footprint.accesses.at(fault.access - 1);
   const compiler::MemoryObject& object = footprint.objects.at(access.object);
+  if (object.name == compiler::failure_object) {
+    const std::string told = fmt::format("{}: an assertion fails in kernel '{}'",
+                                         access.place.text(), kernel.signature.name);
+    AccessFault failure(told, false);
+    failure.deed = told;
+    return failure;
+  }
   const Window window = launch.window_of(object);
   const job::BufferArgument* argument = buffer_accessed(kernel, access);
   const job::Buffer* buffer =

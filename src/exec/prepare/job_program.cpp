@@ -38,8 +38,12 @@ Rewritten JobProgram::rewritten(const compiler::Rewrite& rewrite) const {
     return build_rewritten(*device_, *analysis_, rewrite);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::job) throw;
+    if (!is_opencl()) {
+      throw Error(ErrorKind::job,
+                  fmt::format("kernel '{}' cannot run: {}", rewrite.kernel, error.what()));
+    }
     // If the driver rejects the original too, its message is about the user's own text.
-    if (is_opencl()) build_as_written(*device_, analysis_);
+    build_as_written(*device_, analysis_);
     const bool is_just_for_checks = !rewrite.shifted_dimension && rewrite.carries.empty();
     throw Error(
         ErrorKind::job,

@@ -207,3 +207,33 @@ __CLYOKE_INLINE T __ldcv(const T* place) {
   }
 }
 template <class T> __CLYOKE_INLINE T __ldcg(const T* place) { return __ldcv(place); }
+
+// Floats of 16 bits. The rest of them is in short_floats.h.
+
+// Of the two floats around an inexact value, the one whose last bit is set.
+template <class T>
+__CLYOKE_INLINE float __clyoke_to_odd(float nearest, T lack) {
+  const int bits = __float_as_int(nearest);
+  if (!(lack < 0 || lack > 0) || bits % 2 != 0) return nearest;
+  return __int_as_float(bits + ((lack < 0) == (bits < 0) ? 1 : -1));
+}
+template <class T>
+__CLYOKE_INLINE float __clyoke_to_odd(T value) {
+  if constexpr (sizeof(T) < 4 || __is_same(T, float)) {
+    return value;
+  } else if constexpr (__is_floating_point(T)) {
+    return __clyoke_to_odd(float(value), value - float(value));
+  } else {
+    const float nearest = value;
+    return __clyoke_to_odd(nearest, long(uint64_t(value) - uint64_t(long(nearest))));
+  }
+}
+
+#define __CLYOKE_SHORT_FLOAT(attributes, T, widen, narrow)                              \
+  struct attributes T {                                                                 \
+    unsigned short __x;                                                                 \
+    T() = default;                                                                      \
+    template <class __Number, class = __clyoke_if_numbers<__Number>>                    \
+    __CLYOKE_DECLARE T(__Number __value) : __x(narrow(__clyoke_to_odd(__value))) {}     \
+    __CLYOKE_DECLARE operator float() const { return widen(__x); }                      \
+  };

@@ -10,7 +10,7 @@ using __clyoke_if_numbers = std::enable_if_t<(__is_arithmetic(T) && ...), double
   __CLYOKE_DECLARE double name(double) __CLYOKE_PURE(built_in, d);       \
   template <class T, class = __clyoke_if_numbers<T>>                     \
   __CLYOKE_INLINE double name(T x) { return name(double(x)); }           \
-  namespace std { using ::name, ::name##f; }
+  namespace std { using ::name; using ::name##f; }
 #define __CLYOKE_UNARY(name) __CLYOKE_UNARY_AS(name, name)
 
 #define __CLYOKE_BINARY(name)                                              \
@@ -19,7 +19,7 @@ using __clyoke_if_numbers = std::enable_if_t<(__is_arithmetic(T) && ...), double
   __CLYOKE_DECLARE double name(double, double) __CLYOKE_PURE(name, dd);    \
   template <class T, class U>                                              \
   __CLYOKE_INLINE __clyoke_if_numbers<T, U> name(T x, U y) { return name(double(x), double(y)); } \
-  namespace std { using ::name, ::name##f; }
+  namespace std { using ::name; using ::name##f; }
 
 __CLYOKE_UNARY(acos) __CLYOKE_UNARY(acosh) __CLYOKE_UNARY(asin) __CLYOKE_UNARY(asinh)
 __CLYOKE_UNARY(atan) __CLYOKE_UNARY(atanh) __CLYOKE_UNARY(cbrt) __CLYOKE_UNARY(ceil)
@@ -134,8 +134,10 @@ __CLYOKE_DECLARE long long llabs(long long) __CLYOKE_PURE(abs, l);
 __CLYOKE_DECLARE float abs(float) __CLYOKE_PURE(fabs, f);
 __CLYOKE_DECLARE double abs(double) __CLYOKE_PURE(fabs, d);
 
-namespace std {
-using ::abs, ::labs, ::llabs, ::fma, ::fmaf, ::ldexp, ::ldexpf, ::scalbn, ::ilogb, ::frexp, ::modf,
-    ::remquo, ::lrint, ::lround, ::llrint, ::llround, ::isnan, ::isinf, ::isfinite, ::signbit, ::nan,
-    ::nanf;
-}
+#define __CLYOKE_STD(name) namespace std { using ::name; }
+__CLYOKE_STD(abs) __CLYOKE_STD(labs) __CLYOKE_STD(llabs) __CLYOKE_STD(fma)
+__CLYOKE_STD(fmaf) __CLYOKE_STD(ldexp) __CLYOKE_STD(ldexpf) __CLYOKE_STD(scalbn)
+__CLYOKE_STD(ilogb) __CLYOKE_STD(frexp) __CLYOKE_STD(modf) __CLYOKE_STD(remquo)
+__CLYOKE_STD(lrint) __CLYOKE_STD(lround) __CLYOKE_STD(llrint) __CLYOKE_STD(llround)
+__CLYOKE_STD(isnan) __CLYOKE_STD(isinf) __CLYOKE_STD(isfinite) __CLYOKE_STD(signbit)
+__CLYOKE_STD(nan) __CLYOKE_STD(nanf)

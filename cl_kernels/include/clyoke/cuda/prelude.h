@@ -21,7 +21,7 @@
 #define __builtin_align__(bytes) __align__(bytes)
 #define __noinline__
 #define __grid_constant__
-#define __launch_bounds__(...)
+#define __launch_bounds__(threads, ...) __attribute__((__launch_bounds__(threads)))
 #define __maxnreg__(count)
 
 // Makes a declaration stand for a built-in function of OpenCL C. The codes are those that the Itanium

@@ -17,3 +17,11 @@ __CLYOKE_INLINE void __threadfence() { __clyoke_fence(__clyoke_local_and_global)
 __CLYOKE_INLINE void __threadfence_system() { __threadfence(); }
 __CLYOKE_INLINE void __nanosleep(unsigned) {}
 __CLYOKE_INLINE void __trap() { __clyoke_fail(); }
+
+// Only NVIDIA's GPUs have a clock that a kernel can read.
+__CLYOKE_INLINE long long clock64() {
+  long long ticks;
+  asm volatile("mov.u64 %0, %%clock64;" : "=l"(ticks));
+  return ticks;
+}
+__CLYOKE_INLINE clock_t clock() { return clock64(); }

@@ -135,9 +135,11 @@ class ArgumentBinder {
       return parameter->getType()->isIntegerTy(1) ? builder_.CreateIsNotNull(argument)
                                                   : generic(argument);
     }
-    llvm::AllocaInst* copy = emit_temporary(builder_, declared_type(*binding.target));
+    llvm::BasicBlock& entry = kernel_->getEntryBlock();
+    llvm::AllocaInst* copy =
+        llvm::IRBuilder<>(&entry, entry.begin())
+            .CreateAlloca(declared_type(*binding.target), nullptr, binding.target->getName());
     copy->setAlignment(std::max(copy->getAlign(), llvm::Align(16)));
-    copy->setName(binding.target->getName());
     for (unsigned index = 0; index < parts.size(); ++index) {
       builder_.CreateAlignedStore(
           generic(kernel_->getArg(binding.first_part + index)),
@@ -173,7 +175,8 @@ class ArgumentBinder {
       const ArgumentSignature& argument = part.signature;
       if (std::ranges::count(all, argument.name, &ArgumentSignature::name) > 0) {
         throw Obstacle(*start_of(*kernel_),
-                       fmt::format("the kernel takes two things called '{}'", argument.name));
+                       fmt::format("a kernel that takes two parameters or variables called '{}'",
+                                   argument.name));
       }
       all.push_back(argument);
       qualifiers.push_back(

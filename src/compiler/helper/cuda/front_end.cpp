@@ -7,6 +7,9 @@
 #include "clyoke/error.h"
 #include "compiler/helper/cuda/pruned_text.h"
 #include "compiler/helper/cuda/steps.h"
+#include "compiler/helper/cuda/unsupported.h"
+#include "compiler/helper/cuda/unused_headers.h"
+#include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/passes.h"
 
 namespace clyoke::compiler::cuda {
@@ -29,7 +32,9 @@ std::vector<std::string> replacing_names(const Program& program, std::vector<std
 }
 
 Loaded load(const Source& source, Host& host, llvm::LLVMContext& context) {
-  PrunedText pruned(tokenize(source, host));
+  TokenList tokens = tokenize(source, host);
+  drop_unused_headers(tokens);
+  PrunedText pruned(std::move(tokens));
   while (true) {
     std::string text = pruned.write();
     Program program = compile(text, context);
@@ -47,7 +52,7 @@ struct NormalKernel {
   std::vector<ArgumentSignature> arguments;
 };
 
-NormalKernel convert(const Program& program, const Kernel& kernel, const Dialect& dialect) {
+NormalKernel convert(const Program& program, const Kernel& kernel, const Dialect& dialect) try {
   if (kernel.symbol.empty()) {
     throw Error(ErrorKind::job, "it is a template, so put its arguments in place of the dots");
   }
@@ -59,13 +64,16 @@ NormalKernel convert(const Program& program, const Kernel& kernel, const Dialect
   module->setTargetTriple("spir64");
   module->addModuleFlag(llvm::Module::Max, cuda_flag, 1);
   resolve_calls(*function);
+  check_assembly(*function);
   lower_built_ins(*function);
   std::vector<ArgumentSignature> arguments =
       bind_arguments(*function, kernel, program.variables, dialect.given_names);
   function = module->getFunction(kernel.name);
   join_ids(*function);
-  if (const auto obstacle = normalize(*function)) throw Error(ErrorKind::job, *obstacle);
+  normalize(*function);
   return {std::move(module), std::move(arguments)};
+} catch (const Obstacle& obstacle) {
+  throw Error(ErrorKind::job, obstacle.place.text() + ": " + refusal_of(obstacle.cause));
 }
 
 KernelInfo without_footprint(std::string name, std::string obstacle) {
@@ -81,6 +89,7 @@ Analysis analyse(const Source& source, Host& host) {
   for (const Kernel& kernel : loaded.program.kernels) {
     KernelInfo& info = analysis.kernels.emplace_back(
         without_footprint(kernel.name, "the job does not run this kernel"));
+    info.launch_bound = kernel.launch_bound;
     if (source.kernels && !llvm::is_contained(*source.kernels, kernel.name)) continue;
     try {
       NormalKernel normal = convert(loaded.program, kernel, analysis.dialect);

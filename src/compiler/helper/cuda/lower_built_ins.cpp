@@ -9,7 +9,6 @@
 #include <llvm/Support/Regex.h>
 
 #include "compiler/helper/cuda/steps.h"
-#include "compiler/helper/cuda/unsupported.h"
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/normalize/obstacle.h"
 
@@ -19,7 +18,7 @@ namespace {
 std::string string_argument(const llvm::CallInst& call) {
   llvm::StringRef text;
   if (!llvm::getConstantStringInfo(call.getArgOperand(0), text)) {
-    throw Obstacle(call, refusal_of("a format that is not a string literal"));
+    throw Obstacle(call, "a format that is not a string literal");
   }
   return text.str();
 }
@@ -61,7 +60,7 @@ void lower_failure(llvm::CallInst& call) {
 void lower_call(llvm::CallInst& call) {
   const llvm::StringRef name = call.getCalledFunction()->getName();
   if (name == "clyoke.broken") throw std::runtime_error(string_argument(call));
-  if (name == "clyoke.refuse") throw Obstacle(call, refusal_of(string_argument(call)));
+  if (name == "clyoke.refuse") throw Obstacle(call, string_argument(call));
   if (name == "printf") return lower_printf(call);
   if (name == "clyoke.fail") return lower_failure(call);
   if (name == "clyoke.unfused") {
@@ -71,11 +70,11 @@ void lower_call(llvm::CallInst& call) {
     call.eraseFromParent();
   } else if (!name.starts_with("opencl.") && !llvm::isa<llvm::IntrinsicInst>(call)) {
     if (name.starts_with("_Zn") || name.starts_with("_Zd")) {
-      throw Obstacle(call, refusal_of("allocating memory in a kernel"));
+      throw Obstacle(call, "allocating memory in a kernel");
     }
-    throw Obstacle(call, fmt::format("{} is declared but not defined; a job file's 'source' can "
-                                     "list several files",
-                                     llvm::demangle(name)));
+    throw std::runtime_error(fmt::format(
+        "{}: {} is declared but not defined; a job file's 'source' can list several files",
+        place_of(call).text(), llvm::demangle(name)));
   }
 }
 

@@ -140,6 +140,10 @@ class KernelFinder {
     for (const clang::ParmVarDecl* parameter : function->parameters()) {
       kernel.parameters.push_back(describe_parameter(*parameter));
     }
+    if (const auto* bounds = function->getAttr<clang::CUDALaunchBoundsAttr>()) {
+      kernel.launch_bound =
+          bounds->getMaxThreads()->EvaluateKnownConstInt(function->getASTContext()).getZExtValue();
+    }
     return kernel;
   }
 

@@ -45,6 +45,7 @@ struct Kernel {
   /// Its function in the module. Empty for a template.
   std::string symbol;
   std::vector<Slot> parameters;
+  std::uint64_t launch_bound = 0;
 };
 
 struct CompileError {

@@ -17,9 +17,7 @@ PrunedText::PrunedText(TokenList list)
     : list_(std::move(list)), declarations_(split_declarations(list_.tokens)) {}
 
 std::string PrunedText::stand_in(const Declaration& declaration, const Loss& loss) const {
-  if (loss.is_poisoned) {
-    return fmt::format("_Pragma(\"GCC poison {}\")", list_.tokens[declaration.parameters - 1].text);
-  }
+  if (!loss.poisoned.empty()) return fmt::format("_Pragma(\"GCC poison {}\")", loss.poisoned);
   if (!loss.keeps_head) return "";
   if (declaration.kind == Declaration::Kind::record) return ";";
   return fmt::format("{{ __clyoke_broken({}); }}", string_literal(loss.cause));
@@ -60,17 +58,24 @@ std::string PrunedText::write() {
   return text + "\n";
 }
 
+std::size_t PrunedText::token_at(std::size_t offset) const {
+  const auto next = written_.upper_bound(offset);
+  return next == written_.begin() ? 0 : std::prev(next)->second;
+}
+
+bool PrunedText::is_users(std::size_t token) const {
+  return !is_own_header(list_.files[list_.tokens[token].file]);
+}
+
 /// The first of its places that is in the user's files.
 std::size_t PrunedText::token_of(const CompileError& error) const {
-  std::optional<std::size_t> first;
-  for (const std::size_t offset : error.offsets) {
-    const auto next = written_.upper_bound(offset);
-    const std::size_t token = next == written_.begin() ? 0 : std::prev(next)->second;
-    if (!is_own_header(list_.files[list_.tokens[token].file])) return token;
-    if (!first) first = token;
+  if (error.offsets.empty()) {
+    throw Error(ErrorKind::job, "the kernel does not compile: " + error.message);
   }
-  if (!first) throw Error(ErrorKind::job, "the kernel does not compile: " + error.message);
-  return *first;
+  for (const std::size_t offset : error.offsets) {
+    if (is_users(token_at(offset))) return token_at(offset);
+  }
+  return token_at(error.offsets.front());
 }
 
 std::optional<std::size_t> PrunedText::declaration_at(std::size_t token) const {
@@ -91,6 +96,9 @@ bool PrunedText::has_in_head(const Declaration& declaration, const char* word) c
 std::optional<std::string> PrunedText::earlier_cause(std::size_t token) const {
   if (!is_identifier(list_.tokens[token])) return std::nullopt;
   const std::string& name = list_.tokens[token].text;
+  for (const auto& [index, loss] : losses_) {
+    if (loss.poisoned == name) return loss.cause;
+  }
   const auto first = std::ranges::find_if(list_.tokens, [&](const Token& it) {
     return it.text == name && !is_own_header(list_.files[it.file]);
   });
@@ -109,8 +117,14 @@ std::string PrunedText::cause_of(const CompileError& error, std::size_t token) c
   if (const auto cause = earlier_cause(token)) return *cause;
   const Token& at = list_.tokens[token];
   const std::string place = fmt::format("{}:{}: ", list_.files[at.file], at.line);
-  if (const auto feature = unsupported_feature(at.text)) {
+  if (const auto feature = unsupported_feature(list_.tokens, token)) {
     return place + refusal_of(*feature);
+  }
+  // A note may point at what is left of a record.
+  if (const auto noted =
+          losses_.find(declaration_at(token_at(error.offsets.back())).value_or(SIZE_MAX));
+      noted != losses_.end() && declarations_[noted->first].kind == Declaration::Kind::record) {
+    return noted->second.cause;
   }
   if (!error.is_unknown_name || list_.missing_headers.empty()) return place + error.message;
   return fmt::format(
@@ -118,45 +132,46 @@ std::string PrunedText::cause_of(const CompileError& error, std::size_t token) c
       error.message, fmt::join(list_.missing_headers, ", "));
 }
 
-void PrunedText::lose(std::size_t index, Loss loss, std::map<std::size_t, Loss>& losses) const {
+void PrunedText::lose(std::size_t index, Loss loss, const Losses& before) {
   const Declaration& it = declarations_[index];
   const bool is_function = it.kind == Declaration::Kind::function;
-  const auto earlier = losses_.find(index);
-  loss.keeps_head =
-      earlier == losses_.end() && loss.token >= it.body && !has_in_head(it, "typedef");
+  const auto earlier = before.find(index);
+  loss.keeps_head = earlier == before.end() && loss.token >= it.body && !has_in_head(it, "typedef");
   // Without any other member, a record might have another layout or meaning.
   if (it.parent && (!is_function || (!loss.keeps_head && has_in_head(it, "virtual")))) {
-    return lose(*it.parent, std::move(loss), losses);
+    return lose(*it.parent, std::move(loss), before);
   }
-  if (earlier != losses_.end()) loss.cause = earlier->second.cause;
+  // The first error of a round decides.
+  if (earlier == before.end() ? losses_.contains(index) : !losses_.at(index).keeps_head) return;
+  if (earlier != before.end()) loss.cause = earlier->second.cause;
   // No call that compiles can have an argument of an unknown type.
   const bool is_callable = loss.token < it.parameters || loss.token > it.parameters_end;
-  loss.is_poisoned = is_function && !loss.keeps_head && is_callable &&
-                     has_in_head(it, "__device__") && !has_in_head(it, "operator") &&
-                     is_identifier(list_.tokens[it.parameters - 1]);
-  losses.try_emplace(index, std::move(loss));
+  if (is_function && !loss.keeps_head && is_callable && has_in_head(it, "__device__") &&
+      !has_in_head(it, "operator") && is_identifier(list_.tokens[it.parameters - 1])) {
+    loss.poisoned = list_.tokens[it.parameters - 1].text;
+  }
+  losses_[index] = std::move(loss);
 }
 
 void PrunedText::prune(const std::vector<CompileError>& errors) {
-  std::map<std::size_t, Loss> more;
+  const Losses before = losses_;
   for (const CompileError& error : errors) {
     const std::size_t token = token_of(error);
     const auto index = declaration_at(token);
-    if (!index || more.contains(*index)) continue;
-    const auto earlier = losses_.find(*index);
-    if (earlier != losses_.end() && !earlier->second.keeps_head) continue;
-    lose(*index, {cause_of(error, token), token}, more);
+    if (!index) continue;
+    Loss loss{cause_of(error, token), token};
+    // Two files of a job may each have their own.
+    if (error.message.find("redefinition") != std::string::npos &&
+        token < declarations_[*index].body && is_users(token_at(error.offsets.back())) &&
+        is_identifier(list_.tokens[token])) {
+      loss.poisoned = list_.tokens[token].text;
+    }
+    lose(*index, std::move(loss), before);
   }
-  const auto is_news = [&](const auto& entry) {
-    const auto earlier = losses_.find(entry.first);
-    return earlier == losses_.end() || earlier->second.keeps_head;
-  };
-  if (std::ranges::none_of(more, is_news)) {
+  if (losses_ == before) {
     throw Error(ErrorKind::job, "the kernel does not compile:\n" +
                                     cause_of(errors.front(), token_of(errors.front())));
   }
-  more.merge(losses_);
-  losses_ = std::move(more);
 }
 
 std::map<std::string, std::string> PrunedText::lost_kernels() const {

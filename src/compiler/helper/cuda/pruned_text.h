@@ -38,21 +38,27 @@ class PrunedText {
     /// The token that the error was at.
     std::size_t token = 0;
     bool keeps_head = false;
-    /// Its absence could make a call pick another overload, so its name may no longer be used.
-    bool is_poisoned = false;
-  };
+    /// A name that may no longer be used, since it could now mean something else.
+    std::string poisoned;
 
+    bool operator==(const Loss&) const = default;
+  };
+  /// By the index of their declaration.
+  using Losses = std::map<std::size_t, Loss>;
+
+  std::size_t token_at(std::size_t offset) const;
+  bool is_users(std::size_t token) const;
   std::size_t token_of(const CompileError& error) const;
   std::optional<std::size_t> declaration_at(std::size_t token) const;
   bool has_in_head(const Declaration& declaration, const char* word) const;
   std::string cause_of(const CompileError& error, std::size_t token) const;
   std::optional<std::string> earlier_cause(std::size_t token) const;
-  void lose(std::size_t index, Loss loss, std::map<std::size_t, Loss>& losses) const;
+  void lose(std::size_t index, Loss loss, const Losses& before);
   std::string stand_in(const Declaration& declaration, const Loss& loss) const;
 
   TokenList list_;
   std::vector<Declaration> declarations_;
-  std::map<std::size_t, Loss> losses_;
+  Losses losses_;
   /// By their offsets in the latest text, the tokens that it has.
   std::map<std::size_t, std::size_t> written_;
 };

@@ -4,7 +4,6 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/helper/cuda/steps.h"
-#include "compiler/helper/cuda/unsupported.h"
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/normalize/steps.h"
@@ -26,7 +25,7 @@ void resolve_calls(llvm::Function& kernel) {
     });
     if (open == calls.end()) break;
     if (round == deepest_indirection) {
-      throw Obstacle(**open, refusal_of("calls through pointers, or of virtual functions"));
+      throw Obstacle(**open, "calls through pointers, or of virtual functions");
     }
   }
   for (llvm::Function& other : *kernel.getParent()) {

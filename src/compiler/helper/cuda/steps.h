@@ -12,6 +12,7 @@ namespace clyoke::compiler::cuda {
 void resolve_calls(llvm::Function& kernel);
 /// Part of `resolve_calls`.
 void split_structs(llvm::Function& kernel);
+void check_assembly(llvm::Function& kernel);
 void lower_built_ins(llvm::Function& kernel);
 /// Replaces the function by one that has the kernel's name, and returns that one's arguments.
 std::vector<ArgumentSignature> bind_arguments(llvm::Function& function, const Kernel& kernel,

@@ -79,18 +79,8 @@ class Tokenizing : public clang::PreprocessorFrontendAction, public clang::Diagn
         errors = fmt::format("\na program may have at most {} tokens", most_tokens);
         return;
       }
-      // Only Clang minds a pragma for loops that stands before something else.
-      if (!token.isOneOf(clang::tok::kw_for, clang::tok::kw_while, clang::tok::kw_do)) {
-        drop_loop_pragma();
-      }
       add(preprocessor.getSpelling(token), token.getLocation());
     }
-  }
-
-  void drop_loop_pragma() {
-    if (result.tokens.empty()) return;
-    const llvm::StringRef last = result.tokens.back().text;
-    if (last.starts_with("#pragma") && last.contains("unroll")) result.tokens.pop_back();
   }
 
   void add(std::string text, clang::SourceLocation location) {
@@ -148,6 +138,7 @@ TokenList tokenize(const Source& source, Host& host) {
   set_search_path(source, clang->getHeaderSearchOpts());
   clang->ExecuteAction(run);
   if (!run.errors.empty()) throw Error(ErrorKind::job, "the kernel does not compile:" + run.errors);
+  accept_nvcc_habits(run.result.tokens);
   return std::move(run.result);
 }
 

@@ -31,4 +31,7 @@ inline constexpr const char* request_prefix = "__clyoke_request_";
 /// Skips headers that it cannot find. Throws ErrorKind::job with the preprocessor's other errors.
 TokenList tokenize(const Source& source, Host& host);
 
+/// The last step of `tokenize`.
+void accept_nvcc_habits(std::vector<Token>& tokens);
+
 }  // namespace clyoke::compiler::cuda

@@ -15,8 +15,8 @@ struct Feature {
 };
 
 constexpr auto unsupported_features = std::to_array<Feature>({
-    {"texture|tex[123]D.*|texCubemap.*|cudaTexture.*", "textures"},
-    {"surface|surf[123]D.*|surfCubemap.*|cudaSurface.*", "surfaces"},
+    {"texture|tex[123]D.*|texCubemap.*|cudaTexture.*|CUtexObject", "textures"},
+    {"surface|surf[123]D.*|surfCubemap.*|cudaSurface.*|CUsurfObject", "surfaces"},
     {"nvcuda|wmma", "tensor cores"},
     {"<<<", "launches from a kernel"},
     {"cub", "the library CUB"},
@@ -26,16 +26,30 @@ constexpr auto unsupported_features = std::to_array<Feature>({
     {"cuda|__pipeline_.*", "the library libcu++"},
     {"cuda[A-Z].*", "calls of CUDA's runtime from a kernel"},
     {"malloc|free", "allocating memory in a kernel"},
-    {"clock|clock64", "reading a clock in a kernel"},
 });
 
-}  // namespace
-
-std::optional<std::string_view> unsupported_feature(std::string_view name) {
+std::optional<std::string_view> feature_named(const std::string& name) {
   for (const Feature& feature : unsupported_features) {
     if (llvm::Regex(fmt::format("^({})$", feature.names)).match(name)) return feature.description;
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string_view> unsupported_feature(const std::vector<Token>& tokens,
+                                                    std::size_t at) {
+  // Clang may complain first of a launch's kernel, or of a texture's arguments.
+  const auto is_same_line = [&](std::size_t other) {
+    return tokens[other].line == tokens[at].line && tokens[other].file == tokens[at].file;
+  };
+  std::size_t other = at;
+  while (other > 0 && is_same_line(other - 1)) --other;
+  static const llvm::Regex telling("^(<<<|(tex|surf)[123]D)");
+  for (; other < tokens.size() && is_same_line(other); ++other) {
+    if (telling.match(tokens[other].text)) return feature_named(tokens[other].text);
+  }
+  return feature_named(tokens[at].text);
 }
 
 std::string refusal_of(std::string_view feature) {

@@ -100,7 +100,7 @@ std::string common_value(llvm::GlobalVariable& variable, const ArgumentSignature
                                           : std::to_string(first->getSExtValue());
 }
 
-/// Clang does not list a function's static variables, whose symbols have their names in them.
+/// For what Clang has made itself, such as a string or the values that a private array starts with.
 Variable describe_unlisted(const llvm::GlobalVariable& variable) {
   const std::string name = describe_object(variable).name;
   return {.name = name, .has_initializer = true, .is_fixed = true};
@@ -141,10 +141,9 @@ std::vector<std::pair<llvm::GlobalVariable*, Slot>> place_variables(
                             may_be_written(*global);
     if (global->getAddressSpace() == local_space && !global->isDeclaration()) continue;
     if (is_written && !variable.slot.is_in_buffer) {
-      throw Obstacle(
-          *llvm::cast<llvm::Instruction>(
-              *llvm::find_if(global->users(), llvm::IsaPred<llvm::Instruction>)),
-          fmt::format("clyoke does not support changing the variable '{}'", variable.name));
+      throw Obstacle(*llvm::cast<llvm::Instruction>(
+                         *llvm::find_if(global->users(), llvm::IsaPred<llvm::Instruction>)),
+                     fmt::format("changing the pointer '{}'", variable.name));
     }
     if (variable.has_initializer && global->hasInitializer() && !is_written &&
         !is_named(variable, given_names)) {

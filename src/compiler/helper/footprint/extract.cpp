@@ -99,6 +99,8 @@ Footprint extract_footprint(llvm::Function& kernel) {
   mark_swap_loops(translator.loops(), sites, footprint);
   for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
     const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    // PTX may look at its thread, or exchange values with others.
+    if (call != nullptr && call->isInlineAsm()) footprint.shares_memory = true;
     const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
     if (callee == nullptr || callee->getName() != "printf") continue;
     footprint.prints.push_back(translator.guard_of(instruction.getParent()).value_or(always));

@@ -226,7 +226,7 @@ void redeclare(llvm::MemIntrinsic& call) {
 /// Of the functions that are left, only `printf` may see the source's own pointers.
 void require_known_calls(llvm::Function& kernel) {
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
-    if (llvm::isa<llvm::MemIntrinsic>(call)) continue;
+    if (llvm::isa<llvm::MemIntrinsic>(call) || call->isInlineAsm()) continue;
     const auto built_in = built_in_of(*call);
     if (built_in && built_in->name == "printf") continue;
     const bool is_known = built_in || llvm::isa<llvm::IntrinsicInst>(call);

@@ -78,7 +78,7 @@ void lower_queries(llvm::Function& kernel) {
   // Clang takes every call for one that all work-items must make together, which would keep equal
   // calls of a pure function apart.
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
-    if (!call->doesNotAccessMemory()) continue;
+    if (!call->doesNotAccessMemory() || call->isInlineAsm()) continue;
     call->setNotConvergent();
     call->getCalledFunction()->setNotConvergent();
   }

@@ -5,8 +5,6 @@
 #include <llvm/IR/Module.h>
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "compiler/helper/normal_form.h"
 #include "compiler/helper/normalize/ir.h"
@@ -31,9 +29,11 @@ void promote_variables(llvm::Function& kernel) {
 
 void require_direct_calls(llvm::Function& kernel) {
   for (const llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
-    if (call->isInlineAsm()) throw Obstacle(*call, "inline assembly");
-    if (call->getCalledFunction() == nullptr) {
-      throw Obstacle(*call, "a call that does not match its function");
+    if (call->getCalledFunction() != nullptr) continue;
+    if (!call->isInlineAsm()) throw Obstacle(*call, "a call that does not match its function");
+    // A driver gets OpenCL C with assembly as it is written.
+    if (kernel.getParent()->getModuleFlag(cuda_flag) == nullptr) {
+      throw Obstacle(*call, "inline assembly");
     }
   }
 }
@@ -47,27 +47,22 @@ bool is_irreducible(llvm::Function& kernel) {
 
 }  // namespace
 
-std::optional<std::string> normalize(llvm::Function& kernel) {
-  try {
-    inline_calls(kernel);
-    require_direct_calls(kernel);
-    promote_variables(kernel);
-    lower_queries(kernel);
-    lower_atomics(kernel);
-    lower_transfers(kernel);
-    lower_intrinsics(kernel);
-    promote_variables(kernel);
-    lower_pointers(kernel);
-    tidy_up(kernel);
-    if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
-    run_passes(kernel, "loop-simplify");
-    if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) mark_lockstep(kernel);
-    // Only printing tells whether it can be printed. The newest NVIDIA GPU takes the most.
-    print_kernel(kernel, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
-  } catch (const Obstacle& obstacle) {
-    return obstacle.what();
-  }
-  return std::nullopt;
+void normalize(llvm::Function& kernel) {
+  inline_calls(kernel);
+  require_direct_calls(kernel);
+  promote_variables(kernel);
+  lower_queries(kernel);
+  lower_atomics(kernel);
+  lower_transfers(kernel);
+  lower_intrinsics(kernel);
+  promote_variables(kernel);
+  lower_pointers(kernel);
+  tidy_up(kernel);
+  if (is_irreducible(kernel)) run_passes(kernel, "lower-switch,fix-irreducible");
+  run_passes(kernel, "loop-simplify");
+  if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) mark_lockstep(kernel);
+  // Only printing tells whether it can be printed. The newest NVIDIA GPU takes the most.
+  print_kernel(kernel, kernel.getFunctionType()->getNumParams(), UINT32_MAX);
 }
 
 }  // namespace clyoke::compiler

@@ -145,6 +145,7 @@ std::string print_call(Spelling& spelling, const llvm::CallInst& call) {
       built_in && built_in->name == "mem_fence" && spelling.compute_capability() > 0) {
     return R"(__asm__ __volatile__("membar.gl;" : : : "memory");)";
   }
+  if (call.isInlineAsm()) return print_assembly(spelling, call);
   const auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
   std::string text = known != nullptr ? intrinsic_expression(spelling, *known)
                                       : built_in_expression(spelling, call);

@@ -200,6 +200,10 @@ std::string shuffle_expression(Spelling& spelling, const llvm::ShuffleVectorInst
 
 /// The variable of a cmpxchg holds the old value.
 std::string part_expression(Spelling& spelling, const llvm::ExtractValueInst& part) {
+  if (const auto* call = llvm::dyn_cast<llvm::CallInst>(part.getAggregateOperand());
+      call != nullptr && call->isInlineAsm()) {
+    return assembly_output(spelling, *call, part.getIndices().front());
+  }
   const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(part.getAggregateOperand());
   if (swap == nullptr) throw Unprintable("a struct as one value");
   if (part.getIndices().front() == 0) return spelling.value(swap);

@@ -119,6 +119,14 @@ class KernelPrinter {
                                  ? instruction.getOperand(1)->getType()
                                  : instruction.getType();
     if (type->isVoidTy()) return;
+    if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+        call != nullptr && call->isInlineAsm() && type->isStructTy()) {
+      for (unsigned index = 0; index < type->getStructNumElements(); ++index) {
+        variables_ += fmt::format("{} {};\n", spelling_.type(type->getStructElementType(index)),
+                                  assembly_output(spelling_, *call, index));
+      }
+      return;
+    }
     const std::string name = spelling_.value(&instruction);
     if (llvm::isa<llvm::PHINode>(instruction)) {
       phi_variables_ += fmt::format("{0} {1}, next_{1};\n", spelling_.type(type), name);

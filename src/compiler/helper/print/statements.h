@@ -22,6 +22,10 @@ std::string print_atomic(Spelling& spelling, const llvm::Instruction& atomic);
 /// Inline PTX for a call of `warp_calls.h`.
 std::string print_warp_call(Spelling& spelling, const llvm::CallInst& call);
 
+/// For inline assembly. If it has several outputs, each has a variable.
+std::string print_assembly(Spelling& spelling, const llvm::CallInst& call);
+std::string assembly_output(Spelling& spelling, const llvm::CallInst& call, unsigned index);
+
 /// The statement for any other call.
 std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 
