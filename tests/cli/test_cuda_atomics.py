@@ -1,7 +1,8 @@
 """CUDA's atomic functions. Each result is the same in any order."""
 
 import numpy as np
-from conftest import WITH_GPU
+import pytest
+from conftest import ONE_DEVICE, WITH_GPU
 from numpy.testing import assert_array_equal
 from one_launch import X, npy, streamed
 
@@ -44,6 +45,29 @@ def test_buffers_that_one_atomic_changes_are_totals(clyoke):
     streamed(clyoke, job, "x.npy", "-o", "out/", chunk=256, env=WITH_GPU)
     for name, values in expected.items():
         assert np.load(clyoke.folder / "out" / f"{name}.npy").ravel().tolist() == values, name
+
+
+@pytest.mark.parametrize("device", [ONE_DEVICE, ("--device", "gpu")], ids=["cpu", "gpu"])
+def test_atomics_that_wrap_exchange_and_swap(clyoke, device):
+    parameters = "unsigned* counts, float* last, unsigned short* shorts, __half* halves"
+    body = """atomicInc(&counts[0], 99);
+    atomicDec(&counts[1], 99);
+    atomicOr(&counts[2], 1u << i % 20);
+    if (atomicCAS(&counts[3], 0, 7) == 0) atomicAdd(&counts[4], 1);
+    if (atomicExch(last, 2.5f) == 0) atomicAdd(&counts[5], 1);
+    unsigned short seen = 0, expected;
+    do seen = atomicCAS(&shorts[x & 3], expected = seen, (unsigned short)(seen + 1));
+    while (seen != expected);
+    atomicAdd(&halves[x & 1], __float2half(1));"""
+    expected = {
+        "counts": [len(X) % 100, -len(X) % 100, 2**20 - 1, 7, 1, 1],
+        "last": [2.5],
+        "shorts": np.bincount(X & 3).tolist(),
+        "halves": np.bincount(X & 1).tolist(),
+    }
+    lengths = [f"--length={name}={len(values)}" for name, values in expected.items()]
+    job = source(clyoke, parameters, body)
+    assert results(clyoke, job, expected, *lengths, *device, env=WITH_GPU) == expected
 
 
 def test_atomics_in_shared_memory(clyoke):

@@ -222,6 +222,18 @@ def test_another_gpu_is_left_out_where_only_part_of_a_block_works_together(clyok
     assert clyoke.run(*job, "--chunk", 64, env=WITH_GPU) == clyoke.run(*job, *ONE_DEVICE)
 
 
+def test_all_warps_read_a_value_after_a_barrier_before_it_is_reused(clyoke):
+    body = """__shared__ int own[3];
+    if (thread == 0) own[0] = x;
+    __syncthreads();
+    int first = own[0];
+    y[0] = first;
+    if (lane == 0) own[thread / 32] = x + 1;
+    __syncthreads();
+    y[1] = own[thread / 32];"""
+    check(clyoke, body, np.repeat(X[::96], 3)[:, None], WARPS[:, :1] + 1, anywhere=True)
+
+
 def test_blocks_and_tiles_as_cooperative_groups(clyoke):
     body = """cg::thread_block block = cg::this_thread_block();
     auto warp = cg::tiled_partition<32>(block);

@@ -105,6 +105,19 @@ __CLYOKE_INLINE __CLYOKE_PAIR __hfma2(__CLYOKE_PAIR __a, __CLYOKE_PAIR __b, __CL
   return {__hfma(__a.x, __b.x, __c.x), __hfma(__a.y, __b.y, __c.y)};
 }
 
+__CLYOKE_INLINE __CLYOKE_ONE atomicAdd(__CLYOKE_ONE* __at, __CLYOKE_ONE __value) {
+  __CLYOKE_ONE __old = *__at;
+  for (unsigned short __expected = ~__old.__x; __expected != __old.__x;) {
+    __expected = __old.__x;
+    __old.__x = atomicCAS(&__at->__x, __expected, __hadd(__old, __value).__x);
+  }
+  return __old;
+}
+// As in CUDA, each of the two is added by itself.
+__CLYOKE_INLINE __CLYOKE_PAIR atomicAdd(__CLYOKE_PAIR* __at, __CLYOKE_PAIR __value) {
+  return {atomicAdd(&__at->x, __value.x), atomicAdd(&__at->y, __value.y)};
+}
+
 #undef __CLYOKE_ONE
 #undef __CLYOKE_PAIR
 #undef __CLYOKE_NAME

@@ -1,4 +1,5 @@
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
 
 #include <cstdint>
 #include <utility>
@@ -12,11 +13,17 @@
 #include "compiler/helper/warp/steps.h"
 #include "compiler/helper/warp/warp_calls.h"
 #include "compiler/helper/widen/marks.h"
+#include "compiler/helper/widen/passes.h"
 #include "compiler/helper/widen/print_as_tasks.h"
 #include "compiler/structure.h"
 
 namespace clyoke::compiler {
 namespace {
+
+/// NVIDIA's OpenCL library has slower versions of these than CUDA's.
+void replace_slow_functions(llvm::Function& kernel) {
+  inline_library(kernel, {"erfc"});
+}
 
 void require_group(llvm::Function& kernel, const GroupSize& group) {
   llvm::IRBuilder<> builder(kernel.getContext());
@@ -36,6 +43,9 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
     if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, swap_loop_mark);
   }
 
+  if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) {
+    rewrite.compute_capability > 0 ? replace_slow_functions(kernel) : guard_broadcasts(kernel);
+  }
   if (uses_warp(kernel)) {
     if (rewrite.tasks) pair_across_branches(kernel);
     expand_warp_calls(kernel, rewrite.compute_capability);

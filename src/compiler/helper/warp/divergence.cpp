@@ -52,4 +52,19 @@ llvm::DenseSet<const llvm::BasicBlock*> divergent_blocks(llvm::Function& kernel)
   return divergent;
 }
 
+llvm::SetVector<const llvm::Instruction*> reached_before(
+    const llvm::Instruction& start, llvm::function_ref<bool(const llvm::Instruction&)> is_meeting) {
+  llvm::SetVector<const llvm::Instruction*> reached;
+  reached.insert(start.getNextNode());
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    const llvm::Instruction& at = *reached[i];
+    if (at.isTerminator()) {
+      for (const llvm::BasicBlock* next : llvm::successors(&at)) reached.insert(&next->front());
+    } else if (!is_meeting(at)) {
+      reached.insert(at.getNextNode());
+    }
+  }
+  return reached;
+}
+
 }  // namespace clyoke::compiler

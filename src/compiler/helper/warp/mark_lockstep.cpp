@@ -4,33 +4,20 @@
 // Older CUDA code lets the threads of a warp pass values through volatile memory, with no barrier.
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/CFG.h>
 
+#include <iterator>
 #include <vector>
 
 #include "compiler/helper/normalize/ir.h"
+#include "compiler/helper/warp/divergence.h"
 #include "compiler/helper/warp/steps.h"
 #include "compiler/helper/warp/warp_calls.h"
 
 namespace clyoke::compiler {
 namespace {
 
-using Instructions = llvm::SetVector<const llvm::Instruction*>;
-
-/// What can come after `start` before the warp next meets.
-Instructions unsynchronised_after(const llvm::Instruction& start) {
-  Instructions reached;
-  reached.insert(start.getNextNode());
-  for (std::size_t i = 0; i < reached.size(); ++i) {
-    const llvm::Instruction& at = *reached[i];
-    if (is_barrier(at) || warp_op_of(at) == WarpOp::sync) continue;
-    if (!at.isTerminator()) {
-      reached.insert(at.getNextNode());
-      continue;
-    }
-    for (const llvm::BasicBlock* next : llvm::successors(&at)) reached.insert(&next->front());
-  }
-  return reached;
+bool synchronises_warp(const llvm::Instruction& instruction) {
+  return is_barrier(instruction) || warp_op_of(instruction) == WarpOp::sync;
 }
 
 /// Whether one thread's read could meet another's write.
@@ -51,10 +38,10 @@ void mark_lockstep(llvm::Function& kernel) {
   });
   llvm::SetVector<llvm::Instruction*> writes;
   for (const AccessSite& first : sites) {
-    Instructions after;
+    llvm::SetVector<const llvm::Instruction*> after;
     for (const AccessSite& second : sites) {
       if (!may_pass_value(first, second)) continue;
-      if (after.empty()) after = unsynchronised_after(*first.instruction);
+      if (after.empty()) after = reached_before(*first.instruction, synchronises_warp);
       if (!after.contains(second.instruction)) continue;
       writes.insert((llvm::isa<llvm::StoreInst>(first.instruction) ? first : second).instruction);
     }

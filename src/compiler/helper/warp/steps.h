@@ -10,6 +10,9 @@ namespace clyoke::compiler {
 /// The last step towards a CUDA kernel's normal form.
 void mark_lockstep(llvm::Function& kernel);
 
+/// For a CUDA kernel on any other device than an NVIDIA GPU.
+void guard_broadcasts(llvm::Function& kernel);
+
 /// For lanes in lockstep.
 void pair_across_branches(llvm::Function& kernel);
 

@@ -170,14 +170,15 @@ void split_vector_calls(llvm::Function& kernel) {
   }
 }
 
-void inline_library(llvm::Function& kernel) {
+void inline_library(llvm::Function& kernel, llvm::ArrayRef<llvm::StringRef> only) {
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
     if (const auto built_in = built_in_of(*call)) lower_conversion(*call, *built_in);
   }
   std::vector<llvm::CallInst*> calls;
   std::set<std::string> wanted;
   for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(kernel)) {
-    if (const auto name = library_name(*call)) {
+    const auto name = library_name(*call);
+    if (name && (only.empty() || llvm::is_contained(only, built_in_of(*call)->name))) {
       calls.push_back(call);
       wanted.insert(*name);
     }
@@ -196,6 +197,9 @@ void inline_library(llvm::Function& kernel) {
   }
   // Its code then has the line of each call.
   llvm::StripDebugInfo(*library);
+  // A CUDA kernel has another target, and the library holds nothing whose layout differs there.
+  library->setDataLayout(module.getDataLayout());
+  library->setTargetTriple(module.getTargetTriple());
   llvm::Linker::linkModules(module, std::move(library), llvm::Linker::LinkOnlyNeeded);
   inline_calls(kernel);
   run_passes(kernel,

@@ -16,7 +16,8 @@ namespace clyoke::compiler {
 /// Where the source computes on vectors that fill a register by themselves, or null.
 const llvm::Instruction* find_wide_vector(llvm::Function& kernel);
 void split_vector_calls(llvm::Function& kernel);
-void inline_library(llvm::Function& kernel);
+/// For the functions that are named, or else for all.
+void inline_library(llvm::Function& kernel, llvm::ArrayRef<llvm::StringRef> only = {});
 
 /// The work-items that one call of a form runs: in each dimension, the local ids from `begin` up to
 /// `end`. That is one work-group, or a piece of a row for a kernel that sees no groups.

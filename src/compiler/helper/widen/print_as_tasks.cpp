@@ -86,6 +86,7 @@ RewrittenKernel print_in_warps(const HiddenArguments& hidden, const TaskRequest&
   llvm::Function& form = take_place_as_arguments(hidden.kernel(), request.group, joins_rows);
   const ItemRange items = items_of(form, request.group, joins_rows);
   inline_library(form);
+  align_local_memory(*form.getParent());
   scalarize(form);
   widen(form, {warp_size, std::max(request.register_lanes, fewest_register_lanes)}, items.end[0]);
   const std::uint64_t frame_bytes = finish_form(form, hidden, items, warp_size, true);
