@@ -22,6 +22,7 @@ PARTS = [
     "stream",
     "compiler",
     "simd",
+    "cuda",
     "gemm",
     "fiber_tissue",
     "sweep",
