@@ -129,8 +129,8 @@ def payoff(spot: float, z: float) -> Any:
 
 @helper
 def two_payoffs(spot: float, a: int, b: int) -> Any:
-    radius = math.sqrt(f32(-2) * math.log(f32((a >> 8) + 1) * f32(2.0**-24)))
-    angle = f32(6.2831853) * (f32(b >> 8) * f32(2.0**-24))
+    radius = math.sqrt(f32(-2) * math.log(f32(a >> 1 | 1) * f32(2.0**-31)))
+    angle = f32(6.2831853) * (f32(b >> 8 | 1) * f32(2.0**-24))
     return payoff(spot, radius * math.cos(angle)) + payoff(spot, radius * math.sin(angle))
 
 
