@@ -2,8 +2,7 @@
 //
 //     09:00:01 GET /items status=200 bytes=5120 ms=12.5
 //
-// against every scenario. A work-item takes eight lines at once, one in each lane of a vector:
-// CPU drivers do not vectorise a kernel with an inner loop by themselves.
+// against every scenario.
 
 #include <clyoke/text.h>
 
@@ -15,42 +14,34 @@ float number_after(Text line, constant char* key) {
   return number;
 }
 
-/// Comparing vectors gives -1 in the lanes where it holds, and 0 in the others.
-int8 meets(global const float* scenario, float8 status, float8 bytes, float8 ms) {
-  return (status >= scenario[0]) & (status <= scenario[1]) & (bytes >= scenario[2]) &
-         (ms >= scenario[3]);
+/// Parsing has a kernel of its own, since a CPU cannot do it for several lines at once as it does
+/// the tests.
+kernel void parse_lines(global const uchar* text, global const uint2* text_spans, uint count,
+                        global float4* fields) {
+  const size_t i = get_global_id(0);
+  if (i >= count) return;
+  const Text line = text_line(text, text_spans, i);
+  fields[i] = (float4)(number_after(line, "status="), number_after(line, "bytes="),
+                       number_after(line, "ms="), 0);
 }
 
-kernel void test_lines(global const uchar* text, global const uint2* text_spans, uint count,
-                       global const float* scenarios, uint scenarios_count, uint scenarios_width,
-                       global uint* matches, global uint* scenario) {
-  const uint start = get_global_id(0) * 8;
-  if (start >= count) return;
-  const uint lines = min(count - start, 8u);
-
-  float status[8] = {0}, bytes[8] = {0}, ms[8] = {0};
-  for (uint i = 0; i < lines; i++) {
-    const Text line = text_line(text, text_spans, start + i);
-    status[i] = number_after(line, "status=");
-    bytes[i] = number_after(line, "bytes=");
-    ms[i] = number_after(line, "ms=");
-  }
+kernel void test_lines(global const float4* fields, uint count, global const float* scenarios,
+                       uint scenarios_count, uint scenarios_width, global uint* matches,
+                       global uint* scenario) {
+  const size_t i = get_global_id(0);
+  if (i >= count) return;
+  const float status = fields[i].x, bytes = fields[i].y, ms = fields[i].z;
 
   // Backwards, so that the last match to be noted is the first in the table.
-  int8 found = 0;
-  int8 earliest = 0;
-  for (int number = scenarios_count; number > 0; number--) {
+  uint found = 0, earliest = 0;
+  for (uint number = scenarios_count; number > 0; number--) {
     global const float* row = scenarios + (size_t)(number - 1) * scenarios_width;
-    const int8 met = meets(row, vload8(0, status), vload8(0, bytes), vload8(0, ms));
-    found -= met;
-    earliest = met ? (int8)number : earliest;
+    // Unlike &&, & does not branch, which is faster where the outcome is hard to predict.
+    if ((status >= row[0]) & (status <= row[1]) & (bytes >= row[2]) & (ms >= row[3])) {
+      found++;
+      earliest = number;
+    }
   }
-
-  int results[2][8];
-  vstore8(found, 0, results[0]);
-  vstore8(earliest, 0, results[1]);
-  for (uint i = 0; i < lines; i++) {
-    matches[start + i] = results[0][i];
-    scenario[start + i] = results[1][i];
-  }
+  matches[i] = found;
+  scenario[i] = earliest;
 }

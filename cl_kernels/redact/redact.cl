@@ -10,9 +10,7 @@
 
 /// Copies `part` to `out`, and gives the place after it.
 global uchar* append(global uchar* out, Text part) {
-  uint i = 0;
-  for (; i + 16 <= part.size; i += 16) vstore16(vload16(0, part.data + i), 0, out + i);
-  for (; i < part.size; i++) out[i] = part.data[i];
+  for (uint i = 0; i < part.size; i++) out[i] = part.data[i];
   return out + part.size;
 }
 

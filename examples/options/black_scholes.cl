@@ -3,7 +3,6 @@
 //
 //     clyoke run black_scholes.cl options.csv rate=0.05 volatility=0.2
 
-#define Real float
 #include "formula.h"
 
 // Each work-item prices one option. The kernel takes no `count`, so there are exactly as many

@@ -1,20 +1,20 @@
-// The Black-Scholes formula. Define `Real` first, as float or a vector of floats.
+// The Black-Scholes formula.
 
 typedef struct {
-  Real call, put;
+  float call, put;
 } Prices;
 
 /// The standard normal distribution: CUDA's normcdff.
-Real normal_below(Real x) {
+float normal_below(float x) {
   return 0.5f * erfc(-x * M_SQRT1_2_F);
 }
 
-Prices black_scholes(Real spot, Real strike, Real years, float rate, float volatility) {
-  const Real discounted = strike * exp(-rate * years);
+Prices black_scholes(float spot, float strike, float years, float rate, float volatility) {
+  const float discounted = strike * exp(-rate * years);
   // The floor keeps 0 / 0 from an option that expires now, at the money.
-  const Real spread = fmax(volatility * sqrt(years), 1e-20f);
-  const Real d1 = log(spot / discounted) / spread + 0.5f * spread;
-  const Real d2 = d1 - spread;
+  const float spread = fmax(volatility * sqrt(years), 1e-20f);
+  const float d1 = log(spot / discounted) / spread + 0.5f * spread;
+  const float d2 = d1 - spread;
   return (Prices){spot * normal_below(d1) - discounted * normal_below(d2),
                   discounted * normal_below(-d2) - spot * normal_below(-d1)};
 }

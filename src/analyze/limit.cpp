@@ -67,7 +67,7 @@ struct Diagnosis {
             "The kernel limits this run: {} was computing for {:.0f}% of the time after start-up. "
             "Try `clyoke tune`{}.",
             leader.id, percent(leader.kernel_s),
-            is_cpu ? ", and vector types such as float8, which a CPU needs in loops"
+            is_cpu ? ", and see in `clyoke bench` whether the kernel runs in vectors"
                    : ", and let neighbouring work-items read neighbouring memory");
       case Limit::bus:
         return fmt::format(

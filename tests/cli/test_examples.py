@@ -90,6 +90,28 @@ def test_options(clyoke, words):
     np.testing.assert_allclose(found, expected, rtol=0, atol=2e-4)
 
 
+def test_asian_calls(clyoke):
+    spot, strike, years = np.array([[100, 100, 1], [105, 90, 0.25], [98, 150, 3], [42, 40, 0]]).T
+    for name, values in {"spot": spot, "strike": strike, "years": years}.items():
+        np.save(clyoke.folder / name, np.tile(values, 25))
+    clyoke.run(
+        *(EXAMPLES / "monte-carlo/asian.cl", "spot=spot.npy", "strike=strike.npy"),
+        *("years=years.npy", "rate=0.03", "volatility=0.4", "paths=4000", "seed=1"),
+        *("--chunk", 45, "-o", "prices/"),
+        env=WITH_GPU,
+    )
+    call, error = (np.load(clyoke.folder / f"prices/{name}.npy") for name in ("call", "error"))
+    walks = np.random.default_rng(1).normal(size=(100_000, 12, 1)).cumsum(axis=1)
+    dates = np.outer(np.arange(1, 13), years / 12)
+    stock = spot * np.exp((0.03 - 0.4**2 / 2) * dates + 0.4 * np.sqrt(years / 12) * walks)
+    payoffs = np.exp(-0.03 * years) * np.maximum(stock.mean(axis=1) - strike, 0)
+    spread = payoffs.std(axis=0)
+    np.testing.assert_allclose(error.reshape(25, 4).mean(axis=0) * 4000**0.5, spread, 0.05, 1e-5)
+    difference = call.reshape(25, 4).mean(axis=0) - payoffs.mean(axis=0)
+    assert (abs(difference) < 5 * spread * (2 / 100_000) ** 0.5 + 1e-5).all()
+    assert len(set(call[::4])) == 25
+
+
 def solved_directly(f, spacing):
     along_y, along_x = (2 * np.eye(n) - np.eye(n, k=1) - np.eye(n, k=-1) for n in f.shape)
     matrix = np.kron(along_y, np.eye(len(along_x))) + np.kron(np.eye(len(along_y)), along_x)

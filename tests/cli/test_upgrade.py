@@ -56,9 +56,31 @@ def with_includes(folder, path):
 
 def test_every_ready_job_that_changed_lists_its_earlier_checksum():
     source = next(ROOT.glob("src/*/journal/upgrade.cpp")).read_text()
-    listed = dict(re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"', source))
-    for job, earlier in RELEASED.items():
-        assert listed[earlier] == checksum((READY / job / "job.toml").read_text())
+    listed = re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"}, +// (.+)', source)
+    for _, now, name in listed:
+        assert now == checksum((READY / name).read_text()), name
+    for job, released in RELEASED.items():
+        assert (released, f"{job}/job.toml") in [(earlier, name) for earlier, _, name in listed]
+
+
+@pytest.mark.parametrize(
+    ("job", "job_file", "source"),
+    [
+        ("lines", "c17c2181", "8267bfd9"),
+        ("best-score", "06ece716", "576ce0c3"),
+        ("redact", None, "2e5101ce"),
+    ],
+)
+def test_a_starter_goes_on_although_its_kernel_has_changed(clyoke, job, job_file, source):
+    clyoke.write("log", "".join(f"user=u{n} status=200 bytes={n} ms={n % 7}\n" for n in range(200)))
+    args = [job, "log"]
+    if job_file:
+        args.append(f"scenarios={READY / job / 'scenarios.csv'}")
+    clyoke.run(*args, *ONE_DEVICE, "-o", "expected.txt")
+    released = {f"run/source {job}.cl": source} | ({"run/job": job_file} if job_file else {})
+    report, output = resumed(clyoke, args, **{name: it.encode() for name, it in released.items()})
+    assert report["resumed_records"] > 0
+    assert output == (clyoke.folder / "expected.txt").read_bytes()
 
 
 def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):

@@ -238,8 +238,9 @@ bool Identity::is_same_fact(const std::string& fact, std::string_view was,
                             std::string_view is) const {
   constexpr std::string_view source = "source ";
   if (was == is) return true;
-  if (fact == "job") return current_checksum(was) == is;
-  return fact.starts_with(source) && !is.empty() &&
+  if (fact == "job") return is_earlier_version(was, is);
+  if (!fact.starts_with(source) || is.empty()) return false;
+  return is_earlier_version(was, is) ||
          was == digest_of_text(text_in_first_release(spec_->folder, fact.substr(source.size())));
 }
 

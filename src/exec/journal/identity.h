@@ -69,9 +69,9 @@ class Identity {
 
 // What it takes to go on from the journals of release 0.1, in upgrade.cpp.
 
-/// The checksum that a ready job's file has today, if it had `checksum` when it gave the same
-/// results in an earlier release. Any other text is returned as it is.
-std::string_view current_checksum(std::string_view checksum);
+/// Whether a file of a ready job or starter, whose checksum `is` this today, gave the same results
+/// in an earlier release, when it `was` that.
+bool is_earlier_version(std::string_view was, std::string_view is);
 
 /// The text of a source file that 0.1 took the checksum of, but for blank lines.
 std::string text_in_first_release(const job::Folder& folder, const std::string& source);
