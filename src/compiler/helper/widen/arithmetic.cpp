@@ -160,6 +160,24 @@ llvm::Value* widen_call(Wave& wave, const llvm::CallInst& call) {
                               });
 }
 
+llvm::Value* widen_comparison(Wave& wave, const llvm::CmpInst& comparison) {
+  WaveBuilder& builder = wave.builder;
+  llvm::Value* left = wave.vector_of(comparison.getOperand(0));
+  llvm::Value* mask =
+      builder.CreateCmp(comparison.getPredicate(), left, wave.vector_of(comparison.getOperand(1)));
+  const auto only_picks = [](const llvm::User* user) {
+    return llvm::isa<llvm::SelectInst>(user) && !user->getType()->isIntegerTy(1);
+  };
+  // A driver does well with a mask that is used at once, and with AVX-512's mask registers.
+  if (builder.register_lanes >= 16 || left->getType()->getScalarSizeInBits() < 32 ||
+      llvm::all_of(comparison.users(), only_picks)) {
+    return mask;
+  }
+  return builder.in_registers(32, [&](unsigned first, unsigned count) {
+    return call_opaque(builder, builder.slice(mask, first, count));
+  });
+}
+
 /// The vector of a cmpxchg holds the old values.
 llvm::Value* widen_part(Wave& wave, const llvm::ExtractValueInst& part) {
   auto* swap = llvm::cast<llvm::AtomicCmpXchgInst>(part.getOperand(0));
@@ -183,11 +201,11 @@ llvm::Value* emit_computation(Wave& wave, const llvm::Instruction& instruction,
   if (const auto* part = llvm::dyn_cast<llvm::ExtractValueInst>(&instruction))
     return widen_part(wave, *part);
 
+  if (const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction))
+    return widen_comparison(wave, *comparison);
+
   llvm::SmallVector<llvm::Value*> operands;
   for (llvm::Value* operand : instruction.operands()) operands.push_back(wave.vector_of(operand));
-  if (const auto* comparison = llvm::dyn_cast<llvm::CmpInst>(&instruction)) {
-    return builder.CreateCmp(comparison->getPredicate(), operands[0], operands[1]);
-  }
   if (llvm::isa<llvm::SelectInst>(instruction))
     return builder.CreateSelect(operands[0], operands[1], operands[2]);
   if (llvm::isa<llvm::FreezeInst>(instruction)) return operands[0];

@@ -197,6 +197,11 @@ llvm::Value* call_mask_bits(llvm::IRBuilder<>& builder, llvm::Value* mask) {
   return call_routine(builder, "bits", builder.getInt32Ty(), mask, bodies, Touches::nothing);
 }
 
+llvm::Value* call_opaque(llvm::IRBuilder<>& builder, llvm::Value* mask) {
+  const RoutineBodies bodies{{avx2, R"(__asm__("" : "+x"(a)); return a;)"}, {"", "return a;"}};
+  return call_routine(builder, "opaque", mask->getType(), mask, bodies, Touches::nothing);
+}
+
 llvm::Value* call_lowest_bit(llvm::IRBuilder<>& builder, llvm::Value* bits) {
   return call_routine(builder, "lowest", bits->getType(), bits, {{"", "return __builtin_ctzl(a);"}},
                       Touches::nothing);

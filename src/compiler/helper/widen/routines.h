@@ -11,6 +11,9 @@ namespace clyoke::compiler {
 
 /// An i32 with a bit for each lane.
 llvm::Value* call_mask_bits(llvm::IRBuilder<>& builder, llvm::Value* mask);
+/// The same mask. Where masks live in ordinary registers, this keeps the driver from packing it
+/// into bytes and unpacking it again.
+llvm::Value* call_opaque(llvm::IRBuilder<>& builder, llvm::Value* mask);
 llvm::Value* call_lowest_bit(llvm::IRBuilder<>& builder, llvm::Value* bits);
 
 /// Lane k is lane `sources[k]`, modulo their number, of `data`. Both are of 32 bits.
