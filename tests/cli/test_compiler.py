@@ -197,18 +197,29 @@ def test_what_only_the_driver_understands_runs_whole(clyoke, value, cause):
     assert f"k.cl:3: {cause}" in done.stderr.decode()
 
 
-def test_checks_that_run_ahead_of_much_work(clyoke):
+def test_checks_before_much_work(clyoke):
     def stirred(state):
         for k in range(50):
             state = (state ^ state >> 15) * np.uint32(0x2C1B3C6D) + np.uint32([3, 1, 4, 1][k & 3])
         return state.tolist()
 
-    source, table = ROOT / "tests" / "cli" / "printer" / "ahead.cl", np.arange(65, dtype="u4") * 7
+    source = clyoke.write(
+        "stir.cl",
+        """constant uint table[4] = {3, 1, 4, 1};
+        static uint stirred(uint state) {
+          for (int k = 0; k < 50; k++) state = (state ^ state >> 15) * 0x2c1b3c6du + table[k & 3];
+          return state;
+        }
+        kernel void lookup(global const uint* x, global const uint* t, global uint* y) {
+          y[get_global_id(0)] = stirred(t[x[get_global_id(0)]]);
+        }""",
+    )
+    table = np.arange(65, dtype="u4") * 7
     words = [source, "--kernel", "lookup", "x.npy", "t=t.npy", "--chunk", 16]
     np.save(clyoke.folder / "t.npy", table)
     assert values(clyoke, *words) == stirred(table[X])
     np.save(clyoke.folder / "x.npy", np.where(X == 40, 1 << 31, X).astype("u4"))
-    assert "ahead.cl:10: kernel 'lookup' reads t[2147483648]" in clyoke.error(*words, status=1)
+    assert "stir.cl:7: kernel 'lookup' reads t[2147483648]" in clyoke.error(*words, status=1)
 
     # A read that leaves its chunk.
     np.save(clyoke.folder / "x.npy", X)

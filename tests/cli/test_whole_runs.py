@@ -115,7 +115,9 @@ def test_a_prime_number_of_records_still_gets_wide_groups(clyoke, gpu):
     }"""
     order = RANDOM.permutation(65_539).astype("i4")
     args = [clyoke.write("k.cl", source), clyoke.write("x.npy", npy(order)), *ONE_DEVICE]
-    clyoke.run(*args, "-o", "y.npy", env=layer(gpu=gpu, launch_log="launches.txt"))
+    # A CPU's driver has groups of its own only then.
+    env = layer(gpu=gpu, launch_log="launches.txt") | {"CLYOKE_WIDEN": "never"}
+    clyoke.run(*args, "-o", "y.npy", env=env)
     assert_array_equal(np.load(clyoke.folder / "y.npy"), len(order) - np.argsort(order))
     launches = (clyoke.folder / "launches.txt").read_text().splitlines()
     assert launches == ["65536 in groups of 256", f"3 in groups of {3 if gpu else 1}"]

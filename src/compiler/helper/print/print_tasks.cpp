@@ -118,11 +118,11 @@ PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_ar
   }
   arguments.emplace_back(
       "plan.size[0], plan.size[1], plan.size[2], plan.dimensions, x, y, z, x_end");
-  arguments.push_back(frame_bytes > 0 ? fmt::format("frames + task * {}ul", frame_bytes) : "0");
+  arguments.push_back(frame_bytes > 0 ? fmt::format("frames + task * {}ul", frame_bytes / 4) : "0");
   parameters.emplace_back("clyoke_plan plan");
   const bool has_rival = forms.size() > 1;
   if (has_rival) parameters.emplace_back("volatile global clyoke_timings* timings");
-  if (frame_bytes > 0) parameters.emplace_back("global uchar* frames");
+  if (frame_bytes > 0) parameters.emplace_back("global uint* frames");
 
   std::vector<std::string> bodies;
   for (llvm::Function* form : forms) bodies.push_back(print_body(spelling, *form));
@@ -159,7 +159,9 @@ PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_ar
       fmt::arg("after", has_rival ? "  if (is_timed) clyoke_note_time(timings, form, "
                                     "(float)(CLYOKE_CLOCK() - began) / units);\n"
                                   : ""));
-  return {with_preamble(spelling, plain, text), printed_name(plain)};
+  // PoCL counts its warnings on standard error, and none would be about the user's text.
+  const char* quiet = "#pragma clang diagnostic ignored \"-Weverything\"\n";
+  return {quiet + with_preamble(spelling, plain, text), printed_name(plain)};
 }
 
 }  // namespace clyoke::compiler

@@ -63,6 +63,10 @@ TaskForms widen_form(llvm::Function& form, const HiddenArguments& hidden,
                                          row != nullptr ? row->getZExtValue() : UINT64_MAX);
   widen(form, size, row_end);
   const std::uint64_t frame_bytes = finish_form(form, hidden, items, size.lanes, true);
+  // Each barrier that a wave may skip copies the code after it.
+  constexpr unsigned most_instructions = 40'000;
+  if (form.getInstructionCount() > most_instructions)
+    throw Obstacle(*start_of(form), "too much code to compile in vectors");
   Spelling trial = Spelling::for_clang();
   print_body(trial, form);
   return {.lanes = size.lanes, .frame_bytes = frame_bytes};
