@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ONE_DEVICE, PROGRAM, ROOT
+from conftest import ONE_DEVICE, PROGRAM
 
 HELPER = PROGRAM.parent / "clyoke-compiler"
 X = np.arange(1, 65, dtype="u4")

@@ -107,7 +107,8 @@ RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest&
   llvm::Function* wide = nullptr;
   TaskForms forms;
   if (const llvm::Instruction* vector = find_wide_vector(plain)) {
-    forms.obstacle = Obstacle(*vector, "it has wide vectors of its own").what();
+    forms.obstacle =
+        Obstacle(*vector, "it already computes on wide vectors, here or in what it calls").what();
   } else if (request.register_lanes > 1) {
     split_vector_calls(plain);
     inline_library(plain);
