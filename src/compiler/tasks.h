@@ -31,12 +31,14 @@ struct TaskPlan {
 
 /// Form 0 is the plain one, and form 1 the widened.
 struct FormTimings {
-  /// What tasks run that are not timed. It changes when the other has been 5% faster, without the
-  /// slowest time of each, which may be that of a thread that was put aside.
+  /// What tasks run that are not timed. It changes when the other has been 5% faster.
   std::uint32_t winner = 1;
   std::array<std::uint32_t, 2> count{};
   /// For one unit, in the latest timed tasks.
   std::array<std::array<float, 16>, 2> cycles{};
+  /// The plain form's time over the widened one's, or 0 so far. The slowest quarter of each does
+  /// not count, since their threads may have been put aside.
+  float gain = 0;
 };
 
 }  // namespace clyoke::compiler

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "clyoke/error.h"
@@ -24,17 +23,8 @@ bool is_settled(const compiler::FormTimings& timings) {
   return std::ranges::min(timings.count) >= settling_count;
 }
 
-/// The plain form's time over the widened one's. A device without a clock gives none.
 std::optional<double> gain_of(const compiler::FormTimings& timings) {
-  const auto count =
-      std::min<std::size_t>(std::ranges::min(timings.count), timings.cycles[0].size());
-  if (count < 2) return std::nullopt;
-  const auto trimmed = [&](const auto& cycles) {
-    const auto end = cycles.begin() + count;
-    return std::accumulate(cycles.begin(), end, 0.0) - *std::max_element(cycles.begin(), end);
-  };
-  const double wide = trimmed(timings.cycles[1]);
-  return wide > 0 ? std::optional(trimmed(timings.cycles[0]) / wide) : std::nullopt;
+  return timings.gain > 0 ? std::optional<double>(timings.gain) : std::nullopt;
 }
 
 }  // namespace

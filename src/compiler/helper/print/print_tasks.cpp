@@ -24,7 +24,7 @@ static_assert(sizeof(TaskPlan) == 9 * 8 + 4 * 4);
 
 /// Tasks race to write the timings, which can at worst spoil a choice between equal results.
 constexpr const char* timing_code =
-    R"(typedef struct { uint winner, count[2]; float cycles[2][16]; } clyoke_timings;
+    R"(typedef struct { uint winner, count[2]; float cycles[2][16], gain; } clyoke_timings;
 #ifdef __x86_64__
 #define CLYOKE_CLOCK() __builtin_ia32_rdtsc()
 #elif defined __aarch64__
@@ -35,21 +35,25 @@ constexpr const char* timing_code =
 static void clyoke_note_time(volatile global clyoke_timings* timings, uint form, float cycles) {
   timings->cycles[form][timings->count[form]++ % 16] = cycles;
   const uint count = min(min(timings->count[0], timings->count[1]), 16u);
+  if (count < 3) return;
   float sum[2];
   _Pragma("nounroll") for (uint f = 0; f < 2; ++f) {
-    float total = 0, longest = 0;
+    float total = 0;
     _Pragma("nounroll") for (uint k = 0; k < count; ++k) {
       const float time = timings->cycles[f][k];
-      total += time;
-      longest = time > longest ? time : longest;
+      uint longer = 0;
+      _Pragma("nounroll") for (uint j = 0; j < count; ++j) longer += timings->cycles[f][j] > time;
+      if (4 * longer >= count) total += time;
     }
-    sum[f] = total - longest;
+    sum[f] = total;
   }
+  if (sum[0] == 0 || sum[1] == 0) return;
+  timings->gain = sum[0] / sum[1];
   const uint winner = timings->winner;
-  if (count >= 3 && sum[1 - winner] * 1.05f < sum[winner]) timings->winner = 1 - winner;
+  if (sum[1 - winner] * 1.05f < sum[winner]) timings->winner = 1 - winner;
 }
 )";
-static_assert(sizeof(FormTimings) == 3 * 4 + 2 * 16 * 4);
+static_assert(sizeof(FormTimings) == 4 * 4 + 2 * 16 * 4);
 
 constexpr const char* choose_form = R"(  timings += plan.record;
   const uint ticket = (uint)task + plan.timed_phase;
