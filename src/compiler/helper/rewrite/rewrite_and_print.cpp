@@ -20,9 +20,19 @@
 namespace clyoke::compiler {
 namespace {
 
-/// NVIDIA's OpenCL library has slower versions of these than CUDA's.
-void replace_slow_functions(llvm::Function& kernel) {
-  inline_library(kernel, {"erfc"});
+/// What a CUDA kernel needs on that kind of device.
+void adapt_cuda(llvm::Function& kernel, const Rewrite& rewrite) {
+  const bool is_nvidia = rewrite.compute_capability > 0;
+  if (is_nvidia) {
+    // The driver's versions of these are slower than CUDA's.
+    inline_library(kernel, {"erfc"});
+  } else {
+    guard_broadcasts(kernel);
+  }
+  if (!uses_warp(kernel)) return;
+  if (rewrite.tasks) pair_across_branches(kernel);
+  expand_warp_calls(kernel, rewrite.compute_capability);
+  if (!rewrite.tasks && !is_nvidia) exchange_in_local_memory(kernel);
 }
 
 void require_group(llvm::Function& kernel, const GroupSize& group) {
@@ -43,14 +53,7 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
     if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, swap_loop_mark);
   }
 
-  if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) {
-    rewrite.compute_capability > 0 ? replace_slow_functions(kernel) : guard_broadcasts(kernel);
-  }
-  if (uses_warp(kernel)) {
-    if (rewrite.tasks) pair_across_branches(kernel);
-    expand_warp_calls(kernel, rewrite.compute_capability);
-    if (!rewrite.tasks && rewrite.compute_capability == 0) exchange_in_local_memory(kernel);
-  }
+  if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) adapt_cuda(kernel, rewrite);
 
   const HiddenArguments hidden(kernel, rewrite);
   llvm::Function& rewritten = hidden.kernel();

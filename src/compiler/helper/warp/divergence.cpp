@@ -21,6 +21,19 @@ bool varies_by_itself(llvm::Instruction& instruction) {
          (built_in && (built_in->name == "get_local_id" || built_in->name == "get_global_id"));
 }
 
+/// The paths of a branch are apart up to the block that they all lead to, which is among these.
+/// Null stands for the kernel's end.
+llvm::SetVector<const llvm::BasicBlock*> blocks_up_to(const llvm::Instruction& branch,
+                                                      const llvm::BasicBlock* join) {
+  llvm::SetVector<const llvm::BasicBlock*> blocks(llvm::succ_begin(&branch),
+                                                  llvm::succ_end(&branch));
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const llvm::BasicBlock* block = blocks[i];
+    if (block != join) blocks.insert(llvm::succ_begin(block), llvm::succ_end(block));
+  }
+  return blocks;
+}
+
 }  // namespace
 
 llvm::DenseSet<const llvm::BasicBlock*> divergent_blocks(llvm::Function& kernel) {
@@ -34,19 +47,12 @@ llvm::DenseSet<const llvm::BasicBlock*> divergent_blocks(llvm::Function& kernel)
     const auto* instruction = llvm::cast<llvm::Instruction>(varying[i]);
     varying.insert(instruction->user_begin(), instruction->user_end());
     if (!instruction->isTerminator() || instruction->getNumSuccessors() < 2) continue;
-    // The paths are apart up to the block that they all lead to. Null stands for the kernel's end.
     const llvm::BasicBlock* join = joins.getNode(instruction->getParent())->getIDom()->getBlock();
-    for (const llvm::BasicBlock* next : llvm::successors(instruction)) {
-      llvm::SetVector<const llvm::BasicBlock*> apart;
-      apart.insert(next);
-      for (std::size_t k = 0; k < apart.size(); ++k) {
-        const llvm::BasicBlock* block = apart[k];
-        for (const llvm::PHINode& phi : block->phis()) varying.insert(&phi);
-        if (block == join) continue;
-        apart.insert(llvm::succ_begin(block), llvm::succ_end(block));
-        if (!divergent.insert(block).second) continue;
-        for (const llvm::Instruction& made : *block) varying.insert(&made);
+    for (const llvm::BasicBlock* block : blocks_up_to(*instruction, join)) {
+      for (const llvm::Instruction& made : *block) {
+        if (block != join || llvm::isa<llvm::PHINode>(made)) varying.insert(&made);
       }
+      if (block != join) divergent.insert(block);
     }
   }
   return divergent;

@@ -39,8 +39,8 @@ BlockList reached_through(llvm::BasicBlock* start, llvm::BasicBlock* fork,
       reached.insert(block);
   };
   add(start);
-  for (std::size_t i = 0; i < reached.size(); ++i)
-    llvm::for_each(llvm::successors(reached[i]), add);
+  for (std::size_t done = 0; done < reached.size();)
+    llvm::for_each(llvm::successors(reached[done++]), add);
   return reached;
 }
 
