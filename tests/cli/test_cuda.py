@@ -214,6 +214,13 @@ def test_variables_are_filled_by_name_or_keep_their_initialisers(cuda, clyoke):
     assert "taps=FILE" in clyoke.error("k.cu", "x.npy", "shift_by=10")
 
 
+def test_a_pointer_in_a_variable_is_a_buffer(cuda):
+    source = """
+        __device__ struct { const float* values; int step; } column;
+        __global__ void f(float* y) { INDEX y[i] = column.values[i] + column.step; }"""
+    assert np.array_equal(cuda(source, "column_step=2", column_values=FLOATS), FLOATS + 2)
+
+
 def test_a_variable_that_is_written_is_an_output(cuda):
     source = """
         __device__ float firsts[4] = {9, 9, 9, 9};

@@ -89,6 +89,12 @@ def test_a_kernel_with_a_parameter_of_a_library_is_still_listed(clyoke):
     )
 
 
+@pytest.mark.parametrize("source", ["int x = (" + KERNEL, KERNEL[:-1], "namespace a {" + KERNEL])
+def test_an_open_bracket_is_an_error_with_a_line(clyoke, source):
+    clyoke.write("k.cu", source.replace("g(x[0])", "1"))
+    assert "k.cu:2: " in clyoke.error("k.cu")
+
+
 def test_a_file_without_a_kernel_says_how_one_begins(clyoke):
     clyoke.write("k.cu", "int main() { return 0; }")
     assert "'__global__ void NAME(...)'" in clyoke.error("k.cu")

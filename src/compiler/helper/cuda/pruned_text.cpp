@@ -190,6 +190,9 @@ std::map<std::string, std::string> PrunedText::lost_kernels() const {
     } else if (it.kind == Declaration::Kind::function && !loss.keeps_head && it.body < it.end &&
                has_in_head(it, "__global__")) {
       kernels[it.scope + list_.tokens[it.parameters - 1].text] = loss.cause;
+    } else if (it.kind != Declaration::Kind::function && has_in_head(it, "__global__")) {
+      // A mistake before a kernel has swallowed it.
+      throw Error(ErrorKind::job, "the kernel does not compile:\n" + loss.cause);
     }
   }
   return kernels;

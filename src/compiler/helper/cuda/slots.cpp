@@ -143,11 +143,18 @@ Variable describe_variable(const clang::VarDecl& variable) {
       initializer != nullptr && (construction == nullptr || construction->getNumArgs() > 0);
   result.is_fixed = result.has_initializer && ast.getBaseElementType(type).isConstQualified();
 
-  const bool is_value = !variable.hasAttr<clang::CUDASharedAttr>() && !type->isIncompleteType() &&
-                        (ast.getBaseElementType(type)->isPointerType() ||
-                         (variable.hasAttr<clang::CUDAConstantAttr>() && !type->isArrayType()));
-  const std::optional<Slot> value = is_value ? by_value(result.name, variable) : std::nullopt;
-  result.slot = value ? *value : in_buffer(result.name, variable);
+  // Kernels may change a `__device__` variable, but no buffer can hold pointers.
+  const std::optional<Slot> value =
+      variable.hasAttr<clang::CUDASharedAttr>() || type->isIncompleteType()
+          ? std::nullopt
+          : by_value(result.name, variable);
+  const auto is_pointer = [](const Slot::Part& it) {
+    return it.signature.passing != Passing::value;
+  };
+  const bool is_value =
+      value && (llvm::any_of(value->parts, is_pointer) ||
+                (variable.hasAttr<clang::CUDAConstantAttr>() && !type->isArrayType()));
+  result.slot = is_value ? *value : in_buffer(result.name, variable);
   return result;
 }
 

@@ -15,7 +15,9 @@ struct Feature {
 };
 
 constexpr auto unsupported_features = std::to_array<Feature>({
-    {"texture|tex[123]D.*|texCubemap.*|cudaTexture.*|CUtexObject", "textures"},
+    {"texture|tex[123]D.*|texCubemap.*|cudaTexture.*|CUtexObject|cudaArray.*|cudaMipmapped.*|"
+     "cudaExtent",
+     "textures"},
     {"surface|surf[123]D.*|surfCubemap.*|cudaSurface.*|CUsurfObject", "surfaces"},
     {"nvcuda|wmma", "tensor cores"},
     {"<<<", "launches from a kernel"},

@@ -143,7 +143,7 @@ std::vector<std::pair<llvm::GlobalVariable*, Slot>> place_variables(
     if (is_written && !variable.slot.is_in_buffer) {
       throw Obstacle(*llvm::cast<llvm::Instruction>(
                          *llvm::find_if(global->users(), llvm::IsaPred<llvm::Instruction>)),
-                     fmt::format("changing the pointer '{}'", variable.name));
+                     fmt::format("changing '{}', which holds a pointer", variable.name));
     }
     if (variable.has_initializer && global->hasInitializer() && !is_written &&
         !is_named(variable, given_names)) {
