@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from harness import CORES, Bench, at_once
+from harness import BENCH, CORES, Bench, at_once
 from simd import ispc
 from simd.cases import CASES, Case, make_case
 from simd.contender import Contender, best_seconds
@@ -53,6 +53,7 @@ def resident(bench: Bench, job: list[object], column: str) -> Resident:
         env = UNWIDENED
     elif column == "old" and options.old:
         label, bench = "the old clyoke", replace(bench, program=options.old)
+        job = [*job, "-I", BENCH.parent / "cl_kernels" / "include"]
     elif column == "intel" and options.intel:
         # Without checks to add, the driver gets the source as it was written.
         label, job = "Intel's runtime", [*job, "--unchecked"]

@@ -210,6 +210,8 @@ def test_a_kernel_that_overflows_its_stack_is_reported_with_its_line(clyoke):
            }""",
     )
     clyoke.write("x.txt", "3\n")
+    # Otherwise the array would not be on the stack.
+    clyoke.env |= {"CLYOKE_WIDEN": "never"}
     done = batch(clyoke, ["# title", "deep.cl x.txt --local 1"])
     assert done.returncode == 1
     assert b"line 2: crashed with SIGSEGV" in done.stderr

@@ -190,6 +190,66 @@ def test_a_kernel_with_a_lock_is_not_widened_and_bench_names_the_line(clyoke):
     assert "kernel 'k' was not widened: k.cl:3: a loop that may wait for another work-item" in text
 
 
+@pytest.mark.parametrize(
+    "waiting",
+    [
+        "if (get_local_id(0) == 0) out[0] = 1; else while (out[0] == 0) {}",
+        "while (atomic_inc(&out[0]) != 0) atomic_dec(&out[0]); atomic_dec(&out[0]);",
+    ],
+)
+def test_other_waiting_loops_are_not_widened(clyoke, waiting):
+    source = f"kernel void k(global const uint* in, global volatile uint* out) {{ {waiting} }}"
+    words = random_words(64)
+    _, ran = launch(
+        clyoke, source, "k", words, 1, words.shape, "--timeout", 30, more="local = [64]"
+    )
+    assert ran["obstacle"] == "k.cl:1: a loop that may wait for another work-item"
+
+
+def test_a_barrier_orders_two_names_for_one_buffer_and_the_turns_of_a_loop(clyoke):
+    source = """kernel void names(global uint* in, global const uint* same, global uint* out) {
+      const size_t i = get_global_id(0);
+      in[i] = i;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      out[i] = same[i ^ 127];
+    }
+    kernel void turns(global const uint* in, global uint* out, int n) {
+      for (int k = 0; k < n / 128; k++) {
+        out[get_global_id(0) ^ k * 127] = k;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+      }
+    }"""
+    words, more = random_words(256), "local = [128]"
+    named = more + '\nargs = { same = "in" }'
+    found, _ = launch(clyoke, source, "names", words, 256, words.shape, more=named)
+    np.testing.assert_array_equal(found, np.arange(256) ^ 127)
+    found, _ = launch(clyoke, source, "turns", words, 256, words.shape, more=more)
+    assert (found == 1).all()
+
+
+@pytest.mark.parametrize("processor", PROCESSORS[:2], ids=lambda env: "".join(env.values()))
+def test_both_forms_agree_where_opencl_leaves_the_result_open(clyoke, processor):
+    source = """kernel void k(global const uint* in, global uint* out, int n) {
+      const int i = get_global_id(0);
+      const float x = (int)in[i] * 3.0f;
+      float sum = i % 3;
+      for (int k = 0; k < 12; k++) sum += k * 0.1f;
+      out[i] = as_uint(sum);
+      out[n + i] = in[(uchar)x] + (short)x;
+      out[2 * n + i] = (uint)x;
+      out[3 * n + i] = in[i] / (in[i] % 2);
+    }"""
+    words = random_words(1 << 13)
+    arguments = (clyoke, source, "k", words, 4 * words.size, words.shape)
+    widened, _ = launch(*arguments, env=ALWAYS | processor)
+    mixed, ran = launch(*arguments, env=processor)
+    assert ran["gain"] is not None
+    np.testing.assert_array_equal(mixed, widened)
+    x = words.view("i4").astype("f4") * np.float32(3)
+    fits = (x >= 0) & (x < 2**32)
+    np.testing.assert_array_equal(widened.reshape(4, -1)[2][fits], x[fits].astype("u4"))
+
+
 def test_printf_prints_once_for_each_active_lane(clyoke):
     source = """kernel void k(global const int* x, global int* y) {
       const int v = y[get_global_id(0)] = x[get_global_id(0)];

@@ -197,9 +197,15 @@ Compiled build_as_written(device::Device& device, const SharedAnalysis& analysis
   return compiled;
 }
 
+std::shared_ptr<const compiler::RewrittenKernel> rewritten_text(const device::Device& device,
+                                                                const compiler::Analysis& analysis,
+                                                                const compiler::Rewrite& rewrite) {
+  return compiler::rewrite(analysis, rewrite, AnswerFiles(device.info()));
+}
+
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
                           const compiler::Rewrite& rewrite) {
-  const auto kernel = compiler::rewrite(analysis, rewrite, AnswerFiles(device.info()));
+  const auto kernel = rewritten_text(device, analysis, rewrite);
   return {kernel, build_text(device, kernel->text, analysis.dialect.language)};
 }
 

@@ -41,7 +41,11 @@ std::shared_ptr<const compiler::Analysis> analysis_for(const job::Plan& plan,
 Compiled build_as_written(device::Device& device,
                           const std::shared_ptr<const compiler::Analysis>& analysis);
 
-/// The kernel must have a footprint. Throws ErrorKind::job if the driver rejects the result.
+/// The kernel must have a footprint.
+std::shared_ptr<const compiler::RewrittenKernel> rewritten_text(const device::Device& device,
+                                                                const compiler::Analysis& analysis,
+                                                                const compiler::Rewrite& rewrite);
+/// Throws ErrorKind::job if the driver rejects the result.
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
                           const compiler::Rewrite& rewrite);
 

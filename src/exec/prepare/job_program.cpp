@@ -59,17 +59,20 @@ KernelVariant JobProgram::build(job::BoundKernel kernel,
   rewrite.kernel = kernel.signature.name;
   rewrite.compute_capability = device_->info().compute_capability;
   if (!rewrite.tasks) return build_for_driver(std::move(kernel), rewrite);
+  std::string obstacle = "the driver rejects the widened text";
   try {
-    return build_for_tasks(kernel, rewrite);
+    const auto text = rewritten_text(*device_, *analysis_, rewrite);
+    if (!text->text.empty()) return build_for_tasks(kernel, rewrite);
+    obstacle = text->forms->obstacle;
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::job || widening() == Widening::always) throw;
     // Tasks need Clang's extensions, which no standard promises.
-    const auto tasks = std::exchange(rewrite.tasks, std::nullopt);
-    KernelVariant variant = build_for_driver(std::move(kernel), rewrite);
-    variant.rewrite.tasks = tasks;
-    variant.obstacle = "the driver rejects the widened text";
-    return variant;
+    if (error.kind() != ErrorKind::job || widening() == Widening::always) throw;
   }
+  const auto tasks = std::exchange(rewrite.tasks, std::nullopt);
+  KernelVariant variant = build_for_driver(std::move(kernel), rewrite);
+  variant.rewrite.tasks = tasks;
+  variant.obstacle = std::move(obstacle);
+  return variant;
 }
 
 KernelVariant JobProgram::build_for_tasks(job::BoundKernel kernel,

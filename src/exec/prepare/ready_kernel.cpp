@@ -17,6 +17,13 @@ bool is_sized_by_step(const job::Argument& argument) {
   return local != nullptr && reads_step(local->bytes);
 }
 
+bool repeats_a_buffer(const std::vector<job::BufferArgument>& arguments) {
+  return std::ranges::any_of(arguments, [&](const job::BufferArgument& argument) {
+    return argument.writable &&
+           std::ranges::count(arguments, argument.target, &job::BufferArgument::target) > 1;
+  });
+}
+
 }  // namespace
 
 ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const device::Info& device,
@@ -32,8 +39,10 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const de
                      std::ranges::any_of(bound_.arguments, is_sized_by_step);
   condition_reads_step_ = spec.condition && reads_step(*spec.condition);
   widening_ = choose_widening(bound_.signature, device);
-  sees_group_ =
-      widening_.register_lanes > 0 && compiler::Queries(*bound_.signature.footprint).sees_group();
+  // A barrier may also order the accesses through two names for one buffer.
+  sees_group_ = widening_.register_lanes > 0 &&
+                (compiler::Queries(*bound_.signature.footprint).sees_group() ||
+                 repeats_a_buffer(buffer_arguments()));
 }
 
 std::optional<compiler::TaskRequest> ReadyKernel::tasks_for(

@@ -66,10 +66,12 @@ MemoryAccess access_at(const AccessSite& site, Translator& translator) {
   return access;
 }
 
-/// Whether a barrier could order anything: a write, and another access to the same buffer.
+/// Whether a barrier could order anything: a write, and another access to the same buffer or
+/// another turn of the same.
 bool may_exchange(const Footprint& footprint) {
   return llvm::any_of(footprint.accesses, [&](const MemoryAccess& write) {
     if (write.kind == AccessKind::read || !footprint.objects[write.object].argument) return false;
+    if (write.loop || write.uses_result) return true;
     return llvm::any_of(footprint.accesses, [&](const MemoryAccess& other) {
       return &other != &write && other.object == write.object;
     });

@@ -62,11 +62,29 @@ std::string byte_swap_expression(Spelling& spelling, const llvm::Value* value) {
                      std::string_view("76543210").substr(8 - bytes));
 }
 
+/// A driver that finds both factors constant would round their product, in one form of a kernel
+/// and perhaps not in the other.
+std::string fused_expression(Spelling& spelling, const llvm::CallInst& call) {
+  spelling.require_function(R"(#if defined __FMA__ || defined __aarch64__
+#define clyoke_fused(function, a, b, c) function(a, b, c)
+#else
+#define clyoke_fused(function, a, b, c) (a * b + c)
+#endif
+)");
+  return fmt::format("clyoke_fused(__builtin_fma{}, {}, {}, {})",
+                     call.getType()->isFloatTy() ? "f" : "", spelling.value(call.getArgOperand(0)),
+                     spelling.value(call.getArgOperand(1)), spelling.value(call.getArgOperand(2)));
+}
+
 std::string intrinsic_expression(Spelling& spelling, const llvm::IntrinsicInst& call) {
   const llvm::Type* type = call.getType();
   const bool is_supported = is_native(type) || llvm::isa<llvm::MinMaxIntrinsic>(call);
   if (is_supported && call.getIntrinsicID() == intrinsic::bswap) {
     return byte_swap_expression(spelling, call.getArgOperand(0));
+  }
+  if (call.getIntrinsicID() == intrinsic::fmuladd && spelling.is_for_clang() &&
+      (type->isFloatTy() || type->isDoubleTy())) {
+    return fused_expression(spelling, call);
   }
   const auto* form = llvm::find_if(intrinsic_forms, [&](const IntrinsicForm& known) {
     return known.id == call.getIntrinsicID();

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -179,10 +180,13 @@ std::string shuffle_expression(Spelling& spelling, const llvm::ShuffleVectorInst
   const llvm::ArrayRef<int> mask = shuffle.getShuffleMask();
   if (spelling.is_for_clang()) {
     const std::string first = spelling.value(shuffle.getOperand(0));
-    if (llvm::all_of(mask, [](int lane) { return lane <= 0; }))
+    if (llvm::all_of(mask, [](int lane) { return lane == 0; }))
       return fmt::format("({})({}[0])", spelling.type(shuffle.getType()), first);
+    // A lane that does not matter is still stored with a vector of three.
+    std::vector<int> sources = mask;
+    std::ranges::replace(sources, llvm::PoisonMaskElem, width);
     return fmt::format("__builtin_shufflevector({}, {}, {})", first,
-                       spelling.value(shuffle.getOperand(1)), fmt::join(mask, ", "));
+                       spelling.value(shuffle.getOperand(1)), fmt::join(sources, ", "));
   }
   if (llvm::all_of(mask, [&](int lane) { return lane < width; })) {
     std::string text = spelling.value(shuffle.getOperand(0)) + ".s";

@@ -1,6 +1,7 @@
 // Before: c = a / b;  d = sqrt(c);  e = tgamma(d)
 // After:  the same on vectors. What has no vector form runs for one active lane after another.
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -129,6 +130,19 @@ llvm::Value* widen_cast(Wave& wave, const llvm::CastInst& cast) {
   return builder.CreateCast(cast.getOpcode(), operand, builder.wide(cast.getType()));
 }
 
+/// Whether a factor comes from an argument or a buffer, so that no driver can find it constant.
+bool rests_on_input(const llvm::Instruction& product) {
+  llvm::SetVector<const llvm::Value*> sources;
+  sources.insert(product.getOperand(0));
+  sources.insert(product.getOperand(1));
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    if (llvm::isa<llvm::Argument>(sources[next])) return true;
+    if (const auto* user = llvm::dyn_cast<llvm::Instruction>(sources[next]))
+      sources.insert(user->value_op_begin(), user->value_op_end());
+  }
+  return false;
+}
+
 std::string function_name(const llvm::CallInst& call) {
   if (const auto built_in = built_in_of(call)) return built_in->name;
   if (call.getIntrinsicID() == llvm::Intrinsic::ctpop) return "popcount";
@@ -137,7 +151,8 @@ std::string function_name(const llvm::CallInst& call) {
 
 llvm::Value* widen_call(Wave& wave, const llvm::CallInst& call) {
   WaveBuilder& builder = wave.builder;
-  const bool is_fused = call.getIntrinsicID() == llvm::Intrinsic::fmuladd;
+  // A product of two constants must be fused explicitly, which takes a call for each register.
+  const bool is_fused = call.getIntrinsicID() == llvm::Intrinsic::fmuladd && rests_on_input(call);
   const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call);
   const std::string name = function_name(call);
   if (!is_fused && extreme == nullptr && !is_exact_function(name))

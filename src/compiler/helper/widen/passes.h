@@ -18,6 +18,7 @@ const llvm::Instruction* find_wide_vector(llvm::Function& kernel);
 void split_vector_calls(llvm::Function& kernel);
 /// For the functions that are named, or else for all.
 void inline_library(llvm::Function& kernel, llvm::ArrayRef<llvm::StringRef> only = {});
+void define_results(llvm::Function& kernel);
 
 /// The work-items that one call of a form runs: in each dimension, the local ids from `begin` up to
 /// `end`. That is one work-group, or a piece of a row for a kernel that sees no groups.

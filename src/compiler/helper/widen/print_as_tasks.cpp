@@ -90,6 +90,7 @@ RewrittenKernel print_in_warps(const HiddenArguments& hidden, const TaskRequest&
   llvm::Function& form = take_place_as_arguments(hidden.kernel(), request.group, joins_rows);
   const ItemRange items = items_of(form, request.group, joins_rows);
   inline_library(form);
+  define_results(form);
   align_local_memory(*form.getParent());
   scalarize(form);
   widen(form, {warp_size, std::max(request.register_lanes, fewest_register_lanes)}, items.end[0]);
@@ -109,9 +110,12 @@ RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest&
   if (const llvm::Instruction* vector = find_wide_vector(plain)) {
     forms.obstacle =
         Obstacle(*vector, "it already computes on wide vectors, here or in what it calls").what();
+    // It was tuned for the driver's own loops.
+    if (llvm::none_of(llvm::instructions(plain), is_barrier)) return {.forms = forms};
   } else if (request.register_lanes > 1) {
     split_vector_calls(plain);
     inline_library(plain);
+    define_results(plain);
     llvm::ValueToValueMapTy copies;
     wide = llvm::CloneFunction(&plain, copies);
     try {

@@ -176,9 +176,9 @@ RoutineBodies spelled(const AccessWords& words, RoutineBodies bodies, const std:
 /// LLVM's names for them. A driver's own vector versions can take 20 instructions for its one.
 const std::map<std::string_view, std::string_view>& exact_functions() {
   static const std::map<std::string_view, std::string_view> names{
-      {"sqrt", "sqrt"},   {"fma", "fma"},        {"fabs", "fabs"},
-      {"floor", "floor"}, {"ceil", "ceil"},      {"trunc", "trunc"},
-      {"rint", "rint"},   {"popcount", "ctpop"}, {"clz", ""}};
+      {"sqrt", "sqrt"},      {"fma", "fma"},   {"fmuladd", "fma"}, {"fabs", "fabs"},
+      {"floor", "floor"},    {"ceil", "ceil"}, {"trunc", "trunc"}, {"rint", "rint"},
+      {"popcount", "ctpop"}, {"clz", ""}};
   return names;
 }
 
@@ -304,7 +304,8 @@ llvm::Value* call_exact(llvm::IRBuilder<>& builder, std::string_view name,
              Spelling(0).type(type), fmt::format("llvm_{}", intrinsic), intrinsic, lanes,
              type->isFPOrFPVectorTy() ? 'f' : 'i', bits, values)});
   }
-  bodies.push_back({"", fmt::format("return {}({});", name, values)});
+  bodies.push_back(
+      {"", name == "fmuladd" ? "return a * b + c;" : fmt::format("return {}({});", name, values)});
   return call_routine(builder, std::string(name), type, arguments, bodies, Touches::nothing);
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "compiler/helper/footprint/swap_loops.h"
 #include "compiler/helper/normalize/obstacle.h"
@@ -30,25 +31,47 @@ bool belongs_to_retry(const llvm::Instruction& access, const Flow& flow,
   return is_first_guess || only_retries_swap(*loop, dominators);
 }
 
+/// If that is all that happens to some memory, no work-item can be waiting for another to undo it.
+bool counts_up(const llvm::Instruction& access) {
+  const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access);
+  const auto* addend =
+      update != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(update->getOperand(1)) : nullptr;
+  return addend != nullptr && addend->getValue().isStrictlyPositive() &&
+         update->getOperation() == llvm::AtomicRMWInst::Add;
+}
+
+/// Whether some lanes of a wave may stand still while others are in a loop around the block.
+bool may_leave_lanes_waiting(const llvm::BasicBlock* block, const Flow& flow) {
+  for (const llvm::Loop* loop = flow.loops().getLoopFor(block); loop != nullptr;
+       loop = loop->getParentLoop()) {
+    const FlowNode* node = &flow.node_of(*loop);
+    if (node->diverges) return true;
+    while (node != nullptr && node->reach != Reach::some) node = node->parent;
+    if (node != nullptr) return true;
+  }
+  return false;
+}
+
 /// In a wave, a work-item that spins would hold up the one that it waits for.
 void refuse_waiting_loops(llvm::Function& kernel, const Flow& flow) {
   const llvm::DominatorTree dominators(kernel);
-  for (const AccessSite& site : access_sites(kernel)) {
+  const std::vector<AccessSite> sites = access_sites(kernel);
+  const auto may_signal = [](const llvm::Instruction& it) {
+    return it.isAtomic() || it.isVolatile();
+  };
+  for (const AccessSite& site : sites) {
     const llvm::Instruction& access = *site.instruction;
-    const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access);
-    const auto* addend =
-        update != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(update->getOperand(1)) : nullptr;
-    const bool counts = addend != nullptr && !addend->isZero() &&
-                        update->getOperation() == llvm::AtomicRMWInst::Add;
-    if ((!access.isAtomic() && !access.isVolatile()) || access.use_empty() || counts ||
-        belongs_to_retry(access, flow, dominators) || llvm::isa<llvm::AllocaInst>(site.object)) {
+    if (!may_signal(access) || access.use_empty() || llvm::isa<llvm::AllocaInst>(site.object) ||
+        !may_leave_lanes_waiting(access.getParent(), flow) ||
+        belongs_to_retry(access, flow, dominators)) {
       continue;
     }
-    for (const llvm::Loop* loop = flow.loops().getLoopFor(access.getParent()); loop != nullptr;
-         loop = loop->getParentLoop()) {
-      if (flow.node_of(*loop).diverges)
-        throw Obstacle(access, "a loop that may wait for another work-item");
-    }
+    const auto does_more_than_count = [&](const AccessSite& other) {
+      return other.object == site.object && may_signal(*other.instruction) &&
+             !counts_up(*other.instruction);
+    };
+    if (llvm::any_of(sites, does_more_than_count))
+      throw Obstacle(access, "a loop that may wait for another work-item");
   }
 }
 
