@@ -162,3 +162,11 @@ def test_bfloat16_and_complex_numbers(cuda):
     head = "#include <cuda_bf16.h>\n#include <cuComplex.h>\n#include <math_constants.h>"
     for text, found in columns(cuda, expected, a, b, "float", "float", head).items():
         assert np.allclose(found, expected[text], rtol=1e-6, atol=1e-6), text
+
+
+def test_casts_to_integers_saturate(cuda):
+    a = np.array([-np.inf, -3e9, -1.5, 0.9, 2e9, 3e9, 5e9, np.inf, np.nan] * 8, np.float32)
+    found = columns(cuda, ["(int)a", "(unsigned)a"], a, a, "float", "long long")
+    whole = np.trunc(np.nan_to_num(a.astype(float)))
+    np.testing.assert_array_equal(found["(int)a"], np.clip(whole, -(2**31), 2**31 - 1))
+    np.testing.assert_array_equal(found["(unsigned)a"], np.clip(whole, 0, 2**32 - 1))
