@@ -11,7 +11,10 @@ SOURCES = {
     if path.suffix in (".cpp", ".h")
 }
 # The public headers that hold plain types, and so lie below everything.
-PLAIN = {f"clyoke/{x}.h" for x in ("analysis", "device_info", "error", "report", "run_options")}
+PLAIN = {
+    f"clyoke/{x}.h"
+    for x in ("analysis", "arrow_abi", "device_info", "error", "report", "run_options")
+}
 # What each folder uses directly. It may also include whatever those may.
 USES = {
     "base": [],

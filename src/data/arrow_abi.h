@@ -1,0 +1,3 @@
+#pragma once
+
+#include "clyoke/arrow_abi.h"  // IWYU pragma: export
