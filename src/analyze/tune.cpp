@@ -98,7 +98,8 @@ class Tuner {
                                  : timer_.measure(axes_.tuning_at(point), fastest_);
       fastest_ = std::min(*candidate.seconds, fastest_.value_or(*candidate.seconds));
     } catch (const Error& error) {
-      if (ends_all_tuning(error) && !(launch && error.kind() == ErrorKind::input)) throw;
+      const bool is_refused_launch = launch && error.kind() == ErrorKind::input;
+      if (ends_all_tuning(error) && !is_refused_launch) throw;
       candidate.why_dropped = error.what();
       if (!first_error_) first_error_ = error;
     }

@@ -83,8 +83,14 @@ bool is_set(const RunOptions& options, const std::string& name) {
   return std::ranges::count(options.values, name, &std::pair<std::string, std::string>::first) > 0;
 }
 
-void add_parameters(Spec& spec, const KernelSignature& kernel, const RunOptions& options,
-                    const std::string& file) {
+/// Whether the kernel asks for a built-in size. One that the user sets only happens to have its
+/// name.
+bool takes_size(const KernelSignature& kernel, const RunOptions& options, const std::string& name) {
+  return takes_integer(kernel, name) && !is_set(options, name);
+}
+
+void add_parameters(Spec& spec, KernelSpec& entry, const KernelSignature& kernel,
+                    const RunOptions& options, const std::string& file) {
   Words supplied = {"count"};
   // A `first` that is given a value is the kernel's own parameter.
   if (has_built_in(spec, "first") && !is_set(options, "first")) supplied.emplace_back("first");
@@ -102,7 +108,9 @@ void add_parameters(Spec& spec, const KernelSignature& kernel, const RunOptions&
       parameter.about = "values in each row of that output";
       parameter.min.emplace("1", file);
     } else if (contains(supplied, argument.name) && takes_integer(kernel, argument.name)) {
-      continue;
+      if (!is_set(options, argument.name)) continue;
+      parameter.name = unshadowed(argument.name);
+      entry.args.push_back({argument.name, Expression(parameter.name, file)});
     }
     spec.parameters.push_back(std::move(parameter));
   }
@@ -155,7 +163,7 @@ class BareJob {
     find_input();
     for (BufferSpec& buffer : spec_.buffers) give_shape(buffer);
     check_lengths();
-    add_parameters(spec_, kernel_, options_, file_);
+    add_parameters(spec_, entry_, kernel_, options_, file_);
     default_length();
     require_grid(kernel_, options_, file_, spec_);
     set_range(kernel_, options_, entry_);
@@ -174,7 +182,7 @@ class BareJob {
     const ArgumentSignature& argument = kernel_.arguments[index];
     const PointerUse& use = uses_[index];
     BufferSpec buffer{.name = argument.name, .origin = file_, .role = Role::input};
-    const bool takes_count = takes_integer(kernel_, argument.name + "_count");
+    const bool takes_count = takes_size(kernel_, options_, argument.name + "_count");
     if (takes_pointer(kernel_, argument.name + "_spans")) {
       const PointerUse& spans = uses_[index_of(argument.name + "_spans")];
       buffer.type = "lines";
@@ -234,7 +242,7 @@ class BareJob {
     };
     const auto is_read = [&](const BufferSpec& it) {
       return it.role == Role::input ||
-             (it.role == Role::table && !takes_integer(kernel_, it.name + "_count"));
+             (it.role == Role::table && !takes_size(kernel_, options_, it.name + "_count"));
     };
     auto first = std::ranges::find_if(buffers, is_stream);
     if (first == buffers.end()) first = std::ranges::find_if(buffers, is_changed);
@@ -258,10 +266,12 @@ class BareJob {
     std::optional<std::uint64_t> length = given_length(options_, buffer.name);
     if (const std::uint64_t declared = kernel_.arguments[index].declared_count) length = declared;
     const std::uint64_t row = kernel_.arguments[index].row_length;
-    const bool takes_width = takes_integer(kernel_, buffer.name + "_width");
+    const bool is_result = buffer.role == Role::output || buffer.role == Role::total;
+    const bool takes_width = is_result ? takes_integer(kernel_, buffer.name + "_width")
+                                       : takes_size(kernel_, options_, buffer.name + "_width");
     if (row > 0) {
       buffer.width = number(row);
-    } else if (takes_width && (buffer.role == Role::output || buffer.role == Role::total)) {
+    } else if (takes_width && is_result) {
       buffer.width.emplace(buffer.name + "_width", file_);
     }
     if (buffer.role == Role::output) {
@@ -306,7 +316,8 @@ class BareJob {
     }
     Words bounds;
     for (const ParameterSpec& parameter : spec_.parameters) {
-      if (is_set(options_, parameter.name) || parameter.min) continue;
+      const bool is_renamed = find_named(kernel_.arguments, parameter.name) == nullptr;
+      if (is_renamed || is_set(options_, parameter.name) || parameter.min) continue;
       if (is_bound_of_inputs(kernel_, index_of(parameter.name), inputs, options_)) {
         bounds.push_back(parameter.name);
       }

@@ -92,6 +92,8 @@ void apply_values(Plan& plan) {
   for (const auto& [name, text] : plan.options.values) {
     if (const ParameterSpec* parameter = spec.find_parameter(name)) {
       plan.parameters.set(name, parse_parameter(*parameter, text));
+    } else if (spec.find_parameter(unshadowed(name)) != nullptr) {
+      plan.parameters.set(unshadowed(name), parse_parameter({.name = name}, text));
     } else if (const TuningSpec* tuning = find_named(spec.tuning, name)) {
       plan.pinned_tuning[name] = parse_tuning(*tuning, text);
     } else if (const auto buffer = plan.find_buffer(name)) {

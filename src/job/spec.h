@@ -189,6 +189,11 @@ struct Spec {
 /// In a job where `count`, `first` or `step` means nothing, it is an ordinary name.
 bool has_built_in(const Spec& spec, std::string_view name);
 
+/// What a bare kernel's parameter is called within its job, if a built-in has its name.
+inline std::string unshadowed(const std::string& name) {
+  return "clyoke_own_" + name;
+}
+
 /// Which jobs have that built-in, for a message to a job that does not.
 std::string where_built_in(std::string_view name);
 

@@ -98,6 +98,13 @@ def test_inputs_may_differ_in_length_where_the_kernel_is_told_one(clyoke):
     assert "differ in length" in clyoke.error(*args, "last=2000")
 
 
+@pytest.mark.parametrize("name", ["count", "x_count", "x_width", "y_count"])
+def test_a_parameter_with_a_built_in_name_is_the_kernels_own_once_it_is_set(clyoke, name):
+    source = kernel(clyoke, f"global int* y, int {name}", f"y[i] = x[i] * {name} + i % {name};")
+    assert_array_equal(numbers(streamed(clyoke, source, "x.npy", f"{name}=7")), X * 7 + IDS % 7)
+    assert f"{name} must be a number" in clyoke.error(source, "x.npy", f"{name}=seven")
+
+
 def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke):
     source = kernel(clyoke, "global int* y", "vstore4(vload4(i, x), i, y);")
     assert "each takes 4" in clyoke.error(source, "x.npy", status=1)

@@ -14,11 +14,27 @@
 namespace clyoke::compiler {
 namespace {
 
+constexpr unsigned most_steps = 12;
+/// The instructions that it takes to compute each value from the ids and arguments.
+using Steps = llvm::DenseMap<const llvm::Value*, unsigned>;
+
+void note_if_cheap(const llvm::Instruction& instruction, Steps& steps) {
+  unsigned count = 1;
+  for (const llvm::Value* operand : instruction.operand_values()) {
+    if (llvm::isa<llvm::Instruction>(operand))
+      count += steps.contains(operand) ? steps[operand] : most_steps;
+  }
+  const bool is_cheap =
+      is_call_of(instruction, "get_local_id") ||
+      (instruction.getType()->isIntOrIntVectorTy() && !instruction.mayReadFromMemory() &&
+       llvm::isSafeToSpeculativelyExecute(&instruction));
+  if (is_cheap && count <= most_steps) steps[&instruction] = count;
+}
+
 /// Computes in each block anew what follows from the ids and arguments in a few steps. That spares
 /// keeping it, and the driver goes on knowing that a local id is small.
 void rematerialize_ids(llvm::Function& form) {
-  constexpr unsigned most_steps = 12;
-  llvm::DenseMap<const llvm::Value*, unsigned> steps;
+  Steps steps;
   llvm::DenseMap<std::pair<const llvm::BasicBlock*, const llvm::Value*>, llvm::Instruction*> copies;
   const auto localize = [&](const auto& self, llvm::Instruction& user) -> void {
     for (llvm::Use& operand : user.operands()) {
@@ -38,16 +54,7 @@ void rematerialize_ids(llvm::Function& form) {
     for (llvm::Instruction& instruction : *block) {
       if (llvm::isa<llvm::PHINode>(instruction)) continue;
       localize(localize, instruction);
-      unsigned count = 1;
-      for (const llvm::Value* operand : instruction.operand_values()) {
-        if (llvm::isa<llvm::Instruction>(operand))
-          count += steps.contains(operand) ? steps[operand] : most_steps;
-      }
-      const bool is_cheap =
-          is_call_of(instruction, "get_local_id") ||
-          (instruction.getType()->isIntOrIntVectorTy() && !instruction.mayReadFromMemory() &&
-           llvm::isSafeToSpeculativelyExecute(&instruction));
-      if (is_cheap && count <= most_steps) steps[&instruction] = count;
+      note_if_cheap(instruction, steps);
     }
   }
 }

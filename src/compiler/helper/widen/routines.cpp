@@ -45,7 +45,7 @@ llvm::Function* define_routine(llvm::Module& module, const std::string& name,
                                  fmt::join(parameters, ", "));
   text += "#if 0\n";
   for (const auto& [macro, body] : bodies) {
-    text += (macro.empty() ? "#else" : "#elif defined " + macro) + "\n  " + body + "\n";
+    text += fmt::format("{}{}\n  {}\n", macro.empty() ? "#else" : "#elif defined ", macro, body);
   }
   auto* routine = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
   routine->addFnAttr(definition_attribute, text + "#endif\n}\n");
