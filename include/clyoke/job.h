@@ -23,6 +23,8 @@ struct JobItem {
   std::string about;
   /// A parameter or an input that has no default.
   bool is_required = false;
+  /// An output that is written only if it is asked for by name.
+  bool is_optional = false;
 };
 
 struct JobDescription {

@@ -68,6 +68,9 @@ struct RunOptions {
   std::string input_format;
   std::string output_format;
   std::string where;
+  /// Keeps that many rows: those for which the expression `by` is greatest, in that order.
+  std::optional<std::uint64_t> top;
+  std::string by;
   std::vector<std::string> columns;
   bool header = false;
   /// For numbers as text: "skip" or "missing", and "header" or "data". Left empty, a file that

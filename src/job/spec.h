@@ -81,12 +81,23 @@ struct BufferSpec {
   /// The inline list that a table holds unless the user gives another.
   std::optional<std::string> default_list;
   bool save = false;
+  /// An output that is written only if it is asked for by name.
+  bool is_optional = false;
   /// Each single value of the file is a record, as for a bare kernel that takes no `X_width`.
   bool single_values = false;
   /// An input that a bare kernel changes in place, which makes it an output too.
   bool is_updated = false;
   /// The rows of a bare kernel's output, where that is not one for each record.
   std::optional<std::uint64_t> length;
+};
+
+/// A column that the host makes from each record's outputs, if it is asked for.
+struct DerivedSpec {
+  std::string name;
+  std::string about;
+  /// The column's value, or else the number of its row in `table`.
+  Expression formula;
+  std::string table;
 };
 
 struct LocalBytes {
@@ -163,6 +174,7 @@ struct Spec {
   std::vector<Requirement> requirements;
   /// In the order of the file.
   std::vector<BufferSpec> buffers;
+  std::vector<DerivedSpec> derived;
   std::vector<KernelSpec> setup;
   std::vector<KernelSpec> run;
   std::vector<KernelSpec> finish;

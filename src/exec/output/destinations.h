@@ -27,6 +27,12 @@ struct Result {
   job::BufferPart part;
   /// Some file or the `--where` condition reads it.
   bool is_read = false;
+  /// An output that the kernels write, but a file holds only when it is asked for.
+  bool is_hidden = false;
+  /// For an optional result that is made from the outputs: its entry in the job file, and which
+  /// value of their rows it follows. The entry's name stands for all such results.
+  const job::DerivedSpec* derived = nullptr;
+  std::size_t derived_value = 0;
 };
 
 /// The result that a buffer of that shape makes, known only at the end.
