@@ -46,12 +46,26 @@ struct Bytes {
     return {{owner, bytes.data()}, bytes.size()};
   }
 
+  /// Memory of its own that is yet to be written.
+  static Bytes allocate(std::size_t size) {
+    const auto owner = std::make_shared_for_overwrite<std::max_align_t[]>(
+        (size + sizeof(std::max_align_t) - 1) / sizeof(std::max_align_t));
+    return {{owner, reinterpret_cast<const std::byte*>(owner.get())}, size};
+  }
+
+  /// Shares the memory.
+  Bytes part(std::size_t offset, std::size_t count) const {
+    return {{memory, memory.get() + offset}, count};
+  }
   template <class Value = std::byte>
   std::span<const Value> view() const {
     return {reinterpret_cast<const Value*>(memory.get()), size / sizeof(Value)};
   }
   /// Not for a mapped file or the caller's memory.
-  std::span<std::byte> writable() const { return {const_cast<std::byte*>(memory.get()), size}; }
+  template <class Value = std::byte>
+  std::span<Value> writable() const {
+    return {reinterpret_cast<Value*>(const_cast<std::byte*>(memory.get())), size / sizeof(Value)};
+  }
 };
 
 /// A line's place in a block of text, without its line end. A kernel sees it as a uint2.

@@ -13,28 +13,7 @@
 
 namespace clyoke::io {
 
-/// What a column is called and will hold, which is known before any of its rows.
-struct Field {
-  std::string name;
-  bool is_text = false;
-  Scalar type = Scalar::u8;
-  /// For each record.
-  std::size_t values = 1;
-  /// The dimensions after the first, when the column is saved as an array. Such a row may span
-  /// several records, or a record several rows.
-  Shape row_shape;
-  /// The one record is that whole array, which then has no first dimension.
-  bool is_single_record = false;
-  /// Empty, or a name for each of the `values`.
-  std::vector<std::string> value_names;
-
-  /// What a header calls value `index` of the `count` on a line of text.
-  std::string name_of_value(std::size_t index, std::size_t count) const {
-    if (value_names.size() == count) return value_names[index];
-    return count == 1 ? name : name + '_' + std::to_string(index);
-  }
-  std::size_t record_bytes() const { return values * size_of(type); }
-};
+using clyoke::Field;
 
 /// Writes its columns of each batch to a file in some format.
 class Sink {

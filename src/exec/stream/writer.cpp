@@ -2,27 +2,18 @@
 
 #include <algorithm>
 
+#include "data/rows.h"
 #include "exec/stream/cut_rules.h"
 
 namespace clyoke::exec {
 namespace {
 
-Bytes without_first(const Bytes& bytes, std::size_t size) {
-  return {{bytes.memory, bytes.memory.get() + size}, bytes.size - size};
-}
-
 void drop_first_rows(RecordBatch& batch, const std::vector<Result>& results, std::uint64_t rows) {
   if (rows == 0) return;
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    Column& column = batch.columns[index];
-    if (results[index].rows) continue;
-    if (column.is_text()) {
-      column.spans = without_first(column.spans, rows * sizeof(LineSpan));
-    } else if (column.values.size > 0) {
-      column.values = without_first(column.values, rows * results[index].column.record_bytes());
-    }
-  }
   batch.rows -= rows;
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    if (!results[index].rows) batch.columns[index] = slice(batch.columns[index], rows, batch.rows);
+  }
 }
 
 }  // namespace
