@@ -83,6 +83,8 @@ struct BufferSpec {
   bool save = false;
   /// An output that is written only if it is asked for by name.
   bool is_optional = false;
+  /// An output whose width, where it comes to 1, is no dimension of its array.
+  bool squeeze = false;
   /// Each single value of the file is a record, as for a bare kernel that takes no `X_width`.
   bool single_values = false;
   /// An input that a bare kernel changes in place, which makes it an output too.
