@@ -291,3 +291,30 @@ def test_a_grid_cannot_be_synchronised(clyoke):
     message = clyoke.error(source(clyoke, "y[0] = x;\n cg::this_grid().sync();", 1), "x.npy")
     assert "k.cu:10: " in message
     assert "synchronisation of a grid" in message
+
+
+@pytest.mark.parametrize(
+    "locked",
+    [
+        "while (atomicCAS(&lock[x & 1], 0, 1) != 0) {} WORK; atomicExch(&lock[x & 1], 0);",
+        """for (bool done = false; !done;) {
+             if (atomicExch(lock, 1) == 0) { WORK; done = true; __threadfence(); lock[0] = 0; }
+           }""",
+        """do { while (*(volatile int*)lock) {} } while (atomicCAS(lock, 0, 1));
+           WORK;
+           if (x > 0) atomicSub(lock, 1); else atomicExch(lock, 0);""",
+        "int t = atomicAdd(lock, 1); while (atomicOr(lock + 1, 0) != t) {} WORK; atomicAdd(lock + 1, 1);",
+    ],
+    ids=["compare and swap", "flag", "test first", "tickets"],
+)
+def test_threads_of_one_warp_take_turns_at_a_spin_lock(clyoke, locked):
+    body = f"""__shared__ int lock[2], sum[2];
+      if (thread < 2) lock[thread] = sum[thread] = 0;
+      __syncthreads();
+      int twice;
+      {locked.replace("WORK", "sum[x & 1] += x; twice = 2 * x")}
+      __syncthreads();
+      y[0] = sum[0] + sum[1];
+      y[1] = __shfl_xor_sync(all, twice, 1);"""
+    sums = X.reshape(-1, 96).sum(axis=1).repeat(3)[:, None]
+    check(clyoke, body, sums, 2 * WARPS[:, LANE ^ 1])

@@ -36,6 +36,8 @@ ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group, 
 // For the widened form.
 void split_block_operations(llvm::Function& kernel);
 void unroll_short_loops(llvm::Function& kernel);
+/// For a kernel whose waves are its warps, which has no plain form to fall back on.
+void extend_spin_loops(llvm::Function& kernel);
 /// Leaves only scalars and two-way branches, in the form that `Flow` takes.
 void scalarize(llvm::Function& kernel);
 /// `row` is the most work-items that a row of them can have.

@@ -11,6 +11,7 @@
 
 #include "compiler/helper/normalize/ir.h"
 #include "compiler/helper/print/spelling.h"
+#include "compiler/helper/warp/warp_calls.h"
 #include "compiler/helper/widen/passes.h"
 
 namespace clyoke::compiler {
@@ -142,6 +143,7 @@ void scalarize(llvm::Function& kernel) {
   for (llvm::BitCastInst* cast : all_of_kind<llvm::BitCastInst>(kernel)) split_bit_cast(*cast);
   run_passes(kernel,
              "scalarizer,instsimplify,early-cse,adce,simplifycfg,lower-switch,loop-simplify");
+  if (uses_warp(kernel)) extend_spin_loops(kernel);
   isolate_back_edges(kernel);
   separate_addresses(kernel);
   run_passes(kernel, "lcssa");
