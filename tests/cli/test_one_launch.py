@@ -126,6 +126,28 @@ def test_a_fixed_range_in_a_job_that_is_written_for_chunks(clyoke):
     assert_array_equal(numbers(clyoke.run(job, "x.npy")), 2 * X)
 
 
+@pytest.mark.parametrize("order", [("spread", "twice"), ("twice", "spread")])
+def test_a_guarded_stencil_among_several_kernels_that_take_count(clyoke, order):
+    bodies = {"spread": "FROM[i > 2 ? i - 3 : 0] + 2 * FROM[min(i + 5, count - 1)]"}
+    bodies["twice"] = "2 * FROM[i]"
+    source = runs = ""
+    for name, read, written in zip(order, "xt", "ty", strict=True):
+        source += f"""kernel void {name}(global int* {read}, global int* {written}, int count) {{
+          int i = get_global_id(0);
+          if (i < count) {written}[i] = {bodies[name].replace("FROM", read)};
+        }}"""
+        runs += f'[[run]]\nkernel = "{name}"\n'
+    clyoke.write("k.cl", source)
+    buffers = """x = { role = "input", type = "int" }
+      t = { role = "scratch", type = "int", shape = ["count"] }
+      y = { role = "output", type = "int" }"""
+    job = clyoke.write("job.toml", f'source = "k.cl"\n[buffers]\n{buffers}\n{runs}')
+    output = clyoke.run(job, clyoke.write("x.npy", npy(X)), "--chunk", 37)
+    assert_array_equal(numbers(output), 2 * stencil(X))
+    if order[0] == "spread":
+        assert_array_equal(from_file_and_pipe(clyoke, X, job), 2 * stencil(X))
+
+
 def test_an_image_on_a_grid_of_two_dimensions(clyoke):
     source = """kernel void k(global const int* x, global int* y, int width, int height) {
       int column = get_global_id(0), row = get_global_id(1), i = row * width + column;

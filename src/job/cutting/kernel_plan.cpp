@@ -285,6 +285,19 @@ std::set<std::size_t> written_buffers(const std::vector<BoundKernel>& kernels) {
   return written;
 }
 
+bool is_written_for_chunks(const Plan& plan, const std::vector<BoundKernel>& kernels,
+                           const Scope& scope) {
+  const ChunkSigns signs = chunk_signs(plan, kernels);
+  if (signs != ChunkSigns::weak) return signs == ChunkSigns::sure;
+  // With no halo, such a kernel's results would depend on where the chunks end.
+  return std::ranges::none_of(kernels, [&](const BoundKernel& kernel) {
+    const KernelPlan own = plan_kernel(plan, kernel, scope, {}, any_length);
+    const auto has_halo = [](const BufferCut& it) { return it.before > 0 || it.after > 0; };
+    return own.cut.how != Cutting::whole && own.cut.multiple == 1 && own.usage.strays.empty() &&
+           std::ranges::any_of(own.cut.buffers, has_halo);
+  });
+}
+
 KernelPlan plan_kernel(const Plan& plan, const BoundKernel& kernel, const Scope& scope,
                        const std::set<std::size_t>& written, std::optional<std::uint64_t> records) {
   if (!kernel.signature.footprint) {

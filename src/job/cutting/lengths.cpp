@@ -111,18 +111,21 @@ bool names_first(const Plan& plan, const std::vector<BoundKernel>& kernels) {
   return has_built_in(*plan.spec, "first") && names_any(plan, kernels, "first");
 }
 
-bool is_written_for_chunks(const Plan& plan, const std::vector<BoundKernel>& kernels) {
+ChunkSigns chunk_signs(const Plan& plan, const std::vector<BoundKernel>& kernels) {
   const auto follows = [&](const Expression& it) { return follows_length(plan, it); };
   const auto belongs = [&](const Buffer& it) { return belongs_to_chunks(plan, kernels, it); };
-  if (names_first(plan, kernels) || std::ranges::any_of(plan.buffers, belongs)) return true;
-  if (plan.spec->is_bare) return false;
-  if (std::ranges::any_of(settings(plan, kernels), follows)) return true;
+  if (names_first(plan, kernels) || std::ranges::any_of(plan.buffers, belongs))
+    return ChunkSigns::sure;
+  if (plan.spec->is_bare) return ChunkSigns::none;
+  if (std::ranges::any_of(settings(plan, kernels), follows)) return ChunkSigns::sure;
 
   const auto takes = [&](const BoundKernel& kernel) { return takes_length(plan, kernel); };
-  if (std::ranges::none_of(kernels, takes)) return false;
+  if (std::ranges::none_of(kernels, takes)) return ChunkSigns::none;
   const std::vector<Expression>& global = kernels.front().spec->global;
-  return kernels.size() > 1 || global.size() > 1 || global.front().text() != "count" ||
-         std::ranges::count(plan.buffers, Role::scratch, &Buffer::role) > 0;
+  const bool is_plain = kernels.size() == 1 && global.size() == 1 &&
+                        global.front().text() == "count" &&
+                        std::ranges::count(plan.buffers, Role::scratch, &Buffer::role) == 0;
+  return is_plain ? ChunkSigns::none : ChunkSigns::weak;
 }
 
 std::vector<std::byte> known_bytes(const Argument& argument, const Scope& scope) {

@@ -20,8 +20,14 @@ std::optional<std::uint64_t> per_record(const Plan& plan, const Expression& expr
 /// Whether the kernel takes a number that follows the length.
 bool takes_length(const Plan& plan, const BoundKernel& kernel);
 
-/// Whether the job counts on seeing one chunk at a time, by the signs that docs/chunks.md lists.
-bool is_written_for_chunks(const Plan& plan, const std::vector<BoundKernel>& kernels);
+/// What shows that a job counts on seeing one chunk at a time. docs/chunks.md lists the signs.
+enum class ChunkSigns : std::uint8_t {
+  none,
+  /// It takes `count`, which may as well stand for the whole input's length.
+  weak,
+  sure,
+};
+ChunkSigns chunk_signs(const Plan& plan, const std::vector<BoundKernel>& kernels);
 
 /// Whether any [[run]] entry or buffer names `first`.
 bool names_first(const Plan& plan, const std::vector<BoundKernel>& kernels);

@@ -92,11 +92,10 @@ std::string inferred_pattern(const Plan& plan, const DeviceKernels& device,
 std::vector<std::string> describe_patterns(const Plan& plan, const DeviceKernels& device) {
   const std::vector<BoundKernel>& kernels = device.kernels;
   const bool is_inferred =
-      plan.is_stream() && !kernels.empty() && !is_written_for_chunks(plan, kernels);
+      plan.is_stream() && !kernels.empty() && !is_written_for_chunks(plan, kernels, *device.scope);
   std::vector<KernelPlan> plans;
   const std::set<std::size_t> written = written_buffers(kernels);
   for (std::size_t i = 0; is_inferred && i < kernels.size(); ++i) {
-    constexpr std::uint64_t any_length = std::uint64_t{45} << 18;
     plans.push_back(plan_kernel(plan, kernels[i], *device.scope, written,
                                 plan.cut.records.value_or(any_length)));
   }

@@ -112,7 +112,8 @@ struct DevicePlan {
 std::optional<DevicePlan> plan_device(const Plan& plan, const std::vector<BoundKernel>& kernels,
                                       const Scope& scope, std::optional<std::uint64_t> records) {
   if (kernels.empty()) return DevicePlan{};
-  if (is_written_for_chunks(plan, kernels)) return DevicePlan{limit_chunks(plan, kernels, scope)};
+  if (is_written_for_chunks(plan, kernels, scope))
+    return DevicePlan{limit_chunks(plan, kernels, scope)};
   const std::set<std::size_t> written = written_buffers(kernels);
   DevicePlan made;
   for (const BoundKernel& kernel : kernels) {
@@ -156,7 +157,7 @@ std::optional<Cut> plan_cut(const Plan& plan, std::span<const DeviceKernels> dev
 
 void fit_to_cut(const Plan& plan, std::vector<BoundKernel>& kernels, const Scope& scope) {
   const Cut& shared = plan.cut;
-  const bool is_for_chunks = kernels.empty() || is_written_for_chunks(plan, kernels);
+  const bool is_for_chunks = kernels.empty() || is_written_for_chunks(plan, kernels, scope);
   if (shared.how == Cutting::whole && !is_for_chunks) {
     const std::set<std::size_t> written = written_buffers(kernels);
     for (BoundKernel& kernel : kernels)
