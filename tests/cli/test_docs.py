@@ -222,6 +222,7 @@ FAULTY_FILES = {
     "local.cl": kernel(INTS + ", local int* tile", "y[i] = x[i];"),
     "factor.cl": kernel(INTS + ", int factor", "y[i] = factor * x[i];"),
     "sum.cl": kernel(INTS, "y[0] = x[0];"),
+    "texture.cu": "__global__ void f(int* x, int* y) { y[0] = tex1D<int>(t, x[0]); }",
     "sum.toml": """source = "sum.cl"
         buffers.x = { role = "input", type = "int" }
         buffers.y = { role = "total", type = "int" }
@@ -245,6 +246,7 @@ MISTAKES = [
     "clyoke run copy.cl n.txt -o out.dat",
     "clyoke run copy.cl n.txt -o /dev/full --output-format tsv",
     "clyoke run copy.cl n.txt --resume",
+    "clyoke run texture.cu n.txt",
     "cp n.txt n.dat; clyoke run copy.cl n.dat",
     "echo 1.5 | clyoke run copy.cl",
     r"printf '1\nND\n' | clyoke run copy.cl",

@@ -99,20 +99,20 @@ std::string text_in_first_release(const job::Folder& folder, const std::string& 
 bool is_earlier_version(std::string_view was, std::string_view is) {
   // A source with includes has two earlier checksums: with them, as in 0.1, and without.
   static constexpr auto earlier_and_now = std::to_array<std::array<std::string_view, 2>>({
-      {"2c83e743", "8ef1d094"},  // xor/job.toml
-      {"d8272688", "66b94687"},  // window-sum/job.toml
-      {"a9364b8e", "523e7dee"},  // gemm/job.toml
-      {"3d232975", "c8fc393b"},  // nearest/job.toml
-      {"d6f1e10c", "ea443271"},  // pagerank/job.toml
-      {"fa6f96ef", "23f6eb80"},  // fiber-tissue/job.toml
-      {"c17c2181", "40ab6074"},  // lines/job.toml
-      {"8267bfd9", "c8b83ede"},  // lines/lines.cl
-      {"8ea89d5c", "c8b83ede"},  // lines/lines.cl
-      {"06ece716", "93a4fd31"},  // best-score/job.toml
-      {"576ce0c3", "8492d951"},  // best-score/best-score.cl
-      {"6b3ad0e9", "8492d951"},  // best-score/best-score.cl
-      {"2e5101ce", "ddf0ccfa"},  // redact/redact.cl
-      {"292729e1", "ddf0ccfa"},  // redact/redact.cl
+      {"2c83e743", "8ef1d094"},
+      {"d8272688", "66b94687"},
+      {"a9364b8e", "523e7dee"},
+      {"3d232975", "c8fc393b"},
+      {"d6f1e10c", "ea443271"},
+      {"fa6f96ef", "23f6eb80"},
+      {"c17c2181", "40ab6074"},
+      {"8267bfd9", "c8b83ede"},
+      {"8ea89d5c", "c8b83ede"},
+      {"06ece716", "93a4fd31"},
+      {"576ce0c3", "8492d951"},
+      {"6b3ad0e9", "8492d951"},
+      {"2e5101ce", "ddf0ccfa"},
+      {"292729e1", "ddf0ccfa"},
   });
   return std::ranges::count(earlier_and_now, std::array{was, is}) > 0;
 }
