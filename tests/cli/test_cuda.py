@@ -1,7 +1,11 @@
 """CUDA files as they come from real programs, each feature against NumPy."""
 
+import re
+import subprocess
+
 import numpy as np
-from conftest import WITH_GPU
+from conftest import PROGRAM, WITH_GPU
+from one_launch import npy
 
 RANDOM = np.random.default_rng(18)
 FLOATS = RANDOM.uniform(-4, 4, 2048).astype(np.float32)
@@ -39,6 +43,29 @@ def test_a_block_shares_memory(cuda):
         }"""
     y = cuda(source, "--block", 64, "--chunk", 512, x=FLOATS)
     assert np.array_equal(y, FLOATS.reshape(-1, 64)[:, ::-1].ravel())
+
+
+def test_a_float4_is_one_access_on_a_gpu(clyoke):
+    clyoke.write(
+        "k.cu",
+        """__global__ void k(const float* x, float* y) {
+             __shared__ float tile[64];
+             int i = 4 * (blockIdx.x * 16 + threadIdx.x);
+             float4 v = *(const float4*)(x + i);
+             *(float4*)(tile + 4 * threadIdx.x) = make_float4(v.w, v.z, v.y, v.x);
+             __syncthreads();
+             v = *(float4*)(tile + 60 - 4 * threadIdx.x);
+             v.x *= 2;
+             *(float4*)(y + i) = v;
+           }""",
+    )
+    command = [PROGRAM.parent / "clyoke-compiler", "--print", clyoke.folder / "k.cu", "k"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert re.findall(r"\*\((?:global|local) any_(\w+)\*\)", text) == ["float4_16"] * 4
+    launch = ["--block", 16, "--grid", 32, "--chunk", 256]
+    y = clyoke.run("k.cu", clyoke.write("x.npy", npy(FLOATS)), *launch, env=WITH_GPU)
+    expected = FLOATS.reshape(-1, 64)[:, ::-1].ravel() * np.tile([2, 1, 1, 1], 512)
+    assert np.array_equal(np.array(y.split(), "f4"), expected)
 
 
 def test_neighbours_are_read_across_chunks(clyoke):

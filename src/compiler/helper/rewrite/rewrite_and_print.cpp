@@ -53,7 +53,8 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
     if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, swap_loop_mark);
   }
 
-  if (kernel.getParent()->getModuleFlag(cuda_flag) != nullptr) adapt_cuda(kernel, rewrite);
+  const bool is_cuda = kernel.getParent()->getModuleFlag(cuda_flag) != nullptr;
+  if (is_cuda) adapt_cuda(kernel, rewrite);
 
   const HiddenArguments hidden(kernel, rewrite);
   llvm::Function& rewritten = hidden.kernel();
@@ -77,6 +78,8 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
 
   if (rewrite.required_group) require_group(rewritten, *rewrite.required_group);
   return_at_failed_checks(hidden, rewritten);
+  // CUDA's float4 is a struct, whose copies have become four accesses each.
+  if (is_cuda) run_passes(rewritten, "load-store-vectorizer");
   run_passes(rewritten, "dce");
   rejoin_paths(rewritten);
   auto [text, name] = print_kernel(rewritten, hidden.own_count(), rewrite.compute_capability);
