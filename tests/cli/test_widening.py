@@ -61,7 +61,7 @@ def launch(clyoke, source, kernel, words, out_size, size, *options, more="", env
 
 
 @pytest.mark.parametrize("processor", PROCESSORS, ids=lambda env: "".join(env.values()))
-@pytest.mark.parametrize("kernel", ["idle_lanes", "strides", "loops"])
+@pytest.mark.parametrize("kernel", ["idle_lanes", "strides", "loops", "masks"])
 def test_lanes_give_the_results_of_work_items(clyoke, device, kernel, processor):
     source, n = (HERE / "widening" / "lanes.cl").read_text(), 9 * 122
     words = random_words(n)

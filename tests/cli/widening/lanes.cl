@@ -53,3 +53,14 @@ kernel void loops(global const uint* in, global uint* out, int n) {
 done:
   out[i] = stack[v % depth] + walks[1].steps + walks[2].kind + (uint)(walks[0].sum / 16);
 }
+
+// The test of each loop's range computes the masked index in a type of that many bits.
+kernel void masks(global const uint* in, global uint* out, int n) {
+  uint i = get_global_id(0), sum = 0;
+  for (uint round = 0; round < in[0] % 3 + 2; round++) {
+    uint start = (5 * i + 7 * round + in[i]) & 1023;
+    for (uint k = 0; k < in[i] % 64; k++) sum += in[start + k] * (round + 1);
+    for (uint k = 0; k < in[i] % 5; k++) sum += in[((i + 3 * round) & 31) + k];
+  }
+  out[8 * i] = sum;
+}

@@ -36,6 +36,7 @@ ItemRange items_of(llvm::Function& form, const std::optional<GroupSize>& group, 
 // For the widened form.
 void split_block_operations(llvm::Function& kernel);
 void unroll_short_loops(llvm::Function& kernel);
+void promote_odd_integers(llvm::Function& kernel);
 /// For a kernel whose waves are its warps, which has no plain form to fall back on.
 void extend_spin_loops(llvm::Function& kernel);
 /// Leaves only scalars and two-way branches, in the form that `Flow` takes.

@@ -143,6 +143,7 @@ void scalarize(llvm::Function& kernel) {
   for (llvm::BitCastInst* cast : all_of_kind<llvm::BitCastInst>(kernel)) split_bit_cast(*cast);
   run_passes(kernel,
              "scalarizer,instsimplify,early-cse,adce,simplifycfg,lower-switch,loop-simplify");
+  promote_odd_integers(kernel);
   if (uses_warp(kernel)) extend_spin_loops(kernel);
   isolate_back_edges(kernel);
   separate_addresses(kernel);
