@@ -4,6 +4,8 @@
 
 #include "compiler/bounds.h"
 #include "compiler/structure.h"
+#include "job/bare_launch.h"
+#include "job/cutting/merging.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -11,22 +13,12 @@ namespace {
 
 using compiler::AccessKind;
 
-std::optional<Combine> combine_of(const compiler::MemoryAccess& access,
-                                  const ArgumentSignature& argument) {
-  if (!argument.type || access.bytes != argument.size) return std::nullopt;
-  if (is_float(argument.type->scalar)) {
-    const bool adds = access.swap_loop == compiler::SwapLoop::adds_float ||
-                      (access.kind == AccessKind::add_float && !access.uses_result);
-    return adds && argument.type->lanes == 1 ? std::optional(Combine::sum) : std::nullopt;
-  }
-  if (access.uses_result) return std::nullopt;
-  const bool is_signed = !name_of(argument.type->scalar).starts_with('u');
-  if (access.kind == (is_signed ? AccessKind::smin : AccessKind::umin)) return Combine::min;
-  if (access.kind == (is_signed ? AccessKind::smax : AccessKind::umax)) return Combine::max;
-  if (access.kind == AccessKind::bit_and) return Combine::bit_and;
-  if (access.kind == AccessKind::bit_or) return Combine::bit_or;
-  if (access.kind == AccessKind::bit_xor) return Combine::bit_xor;
-  return access.kind == AccessKind::add ? std::optional(Combine::sum) : std::nullopt;
+/// Nothing unless the access could be one to a total.
+std::optional<Combine> total_of(const compiler::MemoryAccess& access,
+                                const ArgumentSignature& argument) {
+  const bool sees_value = access.uses_result && access.swap_loop != compiler::SwapLoop::adds_float;
+  if (!argument.type || argument.type->lanes > 1 || sees_value) return std::nullopt;
+  return combine_of(access, argument.type->scalar);
 }
 
 bool is_integer_value(const ArgumentSignature& argument) {
@@ -45,7 +37,7 @@ std::vector<std::byte> integer_bytes(const ArgumentSignature& argument, const Va
 /// A launch of that many work-items, with the integers that the user has set.
 compiler::LaunchValues launch_with_values(const compiler::KernelInfo& kernel,
                                           std::uint64_t work_items, const RunOptions& options) {
-  std::uint64_t group = options.block.empty() ? 256 : options.block.front();
+  std::uint64_t group = options.block.empty() ? usual_block : options.block.front();
   if (kernel.required_local[0] != 0) group = kernel.required_local[0];
   compiler::LaunchValues launch;
   work_items += group - 1 - (work_items - 1) % group;
@@ -104,7 +96,7 @@ std::vector<PointerUse> pointer_uses(const compiler::KernelInfo& kernel) {
       const auto argument = footprint->objects[access.object].argument;
       if (!argument) continue;
       PointerUse& use = uses.at(*argument);
-      const std::optional<Combine> combine = combine_of(access, kernel.arguments[*argument]);
+      const std::optional<Combine> combine = total_of(access, kernel.arguments[*argument]);
       use.combine = !use.is_known || use.combine == combine ? combine : std::nullopt;
       use.is_known = true;
       use.is_read = use.is_read || access.kind != AccessKind::write;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "job/bare_launch.h"
 #include "job/cutting/lengths.h"
 #include "job/launch_range.h"
 #include "job/shapes.h"
@@ -13,7 +14,6 @@ namespace {
 using compiler::LinearForm;
 using compiler::Symbol;
 
-constexpr std::size_t usual_group = 256;
 /// The most that rounding adds to a range whose group a device chooses.
 constexpr std::uint64_t most_padding = 8191;
 
@@ -62,7 +62,7 @@ void LaunchModel::choose_group() {
   if (geometry_.group) return;
   geometry_.is_padded = false;
   if (!queries_.sees_group()) return;
-  std::size_t size = std::max<std::size_t>(plan_.options.local.value_or(usual_group), 1);
+  std::size_t size = std::max<std::size_t>(plan_.options.local.value_or(usual_block), 1);
   const bool is_open = follows_length(plan_, entry.global.front());
   if (!is_open && !entry.round_up) size = std::gcd(size, entry.global.front().size(scope_));
   geometry_.group = {size, 1, 1};

@@ -12,32 +12,30 @@ namespace {
 using compiler::AccessKind;
 
 bool merges_as(const compiler::MemoryAccess& access, Combine combine, Scalar type) {
-  const bool is_extreme = combine == Combine::min || combine == Combine::max;
-  // As for a plain store, the job's word that it keeps an extreme has to do.
-  if (access.swap_loop == compiler::SwapLoop::other) return is_extreme;
-  const AccessKind kind = access.kind;
-  if (kind == AccessKind::write) return is_extreme;
-  if (access.bytes != size_of(type)) return false;
-  if (access.swap_loop == compiler::SwapLoop::adds_float || kind == AccessKind::add_float)
-    return combine == Combine::sum && is_float(type);
-  const bool is_signed = !name_of(type).starts_with('u');
-  switch (combine) {
-    case Combine::sum:
-      return kind == AccessKind::add && !is_float(type);
-    case Combine::min:
-      return kind == (is_signed ? AccessKind::smin : AccessKind::umin);
-    case Combine::max:
-      return kind == (is_signed ? AccessKind::smax : AccessKind::umax);
-    case Combine::bit_and:
-      return kind == AccessKind::bit_and;
-    case Combine::bit_or:
-      return kind == AccessKind::bit_or;
-    default:
-      return kind == AccessKind::bit_xor;
-  }
+  // For these, the job's word that it keeps an extreme has to do.
+  if (access.swap_loop == compiler::SwapLoop::other || access.kind == AccessKind::write)
+    return combine == Combine::min || combine == Combine::max;
+  return combine_of(access, type) == combine;
 }
 
 }  // namespace
+
+std::optional<Combine> combine_of(const compiler::MemoryAccess& access, Scalar type) {
+  if (access.bytes != size_of(type)) return std::nullopt;
+  const AccessKind kind = access.kind;
+  if (is_float(type)) {
+    const bool adds =
+        access.swap_loop == compiler::SwapLoop::adds_float || kind == AccessKind::add_float;
+    return adds ? std::optional(Combine::sum) : std::nullopt;
+  }
+  const bool is_signed = !name_of(type).starts_with('u');
+  if (kind == (is_signed ? AccessKind::smin : AccessKind::umin)) return Combine::min;
+  if (kind == (is_signed ? AccessKind::smax : AccessKind::umax)) return Combine::max;
+  if (kind == AccessKind::bit_and) return Combine::bit_and;
+  if (kind == AccessKind::bit_or) return Combine::bit_or;
+  if (kind == AccessKind::bit_xor) return Combine::bit_xor;
+  return kind == AccessKind::add ? std::optional(Combine::sum) : std::nullopt;
+}
 
 std::string why_unmergeable(const Plan& plan, const BoundKernel& kernel,
                             const compiler::MemoryAccess& access, const Scope& scope,
