@@ -267,6 +267,12 @@ Evaluator::Step Evaluator::step_for(Op op) {
   return op == Op::power ? compute_binary<RealPower, IsFloat> : compute_other;
 }
 
+ExactNumber Evaluator::number() {
+  const auto& [kind, real, whole] = at(terms_.size() - 1);
+  if (kind != Number::Kind::integer || is_small(real)) return {real};
+  return {real, static_cast<double>(whole - static_cast<Wide>(real))};
+}
+
 Value Evaluator::result() {
   const Number& number = at(terms_.size() - 1);
   if (number.kind == Number::Kind::word) return words_[static_cast<std::size_t>(number.whole)];

@@ -15,6 +15,15 @@ namespace clyoke::job {
 /// Holds signed and unsigned integers alike, and what comes up between them and a result.
 using Wide = __int128_t;
 
+/// A double or an integer of any size, which compare exactly.
+struct ExactNumber {
+  double rounded = 0;
+  /// What an integer beyond 2^53 has more than that.
+  double rest = 0;
+
+  auto operator<=>(const ExactNumber&) const = default;
+};
+
 /// A syntax tree with its names looked up and its types settled, to be evaluated any number of
 /// times by one thread. Throws ExpressionError.
 class Evaluator {
@@ -25,6 +34,8 @@ class Evaluator {
   NumberType type() const { return terms_.back().type; }
   /// Refuses an integer beyond 64 bits, and a NaN or infinity that arose here.
   Value result();
+  /// It may be NaN or infinite.
+  ExactNumber number();
   /// False for 0 and NaN.
   bool holds() { return is_true(terms_.size() - 1); }
 
@@ -39,6 +50,8 @@ class Evaluator {
   }
 
  private:
+  friend class BlockEvaluator;
+
   /// An operation has the last of its operands' precisions.
   enum class Precision : std::uint8_t { constant, f16, f32, full };
 

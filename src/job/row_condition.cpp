@@ -8,8 +8,8 @@
 namespace clyoke::job {
 
 RowCondition::RowCondition(const std::string& text, const std::vector<Column>& columns,
-                           const Scope& constants)
-    : text_(text) {
+                           const Scope& constants, std::string origin)
+    : text_(text), origin_(std::move(origin)) {
   constexpr std::array<std::byte, 8> zero{};
   Scope scope(&constants);
   std::set<std::string_view> named;
@@ -35,6 +35,7 @@ RowCondition::RowCondition(const std::string& text, const std::vector<Column>& c
       operands_.push_back({*column, first_use.back(), visit_scalar(column->type, loader)});
     }
     evaluator_.emplace(nodes, scope, true);
+    blocks_ = BlockEvaluator::of(*evaluator_);
   } catch (const ExpressionError& error) {
     fail(error);
   }
@@ -45,8 +46,24 @@ bool RowCondition::reads(std::size_t array) const {
                              [&](auto& operand) { return operand.column.array == array; });
 }
 
+std::span<const double> RowCondition::values(const RecordBatch& batch, std::uint64_t first,
+                                             std::size_t count) {
+  if (!blocks_) return {};
+  for (const Operand& operand : operands_) {
+    const Column& place = operand.column;
+    const clyoke::Column& cells = batch.columns[place.array];
+    if (cells.type != place.type || cells.nesting != Nesting::none || cells.is_text()) return {};
+    const auto valid = cells.valid.view<std::uint8_t>();
+    blocks_->load(operand.node, place.type,
+                  cells.values.memory.get() + place.offset + first * place.stride, place.stride,
+                  count);
+    if (!valid.empty()) blocks_->mark_missing(operand.node, valid.subspan(first, count));
+  }
+  return blocks_->evaluate(count);
+}
+
 void RowCondition::fail(const ExpressionError& error) const {
-  fail_as(ErrorKind::arguments, "--where: {}", in_context(text_, error.what()));
+  fail_as(ErrorKind::arguments, "{}: {}", origin_, in_context(text_, error.what()));
 }
 
 }  // namespace clyoke::job

@@ -49,6 +49,50 @@ TEST_CASE("arithmetic on a float column equals C++'s in float") {
   }
 }
 
+std::string random_formula(std::mt19937& random, int depth) {
+  const auto pick = [&](const Words& words) { return words[random() % words.size()]; };
+  if (depth == 0) return pick({"x", "y", "x", "y", "0", "3", "0.7", "1e-50", "9007199254740993"});
+  const std::string a = random_formula(random, static_cast<int>(random() % depth));
+  const std::string b = random_formula(random, depth - 1);
+  const std::string operation = pick({"+", "-", "*", "/", "<", "<=", "==", "!=", "&&", "||", "^"});
+  return pick({fmt::format("({} {} {})", a, operation, b),
+               fmt::format("({} {} {})", b, operation, a),
+               fmt::format("{}({}, {})", pick({"min", "max"}), a, b),
+               fmt::format("({}({}))", pick({"-", "!", "abs", "ceil", "floor", "sqrt"}), b),
+               fmt::format("({} ? {} : {})", pick({"x", "y > 1"}), a, b)});
+}
+
+TEST_CASE("a block of rows has the values that its rows have alone") {
+  const std::vector<float> floats = {0.7F, -3, 0, 1e30F, 1e-30F, NAN, INFINITY, 16777216};
+  const std::vector<double> doubles = {0.7, 3, NAN, -0.0, 0x1p53, -1e300, 2.5, 1};
+  const std::vector<std::int32_t> ints = {0, 3, -7, INT32_MAX, INT32_MIN, 1, 16777217, 2};
+  const std::vector<std::int64_t> longs = {INT64_MAX, 3, (INT64_C(1) << 53) + 1, 0, -1, 5, 6, 7};
+  const RecordBatch batch{8,
+                          {{Scalar::f32, 1, Bytes::borrowing(floats)},
+                           {Scalar::f64, 1, Bytes::borrowing(doubles)},
+                           {Scalar::i32, 1, Bytes::borrowing(ints)},
+                           {Scalar::i64, 1, Bytes::borrowing(longs)}}};
+  std::mt19937 random(2);
+  const auto operand = [&](const char* name) -> RowCondition::Column {
+    const std::size_t array = random() % batch.columns.size();
+    return {name, batch.columns[array].type, array, 0, size_of(batch.columns[array].type)};
+  };
+  int compared = 0;
+  for (int i = 0; i < 3000; ++i) {
+    const std::string text = random_formula(random, 1 + i % 3);
+    RowCondition formula(text, {operand("x"), operand("y")}, {});
+    for (std::uint64_t first = 0; first < batch.rows; first += 2) {
+      const std::span<const double> values = formula.values(batch, first, 2);
+      for (std::size_t row = 0; row < values.size(); ++row, ++compared) {
+        const double alone = formula.value(batch, first + row).rounded;
+        REQUIRE_MESSAGE((values[row] == alone || (std::isnan(values[row]) && std::isnan(alone))),
+                        text, " in row ", first + row);
+      }
+    }
+  }
+  CHECK_GT(compared, 15'000);
+}
+
 TEST_CASE("a number beyond a column's range keeps its size") {
   CHECK(keeps("x < 1e-60 && x != 1e-60 && x > -1e300", {0.0, Scalar::f32}));
   CHECK(keeps("x > 1e300 && x == inf", {HUGE_VAL, Scalar::f32}));

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "job/evaluator.h"
+
+namespace clyoke::job {
+
+/// Does an Evaluator's work on a block of rows, one operation at a time, in loops that the compiler
+/// turns into vector code. It computes in doubles alone, and gives up where they would not round
+/// to the Evaluator's results.
+class BlockEvaluator {
+ public:
+  /// Few enough that all the terms stay in the fastest cache.
+  static constexpr std::size_t most_rows = 512;
+
+  /// Nothing if the expression has words, halves or remainders.
+  static std::optional<BlockEvaluator> of(const Evaluator& evaluator);
+
+  /// Gives a node that names a column `count` cells, which lie `stride` bytes apart.
+  void load(std::size_t node, Scalar type, const std::byte* cells, std::size_t stride,
+            std::size_t count);
+  /// Makes those NaN for which `valid` is 0.
+  void mark_missing(std::size_t node, std::span<const std::uint8_t> valid);
+
+  /// Empty if it meets arithmetic or a comparison on an integer beyond 2^53.
+  std::span<const double> evaluate(std::size_t count);
+
+  static bool has_at_least(std::span<const double> values, double least);
+
+ private:
+  struct Term {
+    Op op;
+    std::size_t left, right, condition;
+    bool may_be_integer;
+    bool is_float;
+    /// Whether it is known to hold no integer beyond 2^53.
+    bool is_exact;
+    std::vector<double> values;
+  };
+
+  static bool check_exact(const Term& term, std::size_t count);
+  void compute(Term& term, std::size_t count) const;
+  bool compute_all(std::size_t count);
+
+  std::vector<Term> terms_;
+};
+
+}  // namespace clyoke::job
