@@ -78,9 +78,9 @@ class ExpectedReader {
 
   std::vector<std::optional<Answer>> read(const std::vector<Output>& files) {
     RunOptions options = workload_.plan().options;
-    if (!options.where.empty()) {
+    if (!options.where.empty() || options.top) {
       throw Error(ErrorKind::arguments,
-                  "--expect compares every record, so it cannot take --where");
+                  "--expect compares every record, so it cannot take --where or --top");
     }
     options.outputs = files;
     for (const exec::Destination& file :

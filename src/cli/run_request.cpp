@@ -101,6 +101,8 @@ std::vector<Flag> run_flags() {
       {"length", "NAME=N", "the rows of a bare kernel's output (repeatable)"},
       {"unchecked", "", "leave out the run-time checks of the kernel's accesses"},
       {"where", "CONDITION", "keep the rows of text output that match, as in 'distance > 20'"},
+      {"top", "N", "keep only the N rows for which --by is greatest, the greatest first"},
+      {"by", "EXPRESSION", "what --top ranks the rows by, as in '1 - similarity'"},
       {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
       {"header", "", "name the columns in a first row"},
       {"input-format", "FORMAT", "npy, csv, tsv or raw, whatever the extension"},
@@ -169,6 +171,8 @@ RunOptions run_options(const Flags& flags) {
     options.where =
         options.where.empty() ? condition : "(" + options.where + ") && (" + condition + ")";
   }
+  options.top = flags.count("top", std::uint64_t{1} << 53);
+  options.by = flags.text("by");
   options.input_format = flags.text("input-format");
   options.empty_rows = flags.text("empty-rows");
   options.first_row = flags.text("first-row");

@@ -80,6 +80,10 @@ void check_options(const Spec& spec, const RunOptions& options) {
   refuse_if(!is_share_in_range, "--share must be from 0.000001 to 1000000");
   refuse_if(!(options.timeout.value_or(1) > 0), "--timeout must be above 0");
   refuse_if(!(options.checkpoint_every > 0), "--checkpoint-every must be above 0");
+  refuse_if(options.top == 0U, "--top must be at least 1");
+  refuse_if(options.top && options.by.empty(),
+            "--top needs --by EXPRESSION, which is greatest for the rows to keep");
+  refuse_if(!options.top && !options.by.empty(), "--by needs --top N, the number of rows to keep");
   refuse_if(options.local == 0U, "--local must be at least 1");
   refuse_if(options.snapshot_every == 0U, "--snapshot-every must be at least 1");
   refuse_if(!options.kernel.empty() && !spec.is_bare,

@@ -1,5 +1,6 @@
 #include "exec/output/outputs.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "job/row_condition.h"
@@ -41,6 +42,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
                  const RunOptions& options, const io::ReadContext& context, const Outputs* earlier)
     : results_(std::move(results)),
       folders_(earlier != nullptr ? earlier->folders_ : std::make_shared<NewFolders>()) {
+  if (options.top) plan_top(destinations, parameters, options, context.pool);
   for (const Destination& destination : destinations) {
     std::vector<io::PickedColumn> picked;
     for (const std::size_t result : destination.results) {
@@ -53,6 +55,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     }
     Open& open = open_.emplace_back();
     open.rows = results_[first.index].rows;
+    open.is_ranked = top_ && open.rows == ranked_rows_;
     if (earlier != nullptr) {
       open.file = earlier->open_[open_.size() - 1].file;
     } else if (destination.receiver) {
@@ -61,26 +64,31 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
       open.file = std::make_shared<io::OutputFile>(destination.path, options.standard_output,
                                                    context.interrupt);
     }
-    const bool grows = !open.rows || options.snapshot_every;
+    const bool grows = (!open.rows && !open.is_ranked) || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
+    const std::string where = top_ ? "" : options.where;
     if (is_text(destination.format)) {
       const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
-                                filter_for(destination, parameters, options.where)};
+                                filter_for(destination, parameters, where)};
       open.sink = io::make_text_sink(*open.file, picked, style, context.pool);
     } else if (destination.format == OutputFormat::npy) {
-      open.sink = io::make_npy_sink(*open.file, first, open.rows ? open.rows : records);
+      open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), first);
     } else if (destination.format == OutputFormat::png) {
-      if (!open.rows) files_.obstacle = "a picture of streamed rows is not written until the end";
-      open.sink = io::make_picture_sink(*open.file, first, open.rows ? open.rows : records);
+      if (!open.rows && !open.is_ranked) {
+        files_.obstacle = "a picture of streamed rows is not written until the end";
+      }
+      open.make_sink = std::bind_front(io::make_picture_sink, std::ref(*open.file), first);
     } else {
       open.sink = io::make_raw_sink(*open.file, first);
     }
+    std::optional<std::uint64_t> rows = open.rows ? open.rows : records;
+    if (open.is_ranked) rows = std::min(*options.top, rows.value_or(*options.top));
+    if (open.make_sink) open.sink = open.make_sink(rows);
   }
 }
 
-io::RowFilter Outputs::filter_for(const Destination& destination, const job::Scope& parameters,
-                                  const std::string& condition) {
-  if (condition.empty()) return {};
+job::RowCondition Outputs::bind(const Destination& destination, const job::Scope& parameters,
+                                const std::string& text, const std::string& option) {
   std::vector<job::RowCondition::Column> columns;
   for (std::size_t index = 0; index < results_.size(); ++index) {
     const io::Field& column = results_[index].column;
@@ -92,20 +100,29 @@ io::RowFilter Outputs::filter_for(const Destination& destination, const job::Sco
                          value * size_of(column.type), column.record_bytes()});
     }
   }
-  job::RowCondition compiled(condition, columns, parameters);
+  job::RowCondition compiled(text, columns, parameters, option);
   for (std::size_t index = 0; index < results_.size(); ++index) {
     if (compiled.reads(index)) results_[index].is_read = true;
   }
-  return std::bind_front(&job::RowCondition::holds, std::move(compiled));
+  return compiled;
+}
+
+io::RowFilter Outputs::filter_for(const Destination& destination, const job::Scope& parameters,
+                                  const std::string& condition) {
+  if (condition.empty()) return {};
+  return std::bind_front(&job::RowCondition::holds,
+                         bind(destination, parameters, condition, "--where"));
 }
 
 void Outputs::go_on_after(std::uint64_t records) {
+  if (top() != nullptr) return;
   for (const Open& open : open_) {
     if (!open.rows && open.file->partial() != nullptr) open.sink->go_on_after(records);
   }
 }
 
 void Outputs::write(const RecordBatch& batch) {
+  if (top() != nullptr) return top_->add(batch);
   for (const Open& open : open_) {
     if (!open.rows) open.sink->write(batch);
   }
@@ -119,8 +136,15 @@ void Outputs::complete(std::vector<Column> columns) {
     std::iota(numbers.begin(), numbers.end(), 0);
     columns[index] = {Scalar::u64, 1, Bytes::owning(std::move(numbers))};
   }
-  for (const Open& open : open_) {
-    if (open.rows) open.sink->write({*open.rows, columns});
+  if (top_ && ranked_rows_) top_->add({*ranked_rows_, columns});
+  const RecordBatch ranked = top_ ? top_->ranked() : RecordBatch();
+  for (Open& open : open_) {
+    if (open.is_ranked) {
+      if (open.make_sink) open.sink = open.make_sink(ranked.rows);
+      if (ranked.rows > 0) open.sink->write(ranked);
+    } else if (open.rows) {
+      open.sink->write({*open.rows, columns});
+    }
     open.sink->finish();
   }
 }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "exec/journal/journal.h"
 #include "exec/output/destinations.h"
+#include "exec/output/top_rows.h"
 #include "io/store/byte_store.h"
 
 namespace clyoke::exec {
@@ -42,6 +44,9 @@ class Outputs {
   /// The journal has wound the files back to that many records of the streamed results.
   void go_on_after(std::uint64_t records);
 
+  /// What `--top` holds of the streamed results, which a checkpoint must keep. It may be null.
+  TopRows* top() { return top_ && !ranked_rows_ ? top_.get() : nullptr; }
+
   /// Appends rows of the streamed results.
   void write(const RecordBatch& batch);
   /// Writes the other results. The journal, or else `publish`, then gives every file its name.
@@ -54,15 +59,30 @@ class Outputs {
     std::unique_ptr<io::Sink> sink;
     /// Empty for streamed results.
     std::optional<std::uint64_t> rows;
+    /// It gets the rows of `--top`, at the end.
+    bool is_ranked = false;
+    /// For a format that must know the number of rows before the first.
+    std::function<std::unique_ptr<io::Sink>(std::optional<std::uint64_t>)> make_sink;
   };
 
+  /// An expression on the rows that go to `destination`. What it reads is marked so.
+  job::RowCondition bind(const Destination& destination, const job::Scope& parameters,
+                         const std::string& text, const std::string& option);
   io::RowFilter filter_for(const Destination& destination, const job::Scope& parameters,
                            const std::string& condition);
+  /// These two are in ranking.cpp.
+  TopRows::Query bind_query(const std::vector<Destination>& destinations,
+                            const job::Scope& parameters, const RunOptions& options);
+  void plan_top(const std::vector<Destination>& destinations, const job::Scope& parameters,
+                const RunOptions& options, std::shared_ptr<ThreadPool> pool);
 
   std::vector<Result> results_;
   std::shared_ptr<NewFolders> folders_;
   Journal::Files files_;
   std::vector<Open> open_;
+  std::unique_ptr<TopRows> top_;
+  /// The length of the results that it ranks, as in `Result::rows`.
+  std::optional<std::uint64_t> ranked_rows_;
 };
 
 }  // namespace clyoke::exec
