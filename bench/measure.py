@@ -17,6 +17,8 @@ from table import HEAD, Row
 
 PARTS = [
     "nearest",
+    "matching",
+    "top",
     "together",
     "selection",
     "stream",

@@ -1,11 +1,14 @@
-# Writes OUTPUT, which holds every file under FOLDER as a C++ initialiser of name and bytes.
-file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*)
-list(SORT names)
+# Writes OUTPUT, which holds every file under FOLDER and GENERATED as a C++ initialiser of name and
+# bytes.
 set(entries "")
-foreach(name IN LISTS names)
-  file(READ ${FOLDER}/${name} hex HEX)
-  file(SIZE ${FOLDER}/${name} size)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
-  string(APPEND entries "EmbeddedFile{\"${name}\", {\"${escaped}\", ${size}}},\n")
+foreach(folder ${FOLDER} ${GENERATED})
+  file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*)
+  list(SORT names)
+  foreach(name IN LISTS names)
+    file(READ ${folder}/${name} hex HEX)
+    file(SIZE ${folder}/${name} size)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND entries "EmbeddedFile{\"${name}\", {\"${escaped}\", ${size}}},\n")
+  endforeach()
 endforeach()
 file(WRITE ${OUTPUT} "${entries}")

@@ -14,7 +14,7 @@ if(TARGET clyoke-mpi)
 endif()
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES third_party/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party)
-foreach(package llvm-19-dev libclang-19-dev libcereal-dev)
+foreach(package llvm-19-dev libclang-19-dev libcereal-dev unicode-data)
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
   install(FILES ${notice} OPTIONAL DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party
     RENAME ${package}.copyright)

@@ -9,11 +9,15 @@ add_subdirectory(compiler)
 clyoke_module(job clyoke_compiler clyoke_data PkgConfig::tomlplusplus)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*)
+include(${PROJECT_SOURCE_DIR}/cmake/case_folding.cmake)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/cl_kernels)
+set(case_folding ${generated}/include/clyoke/case_folding.h)
+clyoke_write_case_folding(${UNICODE_CASE_FOLDING} ${case_folding})
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_files.inc)
 add_custom_command(OUTPUT ${embedded}
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/cl_kernels -DOUTPUT=${embedded}
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+          -DGENERATED=${generated} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_files} ${case_folding} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 add_custom_target(embedded_files DEPENDS ${embedded})
 add_dependencies(clyoke_job embedded_files)

@@ -7,7 +7,20 @@
 
 #include <clyoke/text.h>
 
+#if IGNORE_CASE
+#include <clyoke/case_folding.h>
+#endif
+
 #define LOW_ROWS 128u
+
+/// Takes a character off `rest`, and gives the code point that it is compared as.
+static inline uint next_code(Text* rest) {
+#if IGNORE_CASE
+  return fold_case(text_next_char(rest));
+#else
+  return text_next_char(rest);
+#endif
+}
 
 /// `rows` is the table's height. `base` is that of the two upper digits, or 0 without folding.
 typedef struct {
@@ -35,7 +48,7 @@ static inline uint add_to_alphabet(global uint* bits, Text entry) {
   uint busy[BUSY_WORDS] = {0};
   uint highest = 0;
   while (entry.size > 0) {
-    const uint code = text_next_char(&entry);
+    const uint code = next_code(&entry);
     if (code / 32 < BUSY_WORDS) {
       busy[code / 32] |= 1u << code % 32;
     } else {
@@ -91,7 +104,7 @@ static inline uint high_row(uchar4 symbol, Fold fold) {
 static inline void add_to_sample(global uint* tallies, Text entry, uint number) {
   uint sampled = 0;
   for (uint at = number; entry.size > 0; at++) {
-    const uint code = text_next_char(&entry);
+    const uint code = next_code(&entry);
     if (at % 8 != 0) continue;
     if (code < ASCII_CODES) atomic_inc(&tallies[code]);
     sampled++;

@@ -52,7 +52,7 @@ kernel void spell_lines(global const uchar* text, global const uint2* text_spans
   uint four = 0;
   uint counts[LOW_ROWS] = {0};
   for (Text rest = text_line(text, text_spans, i); rest.size > 0;) {
-    const uint code = text_next_char(&rest);
+    const uint code = next_code(&rest);
     const uchar4 symbol = symbol_of(alphabet, code);
     spelled[size++] = symbol;
     if (is_rare(tallies, code)) continue;

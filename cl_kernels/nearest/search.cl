@@ -1,10 +1,10 @@
-// Finds each line's closest entry, while computing few distances. For lengths n and m, with s
+// Finds each line's k closest entries, while computing few distances. For lengths n and m, with s
 // characters in common and a longest common subsequence of c,
 //
 //     |n - m|  <=  max(n, m) - s  <=  max(n, m) - c  <=  distance
 //
 // and each costs several times more than the one before. The search always moves the tile with the
-// least bound one step to the right, and ends when no bound is below the best distance.
+// least bound one step to the right, and ends when no bound is below the k-th least distance.
 
 // A score holds a distance above an entry's number, so the least score also settles ties.
 #define SCORE(distance, entry) ((distance) << 32 | (entry))
@@ -20,7 +20,12 @@ typedef struct {
   global const uint* slot_entries;
   global const uint* slot_rares;
   local ulong* shared;
-  ulong best;
+  /// The number of an entry to pass over.
+  ulong skipped;
+  uint k;
+  /// The k least scores so far, in order, and the last of them.
+  ulong* found;
+  ulong to_beat;
 } Search;
 
 /// How many tiles hold no entry longer than `size`.
@@ -53,14 +58,16 @@ static inline Masks own_masks(const Search* search, uint index) {
   const Tile tile = load_tile(search->tiles, index);
   global const Lanes* first = (global const Lanes*)(search->masks + first_mask(tile, search->fold));
   // A longer entry cannot win, so its last words need not be compared.
-  const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->best)));
+  const uint reach = min(tile.longest, add_sat(search->line.size, DISTANCE_OF(search->to_beat)));
   const Masks masks = {first + get_local_id(0), tile.words * TILE * (uint)sizeof(ulong),
                        WORDS_FOR(reach), search->fold};
   return masks;
 }
 
-INLINE ulong least_score(const Search* search, uint index, Lanes distances) {
-  return tile_min(SCORE(distances, own_slots(search->slot_entries, index)), search->shared);
+INLINE Lanes scores_of(const Search* search, uint index, Lanes distances) {
+  const Lanes entries = own_slots(search->slot_entries, index);
+  const Lanes scores = SCORE(distances, entries);
+  return SKIP_SAME_LINE ? (entries == search->skipped ? (Lanes)ULONG_MAX : scores) : scores;
 }
 
 /// The least score that the tile allows, if its entries match so many characters of the outline.
@@ -69,7 +76,8 @@ INLINE ulong bound_from(const Search* search, uint index, Lanes matches) {
   const Lanes lengths = own_slots(search->slot_lengths, index);
   // Any rare character of an entry might match one that the outline leaves out.
   matches += min(own_slots(search->slot_rares, index), size - search->line.outline_size);
-  return least_score(search, index, max(size, lengths) - min(matches, min(size, lengths)));
+  const Lanes distances = max(size, lengths) - min(matches, min(size, lengths));
+  return tile_min(scores_of(search, index, distances), search->shared);
 }
 
 INLINE ulong unordered_bound(const Search* search, uint index) {
@@ -82,9 +90,25 @@ INLINE ulong ordered_bound(const Search* search, uint index) {
   return bound_from(search, index, common_length(search->line, own_masks(search, index)));
 }
 
-INLINE ulong exact_score(const Search* search, uint index) {
+/// The score must be less than `to_beat`.
+INLINE void keep_score(Search* search, ulong score) {
+  uint at = search->k - 1;
+  for (; at > 0 && score < search->found[at - 1]; at--) search->found[at] = search->found[at - 1];
+  search->found[at] = score;
+  search->to_beat = search->found[search->k - 1];
+}
+
+/// Computes the tile's distances, and keeps those that are among the k least.
+INLINE void measure_tile(Search* search, uint index) {
   const Lanes lengths = own_slots(search->slot_lengths, index);
-  return least_score(search, index, edit_distance(search->line, own_masks(search, index), lengths));
+  const Lanes distances = edit_distance(search->line, own_masks(search, index), lengths);
+  Lanes scores = scores_of(search, index, distances);
+  for (uint kept = 0; kept < search->k; kept++) {
+    const ulong least = tile_min(scores, search->shared);
+    if (least >= search->to_beat) break;
+    keep_score(search, least);
+    scores = scores == least ? (Lanes)ULONG_MAX : scores;
+  }
 }
 
 INLINE void search_tiles(Search* search, uint tile_total) {
@@ -94,10 +118,10 @@ INLINE void search_tiles(Search* search, uint tile_total) {
   uint below = tiles_up_to(search->tiles, tile_total, search->line.size);
   uint above = below;
   while (true) {
-    if (queued > 0 && queue[0].bound >= search->best) queued = 0;
+    if (queued > 0 && queue[0].bound >= search->to_beat) queued = 0;
     const uint gap_below = below > 0 ? length_gap(search, below - 1) : UINT_MAX;
     const uint gap_above = above < tile_total ? length_gap(search, above) : UINT_MAX;
-    const ulong rival = queued > 0 ? queue[0].bound : search->best;
+    const ulong rival = queued > 0 ? queue[0].bound : search->to_beat;
 
     Lead lead;
     if (min(gap_below, gap_above) <= DISTANCE_OF(rival) && queued < QUEUE_CAPACITY) {
@@ -108,7 +132,7 @@ INLINE void search_tiles(Search* search, uint tile_total) {
       lead = queue[0];
       pop_lead(queue, &queued);
       if (lead.is_ordered) {
-        search->best = min(search->best, exact_score(search, lead.tile));
+        measure_tile(search, lead.tile);
         continue;
       }
       lead.bound = ordered_bound(search, lead.tile);
@@ -116,7 +140,7 @@ INLINE void search_tiles(Search* search, uint tile_total) {
     } else {
       return;
     }
-    if (lead.bound < search->best) push_lead(queue, &queued, lead);
+    if (lead.bound < search->to_beat) push_lead(queue, &queued, lead);
   }
 }
 
@@ -126,18 +150,37 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
     global const ushort8* histograms, global const uint4* line_sizes, global const uint2* fold,
     global const uint4* tiles, global const uint* tile_total, global const ulong* masks,
     global const ushort* row_counts, global const uint* slot_lengths,
-    global const uint* slot_entries, global const uint* slot_rares, global uint* closest,
-    global uint* distance) {
+    global const uint* slot_entries, global const uint* slot_rares,
+    global const uint2* entry_places,
+#if SKIP_SAME_LINE
+    ulong first,  // only here, since it has the host count the lines ahead of the devices
+#endif
+    uint k, global uint* closest, global uint* distance, global uint* longer) {
   local ulong shared[TEAM];
   const size_t i = get_group_id(0);
   const Line line = load_line(text_spans, symbols, outlines, histograms, line_sizes, i);
-  // The shortest entry scores less than this.
-  const ulong to_beat = SCORE((ulong)max(line.size, load_tile(tiles, 0).shortest), UINT_MAX);
-  Search search = {line,         load_fold(fold), tiles,      masks,  row_counts,
-                   slot_lengths, slot_entries,    slot_rares, shared, to_beat};
+  if (MAX_K == 1) k = 1;  // lets the compiler drop the loops over `found`
+#if SKIP_SAME_LINE
+  const ulong skipped = first + i + 1;
+#else
+  const ulong skipped = 0;
+#endif
+
+  // The tiles up to `enough` hold k entries, if the list does, and each scores less than `none`.
+  const uint enough = min((k - 1 + SKIP_SAME_LINE) / TILE, *tile_total - 1);
+  const ulong none = SCORE((ulong)max(line.size, load_tile(tiles, enough).longest), UINT_MAX);
+  ulong found[MAX_K];
+  for (uint rank = 0; rank < k; rank++) found[rank] = none;
+  Search search = {line,       load_fold(fold), tiles,   masks, row_counts, slot_lengths, slot_entries,
+                   slot_rares, shared,          skipped, k,     found,      none};
   search_tiles(&search, *tile_total);
-  if (get_local_id(0) == 0) {
-    closest[i] = (uint)search.best;
-    distance[i] = DISTANCE_OF(search.best);
+
+  if (get_local_id(0) != 0) return;
+  for (uint rank = 0; rank < k; rank++) {
+    const bool is_found = found[rank] != none;
+    const uint entry = (uint)found[rank];
+    closest[i * k + rank] = is_found ? entry : 0;
+    distance[i * k + rank] = is_found ? DISTANCE_OF(found[rank]) : UINT_MAX;
+    longer[i * k + rank] = is_found ? max(line.size, entry_places[entry - 1].x) : line.size;
   }
 }

@@ -101,7 +101,7 @@ kernel void fill_tiles(global const uchar* entries, global const uint2* entries_
   global ushort* own_counts = row_counts + first_count(slot);
   Text rest = text_line(entries, entries_spans, i);
   for (uint at = 0; at < size; at++) {
-    const uint code = text_next_char(&rest);
+    const uint code = next_code(&rest);
     slot_rares[slot] += is_rare(tallies, code);
     const uchar4 symbol = symbol_of(alphabet, code);
     global ulong* word = own + at / WORD_BITS * TILE;

@@ -39,7 +39,7 @@ void describe_buffer(const job::Spec& spec, const job::BufferSpec& buffer,
     const std::string fallback = buffer.default_list ? ", default " + *buffer.default_list : "";
     return JobItem{buffer.name,
                    fmt::format("{} of {}{}", role, type_detail(spec, buffer.type), fallback),
-                   buffer.about, is_input && !buffer.default_list};
+                   buffer.about, is_input && !buffer.default_list, buffer.is_optional};
   };
   switch (buffer.role) {
     case job::Role::input:
@@ -134,6 +134,10 @@ JobDescription Job::describe() const {
     description.tuning.push_back({tuning.name, fmt::to_string(fmt::join(tuning.values, "|")), ""});
   }
   for (const job::BufferSpec& buffer : spec_->buffers) describe_buffer(*spec_, buffer, description);
+  for (const job::DerivedSpec& column : spec_->derived) {
+    const std::string detail = column.table.empty() ? "stream of double" : "row of " + column.table;
+    description.outputs.push_back({column.name, detail, column.about, false, true});
+  }
   return description;
 }
 

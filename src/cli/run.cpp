@@ -21,7 +21,9 @@ using Clock = std::chrono::steady_clock;
 
 std::string section(const char* title, const std::vector<JobItem>& items) {
   Grid rows;
-  for (const JobItem& item : items) rows.push_back({item.name, item.detail, item.about});
+  for (const JobItem& item : items) {
+    rows.push_back({item.name, item.detail + (item.is_optional ? ", optional" : ""), item.about});
+  }
   return items.empty() ? "" : fmt::format("\n{}:\n{}", title, aligned(rows, "  "));
 }
 

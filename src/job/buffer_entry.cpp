@@ -13,7 +13,7 @@ Words keys_of(Role role) {
     case Role::input:
       return {"width", "halo", "columns"};
     case Role::output:
-      return {"width", "capacity", "fill", "no_init", "columns"};
+      return {"width", "capacity", "fill", "no_init", "columns", "optional", "squeeze"};
     case Role::total:
       return {"shape", "combine", "columns"};
     case Role::table:
@@ -92,6 +92,8 @@ BufferSpec read_buffer(const Setting& entry) {
   buffer.direction = entry.text_of("direction");
   buffer.columns = entry.texts_of("columns");
   buffer.save = entry.flag_of("save");
+  buffer.is_optional = entry.flag_of("optional");
+  buffer.squeeze = entry.flag_of("squeeze");
   for (const Setting& pair : entry.items_of("set")) {
     buffer.set.push_back(read_assignment(pair, buffer.shape.size()));
   }

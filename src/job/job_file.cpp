@@ -192,6 +192,7 @@ Words read_sources(const Setting& root, const Folder& folder) {
 
 Words read_columns(const Setting& root, const Spec& spec) {
   Words valid = {"file", "line", "text", "index"};
+  for (const DerivedSpec& column : spec.derived) valid.push_back(column.name);
   for (const BufferSpec& buffer : spec.buffers) {
     for (const auto& part : parts_of(buffer, declared_content(buffer))) valid.push_back(part.name);
   }
@@ -234,7 +235,7 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
   check_format(root);
   root.allow_only({"format", "about", "example", "starter", "source", "columns", "require",
                    "params", "tune", "defines", "buffers", "setup", "run", "finish", "loop",
-                   "unchecked"});
+                   "unchecked", "derived"});
   for (const Setting& part : root.children) {
     if (part.children.size() > most_entries) {
       fail_at(part.origin, "'{}' may have at most {} entries", part.key, most_entries);
@@ -259,6 +260,9 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
   spec.run = read_kernels(root.items_of("run"), spec.is_stream());
   spec.finish = read_kernels(root.items_of("finish"), false);
   if (const Setting* loop = root.find("loop")) spec.loop = read_loop(*loop, spec);
+  for (const Setting& entry : root.entries_of("derived")) {
+    spec.derived.push_back(read_derived(entry, spec));
+  }
   spec.columns = read_columns(root, spec);
   spec.sources = read_sources(root, folder);
   const Setting* source = root.find("source");

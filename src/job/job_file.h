@@ -17,6 +17,9 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
 /// Reads one entry of a job file's `[buffers]`.
 BufferSpec read_buffer(const Setting& entry);
 
+/// An entry of `[derived]`, in a job whose parameters and buffers have been read.
+DerivedSpec read_derived(const Setting& entry, const Spec& spec);
+
 /// Checks that a job declares each name once, and uses only names that it has.
 void check_names(const Spec& spec);
 

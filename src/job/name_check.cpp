@@ -43,6 +43,9 @@ class NameCheck {
       parameters_and_tuning_.set(tuning.name, {});
     }
     for (const BufferSpec& buffer : spec_.buffers) declare_buffer(buffer);
+    for (const DerivedSpec& column : spec_.derived) {
+      declare(column.name, column.formula.origin(), "a derived column");
+    }
     for (const char* name : {"device_units", "device_lanes"}) values_[name] = Timing::once;
     for (const char* name : {"count", "first", "step"}) {
       if (has_built_in(spec_, name)) values_[name] = Timing::per_launch;

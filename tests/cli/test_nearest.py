@@ -1,11 +1,12 @@
 """The ready job `nearest` against the textbook dynamic programme."""
 
 import random
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import ONE_DEVICE
+from conftest import ONE_DEVICE, WITH_GPU
 
 OCLGRIND = Path("/usr/lib/oclgrind/liboclgrind-rt-icd.so")
 CHINESE = [chr(code) for code in range(0x4E00, 0x4E00 + 20_000)]
@@ -30,20 +31,52 @@ def distance(shorter, longer):
     return last_rows(shorter, np.array([longer], dtype=np.int32))[0, -1]
 
 
-def reference(lines, entries):
+def ranked(lines, entries):
+    """For each line, the distance and the number of every entry, the closest first."""
     numbers, spelled = zip(*[(i + 1, codes(entry)) for i, entry in enumerate(entries) if entry])
     lengths = [len(entry) for entry in spelled]
     width = max(lengths)
     matrix = np.array([entry + [-1] * (width - len(entry)) for entry in spelled], dtype=np.int32)
-    rows = []
     for line in map(codes, lines):
         if len(spelled) < 5:
             distances = [distance(*sorted([line, entry], key=len)) for entry in spelled]
         else:
-            distances = last_rows(line, matrix)[np.arange(len(lengths)), lengths]
-        closest = int(np.argmin(distances))
-        rows.append([str(numbers[closest]), str(distances[closest])])
+            distances = last_rows(line, matrix)[np.arange(len(lengths)), lengths].tolist()
+        yield sorted(zip(distances, numbers))
+
+
+def reference(lines, entries):
+    return [[str(found[0][1]), str(found[0][0])] for found in ranked(lines, entries)]
+
+
+def simply_folded(text):
+    """Python has the full folding, which differs where it gives several characters."""
+    choices = [(c.casefold(), c.lower(), c) for c in text.decode(errors="surrogateescape")]
+    folded = "".join(next(c for c in options if len(c) == 1) for options in choices)
+    return folded.encode(errors="surrogateescape")
+
+
+def matches(lines, entries, k=1, ignore_case=False, skip_same_line=False):
+    """The rows of --columns entry,distance,similarity,match."""
+    compared = [list(map(simply_folded, it)) if ignore_case else it for it in (lines, entries)]
+    rows = []
+    for own, (line, found) in enumerate(zip(lines, ranked(*compared)), 1):
+        cells = []
+        for edits, number in [it for it in found if not skip_same_line or it[1] != own][:k]:
+            entry = entries[number - 1]
+            similarity = 1 - edits / max(len(codes(line)), len(codes(entry)))
+            shortest = repr(float(similarity)).removesuffix(".0")
+            cells.append([number, edits, shortest, entry.decode(errors="surrogateescape")])
+        cells += [[0, 2**32 - 1, "nan", ""]] * (k - len(cells))
+        rows.append([str(cell) for column in zip(*cells) for cell in column])
     return rows
+
+
+def check_matches(clyoke, lines, entries, *more, env=None, **options):
+    values = [f"{name}={str(value).lower()}" for name, value in options.items()]
+    arguments = [*write(clyoke, lines, entries), *values, "--chunk", 7, *more]
+    rows = clyoke.rows(*arguments, "--columns", "entry,distance,similarity,match", env=env)
+    assert rows == matches(lines, entries, **options)
 
 
 def write(clyoke, lines, entries):
@@ -138,6 +171,55 @@ def test_a_line_of_over_a_megabyte(clyoke):
     check(clyoke, [b"abc", long_line, b"cab"], words(rng, "abcé", [3, 10, 64]), chunks=(1,))
 
 
+EVERY_OPTION = {"ignore_case": True, "skip_same_line": True}
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    ["aAb", "σςΣßẞsSſ\u212akİiIı𐐀𐐨", [*CHINESE[:300], *"aAéÉ" * 50]],
+    ids=["ties", "cases", "folded"],
+)
+def test_several_entries_in_any_case_within_one_list(clyoke, alphabet):
+    rng = random.Random(8)
+    entries = words(rng, alphabet, [0, 62, 63, 64, 127, 190, 260, *rng.choices(range(9), k=40)])
+    entries += near_misses(rng, entries, alphabet, 30, 5) + [b"\xc9a", b"\xe9A"]
+    rng.shuffle(entries)
+    check_matches(clyoke, [*entries, b"", b"A" * 400], entries, k=3, **EVERY_OPTION)
+
+
+@pytest.mark.parametrize("k", [1, 100])
+def test_similarity_and_match_beside_a_gpu(clyoke, k):
+    rng = random.Random(9)
+    entries = words(rng, "abAé", [rng.randint(0, 70) for _ in range(150)])
+    lines = [b"", *near_misses(rng, entries, "abc", 30, 9)]
+    check_matches(clyoke, lines, entries, env=WITH_GPU, k=k)
+
+
+def test_a_list_with_fewer_entries_than_are_asked_for(clyoke):
+    for entries in [b"alone"], [b"ab", b"", b"abc"]:
+        check_matches(clyoke, entries, entries, k=3, **EVERY_OPTION)
+
+
+def test_every_character_that_has_a_case(clyoke):
+    characters = [chr(code) for code in range(33, 0x1F000) if not 0xD800 <= code < 0xE000]
+    cased = [c.encode() for c in characters if len({c, c.lower(), c.upper(), c.casefold()}) > 1]
+    # Python may know a later Unicode than the build, but a folding never changes.
+    cased = [c for c in cased if unicodedata.ucd_3_2_0.category(c.decode()) != "Cn"]
+    rows = clyoke.rows(*write(clyoke, cased, cased), "k=2", "ignore_case=1", "skip_same_line=1")
+    folded = list(map(simply_folded, cased))
+    for own, row in enumerate(rows):
+        twins = [str(i + 1) for i, other in enumerate(folded) if other == folded[own] and i != own]
+        assert [row[rank] for rank in (0, 1) if row[2 + rank] == "0"] == twins[:2]
+    assert len(rows) == len(cased) > 1400
+
+
+def test_the_default_outputs_are_two_flat_arrays(clyoke):
+    arguments = write(clyoke, [b"ab", b"b"], [b"b", b"abc"])
+    clyoke.run(*arguments, "-o", "out/")
+    saved = {path.name: np.load(path).tolist() for path in (clyoke.folder / "out").iterdir()}
+    assert saved == {"entry.npy": [1, 1], "distance.npy": [1, 0]}
+
+
 @pytest.mark.parametrize(
     ("entries", "message"),
     [([b"", b""], "no line that is not empty"), ([b"a" * 16_385], "16,384 bytes")],
@@ -148,7 +230,8 @@ def test_unusable_entries_are_refused(clyoke, entries, message):
 
 
 @pytest.mark.skipif(not OCLGRIND.exists(), reason="needs Oclgrind")
-def test_the_gpu_layout_has_no_race_or_stray_access(clyoke):
+@pytest.mark.parametrize("options", [{}, {"k": 2, **EVERY_OPTION}], ids=["default", "options"])
+def test_the_gpu_layout_has_no_race_or_stray_access(clyoke, options):
     rng = random.Random(7)
     entries = words(rng, "abcé", [rng.randint(1, 12) for _ in range(70)] + [70, 200])
     lines = [b"", *near_misses(rng, entries[:70], "abx", 3, 4), entries[70]]
@@ -156,7 +239,9 @@ def test_the_gpu_layout_has_no_race_or_stray_access(clyoke):
     env = {"OCL_ICD_VENDORS": str(vendors), "OCLGRIND_DATA_RACES": "1"}
     # Oclgrind cannot run what its optimiser makes of a function that returns a struct.
     env["OCLGRIND_BUILD_OPTIONS"] = "-cl-opt-disable"
-    done = clyoke.call("run", *write(clyoke, lines, entries), "TEAM=32", "LANES=1", env=env)
+    values = [f"{name}={str(value).lower()}" for name, value in options.items()]
+    arguments = [*write(clyoke, lines, entries), "TEAM=32", "LANES=1", *values]
+    done = clyoke.call("run", *arguments, "--columns", "entry,distance,similarity,match", env=env)
     assert (done.returncode, done.stderr) == (0, b"")
     rows = [row.split("\t") for row in done.stdout.decode().splitlines()]
-    assert rows == reference(lines, entries)
+    assert rows == matches(lines, entries, **options)

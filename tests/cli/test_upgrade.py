@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import ONE_DEVICE, ROOT
-from journals import as_of_first_release, fields_of, stalled
+from journals import as_of_first_release, fields_of, stalled, write_journal
 from test_lines import zstd
 
 READY = ROOT / "cl_kernels"
@@ -91,16 +91,32 @@ def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):
     assert output == bytes(value ^ 7 for value in data)
 
 
-@pytest.mark.parametrize(
-    ("job", "args", "unit"),
-    [
-        ("nearest", "in.txt entries=in.txt --chunk 4 -o out.txt", "records"),
-        ("fiber-tissue", "model=beeler-reuter nx=8 ny=4 steps=99 -o fiber_v=out.txt", "steps"),
-    ],
-)
-def test_a_ready_job_with_includes_goes_on(clyoke, job, args, unit):
+def test_nearest_goes_on_under_the_defaults_of_its_new_parameters(clyoke):
     clyoke.write("in.txt", "".join(f"line {n}\n" for n in range(200)))
-    args = [job, *args.split()]
+    args = ["nearest", "in.txt", "entries=in.txt", "--chunk", 4, "-o", "out.txt"]
+    with stalled(clyoke, args, JOURNAL, launch=60):
+        pass
+    sources = {
+        "alphabet": "2054eced",
+        "tiles": "0c8820fd",
+        "line": "63302b24",
+        "search": "3ec674da",
+    }
+    sources["compare"] = checksum(with_includes(READY / "nearest", READY / "nearest/compare.cl"))
+    fields = {f"run/source {name}.cl": it.encode() for name, it in sources.items()}
+    fields["run/job"] = RELEASED["nearest"].encode()
+    journal = clyoke.folder / JOURNAL
+    as_of_first_release(journal, **fields)
+    write_journal(journal, {k: v for k, v in fields_of(journal).items() if "/parameter " not in k})
+    assert "parameter k was not given and is now '2'" in clyoke.error(*args, "k=2", "--resume")
+    _, report = clyoke.report(*args, *ONE_DEVICE, "--resume")
+    assert report["resumed_records"] > 0
+    assert (clyoke.folder / "out.txt").read_text() == "".join(f"{n + 1}\t0\n" for n in range(200))
+
+
+def test_a_ready_job_with_includes_goes_on(clyoke):
+    job = "fiber-tissue"
+    args = [job, "model=beeler-reuter", "nx=8", "ny=4", "steps=99", "-o", "fiber_v=out.txt"]
     clyoke.run(*args, *ONE_DEVICE)
     expected = (clyoke.folder / "out.txt").read_bytes()
     with stalled(clyoke, args, JOURNAL, launch=60):
@@ -113,7 +129,7 @@ def test_a_ready_job_with_includes_goes_on(clyoke, job, args, unit):
     }
     as_of_first_release(clyoke.folder / JOURNAL, **sources, **{"run/job": RELEASED[job].encode()})
     _, report = clyoke.report(*args, *ONE_DEVICE, "--resume")
-    assert report[f"resumed_{unit}"] > 0
+    assert report["resumed_steps"] > 0
     assert (clyoke.folder / "out.txt").read_bytes() == expected
 
 

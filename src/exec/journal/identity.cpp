@@ -74,6 +74,11 @@ std::string word_for(job::Cutting how) {
   return words.at(static_cast<std::size_t>(how));
 }
 
+bool is_default(const job::ParameterSpec& parameter, std::string_view value) {
+  const std::optional<job::Expression>& usual = parameter.default_value;
+  return usual && usual->names().empty() && job::to_text(usual->evaluate({})) == value;
+}
+
 std::string change_in(const std::string& fact, std::string_view was, std::string_view is) {
   if (fact == "job") return "the job file has changed";
   if (fact.starts_with("source ")) return fmt::format("the kernel's {} has changed", fact);
@@ -134,6 +139,8 @@ void Identity::add_facts(const job::Plan& plan, const RunOptions& options) {
   facts_["--first-row"] = options.first_row;
   facts_["--output-format"] = options.output_format;
   facts_["--where"] = options.where;
+  if (options.top) facts_["--top"] = std::to_string(*options.top);
+  facts_["--by"] = options.by;
   facts_["--columns"] = spaced(options.columns, std::identity());
   facts_["--header"] = options.header ? "on" : "";
   facts_["--sweep"] =
@@ -239,6 +246,11 @@ bool Identity::is_same_fact(const std::string& fact, std::string_view was,
   constexpr std::string_view source = "source ";
   if (was == is) return true;
   if (fact == "job") return is_earlier_version(was, is);
+  if (constexpr std::string_view parameter = "parameter "; fact.starts_with(parameter)) {
+    // A job that has gained a parameter goes on as before under its default.
+    const job::ParameterSpec* gained = spec_->find_parameter(fact.substr(parameter.size()));
+    return was.empty() && gained != nullptr && is_default(*gained, is);
+  }
   if (!fact.starts_with(source) || is.empty()) return false;
   return is_earlier_version(was, is) ||
          was == digest_of_text(text_in_first_release(spec_->folder, fact.substr(source.size())));

@@ -45,7 +45,7 @@ class DestinationPicker {
     if (options_.outputs.empty()) add({"", "-"});
     for (const Output& output : options_.outputs) add(output);
     const bool has_text = std::ranges::any_of(destinations_, is_text, &Destination::format);
-    if (!has_text && (options_.header || !options_.where.empty())) {
+    if (!has_text && (options_.header || (!options_.where.empty() && !options_.top))) {
       refuse_output("--where and --header apply to text, and no output is text");
     }
     return std::move(destinations_);
@@ -59,16 +59,30 @@ class DestinationPicker {
     std::vector<std::size_t> plain;
     for (std::size_t i = 0; i < results_.size(); ++i) {
       const bool is_named = names.empty() || std::ranges::find(names, name(i)) != names.end();
-      if (is_named && !results_[i].is_optional) plain.push_back(i);
+      const bool is_left_out = results_[i].is_optional || (results_[i].is_hidden && names.empty());
+      if (is_named && !is_left_out) plain.push_back(i);
     }
     if (names.empty()) return plain;
     std::vector<std::size_t> picked;
     for (const std::string& wanted : names) {
       const auto found = find_result(results_, wanted, plain);
-      if (!found) refuse_unknown(wanted);
-      picked.push_back(*found);
+      if (found) {
+        picked.push_back(*found);
+      } else if (!pick_derived(wanted, picked)) {
+        refuse_unknown(wanted);
+      }
     }
     return picked;
+  }
+
+  /// Adds X_0, X_1 and so on for a derived X.
+  bool pick_derived(const std::string& wanted, std::vector<std::size_t>& picked) const {
+    const std::size_t before = picked.size();
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (results_[i].derived != nullptr && results_[i].derived->name == wanted)
+        picked.push_back(i);
+    }
+    return picked.size() > before;
   }
 
   [[noreturn]] void refuse_unknown(const std::string& wanted) const {

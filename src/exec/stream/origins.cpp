@@ -24,7 +24,7 @@ OriginColumns::OriginColumns(const std::vector<Result>& results, const std::stri
 
 Origins::Origins(const std::vector<Result>& results) : columns_(results, "") {
   for (const Result& result : results) {
-    if (!result.is_optional) continue;
+    if (!result.is_optional || result.derived != nullptr) continue;
     is_read_ = is_read_ || (result.is_read && result.column.name != "index");
     has_text_ = has_text_ || result.column.name == "text";
   }

@@ -8,6 +8,7 @@
 #include "clyoke/error.h"
 #include "exec/reduce/total.h"
 #include "exec/stream/cut_rules.h"
+#include "exec/stream/derived_columns.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -66,7 +67,8 @@ Result describe_output(const job::Buffer& buffer, const job::Plan& plan,
     shape = input_lanes == 1 ? file.row : Shape{values_in(file.row) / input_lanes};
     if (input_lanes > 1 && shape.front() == 1) shape.clear();
   }
-  if (buffer.spec->width ? buffer.spec->width->text() != "1" : width > 1) shape.push_back(width);
+  const bool states_width = buffer.spec->width && !buffer.spec->squeeze;
+  if (states_width ? buffer.spec->width->text() != "1" : width > 1) shape.push_back(width);
   if (lanes > 1) shape.push_back(lanes);
   return result;
 }
@@ -132,15 +134,17 @@ std::vector<Result> describe_results(const job::Plan& plan, const Source::FileSh
       const std::optional<std::uint64_t> length = length_of(plan, index, file);
       results.push_back(describe_output(buffer, plan, length ? Source::FileShape() : file));
       results.back().part = {index};
+      results.back().is_hidden = buffer.spec->is_optional;
       if (length && !shares_length) results.back().rows = length;
     } else if (buffer.access == job::Access::reduction) {
       add_total(results, plan, index);
     }
   }
+  describe_derived(plan, results);
   // Other rows do not stand for records.
   const auto follows_records = [&](const Result& result) {
     const job::BufferCut cut = cut_of(plan.cut, result.part.buffer);
-    return result.rows || cut.rows == cut.records;
+    return result.rows || result.is_optional || cut.rows == cut.records;
   };
   if (!shares_length && std::ranges::all_of(results, follows_records)) add_origins(results, plan);
   return results;

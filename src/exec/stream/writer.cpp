@@ -27,9 +27,10 @@ Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>&
       journal_(std::make_shared<Identity>(plan, plan.options, context), outputs_.files(),
                plan.options, monitor),
       origins_(outputs_.results()),
+      derived_(plan, outputs_.results(), context.pool),
       reducers_(make_reducers(plan, outputs_.results(), &origins_)) {
   has_streamed_rows_ = std::ranges::any_of(outputs_.results(), [](const Result& result) {
-    return result.is_read && !result.rows && !result.is_optional;
+    return result.is_read && !result.rows && (!result.is_optional || result.derived != nullptr);
   });
   const std::optional<io::Checkpoint> resumed = journal_.take_resumed();
   if (!resumed) return;
@@ -37,6 +38,7 @@ Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>&
                         resumed->number(resumed->has("rows") ? "rows" : "records")};
   is_first_pass_ = false;
   outputs_.go_on_after(start_.rows);
+  if (TopRows* top = outputs_.top()) top->restore_from(*resumed);
   if (is_whole(plan) && start_.records != source.known_records()) {
     start_over();
     return;
@@ -58,6 +60,7 @@ void Writer::save() {
   checkpoint.set("records", position_.records);
   checkpoint.set("rows", position_.rows);
   origins_.save_to(checkpoint);
+  if (TopRows* top = outputs_.top()) top->save_to(checkpoint);
   for (const auto& reducer : reducers_) reducer->save_to(checkpoint);
   journal_.save(std::move(checkpoint));
 }
@@ -78,6 +81,7 @@ void Writer::commit(const Chunk& chunk) {
   has_unsaved_work_ = false;
   RecordBatch batch = result_columns(plan_, outputs_.results(), chunk, position_.records);
   origins_.enter(chunk, batch);
+  derived_.add_to(batch);
   std::uint64_t state_bytes = 0;
   for (const auto& reducer : reducers_) {
     reducer->combine(batch, position_.records);
@@ -87,6 +91,7 @@ void Writer::commit(const Chunk& chunk) {
   drop_first_rows(batch, outputs_.results(), std::exchange(rows_to_pass_, 0));
   if (batch.rows > 0) outputs_.write(batch);
   position_ = {chunk.range.end, position_.records + chunk.size.count, position_.rows + batch.rows};
+  if (const TopRows* top = outputs_.top()) state_bytes += top->state_bytes();
   has_unsaved_work_ = !journal_.is_due(state_bytes);
   if (!has_unsaved_work_) save();
 }

@@ -5,6 +5,7 @@
 
 #include "exec/output/outputs.h"
 #include "exec/reduce/total.h"
+#include "exec/stream/derived_columns.h"
 #include "exec/stream/results.h"
 
 namespace clyoke::exec {
@@ -46,6 +47,7 @@ class Writer {
   Outputs outputs_;
   Journal journal_;
   Origins origins_;
+  DerivedColumns derived_;
   std::vector<std::unique_ptr<Reducer>> reducers_;
   Position start_;
   Position position_;
