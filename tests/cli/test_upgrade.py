@@ -56,11 +56,11 @@ def with_includes(folder, path):
 
 def test_every_ready_job_that_changed_lists_its_earlier_checksum():
     source = next(ROOT.glob("src/*/journal/upgrade.cpp")).read_text()
-    listed = re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"}, +// (.+)', source)
-    for _, now, name in listed:
-        assert now == checksum((READY / name).read_text()), name
+    listed = re.findall(r'"([0-9a-f]{8})", "([0-9a-f]{8})"}', source)
+    today = {checksum(path.read_text()) for path in READY.glob("*/*.*")}
+    assert {now for _, now in listed} <= today
     for job, released in RELEASED.items():
-        assert (released, f"{job}/job.toml") in [(earlier, name) for earlier, _, name in listed]
+        assert (released, checksum((READY / job / "job.toml").read_text())) in listed
 
 
 @pytest.mark.parametrize(
