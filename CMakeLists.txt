@@ -15,6 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(third_party/dependencies.cmake)
+include(cmake/arrow.cmake)
 include(cmake/targets.cmake)
 add_subdirectory(src)
 if(PROJECT_IS_TOP_LEVEL AND CLYOKE_PROGRAM)

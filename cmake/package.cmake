@@ -8,6 +8,8 @@ else()
   # Only a target is stripped.
   install(TARGETS clyoke-compiler ${helper_destination})
 endif()
+clyoke_install_arrow(${helper_destination})
+install(FILES ${CLYOKE_ARROW_NOTICES} DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party/arrow)
 # It must be built against the cluster's own MPI, so the package leaves it out.
 if(TARGET clyoke-mpi)
   install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)

@@ -1,11 +1,30 @@
-clyoke_module(base)
+include(GNUInstallDirs)
+clyoke_module(base ${CMAKE_DL_LIBS})
 target_include_directories(clyoke_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+# Where the compiler's helper and the Arrow plug-in lie, as seen from an installed program and
+# library, and from the build's folders.
+set(helper_folder ${CMAKE_INSTALL_FULL_LIBEXECDIR}/clyoke)
+file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${helper_folder})
+file(RELATIVE_PATH from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${helper_folder})
+# A project that includes this one may have the library built into any folder.
+set(from_build ${PROJECT_BINARY_DIR})
+if(PROJECT_IS_TOP_LEVEL)
+  set(from_build ..)
+endif()
+target_compile_definitions(clyoke_base PRIVATE
+  CLYOKE_COMPANION_FOLDERS="${from_program}","${from_library}","${from_build}")
+
 clyoke_module(data clyoke_base)
 clyoke_module(schedule)
 clyoke_module(io clyoke_data PkgConfig::decompression)
 target_include_directories(clyoke_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_definitions(clyoke_io PRIVATE ZLIB_CONST)
+set_source_files_properties(io/arrow/plugin.cpp PROPERTIES
+  COMPILE_DEFINITIONS CLYOKE_VERSION="${PROJECT_VERSION}")
 add_subdirectory(compiler)
+if(TARGET arrow_libraries)
+  add_subdirectory(arrow_plugin)
+endif()
 clyoke_module(job clyoke_compiler clyoke_data PkgConfig::tomlplusplus)
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl_kernels/*)

@@ -1,19 +1,6 @@
-include(GNUInstallDirs)
-clyoke_module(compiler clyoke_base ${CMAKE_DL_LIBS})
+clyoke_module(compiler clyoke_base)
 target_include_directories(clyoke_compiler SYSTEM PRIVATE ${CEREAL_INCLUDE_DIR})
 target_compile_definitions(clyoke_compiler PRIVATE CLYOKE_VERSION="${PROJECT_VERSION}")
-
-# Where the helper lies as seen from an installed program and library, and from the build's folders.
-set(helper_folder ${CMAKE_INSTALL_FULL_LIBEXECDIR}/clyoke)
-file(RELATIVE_PATH from_program ${CMAKE_INSTALL_FULL_BINDIR} ${helper_folder})
-file(RELATIVE_PATH from_library ${CMAKE_INSTALL_FULL_LIBDIR} ${helper_folder})
-# A project that includes this one may have the library built into any folder.
-set(from_build ${PROJECT_BINARY_DIR})
-if(PROJECT_IS_TOP_LEVEL)
-  set(from_build ..)
-endif()
-target_compile_definitions(clyoke_compiler PRIVATE
-  CLYOKE_HELPER_FOLDERS="${from_program}","${from_library}","${from_build}")
 
 if(CLYOKE_COMPILER)
   configure_file(${CLYOKE_COMPILER} ${PROJECT_BINARY_DIR}/clyoke-compiler COPYONLY)

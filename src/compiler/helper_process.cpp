@@ -1,8 +1,6 @@
 #include "compiler/helper_process.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
-#include <link.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +13,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/companion.h"
 #include "clyoke/error.h"
 
 namespace clyoke::compiler {
@@ -22,32 +21,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The program or shared library that this code is part of.
-fs::path own_file() {
-  static const char marker = 0;
-  Dl_info symbol{};
-  link_map* object = nullptr;
-  dladdr1(&marker, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP);
-  const bool is_library = object != nullptr && *object->l_name != '\0';
-  std::error_code ignored;
-  return fs::canonical(is_library ? object->l_name : "/proc/self/exe", ignored);
-}
-
-/// Taken as the code is loaded, since a library's path may be relative to the working folder.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if there is no memory at all.
-const fs::path& own_folder = *new fs::path(own_file().parent_path());
-
 fs::path helper_path() {
   const char* chosen = std::getenv("CLYOKE_COMPILER");
   if (chosen != nullptr && *chosen != '\0') return chosen;
-  for (const char* folder : {".", CLYOKE_HELPER_FOLDERS}) {
-    const fs::path path = (own_folder / folder / "clyoke-compiler").lexically_normal();
-    if (access(path.c_str(), X_OK) == 0) return path;
-  }
+  if (auto path = find_companion("clyoke-compiler")) return std::move(*path);
   throw Error(ErrorKind::job,
               fmt::format("the program clyoke-compiler is not installed with {}; put it into that "
                           "folder, or set CLYOKE_COMPILER to its path",
-                          own_folder.string()));
+                          own_folder().string()));
 }
 
 [[noreturn]] void fail_to_start(const fs::path& path, int code) {

@@ -23,8 +23,10 @@ ArrayFormat format_named(std::string_view name) {
   if (name == "csv") return ArrayFormat::csv;
   if (name == "tsv" || name == "txt" || name == "text") return ArrayFormat::tsv;
   if (name == "raw") return ArrayFormat::raw;
-  throw Error(ErrorKind::arguments,
-              fmt::format("unknown format '{}': choose npy, csv, tsv, txt or raw", name));
+  throw Error(
+      ErrorKind::arguments,
+      fmt::format("unknown format '{}': choose npy, csv, tsv, txt, raw, parquet, arrow or jsonl",
+                  name));
 }
 
 std::string extension_of(std::string_view path) {

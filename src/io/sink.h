@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/thread_pool.h"
@@ -22,6 +23,10 @@ class Sink {
   virtual void write(const RecordBatch& batch) = 0;
   /// Called first if the file holds what a stopped run wrote for that many records.
   virtual void go_on_after(std::uint64_t /*records*/) {}
+  /// Writes what it holds back, for a checkpoint. Returns what `restore` needs besides the file.
+  virtual std::string flush() { return ""; }
+  /// Comes after `go_on_after`, if that is not empty.
+  virtual void restore(std::string_view /*saved*/) {}
   /// Called once, after the last batch.
   virtual void finish() {}
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/array.h"
+#include "data/table_format.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
@@ -95,7 +96,9 @@ void check_options(const Spec& spec, const RunOptions& options) {
       "--sweep, --probe and --snapshot-every are for resident jobs, and this one streams");
   refuse_if(!is_stream && options.chunk > 1U,
             "a resident job is dealt out one member at a time, so --chunk can only be 1");
-  if (!options.input_format.empty()) format_named(options.input_format);
+  if (!options.input_format.empty() && !table_format_named(options.input_format)) {
+    format_named(options.input_format);
+  }
 }
 
 void refuse_sweep(const std::string& name, const std::string& problem) {

@@ -22,6 +22,7 @@ USES = {
     "compiler": ["base"],
     "job": ["compiler", "data"],
     "io": ["data"],
+    "arrow_plugin": ["io"],
     "schedule": ["base"],
     "device": ["data", "schedule"],
     "exec": ["job", "io", "device"],
@@ -56,6 +57,11 @@ def test_includes_point_one_way():
 def test_only_one_folder_includes_opencl():
     pattern = r'#include (<CL/|"device/opencl.h")'
     assert {path.parts[0] for path in SOURCES if re.search(pattern, SOURCES[path])} == {"device"}
+
+
+def test_only_the_plug_in_includes_arrow():
+    pattern = r"#include <(arrow|parquet)/"
+    assert {p.parts[0] for p in SOURCES if re.search(pattern, SOURCES[p])} == {"arrow_plugin"}
 
 
 def test_no_source_names_a_ready_job():

@@ -79,7 +79,7 @@ def test_where_never_confuses_neighbouring_64_bit_integers(clyoke):
     [
         ([MEASURE, "-o", "out.npy"], "-o DIR/"),
         ([MEASURE, "-o", "out.dat"], "--output-format"),
-        ([MEASURE, "-o", "out.tsv.gz"], "compress"),
+        ([MEASURE, "-o", "out.tsv.xz"], "compress"),
         ([MEASURE, "-o", "size=out.f32"], ".f32"),
         ([MEASURE, "-o", "sise=out.tsv"], "'sise'"),
         ([MEASURE, "-o", "size=a.tsv", "-o", "checksum=./a.tsv"], "twice"),

@@ -102,7 +102,7 @@ MemberFiles::MemberFiles(const MemberShape& shape, const Members& members, Monit
   std::optional<io::Checkpoint> resumed = journal_->take_resumed();
   if (!resumed) return;
   probed_steps_ = resumed->number("probed-steps");
-  if (series_) series_->go_on_after(probed_steps_);
+  if (series_) series_->go_on_after(probed_steps_, *resumed);
   start_ = std::make_shared<LoopStart>(std::move(*resumed));
   checkpoint_step_ = start_->step();
   monitor.count_resumed(0, start_->step());
@@ -154,6 +154,7 @@ bool MemberFiles::take(const MemberShape& shape, const StepBatch& batch, std::si
     io::Checkpoint checkpoint = checkpoint_of(shape.job, batch);
     // A rival may have written the series further.
     checkpoint.set("probed-steps", probed_steps_);
+    if (series_) series_->save_to(checkpoint);
     journal_->save(std::move(checkpoint));
   }
   return batch.end == furthest_step_ && journal_->is_due(shape.state_bytes * live_members);

@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "clyoke/error.h"
+#include "io/arrow/parquet_folder.h"
 #include "io/checksum.h"
 #include "io/file/input_file.h"
 #include "job/parameters.h"
@@ -190,6 +191,11 @@ void Identity::add_file(const std::string& path) {
   // What is not a file is an inline list.
   if ((path == "-" ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) return;
   if (S_ISREG(status.st_mode)) files_[path] = status;
+  if (S_ISDIR(status.st_mode)) {
+    const std::vector<std::string> parts = io::list_parquet_files({path}).paths;
+    facts_["number of files in " + path] = std::to_string(parts.size());
+    for (const std::string& part : parts) add_file(part);
+  }
   if (io::inherited_descriptor(path) == STDIN_FILENO) {
     obstacle_ = "standard input cannot be read again";
   } else if (io::kind_of_input(path) != io::PathKind::ordinary) {

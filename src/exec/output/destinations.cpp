@@ -8,7 +8,9 @@
 #include <set>
 
 #include "clyoke/error.h"
+#include "data/table_format.h"
 #include "io/file/output_file.h"
+#include "io/file/unpack.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -19,7 +21,8 @@ namespace {
 }
 
 std::string_view usual_extension(OutputFormat format) {
-  constexpr std::array<std::string_view, 5> extensions = {"npy", "csv", "tsv", "bin", "png"};
+  constexpr std::array extensions = {"npy",     "csv",   "tsv",    "bin",  "png",
+                                     "parquet", "arrow", "arrows", "jsonl"};
   return extensions[static_cast<std::size_t>(format)];
 }
 
@@ -29,6 +32,13 @@ OutputFormat as_output(ArrayFormat format) {
   return format == ArrayFormat::csv ? OutputFormat::csv : OutputFormat::tsv;
 }
 
+OutputFormat as_output(TableFormat format) {
+  if (format == TableFormat::json_lines) refuse_output("JSON Lines cannot be written");
+  constexpr std::array formats = {OutputFormat::parquet, OutputFormat::arrow, OutputFormat::arrows,
+                                  OutputFormat::jsonl};
+  return formats[static_cast<std::size_t>(format)];
+}
+
 class DestinationPicker {
  public:
   DestinationPicker(const std::vector<Result>& results,
@@ -36,6 +46,8 @@ class DestinationPicker {
       : results_(results), default_columns_(default_columns), options_(options) {
     if (options.output_format == "png") {
       forced_format_ = OutputFormat::png;
+    } else if (const auto table = table_format_named(options.output_format)) {
+      forced_format_ = as_output(*table);
     } else if (!options.output_format.empty()) {
       forced_format_ = as_output(format_named(options.output_format));
     }
@@ -44,9 +56,9 @@ class DestinationPicker {
   std::vector<Destination> pick_all() {
     if (options_.outputs.empty()) add({"", "-"});
     for (const Output& output : options_.outputs) add(output);
-    const bool has_text = std::ranges::any_of(destinations_, is_text, &Destination::format);
+    const bool has_text = std::ranges::any_of(destinations_, is_table, &Destination::format);
     if (!has_text && (options_.header || (!options_.where.empty() && !options_.top))) {
-      refuse_output("--where and --header apply to text, and no output is text");
+      refuse_output("--where and --header apply to text and tables, and no output is either");
     }
     return std::move(destinations_);
   }
@@ -118,7 +130,8 @@ class DestinationPicker {
                 const Receiver& receiver) {
     if (picked.empty()) refuse_output("the job has no output to write");
     const OutputFormat format = format_for(path, picked);
-    if (path == "/dev/null" && !is_text(format)) {
+    check_packing(path, format);
+    if (path == "/dev/null" && !is_table(format)) {
       for (const std::size_t result : picked) destinations_.push_back({path, format, {result}});
       return;
     }
@@ -129,12 +142,12 @@ class DestinationPicker {
             "-o NAME=FILE or --columns",
             name(picked.front()), name(result)));
       }
-      if (!is_text(format) && results_[result].column.is_text) {
+      if (!is_table(format) && results_[result].column.is_text) {
         refuse_output(fmt::format("'{}' is text, which a .{} file cannot hold", name(result),
                                   usual_extension(format)));
       }
     }
-    if (!is_text(format) && picked.size() > 1) {
+    if (!is_table(format) && picked.size() > 1) {
       refuse_output(fmt::format(
           "a .{} file holds one output, and there are {}: use -o DIR/, -o NAME=FILE or --columns",
           usual_extension(format), picked.size()));
@@ -150,6 +163,13 @@ class DestinationPicker {
     if (forced_format_) return *forced_format_;
     const Result& first = results_[picked.front()];
     const bool wants_rows = options_.header || !options_.where.empty();
+    const std::string_view unpacked = io::without_archive_extension(path);
+    // A job that writes lines or bytes of its own may well be making such a file.
+    const auto table = table_format_of_extension(unpacked);
+    const bool is_lone = picked.size() == 1 && !first.is_optional && first.column.format.empty();
+    const bool is_own_content =
+        is_lone && (first.column.is_text ? table == TableFormat::json_lines : first.is_bytes);
+    if (table && !is_own_content) return as_output(*table);
     if (picked.size() == 1 && first.column.is_text && !first.is_optional) return OutputFormat::tsv;
     if (picked.size() == 1 && first.is_bytes && !wants_rows) return OutputFormat::raw;
     if (path == "/dev/null" || path.empty()) {
@@ -158,22 +178,32 @@ class DestinationPicker {
       return wants_rows || has_text ? OutputFormat::tsv : OutputFormat::raw;
     }
     check_extension(path, first.column);
-    if (extension_of(path) == ".png") return OutputFormat::png;
-    if (const auto format = format_of_extension(path)) return as_output(*format);
+    if (extension_of(unpacked) == ".png") return OutputFormat::png;
+    if (const auto format = format_of_extension(unpacked)) {
+      if (format == ArrayFormat::raw && unpacked != path) refuse_packing(path);
+      return as_output(*format);
+    }
     if (io::is_written_in_place(path)) return OutputFormat::tsv;
     refuse_output(
-        fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .npy, "
-                    ".bin or .png, or add --output-format",
+        fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .jsonl, "
+                    ".parquet, .arrow, .npy, .bin or .png, or add --output-format",
                     path));
+  }
+
+  [[noreturn]] static void refuse_packing(const std::string& path) {
+    refuse_output(fmt::format(
+        "only text is compressed, as .gz or .zst: for '{}', pipe it to a compressor", path));
+  }
+
+  /// Raw bytes may be an archive themselves.
+  static void check_packing(const std::string& path, OutputFormat format) {
+    if (format == OutputFormat::raw || io::without_archive_extension(path) == path) return;
+    if (!is_text(format) || !io::packing_of_extension(path)) refuse_packing(path);
   }
 
   /// A name must not promise what the file will not hold.
   static void check_extension(const std::string& path, const io::Field& column) {
     const std::string extension = extension_of(path);
-    if (extension == ".gz" || extension == ".zst" || extension == ".xz") {
-      refuse_output(
-          fmt::format("output is not compressed: for '{}', pipe it to a compressor", path));
-    }
     if (raw_type_of_extension(path).value_or(column.type) != column.type) {
       refuse_output(
           fmt::format("'{}' holds {} values, which is not what {} means: use .bin or .npy",

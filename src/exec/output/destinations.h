@@ -43,7 +43,7 @@ Column packed_column(const job::Buffer& buffer, const io::Field& field, Bytes el
 
 Column zero_column(const io::Field& field, std::uint64_t rows);
 
-enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png };
+enum class OutputFormat : std::uint8_t { npy, csv, tsv, raw, png, parquet, arrow, arrows, jsonl };
 
 /// A file and the results that go into it.
 struct Destination {
@@ -70,7 +70,13 @@ std::optional<std::size_t> find_result(const std::vector<Result>& results, const
 bool names_folder(const std::string& path);
 
 inline bool is_text(OutputFormat format) {
-  return format == OutputFormat::csv || format == OutputFormat::tsv;
+  return format == OutputFormat::csv || format == OutputFormat::tsv ||
+         format == OutputFormat::jsonl;
+}
+
+/// It has rows of any number of columns, which may be text.
+inline bool is_table(OutputFormat format) {
+  return is_text(format) || (format >= OutputFormat::parquet && format <= OutputFormat::arrows);
 }
 
 }  // namespace clyoke::exec

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "io/arrow/table_sink.h"
 #include "job/row_condition.h"
 
 namespace clyoke::exec {
@@ -18,6 +19,15 @@ std::optional<std::string> obstacle_to_resuming(const Destination& destination,
   if (!grows || destination.path == "/dev/null") return std::nullopt;
   if (file.partial() == nullptr) return file.name() + " is not a file; name one with -o";
   return std::nullopt;
+}
+
+TableFormat table_format_of(OutputFormat format) {
+  if (format == OutputFormat::parquet) return TableFormat::parquet;
+  return format == OutputFormat::arrow ? TableFormat::arrow : TableFormat::arrow_stream;
+}
+
+std::string sink_field(std::size_t output) {
+  return "sink/" + std::to_string(output);
 }
 
 }  // namespace
@@ -71,6 +81,13 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
       const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
                                 filter_for(destination, parameters, where)};
       open.sink = io::make_text_sink(*open.file, picked, style, context.pool);
+      if (const auto packing = io::packing_of_extension(destination.path)) {
+        open.file->pack(*packing, context.pool->size());
+      }
+    } else if (is_table(destination.format)) {
+      io::TableRows rows(picked, filter_for(destination, parameters, where), context.pool);
+      open.sink = io::make_table_sink(*open.file, table_format_of(destination.format),
+                                      std::move(rows), context.pool->size());
     } else if (destination.format == OutputFormat::npy) {
       open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), first);
     } else if (destination.format == OutputFormat::png) {
@@ -114,10 +131,28 @@ io::RowFilter Outputs::filter_for(const Destination& destination, const job::Sco
                          bind(destination, parameters, condition, "--where"));
 }
 
-void Outputs::go_on_after(std::uint64_t records) {
-  if (top() != nullptr) return;
-  for (const Open& open : open_) {
-    if (!open.rows && open.file->partial() != nullptr) open.sink->go_on_after(records);
+void Outputs::save_to(io::Checkpoint& checkpoint) {
+  if (top() != nullptr) return top_->save_to(checkpoint);
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Open& open = open_[i];
+    if (open.rows || open.file->partial() == nullptr) continue;
+    std::string saved = open.sink->flush();
+    open.file->flush();
+    if (!saved.empty() || open.file->is_packed()) checkpoint.set(sink_field(i), std::move(saved));
+  }
+}
+
+void Outputs::go_on_after(std::uint64_t records, const io::Checkpoint& checkpoint) {
+  if (top() != nullptr) return top_->restore_from(checkpoint);
+  for (std::size_t i = 0; i < open_.size(); ++i) {
+    const Open& open = open_[i];
+    if (open.rows || open.file->partial() == nullptr) continue;
+    open.sink->go_on_after(records);
+    if (checkpoint.has(sink_field(i))) {
+      open.sink->restore(checkpoint.text(sink_field(i)));
+    } else if (open.file->is_packed() || !open.sink->flush().empty()) {
+      io::refuse_to_resume("clyoke 0.1 began " + open.file->name() + " as plain text");
+    }
   }
 }
 

@@ -41,8 +41,10 @@ class Outputs {
   const std::vector<Result>& results() const { return results_; }
 
   const Journal::Files& files() const { return files_; }
+  /// Writes the rows that are held back, and notes what else the files need to go on.
+  void save_to(io::Checkpoint& checkpoint);
   /// The journal has wound the files back to that many records of the streamed results.
-  void go_on_after(std::uint64_t records);
+  void go_on_after(std::uint64_t records, const io::Checkpoint& checkpoint);
 
   /// What `--top` holds of the streamed results, which a checkpoint must keep. It may be null.
   TopRows* top() { return top_ && !ranked_rows_ ? top_.get() : nullptr; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
+#include "data/table_format.h"
 #include "io/array/arrays.h"
 #include "io/graph/graph.h"
 #include "io/lines/lines.h"
@@ -176,7 +177,9 @@ io::ArrayRequest array_request(const job::Plan& plan, const job::Buffer& buffer)
   if (is_side_table && request.first_row == io::FirstRow::header) {
     request.first_row = io::FirstRow::header_if_in_doubt;
   }
-  if (plan.options.input_format.empty()) return request;
+  if (plan.options.input_format.empty() || table_format_named(plan.options.input_format)) {
+    return request;
+  }
   request.format = format_named(plan.options.input_format);
   // A side table whose name tells its format keeps it.
   const auto told = is_side_table ? format_of_extension(buffer.files.front()) : std::nullopt;

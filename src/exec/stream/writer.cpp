@@ -37,8 +37,7 @@ Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>&
   position_ = start_ = {resumed->number("units"), resumed->number("records"),
                         resumed->number(resumed->has("rows") ? "rows" : "records")};
   is_first_pass_ = false;
-  outputs_.go_on_after(start_.rows);
-  if (TopRows* top = outputs_.top()) top->restore_from(*resumed);
+  outputs_.go_on_after(start_.rows, *resumed);
   if (is_whole(plan) && start_.records != source.known_records()) {
     start_over();
     return;
@@ -59,8 +58,8 @@ void Writer::save() {
   checkpoint.set("units", position_.units);
   checkpoint.set("records", position_.records);
   checkpoint.set("rows", position_.rows);
+  outputs_.save_to(checkpoint);
   origins_.save_to(checkpoint);
-  if (TopRows* top = outputs_.top()) top->save_to(checkpoint);
   for (const auto& reducer : reducers_) reducer->save_to(checkpoint);
   journal_.save(std::move(checkpoint));
 }

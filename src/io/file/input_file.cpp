@@ -36,6 +36,15 @@ PathKind kind_of_input(const std::string& path) {
   return inherited_descriptor(path) ? PathKind::redirected : PathKind::ordinary;
 }
 
+std::string first_bytes(const std::string& path, std::size_t size) {
+  if (kind_of_input(path) == PathKind::pipe) return "";
+  const std::optional<int> inherited = inherited_descriptor(path);
+  const Descriptor own(inherited ? -1 : open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(pread(inherited.value_or(own.get()), bytes.data(), size, 0), 0));
+  return bytes;
+}
+
 InputFile::InputFile(const std::string& path, bool keep_open)
     : name_(path == "-" ? "standard input" : path) {
   const std::optional<int> inherited = inherited_descriptor(path);

@@ -32,6 +32,9 @@ enum class PathKind : std::uint8_t {
 
 PathKind kind_of_input(const std::string& path);
 
+/// Up to `size` bytes, without moving a shared descriptor. Empty for a pipe, and on any failure.
+std::string first_bytes(const std::string& path, std::size_t size);
+
 /// Throws ErrorKind::input as "`name`: `cause`".
 template <class... Values>
 [[noreturn]] void refuse_input(std::string_view name, fmt::format_string<Values...> cause,

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <functional>
 #include <thread>
 
 #include "clyoke/error.h"
@@ -98,7 +99,29 @@ void OutputFile::go_on_from(std::uint64_t size) {
   written_ = size;
 }
 
+void OutputFile::pack(Packing packing, std::size_t threads) {
+  packer_ = std::make_unique<Packer>(packing, threads, std::bind_front(&OutputFile::append, this));
+}
+
+void OutputFile::flush() {
+  if (packer_) packer_->flush();
+}
+
+void OutputFile::read_back(std::uint64_t offset, std::span<std::byte> into) const {
+  while (!into.empty()) {
+    const ssize_t got = pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) fail(got < 0 ? errno : EIO);
+    offset += got;
+    into = into.subspan(got);
+  }
+}
+
 void OutputFile::write(std::span<const std::byte> bytes) {
+  packer_ ? packer_->add(bytes) : append(bytes);
+}
+
+void OutputFile::append(std::span<const std::byte> bytes) {
   const std::uint64_t offset = std::exchange(written_, written_ + bytes.size());
   if (receiver_) return receiver_(offset, bytes);
   if (partial_) partial_->start_afresh();
@@ -124,6 +147,11 @@ void OutputFile::overwrite_start(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
+  flush();
+  if (packer_ && written_ == 0) {
+    packer_->add_empty_member();
+    flush();
+  }
   if (partial_) partial_->start_afresh();
   if (file_ && ::close(file_.release()) != 0) fail(errno);
 }

@@ -10,6 +10,7 @@
 #include "base/descriptor.h"
 #include "base/interrupt.h"
 #include "clyoke/run_options.h"
+#include "io/file/packer.h"
 #include "io/file/partial_file.h"
 
 namespace clyoke::io {
@@ -38,6 +39,13 @@ class OutputFile {
   /// Keeps that many of the bytes that a stopped run left in the partial file.
   void go_on_from(std::uint64_t size);
 
+  /// Compresses all that is written from now on. Until `flush`, `size` leaves some of it out.
+  void pack(Packing packing, std::size_t threads);
+  bool is_packed() const { return packer_ != nullptr; }
+  void flush();
+  /// Fills `into` with what the partial file holds.
+  void read_back(std::uint64_t offset, std::span<std::byte> into) const;
+
   /// The calling thread must have called `block_write_signals`, or a closed pipe ends the process.
   void write(std::span<const std::byte> bytes);
   void overwrite_start(std::span<const std::byte> bytes);
@@ -51,6 +59,7 @@ class OutputFile {
   void open_standard_output(int descriptor);
   void open_in_place(const std::string& path);
   void open_partial(std::filesystem::path target);
+  void append(std::span<const std::byte> bytes);
   void put(std::span<const std::byte> bytes);
   [[noreturn]] void fail(int error_number) const;
 
@@ -60,6 +69,7 @@ class OutputFile {
   Receiver receiver_;
   std::uint64_t written_ = 0;
   std::unique_ptr<PartialFile> partial_;
+  std::unique_ptr<Packer> packer_;
 };
 
 /// Whether `path` is "-", a pipe, a terminal or other device, or stands for an open descriptor.

@@ -37,10 +37,11 @@ class Stream {
 
   /// False if reading would have to wait for a writer.
   bool has_arrived() const { return taken_ < ahead_.size() || can_fetch(); }
+  /// The same for looking beyond what `peek` has shown.
+  virtual bool can_fetch() const = 0;
 
  private:
   virtual std::size_t fetch(std::span<std::byte> into) = 0;
-  virtual bool can_fetch() const = 0;
 
   std::string name_;
   std::string ahead_;

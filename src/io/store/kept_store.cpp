@@ -20,7 +20,9 @@ std::string temporary_folder() {
   return named != nullptr && *named != '\0' ? named : "/tmp";
 }
 
-[[noreturn]] void fail_to_keep(int error_number) {
+}  // namespace
+
+void fail_to_keep(int error_number) {
   throw Error(ErrorKind::input,
               fmt::format("cannot keep a copy of the input in {}: {}; set TMPDIR to a folder with "
                           "room for it, or give the input as a plain file",
@@ -35,7 +37,29 @@ Descriptor nameless_file() {
   return file;
 }
 
-}  // namespace
+void append_to_copy(const Descriptor& file, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_to_keep(errno);
+    bytes = bytes.subspan(static_cast<std::size_t>(written));
+  }
+}
+
+void check_room_for_copy(const Descriptor& file, std::uint64_t copied_bytes) {
+  struct statvfs disk{};
+  if (fstatvfs(file.get(), &disk) == 0 && disk.f_blocks > 0 &&
+      disk.f_bavail * disk.f_frsize < copied_bytes) {
+    fail_to_keep(ENOSPC);
+  }
+}
+
+InputLost InputLost::beyond(std::uint64_t kept_bytes) {
+  return InputLost(
+      fmt::format("the input is read only once, and no more than its first {} MiB are kept; give "
+                  "it as a plain file",
+                  kept_bytes >> 20));
+}
 
 void KeptStore::keep_up_to(std::uint64_t bytes) {
   if (!is_required_) most_bytes_ = bytes;
@@ -71,10 +95,7 @@ void KeptStore::read(std::uint64_t offset, std::span<std::byte> into) const {
 void KeptStore::release_before(std::uint64_t offset) {
   if (!is_spooled() || loss_) return store_->release_before(offset);
   if (offset > most_bytes_) {
-    forget(
-        fmt::format("the input is read only once, and no more than its first {} MiB are kept; "
-                    "give it as a plain file",
-                    most_bytes_ >> 20));
+    forget(InputLost::beyond(most_bytes_).what());
     return store_->release_before(offset);
   }
   const Extent extent = store_->extent();
@@ -107,18 +128,8 @@ void KeptStore::keep_before(std::uint64_t offset) {
 
 void KeptStore::append_to_file(std::span<const std::byte> bytes) {
   if (!file_) file_ = nameless_file();
-  // A copy that may never be needed must leave room for the results, and for other programs.
-  struct statvfs disk{};
-  if (!is_required_ && fstatvfs(file_.get(), &disk) == 0 && disk.f_blocks > 0 &&
-      disk.f_bavail * disk.f_frsize < kept_ - head_.size()) {
-    fail_to_keep(ENOSPC);
-  }
-  while (!bytes.empty()) {
-    const ssize_t written = write(file_.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail_to_keep(errno);
-    bytes = bytes.subspan(static_cast<std::size_t>(written));
-  }
+  if (!is_required_) check_room_for_copy(file_, kept_ - head_.size());
+  append_to_copy(file_, bytes);
 }
 
 void KeptStore::forget(std::string why) {

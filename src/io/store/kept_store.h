@@ -15,7 +15,16 @@ namespace clyoke::io {
 /// The start of an input that can be read only once is needed again, and is gone.
 struct InputLost : Error {
   explicit InputLost(const std::string& why) : Error(ErrorKind::input, why) {}
+
+  static InputLost beyond(std::uint64_t kept_bytes);
 };
+
+/// For the copy of an input, in $TMPDIR. These throw ErrorKind::input.
+Descriptor nameless_file();
+void append_to_copy(const Descriptor& file, std::span<const std::byte> bytes);
+/// A copy that may never be needed must leave room for the results, and for other programs.
+void check_room_for_copy(const Descriptor& file, std::uint64_t copied_bytes);
+[[noreturn]] void fail_to_keep(int error_number);
 
 /// Makes a spooled store readable twice. Once asked to, it keeps what is released: the head in
 /// memory, and the rest in a nameless file in $TMPDIR. Any other store is passed through.
