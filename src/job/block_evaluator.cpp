@@ -9,11 +9,6 @@
 namespace clyoke::job {
 namespace {
 
-/// False for NaN.
-bool counts_as_true(double value) {
-  return std::abs(value) > 0;
-}
-
 /// What lies outside the range of floats keeps its size.
 double rounded_to_float(double value) {
   const double narrow = static_cast<float>(value);
@@ -162,7 +157,8 @@ bool BlockEvaluator::compute_all(std::size_t count) {
       }
       term.is_exact = true;
     }
-    if (term.is_float && !is_test) {
+    const bool changes_sign_at_most = term.op == Op::negate || term.op == Op::abs;
+    if (term.is_float && !is_test && !(changes_sign_at_most && terms_[term.left].is_float)) {
       for (double& value : std::span(term.values).first(count)) value = rounded_to_float(value);
     }
   }
@@ -174,7 +170,18 @@ std::span<const double> BlockEvaluator::evaluate(std::size_t count) {
   return std::span(terms_.back().values).first(count);
 }
 
-bool BlockEvaluator::has_at_least(std::span<const double> values, double least) {
+std::span<const double> where_true(std::span<const double> conditions,
+                                   std::span<const double> values, std::span<double> room) {
+  in_widest_vectors([=] {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double value = values[i];
+      room[i] = counts_as_true(conditions[i]) ? value : std::numeric_limits<double>::quiet_NaN();
+    }
+  });
+  return room.first(values.size());
+}
+
+bool has_at_least(std::span<const double> values, double least) {
   return in_widest_vectors(
       [&] { return any_value(values, [least](double value) { return value >= least; }); });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -30,8 +31,6 @@ class BlockEvaluator {
   /// Empty if it meets arithmetic or a comparison on an integer beyond 2^53.
   std::span<const double> evaluate(std::size_t count);
 
-  static bool has_at_least(std::span<const double> values, double least);
-
  private:
   struct Term {
     Op op;
@@ -49,5 +48,16 @@ class BlockEvaluator {
 
   std::vector<Term> terms_;
 };
+
+/// False for 0 and NaN.
+inline bool counts_as_true(double value) {
+  return std::abs(value) > 0;
+}
+
+bool has_at_least(std::span<const double> values, double least);
+
+/// Puts the `values` into `room`, with NaN where their condition is false.
+std::span<const double> where_true(std::span<const double> conditions,
+                                   std::span<const double> values, std::span<double> room);
 
 }  // namespace clyoke::job

@@ -68,6 +68,16 @@ def test_lines_of_several_files_with_a_filter(clyoke, ranks):
     assert min(records) > 0
 
 
+def test_the_top_rows_with_those_of_a_table(clyoke):
+    log = clyoke.write("a.log", b"".join(LINES.splitlines(keepends=True)[:400]))
+    args = ["nearest", log, f"entries={log}", "k=3", "ignore_case=true", "skip_same_line=true"]
+    args += ["--top", 30, "--by", "1 - similarity_0", "--columns", "line,text,match", "--chunk", 9]
+    output, records = run(clyoke, 2, *args)
+    assert output == clyoke.run(*args, *ONE_EACH)
+    assert len(output.splitlines()) == 30
+    assert min(records) > 0
+
+
 def test_halos_from_a_plain_file_and_from_a_pipe(clyoke):
     args = [job("window"), "before=70", "--chunk", 50]
     expected = clyoke.run(*args, stdin=VALUES)

@@ -1,6 +1,7 @@
 #include "exec/output/top_rows.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <span>
@@ -23,12 +24,14 @@ constexpr auto outranks = [](const Contender& one, const Contender& other) {
   return one.key.rest != other.key.rest ? one.key.rest > other.key.rest : one.row < other.row;
 };
 
-/// Returns the last of them, if there are that many.
+/// They stay in their order. Returns the least of their keys, if there are that many.
 std::optional<job::ExactNumber> keep_best(std::vector<Contender>& all, std::uint64_t count) {
   if (all.size() < count) return std::nullopt;
-  std::ranges::nth_element(all, all.begin() + static_cast<std::ptrdiff_t>(count - 1), outranks);
-  all.resize(count);
-  return all.back().key;
+  std::vector<Contender> ranked = all;
+  const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(count - 1);
+  std::ranges::nth_element(ranked, last, outranks);
+  std::erase_if(all, [&](const Contender& contender) { return outranks(*last, contender); });
+  return last->key;
 }
 
 std::vector<Contender> numbered(const std::vector<job::ExactNumber>& keys) {
@@ -60,20 +63,23 @@ class PieceScan {
       scan_block(end, count);
     }
     keep_best(found_, query_.count);
+    std::ranges::reverse(found_);
     return std::move(found_);
   }
 
  private:
   void scan_block(std::uint64_t first, std::size_t count) {
-    const std::span<const double> keys = query_.key.values(batch_, first, count);
-    if (!keys.empty() && !job::BlockEvaluator::has_at_least(keys, least_)) return;
+    std::span<const double> keys = query_.key.values(batch_, first, count);
+    if (!keys.empty() && !job::has_at_least(keys, least_)) return;
     std::span<const double> passes;
     if (query_.filter) passes = query_.filter->values(batch_, first, count);
+    if (!keys.empty() && !passes.empty()) {
+      keys = job::where_true(passes, keys, passing_keys_);
+      if (!job::has_at_least(keys, least_)) return;
+    }
     for (std::size_t i = count; i-- > 0;) {
-      // One branch for both, since each alone may be as likely as not.
-      const int hurdles =
-          int{keys.empty() || keys[i] >= least_} + int{passes.empty() || std::abs(passes[i]) > 0};
-      if (hurdles < 2) continue;
+      const bool may_be_high = keys.empty() || keys[i] >= least_;
+      if (!may_be_high || (!passes.empty() && !job::counts_as_true(passes[i]))) continue;
       if (query_.filter && passes.empty() && !query_.filter->holds(batch_, first + i)) continue;
       const bool is_known = !keys.empty() && is_whole_key(keys[i]);
       offer(
@@ -97,6 +103,7 @@ class PieceScan {
   /// No row whose key rounds to less can be among the best.
   double least_ = -std::numeric_limits<double>::infinity();
   std::vector<Contender> found_;
+  std::array<double, job::BlockEvaluator::most_rows> passing_keys_{};
 };
 
 /// A table may bring a new dictionary with each batch, so a large one keeps only the entries that
@@ -161,7 +168,6 @@ void TopRows::add(const RecordBatch& batch) {
     for (const auto& piece : pieces) found.insert(found.end(), piece.begin(), piece.end());
     if (found.empty()) continue;
     keep_best(found, query_.count);
-    std::ranges::sort(found, {}, &Contender::row);
     for (const Contender& contender : found) keys_.push_back(contender.key);
     hold(rows_of(kept, found));
     if (keys_.size() / (floor_ ? 2 : 1) >= query_.count) prune();
@@ -177,7 +183,6 @@ void TopRows::prune() {
   if (keys_.empty()) return;
   std::vector<Contender> best = numbered(keys_);
   floor_ = keep_best(best, query_.count);
-  std::ranges::sort(best, {}, &Contender::row);
   keys_.resize(best.size());
   std::ranges::transform(best, keys_.begin(), &Contender::key);
   const RecordBatch all = concatenate(std::exchange(parts_, {}));
