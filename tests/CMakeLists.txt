@@ -52,6 +52,17 @@ endforeach()
 # It builds the library twice more, so it starts first and gets longer.
 set_tests_properties(test_package PROPERTIES COST 1000 TIMEOUT 1200)
 
+if(CLYOKE_PYTHON_MODULE)
+  file(GLOB package_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(path IN LISTS package_tests)
+    cmake_path(GET path STEM name)
+    add_test(NAME python_${name}
+      COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${path})
+    set_tests_properties(python_${name} PROPERTIES
+      ENVIRONMENT "CLYOKE=$<TARGET_FILE:clyoke>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+  endforeach()
+endif()
+
 # test_package.py builds these as an outsider would. They are listed here for clang-tidy.
 add_library(outside_sources OBJECT EXCLUDE_FROM_ALL
   outside/many_threads.cpp ../docs/eight-threads/main.cpp)

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <future>
 #include <numeric>
-#include <string>
 #include <vector>
 
 constexpr const char* source = R"(
@@ -21,9 +20,23 @@ long scaled_sum(clyoke::Engine& engine, const clyoke::Job& job, int factor) {
   clyoke::RunOptions options;
   options.inputs = {clyoke::Input::of(x)};
   options.outputs = {clyoke::Output::into(y)};
-  options.values = {{"factor", std::to_string(factor)}};
+  options.set("factor", factor);
   engine.submit(job, options).wait();
   return std::accumulate(y.begin(), y.end(), 0L);
+}
+
+clyoke::ArrayView scaled_transpose(clyoke::Engine& engine, const clyoke::Job& job) {
+  const std::vector<double> matrix{1, 2, 3, 4, 5, 6};
+  const auto transposed = clyoke::ArrayView::of(matrix.data(), {3, 2}, {8, 24});
+
+  clyoke::ArrayView y;
+  clyoke::RunOptions options;
+  options.inputs = {clyoke::Input::of(transposed)};
+  options.outputs = {
+      clyoke::Output::arrays([&](const clyoke::ResultArray& result) { y = result.values; })};
+  options.set("factor", 10);
+  engine.submit(job, options).wait();
+  return y;
 }
 
 int main() try {
@@ -34,6 +47,7 @@ int main() try {
     sums.push_back(std::async(std::launch::async, scaled_sum, std::ref(engine), job, factor));
   }
   for (std::future<long>& sum : sums) std::printf("%ld\n", sum.get());
+  std::printf("%d\n", static_cast<const int*>(scaled_transpose(engine, job).data)[1]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

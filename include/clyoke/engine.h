@@ -32,6 +32,9 @@ struct EngineOptions {
   std::size_t most_runs = 32;
 };
 
+/// The program's: $CLYOKE_CACHE, or else `clyoke` in $XDG_CACHE_HOME or in ~/.cache.
+std::string usual_cache_folder();
+
 /// A handle on a run. Copies share the run, and any thread may use them. Dropping the last one
 /// cancels it, and then waits until it has let go of the caller's memory and receivers.
 class [[nodiscard]] Run {

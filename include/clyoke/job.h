@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -27,6 +28,20 @@ struct JobItem {
   bool is_optional = false;
 };
 
+/// What a buffer takes and gives, for a front end that binds its own values to it.
+struct JobBuffer {
+  enum class Content : std::uint8_t { numbers, structs, lines, bytes, graph };
+
+  std::string name;
+  Content content = Content::numbers;
+  /// It takes an input, and it must have one.
+  bool takes_input = false;
+  bool is_required = false;
+  bool is_result = false;
+  /// It is cut into chunks, as a table, a total or a state is not.
+  bool is_streamed = false;
+};
+
 struct JobDescription {
   std::string name;
   std::string about;
@@ -39,6 +54,8 @@ struct JobDescription {
   std::vector<JobItem> tuning;
   std::vector<JobItem> inputs;
   std::vector<JobItem> outputs;
+  /// All but scratch memory, in the order of the job file or of the kernel's arguments.
+  std::vector<JobBuffer> buffers;
 };
 
 /// Kernel source and a description of its buffers. Copies are cheap, and threads may share one.

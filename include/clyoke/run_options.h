@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,7 +11,10 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
+
+#include "clyoke/array.h"
 
 namespace clyoke {
 
@@ -20,24 +25,45 @@ concept PersistentValues =
     std::ranges::contiguous_range<Values> && std::ranges::borrowed_range<Values> &&
     std::is_trivially_copyable_v<std::ranges::range_value_t<Values>>;
 
-/// Memory of the caller's that stands in for a file. It is not touched once the run has ended.
+/// Memory of the caller's that stands in for a file. Unless it has an owner, it is not touched
+/// once the run has ended.
 struct Input {
   /// The values must outlive the run.
   template <PersistentValues Values>
   static Input of(Values&& values, std::string name = "", std::uint64_t width = 0) {
     return {std::move(name), std::as_bytes(std::span(values)), width};
   }
+  /// These convert the values to the buffer's type by the same rules as a file's. A buffer of
+  /// lines, bytes or structs takes their bytes as they are.
+  static Input of(ArrayView array, std::string name = "") {
+    return {.name = std::move(name), .array = std::move(array)};
+  }
+  static Input in_blocks(ArrayBlocks blocks, std::string name = "") {
+    return {.name = std::move(name), .array = std::move(blocks)};
+  }
+  static Input in_pieces(ArrayPieces next, std::string name = "") {
+    return {.name = std::move(name), .array = std::move(next)};
+  }
 
   /// The buffer that it feeds, or empty for the one that files feed.
   std::string name;
   /// Values of the buffer's own type, or text for a buffer of lines.
-  std::span<const std::byte> bytes;
+  std::span<const std::byte> bytes{};
   /// The values in each row of an array. 0 makes it flat.
   std::uint64_t width = 0;
+  /// Takes the place of `bytes` and `width`.
+  std::variant<std::monostate, ArrayView, ArrayBlocks, ArrayPieces> array{};
 };
 
 /// Gets a result piece by piece, in order, on a thread of the run. An exception fails the run.
 using Receiver = std::function<void(std::uint64_t offset, std::span<const std::byte> bytes)>;
+
+/// How results reach the caller as arrays. `Output`'s functions fill this in.
+struct ArrayOutput {
+  ArrayReceiver receiver;
+  bool in_pieces = false;
+  std::optional<ArrayView> place;
+};
 
 /// Where results go, as `-o` says it.
 struct Output {
@@ -47,6 +73,15 @@ struct Output {
   static Output into(Values&& values, std::string name = "") {
     return into(std::span<std::byte>(std::as_writable_bytes(std::span(values))), std::move(name));
   }
+  /// Fills a writable array, and fails the run unless that has the result's type and shape.
+  static Output into(ArrayView array, std::string name = "");
+  /// Hands over each result as one array, at the end. With no name, those are the `columns`, or
+  /// else all that no other output names.
+  static Output arrays(ArrayReceiver receiver, std::string name = "");
+  /// The same as the rows come, in order, and at least once for each result.
+  static Output pieces(ArrayReceiver receiver, std::string name = "");
+
+  bool is_memory() const { return receiver || array; }
 
   /// One result's name, or empty for all of them.
   std::string name;
@@ -54,10 +89,22 @@ struct Output {
   std::string path;
   /// Takes the place of `path`. It gets raw values, unless text is asked for.
   Receiver receiver;
+  std::optional<ArrayOutput> array{};
 };
 
 /// What to run a job on. Each member matches the option of `clyoke run` with the same name.
 struct RunOptions {
+  /// Adds a number to `values`, without losing a bit of it.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  void set(std::string name, Number number) {
+    using Widest = std::conditional_t<std::is_floating_point_v<Number>, double, decltype(+number)>;
+    std::array<char, 32> digits{};
+    const auto end = std::to_chars(digits.begin(), digits.end(), static_cast<Widest>(number)).ptr;
+    const std::string text(digits.data(), end);
+    values.emplace_back(std::move(name), text == "-0" ? "-0.0" : text);
+  }
+
   std::vector<std::string> files;
   std::vector<Input> inputs;
   /// NAME=VALUE: parameters, tuning values, and the files of other buffers.

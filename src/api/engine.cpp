@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <future>
 #include <variant>
 
@@ -108,6 +109,14 @@ void Run::cancel() const {
   state_->cancel();
 }
 
+std::string usual_cache_folder() {
+  if (const char* own = std::getenv("CLYOKE_CACHE")) return own;
+  const char* caches = std::getenv("XDG_CACHE_HOME");
+  if (caches != nullptr && *caches != 0) return std::string(caches) + "/clyoke";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? std::string(home) + "/.cache/clyoke" : "";
+}
+
 Engine::Engine(const EngineOptions& options) {
   if (options.most_runs == 0) throw Error(ErrorKind::arguments, "most_runs must be at least 1");
   std::vector<device::Info> selected =
@@ -146,8 +155,7 @@ Run Engine::submit(const Job& job, RunOptions options) {
   state->monitor =
       std::make_shared<exec::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
   state->borrows_from_caller =
-      !options.inputs.empty() ||
-      std::ranges::any_of(options.outputs, [](const Output& it) { return bool(it.receiver); });
+      !options.inputs.empty() || std::ranges::any_of(options.outputs, &Output::is_memory);
   resources_->cancel_at_shutdown(state->monitor->interrupt());
   resources_->spawn_run([spec = job.spec_, options = std::move(options), resources,
                          monitor = state->monitor, completion = state->completion]() mutable {

@@ -6,6 +6,7 @@
 
 #include "clyoke/document.h"
 #include "clyoke/error.h"
+#include "job/buffer_kinds.h"
 #include "job/locate.h"
 
 namespace clyoke {
@@ -57,6 +58,19 @@ void describe_buffer(const job::Spec& spec, const job::BufferSpec& buffer,
     case job::Role::scratch:
       return;
   }
+}
+
+JobBuffer binding_of(const job::BufferSpec& buffer) {
+  static_assert(static_cast<int>(JobBuffer::Content::graph) ==
+                static_cast<int>(job::Content::graph));
+  const bool is_written = buffer.role == job::Role::output || buffer.role == job::Role::total;
+  const bool is_state = buffer.role == job::Role::state;
+  return {.name = buffer.name,
+          .content = static_cast<JobBuffer::Content>(job::declared_content(buffer)),
+          .takes_input = !is_written || buffer.is_read,
+          .is_required = is_state ? buffer.shape.empty() : !is_written && !buffer.default_list,
+          .is_result = is_written || buffer.is_updated || buffer.save,
+          .is_streamed = job::is_streamed(buffer.role)};
 }
 
 }  // namespace
@@ -137,6 +151,9 @@ JobDescription Job::describe() const {
   for (const job::DerivedSpec& column : spec_->derived) {
     const std::string detail = column.table.empty() ? "stream of double" : "row of " + column.table;
     description.outputs.push_back({column.name, detail, column.about, false, true});
+  }
+  for (const job::BufferSpec& buffer : spec_->buffers) {
+    if (buffer.role != job::Role::scratch) description.buffers.push_back(binding_of(buffer));
   }
   return description;
 }

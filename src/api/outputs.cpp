@@ -21,6 +21,18 @@ Output Output::into(std::span<std::byte> memory, std::string name) {
           }};
 }
 
+Output Output::into(ArrayView array, std::string name) {
+  return {.name = std::move(name), .array = ArrayOutput{.place = std::move(array)}};
+}
+
+Output Output::arrays(ArrayReceiver receiver, std::string name) {
+  return {.name = std::move(name), .array = ArrayOutput{std::move(receiver)}};
+}
+
+Output Output::pieces(ArrayReceiver receiver, std::string name) {
+  return {.name = std::move(name), .array = ArrayOutput{std::move(receiver), true}};
+}
+
 Document::Document(const std::string& path, int standard_output)
     : file_(
           std::make_shared<io::OutputFile>(path, standard_output, std::make_shared<Interrupt>())) {}

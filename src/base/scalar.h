@@ -5,10 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace clyoke {
+#include "clyoke/array.h"
 
-/// OpenCL's scalar types. A `boolean` is a byte that holds 0 or 1.
-enum class Scalar : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, f32, f64, boolean };
+namespace clyoke {
 
 using Half = _Float16;
 

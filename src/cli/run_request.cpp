@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstdlib>
 #include <optional>
 #include <sstream>
 
@@ -58,14 +57,6 @@ void read_kernel_flags(const Flags& flags, RunOptions& options) {
     if (!rows) refuse("--length takes NAME=N with a whole number, not '{}'", length);
     options.lengths.emplace_back(named->first, *rows);
   }
-}
-
-std::string cache_folder() {
-  if (const char* own = std::getenv("CLYOKE_CACHE")) return own;
-  const char* caches = std::getenv("XDG_CACHE_HOME");
-  if (caches != nullptr && *caches != 0) return std::string(caches) + "/clyoke";
-  const char* home = std::getenv("HOME");
-  return home != nullptr ? std::string(home) + "/.cache/clyoke" : "";
 }
 
 bool has_any_device() {
@@ -139,7 +130,7 @@ EngineOptions engine_options(const Flags& flags) {
           .device = devices,
           .cpu_threads =
               static_cast<std::uint32_t>(flags.count("cpu-threads", most_threads).value_or(0)),
-          .cache_folder = cache_folder(),
+          .cache_folder = usual_cache_folder(),
           .most_runs = 1};
 }
 

@@ -15,9 +15,6 @@
 
 namespace clyoke {
 
-/// Row-major, as in NumPy.
-using Shape = std::vector<std::uint64_t>;
-
 inline std::uint64_t values_in(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
 }

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+#include <variant>
+
 #include "clyoke/error.h"
 #include "exec/errors.h"
 #include "exec/prepare/compile.h"
@@ -11,33 +14,52 @@
 namespace clyoke::exec {
 namespace {
 
-Receiver with_typed_errors(Receiver receiver) {
-  return [receiver = std::move(receiver)](std::uint64_t offset, std::span<const std::byte> bytes) {
+/// Makes any other exception of the caller's `function` an Error of that kind.
+template <class Function>
+void give_typed_errors(Function& function, ErrorKind kind, const char* what) {
+  if (!function) return;
+  function = [kind, what, own = std::move(function)](auto... arguments) {
     try {
-      receiver(offset, bytes);
+      return own(std::move(arguments)...);
     } catch (const Error&) {
       throw;
     } catch (...) {
-      throw Error(ErrorKind::output,
-                  fmt::format("a receiver failed: {}", as_error(std::current_exception()).what()));
+      throw Error(kind,
+                  fmt::format("{} failed: {}", what, as_error(std::current_exception()).what()));
     }
   };
+}
+
+/// It stands for a path, and so in messages too.
+std::string name_for(const Input& input, const io::BorrowedBuffers& earlier) {
+  const std::string own = fmt::format("<array {}>", input.name);
+  const bool is_array = !std::holds_alternative<std::monostate>(input.array);
+  return is_array && !input.name.empty() && !earlier.contains(own)
+             ? own
+             : fmt::format("<memory {}>", earlier.size() + 1);
 }
 
 }  // namespace
 
 CallerMemory::CallerMemory(RunOptions& options) {
   for (Output& output : options.outputs) {
-    if (output.receiver) output.receiver = with_typed_errors(std::move(output.receiver));
+    give_typed_errors(output.receiver, ErrorKind::output, "a receiver");
+    if (output.array) give_typed_errors(output.array->receiver, ErrorKind::output, "a receiver");
   }
-  for (const Input& input : options.inputs) {
-    const std::string name = fmt::format("<memory {}>", borrowed_buffers_.size() + 1);
-    borrowed_buffers_[name] = std::make_shared<io::BorrowedBuffer>(input.bytes, input.width);
+  for (Input& input : options.inputs) {
+    if (auto* blocks = std::get_if<ArrayBlocks>(&input.array)) {
+      give_typed_errors(blocks->read, ErrorKind::input, "reading a block");
+    } else if (auto* next = std::get_if<ArrayPieces>(&input.array)) {
+      give_typed_errors(*next, ErrorKind::input, "reading a piece");
+    }
+    const std::string name = name_for(input, borrowed_buffers_);
     if (input.name.empty()) {
       options.files.push_back(name);
     } else {
       options.values.emplace_back(input.name, name);
     }
+    // The options are copied often, and need only say that there is such an input.
+    borrowed_buffers_[name] = std::make_shared<io::BorrowedBuffer>(std::exchange(input, {}));
   }
 }
 

@@ -191,6 +191,7 @@ class BareJob {
       return buffer;
     }
     set_type(buffer, argument);
+    buffer.is_read = use.is_read;
     if (argument.declared_count > 0) return with_role_of_variable(std::move(buffer), index);
     if (!use.is_written) {
       if (takes_count || !use.follows_id) buffer.role = Role::table;

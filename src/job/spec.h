@@ -89,6 +89,8 @@ struct BufferSpec {
   bool single_values = false;
   /// An input that a bare kernel changes in place, which makes it an output too.
   bool is_updated = false;
+  /// A bare kernel reads it, so that even as an output it could start from a file.
+  bool is_read = false;
   /// The rows of a bare kernel's output, where that is not one for each record.
   std::optional<std::uint64_t> length;
 };

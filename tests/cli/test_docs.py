@@ -160,7 +160,7 @@ def test_no_example_escapes(page):
             waiting = []
         elif FILE_NAME.match(block["text"]):
             waiting.append(block["text"])
-        elif block["language"] != "cpp":
+        elif block["language"] not in ("cpp", "pycon"):
             unrun.append(block["text"])
     assert not waiting, "no command follows these files"
     for piece in unrun:

@@ -13,7 +13,7 @@ SOURCES = {
 # The public headers that hold plain types, and so lie below everything.
 PLAIN = {
     f"clyoke/{x}.h"
-    for x in ("analysis", "arrow_abi", "device_info", "error", "report", "run_options")
+    for x in ("analysis", "array", "arrow_abi", "device_info", "error", "report", "run_options")
 }
 # What each folder uses directly. It may also include whatever those may.
 USES = {

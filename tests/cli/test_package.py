@@ -9,7 +9,7 @@ from conftest import PROGRAM, ROOT
 
 BUILD = PROGRAM.parent
 EXAMPLE = ROOT / "docs" / "eight-threads"
-SUMS = "".join(f"{factor * 100_000 * 100_001 // 2}\n" for factor in range(1, 9))
+SUMS = "".join(f"{factor * 100_000 * 100_001 // 2}\n" for factor in range(1, 9)) + "40\n"
 
 
 def sh(*command, **options):

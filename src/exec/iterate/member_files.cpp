@@ -21,7 +21,7 @@ RunOptions options_for_probes(const RunOptions& given) {
   options.header = given.header;
   for (const Output& output : given.outputs) {
     if (output.name == probes_name) {
-      options.outputs = {{"", output.path, output.receiver}};
+      options.outputs = {{"", output.path, output.receiver, output.array}};
       return options;
     }
   }
@@ -122,7 +122,7 @@ void MemberFiles::divide_outputs(const MemberShape& shape) {
     throw Error(ErrorKind::arguments,
                 "--snapshot-every writes files: give -o DIR/ or -o NAME=FILE");
   }
-  if (std::ranges::any_of(saving_->outputs, [](const Output& it) { return bool(it.receiver); })) {
+  if (std::ranges::any_of(saving_->outputs, &Output::is_memory)) {
     throw Error(ErrorKind::arguments,
                 "snapshots are numbered files, so they cannot go to the caller's memory: give each "
                 "output a path");

@@ -97,7 +97,7 @@ std::string change_in(const std::string& fact, std::string_view was, std::string
 Identity::Identity(const job::Plan& plan, const RunOptions& options, const io::ReadContext& context)
     : spec_(plan.spec),
       writes_files_(std::ranges::any_of(options.outputs,
-                                        [](const Output& output) { return !output.receiver; })),
+                                        [](const Output& output) { return !output.is_memory(); })),
       was_once_misread_(context.was_once_misread) {
   if (plan.is_stream()) cut_ = plan.cut;
   // Kernels that look at their group are cut between groups.

@@ -57,7 +57,10 @@ class DestinationPicker {
     if (options_.outputs.empty()) add({"", "-"});
     for (const Output& output : options_.outputs) add(output);
     const bool has_text = std::ranges::any_of(destinations_, is_table, &Destination::format);
-    if (!has_text && (options_.header || (!options_.where.empty() && !options_.top))) {
+    const bool has_arrays = std::ranges::any_of(
+        destinations_, [](const Destination& it) { return it.array.has_value(); });
+    const bool is_where_idle = !options_.where.empty() && !options_.top && !has_arrays;
+    if (!has_text && (options_.header || is_where_idle)) {
       refuse_output("--where and --header apply to text and tables, and no output is either");
     }
     return std::move(destinations_);
@@ -106,12 +109,33 @@ class DestinationPicker {
   }
 
   void add(const Output& output) {
+    if (output.array) return add_arrays(output);
     if (output.path.empty() && !output.receiver) refuse_output("-o needs a file's name");
     std::vector<std::string> names = options_.columns;
     if (!output.name.empty()) names = {output.name};
     if (!output.receiver && names_folder(output.path)) return add_folder(output.path, pick(names));
     if (names.empty()) names = default_columns_;
     add_file(output.receiver ? "" : output.path, pick(names), output.receiver);
+  }
+
+  void add_arrays(const Output& output) {
+    std::vector<std::size_t> picked =
+        pick(output.name.empty() ? options_.columns : std::vector{output.name});
+    std::erase_if(picked, [&](std::size_t result) {
+      return output.name.empty() &&
+             std::ranges::count(options_.outputs, name(result), &Output::name) > 0;
+    });
+    if (output.array->place && picked.size() != 1) {
+      refuse_output(
+          fmt::format("an array holds one output, and there are {}: name one", picked.size()));
+    }
+    if (!output.array->place && !output.array->receiver) refuse_output("an output has no receiver");
+    for (const std::size_t result : picked) {
+      destinations_.push_back({.format = OutputFormat::raw,
+                               .results = {result},
+                               .receiver = [](auto, auto) {},
+                               .array = output.array});
+    }
   }
 
   void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {

@@ -55,6 +55,8 @@ struct Destination {
   bool is_in_named_folder = false;
   /// Takes the place of the file.
   Receiver receiver;
+  /// The results go there as an array, and the receiver gets nothing.
+  std::optional<ArrayOutput> array;
 };
 
 /// What `-o`, `--columns` and `--output-format` come to. `default_columns` are the job's own.

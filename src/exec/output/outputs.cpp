@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "io/arrow/table_sink.h"
+#include "io/memory/array_sink.h"
 #include "job/row_condition.h"
 
 namespace clyoke::exec {
@@ -53,6 +54,8 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     : results_(std::move(results)),
       folders_(earlier != nullptr ? earlier->folders_ : std::make_shared<NewFolders>()) {
   if (options.top) plan_top(destinations, parameters, options, context.pool);
+  const bool has_streamed_rows = std::ranges::any_of(
+      destinations, [this](const Destination& it) { return !results_[it.results.front()].rows; });
   for (const Destination& destination : destinations) {
     std::vector<io::PickedColumn> picked;
     for (const std::size_t result : destination.results) {
@@ -77,7 +80,15 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     const bool grows = (!open.rows && !open.is_ranked) || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     const std::string where = top_ ? "" : options.where;
-    if (is_text(destination.format)) {
+    if (destination.array) {
+      // Beside streamed rows, a total is not what the condition is about.
+      const bool is_filtered = !where.empty() && (!open.rows || !has_streamed_rows);
+      const bool has_every_row = !is_filtered && !open.is_ranked;
+      const std::optional<std::uint64_t> all = open.rows ? open.rows : records;
+      open.sink = io::make_array_sink(
+          *destination.array, first, has_every_row ? all : std::nullopt, !open.rows,
+          filter_for(destination, parameters, is_filtered ? where : ""), context);
+    } else if (is_text(destination.format)) {
       const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
                                 filter_for(destination, parameters, where)};
       open.sink = io::make_text_sink(*open.file, picked, style, context.pool);

@@ -11,6 +11,7 @@
 #include "io/csv/text_array.h"
 #include "io/csv/text_columns.h"
 #include "io/file/unpack.h"
+#include "io/memory/memory_input.h"
 #include "io/npy/binary_array.h"
 #include "io/store/bytes.h"
 
@@ -75,16 +76,14 @@ class ArrayFiles {
     return placed == files.size() ? std::move(store) : nullptr;
   }
 
-  /// Memory holds values of the buffer's own type, so only its shape can be wrong.
-  void note(const BorrowedBuffer& borrowed, const std::string& name) {
-    const std::uint64_t width = std::max<std::uint64_t>(borrowed.width(), 1);
-    const std::size_t size = size_of(request_.type);
-    if (borrowed.size() % size != 0 || borrowed.size() / size % width != 0) {
-      refuse_input(name, "its {} bytes do not make whole rows of {} {}", borrowed.size(), width,
-                   name_of(request_.type));
-    }
-    note_rows(borrowed.width() == 0 ? Shape() : Shape{width}, name);
+  /// Takes the shape of an array in memory or in a NumPy file, or that of a piece of one.
+  void note(const Shape& shape, const std::string& name, bool is_whole = true) {
+    check_limit(name, values_in(shape) * size_of(request_.type), most_bytes_);
+    if (!row_shape_ && is_whole) stated_shape_ = shape;
+    note_rows(shape.empty() ? Shape() : Shape(shape.begin() + 1, shape.end()), name);
   }
+
+  Scalar type() const { return request_.type; }
 
   void spool(const InputFile& file, Stream& packed, SpoolWriter& writer) {
     const ArrayFormat format = format_of_file(file, request_);
@@ -111,10 +110,7 @@ class ArrayFiles {
 
   void note(const BinaryArray& array, const std::string& name) {
     if (!array.header()) return note_rows({}, name);
-    const Shape& shape = array.header()->shape;
-    check_limit(name, array.header()->values * size_of(request_.type), most_bytes_);
-    if (!row_shape_) stated_shape_ = shape;
-    note_rows(shape.empty() ? Shape() : Shape(shape.begin() + 1, shape.end()), name);
+    note(array.header()->shape, name);
   }
 
   void note_rows(const Shape& row_shape, const std::string& name) {
@@ -142,21 +138,38 @@ class ArrayFiles {
   ColumnOrder order_;
 };
 
-std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
-                                       const ReadContext& context) {
-  auto store = std::make_unique<Spool>(std::move(files), std::move(produce), context);
+std::unique_ptr<ByteStore> with_first_row(std::unique_ptr<ByteStore> store) {
   store->wait_beyond(0);
   store->extent();  // Throws if the first row could not be read.
+  return store;
+}
+
+std::unique_ptr<ByteStore> start_spool(InputFiles files, Spool::Produce produce,
+                                       const ReadContext& context) {
+  return with_first_row(std::make_unique<Spool>(std::move(files), std::move(produce), context));
+}
+
+std::unique_ptr<ByteStore> open_memory(const std::vector<std::string>& names,
+                                       const std::shared_ptr<ArrayFiles>& array,
+                                       const ReadContext& context) {
+  if (comes_in_pieces(names, context)) {
+    const auto note = [array, name = names.front()](const Shape& shape) {
+      if (values_in(shape) > 0) array->note(shape, name, false);
+    };
+    return with_first_row(spool_pieces(names.front(), {array->type(), false, note}, context));
+  }
+  auto store = std::make_unique<FileStore>();
+  for (const std::string& name : names) {
+    array->note(borrowed_shape(name, array->type(), context), name);
+    store->append(borrowed_segment(name, array->type(), context));
+  }
   return store;
 }
 
 std::unique_ptr<ByteStore> open_array_store(const std::vector<std::string>& paths,
                                             const std::shared_ptr<ArrayFiles>& array,
                                             const ReadContext& context) {
-  if (!borrowed_segments(paths, context).empty()) {
-    for (const std::string& name : paths) array->note(*context.borrowed_buffers.at(name), name);
-    return open_bytes(paths, context);
-  }
+  if (names_memory(paths, context)) return open_memory(paths, array, context);
   InputFiles files = open_files(paths);
   if (auto store = array->read_in_place(files)) return store;
   const auto spool = [array](const InputFile& file, Stream& stream, SpoolWriter& writer) {
@@ -187,7 +200,7 @@ std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
     all.column_types.resize(all.columns.size(), request.type);
     sizes.push_back(request.columns.size() * size_of(request.type));
   }
-  if (!borrowed_segments(paths, context).empty()) {
+  if (names_memory(paths, context)) {
     throw MissingColumns("an input in memory has no header", all.columns);
   }
   const auto array = std::make_shared<ArrayFiles>(all, context, 1);

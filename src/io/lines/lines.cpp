@@ -7,6 +7,7 @@
 #include "io/file/encoding.h"
 #include "io/file/unpack.h"
 #include "io/lines/line_block.h"
+#include "io/memory/memory_input.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {
@@ -51,9 +52,15 @@ void LineInput::rewind() {
 
 std::unique_ptr<ByteStore> LineInput::open(const std::vector<std::string>& paths,
                                            const ReadContext& context) {
-  if (const std::vector<Segment> borrowed = borrowed_segments(paths, context); !borrowed.empty()) {
+  if (names_memory(paths, context)) {
+    if (comes_in_pieces(paths, context)) {
+      add_file_start(0, paths.front());
+      return spool_pieces(paths.front(), {.is_text = true}, context);
+    }
     auto store = std::make_unique<FileStore>();
-    for (std::size_t i = 0; i < paths.size(); ++i) append_in_place(*store, borrowed[i], paths[i]);
+    for (const std::string& name : paths) {
+      append_in_place(*store, borrowed_segment(name, {}, context), name);
+    }
     return store;
   }
   InputFiles files = open_files(paths);

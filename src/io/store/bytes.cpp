@@ -3,24 +3,10 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
+#include "io/memory/memory_input.h"
 #include "io/store/spool.h"
 
 namespace clyoke::io {
-
-std::vector<Segment> borrowed_segments(const std::vector<std::string>& paths,
-                                       const ReadContext& context) {
-  std::vector<Segment> segments;
-  for (const std::string& path : paths) {
-    if (!context.borrowed_buffers.contains(path)) continue;
-    const std::shared_ptr<BorrowedBuffer>& borrowed = context.borrowed_buffers.at(path);
-    segments.push_back(
-        {.size = borrowed->size(), .decode = std::bind_front(&BorrowedBuffer::read, borrowed)});
-  }
-  if (!segments.empty() && segments.size() < paths.size()) {
-    throw Error(ErrorKind::arguments, "one buffer cannot be fed from both files and memory");
-  }
-  return segments;
-}
 
 void FileStore::append(Segment segment) {
   starts_.push_back(starts_.back() + segment.size);
@@ -63,14 +49,17 @@ std::size_t FileStore::segment_at(std::uint64_t offset) const {
 
 std::unique_ptr<ByteStore> open_bytes(const std::vector<std::string>& paths,
                                       const ReadContext& context) {
-  std::vector<Segment> borrowed = borrowed_segments(paths, context);
-  InputFiles files = borrowed.empty() ? open_files(paths) : InputFiles();
+  auto store = std::make_unique<FileStore>();
+  if (names_memory(paths, context)) {
+    if (comes_in_pieces(paths, context)) return spool_pieces(paths.front(), {}, context);
+    for (const std::string& name : paths) store->append(borrowed_segment(name, {}, context));
+    return store;
+  }
+  InputFiles files = open_files(paths);
   const auto copy = [](const InputFile&, Stream& stream, SpoolWriter& writer) {
     while (!writer.append_some(stream).empty()) writer.publish(writer.written());
   };
   if (!all_plain(files)) return std::make_unique<Spool>(std::move(files), copy, context);
-  auto store = std::make_unique<FileStore>();
-  for (Segment& segment : borrowed) store->append(std::move(segment));
   for (const auto& file : files) store->append({file->size(), file, file->begin()});
   return store;
 }

@@ -19,15 +19,13 @@ struct Segment {
   std::uint64_t file_offset = 0;
   /// Stands in for the file if set. Any thread may call it, with an offset within the segment.
   Decode decode;
+  /// Set if what `decode` gives also lies in memory that may be kept.
+  std::shared_ptr<const std::byte> memory;
 
   void read(std::uint64_t offset, std::span<std::byte> into) const {
     decode ? decode(offset, into) : file->read(file_offset + offset, into);
   }
 };
-
-/// The borrowed buffers that `paths` name, or none if they name files. Throws for some of each.
-std::vector<Segment> borrowed_segments(const std::vector<std::string>& paths,
-                                       const ReadContext& context);
 
 /// Plain files, read where they lie. Everything is ready from the start.
 class FileStore final : public ByteStore {

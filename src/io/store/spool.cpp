@@ -8,10 +8,16 @@
 namespace clyoke::io {
 
 Spool::Spool(InputFiles files, Produce produce, const ReadContext& context, std::uint64_t lookback)
+    : Spool(std::bind_front(&Spool::read_files, this, std::move(files), std::move(produce)),
+            context, lookback) {}
+
+Spool::Spool(std::function<void(SpoolWriter&)> fill, const ReadContext& context,
+             std::uint64_t lookback)
     : on_change_(context.on_change), lookback_(lookback), stop_(context.interrupt) {
-  thread_ = std::thread([this, files = std::move(files), produce = std::move(produce)] {
+  thread_ = std::thread([this, fill = std::move(fill)] {
     try {
-      read_files(files, produce);
+      SpoolWriter writer(*this);
+      fill(writer);
       const std::scoped_lock lock(mutex_);
       extent_.complete = true;
       extent_.expected = extent_.ready;
@@ -86,12 +92,11 @@ void Spool::wait_beyond(std::uint64_t ready) const {
                 [&] { return extent_.ready > ready || extent_.complete || is_full() || error_; });
 }
 
-void Spool::read_files(const InputFiles& files, const Produce& produce) {
+void Spool::read_files(const InputFiles& files, const Produce& produce, SpoolWriter& writer) {
   std::uint64_t total_bytes = 0;
   for (const auto& file : files) total_bytes += file->size();
   const bool sizes_are_known = all_plain(files) && total_bytes > 0;
 
-  SpoolWriter writer(*this);
   std::uint64_t earlier_bytes = 0;
   for (const auto& file : files) {
     FileStream stream(file, &stop_);

@@ -23,6 +23,9 @@ class Spool final : public ByteStore {
   using Produce = std::function<void(const InputFile&, Stream&, SpoolWriter&)>;
   /// Its thread calls `produce` for each file. The `lookback` bytes before a release stay readable.
   Spool(InputFiles files, Produce produce, const ReadContext& context, std::uint64_t lookback = 0);
+  /// The same for any other source of bytes. Its thread calls `fill` once.
+  Spool(std::function<void(SpoolWriter&)> fill, const ReadContext& context,
+        std::uint64_t lookback = 0);
   ~Spool() override;
 
   bool is_spooled() const override { return true; }
@@ -38,7 +41,7 @@ class Spool final : public ByteStore {
   static constexpr std::size_t block_bytes = std::size_t{1} << 20;
   using Block = std::shared_ptr<std::array<std::byte, block_bytes>>;
 
-  void read_files(const InputFiles& files, const Produce& produce);
+  void read_files(const InputFiles& files, const Produce& produce, SpoolWriter& writer);
   std::span<std::byte> add_block();
   void announce() const;
   bool has_room() const;
@@ -74,6 +77,10 @@ class SpoolWriter {
 
   void append(std::span<const std::byte> bytes);
 
+  /// Some free bytes, of which `advance` then adds the first few.
+  std::span<std::byte> room();
+  void advance(std::size_t size);
+
   /// Makes everything before `offset` ready.
   void publish(std::uint64_t offset);
 
@@ -84,8 +91,6 @@ class SpoolWriter {
   friend class Spool;
 
   explicit SpoolWriter(Spool& spool) : spool_(spool) {}
-  std::span<std::byte> room();
-  void advance(std::size_t size);
 
   Spool& spool_;
   std::span<std::byte> room_;
