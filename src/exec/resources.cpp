@@ -92,6 +92,13 @@ void Resources::spawn_run(std::function<void()> run) {
   });
 }
 
+std::vector<DeviceInfo> Resources::descriptions() const {
+  std::vector<DeviceInfo> all;
+  all.reserve(devices.size());
+  for (const auto& lazy : devices) all.push_back(lazy->description());
+  return all;
+}
+
 void Resources::open_early() {
   for (const auto& lazy : devices) {
     if (lazy->is_remote() || lazy->if_open()) continue;

@@ -100,6 +100,7 @@ class Resources {
   /// The jobs that bare kernels have implied.
   BareJobs& bare_jobs() const { return shared_->bare_jobs; }
 
+  std::vector<DeviceInfo> descriptions() const;
   /// Begins to open the devices, so that drivers get on with it while files are read.
   void open_early();
   /// The most bytes that any device allows in a buffer.

@@ -58,7 +58,7 @@ bool Loop::is_check(std::uint64_t step) const {
 }
 
 std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin, std::uint64_t most) const {
-  std::uint64_t end = begin + std::min(most, steps_ - begin);
+  std::uint64_t end = begin + (begin < steps_ ? std::min(most, steps_ - begin) : most);
   if (until_) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
   std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
@@ -78,20 +78,30 @@ bool Loop::until_holds(const StepBatch& batch) {
 
 std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* start,
                                  const OnStepBatch& on_batch) {
-  if (start != nullptr) submitter.submit(start->restoration(stepper_)).get();
-  std::uint64_t sent = start != nullptr ? start->step() : 0;
-  const double earlier_s = start != nullptr ? start->stepping_s() : 0;
-  double stepping_s = earlier_s;
+  LoopPosition from;
+  if (start != nullptr) {
+    submitter.submit(start->restoration(stepper_)).get();
+    from = {start->step(), start->stepping_s()};
+  }
+  const std::optional<LoopPosition> reached = advance(submitter, from, steps_, on_batch);
+  if (!reached) return std::nullopt;
+  return finish(submitter, *reached, saved_);
+}
+
+std::optional<LoopPosition> Loop::advance(StepSubmitter& submitter, LoopPosition from,
+                                          std::uint64_t end, const OnStepBatch& on_batch) {
   const device::Clock::time_point began = device::Clock::now();
+  LoopPosition at{from.step, from.stepping_s};
+  std::uint64_t sent = at.step;
   std::deque<QueuedBatch> queued;
-  bool converged = false;
+  is_pausing_ = false;
   const auto top_up = [&] {
     // Steps past a check would change the state that the loop may have to end with.
-    while (!converged && sent < steps_ && queued.size() < batches_queued &&
+    while (!at.converged && !is_pausing_ && sent < end && queued.size() < batches_queued &&
            (queued.empty() || !is_check(sent))) {
-      const std::shared_ptr<StepBatch> next = next_batch(sent, submitter.next_length(sent));
+      const auto next = next_batch(sent, std::min(submitter.next_length(sent), end - sent));
       sent = next->end;
-      if (sent < steps_ && std::exchange(wants_state_, false)) stepper_.request_state(*next);
+      if (sent < end && std::exchange(wants_state_, false)) stepper_.request_state(*next);
       queued.push_back({next, submitter.submit(next)});
     }
   };
@@ -101,20 +111,24 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
     const std::shared_ptr<StepBatch> ended = std::move(queued.front().batch);
     queued.pop_front();
     stepper_.verify(*ended);
-    stepping_s = earlier_s + std::chrono::duration<double>(device::Clock::now() - began).count();
-    ended->stepping_s = stepping_s;
-    converged = is_check(ended->end) && until_holds(*ended);
+    const std::chrono::duration<double> time = device::Clock::now() - began;
+    ended->stepping_s = from.stepping_s + time.count();
+    at = {ended->end, ended->stepping_s, is_check(ended->end) && until_holds(*ended)};
     // A run that went on from here would not know that it should stop.
-    if (converged) ended->state.clear();
+    if (at.converged) ended->state.clear();
     top_up();
     if (!on_batch(ended)) return std::nullopt;
   }
+  return at;
+}
 
-  const std::shared_ptr<StepBatch> last = stepper_.make_final_batch(sent, saved_);
-  last->stepping_s = stepping_s;
+LoopEnd Loop::finish(StepSubmitter& submitter, const LoopPosition& at,
+                     const std::vector<std::size_t>& buffers) {
+  const std::shared_ptr<StepBatch> last = stepper_.make_final_batch(at.step, buffers);
+  last->stepping_s = at.stepping_s;
   submitter.submit(last).get();
   stepper_.verify(*last);
-  return LoopEnd{last, must_converge_ && !converged, until_ ? until_->values_in(last_test_) : ""};
+  return {last, fails_to_converge(at), last_test()};
 }
 
 }  // namespace clyoke::exec

@@ -43,6 +43,14 @@ class LoopStart {
   double stepping_s_;
 };
 
+/// How far a loop has come.
+struct LoopPosition {
+  std::uint64_t step = 0;
+  double stepping_s = 0;
+  /// `until` held at that step.
+  bool converged = false;
+};
+
 /// How a loop ended.
 struct LoopEnd {
   /// Holds the saved buffers. Its `end` is the number of steps done.
@@ -64,8 +72,10 @@ class StepSubmitter {
 };
 
 /// A run's submitter, which goes through the device's feeder and learns how long batches should be.
+/// If the loop `may_pause`, they stay brief.
 std::shared_ptr<StepSubmitter> make_batch_queue(std::shared_ptr<Stepper> stepper,
-                                                std::shared_ptr<DeviceSession> session);
+                                                std::shared_ptr<DeviceSession> session,
+                                                bool may_pause = false);
 
 /// Cuts a Stepper's steps into batches, and decides when they end. It keeps a few batches queued,
 /// and so makes the device wait only where `until` must be tested.
@@ -92,6 +102,21 @@ class Loop {
   /// Blocks. Returns nothing if it was abandoned.
   std::optional<LoopEnd> run(StepSubmitter& submitter, const LoopStart* start,
                              const OnStepBatch& on_batch);
+  /// A part of that: the steps up to `end`, which may lie beyond `steps()`. `until` is tested at
+  /// the same steps however the loop is divided.
+  std::optional<LoopPosition> advance(StepSubmitter& submitter, LoopPosition from,
+                                      std::uint64_t end, const OnStepBatch& on_batch);
+  /// The last part: runs the finish kernels, and brings back `buffers`.
+  LoopEnd finish(StepSubmitter& submitter, const LoopPosition& at,
+                 const std::vector<std::size_t>& buffers);
+
+  /// For a loop that ends there: `until` has not held, though the job demands it.
+  bool fails_to_converge(const LoopPosition& at) const { return must_converge_ && !at.converged; }
+  /// What its last test saw, as "moved = 3".
+  std::string last_test() const { return until_ ? until_->values_in(last_test_) : ""; }
+
+  /// From `on_batch`: has `advance` return once the batches that are queued have ended.
+  void pause() { is_pausing_ = true; }
   /// From `on_batch`: has a batch soon after hold the state, unless the loop ends there.
   void request_state() { wants_state_ = true; }
 
@@ -113,6 +138,7 @@ class Loop {
   bool must_converge_ = false;
   job::Scope last_test_;
   bool wants_state_ = false;
+  bool is_pausing_ = false;
 };
 
 }  // namespace clyoke::exec

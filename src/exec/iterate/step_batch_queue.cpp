@@ -19,8 +19,11 @@ class StepBatchQueue : public StepSubmitter,
                        public device::TaskSource,
                        public std::enable_shared_from_this<StepBatchQueue> {
  public:
-  StepBatchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session)
-      : stepper_(std::move(stepper)), session_(std::move(session)) {}
+  StepBatchQueue(std::shared_ptr<Stepper> stepper, std::shared_ptr<DeviceSession> session,
+                 bool may_pause)
+      : stepper_(std::move(stepper)),
+        session_(std::move(session)),
+        is_always_brief_(may_pause || options_.timeout) {}
 
   std::uint64_t next_length(std::uint64_t /*step*/) override {
     const std::scoped_lock lock(mutex_);
@@ -85,7 +88,7 @@ class StepBatchQueue : public StepSubmitter,
     const bool has_waited_its_turn = outcome.was_shared && outcome.load.fills_device();
     step_seconds_ = (has_waited_its_turn ? outcome.seconds : time.count()) /
                     static_cast<double>(batch.end - batch.begin);
-    must_be_brief_ = outcome.was_shared || options_.timeout;
+    must_be_brief_ = outcome.was_shared || is_always_brief_;
   }
 
   const std::shared_ptr<Stepper> stepper_;
@@ -93,6 +96,7 @@ class StepBatchQueue : public StepSubmitter,
   const RunOptions& options_ = stepper_->job().plan().options;
   const std::shared_ptr<device::Queue> queue_ = stepper_->job().device().borrow_queue(
       options_.trace ? device::QueueMode::timed : device::QueueMode::last_only);
+  const bool is_always_brief_;
 
   mutable std::mutex mutex_;
   std::deque<Waiting> waiting_;
@@ -101,15 +105,16 @@ class StepBatchQueue : public StepSubmitter,
   device::Clock::time_point last_end_;
   /// Of the latest batch.
   double step_seconds_ = 0;
-  /// Another run, or a deadline, is waiting for each batch to end.
-  bool must_be_brief_ = options_.timeout.has_value();
+  /// Another run, a deadline or a pause may be waiting for each batch to end.
+  bool must_be_brief_ = is_always_brief_;
 };
 
 }  // namespace
 
 std::shared_ptr<StepSubmitter> make_batch_queue(std::shared_ptr<Stepper> stepper,
-                                                std::shared_ptr<DeviceSession> session) {
-  return std::make_shared<StepBatchQueue>(std::move(stepper), std::move(session));
+                                                std::shared_ptr<DeviceSession> session,
+                                                bool may_pause) {
+  return std::make_shared<StepBatchQueue>(std::move(stepper), std::move(session), may_pause);
 }
 
 }  // namespace clyoke::exec

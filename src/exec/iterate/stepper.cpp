@@ -42,19 +42,32 @@ Probe::Probe(const std::string& text, const DeviceJob& job) : name(text) {
 
 Stepper::Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
                  Overrides overrides)
-    : job_(std::move(device), std::move(plan), std::move(overrides)),
-      scope_(&job_.scope()),
-      memory_(job_.persistent()),
-      steps_(job_, job_.run_kernels(), job_.scope(), {}, Occasion::every_step),
-      finish_(job_, job_.finish_kernels(), job_.scope(), {}, Occasion::every_step) {
+    : job_(std::move(device), std::move(plan), std::move(overrides)) {
+  read_loop();
+  set_probes(job_.plan().options.probes);
+}
+
+Stepper::Stepper(const Stepper& earlier, std::shared_ptr<const job::Plan> plan)
+    : job_(earlier.job_, std::move(plan), earlier.memory_) {
+  read_loop();
+}
+
+void Stepper::set_probes(const std::vector<std::string>& texts) {
+  std::vector<Probe> probes;
+  std::vector<device::Memory> series;
+  for (const std::string& text : texts) {
+    probes.emplace_back(text, job_);
+    series.push_back(job_.device().allocate(longest_batch * probes.back().size));
+  }
+  probes_ = std::move(probes);
+  series_ = std::move(series);
+}
+
+void Stepper::read_loop() {
   if (const auto& loop = job_.plan().spec->loop) read_resets_and_swaps(*loop);
   for (std::size_t index = 0; index < job_.plan().buffers.size(); ++index) {
     if (job_.plan().buffers[index].role() != job::Role::table)
       state_sizes_[index] = job_.bytes_in(index);
-  }
-  for (const std::string& text : job_.plan().options.probes) {
-    probes_.emplace_back(text, job_);
-    series_.push_back(job_.device().allocate(longest_batch * probes_.back().size));
   }
   job::set_built_in(*job_.plan().spec, scope_, "step", 0);
   for (const ReadyKernel& kernel : job_.run_kernels()) {

@@ -53,9 +53,13 @@ class Stepper {
   /// Blocks for the build and the setup kernels.
   Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
           Overrides overrides = {});
+  /// Goes on with the buffers of an idle `earlier` one, under other parameters. It has no probes.
+  Stepper(const Stepper& earlier, std::shared_ptr<const job::Plan> plan);
 
   const DeviceJob& job() const { return job_; }
   const std::vector<Probe>& probes() const { return probes_; }
+  /// Only while no batch is queued. Throws ErrorKind::arguments, and then changes nothing.
+  void set_probes(const std::vector<std::string>& texts);
   /// The bytes in each buffer that is not a table, by its index.
   const std::map<std::size_t, std::uint64_t>& state_sizes() const { return state_sizes_; }
   /// The most work-items in a launch of the first step.
@@ -75,16 +79,17 @@ class Stepper {
   void verify(const StepBatch& batch) const;
 
  private:
+  void read_loop();
   void read_resets_and_swaps(const job::LoopSpec& loop);
   device::HostMemory room_for(std::size_t buffer) const;
   void enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row);
 
   DeviceJob job_;
-  job::Scope scope_;
+  job::Scope scope_{&job_.scope()};
   /// As the buffers are named after the steps that have been queued.
-  MemoryMap memory_;
-  Launches steps_;
-  Launches finish_;
+  MemoryMap memory_ = job_.persistent();
+  Launches steps_{job_, job_.run_kernels(), job_.scope(), {}, Occasion::every_step};
+  Launches finish_{job_, job_.finish_kernels(), job_.scope(), {}, Occasion::every_step};
   std::map<std::size_t, std::uint64_t> state_sizes_;
   std::vector<std::size_t> resets_;
   std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;

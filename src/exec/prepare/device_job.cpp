@@ -86,6 +86,43 @@ DeviceJob::DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<con
   if (plan_->is_stream()) chunk_costs_.emplace(*this);
 }
 
+DeviceJob::DeviceJob(const DeviceJob& earlier, std::shared_ptr<const job::Plan> plan,
+                     MemoryMap memory)
+    : device_(earlier.device_),
+      plan_(std::move(plan)),
+      overrides_(earlier.overrides_),
+      tuning_(earlier.tuning_),
+      scope_(earlier.scope_under(*plan_)),
+      setup_entries_(earlier.setup_entries_),
+      persistent_(std::move(memory)),
+      persistent_windows_(earlier.persistent_windows_),
+      persistent_bytes_(earlier.persistent_bytes_) {
+  const JobProgram program(device_, *plan_, scope_);
+  run_kernels_ = bind(job::Stage::run, program);
+  finish_kernels_ = bind(job::Stage::finish, program);
+  for (const auto& [buffer, filling] : earlier.fillings_) note_filling(buffer);
+  // A kernel whose `if` has come to hold may take a table that no other did.
+  if (!std::ranges::all_of(taken_, [this](auto& it) { return persistent_.contains(it.first); })) {
+    const auto queue = device_->borrow_queue(device::QueueMode::last_only);
+    run_and_wait(*queue, [&] { set_up(*queue, {}); });
+  }
+  build_later_kernels();
+}
+
+job::Scope DeviceJob::scope_under(const job::Plan& plan) const {
+  Tuning tuning = tuning_;
+  for (const job::TuningSpec& value : plan.spec->tuning)
+    tuning.values[value.name] = std::get<std::int64_t>(*scope_.find(value.name));
+  job::Scope scope = tuned_scope(plan, device_->info(), tuning);
+  for (const job::Buffer& buffer : plan.buffers) {
+    const std::string& name = buffer.name();
+    if (const auto type = scope_.buffer_type(name))
+      scope.set(name, job::encode(*scope_.find(name), *type, name).data(), *type);
+  }
+  job::name_known_shapes(plan, scope);
+  return scope;
+}
+
 /// Returns false if `tune` has kept nothing, or what it kept no longer works.
 bool DeviceJob::prepare_as_tuned() {
   const std::optional<Tuning> kept = TuningCache(*plan_, device_->info()).load();
@@ -111,6 +148,7 @@ bool DeviceJob::prepare_as_tuned() {
 
 void DeviceJob::prepare(const Tuning& tuning) {
   const device::Info& info = device_->info();
+  tuning_ = tuning;
   scope_ = tuned_scope(*plan_, info, tuning);
   if (overrides_.forced_group != 0) job::prefer_group(scope_, overrides_.forced_group, 1);
   const JobProgram program(device_, *plan_, scope_);
@@ -145,6 +183,7 @@ std::vector<ReadyKernel> DeviceJob::bind(job::Stage stage, const JobProgram& pro
   const bool is_checked = overrides_.checks == Checks::as_asked
                               ? !plan_->spec->is_unchecked && !plan_->options.unchecked
                               : overrides_.checks == Checks::always;
+  if (stage == job::Stage::setup) setup_entries_ = entries;
   std::vector<ReadyKernel> kernels;
   for (const job::BoundKernel& bound : entries) {
     for (std::size_t i = 0; i < bound.arguments.size(); ++i) {
@@ -237,7 +276,7 @@ void DeviceJob::run_setup_kernel(device::Queue& queue, ReadyKernel& kernel) {
   launch.verify(readback);
 }
 
-void DeviceJob::set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels) {
+void DeviceJob::set_up(device::Queue& queue, std::span<ReadyKernel> kernels) {
   for (ReadyKernel& kernel : kernels) {
     run_setup_kernel(queue, kernel);
     learn_from(queue, kernel);
@@ -255,11 +294,7 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   if (persistent_.contains(part)) return;
   const job::Buffer& buffer = plan_->buffers[part.buffer];
   const auto loaded = plan_->loaded.find(part.buffer);
-  if (buffer.role() != job::Role::table) {
-    const Shape elements = shape(part.buffer);
-    fillings_[part.buffer] = {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
-                              exceptions_of(buffer, elements, scope_)};
-  }
+  if (buffer.role() != job::Role::table) note_filling(part.buffer);
   if (loaded == plan_->loaded.end()) {
     allocate(queue, part, fillings_.at(part.buffer).size);
     return enqueue_fill(queue, part.buffer, persistent_.at(part));
@@ -273,6 +308,13 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   } else {
     queue.fill(persistent_.at(part), bytes.view(), bytes.size * repeats);
   }
+}
+
+void DeviceJob::note_filling(std::size_t index) {
+  const job::Buffer& buffer = plan_->buffers[index];
+  const Shape elements = shape(index);
+  fillings_[index] = {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
+                      exceptions_of(buffer, elements, scope_)};
 }
 
 void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size) {

@@ -37,6 +37,9 @@ class DeviceJob {
   /// Blocks until all that is done. Throws if this device cannot run the job.
   DeviceJob(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
             Overrides overrides = {});
+  /// The same resident job under other parameters, which must leave its buffers and its program as
+  /// they are. It takes `memory` for its persistent buffers, and runs no setup kernel.
+  DeviceJob(const DeviceJob& earlier, std::shared_ptr<const job::Plan> plan, MemoryMap memory);
   DeviceJob(const DeviceJob&) = delete;
   DeviceJob& operator=(const DeviceJob&) = delete;
 
@@ -45,6 +48,9 @@ class DeviceJob {
   const job::Plan& plan() const { return *plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
   const job::Scope& scope() const { return scope_; }
+  /// The same under another plan of the job. Throws if the job's bounds or `require` rule it out.
+  job::Scope scope_under(const job::Plan& plan) const;
+  const std::vector<job::BoundKernel>& setup_entries() const { return setup_entries_; }
   const std::vector<ReadyKernel>& run_kernels() const { return run_kernels_; }
   const std::vector<ReadyKernel>& finish_kernels() const { return finish_kernels_; }
   /// How the run kernels have run so far. Empty unless the device is a CPU.
@@ -87,15 +93,19 @@ class DeviceJob {
   void build(std::span<ReadyKernel> kernels, std::span<const LaunchCase> cases, Occasion occasion);
   void build_later_kernels();
   void run_setup_kernel(device::Queue& queue, ReadyKernel& kernel);
-  void set_up(device::Queue& queue, std::vector<ReadyKernel>& kernels);
+  void set_up(device::Queue& queue, std::span<ReadyKernel> kernels);
   void place(device::Queue& queue, const job::BufferPart& part);
+  void note_filling(std::size_t index);
   void allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
   void learn_from(device::Queue& queue, const ReadyKernel& setup_kernel);
 
   std::shared_ptr<device::Device> device_;
   std::shared_ptr<const job::Plan> plan_;
   Overrides overrides_;
+  /// What the scope was made with.
+  Tuning tuning_;
   job::Scope scope_;
+  std::vector<job::BoundKernel> setup_entries_;
   std::vector<ReadyKernel> run_kernels_;
   std::vector<ReadyKernel> finish_kernels_;
   std::map<job::BufferPart, bool> taken_;
