@@ -65,7 +65,7 @@ endif()
 
 # test_package.py builds these as an outsider would. They are listed here for clang-tidy.
 add_library(outside_sources OBJECT EXCLUDE_FROM_ALL
-  outside/many_threads.cpp ../docs/eight-threads/main.cpp)
+  outside/many_threads.cpp ../docs/eight-threads/main.cpp ../docs/steering/main.cpp)
 target_link_libraries(outside_sources PRIVATE clyoke::clyoke)
 set_target_properties(outside_sources PROPERTIES UNITY_BUILD OFF)
 clyoke_configure(outside_sources)

@@ -11,6 +11,7 @@
 #include "clyoke/job.h"
 #include "clyoke/report.h"
 #include "clyoke/run_options.h"
+#include "clyoke/simulation.h"
 
 namespace clyoke {
 
@@ -72,6 +73,9 @@ class Engine {
 
   /// Returns at once. Any thread may call it, and every failure comes out of `Run::wait`.
   Run submit(const Job& job, RunOptions options);
+
+  /// Builds a resident job and runs its setup kernels, on a GPU if one can. Blocks.
+  Simulation start(const Job& job, const RunOptions& options = {}, const Watcher& watcher = {});
 
   /// Compiles a bare kernel to learn what it takes. `kernel` picks among several in the file.
   /// Any other job comes back as it is.

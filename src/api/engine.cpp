@@ -16,13 +16,6 @@
 namespace clyoke {
 namespace {
 
-std::vector<DeviceInfo> descriptions_of(const exec::Resources& resources) {
-  std::vector<DeviceInfo> descriptions;
-  descriptions.reserve(resources.devices.size());
-  for (const auto& lazy : resources.devices) descriptions.push_back(lazy->description());
-  return descriptions;
-}
-
 /// The Engine's resources, with only the devices that a run's options name.
 std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole,
                                           const RunOptions& options) {
@@ -140,7 +133,7 @@ std::vector<DeviceInfo> Engine::all_devices() {
 }
 
 std::vector<DeviceInfo> Engine::devices() const {
-  return descriptions_of(*resources_);
+  return resources_->descriptions();
 }
 
 Run Engine::submit(const Job& job, RunOptions options) {
@@ -153,7 +146,7 @@ Run Engine::submit(const Job& job, RunOptions options) {
     state->completion->fail(error);
   }
   state->monitor =
-      std::make_shared<exec::Monitor>(job.spec_->name, descriptions_of(*resources), options.trace);
+      std::make_shared<exec::Monitor>(job.spec_->name, resources->descriptions(), options.trace);
   state->borrows_from_caller =
       !options.inputs.empty() || std::ranges::any_of(options.outputs, &Output::is_memory);
   resources_->cancel_at_shutdown(state->monitor->interrupt());
@@ -171,6 +164,10 @@ Run Engine::submit(const Job& job, RunOptions options) {
     }
   });
   return Run(state);
+}
+
+Simulation Engine::start(const Job& job, const RunOptions& options, const Watcher& watcher) {
+  return {job.spec_, options, *narrowed(resources_, options), watcher};
 }
 
 Job Engine::complete(const Job& job, const std::string& kernel) {

@@ -169,8 +169,8 @@ def test_no_example_escapes(page):
 
 
 @named([page for page in PAGES if "```cpp" in page.read_text()])
-def test_cpp_is_quoted_from_the_program_that_test_package_runs(page):
-    program = squeezed((DOCS / "eight-threads" / "main.cpp").read_text())
+def test_cpp_is_quoted_from_a_program_that_test_package_runs(page):
+    program = squeezed("".join(path.read_text() for path in DOCS.glob("*/main.cpp")))
     for block in FENCE.finditer(page.read_text()):
         if block["language"] == "cpp":
             assert pattern_of(block["text"]).search(program), block["text"]

@@ -62,6 +62,8 @@ def test_the_debian_package_serves_cmake_and_pkg_config(clyoke):
     flags = sh("pkg-config", "--cflags", "--libs", "clyoke", env=env).split()
     sh("c++", "-std=c++20", EXAMPLE / "main.cpp", *flags, "-o", clyoke.folder / "example")
     assert sh(clyoke.folder / "example", env=env) == SUMS
+    sh("c++", "-std=c++20", ROOT / "docs/steering/main.cpp", *flags, "-o", clyoke.folder / "steer")
+    assert sh(clyoke.folder / "steer", env=env) == "100 after 1000 steps\n"
 
 
 @pytest.mark.parametrize("sanitizer", ["thread", "address"])

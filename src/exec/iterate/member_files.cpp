@@ -14,18 +14,22 @@ namespace {
 
 constexpr const char* probes_name = "probes";
 
-/// The series goes to -o probes=FILE, or into -o DIR/, or else to standard output.
+/// The series goes to -o probes=FILE, or with the other results into -o DIR/ or as arrays, or else
+/// to standard output.
 RunOptions options_for_probes(const RunOptions& given) {
   RunOptions options;
   options.standard_output = given.standard_output;
   options.header = given.header;
   for (const Output& output : given.outputs) {
     if (output.name == probes_name) {
-      options.outputs = {{"", output.path, output.receiver, output.array}};
+      options.outputs = {
+          with_names_under(probes_name, {"", output.path, output.receiver, output.array})};
       return options;
     }
   }
   for (const Output& output : given.outputs) {
+    if (output.name.empty() && output.array && output.array->receiver)
+      options.outputs = {with_names_under(probes_name, output)};
     if (!output.name.empty() || !names_folder(output.path)) continue;
     options.outputs = {{"", std::filesystem::path(output.path) / "probes.tsv"}};
     options.header = true;

@@ -16,7 +16,7 @@ std::string member_field(std::size_t member, std::string_view name) {
 Outcomes::Outcomes(const Members& members, const RunContext& run)
     : members_(members), monitor_(run.monitor), is_finished_(members.sweep().size()) {
   const Sweep& sweep = members.sweep();
-  if (sweep.is_single_run()) return;
+  if (!sweep.has_folders()) return;
   folders_.make(std::filesystem::path(sweep.list_path()).parent_path());
   list_ = std::make_shared<io::OutputFile>(sweep.list_path(), -1, run.reading.interrupt);
   journal_.emplace(members.identity(), Journal::Files{{list_}}, run.options, monitor_);

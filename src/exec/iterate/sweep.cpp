@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <mutex>
 #include <set>
 
 #include "clyoke/error.h"
@@ -26,7 +27,14 @@ Sweep::Sweep(const RunOptions& options) : options_(options) {
   }
   if (is_single_run()) return;
   const Output* output = options.outputs.size() == 1 ? options.outputs.data() : nullptr;
-  if (output == nullptr || !output->name.empty() || !names_folder(output->path)) {
+  if (output != nullptr && output->array && output->array->receiver) {
+    // Members end on threads of their own.
+    options_.outputs[0].array->receiver = [mutex = std::make_shared<std::mutex>(),
+                                           receiver = output->array->receiver](ResultArray result) {
+      const std::scoped_lock lock(*mutex);
+      receiver(std::move(result));
+    };
+  } else if (output == nullptr || !output->name.empty() || !names_folder(output->path)) {
     throw Error(ErrorKind::arguments, "a sweep makes a folder for each member: give one -o DIR/");
   }
   options_.sweep.clear();
@@ -46,7 +54,9 @@ RunOptions Sweep::options_of(std::size_t member) const {
   RunOptions options = options_;
   if (is_single_run()) return options;
   std::ranges::move(values_of(member), std::back_inserter(options.values));
-  options.outputs[0].path = folder_of(member);
+  Output& output = options.outputs[0];
+  output =
+      has_folders() ? Output{"", folder_of(member)} : with_names_under(name_of(member), output);
   return options;
 }
 
@@ -70,6 +80,15 @@ std::string Sweep::list() const {
     for (const auto& [name, value] : values_of(member)) text += '\t' + value;
   }
   return text + '\n';
+}
+
+Output with_names_under(const std::string& folder, Output output) {
+  if (!output.array || !output.array->receiver) return output;
+  output.array->receiver = [folder, receiver = output.array->receiver](ResultArray result) {
+    result.name = folder + '/' + result.name;
+    receiver(std::move(result));
+  };
+  return output;
 }
 
 }  // namespace clyoke::exec

@@ -16,6 +16,8 @@ class Sweep {
   explicit Sweep(const RunOptions& options);
 
   bool is_single_run() const { return axes_.empty(); }
+  /// Its members have folders, and do not hand their results over as arrays.
+  bool has_folders() const { return !is_single_run() && !options_.outputs[0].array; }
   std::size_t size() const { return size_; }
 
   /// The options of the same run made singly, into the member's folder.
@@ -40,5 +42,8 @@ class Sweep {
   std::vector<Axis> axes_;
   std::size_t size_ = 1;
 };
+
+/// `output` with `folder` and a slash before the name of each array that it gets.
+Output with_names_under(const std::string& folder, Output output);
 
 }  // namespace clyoke::exec
