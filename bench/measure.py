@@ -27,6 +27,7 @@ PARTS = [
     "cuda",
     "gemm",
     "fiber_tissue",
+    "fusion",
     "sweep",
     "pagerank",
     "sharing",

@@ -90,8 +90,8 @@ class Case:
 
 
 CASES = [
-    Case("gpu", "mitchell-schaeffer", 256, 40_000, 4),
-    Case("gpu", "beeler-reuter", 256, 40_000, 4),
+    Case("gpu", "mitchell-schaeffer", 256, 200_000, 12),
+    Case("gpu", "beeler-reuter", 256, 200_000, 12),
     Case("gpu", "mitchell-schaeffer", 2048, 10_000, 1.8),
     Case("gpu", "beeler-reuter", 2048, 4_000, 2),
     Case("cpu", "mitchell-schaeffer", 256, 8_000, 3),
@@ -177,8 +177,8 @@ def ceiling_of(bench: Bench, case: Case) -> Rival:
 
 
 def compare(bench: Bench, case: Case) -> Row:
-    # A driver may compile at a kernel's first launch.
-    clyoke_step_seconds(bench, case, steps=1)
+    # The drivers compile in a first run, and only a long one is fused.
+    clyoke_step_seconds(bench, case, case.steps)
     peer_seconds = partial(myokit_step_seconds, case, bench.devices[case.device]["name"])
     # In a process of its own: once one has used OpenCL, its children may not find every driver.
     with ProcessPoolExecutor(1) as child:

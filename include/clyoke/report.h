@@ -54,6 +54,9 @@ struct DeviceReport {
   std::string host;
   /// For a CPU of this machine.
   std::vector<KernelReport> kernels;
+  /// Those of its `steps` that ran many to a launch, and what ruled that out if it was tried.
+  std::uint64_t fused_steps = 0;
+  std::string fusion_obstacle;
 };
 
 enum class Activity : std::uint8_t { upload, kernel, download, read, write, open, compile };

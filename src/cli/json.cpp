@@ -69,6 +69,8 @@ std::string to_json(const Report& report) {
                        {"upload_s", device.upload_s},
                        {"kernel_s", device.kernel_s},
                        {"download_s", device.download_s},
+                       {"fused_steps", device.fused_steps},
+                       {"fusion_obstacle", device.fusion_obstacle},
                        {"launches", device.launches},
                        {"occupancy", device.occupancy},
                        {"kernels", kernels},

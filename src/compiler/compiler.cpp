@@ -88,6 +88,29 @@ bool ask_helper(const Source& source, Host& host, const Interrupt& interrupt, Ma
   throw Error(ErrorKind::job, "clyoke-compiler crashed before it had read the kernel's source");
 }
 
+std::shared_ptr<const RewrittenKernel> ask_for_kernel(const RewriteRequest& wanted,
+                                                      const std::string& subject,
+                                                      const Store& store,
+                                                      const Interrupt& interrupt) {
+  const std::string request = encode<Request>(wanted);
+  const auto key = AnswerKey::of(helper_identity(), request);
+  Entry<RewrittenKernel> entry(key, interrupt);
+  if (entry.answer()) return entry.answer();
+
+  std::optional<Reply> reply;
+  if (const std::optional<std::string> stored = store.load(key)) {
+    reply = decode<Reply>(*stored);
+  } else {
+    HelperProcess helper(interrupt);
+    helper.send(request);
+    reply = helper.next_reply();
+    if (!reply) throw Error(ErrorKind::job, "clyoke-compiler crashed on " + subject);
+    store.save(key, encode(*reply));
+  }
+  entry.answer() = std::make_shared<RewrittenKernel>(std::get<RewrittenKernel>(std::move(*reply)));
+  return entry.answer();
+}
+
 }  // namespace
 
 std::shared_ptr<const Analysis> analyse(const Source& source, Host& host, const Store& store,
@@ -111,27 +134,13 @@ std::shared_ptr<const Analysis> analyse(const Source& source, Host& host, const 
 
 std::shared_ptr<const RewrittenKernel> rewrite(const Analysis& analysis, const Rewrite& changes,
                                                const Store& store, const Interrupt& interrupt) {
-  const std::string request =
-      encode<Request>(RewriteRequest{analysis.text, analysis.dialect, changes});
-  const auto key = AnswerKey::of(helper_identity(), request);
-  Entry<RewrittenKernel> entry(key, interrupt);
-  if (entry.answer()) return entry.answer();
+  return ask_for_kernel({analysis.text, analysis.dialect, changes},
+                        fmt::format("kernel '{}'", changes.kernel), store, interrupt);
+}
 
-  std::optional<Reply> reply;
-  if (const std::optional<std::string> stored = store.load(key)) {
-    reply = decode<Reply>(*stored);
-  } else {
-    HelperProcess helper(interrupt);
-    helper.send(request);
-    reply = helper.next_reply();
-    if (!reply) {
-      throw Error(ErrorKind::job,
-                  fmt::format("clyoke-compiler crashed on kernel '{}'", changes.kernel));
-    }
-    store.save(key, encode(*reply));
-  }
-  entry.answer() = std::make_shared<RewrittenKernel>(std::get<RewrittenKernel>(std::move(*reply)));
-  return entry.answer();
+std::shared_ptr<const RewrittenKernel> fuse(const Analysis& analysis, const Fusion& fusion,
+                                            const Store& store) {
+  return ask_for_kernel({analysis.text, analysis.dialect, fusion}, "the loop", store, {});
 }
 
 }  // namespace clyoke::compiler

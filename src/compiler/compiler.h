@@ -7,10 +7,11 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "compiler/analysis.h"
+#include "compiler/fusion.h"
 #include "compiler/rewrite.h"
 #include "compiler/source.h"
 
-// The two requests that the helper program answers. Both block, and any thread may make them.
+// The requests that the helper program answers. They block, and any thread may make them.
 // Answers are kept by content, in memory and in a `Store`, and equal requests share one helper.
 namespace clyoke::compiler {
 
@@ -37,5 +38,8 @@ std::shared_ptr<const Analysis> analyse(const Source& source, Host& host, const 
 std::shared_ptr<const RewrittenKernel> rewrite(const Analysis& analysis, const Rewrite& changes,
                                                const Store& store = {},
                                                const Interrupt& interrupt = {});
+/// If the kernels cannot be fused, the answer has no text, and its `forms` have the obstacle.
+std::shared_ptr<const RewrittenKernel> fuse(const Analysis& analysis, const Fusion& fusion,
+                                            const Store& store = {});
 
 }  // namespace clyoke::compiler

@@ -46,6 +46,8 @@ struct Rewrite {
   std::uint32_t compute_capability = 0;
   /// A group so wide that the driver must know it, to spare registers.
   std::optional<GroupSize> required_group;
+  /// For a GPU: its floats do not depend on what the driver makes of the code around them.
+  bool is_repeatable = false;
 
   auto operator<=>(const Rewrite&) const = default;
 };
@@ -79,6 +81,8 @@ struct HiddenArgument {
   Kind kind = Kind::fault;
   /// For a window or a carry.
   std::uint32_t argument = 0;
+  /// In a fused kernel: which of the calls takes it.
+  std::uint32_t call = 0;
 };
 
 /// The first check to fail, as the device writes it.

@@ -47,8 +47,15 @@ CLYOKE_MEMBERS(Footprint, nodes, guards, loops, objects, accesses, uses, prints,
 CLYOKE_MEMBERS(Rewrite::Carry, argument, is_signed, bits)
 CLYOKE_MEMBERS(TaskRequest, register_lanes, group)
 CLYOKE_MEMBERS(Rewrite, kernel, shifted_dimension, windows, checked, carries, tasks,
-               compute_capability, required_group)
-CLYOKE_MEMBERS(HiddenArgument, kind, argument)
+               compute_capability, required_group, is_repeatable)
+CLYOKE_MEMBERS(Fusion::Argument, kind, index)
+CLYOKE_MEMBERS(Fusion::Call, rewrite, arguments, dimensions, group, condition)
+CLYOKE_MEMBERS(Fusion::Copy, from, to)
+CLYOKE_MEMBERS(Fusion::Meeting, ends_step)
+CLYOKE_MEMBERS(Fusion::Swap, one, other)
+CLYOKE_MEMBERS(Fusion::Test, block, type)
+CLYOKE_MEMBERS(Fusion, actions, tests, blocks, columns, group_items, compute_capability)
+CLYOKE_MEMBERS(HiddenArgument, kind, argument, call)
 CLYOKE_MEMBERS(TaskForms, lanes, obstacle, frame_bytes, has_plain)
 CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, forms)
 

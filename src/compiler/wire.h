@@ -11,6 +11,7 @@
 #include "base/descriptor.h"
 #include "base/interrupt.h"
 #include "compiler/analysis.h"
+#include "compiler/fusion.h"
 #include "compiler/rewrite.h"
 #include "compiler/source.h"
 
@@ -34,7 +35,7 @@ enum class Exit : std::uint8_t {
 struct RewriteRequest {
   std::string text;
   Dialect dialect;
-  Rewrite rewrite;
+  std::variant<Rewrite, Fusion> rewrite;
 };
 using Request = std::variant<Source, RewriteRequest>;
 

@@ -29,9 +29,13 @@ class DeviceSession {
   void record(const device::Outcome& outcome, std::vector<KernelReport> kernels) const {
     monitor_->record(index_, outcome.intervals, outcome.load);
     if (kernels.empty()) return;
-    monitor_->update([&](Report& report) { report.devices[index_].kernels = std::move(kernels); });
+    update([&](DeviceReport& report) { report.kernels = std::move(kernels); });
   }
   void record(const device::Interval& interval) const { monitor_->record(index_, {&interval, 1}); }
+
+  void update(const std::function<void(DeviceReport&)>& change) const {
+    monitor_->update([&](Report& report) { change(report.devices[index_]); });
+  }
 
   /// An error once the device has owed the run an answer for `timeout` seconds, or another run's
   /// kernel has blocked it. Building does not count.

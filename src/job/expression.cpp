@@ -87,6 +87,16 @@ std::vector<Expression> Expression::conjuncts() const {
   return parts;
 }
 
+std::pair<Op, std::vector<Expression>> Expression::outermost() const {
+  const std::vector<Node>& nodes = parsed_->nodes;
+  const Node& node = nodes.back();
+  std::vector<Expression> operands;
+  if (node.op == Op::name || node.op == Op::literal) return {node.op, operands};
+  operands.emplace_back(std::string(nodes[node.left].text), origin());
+  if (node.right != node.left) operands.emplace_back(std::string(nodes[node.right].text), origin());
+  return {node.op, operands};
+}
+
 std::vector<std::pair<std::string, std::string>> Expression::compared_words() const {
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const Node& node : parsed_->nodes) {

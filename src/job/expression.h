@@ -38,6 +38,8 @@ class Expression {
   std::string values_in(const Scope& scope) const;
   /// The conditions that its outermost `&&` joins, or else itself.
   std::vector<Expression> conjuncts() const;
+  /// Its last operation, and the one or two operands of that. A name or a literal has none.
+  std::pair<Op, std::vector<Expression>> outermost() const;
   /// Each name that it compares with a quoted word, and that word.
   std::vector<std::pair<std::string, std::string>> compared_words() const;
   [[noreturn]] void fail(std::string_view problem) const;

@@ -27,6 +27,8 @@ struct LaunchRange {
   /// Set if `local` does not divide a range that cannot be rounded up. It then runs as two slices,
   /// and this is the work-group of the second, which has the work-items that are left over.
   std::optional<std::size_t> remainder_group;
+
+  std::uint64_t items() const { return global[0] * global[1] * global[2]; }
 };
 
 /// The two slices of a range that has a `remainder_group`.

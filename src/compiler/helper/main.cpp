@@ -75,7 +75,8 @@ Reply answer(const Request& request, Client& client) {
                             [&](const Analysis& draft) { client.send(Draft{draft}); });
     }
     const auto& [text, dialect, rewrite] = std::get<RewriteRequest>(request);
-    return rewrite_source({text, dialect}, rewrite);
+    const FlatSource flat{text, dialect};
+    return std::visit([&](const auto& it) { return rewrite_source(flat, it); }, rewrite);
   } catch (const std::runtime_error& error) {
     return Failure{error.what()};
   }

@@ -7,6 +7,8 @@
 
 #include "clyoke/error.h"
 #include "compiler/helper/cuda/front_end.h"
+#include "compiler/helper/fuse/fuse.h"
+#include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/passes.h"
 
 namespace clyoke::compiler {
@@ -81,6 +83,28 @@ RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite)
   llvm::Function& kernel = *module->getFunction(rewrite.kernel);
   if (source.dialect.language == Language::cuda) cuda::check_device(kernel, rewrite);
   return rewrite_and_print(kernel, rewrite);
+}
+
+RewrittenKernel rewrite_source(const FlatSource& source, const Fusion& fusion) {
+  llvm::LLVMContext context;
+  std::vector<std::unique_ptr<llvm::Module>> modules;
+  std::vector<Callee> callees;
+  std::vector<HiddenArgument> hidden;
+  try {
+    for (const Fusion::Action& action : fusion.actions) {
+      const auto* call = std::get_if<Fusion::Call>(&action);
+      if (call == nullptr) continue;
+      const std::string& name = call->rewrite.kernel;
+      modules.push_back(normal_form_of(source, name, context));
+      callees.push_back(make_callee(*modules.back()->getFunction(name), *call));
+      for (const HiddenArgument& it : callees.back().hidden)
+        hidden.push_back({it.kind, it.argument, static_cast<std::uint32_t>(callees.size() - 1)});
+    }
+    auto [text, name] = print_fusion(fusion, callees);
+    return {std::move(text), std::move(name), std::move(hidden)};
+  } catch (const Obstacle& obstacle) {
+    return {.forms = TaskForms{.obstacle = obstacle.what()}};
+  }
 }
 
 }  // namespace clyoke::compiler

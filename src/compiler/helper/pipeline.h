@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "compiler/fusion.h"
 #include "compiler/helper/frontend/frontend.h"
 #include "compiler/rewrite.h"
 
@@ -22,5 +23,6 @@ std::unique_ptr<llvm::Module> normal_form_of(const FlatSource& source, const std
                                              llvm::LLVMContext& context);
 
 RewrittenKernel rewrite_source(const FlatSource& source, const Rewrite& rewrite);
+RewrittenKernel rewrite_source(const FlatSource& source, const Fusion& fusion);
 
 }  // namespace clyoke::compiler

@@ -57,12 +57,14 @@ bool Loop::is_check(std::uint64_t step) const {
   return until_ && step > 0 && (step % check_every_ == 0 || step == steps_);
 }
 
-std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin, std::uint64_t most) const {
+std::shared_ptr<StepBatch> Loop::next_batch(std::uint64_t begin, std::uint64_t most,
+                                            StepForm form) const {
   std::uint64_t end = begin + (begin < steps_ ? std::min(most, steps_ - begin) : most);
-  if (until_) end = std::min(end, next_multiple(begin, check_every_));
+  const bool spans_checks = form == StepForm::fused_with_until;
+  if (until_ && !spans_checks) end = std::min(end, next_multiple(begin, check_every_));
   if (snapshot_every_) end = std::min(end, next_multiple(begin, *snapshot_every_));
   std::vector<std::size_t> wanted = is_snapshot(end) ? saved_ : std::vector<std::size_t>();
-  if (is_check(end)) wanted.insert(wanted.end(), watched_.begin(), watched_.end());
+  if (is_check(end) || spans_checks) wanted.insert(wanted.end(), watched_.begin(), watched_.end());
   return stepper_.make_batch(begin, end, wanted);
 }
 
@@ -99,7 +101,10 @@ std::optional<LoopPosition> Loop::advance(StepSubmitter& submitter, LoopPosition
     // Steps past a check would change the state that the loop may have to end with.
     while (!at.converged && !is_pausing_ && sent < end && queued.size() < batches_queued &&
            (queued.empty() || !is_check(sent))) {
-      const auto next = next_batch(sent, std::min(submitter.next_length(sent), end - sent));
+      const StepForm form = submitter.next_form(until_ ? 0 : end - sent);
+      if (!queued.empty() && (form != StepForm::plain || queued.back().batch->fused)) return;
+      const auto next = next_batch(sent, std::min(submitter.next_length(sent), end - sent), form);
+      if (form != StepForm::plain) submitter.fuse(*next, until_ ? check_every_ : 0);
       sent = next->end;
       if (sent < end && std::exchange(wants_state_, false)) stepper_.request_state(*next);
       queued.push_back({next, submitter.submit(next)});
@@ -110,6 +115,10 @@ std::optional<LoopPosition> Loop::advance(StepSubmitter& submitter, LoopPosition
     queued.front().done.get();
     const std::shared_ptr<StepBatch> ended = std::move(queued.front().batch);
     queued.pop_front();
+    const bool had_state = !ended->state.empty();
+    submitter.settle(*ended);
+    if (ended->fused) sent = ended->end;
+    wants_state_ = wants_state_ || (had_state && ended->state.empty());
     stepper_.verify(*ended);
     const std::chrono::duration<double> time = device::Clock::now() - began;
     ended->stepping_s = from.stepping_s + time.count();

@@ -61,14 +61,28 @@ struct LoopEnd {
   std::string last_test;
 };
 
+enum class StepForm : std::uint8_t {
+  plain,
+  /// One launch, which has the device's queue to itself.
+  fused,
+  /// The same, and it ends by itself at any check where `until` might hold.
+  fused_with_until,
+};
+
 /// Takes a loop's batches to the Stepper, and from there to the device.
 class StepSubmitter {
  public:
   virtual ~StepSubmitter() = default;
+  /// Of the next batch. `steps_left` is 0 if the loop may end at any time. It may block.
+  virtual StepForm next_form(std::uint64_t /*steps_left*/) { return StepForm::plain; }
   /// The most steps for the next batch, which begins at `step`.
   virtual std::uint64_t next_length(std::uint64_t step) = 0;
+  /// Readies a batch that is not plain. `check_every` is 0 if `until` is not tested.
+  virtual void fuse(StepBatch& /*batch*/, std::uint64_t /*check_every*/) {}
   /// The future ends with the batch, and holds the device's error if there was one.
   virtual std::future<void> submit(std::shared_ptr<const StepBatch> batch) = 0;
+  /// Gets each batch of steps once it has ended, and lowers its `end` if that was early.
+  virtual void settle(StepBatch& /*batch*/) {}
 };
 
 /// A run's submitter, which goes through the device's feeder and learns how long batches should be.
@@ -123,7 +137,8 @@ class Loop {
  private:
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
-  std::shared_ptr<StepBatch> next_batch(std::uint64_t begin, std::uint64_t most) const;
+  std::shared_ptr<StepBatch> next_batch(std::uint64_t begin, std::uint64_t most,
+                                        StepForm form) const;
   bool until_holds(const StepBatch& batch);
 
   const Stepper& stepper_;

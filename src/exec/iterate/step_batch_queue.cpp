@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "device/feeder.h"
+#include "exec/iterate/fusion/fusing_submitter.h"
 #include "exec/iterate/loop.h"
 
 namespace clyoke::exec {
@@ -80,7 +81,7 @@ class StepBatchQueue : public StepSubmitter,
 
   void learn(const StepBatch& batch, const device::Outcome& outcome) {
     session_->record(outcome, stepper_->job().kernel_reports());
-    if (batch.end == batch.begin || outcome.intervals.empty()) return;
+    if (batch.end == batch.begin || batch.fused || outcome.intervals.empty()) return;
     const std::scoped_lock lock(mutex_);
     const device::Clock::time_point now = device::Clock::now();
     const std::chrono::duration<double> time =
@@ -114,7 +115,8 @@ class StepBatchQueue : public StepSubmitter,
 std::shared_ptr<StepSubmitter> make_batch_queue(std::shared_ptr<Stepper> stepper,
                                                 std::shared_ptr<DeviceSession> session,
                                                 bool may_pause) {
-  return std::make_shared<StepBatchQueue>(std::move(stepper), std::move(session), may_pause);
+  auto queue = std::make_shared<StepBatchQueue>(stepper, session, may_pause);
+  return with_fusion(std::move(queue), std::move(stepper), std::move(session));
 }
 
 }  // namespace clyoke::exec

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "exec/iterate/fusion/fused_steps.h"
 #include "job/messages.h"
 #include "job/options.h"
 #include "job/shapes.h"
@@ -57,7 +58,7 @@ void Stepper::set_probes(const std::vector<std::string>& texts) {
   std::vector<device::Memory> series;
   for (const std::string& text : texts) {
     probes.emplace_back(text, job_);
-    series.push_back(job_.device().allocate(longest_batch * probes.back().size));
+    series.push_back(job_.device().allocate(longest_fused_batch * probes.back().size));
   }
   probes_ = std::move(probes);
   series_ = std::move(series);
@@ -132,11 +133,34 @@ device::HostMemory Stepper::room_for(std::size_t buffer) const {
   return size > most_pinned ? device::allocate_pages(size) : job_.device().borrow_host_memory(size);
 }
 
+std::uint64_t Stepper::swap_period() const {
+  MemoryMap names = memory_;
+  std::uint64_t steps = 0;
+  while (steps == 0 || names != memory_) {
+    for (const auto& [one, other] : swaps_) names.at(one).swap(names.at(other));
+    ++steps;
+  }
+  return steps;
+}
+
+void Stepper::swap_buffers(std::uint64_t steps) {
+  for (std::uint64_t step = 0; step < steps; ++step) {
+    for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
+  }
+}
+
+void Stepper::end_early(StepBatch& batch, std::uint64_t step) {
+  if (step == batch.end) return;
+  const std::uint64_t period = swap_period();
+  swap_buffers(period - (batch.end - step) % period);
+  batch.cut_short(step);
+}
+
 void Stepper::enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row) {
   job::set_built_in(*job_.plan().spec, scope_, "step", step);
   for (const std::size_t buffer : resets_) job_.enqueue_fill(queue, buffer, memory_.at({buffer}));
   steps_.enqueue(queue, scope_, memory_);
-  for (const auto& [one, other] : swaps_) memory_.at(one).swap(memory_.at(other));
+  swap_buffers(1);
   for (std::size_t i = 0; i < probes_.size(); ++i) {
     const Probe& probe = probes_[i];
     queue.copy(memory_.at({probe.buffer}), probe.offset, series_[i], row * probe.size, probe.size);
@@ -147,7 +171,12 @@ void Stepper::enqueue(device::Queue& queue, const StepBatch& batch) {
   const std::uint64_t steps = batch.end - batch.begin;
   for (const auto& [buffer, bytes] : batch.restored)
     queue.upload(memory_.at({buffer}), bytes.view());
-  for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
+  if (batch.fused) {
+    batch.fused->steps->enqueue(queue, *batch.fused, memory_);
+    swap_buffers(steps % swap_period());
+  } else {
+    for (std::uint64_t row = 0; row < steps; ++row) enqueue_step(queue, batch.begin + row, row);
+  }
   if (batch.is_final) {
     job::set_built_in(*job_.plan().spec, scope_, "step", batch.end);
     finish_.enqueue(queue, scope_, memory_);

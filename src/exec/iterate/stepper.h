@@ -26,6 +26,8 @@ struct Probe {
 /// Copies of buffers on the host, by the buffer's index.
 using HostCopies = std::map<std::size_t, device::HostMemory>;
 
+struct FusedBatch;
+
 /// Steps that are queued together, and what comes back after them.
 struct StepBatch {
   std::uint64_t begin = 0;
@@ -42,6 +44,14 @@ struct StepBatch {
   /// The loop's time up to its end.
   double stepping_s = 0;
   LaunchReadback checks;
+  /// Set if it runs as one launch, which may end early.
+  std::shared_ptr<const FusedBatch> fused;
+
+  /// What it brings back under a name that is swapped then belongs to no step.
+  void cut_short(std::uint64_t step) {
+    end = step;
+    state.clear();
+  }
 };
 
 /// A resident job on one device. In a step it resets buffers, launches the kernels, swaps buffers
@@ -49,6 +59,8 @@ struct StepBatch {
 class Stepper {
  public:
   static constexpr std::uint64_t longest_batch = 512;
+  static constexpr std::uint64_t longest_fused_batch = 8192;
+  using Swaps = std::vector<std::pair<job::BufferPart, job::BufferPart>>;
 
   /// Blocks for the build and the setup kernels.
   Stepper(std::shared_ptr<device::Device> device, std::shared_ptr<const job::Plan> plan,
@@ -78,10 +90,22 @@ class Stepper {
   /// Once it has ended, and before anything is made of it: throws if one of its checks failed.
   void verify(const StepBatch& batch) const;
 
+  /// What a step consists of, for a fused kernel that does the same.
+  const Launches& launches() const { return steps_; }
+  Launches& launches() { return steps_; }
+  const std::vector<std::size_t>& resets() const { return resets_; }
+  const Swaps& swaps() const { return swaps_; }
+  const device::Memory& series(std::size_t probe) const { return series_[probe]; }
+  /// For the last batch that was queued, once it has ended.
+  void end_early(StepBatch& batch, std::uint64_t step);
+
  private:
   void read_loop();
   void read_resets_and_swaps(const job::LoopSpec& loop);
   device::HostMemory room_for(std::size_t buffer) const;
+  /// After that many steps, each buffer has its first name again.
+  std::uint64_t swap_period() const;
+  void swap_buffers(std::uint64_t steps);
   void enqueue_step(device::Queue& queue, std::uint64_t step, std::uint64_t row);
 
   DeviceJob job_;
@@ -92,7 +116,7 @@ class Stepper {
   Launches finish_{job_, job_.finish_kernels(), job_.scope(), {}, Occasion::every_step};
   std::map<std::size_t, std::uint64_t> state_sizes_;
   std::vector<std::size_t> resets_;
-  std::vector<std::pair<job::BufferPart, job::BufferPart>> swaps_;
+  Swaps swaps_;
   std::vector<Probe> probes_;
   /// For each probe, room for one batch's values.
   std::vector<device::Memory> series_;

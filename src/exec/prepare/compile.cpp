@@ -209,6 +209,13 @@ Rewritten build_rewritten(device::Device& device, const compiler::Analysis& anal
   return {kernel, build_text(device, kernel->text, analysis.dialect.language)};
 }
 
+Rewritten build_fused(device::Device& device, const compiler::Analysis& analysis,
+                      const compiler::Fusion& fusion) {
+  const auto kernel = compiler::fuse(analysis, fusion, AnswerFiles(device.info()));
+  if (kernel->text.empty()) return {kernel};
+  return {kernel, build_text(device, kernel->text, analysis.dialect.language)};
+}
+
 std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec>& spec,
                                            const RunOptions& options, Resources& resources,
                                            const Interrupt& interrupt,

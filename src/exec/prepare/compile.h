@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/analysis.h"
+#include "compiler/fusion.h"
 #include "compiler/rewrite.h"
 #include "exec/device_selector.h"
 #include "exec/resources.h"
@@ -48,6 +49,10 @@ std::shared_ptr<const compiler::RewrittenKernel> rewritten_text(const device::De
 /// Throws ErrorKind::job if the driver rejects the result.
 Rewritten build_rewritten(device::Device& device, const compiler::Analysis& analysis,
                           const compiler::Rewrite& rewrite);
+
+/// The same. There is no program if the answer has no text.
+Rewritten build_fused(device::Device& device, const compiler::Analysis& analysis,
+                      const compiler::Fusion& fusion);
 
 /// The job under a run's options. For a bare kernel that is the job that it implies on one device:
 /// the one that the `selector` begins on, if there is one.

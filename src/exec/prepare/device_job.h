@@ -44,6 +44,7 @@ class DeviceJob {
   DeviceJob& operator=(const DeviceJob&) = delete;
 
   device::Device& device() const { return *device_; }
+  const std::shared_ptr<device::Device>& shared_device() const { return device_; }
   Observer* observer() const { return overrides_.observer; }
   const job::Plan& plan() const { return *plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.

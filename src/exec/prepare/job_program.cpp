@@ -58,6 +58,7 @@ KernelVariant JobProgram::build(job::BoundKernel kernel,
   rewrite.required_group = wide_group;
   rewrite.kernel = kernel.signature.name;
   rewrite.compute_capability = device_->info().compute_capability;
+  if (rewrite.is_repeatable) return build_repeatable(std::move(kernel), std::move(rewrite));
   if (!rewrite.tasks) return build_for_driver(std::move(kernel), rewrite);
   std::string obstacle = "the driver rejects the widened text";
   try {
@@ -66,12 +67,26 @@ KernelVariant JobProgram::build(job::BoundKernel kernel,
     obstacle = text->forms->obstacle;
   } catch (const Error& error) {
     // Tasks need Clang's extensions, which no standard promises.
-    if (error.kind() != ErrorKind::job || widening() == Widening::always) throw;
+    if (error.kind() != ErrorKind::job || widening() == Wish::always) throw;
   }
   const auto tasks = std::exchange(rewrite.tasks, std::nullopt);
   KernelVariant variant = build_for_driver(std::move(kernel), rewrite);
   variant.rewrite.tasks = tasks;
   variant.obstacle = std::move(obstacle);
+  return variant;
+}
+
+KernelVariant JobProgram::build_repeatable(job::BoundKernel kernel,
+                                           compiler::Rewrite rewrite) const {
+  try {
+    return build_for_driver(kernel, rewrite);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::job) throw;
+  }
+  rewrite.is_repeatable = false;
+  KernelVariant variant = build_for_driver(std::move(kernel), rewrite);
+  variant.rewrite.is_repeatable = true;
+  variant.obstacle = "the driver rejects the rewritten text";
   return variant;
 }
 

@@ -20,11 +20,16 @@ class JobProgram {
   /// Blocks. Any thread may call it.
   KernelVariant build(job::BoundKernel kernel, std::optional<compiler::GroupSize> wide_group,
                       compiler::Rewrite rewrite) const;
+  /// The same. There is no program if the compiler has found an obstacle.
+  Rewritten fuse(const compiler::Fusion& fusion) const {
+    return build_fused(*device_, *analysis_, fusion);
+  }
 
  private:
   bool is_opencl() const { return analysis_->dialect.language == compiler::Language::opencl; }
   KernelVariant build_for_tasks(job::BoundKernel kernel, const compiler::Rewrite& rewrite) const;
   KernelVariant build_for_driver(job::BoundKernel kernel, const compiler::Rewrite& rewrite) const;
+  KernelVariant build_repeatable(job::BoundKernel kernel, compiler::Rewrite rewrite) const;
   Rewritten rewritten(const compiler::Rewrite& rewrite) const;
 
   std::shared_ptr<device::Device> device_;

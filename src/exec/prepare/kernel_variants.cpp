@@ -14,7 +14,7 @@ void unite(std::vector<Item>& sorted, const std::vector<Item>& more) {
 }
 
 bool covers(const compiler::Rewrite& built, const compiler::Rewrite& needed) {
-  return needed.tasks == built.tasks &&
+  return needed.tasks == built.tasks && (built.is_repeatable || !needed.is_repeatable) &&
          (!needed.shifted_dimension || needed.shifted_dimension == built.shifted_dimension) &&
          std::ranges::includes(built.windows, needed.windows) &&
          std::ranges::includes(built.checked, needed.checked) &&
@@ -30,6 +30,7 @@ bool changes_nothing(const compiler::Rewrite& rewrite) {
 void extend(compiler::Rewrite& rewrite, const compiler::Rewrite& more) {
   if (!rewrite.shifted_dimension) rewrite.shifted_dimension = more.shifted_dimension;
   if (!rewrite.tasks) rewrite.tasks = more.tasks;
+  rewrite.is_repeatable = rewrite.is_repeatable || more.is_repeatable;
   unite(rewrite.windows, more.windows);
   unite(rewrite.checked, more.checked);
   unite(rewrite.carries, more.carries);

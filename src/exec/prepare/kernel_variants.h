@@ -23,7 +23,7 @@ struct KernelVariant {
   std::vector<compiler::HiddenArgument> hidden;
   /// Set if it runs tasks.
   std::shared_ptr<TaskLauncher> tasks;
-  /// On a CPU: why it has no widened form, if it has none.
+  /// Why it has no widened form on a CPU, or why it is not repeatable after all.
   std::string obstacle;
 };
 

@@ -16,6 +16,7 @@ struct Demand {
   LaunchFacts facts;
   Doubts doubts;
   std::optional<compiler::TaskRequest> tasks;
+  bool is_repeatable = false;
 };
 
 /// One for each kernel, empty for those that would not run.
@@ -27,7 +28,8 @@ std::optional<Demand> demand_of(const ReadyKernel& kernel, const LaunchCase& lau
   if (!facts) return std::nullopt;
   Doubts doubts = kernel.doubts(*facts);
   const auto tasks = kernel.tasks_for(facts->range, *launch.scope);
-  return Demand{std::move(*facts), std::move(doubts), tasks};
+  const bool is_repeatable = !tasks && kernel.may_be_fused(facts->range);
+  return Demand{std::move(*facts), std::move(doubts), tasks, is_repeatable};
 }
 
 MostAdded most_added_by(const Demands& demands) {
@@ -43,7 +45,9 @@ MostAdded most_added_by(const Demands& demands) {
 /// `sums` is for all the kernels together, since any of them may be the one that wraps.
 compiler::Rewrite rewrite_for(const job::Plan& plan, const job::BoundKernel& kernel,
                               const Demand& demand, const MostAdded& sums) {
-  compiler::Rewrite rewrite{.checked = demand.doubts.accesses, .tasks = demand.tasks};
+  compiler::Rewrite rewrite{.checked = demand.doubts.accesses,
+                            .tasks = demand.tasks,
+                            .is_repeatable = demand.is_repeatable};
   const std::optional<job::LaunchRange>& range = demand.facts.range;
   if (range && range->slice) rewrite.shifted_dimension = range->slice->dimension;
   for (std::uint32_t index = 0; index < kernel.arguments.size(); ++index) {
@@ -142,7 +146,7 @@ Launches::Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels,
       needed.tasks = demand->tasks;
       variant = &kernels[i].variant(needed);
     }
-    for (const auto& [kind, argument] : variant->hidden) {
+    for (const auto& [kind, argument, call] : variant->hidden) {
       has_fault_ = has_fault_ || kind == Hidden::fault;
       if (kind == Hidden::carry)
         carry_sizes_[buffer_at(*assumed, argument)] = demand->facts.windows[argument]->size;
@@ -187,9 +191,10 @@ void Launches::set_arguments(Entry& entry, const job::Scope& scope, const Memory
   }
 }
 
-void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
-                                    const job::Scope& scope) {
-  KernelVariant& variant = *entry.variant;
+void Launches::set_hidden_argument(device::Kernel& kernel, unsigned index,
+                                   compiler::HiddenArgument hidden, const Entry& entry,
+                                   const job::LaunchRange& range, const job::Scope& scope) const {
+  const KernelVariant& variant = *entry.variant;
   const std::vector<job::Argument>& arguments = variant.bound.arguments;
   const unsigned dimension = variant.rewrite.shifted_dimension.value_or(0);
   const auto slice =
@@ -198,38 +203,42 @@ void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& 
     if (const std::optional<Window>& known = entry.facts.windows.at(argument)) return *known;
     return Window::whole(std::get<job::LocalBytes>(arguments[argument]).bytes.size(scope));
   };
-  auto index = static_cast<unsigned>(arguments.size());
-  for (const auto& [kind, argument] : variant.hidden) {
-    switch (kind) {
-      case Hidden::first_id:
-        set_number(variant.kernel, index, slice.first_id);
-        break;
-      case Hidden::whole_size:
-        set_number(variant.kernel, index, slice.whole_size);
-        break;
-      case Hidden::window_begin:
-        set_number(variant.kernel, index, window_of(argument).begin);
-        break;
-      case Hidden::window_size:
-        set_number(variant.kernel, index, window_of(argument).size);
-        break;
-      case Hidden::fault:
-        variant.kernel.set_memory(index, fault_);
-        break;
-      case Hidden::fault_tag:
-        set_number(variant.kernel, index, static_cast<std::uint32_t>(&entry - entries_.data()));
-        break;
-      case Hidden::carry:
-        variant.kernel.set_memory(index, carries_.at(buffer_at(variant.bound, argument)));
-        break;
-      case Hidden::task_plan:
-      case Hidden::timings:
-      case Hidden::frames:
-        // The `TaskLauncher` sets these.
-        break;
-    }
-    ++index;
+  switch (hidden.kind) {
+    case Hidden::first_id:
+      set_number(kernel, index, slice.first_id);
+      break;
+    case Hidden::whole_size:
+      set_number(kernel, index, slice.whole_size);
+      break;
+    case Hidden::window_begin:
+      set_number(kernel, index, window_of(hidden.argument).begin);
+      break;
+    case Hidden::window_size:
+      set_number(kernel, index, window_of(hidden.argument).size);
+      break;
+    case Hidden::fault:
+      kernel.set_memory(index, fault_);
+      break;
+    case Hidden::fault_tag:
+      set_number(kernel, index, static_cast<std::uint32_t>(&entry - entries_.data()));
+      break;
+    case Hidden::carry:
+      kernel.set_memory(index, carries_.at(buffer_at(variant.bound, hidden.argument)));
+      break;
+    case Hidden::task_plan:
+    case Hidden::timings:
+    case Hidden::frames:
+      // The `TaskLauncher` sets these.
+      break;
   }
+}
+
+void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
+                                    const job::Scope& scope) {
+  KernelVariant& variant = *entry.variant;
+  auto index = static_cast<unsigned>(variant.bound.arguments.size());
+  for (const compiler::HiddenArgument& hidden : variant.hidden)
+    set_hidden_argument(variant.kernel, index++, hidden, entry, range, scope);
 }
 
 void Launches::enqueue(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory) {

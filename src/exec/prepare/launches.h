@@ -34,21 +34,6 @@ struct LaunchReadback {
 /// queue them.
 class Launches {
  public:
-  /// It may build a kernel, so it is not for the feeder's thread. `windows` is for the blocks that
-  /// are not persistent.
-  Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels, const job::Scope& scope,
-           WindowMap windows, Occasion occasion = Occasion::once);
-
-  /// Between two calls only `step` may change, and blocks of one size may swap.
-  void enqueue(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
-
-  /// Borrows host memory, which may block.
-  LaunchReadback make_readback() const;
-  void download(device::Queue& queue, const LaunchReadback& readback);
-  /// Once the download has ended: throws an AccessFault if a check has failed so far.
-  void verify(const LaunchReadback& readback) const;
-
- private:
   struct Entry {
     const ReadyKernel* kernel = nullptr;
     KernelVariant* variant = nullptr;
@@ -60,7 +45,28 @@ class Launches {
     device::Memory frames;
   };
 
+  /// It may build a kernel, so it is not for the feeder's thread. `windows` is for the blocks that
+  /// are not persistent.
+  Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels, const job::Scope& scope,
+           WindowMap windows, Occasion occasion = Occasion::once);
+
+  /// Between two calls only `step` may change, and blocks of one size may swap.
+  void enqueue(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
+
+  /// For a kernel that stands in for them all. `place_hidden_memory` comes first.
+  const std::vector<Entry>& entries() const { return entries_; }
   void place_hidden_memory(device::Queue& queue);
+  void set_hidden_argument(device::Kernel& kernel, unsigned index, compiler::HiddenArgument hidden,
+                           const Entry& entry, const job::LaunchRange& range,
+                           const job::Scope& scope) const;
+
+  /// Borrows host memory, which may block.
+  LaunchReadback make_readback() const;
+  void download(device::Queue& queue, const LaunchReadback& readback);
+  /// Once the download has ended: throws an AccessFault if a check has failed so far.
+  void verify(const LaunchReadback& readback) const;
+
+ private:
   void set_arguments(Entry& entry, const job::Scope& scope, const MemoryMap& memory);
   void set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
                             const job::Scope& scope);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/structure.h"
+#include "device/quirks.h"
 #include "exec/prepare/compile.h"
 
 namespace clyoke::exec {
@@ -39,10 +40,25 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const de
                      std::ranges::any_of(bound_.arguments, is_sized_by_step);
   condition_reads_step_ = spec.condition && reads_step(*spec.condition);
   widening_ = choose_widening(bound_.signature, device);
+  const auto& footprint = bound_.signature.footprint;
+  const bool is_in_loop =
+      footprint && plan.spec->loop &&
+      std::ranges::any_of(plan.spec->run, [&](const auto& it) { return &it == &spec; });
+  // Groups meet through PTX's acquire and release, or else through a CPU's coherent caches.
+  has_fusable_device_ =
+      is_in_loop &&
+      (device.compute_capability >= 70 ||
+       (fusing() == Wish::always && device::quirks::compiles_for_host(device.platform)));
   // A barrier may also order the accesses through two names for one buffer.
-  sees_group_ = widening_.register_lanes > 0 &&
-                (compiler::Queries(*bound_.signature.footprint).sees_group() ||
-                 repeats_a_buffer(buffer_arguments()));
+  sees_group_ =
+      (widening_.register_lanes > 0 || has_fusable_device_) &&
+      (compiler::Queries(*footprint).sees_group() || repeats_a_buffer(buffer_arguments()));
+}
+
+bool ReadyKernel::may_be_fused(const std::optional<job::LaunchRange>& range) const {
+  // A launch of more takes a GPU long enough to hide the next one's cost.
+  constexpr std::uint64_t most_items = std::uint64_t{1} << 21;
+  return has_fusable_device_ && range && range->items() <= most_items;
 }
 
 std::optional<compiler::TaskRequest> ReadyKernel::tasks_for(

@@ -74,6 +74,12 @@ class ReadyKernel {
   std::optional<compiler::TaskRequest> tasks_for(const std::optional<job::LaunchRange>& range,
                                                  const job::Scope& scope) const;
 
+  bool sees_group() const { return sees_group_; }
+  /// For a kernel whose work-items are the driver's. Timing then decides how it runs, which must
+  /// not show in its results.
+  bool may_be_fused(const std::optional<job::LaunchRange>& range) const;
+  bool has_fusable_device() const { return has_fusable_device_; }
+
   /// For a CPU.
   KernelReport report() const;
 
@@ -93,6 +99,7 @@ class ReadyKernel {
   std::optional<std::size_t> user_local_;
   WideningChoice widening_;
   bool sees_group_ = false;
+  bool has_fusable_device_ = false;
   bool size_reads_step_ = false;
   bool condition_reads_step_ = false;
   std::unique_ptr<AccessProof> proof_;

@@ -29,6 +29,14 @@ std::optional<double> gain_of(const compiler::FormTimings& timings) {
 
 }  // namespace
 
+compiler::TaskPlan plan_units(const job::LaunchRange& range, compiler::GroupSize shape) {
+  compiler::TaskPlan plan{{range.global[0], range.global[1], range.global[2]}, range.dimensions};
+  plan.columns = divided_up(plan.size[0], shape[0]);
+  plan.rows = plan.size[1] / shape[1];
+  plan.units = plan.columns * plan.rows * (plan.size[2] / shape[2]);
+  return plan;
+}
+
 TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
                            const compiler::RewrittenKernel& kernel,
                            std::optional<compiler::GroupSize> group, std::size_t own_arguments)
@@ -60,20 +68,16 @@ TaskLauncher::TaskLauncher(std::shared_ptr<device::Device> device,
 
 compiler::TaskPlan TaskLauncher::plan_for(const job::LaunchRange& range) const {
   const std::uint64_t cores = device_->info().units;
-  compiler::TaskPlan plan{{range.global[0], range.global[1], range.global[2]}, range.dimensions};
-  compiler::GroupSize shape = group_.value_or(compiler::GroupSize{1, 1, 1});
+  // Few work-items may each be heavy, and must still spread over the cores.
+  const std::uint64_t share = is_forced_ ? forms_.lanes : range.items() / (2 * cores);
+  const auto unit_items = static_cast<std::uint32_t>(std::bit_floor(
+      std::clamp<std::uint64_t>(std::min(share, std::bit_ceil(range.global[0])), 1, forms_.lanes)));
+  const compiler::GroupSize shape = group_.value_or(compiler::GroupSize{unit_items, 1, 1});
+  compiler::TaskPlan plan = plan_units(range, shape);
   if (!group_) {
-    // Few work-items may each be heavy, and must still spread over the cores.
-    const std::uint64_t share =
-        is_forced_ ? forms_.lanes : plan.size[0] * plan.size[1] * plan.size[2] / (2 * cores);
-    plan.unit_items = std::bit_floor(
-        std::clamp<std::uint64_t>(std::min(share, std::bit_ceil(plan.size[0])), 1, forms_.lanes));
-    plan.record = static_cast<std::uint32_t>(std::countr_zero(forms_.lanes / plan.unit_items));
-    shape[0] = static_cast<std::uint32_t>(plan.unit_items);
+    plan.unit_items = unit_items;
+    plan.record = static_cast<std::uint32_t>(std::countr_zero(forms_.lanes / unit_items));
   }
-  plan.columns = divided_up(plan.size[0], shape[0]);
-  plan.rows = plan.size[1] / shape[1];
-  plan.units = plan.columns * plan.rows * (plan.size[2] / shape[2]);
 
   // Many tasks even out the cores' loads, and each costs about as much as 50 light work-items.
   constexpr std::uint64_t most_per_core = 512;
@@ -86,6 +90,15 @@ compiler::TaskPlan TaskLauncher::plan_for(const job::LaunchRange& range) const {
     const std::uint64_t room = device_->info().largest_allocation / forms_.frame_bytes;
     plan.task_units = divided_up(plan.units, std::clamp<std::uint64_t>(room, 1, 2 * cores));
   }
+  return plan;
+}
+
+compiler::TaskPlan TaskLauncher::plan_within_launch(const job::LaunchRange& range) const {
+  compiler::TaskPlan plan = plan_for(range);
+  // A member runs its units of a row together, so it fills more lanes than such a task did.
+  const bool has_more_lanes = plan.unit_items < std::min<std::uint64_t>(plan.size[0], forms_.lanes);
+  const bool widens = !group_ && has_more_lanes && plan.size[0] >= 8;
+  plan.record = records_ && (widens || timings(plan.record).winner == 1) ? 1 : 0;
   return plan;
 }
 

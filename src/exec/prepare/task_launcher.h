@@ -15,6 +15,9 @@
 
 namespace clyoke::exec {
 
+/// The units of a range, each of that shape, with one to a task.
+compiler::TaskPlan plan_units(const job::LaunchRange& range, compiler::GroupSize shape);
+
 /// Launches a kernel that runs tasks (`compiler/tasks.h`). If it has two forms, this has some tasks
 /// timed in each, and keeps the timings from run to run. The device picks the winner itself, so
 /// even a single launch gains.
@@ -27,6 +30,8 @@ class TaskLauncher {
   /// One thread at a time may call it.
   void launch(device::Queue& queue, device::Kernel& kernel, const job::LaunchRange& range,
               device::Memory& frames);
+  /// For a fused kernel, which reads the form to run from `record`.
+  compiler::TaskPlan plan_within_launch(const job::LaunchRange& range) const;
   /// Saves the timings if they have a new winner. Any thread may call it.
   void remember();
 
@@ -49,7 +54,7 @@ class TaskLauncher {
   compiler::TaskForms forms_;
   std::optional<compiler::GroupSize> group_;
   unsigned plan_argument_;
-  bool is_forced_ = widening() == Widening::always;
+  bool is_forced_ = widening() == Wish::always;
 
   /// The `Records`. Kernels write them in place while the host looks on.
   device::HostMemory records_;

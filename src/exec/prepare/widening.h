@@ -5,12 +5,9 @@
 
 #include "compiler/analysis.h"
 #include "device/info.h"
+#include "exec/prepare/wishes.h"
 
 namespace clyoke::exec {
-
-/// What the variable CLYOKE_WIDEN asks for. Throws if it holds another word.
-enum class Widening : std::uint8_t { if_faster, always, never };
-Widening widening();
 
 /// How far clyoke takes a kernel's work-items out of the driver's hands.
 struct WideningChoice {

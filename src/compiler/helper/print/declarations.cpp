@@ -31,18 +31,6 @@ bool points_to_const(const llvm::Argument& argument) {
       .contains("const");
 }
 
-std::string parameter_type(Spelling& spelling, const llvm::Argument& argument) {
-  const llvm::Align align =
-      argument.getType()->isPointerTy() ? argument.getParamAlign().valueOrOne() : llvm::Align();
-  if (llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : nullptr) {
-    return spelling.block_type(argument.getParent()->getDataLayout().getTypeAllocSize(type), align);
-  }
-  if (!argument.getType()->isPointerTy()) return spelling.type(argument.getType());
-  return fmt::format("{} {}{}*{}", space_name(argument.getType()->getPointerAddressSpace()),
-                     points_to_const(argument) ? "const " : "", type_aligned_to(align),
-                     argument.hasNoAliasAttr() ? " restrict" : "");
-}
-
 std::string kernel_attributes(Spelling& spelling, const llvm::Function& kernel) {
   const auto number = [](const llvm::MDNode* node, unsigned index) {
     return llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(index))->getZExtValue();
@@ -88,6 +76,18 @@ std::string table_contents(Spelling& spelling, llvm::Constant& table, llvm::Type
 }
 
 }  // namespace
+
+std::string parameter_type(Spelling& spelling, const llvm::Argument& argument) {
+  const llvm::Align align =
+      argument.getType()->isPointerTy() ? argument.getParamAlign().valueOrOne() : llvm::Align();
+  if (llvm::Type* type = argument.hasByValAttr() ? argument.getParamByValType() : nullptr) {
+    return spelling.block_type(argument.getParent()->getDataLayout().getTypeAllocSize(type), align);
+  }
+  if (!argument.getType()->isPointerTy()) return spelling.type(argument.getType());
+  return fmt::format("{} {}{}*{}", space_name(argument.getType()->getPointerAddressSpace()),
+                     points_to_const(argument) ? "const " : "", type_aligned_to(align),
+                     argument.hasNoAliasAttr() ? " restrict" : "");
+}
 
 std::string print_parameter(Spelling& spelling, const llvm::Argument& argument) {
   return parameter_type(spelling, argument) + " " + spelling.value(&argument);

@@ -14,12 +14,6 @@ namespace {
 
 constexpr unsigned form_parameter_count = static_cast<unsigned>(FormParameter::frame) + 1;
 
-/// As in `compiler/tasks.h`.
-constexpr const char* plan_type = R"(typedef struct {
-  ulong size[3], dimensions, columns, rows, units, unit_items, task_units;
-  uint timed_first, timed_period, timed_phase, record;
-} clyoke_plan;
-)";
 static_assert(sizeof(TaskPlan) == 9 * 8 + 4 * 4);
 
 /// Tasks race to write the timings, which can at worst spoil a choice between equal results.
@@ -67,7 +61,10 @@ constexpr const char* task_kernel = R"(__attribute__((vec_type_hint(float16)))
 kernel void {name}({parameters}) {{
 {locals}  const ulong task = get_global_id(0), first = task * plan.task_units;
   const ulong units = min(plan.task_units, plan.units - first);
-{before}  ulong column = first, y = 0, z = 0;
+{before}{task}{after}}}
+)";
+
+constexpr const char* task_code = R"(  ulong column = first, y = 0, z = 0;
   if (first >= plan.columns) {{
     column = first % plan.columns;
     y = first / plan.columns % plan.rows;
@@ -84,7 +81,6 @@ kernel void {name}({parameters}) {{
       if (++y == plan.rows) {{ y = 0; ++z; }}
     }}
   }}
-{after}}}
 )";
 
 }  // namespace
@@ -100,14 +96,21 @@ llvm::Argument* form_parameter(llvm::Function& form, FormParameter which, unsign
                      static_cast<unsigned>(which) + dimension);
 }
 
-PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_arguments,
-                          bool has_groups, std::uint64_t frame_bytes) {
-  Spelling spelling = Spelling::for_clang();
+std::string PrintedForms::call(const std::vector<std::string>& arguments, const std::string& plan,
+                               const std::string& x_end, const std::string& frame) const {
+  const std::string list = fmt::format(
+      "({1}{2}{0}.size[0], {0}.size[1], {0}.size[2], {0}.dimensions, x, y, z, {3}, {4}{5});", plan,
+      fmt::join(arguments, ", "), arguments.empty() ? "" : ", ", x_end, frame, local_memory);
+  if (names.size() == 1) return names[0] + list;
+  return fmt::format("if (form == 0) {0}{2} else {1}{2}", names[0], names[1], list);
+}
+
+PrintedForms print_forms(Spelling& spelling, llvm::ArrayRef<llvm::Function*> forms,
+                         unsigned own_arguments, const std::string& suffix, bool are_inlined) {
   llvm::Function& plain = *forms.front();
   const unsigned shared_count = form_parameter(plain, FormParameter::size_x)->getArgNo();
+  PrintedForms printed;
   std::vector<std::string> parameters;
-  std::vector<std::string> form_parameters;
-  std::vector<std::string> arguments;
   for (const llvm::Argument& argument : plain.args()) {
     const unsigned index = argument.getArgNo();
     if (index >= own_arguments && index < shared_count) {
@@ -115,57 +118,80 @@ PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_ar
       spelling.give_name(&argument, argument.getName().str());
     }
     spelling.give_name(forms.back()->getArg(index), spelling.value(&argument));
-    form_parameters.push_back(print_parameter(spelling, argument));
-    if (index >= shared_count) continue;
-    parameters.push_back(form_parameters.back());
-    arguments.push_back(spelling.value(&argument));
+    parameters.push_back(print_parameter(spelling, argument));
+    if (index < shared_count) printed.parameters.push_back(&argument);
   }
-  arguments.emplace_back(
-      "plan.size[0], plan.size[1], plan.size[2], plan.dimensions, x, y, z, x_end");
-  arguments.push_back(frame_bytes > 0 ? fmt::format("frames + task * {}ul", frame_bytes / 4) : "0");
+
+  std::vector<std::string> bodies;
+  for (llvm::Function* form : forms) bodies.push_back(print_body(spelling, *form));
+  for (const llvm::GlobalVariable* variable : spelling.globals()) {
+    if (variable->getAddressSpace() != local_space || variable->getParent() != plain.getParent())
+      continue;
+    // Barriers within a form order other work-items' accesses.
+    parameters.push_back(fmt::format("local char* {}{}", spelling.is_for_clang() ? "restrict " : "",
+                                     spelling.value(variable)));
+    printed.local_memory += fmt::format(", {}_at", spelling.value(variable));
+  }
+  for (const std::string& body : bodies) {
+    printed.names.push_back((printed.names.empty() ? "clyoke_plain" : "clyoke_wide") + suffix);
+    printed.definitions += fmt::format("static __attribute__(({})) void {}({}) {{\n{}\n}}\n",
+                                       are_inlined ? "always_inline" : "noinline",
+                                       printed.names.back(), fmt::join(parameters, ", "), body);
+  }
+  return printed;
+}
+
+std::string print_local_memory(Spelling& spelling, const llvm::Function& any_form) {
+  // Only a kernel may declare it. If PoCL could move its address into a form, all threads would
+  // share it.
+  const char* qualifier = spelling.compute_capability() > 0 ? "const" : "volatile";
+  std::string text = print_variables(spelling, any_form, local_space);
+  for (const llvm::GlobalVariable* variable : spelling.globals()) {
+    if (variable->getAddressSpace() != local_space) continue;
+    text += fmt::format("local char* {1} {0}_at = (local char*){0};\n", spelling.value(variable),
+                        qualifier);
+  }
+  return text;
+}
+
+std::string print_task(const std::string& call, bool has_groups) {
+  return fmt::format(task_code, fmt::arg("call", call),
+                     fmt::arg("count", has_groups ? "1" : "min(left, plan.columns - column)"));
+}
+
+PrintedKernel print_tasks(llvm::ArrayRef<llvm::Function*> forms, unsigned own_arguments,
+                          bool has_groups, std::uint64_t frame_bytes) {
+  Spelling spelling = Spelling::for_clang();
+  llvm::Function& plain = *forms.front();
+  // PoCL loses the arguments of a function that calls printf and is not inlined.
+  const auto prints = [](const llvm::Instruction& it) { return is_call_of(it, "printf"); };
+  const PrintedForms printed = print_forms(spelling, forms, own_arguments, "",
+                                           llvm::any_of(llvm::instructions(plain), prints));
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  for (const llvm::Argument* argument : printed.parameters) {
+    parameters.push_back(print_parameter(spelling, *argument));
+    arguments.push_back(spelling.value(argument));
+  }
   parameters.emplace_back("clyoke_plan plan");
   const bool has_rival = forms.size() > 1;
   if (has_rival) parameters.emplace_back("volatile global clyoke_timings* timings");
   if (frame_bytes > 0) parameters.emplace_back("global uint* frames");
+  const std::string frame =
+      frame_bytes > 0 ? fmt::format("frames + task * {}ul", frame_bytes / 4) : "0";
 
-  std::vector<std::string> bodies;
-  for (llvm::Function* form : forms) bodies.push_back(print_body(spelling, *form));
-  // Only a kernel may declare local memory. If PoCL could move its address into a form, all threads
-  // would share it.
-  std::string locals = print_variables(spelling, plain, local_space);
-  for (const llvm::GlobalVariable* variable : spelling.globals()) {
-    if (variable->getAddressSpace() != local_space) continue;
-    const std::string name = spelling.value(variable);
-    locals += fmt::format("local char* volatile {0}_at = (local char*){0};\n", name);
-    form_parameters.push_back("local char* restrict " + name);
-    arguments.push_back(name + "_at");
-  }
-  std::string text = plan_type + std::string(has_rival ? timing_code : "");
-  // PoCL loses the arguments of a function that calls printf and is not inlined.
-  const auto prints = [](const llvm::Instruction& it) { return is_call_of(it, "printf"); };
-  const char* inlining =
-      llvm::any_of(llvm::instructions(plain), prints) ? "always_inline" : "noinline";
-  std::vector<std::string> calls;
-  for (const std::string& body : bodies) {
-    const char* name = calls.empty() ? "clyoke_plain" : "clyoke_wide";
-    text += fmt::format("static __attribute__(({})) void {}({}) {{\n{}\n}}\n", inlining, name,
-                        fmt::join(form_parameters, ", "), body);
-    calls.push_back(fmt::format("{}({});", name, fmt::join(arguments, ", ")));
-  }
+  std::string text = plan_type + std::string(has_rival ? timing_code : "") + printed.definitions;
   text += "#line 1 \"<clyoke>\"\n";
   text += fmt::format(
       task_kernel, fmt::arg("name", printed_name(plain)),
-      fmt::arg("parameters", fmt::join(parameters, ", ")), fmt::arg("locals", locals),
+      fmt::arg("parameters", fmt::join(parameters, ", ")),
+      fmt::arg("locals", print_local_memory(spelling, plain)),
       fmt::arg("before", has_rival ? choose_form : ""),
-      fmt::arg("count", has_groups ? "1" : "min(left, plan.columns - column)"),
-      fmt::arg("call",
-               has_rival ? fmt::format("if (form == 0) {} else {}", calls[0], calls[1]) : calls[0]),
+      fmt::arg("task", print_task(printed.call(arguments, "plan", "x_end", frame), has_groups)),
       fmt::arg("after", has_rival ? "  if (is_timed) clyoke_note_time(timings, form, "
                                     "(float)(CLYOKE_CLOCK() - began) / units);\n"
                                   : ""));
-  // PoCL counts its warnings on standard error, and none would be about the user's text.
-  const char* quiet = "#pragma clang diagnostic ignored \"-Weverything\"\n";
-  return {quiet + with_preamble(spelling, plain, text), printed_name(plain)};
+  return {no_warnings + with_preamble(spelling, plain, text), printed_name(plain)};
 }
 
 }  // namespace clyoke::compiler

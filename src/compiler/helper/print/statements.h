@@ -29,6 +29,7 @@ std::string assembly_output(Spelling& spelling, const llvm::CallInst& call, unsi
 /// The statement for any other call.
 std::string print_call(Spelling& spelling, const llvm::CallInst& call);
 
+std::string parameter_type(Spelling& spelling, const llvm::Argument& argument);
 std::string print_parameter(Spelling& spelling, const llvm::Argument& argument);
 /// The kernel's attributes, name and parameters.
 std::string print_head(Spelling& spelling, const llvm::Function& kernel, const std::string& name,

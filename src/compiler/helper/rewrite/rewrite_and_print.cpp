@@ -20,6 +20,10 @@
 namespace clyoke::compiler {
 namespace {
 
+bool is_cuda(const llvm::Function& kernel) {
+  return kernel.getParent()->getModuleFlag(cuda_flag) != nullptr;
+}
+
 /// What a CUDA kernel needs on that kind of device.
 void adapt_cuda(llvm::Function& kernel, const Rewrite& rewrite) {
   const bool is_nvidia = rewrite.compute_capability > 0;
@@ -45,7 +49,7 @@ void require_group(llvm::Function& kernel, const GroupSize& group) {
 
 }  // namespace
 
-RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
+HiddenArguments rewrite_kernel(llvm::Function& kernel, const Rewrite& rewrite, Starting starting) {
   const Footprint footprint = extract_footprint(kernel);
   const std::vector<AccessSite> sites = access_sites(kernel);
   for (const std::uint32_t access : rewrite.checked) mark_for_check(sites.at(access), access);
@@ -53,14 +57,16 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
     if (access.swap_loop != SwapLoop::none) set_mark(*site.instruction, swap_loop_mark);
   }
 
-  const bool is_cuda = kernel.getParent()->getModuleFlag(cuda_flag) != nullptr;
-  if (is_cuda) adapt_cuda(kernel, rewrite);
+  // A thread that leaves a fused kernel's call has not ended, so its warp would wait for it.
+  const bool must_stay = starting.is_fused && uses_warp(kernel);
+  if (is_cuda(kernel)) adapt_cuda(kernel, rewrite);
+  if (rewrite.is_repeatable) settle_contraction(kernel);
 
-  const HiddenArguments hidden(kernel, rewrite);
+  HiddenArguments hidden(kernel, rewrite);
   llvm::Function& rewritten = hidden.kernel();
   if (!Queries(footprint).sees_group()) {
     for (const std::uint32_t dimension : {0U, 1U, 2U}) {
-      if (rewrite.shifted_dimension == dimension || (rewrite.tasks && !rewrite.tasks->group))
+      if (rewrite.shifted_dimension == dimension || !starting.has_groups)
         hide_groups(hidden, dimension);
     }
   }
@@ -70,18 +76,29 @@ RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite
     separate_addresses(rewritten);
     hoist_loads(rewritten);
     version_loops(hidden);
-    insert_checks(hidden,
-                  rewrite.tasks || llvm::none_of(llvm::instructions(rewritten), is_barrier));
+    const bool must_meet = must_stay || llvm::any_of(llvm::instructions(rewritten), is_barrier);
+    insert_checks(hidden, rewrite.tasks || !must_meet);
   }
   for (const Rewrite::Carry& carry : rewrite.carries) add_carries(hidden, carry);
+  return hidden;
+}
+
+void finish_for_driver(llvm::Function& kernel) {
+  // CUDA's float4 is a struct, whose copies have become four accesses each.
+  if (is_cuda(kernel)) run_passes(kernel, "load-store-vectorizer");
+  run_passes(kernel, "dce");
+  rejoin_paths(kernel);
+}
+
+RewrittenKernel rewrite_and_print(llvm::Function& kernel, const Rewrite& rewrite) {
+  const HiddenArguments hidden =
+      rewrite_kernel(kernel, rewrite, {.has_groups = !rewrite.tasks || rewrite.tasks->group});
   if (rewrite.tasks) return print_as_tasks(hidden, *rewrite.tasks);
 
+  llvm::Function& rewritten = hidden.kernel();
   if (rewrite.required_group) require_group(rewritten, *rewrite.required_group);
   return_at_failed_checks(hidden, rewritten);
-  // CUDA's float4 is a struct, whose copies have become four accesses each.
-  if (is_cuda) run_passes(rewritten, "load-store-vectorizer");
-  run_passes(rewritten, "dce");
-  rejoin_paths(rewritten);
+  finish_for_driver(rewritten);
   auto [text, name] = print_kernel(rewritten, hidden.own_count(), rewrite.compute_capability);
   return {std::move(text), std::move(name), hidden.used_by(&rewritten)};
 }

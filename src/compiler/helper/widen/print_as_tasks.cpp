@@ -72,19 +72,8 @@ TaskForms widen_form(llvm::Function& form, const HiddenArguments& hidden,
   return {.lanes = size.lanes, .frame_bytes = frame_bytes};
 }
 
-RewrittenKernel print_forms(const HiddenArguments& hidden, const TaskRequest& request,
-                            llvm::ArrayRef<llvm::Function*> functions, TaskForms forms) {
-  std::vector<HiddenArgument> arguments = hidden.used_by(functions);
-  PrintedKernel printed =
-      print_tasks(functions, hidden.own_count(), request.group.has_value(), forms.frame_bytes);
-  arguments.push_back({HiddenArgument::Kind::task_plan});
-  if (functions.size() > 1) arguments.push_back({HiddenArgument::Kind::timings});
-  if (forms.frame_bytes > 0) arguments.push_back({HiddenArgument::Kind::frames});
-  return {std::move(printed.text), std::move(printed.name), std::move(arguments), std::move(forms)};
-}
-
 /// Each wave is a warp, which runs on over the ends of the group's rows.
-RewrittenKernel print_in_warps(const HiddenArguments& hidden, const TaskRequest& request) {
+Forms form_in_warps(const HiddenArguments& hidden, const TaskRequest& request) {
   constexpr unsigned fewest_register_lanes = 4;
   const bool joins_rows = request.group.value().front() % warp_size != 0;
   llvm::Function& form = take_place_as_arguments(hidden.kernel(), request.group, joins_rows);
@@ -95,23 +84,22 @@ RewrittenKernel print_in_warps(const HiddenArguments& hidden, const TaskRequest&
   scalarize(form);
   widen(form, {warp_size, std::max(request.register_lanes, fewest_register_lanes)}, items.end[0]);
   const std::uint64_t frame_bytes = finish_form(form, hidden, items, warp_size, true);
-  return print_forms(hidden, request, &form,
-                     {.lanes = warp_size, .frame_bytes = frame_bytes, .has_plain = false});
+  return {{&form}, {.lanes = warp_size, .frame_bytes = frame_bytes, .has_plain = false}};
 }
 
 }  // namespace
 
-RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest& request) {
-  if (uses_warp(hidden.kernel())) return print_in_warps(hidden, request);
+Forms make_forms(const HiddenArguments& hidden, const TaskRequest& request) {
+  if (uses_warp(hidden.kernel())) return form_in_warps(hidden, request);
   llvm::Function& plain =
       take_place_as_arguments(hidden.kernel(), request.group, has_short_rows(request));
   llvm::Function* wide = nullptr;
   TaskForms forms;
+  bool suits_driver = false;
   if (const llvm::Instruction* vector = find_wide_vector(plain)) {
     forms.obstacle =
         Obstacle(*vector, "it already computes on wide vectors, here or in what it calls").what();
-    // It was tuned for the driver's own loops.
-    if (llvm::none_of(llvm::instructions(plain), is_barrier)) return {.forms = forms};
+    suits_driver = llvm::none_of(llvm::instructions(plain), is_barrier);
   } else if (request.register_lanes > 1) {
     split_vector_calls(plain);
     inline_library(plain);
@@ -132,7 +120,19 @@ RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest&
 
   std::vector<llvm::Function*> functions{&plain};
   if (wide != nullptr) functions.push_back(wide);
-  return print_forms(hidden, request, functions, std::move(forms));
+  return {std::move(functions), std::move(forms), suits_driver};
+}
+
+RewrittenKernel print_as_tasks(const HiddenArguments& hidden, const TaskRequest& request) {
+  auto [functions, forms, suits_driver] = make_forms(hidden, request);
+  if (suits_driver) return {.forms = forms};
+  std::vector<HiddenArgument> arguments = hidden.used_by(functions);
+  PrintedKernel printed =
+      print_tasks(functions, hidden.own_count(), request.group.has_value(), forms.frame_bytes);
+  arguments.push_back({HiddenArgument::Kind::task_plan});
+  if (functions.size() > 1) arguments.push_back({HiddenArgument::Kind::timings});
+  if (forms.frame_bytes > 0) arguments.push_back({HiddenArgument::Kind::frames});
+  return {std::move(printed.text), std::move(printed.name), std::move(arguments), std::move(forms)};
 }
 
 }  // namespace clyoke::compiler
