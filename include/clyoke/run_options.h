@@ -109,6 +109,8 @@ struct RunOptions {
   std::vector<Input> inputs;
   /// NAME=VALUE: parameters, tuning values, and the files of other buffers.
   std::vector<std::pair<std::string, std::string>> values;
+  /// `--use`: a buffer, and the column that feeds it. A buffer of rows may be given several.
+  std::vector<std::pair<std::string, std::string>> uses;
   /// With none, results go to standard output.
   std::vector<Output> outputs;
 

@@ -91,10 +91,12 @@ std::vector<Flag> run_flags() {
       {"shared-bytes", "N", "the local memory that a bare kernel's local pointer gets"},
       {"length", "NAME=N", "the rows of a bare kernel's output (repeatable)"},
       {"unchecked", "", "leave out the run-time checks of the kernel's accesses"},
+      {"use", "NAME=COLUMN", "feed an input or table from a column of another name (repeatable)"},
       {"where", "CONDITION", "keep the rows of text output that match, as in 'distance > 20'"},
       {"top", "N", "keep only the N rows for which --by is greatest, the greatest first"},
       {"by", "EXPRESSION", "what --top ranks the rows by, as in '1 - similarity'"},
-      {"columns", "LIST", "pick among the outputs and file, line and text, with commas"},
+      {"columns", "LIST",
+       "pick among the outputs, file, line, text and a table's columns (* for all)"},
       {"header", "", "name the columns in a first row"},
       {"input-format", "FORMAT", "npy, csv, tsv, raw, parquet, arrow or jsonl, whatever the name"},
       {"empty-rows", "CHOICE", "skip or missing, for rows that could be spacing or missing data"},
@@ -158,6 +160,11 @@ RunOptions run_options(const Flags& flags) {
     for (std::string name; std::getline(names >> std::ws, name, ',');) {
       options.columns.push_back(name.substr(0, name.find_last_not_of(' ') + 1));
     }
+  }
+  for (const std::string& use : flags.all("use")) {
+    const auto named = as_named_value(use);
+    if (!named || named->second.empty()) refuse("--use takes NAME=COLUMN, not '{}'", use);
+    options.uses.push_back(*named);
   }
   for (const std::string& condition : flags.all("where")) {
     options.where =

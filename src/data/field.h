@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/array.h"
+#include "data/number_style.h"
 
 namespace clyoke {
 
@@ -46,6 +47,7 @@ struct Field {
   bool is_supported = true;
   /// The text is a cell of a CSV file as it was spelled there, and may stand for a number.
   bool is_cell = false;
+  NumberStyle style;
 
   /// What a header calls value `index` of the `count` on a line of text.
   std::string name_of_value(std::size_t index, std::size_t count) const {

@@ -222,21 +222,21 @@ RecordBatch concatenate(std::span<const RecordBatch> parts) {
 Column decode(const Column& dictionary) {
   const Column& entries = dictionary.children.front();
   const std::uint64_t rows = rows_in(dictionary);
-  const bool is_text = entries.is_text();
+  // Without entries every row is missing, and no span shows whether it would be text.
+  const bool is_text = entries.is_text() || (rows_in(entries) == 0 && row_size(entries) == 1);
   std::vector<std::uint64_t> picked(rows);
   std::vector<std::uint8_t> valid(rows);
+  std::vector<LineSpan> spans(is_text ? rows : 0);
   for (std::uint64_t row = 0; row < rows; ++row) {
-    picked[row] = dictionary.has_value(row) ? entry_of(dictionary, row) : 0;
-    valid[row] = dictionary.has_value(row) && entries.has_value(picked[row]) ? 1 : 0;
+    if (!dictionary.has_value(row)) continue;
+    picked[row] = entry_of(dictionary, row);
+    valid[row] = entries.has_value(picked[row]) ? 1 : 0;
+    if (is_text) spans[row] = entries.spans.view<LineSpan>()[picked[row]];
   }
-  Column all = take(is_text ? Column{Scalar::u32, 2, entries.spans} : entries, picked);
-  if (is_text) all = {.values = entries.values, .spans = all.values};
-  if (rows_in(entries) == 0) {
-    // Every row is missing, and no span shows whether it would be text.
-    const bool may_be_text = row_size(entries) == 1;
-    (may_be_text ? all.spans : all.values) = Bytes::owning(
-        std::vector<std::byte>(rows * (may_be_text ? sizeof(LineSpan) : row_size(entries))));
-  }
+  Column all = is_text ? Column{.values = entries.values, .spans = Bytes::owning(std::move(spans))}
+                       : take(entries, picked);
+  if (rows_in(entries) == 0)
+    all.values = Bytes::owning(std::vector<std::byte>(rows * row_size(entries)));
   const bool lacks_any = std::ranges::count(valid, 0) > 0;
   all.valid = lacks_any ? Bytes::owning(std::move(valid)) : Bytes();
   return all;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,10 @@ class Sink {
  public:
   virtual ~Sink() = default;
   virtual void write(const RecordBatch& batch) = 0;
+  /// The same for consecutive batches, which may be too small to share out among threads.
+  virtual void write_all(std::span<const RecordBatch> batches) {
+    for (const RecordBatch& batch : batches) write(batch);
+  }
   /// Called first if the file holds what a stopped run wrote for that many records.
   virtual void go_on_after(std::uint64_t /*records*/) {}
   /// Writes what it holds back, for a checkpoint. Returns what `restore` needs besides the file.

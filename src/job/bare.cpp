@@ -4,6 +4,7 @@
 #include "job/bare_roles.h"
 #include "job/binding.h"
 #include "job/buffer_kinds.h"
+#include "job/input_columns.h"
 #include "job/locate.h"
 #include "job/messages.h"
 
@@ -195,7 +196,8 @@ class BareJob {
     if (argument.declared_count > 0) return with_role_of_variable(std::move(buffer), index);
     if (!use.is_written) {
       if (takes_count || !use.follows_id) buffer.role = Role::table;
-    } else if (use.is_read && is_set(options_, argument.name)) {
+    } else if (use.is_read &&
+               (is_set(options_, argument.name) || is_used(options_, argument.name))) {
       buffer.is_updated = true;
     } else if (use.combine && !use.follows_id) {
       buffer.role = Role::total;
@@ -257,8 +259,22 @@ class BareJob {
     for (BufferSpec& buffer : buffers) {
       const bool is_array =
           buffer.role == Role::input && buffer.type != "lines" && !buffer.is_updated;
-      if (is_array && leader->type == "lines") buffer.role = Role::table;
+      if (is_array && leader->type == "lines" && !shares_files(buffer.name, leader->name))
+        buffer.role = Role::table;
     }
+  }
+
+  /// Whether an input has no files but the leader's, whose columns the two then are.
+  bool shares_files(const std::string& name, const std::string& leader) const {
+    const auto files_of = [&](const std::string& buffer) {
+      Words files;
+      for (const auto& [named, file] : options_.values) {
+        if (named == buffer) files.push_back(file);
+      }
+      return files;
+    };
+    if (is_set(options_, name)) return files_of(name) == files_of(leader);
+    return !is_set(options_, leader) || options_.files.empty();
   }
 
   void give_shape(BufferSpec& buffer) {

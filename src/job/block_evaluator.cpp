@@ -57,7 +57,8 @@ void load_cells(double* values, const std::byte* cells, std::size_t stride, std:
 std::optional<BlockEvaluator> BlockEvaluator::of(const Evaluator& evaluator) {
   BlockEvaluator blocks;
   for (const Evaluator::Term& term : evaluator.terms_) {
-    if (term.may_be_word || term.op == Op::mod || term.precision == Evaluator::Precision::f16) {
+    if (term.may_be_word || term.op == Op::mod || term.op == Op::missing ||
+        term.precision == Evaluator::Precision::f16) {
       return std::nullopt;
     }
     const bool may_be_integer = term.type != NumberType::real || term.op == Op::choose ||

@@ -1,3 +1,4 @@
+#include "job/input_columns.h"
 #include "job/messages.h"
 #include "job/parameters.h"
 
@@ -9,8 +10,9 @@ bool needs_file(const Buffer& buffer) {
   return accepts_file(buffer) && !buffer.spec->default_list;
 }
 
-bool may_be_column(const Buffer& buffer) {
-  return buffer.role() == Role::input && declared_content(*buffer.spec) == Content::numbers;
+bool may_be_column(const Buffer& buffer, Role role = Role::input) {
+  const Content content = declared_content(*buffer.spec);
+  return buffer.role() == role && (content == Content::numbers || content == Content::lines);
 }
 
 template <class Predicate>
@@ -19,11 +21,15 @@ Buffer* first_buffer(Plan& plan, Predicate matches) {
   return found == plan.buffers.end() ? nullptr : &*found;
 }
 
-/// The inputs of numbers that have no file may find their columns in those of `fed`.
+/// The inputs and tables that have no file may find their columns in those of `fed`.
 void share_files(Plan& plan, const Buffer& fed) {
   if (!may_be_column(fed)) return;
+  const bool is_table = fed.files.size() == 1 && may_hold_columns(fed.files[0], plan.options);
   for (Buffer& other : plan.buffers) {
-    if (!may_be_column(other) || !other.files.empty()) continue;
+    const bool shares = may_be_column(other, Role::table)
+                            ? is_used(plan.options, other.name()) || (is_table && needs_file(other))
+                            : may_be_column(other);
+    if (!shares || !other.files.empty()) continue;
     other.files = fed.files;
     other.borrows_files = true;
   }
@@ -31,6 +37,13 @@ void share_files(Plan& plan, const Buffer& fed) {
 
 void feed_first_buffer(Plan& plan, const Words& files) {
   Buffer* fed = first_buffer(plan, [](auto& it) { return needs_file(it) && it.files.empty(); });
+  // A table that comes first in a kernel's arguments takes a column, and leaves the file to all.
+  if (fed != nullptr && fed->role() == Role::table && !files.empty() &&
+      may_hold_columns(files.front(), plan.options)) {
+    Buffer* input =
+        first_buffer(plan, [](auto& it) { return may_be_column(it) && it.files.empty(); });
+    if (input != nullptr) fed = input;
+  }
   if (files.empty()) {
     const Buffer* first_input =
         first_buffer(plan, [](auto& it) { return it.role() == Role::input; });

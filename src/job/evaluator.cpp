@@ -117,7 +117,7 @@ Evaluator::Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is
         if (type == Scalar::f16) term.precision = Precision::f16;
       }
     } else {
-      settle_operation(term, nodes);
+      settle_operation(term, nodes, is_condition);
       term.step =
           term.precision == Precision::f32 ? step_for<true>(node.op) : step_for<false>(node.op);
     }
@@ -142,7 +142,8 @@ void Evaluator::settle_leaf(Term& term, const Value& value) {
   }
 }
 
-void Evaluator::settle_operation(Term& term, const std::vector<Node>& nodes) {
+void Evaluator::settle_operation(Term& term, const std::vector<Node>& nodes, bool is_condition) {
+  if (term.op == Op::missing) return;
   Term& left = terms_[term.left];
   Term& right = terms_[term.right];
   const auto check_is_number = [&](std::size_t index) {
@@ -153,7 +154,8 @@ void Evaluator::settle_operation(Term& term, const std::vector<Node>& nodes) {
   if (term.op == Op::choose) {
     check_is_number(term.condition);
     term.may_be_word = left.may_be_word || right.may_be_word;
-  } else if (term.op > Op::unequal || left.may_be_word != right.may_be_word) {
+  } else if (term.op > (is_condition ? Op::at_least : Op::unequal) ||
+             left.may_be_word != right.may_be_word) {
     check_is_number(term.left);
     check_is_number(term.right);
   }
@@ -180,14 +182,66 @@ inline const Evaluator::Number& Evaluator::at(std::size_t index) {
 
 bool Evaluator::is_true(std::size_t index) {
   const Term& term = terms_[index];
+  if (term.is_missing) return false;
+  if (term.op == Op::missing) return terms_[term.left].is_missing || std::isnan(at(term.left).real);
   if (term.op == Op::both) return is_true(term.left) && is_true(term.right);
   if (term.op == Op::either) return is_true(term.left) || is_true(term.right);
   if (term.op == Op::logical_not) return !is_true(term.left);
   if (term.op < Op::equal || term.op > Op::at_least) return std::abs(at(index).real) > 0;
-  const std::partial_ordering order = compare(at(term.left), at(term.right));
+  const Number& a = at(term.left);
+  const Number& b = at(term.right);
+  const auto word = [this](const Number& it) -> auto& {
+    return words_[static_cast<std::size_t>(it.whole)];
+  };
+  const bool are_words = a.kind == Number::Kind::word && b.kind == a.kind;
+  const std::partial_ordering order = are_words ? word(a) <=> word(b) : compare(a, b);
   if (term.op <= Op::unequal) return std::is_eq(order) == (term.op == Op::equal);
   if (term.op <= Op::at_most) return term.op == Op::less ? std::is_lt(order) : std::is_lteq(order);
   return term.op == Op::greater ? std::is_gt(order) : std::is_gteq(order);
+}
+
+void Evaluator::load(std::size_t node, const Value& value) {
+  if (const auto* word = std::get_if<std::string>(&value)) return load_word(node, *word);
+  if (const auto* real = std::get_if<double>(&value)) return terms_[node].number.set(*real);
+  const auto* large = std::get_if<std::uint64_t>(&value);
+  terms_[node].number =
+      integer(large != nullptr ? Wide{*large} : Wide{std::get<std::int64_t>(value)});
+}
+
+void Evaluator::load_word(std::size_t node, std::string_view word) {
+  Term& term = terms_[node];
+  if (!term.own_word) {
+    term.own_word = words_.size();
+    words_.emplace_back();
+  }
+  words_[*term.own_word] = word;
+  term.number = {Number::Kind::word, 0x1p126, *term.own_word};
+}
+
+void Evaluator::load_missing(std::size_t node) {
+  has_missing_ = terms_[node].is_missing = true;
+  terms_[node].number.set(NAN);
+}
+
+void Evaluator::forget_missing() {
+  for (Term& term : terms_) term.is_missing = false;
+  has_missing_ = false;
+}
+
+void Evaluator::mark_missing_terms() {
+  for (Term& term : terms_) {
+    if (term.op <= Op::name || term.op == Op::missing) continue;
+    if (term.op == Op::choose) {
+      term.is_missing = terms_[is_true(term.condition) ? term.left : term.right].is_missing;
+      continue;
+    }
+    const auto decides = [&](std::size_t side) {
+      return (term.op == Op::both || term.op == Op::either) && !terms_[side].is_missing &&
+             is_true(side) == (term.op == Op::either);
+    };
+    term.is_missing = (terms_[term.left].is_missing || terms_[term.right].is_missing) &&
+                      !decides(term.left) && !decides(term.right);
+  }
 }
 
 bool Evaluator::compute_exactly(Term& term, const Term& from) {
@@ -268,6 +322,7 @@ Evaluator::Step Evaluator::step_for(Op op) {
 }
 
 ExactNumber Evaluator::number() {
+  if (terms_.back().is_missing) return {NAN};
   const auto& [kind, real, whole] = at(terms_.size() - 1);
   if (kind != Number::Kind::integer || is_small(real)) return {real};
   return {real, static_cast<double>(whole - static_cast<Wide>(real))};

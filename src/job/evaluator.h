@@ -5,6 +5,7 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -49,6 +50,20 @@ class Evaluator {
     if constexpr (std::is_integral_v<Cell>) number.whole = +cell;
   }
 
+  /// The same for a number or a word. Each row may have either.
+  void load(std::size_t node, const Value& value);
+  void load_word(std::size_t node, std::string_view word);
+
+  /// As in SQL, what is computed from a missing value is missing, which is neither true nor false.
+  /// Call these in this order, around the loads of a row.
+  void clear_missing() {
+    if (has_missing_) forget_missing();
+  }
+  void load_missing(std::size_t node);
+  void spread_missing() {
+    if (has_missing_) mark_missing_terms();
+  }
+
  private:
   friend class BlockEvaluator;
 
@@ -82,6 +97,9 @@ class Evaluator {
     /// Computes `number`. Null for a name or literal.
     Step step = nullptr;
     Number number;
+    bool is_missing = false;
+    /// The entry of `words_` that `load_word` has given it.
+    std::optional<std::size_t> own_word;
   };
 
   static Number integer(Wide whole);
@@ -95,7 +113,9 @@ class Evaluator {
   static void compute_other(Evaluator& self, Term& term);
 
   void settle_leaf(Term& term, const Value& value);
-  void settle_operation(Term& term, const std::vector<Node>& nodes);
+  void settle_operation(Term& term, const std::vector<Node>& nodes, bool is_condition);
+  void forget_missing();
+  void mark_missing_terms();
   const Number& at(std::size_t index);
   bool is_true(std::size_t index);
   void pick(Term& term);
@@ -107,6 +127,7 @@ class Evaluator {
   std::vector<Term> terms_;
   std::vector<std::string> words_;
   bool has_finite_operands_ = true;
+  bool has_missing_ = false;
 };
 
 /// Throws ExpressionError, with the nearest spelling, if `scope` lacks the name.

@@ -1,5 +1,6 @@
 #include "job/plan.h"
 
+#include "job/input_columns.h"
 #include "job/messages.h"
 #include "job/parameters.h"
 
@@ -36,15 +37,23 @@ void resolve_type(Buffer& buffer, const Scope& parameters, compiler::Language la
 }
 
 void check_inputs_go_in_step(const Plan& plan) {
+  const auto is_plain_lines = [&](const Buffer& it) {
+    const auto shares_files = [&](const Buffer& other) {
+      return &other != &it && other.role() == Role::input && other.files == it.files;
+    };
+    return it.content == Content::lines && !is_used(plan.options, it.name()) &&
+           !may_hold_columns(it.files.front(), plan.options) &&
+           std::ranges::none_of(plan.buffers, shares_files);
+  };
   const Buffer* first = nullptr;
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.role() != Role::input) continue;
     if (first == nullptr) {
       first = &buffer;
-    } else if (first->content == Content::lines || buffer.content == Content::lines) {
+    } else if (is_plain_lines(*first) || is_plain_lines(buffer)) {
       fail_at(buffer.spec->origin,
               "the inputs '{}' and '{}' cannot be cut in step, since lines must be a job's only "
-              "input; make one of them a table{}",
+              "input unless they are a table's column; make one of them a table{}",
               first->name(), buffer.name(),
               plan.spec->is_bare ? " by also taking its NAME_count" : "");
     }
@@ -106,6 +115,7 @@ Plan make_plan(std::shared_ptr<const Spec> spec, RunOptions options) {
   settle_parameters(*plan.spec, plan.parameters);
   check_requirements(*plan.spec, plan.parameters);
   for (Buffer& buffer : plan.buffers) resolve_type(buffer, plan.parameters, plan.spec->language());
+  check_uses(plan);
   check_inputs_go_in_step(plan);
   check_swapped_types(plan);
   plan.scope = plan.parameters;

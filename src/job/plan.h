@@ -42,7 +42,8 @@ struct Buffer {
   Direction direction = Direction::out;
   /// The files that the user named for it, or for a table perhaps an inline list.
   std::vector<std::string> files;
-  /// An input that was given no file has those of the first, whose header may name it.
+  /// An input or table that was given no file has those of the first input, whose header may name
+  /// it.
   bool borrows_files = false;
 
   const std::string& name() const { return spec->name; }

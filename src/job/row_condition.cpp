@@ -1,38 +1,159 @@
 #include "job/row_condition.h"
 
 #include <array>
-#include <set>
+#include <map>
+#include <utility>
 
+#include "data/names.h"
+#include "data/rows.h"
 #include "job/messages.h"
 
 namespace clyoke::job {
+namespace {
+
+bool is_comparison(const Node* node) {
+  return node != nullptr && node->op >= Op::equal && node->op <= Op::at_least;
+}
+
+/// What stands between its quotes, if it is such a literal.
+std::optional<std::string_view> quoted_text(const Node* node) {
+  if (node == nullptr || node->op != Op::literal || node->text.find_first_of("'\"") != 0) return {};
+  return node->text.substr(1, node->text.size() - 2);
+}
+
+/// A parameter hides a column of the input, unless that has its prefix.
+const RowCondition::Column* column_named(const Node& node,
+                                         const std::vector<RowCondition::Column>& columns,
+                                         const Scope& constants) {
+  if (node.op != Op::name) return nullptr;
+  const auto& name = std::get<std::string>(node.value);
+  if (const auto* own = find_named(columns, name)) return own;
+  if (constants.find(name) != nullptr) return nullptr;
+  const std::string prefix(name.starts_with(input_prefix) ? "" : input_prefix);
+  const std::vector<std::size_t> found = matching_names(names_of(columns), prefix + name);
+  return found.size() == 1 ? &columns[found.front()] : nullptr;
+}
+
+/// Makes a literal in quotes what the column that it is compared with holds.
+void adapt_literal(Node& literal, const Field& field) {
+  const std::string text(*quoted_text(&literal));
+  const Meaning meaning = meaning_of(field);
+  if (field.is_text || meaning == Meaning::text || meaning == Meaning::binary) literal.value = text;
+  if (meaning < Meaning::date || meaning > Meaning::timestamp) return;
+  const auto ticks = parse_time(text, meaning);
+  if (!ticks) {
+    throw ExpressionError(fmt::format("'{}' is compared with {}, so write it as {}", text,
+                                      describe_values(field),
+                                      meaning == Meaning::time   ? "12:30:00"
+                                      : meaning == Meaning::date ? "2024-02-29"
+                                                                 : "2024-02-29T12:30:00"));
+  }
+  literal.value = *ticks;
+}
+
+}  // namespace
+
+RowCondition::Use RowCondition::use_of(const Column& column, const Node* parent, const Node* other,
+                                       const std::vector<Column>& columns, const Scope& constants) {
+  const Field* field = column.field.get();
+  if (field == nullptr) return Use::plain;
+  const Meaning meaning = meaning_of(*field);
+  const bool asks_presence = parent != nullptr && parent->op == Op::missing;
+  if (!field->is_cell) {
+    if (meaning == Meaning::number && field->nesting == Nesting::none) return Use::plain;
+    if (meaning == Meaning::text || meaning == Meaning::binary) return Use::text;
+    if (meaning != Meaning::other) return Use::converted;
+    if (asks_presence) return Use::presence;
+    throw ExpressionError(fmt::format("'{}' holds {}, which only missing() takes", column.name,
+                                      describe_values(*field)));
+  }
+  if (other == nullptr) return asks_presence ? Use::either : Use::cell;
+  if (const Column* met = column_named(*other, columns, constants)) {
+    if (!met->field) return Use::cell;
+    if (met->field->is_cell) return Use::either;
+    return meaning_of(*met->field) == Meaning::text ? Use::text : Use::cell;
+  }
+  const Value* constant =
+      other->op == Op::name ? constants.find(std::get<std::string>(other->value)) : nullptr;
+  return quoted_text(other) || (constant != nullptr && is_word(*constant)) ? Use::text : Use::cell;
+}
+
+/// A column is loaded once for each use, into the first node that names it so.
+void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& columns,
+                        Scope& scope) {
+  constexpr std::array<std::byte, 8> zero{};
+  const std::vector<Node> written = nodes;
+  const Scope constants = scope;
+  std::vector<const Node*> parents(nodes.size());
+  for (const Node& node : written) {
+    if (node.op > Op::name) parents[node.left] = parents[node.right] = &node;
+  }
+  std::map<std::string, std::size_t> loaded;
+  std::vector<std::size_t> first_use;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    Node& node = nodes[index];
+    first_use.push_back(index);
+    for (std::size_t* operand : {&node.left, &node.right, &node.condition})
+      *operand = first_use[*operand];
+    const Column* column = column_named(node, columns, constants);
+    if (column == nullptr) continue;
+    const Node* parent = parents[index];
+    const std::size_t sibling = parent == nullptr ? 0 : parent->left + parent->right - index;
+    const Node* other = is_comparison(parent) ? &written[sibling] : nullptr;
+    const Use use = use_of(*column, parent, other, columns, constants);
+    if (column->field && quoted_text(other)) adapt_literal(nodes[sibling], *column->field);
+
+    // No name in an expression can hold a backquote.
+    const std::string key = fmt::format("{}`{}", column->name, static_cast<int>(use));
+    node.value = key;
+    first_use.back() = loaded.emplace(key, index).first->second;
+    if (first_use.back() != index) continue;
+    const auto view = use == Use::converted ? NumberView::of(*column->field) : std::nullopt;
+    const Scalar type = use == Use::plain ? column->type : view ? view->type() : Scalar::i64;
+    const auto loader = [](auto cell) { return &Evaluator::load<decltype(cell)>; };
+    operands_.push_back({*column, index, use, visit_scalar(type, loader), view});
+    const bool is_text = use == Use::text || use == Use::either;
+    is_text ? scope.set(key, std::string()) : scope.set(key, zero.data(), type);
+  }
+}
+
+void RowCondition::load_other(const Operand& operand, const clyoke::Column& cells,
+                              std::uint64_t row) {
+  if (!cells.has_value(row)) return evaluator_->load_missing(operand.node);
+  if (cells.nesting == Nesting::dictionary) {
+    return load_other(operand, cells.children.front(), entry_of(cells, row));
+  }
+  if (operand.use == Use::text) return evaluator_->load_word(operand.node, cells.text(row));
+  if (operand.use == Use::presence) return evaluator_->load(operand.node, Value());
+  if (operand.view) {
+    std::array<std::byte, 8> number{};
+    operand.view->read(cells, row, number.data());
+    return operand.load(*evaluator_, operand.node, number.data());
+  }
+  const std::optional<Value> value = operand.column.parse_cell(cells.text(row));
+  if (!value) return evaluator_->load_missing(operand.node);
+  if (operand.use == Use::cell && is_word(*value)) {
+    throw ExpressionError(fmt::format(
+        "'{}' holds '{}', which is not a number; to compare it as text, put the other side in "
+        "quotes",
+        operand.column.name.substr(input_prefix.size()), cells.text(row).substr(0, 60)));
+  }
+  evaluator_->load(operand.node, *value);
+}
 
 RowCondition::RowCondition(const std::string& text, const std::vector<Column>& columns,
                            const Scope& constants, std::string origin)
     : text_(text), origin_(std::move(origin)) {
-  constexpr std::array<std::byte, 8> zero{};
   Scope scope(&constants);
-  std::set<std::string_view> named;
-  for (const Column& column : columns) {
-    if (named.insert(column.name).second) scope.set(column.name, zero.data(), column.type);
-  }
   try {
     std::vector<Node> nodes = parse_expression(text);
-    // A column is loaded once, into the first node that names it.
-    std::vector<std::size_t> first_use;
-    for (Node& node : nodes) {
-      first_use.push_back(first_use.size());
-      for (std::size_t* operand : {&node.left, &node.right, &node.condition})
-        *operand = first_use[*operand];
-      const auto column = std::ranges::find(columns, node.text, &Column::name);
-      if (node.op != Op::name || column == columns.end()) continue;
-      const auto is_same = [&](const Node& other) {
-        return other.op == Op::name && other.text == node.text;
-      };
-      first_use.back() = std::ranges::find_if(nodes, is_same) - nodes.begin();
-      if (&nodes[first_use.back()] != &node) continue;
-      const auto loader = [](auto cell) { return &Evaluator::load<decltype(cell)>; };
-      operands_.push_back({*column, first_use.back(), visit_scalar(column->type, loader)});
+    bind(nodes, columns, scope);
+    for (const Node& node : nodes) {
+      const auto* name = node.op == Op::name ? std::get_if<std::string>(&node.value) : nullptr;
+      if (name == nullptr || scope.find(*name) != nullptr) continue;
+      Scope known(&constants);
+      for (const Column& column : columns) known.set(column.name, Value());
+      look_up(*name, known);
     }
     evaluator_.emplace(nodes, scope, true);
     blocks_ = BlockEvaluator::of(*evaluator_);
@@ -52,7 +173,7 @@ std::span<const double> RowCondition::values(const RecordBatch& batch, std::uint
   for (const Operand& operand : operands_) {
     const Column& place = operand.column;
     const clyoke::Column& cells = batch.columns[place.array];
-    if (cells.type != place.type || cells.nesting != Nesting::none || cells.is_text()) return {};
+    if (operand.use != Use::plain) return {};
     const auto valid = cells.valid.view<std::uint8_t>();
     blocks_->load(operand.node, place.type,
                   cells.values.memory.get() + place.offset + first * place.stride, place.stride,

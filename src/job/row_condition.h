@@ -1,10 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "data/meaning.h"
 #include "data/record_batch.h"
 #include "job/block_evaluator.h"
 #include "job/evaluator.h"
@@ -21,6 +24,10 @@ class RowCondition {
     std::size_t array = 0;
     std::size_t offset = 0;
     std::size_t stride = 0;
+    /// Set for text, and for a column of the input, whose type then says how to read it.
+    std::shared_ptr<const Field> field;
+    /// For the cells of a CSV file: a number, or else the word, or nothing if it is missing.
+    std::function<std::optional<Value>(std::string_view)> parse_cell;
   };
 
   /// Names are looked up in `columns`, then in `constants`. Messages begin with `origin`.
@@ -30,8 +37,8 @@ class RowCondition {
   bool reads(std::size_t array) const;
 
   bool holds(const RecordBatch& batch, std::uint64_t row) {
-    load_row(batch, row);
     try {
+      load_row(batch, row);
       return evaluator_->holds();
     } catch (const ExpressionError& error) {
       fail(error);
@@ -39,8 +46,8 @@ class RowCondition {
   }
 
   ExactNumber value(const RecordBatch& batch, std::uint64_t row) {
-    load_row(batch, row);
     try {
+      load_row(batch, row);
       return evaluator_->number();
     } catch (const ExpressionError& error) {
       fail(error);
@@ -52,18 +59,35 @@ class RowCondition {
   std::span<const double> values(const RecordBatch& batch, std::uint64_t first, std::size_t count);
 
  private:
+  /// How a name is taken. Cells that meet cells are `either`: numbers if both are, and else text.
+  enum class Use : std::uint8_t { plain, converted, text, cell, either, presence };
+
   struct Operand {
     Column column;
     std::size_t node;
+    Use use;
     void (*load)(Evaluator&, std::size_t node, const std::byte*);
+    std::optional<NumberView> view;
   };
 
+  static Use use_of(const Column& column, const Node* parent, const Node* other,
+                    const std::vector<Column>& columns, const Scope& constants);
+  void bind(std::vector<Node>& nodes, const std::vector<Column>& columns, Scope& scope);
+
   void load_row(const RecordBatch& batch, std::uint64_t row) {
-    for (const auto& [column, node, load] : operands_) {
-      const std::byte* values = batch.columns[column.array].values.memory.get();
-      load(*evaluator_, node, values + column.offset + row * column.stride);
+    evaluator_->clear_missing();
+    for (const Operand& operand : operands_) {
+      const clyoke::Column& cells = batch.columns[operand.column.array];
+      if (operand.use != Use::plain || !cells.has_value(row)) {
+        load_other(operand, cells, row);
+        continue;
+      }
+      operand.load(*evaluator_, operand.node,
+                   cells.values.memory.get() + operand.column.offset + row * operand.column.stride);
     }
+    evaluator_->spread_missing();
   }
+  void load_other(const Operand& operand, const clyoke::Column& cells, std::uint64_t row);
   [[noreturn]] void fail(const ExpressionError& error) const;
 
   std::string text_;

@@ -135,6 +135,7 @@ class Parser {
       take(rest_.substr(0, close + 1));
       return add(begin, {.value = choice_value({begin + 1, close - 1})});
     }
+    if (*begin == '`' || take(input_prefix)) return column(begin);
     const std::string token(leading_token(rest_));
     if (token.empty()) throw ExpressionError(fmt::format("a value is missing before '{}'", rest_));
     take(token);
@@ -146,6 +147,19 @@ class Parser {
     }
     if (const auto number = parse_number(token)) return add(begin, {.value = *number});
     throw ExpressionError(fmt::format("'{}' is not a number that fits 64 bits", token));
+  }
+
+  /// A name after its prefix, or any text in backquotes.
+  std::size_t column(const char* begin) {
+    std::string name(*begin == '`' ? "" : input_prefix);
+    const bool is_quoted = rest_.starts_with('`');
+    const std::size_t end = is_quoted
+                                ? rest_.find('`', 1)
+                                : std::ranges::find_if_not(rest_, is_name_letter) - rest_.begin();
+    if (end == std::string_view::npos) throw ExpressionError("a backquote is not closed");
+    name += is_quoted ? rest_.substr(1, end - 1) : rest_.substr(0, end);
+    take(rest_.substr(0, is_quoted ? end + 1 : end));
+    return add(begin, {.op = Op::name, .value = name});
   }
 
   std::vector<std::size_t> bracketed(bool is_list) {
@@ -161,8 +175,9 @@ class Parser {
   }
 
   std::size_t call(const char* begin, const std::string& name) {
-    static const Words names = {"min", "max", "mod", "ceil", "floor", "abs", "sqrt"};
-    constexpr std::array ops = {Op::min, Op::max, Op::mod, Op::ceil, Op::floor, Op::abs, Op::sqrt};
+    static const Words names = {"min", "max", "mod", "ceil", "floor", "abs", "sqrt", "missing"};
+    constexpr std::array ops = {Op::min,   Op::max, Op::mod,  Op::ceil,
+                                Op::floor, Op::abs, Op::sqrt, Op::missing};
     if (!contains(names, name)) {
       throw ExpressionError(fmt::format("unknown function '{}'{}", name, suggestion(name, names)));
     }

@@ -18,6 +18,9 @@ struct ExpressionError : std::runtime_error {
 /// `problem`, after a quote of the expression `text`.
 std::string in_context(std::string_view text, std::string_view problem);
 
+/// Names a column of the input even if something of the job's has the same name.
+inline constexpr std::string_view input_prefix = "input.";
+
 bool is_identifier(std::string_view text);
 
 // clang-format off
@@ -25,7 +28,7 @@ bool is_identifier(std::string_view text);
 enum class Op : std::uint8_t {
   literal, name,
   // These yield 0 or 1.
-  equal, unequal, less, at_most, greater, at_least, both, either, logical_not,
+  equal, unequal, less, at_most, greater, at_least, both, either, missing, logical_not,
   choose, min, max, negate, abs, ceil, floor, sqrt,
   add, subtract, multiply, mod, divide, power
 };

@@ -29,10 +29,10 @@ template <>
 inline constexpr auto members_of<io::FileStart> =
     std::tuple(&io::FileStart::offset, &io::FileStart::name);
 template <>
-inline constexpr auto members_of<exec::Chunk> = std::tuple(
-    &exec::Chunk::range, &exec::Chunk::size, &exec::Chunk::first, &exec::Chunk::following,
-    &exec::Chunk::rows, &exec::Chunk::text, &exec::Chunk::span_base, &exec::Chunk::files,
-    &exec::Chunk::inputs, &exec::Chunk::results);
+inline constexpr auto members_of<exec::Chunk> =
+    std::tuple(&exec::Chunk::range, &exec::Chunk::size, &exec::Chunk::first,
+               &exec::Chunk::following, &exec::Chunk::rows, &exec::Chunk::texts,
+               &exec::Chunk::files, &exec::Chunk::inputs, &exec::Chunk::results);
 template <>
 inline constexpr auto members_of<job::Cut> = std::tuple(
     &job::Cut::how, &job::Cut::multiple, &job::Cut::most_records, &job::Cut::lookahead,

@@ -136,6 +136,8 @@ void Identity::add_facts(const job::Plan& plan, const RunOptions& options) {
     return output.name + (output.name.empty() ? "" : "=") + output.path;
   });
   facts_["--input-format"] = options.input_format;
+  facts_["--use"] =
+      spaced(options.uses, [](const auto& use) { return use.first + "=" + use.second; });
   facts_["--empty-rows"] = options.empty_rows;
   facts_["--first-row"] = options.first_row;
   facts_["--output-format"] = options.output_format;

@@ -8,9 +8,12 @@
 #include <set>
 
 #include "clyoke/error.h"
+#include "data/meaning.h"
+#include "data/names.h"
 #include "data/table_format.h"
 #include "io/file/output_file.h"
 #include "io/file/unpack.h"
+#include "job/input_columns.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -37,6 +40,11 @@ OutputFormat as_output(TableFormat format) {
   constexpr std::array formats = {OutputFormat::parquet, OutputFormat::arrow, OutputFormat::arrows,
                                   OutputFormat::jsonl};
   return formats[static_cast<std::size_t>(format)];
+}
+
+/// Whether a binary file can hold it.
+bool is_array(const Field& column) {
+  return column.nesting == Nesting::none && meaning_of(column) == Meaning::number;
 }
 
 class DestinationPicker {
@@ -80,6 +88,10 @@ class DestinationPicker {
     if (names.empty()) return plain;
     std::vector<std::size_t> picked;
     for (const std::string& wanted : names) {
+      if (wanted == "*") {
+        pick_input(picked);
+        continue;
+      }
       const auto found = find_result(results_, wanted, plain);
       if (found) {
         picked.push_back(*found);
@@ -98,6 +110,15 @@ class DestinationPicker {
         picked.push_back(i);
     }
     return picked.size() > before;
+  }
+
+  void pick_input(std::vector<std::size_t>& picked) const {
+    if (std::ranges::none_of(results_, [](const Result& it) { return it.passed.has_value(); })) {
+      refuse_output("'*' stands for the columns of a table, and the input is not read as one");
+    }
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      if (results_[i].passed) picked.push_back(i);
+    }
   }
 
   [[noreturn]] void refuse_unknown(const std::string& wanted) const {
@@ -140,11 +161,15 @@ class DestinationPicker {
 
   void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {
     for (const std::size_t result : picked) {
-      const bool is_lines = results_[result].column.is_text;
+      const bool is_lines = !is_array(results_[result].column);
+      const std::string shown = shown_name(results_, result, picked);
+      if (shown.find('/') != std::string::npos) {
+        refuse_output(fmt::format("the column '{}' cannot name a file in a folder", shown));
+      }
       const OutputFormat format =
           is_lines ? OutputFormat::tsv : forced_format_.value_or(OutputFormat::npy);
       const std::string file =
-          fmt::format("{}.{}", name(result), is_lines ? "txt" : usual_extension(format));
+          fmt::format("{}.{}", shown, is_lines ? "txt" : usual_extension(format));
       claim({folder / file, format, {result}, true});
     }
   }
@@ -166,8 +191,10 @@ class DestinationPicker {
             "-o NAME=FILE or --columns",
             name(picked.front()), name(result)));
       }
-      if (!is_table(format) && results_[result].column.is_text) {
-        refuse_output(fmt::format("'{}' is text, which a .{} file cannot hold", name(result),
+      if (!is_table(format) && !is_array(results_[result].column)) {
+        const Field& column = results_[result].column;
+        refuse_output(fmt::format("'{}' {} {}, which a .{} file cannot hold", name(result),
+                                  column.is_text ? "is" : "holds", describe_values(column),
                                   usual_extension(format)));
       }
     }
@@ -198,7 +225,7 @@ class DestinationPicker {
     if (picked.size() == 1 && first.is_bytes && !wants_rows) return OutputFormat::raw;
     if (path == "/dev/null" || path.empty()) {
       const bool has_text = std::ranges::any_of(
-          picked, [this](std::size_t result) { return results_[result].column.is_text; });
+          picked, [this](std::size_t result) { return !is_array(results_[result].column); });
       return wants_rows || has_text ? OutputFormat::tsv : OutputFormat::raw;
     }
     check_extension(path, first.column);
@@ -208,6 +235,7 @@ class DestinationPicker {
       return as_output(*format);
     }
     if (io::is_written_in_place(path)) return OutputFormat::tsv;
+    if (picked.size() == 1 && meaning_of(first.column) == Meaning::text) return OutputFormat::tsv;
     refuse_output(
         fmt::format("cannot tell a format from the name '{}': end it in .tsv, .csv, .txt, .jsonl, "
                     ".parquet, .arrow, .npy, .bin or .png, or add --output-format",
@@ -304,7 +332,21 @@ std::optional<std::size_t> find_result(const std::vector<Result>& results, const
     if (!result.is_optional) return i;
     if (result.owner.empty() ? !found : is_picked(result.owner)) found = i;
   }
-  return found;
+  if (found) return found;
+  std::vector<std::string> names;
+  for (const Result& result : results) names.push_back(result.passed ? result.column.name : "");
+  const std::string prefix(name.starts_with(job::input_prefix) ? "" : job::input_prefix);
+  const std::vector<std::size_t> passed = matching_names(names, prefix + name);
+  return passed.size() == 1 ? std::optional(passed.front()) : std::nullopt;
+}
+
+std::string shown_name(const std::vector<Result>& results, std::size_t result,
+                       const std::vector<std::size_t>& picked) {
+  const std::string& name = results[result].column.name;
+  if (!results[result].passed) return name;
+  std::string own = name.substr(job::input_prefix.size());
+  const auto has_name = [&](std::size_t other) { return results[other].column.name == own; };
+  return std::ranges::any_of(picked, has_name) ? name : own;
 }
 
 std::vector<Destination> plan_destinations(const std::vector<Result>& results,

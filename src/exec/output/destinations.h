@@ -27,6 +27,8 @@ struct Result {
   job::BufferPart part;
   /// Some file or the `--where` condition reads it.
   bool is_read = false;
+  /// For a column of the input, which is optional and named input.NAME: where its table holds it.
+  std::optional<std::size_t> passed;
   /// An output that the kernels write, but a file holds only when it is asked for.
   bool is_hidden = false;
   /// For an optional result that is made from the outputs: its entry in the job file, and which
@@ -67,6 +69,11 @@ std::vector<Destination> plan_destinations(const std::vector<Result>& results,
 /// The result that `name` means next to the `picked` ones, or nothing.
 std::optional<std::size_t> find_result(const std::vector<Result>& results, const std::string& name,
                                        const std::vector<std::size_t>& picked);
+
+/// What a file calls a result beside the `picked` ones. A column of the input keeps its prefix only
+/// where another has its name.
+std::string shown_name(const std::vector<Result>& results, std::size_t result,
+                       const std::vector<std::size_t>& picked);
 
 /// Whether `-o path` means a folder.
 bool names_folder(const std::string& path);

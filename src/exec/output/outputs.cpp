@@ -1,9 +1,12 @@
 #include "exec/output/outputs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "io/arrow/table_sink.h"
+#include "io/csv/number_text.h"
+#include "io/csv/rows.h"
 #include "io/memory/array_sink.h"
 #include "job/row_condition.h"
 
@@ -12,6 +15,23 @@ namespace {
 
 /// A condition can name the values of a row that is no wider.
 constexpr std::size_t widest_named_row = 1024;
+
+std::optional<job::Value> value_of_cell(const NumberStyle& style, std::string_view spelled) {
+  const std::string_view cell = io::trim_cell(spelled);
+  const auto is_read_as = [&](Scalar type, auto& number) {
+    return io::parse_number(cell, style, type, reinterpret_cast<std::byte*>(&number)) ==
+           io::NumberStatus::parsed;
+  };
+  double real = 0;
+  if (!is_read_as(Scalar::f64, real) || std::isnan(real)) {
+    if (const auto truth = io::truth_of(cell)) return std::int64_t{*truth};
+    return io::is_missing(cell) ? std::nullopt : std::optional<job::Value>(std::string(spelled));
+  }
+  if (std::abs(real) < job::exact_integer_limit) return real;
+  if (std::int64_t whole = 0; is_read_as(Scalar::i64, whole)) return whole;
+  if (std::uint64_t whole = 0; is_read_as(Scalar::u64, whole)) return whole;
+  return real;
+}
 
 /// What is written only at the end can go anywhere but the caller's memory.
 std::optional<std::string> obstacle_to_resuming(const Destination& destination,
@@ -61,6 +81,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     for (const std::size_t result : destination.results) {
       results_[result].is_read = true;
       picked.push_back({results_[result].column, result});
+      picked.back().name = shown_name(results_, result, destination.results);
     }
     const io::PickedColumn& first = picked.front();
     if (destination.is_in_named_folder) {
@@ -122,7 +143,13 @@ job::RowCondition Outputs::bind(const Destination& destination, const job::Scope
     const io::Field& column = results_[index].column;
     const bool is_beside = results_[index].rows == results_[destination.results.front()].rows &&
                            find_result(results_, column.name, destination.results) == index;
-    if (!is_beside || column.is_text || column.values > widest_named_row) continue;
+    if (is_beside && (column.is_text || results_[index].passed)) {
+      columns.push_back({column.name, column.type, index, 0, column.record_bytes(),
+                         std::make_shared<const Field>(column),
+                         std::bind_front(value_of_cell, column.style)});
+      continue;
+    }
+    if (!is_beside || column.values > widest_named_row) continue;
     for (std::size_t value = 0; value < column.values; ++value) {
       columns.push_back({column.name_of_value(value, column.values), column.type, index,
                          value * size_of(column.type), column.record_bytes()});
@@ -167,10 +194,13 @@ void Outputs::go_on_after(std::uint64_t records, const io::Checkpoint& checkpoin
   }
 }
 
-void Outputs::write(const RecordBatch& batch) {
-  if (top() != nullptr) return top_->add(batch);
+void Outputs::write(std::span<const RecordBatch> batches) {
+  if (top() != nullptr) {
+    for (const RecordBatch& batch : batches) top_->add(batch);
+    return;
+  }
   for (const Open& open : open_) {
-    if (!open.rows) open.sink->write(batch);
+    if (!open.rows) open.sink->write_all(batches);
   }
 }
 

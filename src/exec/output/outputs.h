@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "exec/journal/journal.h"
@@ -50,7 +51,8 @@ class Outputs {
   TopRows* top() { return top_ && !ranked_rows_ ? top_.get() : nullptr; }
 
   /// Appends rows of the streamed results.
-  void write(const RecordBatch& batch);
+  void write(const RecordBatch& batch) { write({&batch, 1}); }
+  void write(std::span<const RecordBatch> batches);
   /// Writes the other results. The journal, or else `publish`, then gives every file its name.
   void complete(std::vector<Column> columns);
   void publish();

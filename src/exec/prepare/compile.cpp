@@ -167,11 +167,12 @@ std::shared_ptr<const job::Spec> completed_by(const std::shared_ptr<const job::S
   if (outline->language() == compiler::Language::cuda) {
     outline->chosen_kernel = chosen.kernel;
     for (const auto& [name, value] : options.values) outline->given_names.push_back(name);
+    for (const auto& [name, column] : options.uses) outline->given_names.push_back(name);
   }
   const Compiled found = read_kernels(outline);
   outline->completion.add(
       found.analysis->text,
-      job::transformed(options.values, [](const auto& value) { return value.first; }),
+      job::transformed(options.values, [](const auto& value) { return value.first; }), options.uses,
       options.files.empty(), options.grid, options.block, options.shared_bytes.has_value(),
       options.shared_bytes.value_or(0), options.lengths, options.unchecked);
   return std::make_shared<const job::Spec>(job::complete_bare(*outline, found.signatures, chosen));
@@ -228,10 +229,11 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
   if (!spec->is_bare || !options.defines.empty() || !options.include_folders.empty())
     return complete();
   const auto key = [&] {
-    return BareJobKey::of(spec->hash(), options.kernel, options.values, options.files.empty(),
-                          options.grid, options.block, options.shared_bytes.has_value(),
-                          options.shared_bytes.value_or(0), options.lengths, options.unchecked,
-                          options.local.has_value(), options.local.value_or(0));
+    return BareJobKey::of(spec->hash(), options.kernel, options.values, options.uses,
+                          options.files.empty(), options.grid, options.block,
+                          options.shared_bytes.has_value(), options.shared_bytes.value_or(0),
+                          options.lengths, options.unchecked, options.local.has_value(),
+                          options.local.value_or(0));
   };
   if (auto kept = resources.bare_jobs().find(key())) return kept;
   const std::shared_ptr<const job::Spec> made = complete();

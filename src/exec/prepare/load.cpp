@@ -7,9 +7,13 @@
 #include "clyoke/error.h"
 #include "data/table_format.h"
 #include "io/array/arrays.h"
+#include "io/arrow/open_table.h"
 #include "io/graph/graph.h"
 #include "io/lines/lines.h"
 #include "io/store/bytes.h"
+#include "io/table/table.h"
+#include "job/input_columns.h"
+#include "job/parameters.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
@@ -35,7 +39,9 @@ class BufferReader {
         most_bytes_(most_bytes),
         context_(context) {}
 
-  job::LoadedBuffer read() const {
+  job::LoadedBuffer read() const try {
+    if (buffer_.borrows_files && buffer_.files.size() > 1)
+      job::refuse_for_lack_of_file(buffer_, "");
     if (buffer_.content == job::Content::lines) return read_lines();
     if (buffer_.content == job::Content::graph) return read_graph();
     Array array = buffer_.content == job::Content::numbers ? read_numbers() : read_bytes();
@@ -43,11 +49,26 @@ class BufferReader {
     array.bytes.resize(job::bytes_of(buffer_, shape));
     job::pad_triples(buffer_, array.bytes.data(), values_in(shape));
     return {{{job::Part::data, part_of(std::move(array.bytes))}}, shape};
+  } catch (const io::MissingColumns& error) {
+    if (!buffer_.borrows_files || job::is_used(plan_.options, buffer_.name())) throw;
+    job::refuse_for_lack_of_file(
+        buffer_,
+        fmt::format(", or name a column of the input with --use {}=COLUMN", buffer_.name()));
   }
 
  private:
+  io::TableRequest column_request() const {
+    io::TableRequest request = table_request(plan_, {&buffer_});
+    // It must not get the input's values just because there is no other column.
+    std::vector<std::string>& columns = request.feeds.front().columns;
+    if (buffer_.borrows_files && columns.empty()) columns = {buffer_.name()};
+    return request;
+  }
+
   job::LoadedBuffer read_lines() const {
-    io::Lines lines = io::read_lines(path_, context_);
+    io::Lines lines = buffer_.borrows_files || is_text_column(plan_, buffer_, context_)
+                          ? io::read_text_column(path_, column_request(), context_)
+                          : io::read_lines(path_, context_);
     job::LoadedBuffer loaded{
         {}, {lines.spans.size()}, {{"_bytes", lines.text.size()}, {"_longest", lines.longest}}};
     loaded.parts = {{job::Part::data, part_of(std::move(lines.text))},
@@ -76,6 +97,9 @@ class BufferReader {
 
   Array read_numbers() const {
     if (auto list = io::parse_inline_list(path_, buffer_.type.scalar, buffer_.name())) return *list;
+    const io::TableRequest request = column_request();
+    if (buffer_.borrows_files || io::is_typed_table({path_}, request.format, context_))
+      return io::read_number_column(path_, request, most_bytes_, context_);
     return io::read_array(path_, array_request(plan_, buffer_), most_bytes_, context_);
   }
 
@@ -127,6 +151,18 @@ class BufferReader {
   const io::ReadContext& context_;
 };
 
+/// The options are meant for the inputs, and for the files given in place.
+bool is_side_table(const job::Plan& plan, const job::Buffer& buffer) {
+  return buffer.role() != job::Role::input && plan.options.files != buffer.files;
+}
+
+/// A side table whose name tells its format keeps it.
+std::string format_for(const job::Plan& plan, const job::Buffer& buffer) {
+  const bool is_told = is_side_table(plan, buffer) && (format_of_extension(buffer.files.front()) ||
+                                                       io::is_typed_table(buffer.files, "", {}));
+  return is_told ? "" : plan.options.input_format;
+}
+
 bool reads_alike(const job::Plan& plan, const job::Plan& other, std::size_t index) {
   const job::Buffer& a = plan.buffers[index];
   const job::Buffer& b = other.buffers[index];
@@ -165,26 +201,41 @@ std::shared_ptr<job::Plan> load_buffers(job::Plan plan, std::uint64_t most_bytes
   return std::make_shared<job::Plan>(std::move(plan));
 }
 
-io::ArrayRequest array_request(const job::Plan& plan, const job::Buffer& buffer) {
-  // The options are meant for the inputs, and for the files given in place.
-  const bool is_side_table =
-      buffer.role() != job::Role::input && plan.options.files != buffer.files;
-  io::ArrayRequest request{
-      .type = buffer.type.scalar,
-      .columns = buffer.spec->columns,
-      .empty_rows = io::empty_rows_named(plan.options.empty_rows).value_or(io::EmptyRows::refuse),
-      .first_row = io::first_row_named(plan.options.first_row).value_or(io::FirstRow::detect)};
-  if (is_side_table && request.first_row == io::FirstRow::header) {
+io::TableRequest table_request(const job::Plan& plan,
+                               const std::vector<const job::Buffer*>& buffers) {
+  const RunOptions& options = plan.options;
+  io::TableRequest request{
+      .format = format_for(plan, *buffers.front()),
+      .empty_rows = io::empty_rows_named(options.empty_rows).value_or(io::EmptyRows::refuse),
+      .first_row = io::first_row_named(options.first_row).value_or(io::FirstRow::detect)};
+  if (is_side_table(plan, *buffers.front()) && request.first_row == io::FirstRow::header) {
     request.first_row = io::FirstRow::header_if_in_doubt;
   }
-  if (plan.options.input_format.empty() || table_format_named(plan.options.input_format)) {
-    return request;
+  for (const job::Buffer* buffer : buffers) {
+    request.feeds.push_back({buffer->name(), job::chosen_columns(plan, *buffer),
+                             buffer->type.scalar, buffer->content == job::Content::lines});
   }
-  request.format = format_named(plan.options.input_format);
-  // A side table whose name tells its format keeps it.
-  const auto told = is_side_table ? format_of_extension(buffer.files.front()) : std::nullopt;
-  if (told && told != request.format) request.format.reset();
   return request;
+}
+
+io::ArrayRequest array_request(const job::Plan& plan, const job::Buffer& buffer) {
+  const io::TableRequest table = table_request(plan, {&buffer});
+  return {.type = buffer.type.scalar,
+          .format = table.format.empty() || table_format_named(table.format)
+                        ? std::nullopt
+                        : std::optional(format_named(table.format)),
+          .columns = table.feeds.front().columns,
+          .empty_rows = table.empty_rows,
+          .first_row = table.first_row,
+          .own_name = buffer.name()};
+}
+
+bool is_text_column(const job::Plan& plan, const job::Buffer& buffer,
+                    const io::ReadContext& context) {
+  const std::string format = format_for(plan, buffer);
+  return job::is_used(plan.options, buffer.name()) ||
+         (io::is_typed_table(buffer.files, format, context) &&
+          !io::is_json_lines(buffer.files, format));
 }
 
 }  // namespace clyoke::exec

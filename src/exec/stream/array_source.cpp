@@ -10,6 +10,7 @@
 #include "exec/stream/cut_rules.h"
 #include "exec/stream/input_column.h"
 #include "io/store/bytes.h"
+#include "io/store/kept_store.h"
 
 namespace clyoke::exec {
 namespace {
@@ -24,8 +25,9 @@ std::uint64_t round_size(std::uint64_t records) {
 /// The rows of the first input are the stream's records.
 class ArraySource : public Source {
  public:
-  ArraySource(std::vector<InputColumn> columns, std::shared_ptr<ThreadPool> pool)
-      : columns_(std::move(columns)), pool_(std::move(pool)) {}
+  ArraySource(std::vector<InputColumn> columns, std::shared_ptr<io::TableSpool> passing,
+              std::shared_ptr<ThreadPool> pool)
+      : columns_(std::move(columns)), passing_(std::move(passing)), pool_(std::move(pool)) {}
 
   bool is_spooled() const override {
     return std::ranges::any_of(columns_,
@@ -37,6 +39,9 @@ class ArraySource : public Source {
     cut_ = plan.cut;
     lookahead_ = lookahead_of(plan);
     if (cut_.has_inputs_in_step) check_same_rows();
+    // Nearly every kernel on lines may leave its text, so a disk would slow all their pipes down.
+    if (!cut_.has_strays && std::ranges::any_of(columns_, &InputColumn::lines))
+      most_kept = std::min(most_kept, io::KeptStore::head_bytes);
     for (InputColumn& column : columns_) {
       column.adopt(cut_);
       column.store().keep_up_to(cut_.may_escape ? most_kept : 0);
@@ -57,7 +62,10 @@ class ArraySource : public Source {
 
   std::map<std::size_t, InputSize> sizes() override {
     std::map<std::size_t, InputSize> all;
-    for (const InputColumn& column : columns_) all[column.index()] = {column.extent().ready};
+    for (const InputColumn& column : columns_) {
+      all[column.index()] = {column.extent().ready,
+                             column.lines() != nullptr ? column.lines()->text_bytes() : 0};
+    }
     return all;
   }
 
@@ -90,10 +98,7 @@ class ArraySource : public Source {
     return all;
   }
 
-  std::optional<std::uint64_t> known_records() override {
-    const io::Extent first = columns_.front().extent();
-    return first.complete ? std::optional(first.ready) : std::nullopt;
-  }
+  std::optional<std::uint64_t> known_records() override { return columns_.front().rows_in_all(); }
 
   double units_per_record() const override { return 1; }
 
@@ -125,18 +130,29 @@ class ArraySource : public Source {
     const std::shared_lock lock(adopting_);
     const std::uint64_t ready = columns_.front().extent().ready;
     if (cut_.how == job::Cutting::whole && range.size() != ready) refuse_stale_chunk();
-    Chunk chunk{range, {range.size()}};
+    const auto size_of_first = [&](std::uint64_t count) {
+      ChunkSize size{count};
+      for (const InputColumn& column : columns_)
+        column.measure({range.begin, range.begin + count}, size);
+      return size;
+    };
+    Chunk chunk{range, size_of_first(range.size())};
     for (auto shorter = shorter_size(cut_, chunk.size.count); shorter && !request.fits(chunk.size);
          shorter = shorter_size(cut_, *shorter)) {
-      chunk.size.count = *shorter;
+      chunk.size = size_of_first(*shorter);
     }
     chunk.range.end = range.begin + chunk.size.count;
     chunk.first = range.begin;
     chunk.following = std::min(ready - chunk.range.end, lookahead_);
     chunk.rows.resize(columns_.back().index() + 1);
+    chunk.texts.resize(chunk.rows.size());
     chunk.inputs = empty_batch(chunk.size.count, chunk.rows.size());
     for (const InputColumn& column : columns_) column.load(chunk, request, *pool_);
     return chunk;
+  }
+
+  std::vector<io::TablePart> passed_rows(Range range) override {
+    return passing_ ? passing_->parts(range.begin, range.size()) : std::vector<io::TablePart>();
   }
 
   void release_before(std::uint64_t position) override {
@@ -182,6 +198,8 @@ class ArraySource : public Source {
   }
 
   std::vector<InputColumn> columns_;
+  /// The first input's table, if some of its columns go to the outputs.
+  std::shared_ptr<io::TableSpool> passing_;
   std::shared_ptr<ThreadPool> pool_;
   /// Attempts under an earlier cut may still be loading.
   std::shared_mutex adopting_;
@@ -189,6 +207,20 @@ class ArraySource : public Source {
   std::uint64_t lookahead_ = 0;
   std::uint64_t released_ = 0;
 };
+
+void check_records_are_rows(const job::Plan& plan, const job::Buffer& input, const Shape& row) {
+  const std::uint64_t taken =
+      job::named_size(plan.scope, input.name() + "_width") * job::scalars_per_element(input);
+  if (taken == values_in(row)) return;
+  throw Error(
+      ErrorKind::arguments,
+      fmt::format("columns of the input can go to the output only if a record is a row, but "
+                  "each record of '{0}' takes {1} of a row's {2} values{3}",
+                  input.name(), taken, values_in(row),
+                  input.spec->single_values
+                      ? fmt::format("; take {}_width in the kernel", input.name())
+                      : ""));
+}
 
 }  // namespace
 
@@ -198,15 +230,21 @@ std::shared_ptr<Source> open_array_source(job::Plan& plan, const io::ReadContext
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     const job::Buffer& buffer = plan.buffers[index];
     if (buffer.role() != job::Role::input) continue;
-    io::ArrayInput& input = arrays[&buffer];
-    if (!input.store) input.store = io::open_bytes(buffer.files, context);
+    io::ArrayInput& input = arrays.inputs[&buffer];
+    if (!input.store)
+      input.store = std::make_unique<io::KeptStore>(io::open_bytes(buffer.files, context));
     plan.scope.set(buffer.name() + "_width",
                    job::width_for_file(buffer, input.row_shape, plan.scope));
     columns.emplace_back(plan, index, std::move(input.store), input.row_shape);
   }
-  auto source = std::make_shared<ArraySource>(std::move(columns), context.pool);
-  const io::ArrayInput& first = arrays.at(&plan.buffers[plan.first_input()]);
+  const job::Buffer& leader = plan.buffers[plan.first_input()];
+  const io::ArrayInput& first = arrays.inputs.at(&leader);
+  const io::Table& table = arrays.table;
+  if (!table.passed.empty()) check_records_are_rows(plan, leader, first.row_shape);
+  auto source = std::make_shared<ArraySource>(
+      std::move(columns), table.passed.empty() ? nullptr : table.spool, context.pool);
   source->file_shape = {first.row_shape, first.is_single_value};
+  if (table.spool) source->file_shape.passed = table.passed;
   return source;
 }
 

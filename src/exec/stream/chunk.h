@@ -8,6 +8,7 @@
 #include "data/record_batch.h"
 #include "device/queue.h"
 #include "io/lines/lines.h"
+#include "io/table/held_batch.h"
 #include "job/binding.h"
 #include "schedule/types.h"
 
@@ -27,7 +28,7 @@ struct Position {
 /// What the sizes of a chunk's buffers depend on.
 struct ChunkSize {
   std::uint64_t count = 0;
-  /// For lines: their size with their line ends, and the longest.
+  /// For all the inputs of lines: their size with their line ends, and the longest.
   std::uint64_t text_bytes = 0;
   std::uint64_t longest = 0;
 
@@ -42,6 +43,14 @@ struct Portion {
   std::optional<std::uint64_t> in_all;
 };
 
+/// The text that a chunk holds of one input of lines.
+struct ChunkText {
+  Portion bytes;
+  /// What a span that starts at the first of those holds.
+  std::uint64_t span_base = 0;
+  std::uint64_t longest = 0;
+};
+
 /// One attempt's copy of a range: its input once loaded, and its results once run.
 struct Chunk {
   /// It may end sooner than the range that was dispatched, if that proved too much for the device.
@@ -52,20 +61,24 @@ struct Chunk {
   std::uint64_t following = 0;
   /// Of each input with its halo, by the buffer's index.
   std::vector<Portion> rows;
-  /// For lines: their bytes, and what a span that starts at the first of those holds.
-  Portion text;
-  std::uint64_t span_base = 0;
+  std::vector<ChunkText> texts;
   /// The files that begin in it, by offset in its text.
   std::vector<io::FileStart> files;
   /// Both have their columns where `column_of` says. An input includes its halo. The results are
   /// the outputs and the chunk's copy of each total, as plain bytes until `result_columns`.
   RecordBatch inputs;
   RecordBatch results;
+  /// Its rows of the table's columns that go to the outputs. It gets them as it is committed.
+  std::vector<io::TablePart> passed;
   /// The device's time that it took, and whether other runs wanted the device too.
   double device_seconds = 0;
   bool was_shared = false;
 
-  std::uint64_t held_bytes() const { return inputs.bytes() + results.bytes(); }
+  std::uint64_t held_bytes() const {
+    std::uint64_t bytes = inputs.bytes() + results.bytes();
+    for (const io::TablePart& part : passed) bytes += part.bytes();
+    return bytes;
+  }
 };
 
 /// In a chunk, each buffer has a column, followed by one for its winners or a sum's carries.

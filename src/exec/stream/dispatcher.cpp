@@ -185,6 +185,7 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
   if (chunk.size.count > 0) run_.monitor.credit(id.worker, chunk.size.count);
   reorder_buffer_.complete(std::move(chunk));
   while (std::optional<Chunk> next = reorder_buffer_.take_next()) {
+    next->passed = source_.passed_rows(next->range);
     source_.release_before(next->range.end);
     committing_bytes_ += next->held_bytes();
     hand_over_(std::move(*next));

@@ -12,9 +12,14 @@
 namespace clyoke::exec {
 namespace {
 
+bool is_input_of_lines(const job::Buffer& buffer) {
+  return buffer.role() == job::Role::input && buffer.content == job::Content::lines;
+}
+
 Chunk typical_chunk(const DeviceJob& job, const ChunkSize& size) {
   const job::Plan& plan = job.plan();
-  Chunk chunk{.size = size, .text = {0, size.text_bytes}};
+  Chunk chunk{.size = size};
+  chunk.texts.assign(plan.buffers.size(), {{0, size.text_bytes}, 0, size.longest});
   chunk.rows.resize(plan.buffers.size());
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     if (plan.buffers[index].role() != job::Role::input) continue;
@@ -53,9 +58,8 @@ class StreamedBlocks {
     const job::Buffer& buffer = plan_.buffers[index];
     const Flow flow = buffer.spec->is_updated ? Flow::up_and_down : Flow::up;
     if (buffer.content != job::Content::lines) return add_rows({index}, flow, chunk_.rows[index]);
-    const Portion& text = chunk_.text;
-    add({{index}, flow, text.size},
-        {chunk_.span_base, text.size, text.in_all, text.first - chunk_.span_base});
+    const auto& [text, span_base, longest] = chunk_.texts[index];
+    add({{index}, flow, text.size}, {span_base, text.size, text.in_all, text.first - span_base});
     add_rows({index, job::Part::spans}, flow, chunk_.rows[index]);
   }
 
@@ -88,7 +92,9 @@ class StreamedBlocks {
   std::uint64_t first_input_bytes() const {
     const job::Buffer& input = plan_.buffers[plan_.first_input()];
     if (input.content == job::Content::lines) return chunk_.size.text_bytes;
-    return chunk_.size.count * row_bytes(input, layout_.scope);
+    const bool has_text = std::ranges::any_of(plan_.buffers, is_input_of_lines);
+    return std::max(chunk_.size.count * row_bytes(input, layout_.scope),
+                    has_text ? chunk_.size.text_bytes : 0);
   }
 
   void add_rows(job::BufferPart part, Flow flow, const Portion& rows,
@@ -150,10 +156,11 @@ void lay_out_shaped(const DeviceJob& job, StreamedBlocks& streamed, Layout& layo
 
 Layout::Layout(const DeviceJob& job, const Chunk& loaded) : scope(&job.scope()) {
   const job::Plan& plan = job.plan();
-  if (const job::Buffer& input = plan.buffers[plan.first_input()];
-      input.content == job::Content::lines) {
-    scope.set(input.name() + "_bytes", loaded.span_base + loaded.size.text_bytes);
-    scope.set(input.name() + "_longest", loaded.size.longest);
+  for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
+    if (!is_input_of_lines(plan.buffers[index])) continue;
+    const ChunkText& text = loaded.texts[index];
+    scope.set(plan.buffers[index].name() + "_bytes", text.span_base + text.bytes.size);
+    scope.set(plan.buffers[index].name() + "_longest", text.longest);
   }
   const std::uint64_t origin =
       job::enter_chunk(plan, {loaded.first, loaded.size.count, loaded.following}, scope);

@@ -125,10 +125,10 @@ class LineSource : public Source {
       if (place.text.begin == range.end) return {range};
       place.text.end = input_.next_line_start(range.end, all.ready);
     }
-    if (place.text.size() > most_text_bytes) refuse_chunk();
+    check_chunk_of_text(place.text.size());
     if (cut_.has_whole_spans) check_spans_reach(place.text.end);
     Chunk chunk = load_lines(range, place, request);
-    if (all.complete) chunk.text.in_all = all.ready;
+    if (all.complete && chunk.size.count > 0) chunk.texts.back().bytes.in_all = all.ready;
     return chunk;
   }
 
@@ -149,17 +149,6 @@ class LineSource : public Source {
 
  private:
   io::KeptStore& store() const { return input_.store(); }
-
-  [[noreturn]] static void refuse_chunk() {
-    throw Error(ErrorKind::arguments, "a chunk of lines must stay under 4 GiB: lower --chunk");
-  }
-
-  static void check_spans_reach(std::uint64_t offset) {
-    if (offset <= most_text_bytes) return;
-    throw Error(ErrorKind::input,
-                "the kernel uses where a line starts as a value, and a span cannot count past "
-                "4 GiB of text: use the start only to index the text, or split the input");
-  }
 
   /// Ends a chunk after `wanted` lines. If they have not come yet, a multiple of `step` will do.
   std::optional<std::uint64_t> cut_lines(Range available, bool is_last, std::uint64_t wanted,
@@ -190,7 +179,7 @@ class LineSource : public Source {
   /// Counts until that line starts, or all that is `ready`, for a chunk that starts at `begin`.
   void count_lines_to(std::uint64_t line, std::uint64_t ready, std::uint64_t begin) {
     while (index_.lines() < line && index_.end() < ready) {
-      if (index_.end() - begin > most_text_bytes) refuse_chunk();
+      check_chunk_of_text(index_.end() - std::min(begin, index_.end()));
       const double guess = static_cast<double>(line - index_.lines()) * units_per_record();
       const auto bytes = static_cast<std::uint64_t>(std::min<double>(guess, most_counted));
       index_.count_to(std::min(ready, index_.end() + std::max(bytes, least_counted)));
@@ -237,12 +226,13 @@ class LineSource : public Source {
                                            begin + lines.bytes_in_first(place.before + size.count));
     if (cut_.has_whole_spans) {
       for (LineSpan& span : written) span.start += static_cast<std::uint32_t>(begin);
-      chunk.span_base = begin - lead;
     }
     for (io::FileStart& file : chunk.files) file.offset -= begin - lead;
     chunk.first = place.first;
     chunk.following = std::min(lookahead_, place.following + own - size.count);
-    chunk.text = {begin - lead, size.text_bytes};
+    chunk.texts.resize(buffer_ + 1);
+    chunk.texts.back() = {
+        {begin - lead, size.text_bytes}, cut_.has_whole_spans ? begin - lead : 0, size.longest};
     chunk.rows.resize(buffer_ + 1);
     chunk.rows.back() = {place.first - place.before, written.size(), place.lines_in_all};
     chunk.inputs = empty_batch(size.count, buffer_ + 1);

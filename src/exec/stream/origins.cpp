@@ -24,7 +24,7 @@ OriginColumns::OriginColumns(const std::vector<Result>& results, const std::stri
 
 Origins::Origins(const std::vector<Result>& results) : columns_(results, "") {
   for (const Result& result : results) {
-    if (!result.is_optional || result.derived != nullptr) continue;
+    if (!result.is_optional || result.derived != nullptr || result.passed) continue;
     is_read_ = is_read_ || (result.is_read && result.column.name != "index");
     has_text_ = has_text_ || result.column.name == "text";
   }
@@ -48,12 +48,15 @@ void Origins::enter(const Chunk& chunk, RecordBatch& results) {
 }
 
 void Origins::enter_text(const Chunk& chunk) {
-  const Column& held = *std::ranges::find_if(chunk.inputs.columns, &Column::is_text);
+  const auto first = std::ranges::find_if(chunk.inputs.columns, &Column::is_text);
+  const Column& held = *first;
+  const std::size_t buffer =
+      static_cast<std::size_t>(first - chunk.inputs.columns.begin()) / column_of({1});
   auto own =
-      held.spans.view<LineSpan>().subspan(chunk.first - chunk.rows.back().first, chunk.size.count);
-  if (chunk.span_base != 0) {
+      held.spans.view<LineSpan>().subspan(chunk.first - chunk.rows[buffer].first, chunk.size.count);
+  if (const std::uint64_t base = chunk.texts[buffer].span_base; base != 0) {
     text_spans_.assign(own.begin(), own.end());
-    for (LineSpan& span : text_spans_) span.start -= static_cast<std::uint32_t>(chunk.span_base);
+    for (LineSpan& span : text_spans_) span.start -= static_cast<std::uint32_t>(base);
     own = text_spans_;
   }
   text_ = {.values = borrowed(held.values.view()), .spans = borrowed(std::as_bytes(own))};

@@ -5,17 +5,19 @@
 #include <algorithm>
 #include <set>
 
+#include "base/letter_case.h"
 #include "clyoke/error.h"
 #include "exec/reduce/total.h"
 #include "exec/stream/cut_rules.h"
 #include "exec/stream/derived_columns.h"
+#include "job/input_columns.h"
 #include "job/shapes.h"
 
 namespace clyoke::exec {
 namespace {
 
 /// Of the records, or of the winners of a total with that many `rows`.
-void add_origins(std::vector<Result>& results, const job::Plan& plan,
+void add_origins(std::vector<Result>& results, const job::Plan& plan, const Source::FileShape& file,
                  std::optional<std::uint64_t> rows = {}, const std::string& owner = "") {
   const auto add = [&](io::Field column) {
     results.push_back(
@@ -23,8 +25,19 @@ void add_origins(std::vector<Result>& results, const job::Plan& plan,
   };
   add({"line", false, Scalar::u64});
   if (plan.buffers[plan.first_input()].content != job::Content::lines) return;
-  add({"file", true, Scalar::u64});
-  add({"text", true, Scalar::u64});
+  if (!file.passed) add({"file", true, Scalar::u64});
+  const auto is_text = [](const io::PassedColumn& it) {
+    return in_lower_case(it.field.name) == "text";
+  };
+  if (rows || !file.passed || std::ranges::none_of(*file.passed, is_text))
+    add({"text", true, Scalar::u64});
+}
+
+void add_passed(std::vector<Result>& results, const std::vector<io::PassedColumn>& columns) {
+  for (const auto& [field, index] : columns) {
+    results.push_back({.column = field, .is_optional = true, .passed = index});
+    results.back().column.name.insert(0, job::input_prefix);
+  }
 }
 
 void name_values(const job::Buffer& buffer, io::Field& column) {
@@ -73,7 +86,8 @@ Result describe_output(const job::Buffer& buffer, const job::Plan& plan,
   return result;
 }
 
-void add_total(std::vector<Result>& results, const job::Plan& plan, std::size_t index) {
+void add_total(std::vector<Result>& results, const job::Plan& plan, std::size_t index,
+               const Source::FileShape& file) {
   const job::Buffer& buffer = plan.buffers[index];
   const Shape shape = job::shape_of(buffer, plan.scope);
   // On the host each value takes up to 8 bytes, and as many again for its winner.
@@ -99,7 +113,7 @@ void add_total(std::vector<Result>& results, const job::Plan& plan, std::size_t 
   total.column.type = Scalar::i64;
   total.part.part = job::Part::at;
   results.push_back(total);
-  if (total.column.values == 1) add_origins(results, plan, total.rows, buffer.name());
+  if (total.column.values == 1) add_origins(results, plan, file, total.rows, buffer.name());
 }
 
 void check_spans(const Column& lines, const std::string& name, std::uint64_t record) {
@@ -137,7 +151,7 @@ std::vector<Result> describe_results(const job::Plan& plan, const Source::FileSh
       results.back().is_hidden = buffer.spec->is_optional;
       if (length && !shares_length) results.back().rows = length;
     } else if (buffer.access == job::Access::reduction) {
-      add_total(results, plan, index);
+      add_total(results, plan, index, file);
     }
   }
   describe_derived(plan, results);
@@ -146,7 +160,16 @@ std::vector<Result> describe_results(const job::Plan& plan, const Source::FileSh
     const job::BufferCut cut = cut_of(plan.cut, result.part.buffer);
     return result.rows || result.is_optional || cut.rows == cut.records;
   };
-  if (!shares_length && std::ranges::all_of(results, follows_records)) add_origins(results, plan);
+  if (!shares_length && std::ranges::all_of(results, follows_records)) {
+    add_origins(results, plan, file);
+    if (file.passed) add_passed(results, *file.passed);
+  } else if (file.passed && !file.passed->empty()) {
+    throw Error(
+        ErrorKind::arguments,
+        fmt::format("the column '{}' cannot go to the output, which does not have a row for "
+                    "each row of the input",
+                    file.passed->front().field.name));
+  }
   return results;
 }
 

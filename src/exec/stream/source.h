@@ -7,6 +7,7 @@
 
 #include "exec/stream/chunk.h"
 #include "io/store/byte_store.h"
+#include "io/table/table.h"
 #include "job/plan.h"
 #include "schedule/capacity.h"
 
@@ -18,6 +19,10 @@ using schedule::Multiple;
 inline constexpr std::uint64_t buffer_alignment = 128;
 /// Spans are 32-bit offsets into the text.
 inline constexpr std::uint64_t most_text_bytes = UINT32_MAX;
+
+/// These throw unless spans can count a chunk's own text, or all the text up to its end.
+void check_chunk_of_text(std::uint64_t bytes);
+void check_spans_reach(std::uint64_t offset);
 
 /// What counting has shown of a range of lines, where the cut needs their numbers.
 struct LinePlace {
@@ -88,6 +93,8 @@ class Source : public Loader {
   /// What loading a range that has been cut needs to know, in this process or another.
   virtual LinePlace locate(Range /*range*/) { return {}; }
 
+  /// The rows of a table that pass by the devices. They must not have been released.
+  virtual std::vector<io::TablePart> passed_rows(Range /*range*/) { return {}; }
   /// No chunk that begins before `position` is needed any more.
   virtual void release_before(std::uint64_t position) = 0;
 
@@ -97,6 +104,8 @@ class Source : public Loader {
     bool is_single_value = false;
     /// The rows of each input that is changed in place, if those are not the stream's records.
     std::map<std::size_t, std::uint64_t> other_lengths;
+    /// Set if that input is a table.
+    std::optional<std::vector<io::PassedColumn>> passed;
   } file_shape;
 
  protected:

@@ -21,8 +21,8 @@ WholeInput::WholeInput(const job::Plan& plan, Source& source)
         is_input ? sizes.at(index).rows : buffer.spec->length.value_or(records);
     add(buffer.name(), job::checked_product(rows, row_bytes(buffer, plan.scope), buffer));
     if (is_input && buffer.content == job::Content::lines) {
-      text_bytes_ = sizes.at(index).text_bytes;
-      add(buffer.name(), text_bytes_);
+      text_bytes_ = std::max(text_bytes_, sizes.at(index).text_bytes);
+      add(buffer.name(), sizes.at(index).text_bytes);
     }
   }
   for (const auto& [index, table] : plan.loaded) {

@@ -6,17 +6,6 @@
 #include "exec/stream/cut_rules.h"
 
 namespace clyoke::exec {
-namespace {
-
-void drop_first_rows(RecordBatch& batch, const std::vector<Result>& results, std::uint64_t rows) {
-  if (rows == 0) return;
-  batch.rows -= rows;
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    if (!results[index].rows) batch.columns[index] = slice(batch.columns[index], rows, batch.rows);
-  }
-}
-
-}  // namespace
 
 Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>& results,
                const io::ReadContext& context, Monitor& monitor)
@@ -87,12 +76,40 @@ void Writer::commit(const Chunk& chunk) {
     state_bytes += reducer->state_bytes();
   }
   journal_.begin();
-  drop_first_rows(batch, outputs_.results(), std::exchange(rows_to_pass_, 0));
-  if (batch.rows > 0) outputs_.write(batch);
-  position_ = {chunk.range.end, position_.records + chunk.size.count, position_.rows + batch.rows};
+  const std::uint64_t written = std::exchange(rows_to_pass_, 0);
+  write_rows(chunk, batch, written);
+  position_ = {chunk.range.end, position_.records + chunk.size.count,
+               position_.rows + batch.rows - written};
   if (const TopRows* top = outputs_.top()) state_bytes += top->state_bytes();
   has_unsaved_work_ = !journal_.is_due(state_bytes);
   if (!has_unsaved_work_) save();
+}
+
+/// Those from `begin` on, beside the columns of the input, which come in parts.
+void Writer::write_rows(const Chunk& chunk, const RecordBatch& batch, std::uint64_t begin) {
+  const std::vector<Result>& results = outputs_.results();
+  std::vector<RecordBatch> batches;
+  const auto add_until = [&](std::uint64_t end, const io::TablePart* part) {
+    if (begin >= end) return;
+    auto& [rows, columns] = batches.emplace_back(RecordBatch{end - begin});
+    columns.resize(results.size());
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      if (const auto passed = results[index].passed) {
+        columns[index] = slice(part->column(*passed), part->rows - rows, rows);
+      } else if (!results[index].rows) {
+        columns[index] = slice(batch.columns[index], begin, rows);
+      }
+    }
+    begin = end;
+  };
+  // A whole input may lie in a file, and each of its parts then takes a mapping.
+  constexpr std::size_t most_batches = 256;
+  for (const io::TablePart& part : chunk.passed) {
+    add_until(part.first + part.rows - chunk.range.begin, &part);
+    if (batches.size() == most_batches) outputs_.write(std::exchange(batches, {}));
+  }
+  if (chunk.passed.empty()) add_until(batch.rows, nullptr);
+  outputs_.write(batches);
 }
 
 /// An empty input has no chunk, and leaves an output of a given length as it began.

@@ -39,6 +39,7 @@ class Writer {
 
  private:
   void save();
+  void write_rows(const Chunk& chunk, const RecordBatch& batch, std::uint64_t begin);
   void write_untouched_rows();
 
   const job::Plan& plan_;

@@ -5,18 +5,16 @@
 #include <algorithm>
 
 #include "clyoke/error.h"
-#include "io/csv/column_store.h"
 #include "io/csv/number_text.h"
 #include "io/csv/rows.h"
-#include "io/csv/text_array.h"
 #include "io/csv/text_columns.h"
+#include "io/csv/text_reader.h"
 #include "io/file/unpack.h"
 #include "io/memory/memory_input.h"
 #include "io/npy/binary_array.h"
 #include "io/store/bytes.h"
 
 namespace clyoke::io {
-namespace {
 
 ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request) {
   if (request.format) return *request.format;
@@ -31,9 +29,7 @@ ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request) {
                           file.name()));
 }
 
-bool is_text_format(ArrayFormat format) {
-  return format == ArrayFormat::csv || format == ArrayFormat::tsv;
-}
+namespace {
 
 /// Raw values may begin like an archive by chance, so their name has to say that they are one.
 std::unique_ptr<Stream> unpack_array(Stream& file, ArrayFormat format) {
@@ -90,8 +86,13 @@ class ArrayFiles {
     const std::unique_ptr<Stream> unpacked = unpack_array(packed, format);
     Stream& stream = unpacked ? *unpacked : packed;
     if (is_text_format(format)) {
-      return spool_text(stream, request_, *context_.pool, writer,
-                        [&](NumberLayout& layout) { note(layout, file.name()); });
+      TextReader text(stream, request_, *context_.pool);
+      note(text.layout(), file.name());
+      while (const auto batch = text.next()) {
+        writer.append(batch->columns.front().values.view());
+        writer.publish(writer.written());
+      }
+      return;
     }
     const BinaryArray array(stream, format, request_);
     note(array, file.name());
@@ -100,6 +101,9 @@ class ArrayFiles {
 
  private:
   void note(NumberLayout& layout, const std::string& name) {
+    // The later files must then have that column too.
+    if (layout.takes_own_name) request_.columns = {request_.own_name};
+    if (!layout.picks.empty()) request_.own_name.clear();
     order_.apply(layout, name);
     // Later files are read too late to tell whether their columns are in another order.
     const bool may_reorder = files_ > 1 && request_.columns.empty() && layout.names.size() > 1;
@@ -187,43 +191,6 @@ ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest&
   return {.row_shape = array->row_shape().value_or(Shape()),
           .is_single_value = paths.size() == 1 && array->stated_shape() == Shape(),
           .store = std::move(store)};
-}
-
-std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
-                                          const std::vector<ArrayRequest>& requests,
-                                          const ReadContext& context) {
-  ArrayRequest all = requests.front();
-  all.columns.clear();
-  std::vector<std::size_t> sizes;
-  for (const ArrayRequest& request : requests) {
-    all.columns.insert(all.columns.end(), request.columns.begin(), request.columns.end());
-    all.column_types.resize(all.columns.size(), request.type);
-    sizes.push_back(request.columns.size() * size_of(request.type));
-  }
-  if (names_memory(paths, context)) {
-    throw MissingColumns("an input in memory has no header", all.columns);
-  }
-  const auto array = std::make_shared<ArrayFiles>(all, context, 1);
-  const auto spool = [array, all, is_first = true](const InputFile& file, Stream& stream,
-                                                   SpoolWriter& writer) mutable {
-    try {
-      if (!is_text_format(format_of_file(file, all))) {
-        throw MissingColumns(file.name() + ": is not text with a header", all.columns);
-      }
-      array->spool(file, stream, writer);
-      if (!array->row_shape()) throw MissingColumns(file.name() + ": is empty", all.columns);
-    } catch (const MissingColumns& error) {
-      if (is_first) throw;
-      throw Error(error.kind(), error.what());
-    }
-    is_first = false;
-  };
-  std::vector<ArrayInput> inputs;
-  for (auto& store : split_columns(start_spool(open_files(paths), spool, context), sizes)) {
-    const std::size_t width = requests[inputs.size()].columns.size();
-    inputs.push_back({.row_shape = width > 1 ? Shape{width} : Shape(), .store = std::move(store)});
-  }
-  return inputs;
 }
 
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,

@@ -8,6 +8,7 @@
 
 #include "data/array.h"
 #include "io/array/request.h"
+#include "io/file/input_file.h"
 #include "io/store/byte_store.h"
 
 namespace clyoke::io {
@@ -26,11 +27,12 @@ struct ArrayInput {
 ArrayInput open_array(const std::vector<std::string>& paths, const ArrayRequest& request,
                       const ReadContext& context);
 
-/// Parses text files once, and gives each request its columns, which every file's header must name.
-/// Throws MissingColumns if the first file's does not.
-std::vector<ArrayInput> open_shared_array(const std::vector<std::string>& paths,
-                                          const std::vector<ArrayRequest>& requests,
-                                          const ReadContext& context);
+/// Throws ErrorKind::arguments if neither the request nor the file's name tells it.
+ArrayFormat format_of_file(const InputFile& file, const ArrayRequest& request);
+
+inline bool is_text_format(ArrayFormat format) {
+  return format == ArrayFormat::csv || format == ArrayFormat::tsv;
+}
 
 /// A whole file. Throws ErrorKind::input as soon as it is known to exceed `most_bytes`.
 Array read_array(const std::string& path, const ArrayRequest& request, std::uint64_t most_bytes,

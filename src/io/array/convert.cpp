@@ -142,8 +142,7 @@ std::string describe_index(std::uint64_t index, const Shape& shape) {
 
 }  // namespace
 
-void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const {
-  if (from.is_swapped) swap_byte_order(stored, from.size());
+std::size_t Converter::convert_fitting(std::span<const std::byte> stored, std::byte* into) const {
   const std::size_t count = stored.size() / from.size();
   const auto loop = visit_stored(from, [this]<class Stored>(Stored) {
     return visit_scalar(to, []<class To>(To) { return fastest_loop<Stored, To>(); });
@@ -153,12 +152,21 @@ void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint6
     misfit =
         std::find_if(into, into + misfit, [](std::byte it) { return it > std::byte{1}; }) - into;
   }
-  if (misfit == count) return;
-  const std::string value = visit_stored(from, [&]<class Stored>(Stored) {
-    return fmt::format("{}", load_value<Stored>(stored.data(), misfit));
+  return misfit;
+}
+
+std::string Converter::value_text(std::span<const std::byte> stored, std::size_t index) const {
+  return visit_stored(from, [&]<class Stored>(Stored) {
+    return fmt::format("{}", load_value<Stored>(stored.data(), index));
   });
-  refuse_input(name, "the value {} at index {} does not fit the type {}", value,
-               describe_index(first + misfit, shape), name_of(to));
+}
+
+void Converter::convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const {
+  if (from.is_swapped) swap_byte_order(stored, from.size());
+  const std::size_t misfit = convert_fitting(stored, into);
+  if (misfit == stored.size() / from.size()) return;
+  refuse_input(name, "the value {} at index {} does not fit the type {}",
+               value_text(stored, misfit), describe_index(first + misfit, shape), name_of(to));
 }
 
 }  // namespace clyoke::io

@@ -35,6 +35,11 @@ struct Converter {
   /// of the first one. Throws ErrorKind::input for a value that the type cannot hold.
   void convert(std::span<std::byte> stored, std::byte* into, std::uint64_t first) const;
 
+  /// The same for values in this machine's byte order. Returns the index of the first that the type
+  /// cannot hold, or else their count.
+  std::size_t convert_fitting(std::span<const std::byte> stored, std::byte* into) const;
+  std::string value_text(std::span<const std::byte> stored, std::size_t index) const;
+
   StoredType from;
   Scalar to;
   /// The file's, for messages.

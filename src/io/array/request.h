@@ -49,8 +49,10 @@ struct ArrayRequest {
   std::vector<std::string> columns;
   EmptyRows empty_rows = EmptyRows::refuse;
   FirstRow first_row = FirstRow::detect;
-  /// Where several buffers share the file, the type of each of `columns`. It then needs a header.
-  std::vector<Scalar> column_types;
+  /// Without `columns`, it takes just the column of this name if another column holds text.
+  std::string own_name;
+  /// The file needs a header, and the `columns` may hold text.
+  bool is_table = false;
 };
 
 }  // namespace clyoke::io

@@ -73,7 +73,7 @@ bool is_rule(std::string_view line) {
 TextRow HeadRow::split(char separator, bool cuts_comments) const {
   TextRow row;
   std::string_view rest = text;
-  if (!RowSplitter(separator, cuts_comments).take_row(rest, row)) row = {text, {text}, 1};
+  if (!RowSplitter(separator, cuts_comments).take_row(rest, row)) row = {text, {text}, {text}, 1};
   row.line = line;
   return row;
 }

@@ -194,7 +194,8 @@ NumberStatus parse_styled(std::string_view cell, const NumberStyle& style, Half&
 
 }  // namespace
 
-void NumberStyle::learn_from(std::string_view cell) {
+void learn_style(std::string_view cell, NumberStyle& style) {
+  auto& [comma, point, may_be_continental] = style;
   const std::optional<Marks> marks = find_marks(plain_spelling(cell));
   if (!marks || marks->decimal == marks->thousands || !is_number(cell)) return;
   comma.as_decimal_mark |= marks->decimal == ',' || marks->thousands == '.';

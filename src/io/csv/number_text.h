@@ -6,27 +6,12 @@
 #include <string_view>
 
 #include "base/scalar.h"
+#include "data/number_style.h"
 
 namespace clyoke::io {
 
-/// What a file's unambiguous numbers show about its commas and points. It settles 1,234 and 1.234.
-struct NumberStyle {
-  struct Use {
-    bool as_decimal_mark = false;
-    bool between_thousands = false;
-  };
-  Use comma;
-  Use point;
-  /// The file is of a kind that often has decimal commas, so a point may set off thousands.
-  bool may_be_continental = false;
-
-  void learn_from(std::string_view cell);
-
-  /// Whether 1.234 cannot simply be taken as a decimal.
-  bool doubts_points() const {
-    return comma.as_decimal_mark || (may_be_continental && !point.as_decimal_mark);
-  }
-};
+/// Adds what `cell` shows to `style`.
+void learn_style(std::string_view cell, NumberStyle& style);
 
 /// A quick test that all numbers such as 1.234 pass, and few others.
 inline bool has_three_decimals(std::string_view cell) {

@@ -14,23 +14,6 @@ bool is_cell_space(char letter) {
   return letter == ' ' || letter == '\t' || letter == '\f' || letter == dos_end_of_file;
 }
 
-std::string_view trim_cell(std::string_view cell) {
-  while (!cell.empty()) {
-    if (is_cell_space(cell.front())) {
-      cell.remove_prefix(1);
-    } else if (is_cell_space(cell.back())) {
-      cell.remove_suffix(1);
-    } else if (cell.starts_with(no_break_space)) {
-      cell.remove_prefix(no_break_space.size());
-    } else if (cell.ends_with(no_break_space)) {
-      cell.remove_suffix(no_break_space.size());
-    } else {
-      break;
-    }
-  }
-  return cell;
-}
-
 std::string_view unquote_cell(std::string_view cell) {
   cell = trim_cell(cell);
   const bool is_quoted =
@@ -49,6 +32,37 @@ std::size_t find_closing_quote(std::string_view text, std::size_t opening) {
 
 }  // namespace
 
+std::string_view trim_cell(std::string_view cell) {
+  while (!cell.empty()) {
+    if (is_cell_space(cell.front())) {
+      cell.remove_prefix(1);
+    } else if (is_cell_space(cell.back())) {
+      cell.remove_suffix(1);
+    } else if (cell.starts_with(no_break_space)) {
+      cell.remove_prefix(no_break_space.size());
+    } else if (cell.ends_with(no_break_space)) {
+      cell.remove_suffix(no_break_space.size());
+    } else {
+      break;
+    }
+  }
+  return cell;
+}
+
+char* copy_unquoted(std::string_view cell, char* into) {
+  if (cell.empty() || (cell[0] != '"' && !is_cell_space(cell[0])))
+    return std::ranges::copy(cell, into).out;
+  std::string_view rest = trim_cell(cell);
+  if (!rest.starts_with('"')) return std::ranges::copy(cell, into).out;
+  while (true) {
+    const std::size_t quote = std::min(rest.find('"', 1), rest.size());
+    into = std::ranges::copy(rest.substr(1, quote - 1), into).out;
+    rest.remove_prefix(std::min(quote + 1, rest.size()));
+    if (!rest.starts_with('"')) return std::ranges::copy(rest, into).out;
+    *into++ = '"';
+  }
+}
+
 RowSplitter::RowSplitter(char separator, bool cuts_comments)
     : separator_(separator), cuts_comments_(cuts_comments) {
   std::string letters = {'\r', '\n', '#', separator};
@@ -59,11 +73,12 @@ RowSplitter::RowSplitter(char separator, bool cuts_comments)
 
 bool RowSplitter::take_row(std::string_view& text, TextRow& row) const {
   row.cells.clear();
+  row.spellings.clear();
   row.width = 0;
   row.lines = 1;
   std::size_t at = skip_space(text, 0);
   row.is_comment = text.substr(at).starts_with('#') && !starts_with_formula_error(text.substr(at));
-  while (!row.is_comment) {
+  for (std::size_t spelled_from = 0; !row.is_comment;) {
     const std::size_t start = at;
     if (at < text.size() && text[at] == '"') {
       at = find_closing_quote(text, at);
@@ -72,6 +87,8 @@ bool RowSplitter::take_row(std::string_view& text, TextRow& row) const {
     }
     at = find_cell_end(text, at);
     row.cells.push_back(unquote_cell(text.substr(start, at - start)));
+    row.spellings.push_back(text.substr(spelled_from, at - spelled_from));
+    spelled_from = at + 1;
     if (!row.cells.back().empty()) row.width = row.cells.size();
     if (at == text.size() || text[at] == '\n' || text[at] == '\r' || text[at] == '#') break;
     at = skip_space(text, at + 1);

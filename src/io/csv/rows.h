@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "data/array.h"
 #include "io/file/input_file.h"
 
 namespace clyoke::io {
@@ -28,6 +29,8 @@ struct TextRow {
   std::string_view text;
   /// Without quotes and surrounding space. A comment has none.
   std::vector<std::string_view> cells;
+  /// The same as they stand between the separators.
+  std::vector<std::string_view> spellings;
   /// The cells up to the last one that is not empty.
   std::size_t width = 0;
   /// More than one if a quoted cell holds line ends.
@@ -56,10 +59,24 @@ class RowSplitter {
   std::array<bool, 256> ends_cell_ = {};
 };
 
+std::string_view trim_cell(std::string_view cell);
+
+/// Copies the text that a cell spells, and returns where the copy ends.
+char* copy_unquoted(std::string_view cell, char* into);
+
 /// The size of the LF, CRLF or CR that `text` starts with, or 0.
 inline std::size_t line_end_size(std::string_view text) {
   if (text.starts_with('\n')) return 1;
   return text.starts_with("\r\n") ? 2 : static_cast<std::size_t>(text.starts_with('\r'));
+}
+
+inline bool starts_with_line(std::string_view text, std::string_view line) {
+  return !line.empty() && text.starts_with(line) && line_end_size(text.substr(line.size())) > 0;
+}
+
+inline LineSpan span_within(std::string_view text, std::string_view part) {
+  return {static_cast<std::uint32_t>(part.data() - text.data()),
+          static_cast<std::uint32_t>(part.size())};
 }
 
 /// The offset after the first line end from `from` on, or the size of `text`.

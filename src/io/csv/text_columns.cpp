@@ -75,6 +75,24 @@ std::vector<std::size_t> cells_for(const TextRow& header, const std::vector<std:
   return picks;
 }
 
+bool holds_only_text(std::span<const TextRow> samples, std::size_t cell) {
+  bool has_text = false;
+  for (const TextRow& row : samples) {
+    if (cell >= row.width || is_missing(row.cells[cell])) continue;
+    if (is_number(row.cells[cell])) return false;
+    has_text = true;
+  }
+  return has_text;
+}
+
+std::string name_in(const TextRow& header, std::size_t cell) {
+  const std::string_view spelled = trim_cell(header.spellings[cell]);
+  if (!spelled.starts_with('"')) return std::string(header.cells[cell]);
+  std::string name(spelled.size(), '\0');
+  name.resize(copy_unquoted(spelled, name.data()) - name.data());
+  return std::string(trim_cell(name));
+}
+
 void pick_by_header(const TextRow& header, std::span<const TextRow> samples,
                     const std::vector<std::string>& columns, std::string_view file,
                     NumberLayout& layout) {
@@ -106,7 +124,7 @@ void pick_by_place(std::span<const TextRow> samples, const ArrayRequest& request
     if (!is_margin || has_values_in(samples, cell)) layout.picks.push_back(cell);
   }
   const std::vector<std::string>& columns = request.columns;
-  if (columns.empty() || (layout.picks.size() == columns.size() && request.column_types.empty())) {
+  if (columns.empty() || (layout.picks.size() == columns.size() && !request.is_table)) {
     return;
   }
   throw MissingColumns(

@@ -22,6 +22,12 @@ std::optional<TextRow> header_in_comments(const TextHead& head, const NumberLayo
 std::vector<std::size_t> cells_for(const TextRow& header, const std::vector<std::string>& columns,
                                    std::string_view file);
 
+/// Whether some of the rows have text in that cell, and none a number.
+bool holds_only_text(std::span<const TextRow> samples, std::size_t cell);
+
+/// Without quotes and surrounding space.
+std::string name_in(const TextRow& header, std::size_t cell);
+
 /// Picks `columns`, or with none all but the row labels and those with neither a name nor values.
 void pick_by_header(const TextRow& header, std::span<const TextRow> samples,
                     const std::vector<std::string>& columns, std::string_view file,

@@ -33,8 +33,7 @@ class LayoutFinder {
       if (const auto separator = separator_of_names(rows_[index].text)) {
         const bool is_last = index + 1 == rows_.size();
         if (is_last && !is_whole_file_) return std::nullopt;
-        // A title may mention the names too.
-        if (is_last || !separator_of_names(rows_[index + 1].text)) {
+        if (is_last || !is_title_of_next(index, *separator)) {
           return under_names(index, *separator);
         }
       } else if (const auto found = separator_of_values(index)) {
@@ -49,6 +48,22 @@ class LayoutFinder {
     return NumberLayout{.start = text_.size()};
   }
 
+  /// Whether a header has the one column that is asked for, beside another that holds only text.
+  bool finds_column_beside_text() {
+    for (std::size_t index = 0; index < std::min(rows_.size(), most_title_rows); ++index) {
+      const auto separator = separator_of_names(rows_[index].text);
+      if (!separator && separator_of_values(index)) return false;
+      if (!separator) continue;
+      take_samples(index + 1, *separator, false);
+      const TextRow header = header_at(index);
+      if (samples_.empty() || samples_[0].cells.size() < header.width) continue;
+      for (std::size_t cell = unnamed_cells(header); cell < header.width; ++cell) {
+        if (header.width > 1 && holds_only_text(samples_, cell)) return true;
+      }
+    }
+    return false;
+  }
+
  private:
   /// Whether all the cells after the first `labels` are numbers or missing, and not all are empty.
   bool holds_values(const TextRow& row, std::size_t labels = 0) const {
@@ -61,9 +76,20 @@ class LayoutFinder {
 
   std::optional<char> separator_of_names(std::string_view text) const {
     if (columns_.empty()) return std::nullopt;
-    return head_.find_separator(text, false, [this](const TextRow& row) {
+    const auto separator = head_.find_separator(text, false, [this](const TextRow& row) {
       return count_names(row, columns_) == columns_.size();
     });
+    // "id,first name" has no column "name".
+    const bool splits_name =
+        request_.is_table && separator == blank_separator && text.find_first_of(",;|") != text.npos;
+    return splits_name ? std::nullopt : separator;
+  }
+
+  /// A title may mention the names too. But so may a row of text.
+  bool is_title_of_next(std::size_t index, char separator) const {
+    const auto next = separator_of_names(rows_[index + 1].text);
+    const auto cells = [&](std::size_t at) { return rows_[at].split(separator, false).width; };
+    return next && !(request_.is_table && next == separator && cells(index) == cells(index + 1));
   }
 
   std::optional<char> separator_of_values(std::size_t index) const {
@@ -100,6 +126,7 @@ class LayoutFinder {
     const auto is_quoted = [](const TextRow& row) { return row.text.starts_with('"'); };
     if (std::ranges::any_of(samples_, is_labelled) && std::ranges::all_of(samples_, is_quoted)) {
       header.cells.insert(header.cells.begin(), "");
+      header.spellings.insert(header.spellings.begin(), "");
       ++header.width;
     }
     return header;
@@ -233,6 +260,7 @@ class LayoutFinder {
     layout_.width = std::max(header.width, std::min(layout_.width, header.cells.size()));
     layout_.has_header = true;
     pick_by_header(header, samples_, columns_, name_, layout_);
+    name_cells(header);
     std::size_t start = end_of_line(text_, rows_[index].text.end() - text_.begin());
     const std::string_view next = text_.substr(start, end_of_line(text_, start) - start);
     const std::string_view line = next.substr(0, next.find_first_of("\r\n"));
@@ -243,6 +271,7 @@ class LayoutFinder {
   NumberLayout without_header(std::size_t index) {
     if (const auto header = header_in_comments(head_, layout_, columns_)) {
       pick_by_header(*header, samples_, columns_, name_, layout_);
+      name_cells(*header);
     } else {
       pick_by_place(samples_, request_, name_, layout_);
     }
@@ -254,14 +283,27 @@ class LayoutFinder {
         std::min(text_.find_first_not_of("\r\n", end_of_line(text_, title)), text_.size()));
   }
 
+  void name_cells(const TextRow& header) {
+    if (!request_.is_table) return;
+    layout_.is_table = true;
+    layout_.styles.resize(layout_.width);
+    layout_.is_padded = layout_.separator == blank_separator || !layout_.has_header;
+    for (std::size_t cell = 0; cell < layout_.width; ++cell) {
+      layout_.header.push_back(name_in(header, cell));
+      layout_.is_padded |= trim_cell(header.spellings[cell]) != header.spellings[cell];
+      for (const TextRow& row : samples_) {
+        if (cell < row.width) learn_style(row.cells[cell], layout_.styles[cell]);
+      }
+    }
+  }
+
   NumberLayout finished(std::size_t start) {
     layout_.start = start;
-    layout_.types = request_.column_types;
     layout_.types.resize(layout_.picks.size(), request_.type);
     layout_.style.may_be_continental = layout_.separator == ';';
     for (const TextRow& row : samples_) {
       for (const std::size_t cell : layout_.picks) {
-        if (cell < row.width) layout_.style.learn_from(row.cells[cell]);
+        if (cell < row.width) learn_style(row.cells[cell], layout_.style);
       }
     }
     const auto starts_missing = [&](std::size_t cell) {
@@ -336,6 +378,15 @@ std::size_t NumberLayout::row_bytes() const {
 
 std::optional<NumberLayout> find_text_layout(std::string_view head, bool is_whole_file,
                                              const ArrayRequest& request, std::string_view name) {
+  if (request.columns.empty() && !request.own_name.empty()) {
+    ArrayRequest named = request;
+    named.columns = {request.own_name};
+    if (LayoutFinder(head, is_whole_file, named, name).finds_column_beside_text()) {
+      auto layout = LayoutFinder(head, is_whole_file, named, name).find();
+      if (layout) layout->takes_own_name = true;
+      return layout;
+    }
+  }
   return LayoutFinder(head, is_whole_file, request, name).find();
 }
 

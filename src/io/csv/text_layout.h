@@ -24,6 +24,8 @@ struct NumberLayout {
   /// The type of each value, and its name if a header or a comment gives one.
   std::vector<Scalar> types;
   std::vector<std::string> names;
+  /// It picks the request's `own_name`.
+  bool takes_own_name = false;
   /// Cells that are not picked may hold anything. Otherwise they must be empty.
   bool has_other_columns = false;
   /// There is a header that is no comment.
@@ -34,6 +36,18 @@ struct NumberLayout {
   bool was_once_misread = false;
   /// The offset at which the rows start.
   std::size_t start = 0;
+
+  /// The rest is for a table, whose reader sets what is picked.
+  bool is_table = false;
+  /// The name of each cell, and what its numbers show.
+  std::vector<std::string> header;
+  std::vector<NumberStyle> styles;
+  /// The header has space around its names, so such space is no part of a text either.
+  bool is_padded = false;
+  /// The cells that are taken as text.
+  std::vector<std::size_t> texts;
+  /// For each pick, whether a missing value is allowed even in an integer.
+  std::vector<bool> may_miss;
 };
 
 /// Works the layout out from `head`, the first whole lines of the file `name`. Nothing if more are

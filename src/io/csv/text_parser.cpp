@@ -3,113 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
-#include <span>
-#include <type_traits>
 #include <utility>
 
+#include "io/csv/bare_rows.h"
 #include "io/csv/head.h"
 
 namespace clyoke::io {
 namespace {
-
-constexpr std::size_t not_picked = -1;
-
-/// How to take rows of bare numbers without splitting them first.
-struct BareRows {
-  /// Each cell's place among the values.
-  std::span<const std::size_t> places;
-  char separator = ',';
-  bool doubts_points = false;
-};
-
-/// Stops at the separator, or at whatever would need the splitter, such as a doubled quote.
-const char* skip_bare_cell(const char* at, const char* end, char separator) {
-  const auto is_plain = [](unsigned char letter) { return letter >= ' ' && letter != '"'; };
-  if (at != end && *at == '"') {
-    const char* const closing = std::find_if_not(at + 1, end, is_plain);
-    return closing != end && *closing == '"' ? closing + 1 : at;
-  }
-  while (at != end && *at != separator && *at != '#' && is_plain(*at)) ++at;
-  return at;
-}
-
-/// Returns the start of the next row, or null if this one is not bare.
-template <class Number>
-const char* take_bare_row(const char* at, const char* end, BareRows bare, std::byte* into) {
-  for (const std::size_t& place : bare.places) {
-    if (&place != bare.places.data()) {
-      if (at == end || *at != bare.separator) return nullptr;
-      ++at;
-    }
-    while (at != end && *at == ' ') ++at;
-    if (place == not_picked) {
-      at = skip_bare_cell(at, end, bare.separator);
-      continue;
-    }
-    Number number{};
-    const auto [after, error] = std::from_chars(at, end, number);
-    if (error != std::errc() || (bare.doubts_points && has_three_decimals({at, after}))) {
-      return nullptr;
-    }
-    std::memcpy(into + place * sizeof number, &number, sizeof number);
-    at = after;
-  }
-  const std::size_t line_end = line_end_size({at, end});
-  return line_end == 0 ? nullptr : at + line_end;
-}
-
-bool starts_with_line(std::string_view text, std::string_view line) {
-  return !line.empty() && text.starts_with(line) && line_end_size(text.substr(line.size())) > 0;
-}
-
-/// Moves the bare rows at the start of `text` to `room`, as far as they fit, and counts them.
-template <class Number>
-std::size_t take_bare_rows(std::string_view& text, const NumberLayout& layout, BareRows bare,
-                           std::span<std::byte> room) {
-  const std::size_t row_bytes = layout.picks.size() * sizeof(Number);
-  const std::string_view header = layout.numeric_header;
-  const char* at = text.begin();
-  const char* const end = text.end();
-  std::size_t rows = 0;
-  for (; room.size() >= row_bytes && !starts_with_line({at, end}, header); ++rows) {
-    const char* const next = take_bare_row<Number>(at, end, bare, room.data());
-    if (next == nullptr) break;
-    at = next;
-    room = room.subspan(row_bytes);
-  }
-  text = {at, end};
-  return rows;
-}
-
-using TakeBareRows = decltype(&take_bare_rows<float>);
-
-std::vector<std::size_t> places_of_cells(const NumberLayout& layout) {
-  std::vector<std::size_t> places(layout.width, not_picked);
-  for (std::size_t place = 0; place < layout.picks.size(); ++place) {
-    places[layout.picks[place]] = place;
-  }
-  return places;
-}
-
-/// Null where no row can be bare.
-TakeBareRows bare_row_taker(const NumberLayout& layout, std::span<const std::size_t> places) {
-  const std::size_t skipped = std::ranges::count(places, not_picked);
-  const bool picks_twice = skipped + layout.picks.size() > layout.width;
-  if (layout.picks.empty() || picks_twice || (skipped > 0 && !layout.has_other_columns) ||
-      layout.style.comma.as_decimal_mark || layout.types[0] == Scalar::boolean ||
-      std::ranges::count(layout.types, layout.types[0]) != std::ssize(layout.types)) {
-    return nullptr;
-  }
-  return visit_scalar(layout.types[0], []<class Number>(Number) -> TakeBareRows {
-    if constexpr (std::is_same_v<Number, Half>) {
-      return nullptr;
-    } else {
-      return take_bare_rows<Number>;
-    }
-  });
-}
 
 std::string describe_cell(std::string_view cell, std::size_t index, NumberStatus status,
                           Scalar type) {
@@ -141,13 +42,14 @@ std::string check_comment(TextRow& row, const NumberLayout& layout) {
   const bool has_space = text.starts_with(' ') || row.text == "#";
   // Any remark has the cells of a row if there is one column, or if spaces separate them.
   if (has_space && (layout.width == 1 || layout.separator == blank_separator) &&
-      !is_number(full.cells[layout.picks[0]])) {
+      !layout.picks.empty() && !is_number(full.cells[layout.picks[0]])) {
     return "";
   }
   if (has_space || !layout.has_other_columns || std::ranges::count(layout.picks, 0) > 0) {
     return "the line could be a comment or a row; remove it, or quote its first cell";
   }
   full.width = layout.width;
+  full.spellings[0] = {row.text.begin(), full.spellings[0].end()};
   row = std::move(full);
   return "";
 }
@@ -160,29 +62,40 @@ bool could_be_missing_data(const TextRow& empty, const NumberLayout& layout) {
   return !empty.is_comment && (layout.width == 1 || empty.cells.size() > 1);
 }
 
-void note_empty_row(ParsedRows& parsed, std::size_t offset, std::uint64_t line) {
+void note_empty_row(ParsedRows& parsed) {
   std::vector<EmptyRun>& runs = parsed.empty_runs;
-  if (runs.empty() || runs.back().offset != offset) runs.push_back({offset, line, 0});
+  if (runs.empty() || runs.back().rows_before != parsed.rows)
+    runs.push_back({parsed.rows, parsed.lines, 0});
   ++runs.back().rows;
 }
 
-}  // namespace
+void make_room(ParsedRows& parsed, const NumberLayout& layout, std::uint64_t rows) {
+  parsed.values.resize(std::max(parsed.values.size(), rows * layout.row_bytes()));
+  parsed.cells.resize(std::max(parsed.cells.size(), rows * layout.texts.size()));
+}
 
-std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byte* into) {
+/// Writes the next row's values. Returns what is wrong with it, or an empty string.
+std::string parse_cells(const TextRow& row, const NumberLayout& layout, ParsedRows& parsed) {
   if (row.width > layout.width || row.cells.size() < layout.width) {
     const std::size_t cells = row.width > layout.width ? row.width : row.cells.size();
     return fmt::format("the row has {} {}, but the first has {}", cells,
                        cells == 1 ? "cell" : "cells", layout.width);
   }
-  const Scalar* next_type = layout.types.data();
-  for (const std::size_t index : layout.picks) {
-    const std::string_view cell = row.cells[index];
-    const Scalar type = *next_type++;
+  std::byte* into = parsed.values.data() + parsed.rows * layout.row_bytes();
+  for (std::size_t pick = 0; pick < layout.picks.size(); ++pick) {
+    const std::string_view cell = row.cells[layout.picks[pick]];
+    const Scalar type = layout.types[pick];
     NumberStatus status = parse_number(cell, layout.style, type, into);
-    if (status != NumberStatus::parsed && is_missing(cell)) {
-      status = parse_number("nan", {}, type, into);
+    const bool may_miss = layout.is_table && layout.may_miss[pick];
+    if ((status != NumberStatus::parsed || may_miss) && is_missing(cell)) {
+      status = parse_number(may_miss ? "0" : "nan", {}, type, into);
+      if (may_miss) parsed.missing.emplace_back(parsed.rows, pick);
     }
-    if (status != NumberStatus::parsed) return describe_cell(cell, index, status, type);
+    if (status != NumberStatus::parsed) {
+      const bool may_allow = layout.is_table && is_missing(cell);
+      return describe_cell(cell, layout.picks[pick], status, type) +
+             (may_allow ? "; to allow that, take the input's NAME_valid too" : "");
+    }
     into += size_of(type);
   }
   if (layout.has_other_columns || layout.picks.size() >= layout.width) return "";
@@ -192,33 +105,43 @@ std::string parse_cells(const TextRow& row, const NumberLayout& layout, std::byt
              : "";
 }
 
+/// `text` is where spans count from.
+void add_row(const TextRow& row, std::string_view text, const NumberLayout& layout,
+             ParsedRows& parsed) {
+  if (std::string problem = parse_cells(row, layout, parsed); !problem.empty()) {
+    parsed.problem = std::move(problem);
+    std::erase_if(parsed.missing, [&](const auto& it) { return it.first == parsed.rows; });
+    return;
+  }
+  LineSpan* into = parsed.cells.data() + parsed.rows++ * layout.texts.size();
+  for (const std::size_t cell : layout.texts) *into++ = span_within(text, row.spellings[cell]);
+}
+
+}  // namespace
+
+ParsedRows parse_empty_row(const NumberLayout& layout) {
+  ParsedRows parsed;
+  make_room(parsed, layout, 1);
+  const std::vector<std::string_view> cells(layout.width);
+  add_row({.cells = cells, .spellings = cells}, {}, layout, parsed);
+  return parsed;
+}
+
 void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& layout,
                 ParsedRows& parsed) {
-  const std::vector<std::size_t> places = places_of_cells(layout);
-  TakeBareRows take_bare = bare_row_taker(layout, places);
-  const BareRows bare = {
-      places, layout.separator,
-      layout.style.doubts_points() && text.substr(0, bytes).find('.') != text.npos};
+  const BareRows bare(layout, text, bytes);
+  bool tries_bare = bare.are_possible();
   const RowSplitter splitter(layout.separator, !layout.has_other_columns);
-  const std::size_t row_bytes = layout.row_bytes();
-  parsed = {.values = std::move(parsed.values)};
+  parsed = {.values = std::move(parsed.values), .cells = std::move(parsed.cells)};
   TextRow row;
-  std::size_t filled = 0;
-  std::uint64_t lines = 0;
+  std::uint64_t room = 0;
   std::uint64_t split_rows = 0;
-  std::string_view rest = text;
-  while (text.size() - rest.size() < bytes) {
-    if (parsed.values.size() < filled + row_bytes) parsed.values.resize(2 * filled + row_bytes);
-    const std::span room = std::span(parsed.values).subspan(filled);
-    std::string_view own = rest.substr(0, bytes - (text.size() - rest.size()));
-    if (const std::size_t rows = take_bare == nullptr ? 0 : take_bare(own, layout, bare, room)) {
-      rest = {own.begin(), text.end()};
-      filled += rows * row_bytes;
-      lines += rows;
-      continue;
-    }
+  while (parsed.bytes < bytes) {
+    if (parsed.rows == room) make_room(parsed, layout, room = 2 * room + 1);
+    if (tries_bare && bare.take(room, parsed)) continue;
     // Where most rows are not bare, trying costs more than it saves.
-    if (++split_rows > 16 + lines / 2) take_bare = nullptr;
+    if (++split_rows > 16 + parsed.lines / 2) tries_bare = false;
+    std::string_view rest = text.substr(parsed.bytes);
     if (starts_with_line(rest, layout.numeric_header)) {
       parsed.problem = "the row repeats the header; give the files one by one";
       break;
@@ -227,20 +150,16 @@ void parse_rows(std::string_view text, std::size_t bytes, const NumberLayout& la
       parsed.has_open_quote = true;
       break;
     }
+    parsed.bytes = text.size() - rest.size();
     if (row.is_comment && layout.has_header) parsed.problem = check_comment(row, layout);
     if (is_data(row, layout)) {
-      std::string problem = parse_cells(row, layout, room.data());
-      if (!problem.empty()) parsed.problem = std::move(problem);
-      filled += row_bytes;
+      add_row(row, text, layout, parsed);
     } else if (could_be_missing_data(row, layout)) {
-      note_empty_row(parsed, filled, lines);
+      note_empty_row(parsed);
     }
     if (!parsed.problem.empty()) break;
-    lines += row.lines;
+    parsed.lines += row.lines;
   }
-  parsed.values.resize(filled);
-  parsed.bytes = text.size() - rest.size();
-  parsed.lines = lines;
 }
 
 }  // namespace clyoke::io

@@ -1,59 +1,62 @@
-#include <fmt/compile.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <cstring>
-#include <type_traits>
 
 #include "clyoke/error.h"
+#include "data/meaning.h"
+#include "data/rows.h"
+#include "io/csv/number_text.h"
+#include "io/csv/value_text.h"
 #include "io/sink.h"
 
 namespace clyoke::io {
 namespace {
 
-/// The longest number, with the separator that follows it.
-constexpr std::size_t widest_number = 26;
 /// Enough to make handing a piece to a thread worth while, and few enough to stay in its cache.
 constexpr std::size_t values_per_piece = std::size_t{1} << 15;
 constexpr std::size_t most_header_names = std::size_t{1} << 20;
 
-template <class Number>
-char* put_number(char* out, Number value) {
-  if constexpr (std::is_integral_v<Number>) {
-    return std::to_chars(out, out + widest_number, value).ptr;
-  } else {
-    const std::conditional_t<std::is_same_v<Number, double>, double, float> wide = value;
-    // The sign of a NaN differs between devices and means nothing.
-    return fmt::format_to(out, FMT_COMPILE("{}"), std::isnan(wide) ? std::fabs(wide) : wide);
-  }
+/// A spreadsheet would run such a cell as a formula.
+bool starts_formula(std::string_view text) {
+  const char first = text.empty() ? ' ' : text[0];
+  return first == '=' || first == '+' || first == '-' || first == '@' || first == '\t' ||
+         first == '\r';
 }
 
-/// Writes `count` numbers, each followed by the separator.
-using PutNumbers = char* (*)(char* out, const std::byte* values, std::size_t count, char separator);
-
-template <class Number>
-char* put_numbers(char* out, const std::byte* values, std::size_t count, char separator) {
-  for (std::size_t i = 0; i < count; ++i) {
-    Number value{};
-    std::memcpy(&value, values + i * sizeof(Number), sizeof(Number));
-    out = put_number(out, value);
-    *out++ = separator;
-  }
-  return out;
-}
-
-char* put_csv_text(char* out, std::string_view text) {
+char* put_csv_text(char* out, std::string_view text, bool is_formula) {
   *out++ = '"';
-  // A spreadsheet would run such a cell as a formula.
-  if (text.substr(0, 1).find_first_of("=+-@\t\r") == 0) *out++ = '\'';
+  if (is_formula) *out++ = '\'';
   for (const char letter : text) {
     if (letter == '"') *out++ = '"';
     *out++ = letter;
   }
   *out++ = '"';
   return out;
+}
+
+/// Whether `text` is a sign, and then digits with at most one point.
+bool is_signed_decimal(std::string_view text) {
+  std::size_t digits = 0;
+  std::size_t points = 0;
+  for (const char letter : text.substr(1)) {
+    digits += letter >= '0' && letter <= '9' ? 1 : 0;
+    points += letter == '.' ? 1 : 0;
+  }
+  return text[0] == '-' && digits > 0 && points < 2 && 1 + digits + points == text.size();
+}
+
+/// For what may be a number, which gets quotes only if it needs them.
+char* put_csv_cell(char* out, std::string_view cell) {
+  const bool is_formula = starts_formula(cell) && !is_signed_decimal(cell) && !is_number(cell);
+  bool is_plain = !is_formula && !cell.empty() && cell[0] != '#';
+  char* end = out;
+  for (const char letter : cell) {
+    is_plain &= letter != ',' && letter != '"' && letter != '\n' && letter != '\r' &&
+                letter != ';' && letter != '\t';
+    *end++ = letter;
+  }
+  return is_plain ? end : put_csv_text(out, cell, is_formula);
 }
 
 /// Text that other columns follow must not seem to end early.
@@ -82,7 +85,7 @@ class TextSink : public Sink {
     if (!style_.filter && columns.size() == 1 && first.values > 0) {
       records_per_line_ = std::max(values_in(first.row_shape) / first.values, 1UL);
     }
-    for (const PickedColumn& column : columns) add_column(column);
+    for (const PickedColumn& column : columns) add_column(column, &column == &columns.back());
     if (!header_.empty()) header_.back() = '\n';
   }
 
@@ -112,11 +115,14 @@ class TextSink : public Sink {
 
  private:
   struct Format {
-    std::size_t column;
-    std::size_t values;
+    PickedColumn field;
     std::size_t record_bytes;
-    /// Null for text.
+    /// Null for what is written as text.
     PutNumbers put;
+    /// It is not text by its type.
+    bool may_be_number;
+    /// It may hold tabs and line feeds.
+    bool is_verbatim;
   };
 
   struct Piece {
@@ -125,14 +131,19 @@ class TextSink : public Sink {
     RowFilter filter;
   };
 
-  void add_column(const PickedColumn& column) {
-    const PutNumbers put = visit_scalar(
-        column.type, [](auto zero) -> PutNumbers { return put_numbers<decltype(zero)>; });
-    formats_.push_back(
-        {column.index, column.values, column.record_bytes(), column.is_text ? nullptr : put});
-    row_values_ += column.values;
+  void add_column(const PickedColumn& column, bool is_last) {
+    // A table's booleans are words, so that other programs read them back as such.
+    const bool is_number = column.nesting == Nesting::none &&
+                           meaning_of(column) == Meaning::number &&
+                           (column.type != Scalar::boolean || column.format.empty());
+    const bool is_own = column.format.empty() && !column.is_cell;
+    formats_.push_back({column, column.record_bytes(),
+                        is_number ? number_writer(column.type) : nullptr,
+                        column.is_cell || meaning_of(column) != Meaning::text, is_last && is_own});
+    const std::size_t values = is_number ? column.values : 1;
+    row_values_ += values;
     if (!style_.header) return;
-    const std::size_t names = column.values * records_per_line_;
+    const std::size_t names = values * records_per_line_;
     if (names > most_header_names) {
       throw Error(ErrorKind::arguments,
                   fmt::format("--header: '{}' has {} columns; the limit is {}", column.name, names,
@@ -140,7 +151,9 @@ class TextSink : public Sink {
     }
     for (std::size_t i = 0; i < names; ++i) {
       const std::string name = column.name_of_value(i, names);
-      header_ += name.find(separator_) == std::string::npos ? name : '"' + name + '"';
+      std::string cell(2 * name.size() + 3, '\0');
+      const auto put = style_.is_csv && !name.empty() ? put_csv_cell : put_inner_tsv_text;
+      header_.append(cell.data(), put(cell.data(), name));
       header_ += separator_;
     }
   }
@@ -150,40 +163,64 @@ class TextSink : public Sink {
     header_.clear();
   }
 
-  std::size_t most_bytes(const RecordBatch& batch, std::uint64_t begin, std::uint64_t end) const {
-    std::size_t bytes = (end - begin) * row_values_ * widest_number;
+  /// The piece's rows of each column, as numbers or text.
+  std::vector<Column> columns_of(const RecordBatch& batch, std::uint64_t begin,
+                                 std::uint64_t end) const {
+    std::vector<Column> columns;
     for (const Format& how : formats_) {
-      if (how.put != nullptr) continue;
-      const auto spans = batch.columns[how.column].spans.view<LineSpan>();
-      for (std::uint64_t row = begin; row < end; ++row) bytes += 2 * std::size_t{spans[row].length};
+      const Column part = slice(batch.columns[how.field.index], begin, end - begin);
+      columns.push_back(how.put != nullptr ? part : column_as_text(part, how.field));
+    }
+    return columns;
+  }
+
+  std::size_t most_bytes(const std::vector<Column>& columns, std::uint64_t rows) const {
+    std::size_t bytes = rows * row_values_ * widest_number;
+    for (const Column& column : columns) {
+      for (const LineSpan span : column.spans.view<LineSpan>())
+        bytes += 2 * std::size_t{span.length};
     }
     return bytes;
   }
 
-  char* put_text(char* out, std::string_view text, bool is_last) const {
-    if (style_.is_csv) return put_csv_text(out, text);
-    return is_last ? std::ranges::copy(text, out).out : put_inner_tsv_text(out, text);
+  char* put_text(char* out, std::string_view text, const Format& how) const {
+    if (style_.is_csv) {
+      return how.may_be_number ? put_csv_cell(out, text)
+                               : put_csv_text(out, text, starts_formula(text));
+    }
+    return how.is_verbatim ? std::ranges::copy(text, out).out : put_inner_tsv_text(out, text);
+  }
+
+  /// Each value is followed by the separator.
+  char* put_row(char* out, const std::vector<Column>& columns, std::uint64_t row) const {
+    for (const Column* cells = columns.data(); const Format& how : formats_) {
+      if (!cells->has_value(row)) {
+        // A blank line would pass for spacing.
+        if (formats_.size() == 1 && style_.is_csv) out = put_csv_text(out, "", false);
+        *out++ = separator_;
+      } else if (how.put != nullptr) {
+        out = how.put(out, cells->values.memory.get() + row * how.record_bytes, how.field.values,
+                      separator_);
+      } else {
+        out = put_text(out, cells->text(row), how);
+        *out++ = separator_;
+      }
+      ++cells;
+    }
+    return out;
   }
 
   void format(const RecordBatch& batch, std::uint64_t begin, std::uint64_t end,
               Piece& piece) const {
     if (!piece.filter) piece.filter = style_.filter;
-    piece.text.resize(std::max(piece.text.size(), most_bytes(batch, begin, end)));
+    const std::vector<Column> columns = columns_of(batch, begin, end);
+    piece.text.resize(std::max(piece.text.size(), most_bytes(columns, end - begin)));
     char* out = piece.text.data();
     std::uint64_t in_line = (records_ + begin) % records_per_line_;
     for (std::uint64_t row = begin; row < end; ++row) {
       if (piece.filter && !piece.filter(batch, row)) continue;
       const char* const row_start = out;
-      for (const Format& how : formats_) {
-        const Column& cells = batch.columns[how.column];
-        if (how.put != nullptr) {
-          out = how.put(out, cells.values.memory.get() + row * how.record_bytes, how.values,
-                        separator_);
-        } else {
-          out = put_text(out, cells.text(row), &how == &formats_.back());
-          *out++ = separator_;
-        }
-      }
+      out = put_row(out, columns, row - begin);
       if (++in_line < records_per_line_) continue;
       in_line = 0;
       if (out == row_start) ++out;

@@ -183,7 +183,7 @@ class EdgeListHead {
     }
     for (const TextRow& edge : edges) {
       for (const std::string_view cell : split_row(edge.text, layout.separator).cells) {
-        layout.style.learn_from(cell);
+        learn_style(cell, layout.style);
       }
     }
   }

@@ -31,7 +31,7 @@ std::vector<double> square_in(std::span<const TextRow> rows, std::size_t first) 
     if (row.width != first + rows.size()) return {};
     for (std::size_t cell = first; cell < row.width; ++cell) {
       NumberStyle style;
-      style.learn_from(row.cells[cell]);
+      learn_style(row.cells[cell], style);
       auto* const value = reinterpret_cast<std::byte*>(&values.emplace_back());
       if (parse_number(row.cells[cell], style, Scalar::f64, value) != NumberStatus::parsed)
         return {};

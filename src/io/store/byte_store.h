@@ -37,6 +37,9 @@ class ByteStore {
 
   virtual bool is_spooled() const { return false; }
 
+  /// Its final size, if that is known before all of it is ready.
+  virtual std::optional<std::uint64_t> stated_size() const { return {}; }
+
   /// Never blocks. Throws the Error that stopped the reading thread, if one did.
   virtual Extent extent() const = 0;
 
@@ -55,6 +58,13 @@ class ByteStore {
 
   /// Widens the window, if need be, until everything before `offset` can be ready at once.
   virtual void demand(std::uint64_t /*offset*/) {}
+
+  /// Keeps what is released readable, for as long as that is at most `bytes` and takes no more
+  /// than half of the disk's free space. A Spool needs a KeptStore for this.
+  virtual void keep_up_to(std::uint64_t /*bytes*/) {}
+  /// Keeps all of it, so that a release throws ErrorKind::input if the disk is full. Throws
+  /// InputLost if some is gone already.
+  virtual void keep_all() {}
 
   /// Blocks until more than `ready` bytes are ready, or the store is complete, full or has failed.
   virtual void wait_beyond(std::uint64_t /*ready*/) const {}

@@ -34,12 +34,8 @@ class KeptStore final : public ByteStore {
 
   explicit KeptStore(std::unique_ptr<ByteStore> store) : store_(std::move(store)) {}
 
-  /// Keeps the input for as long as at most `bytes` are released, and they take no more than half
-  /// of the disk's free space.
-  void keep_up_to(std::uint64_t bytes);
-  /// Keeps all of it, so that a release throws ErrorKind::input if the disk is full. Throws
-  /// InputLost if some is gone already.
-  void keep_all();
+  void keep_up_to(std::uint64_t bytes) override;
+  void keep_all() override;
   bool has_lost_any() const { return loss_.has_value(); }
 
   bool is_spooled() const override { return store_->is_spooled(); }

@@ -83,9 +83,9 @@ class KernelPlanner {
   }
 
   /// Notes what the kernel does with the text of an input of lines.
-  void follow_text(Cut& cut) const {
-    const std::size_t input = plan_.first_input();
-    if (plan_.buffers[input].content != Content::lines) return;
+  void follow_text(std::size_t input, Cut& cut) const {
+    const Buffer& buffer = plan_.buffers[input];
+    if (buffer.role() != Role::input || buffer.content != Content::lines) return;
     std::optional<std::uint32_t> spans;
     std::optional<std::uint32_t> text;
     for (const compiler::MemoryAccess& access : model_.footprint().accesses) {
@@ -129,7 +129,7 @@ class KernelPlanner {
                             rows(reach.high - reach.stride)};
     }
     cut.lookahead = std::max<std::uint64_t>(cut.buffers[plan_.first_input()].after, 1);
-    follow_text(cut);
+    for (std::size_t index = 0; index < plan_.buffers.size(); ++index) follow_text(index, cut);
     return made;
   }
 
