@@ -39,8 +39,8 @@ CASES = [
     coupled("gpu", 1024, 50_000),
     tissue("gpu", "mitchell-schaeffer", 256, 100_000),
     tissue("gpu", "beeler-reuter", 256, 100_000),
-    coupled("cpu", 32, 30_000, 8),
-    tissue("cpu", "mitchell-schaeffer", 32, 30_000),
+    coupled("cpu", 32, 100_000, 8),
+    tissue("cpu", "mitchell-schaeffer", 32, 100_000),
     coupled("cpu", 256, 10_000),
 ]
 

@@ -221,6 +221,8 @@ def test_what_is_not_fused_runs_as_before(clyoke, device, body, launch, obstacle
 
 def test_timing_moves_among_the_forms_and_changes_no_bit(clyoke):
     job = [ROOT / "bench" / "jobs" / "coupled", "n=24", "steps=30000", "--probe", "v[12,1]"]
+    # With the build at hand, the loop outlasts it.
+    run(clyoke, *job)
     timed, ran = run(clyoke, *job, fuse="")
     assert 0 < ran["fused_steps"] < 30_000
     assert timed == run(clyoke, *job, fuse="never")[0]

@@ -32,10 +32,10 @@ void set_plain(device::Kernel& kernel, unsigned index, const Plain& value) {
 
 }  // namespace
 
-FusedSteps::FusedSteps(Stepper& stepper)
+FusedSteps::FusedSteps(Stepper& stepper, FusionPlan plan)
     : stepper_(stepper),
       job_(stepper.job()),
-      plan_(stepper),
+      plan_(std::move(plan)),
       built_(build_or_refuse(job_, plan_.fusion)),
       kernel_(built_.program->make_kernel(built_.kernel->name, "fused steps")),
       status_(job_.device().allocate(sizeof(compiler::FusedStatus))),

@@ -24,8 +24,8 @@ struct FusedBatch {
 /// A Stepper's loop as one kernel, which does all that `Stepper::enqueue_step` queues.
 class FusedSteps : public std::enable_shared_from_this<FusedSteps> {
  public:
-  /// Blocks for the build. Throws Unfusable.
-  explicit FusedSteps(Stepper& stepper);
+  /// Blocks for the build, and throws Unfusable. Any thread may make it while the Stepper runs.
+  FusedSteps(Stepper& stepper, FusionPlan plan);
 
   const std::vector<std::uint32_t>& member_counts() const { return plan_.member_counts; }
   /// Whether a launch ends by itself at any check where `until` might hold.

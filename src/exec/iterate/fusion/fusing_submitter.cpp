@@ -1,7 +1,9 @@
 #include "exec/iterate/fusion/fusing_submitter.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <future>
 #include <utility>
 
 #include "exec/iterate/fusion/fused_steps.h"
@@ -12,6 +14,8 @@
 namespace clyoke::exec {
 namespace {
 
+using namespace std::chrono_literals;
+
 class FusingSubmitter : public StepSubmitter {
  public:
   FusingSubmitter(std::shared_ptr<StepSubmitter> queue, std::shared_ptr<Stepper> stepper,
@@ -20,13 +24,15 @@ class FusingSubmitter : public StepSubmitter {
 
   StepForm next_form(std::uint64_t steps_left) override {
     if (job::names_of(stepper_->probes()) != probes_) start_afresh();
-    const DeviceJob& job = stepper_->job();
-    const std::uint64_t launches = stepper_->launches().entries().size() +
-                                   stepper_->resets().size() + stepper_->probes().size() + 1;
-    if (!has_tried_ &&
-        (wish_ == Wish::always ||
-         selector_.is_worth_fusing(launches, job.device().info().is_cpu(), steps_left))) {
-      build();
+    try {
+      if (!has_tried_ && is_worth_building(steps_left)) begin_build();
+      if (building_.valid() &&
+          (wish_ == Wish::always || building_.wait_for(0s) == std::future_status::ready)) {
+        fused_ = building_.get();
+        selector_.add_forms(fused_->member_counts().size());
+      }
+    } catch (const Unfusable& cause) {
+      session_->update([&](DeviceReport& report) { report.fusion_obstacle = cause.what(); });
     }
     if (form() == 0) return StepForm::plain;
     return fused_->tests_until() ? StepForm::fused_with_until : StepForm::fused;
@@ -73,24 +79,27 @@ class FusingSubmitter : public StepSubmitter {
 
   void start_afresh() {
     probes_ = job::names_of(stepper_->probes());
+    building_ = {};
     fused_.reset();
     has_tried_ = false;
     selector_ = {};
   }
 
-  void build() {
+  bool is_worth_building(std::uint64_t steps_left) const {
+    // One more stands for a batch's way back to the host, which `until` may need in each step.
+    const std::uint64_t launches = stepper_->launches().entries().size() +
+                                   stepper_->resets().size() + stepper_->probes().size() + 1;
+    return wish_ == Wish::always ||
+           selector_.is_worth_fusing(launches, stepper_->job().device().info().is_cpu(),
+                                     steps_left);
+  }
+
+  /// Plain launches go on meanwhile. A loop that ends first waits for it, so the next run gains.
+  void begin_build() {
     has_tried_ = true;
-    const device::Clock::time_point began = device::Clock::now();
-    std::string obstacle;
-    try {
-      fused_ = std::make_shared<FusedSteps>(*stepper_);
-      selector_.add_forms(fused_->member_counts().size());
-    } catch (const Unfusable& cause) {
-      obstacle = cause.what();
-    }
-    const device::Clock::time_point now = device::Clock::now();
-    session_->record({Activity::compile, began, now, "fused steps"});
-    session_->update([&](DeviceReport& report) { report.fusion_obstacle = obstacle; });
+    building_ = std::async(std::launch::async, [this, plan = FusionPlan(*stepper_)]() mutable {
+      return std::make_shared<FusedSteps>(*stepper_, std::move(plan));
+    });
   }
 
   const std::shared_ptr<StepSubmitter> queue_;
@@ -100,6 +109,7 @@ class FusingSubmitter : public StepSubmitter {
 
   job::Words probes_;
   bool has_tried_ = false;
+  std::future<std::shared_ptr<FusedSteps>> building_;
   std::shared_ptr<FusedSteps> fused_;
   schedule::FormSelector selector_;
   /// Of the fused batch that is queued.
