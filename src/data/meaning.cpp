@@ -4,9 +4,12 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <cstring>
 #include <ranges>
+#include <type_traits>
 
+#include "clyoke/error.h"
 #include "data/rows.h"
 
 namespace clyoke {
@@ -189,6 +192,25 @@ Column NumberView::convert(const Column& column) const {
   for (std::uint64_t row = 0; row < rows; ++row)
     read(column, row, plain.values.writable().data() + row * size_of(type_));
   return plain;
+}
+
+Column without_missing(const Column& numbers, const std::string& name) {
+  if (std::ranges::count(numbers.valid.view(), std::byte{0}) == 0) return numbers;
+  Column filled = compact(numbers);
+  visit_scalar(numbers.type, [&]<class Number>(Number) {
+    if constexpr (std::is_integral_v<Number>) {
+      throw Error(
+          ErrorKind::input,
+          "the column '" + name + "' has missing values, which an array of integers cannot hold");
+    } else {
+      for (std::uint64_t row = 0; row < numbers.valid.size; ++row) {
+        if (!numbers.has_value(row))
+          filled.values.writable<Number>()[row] = static_cast<Number>(NAN);
+      }
+    }
+  });
+  filled.valid = {};
+  return filled;
 }
 
 std::optional<std::int64_t> parse_time(std::string_view text, Meaning meaning) {

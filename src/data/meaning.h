@@ -62,6 +62,10 @@ class NumberView {
   std::int64_t divisor_ = 1;
 };
 
+/// For an array, which has no nulls: a missing float becomes NaN. Throws ErrorKind::input for a
+/// missing integer.
+Column without_missing(const Column& numbers, const std::string& name);
+
 /// A date such as 2024-02-29, a time such as 12:30:15.5, or both with an offset or none, in the
 /// unit that a NumberView gives for that meaning.
 std::optional<std::int64_t> parse_time(std::string_view text, Meaning meaning);

@@ -152,6 +152,11 @@ class DestinationPicker {
     }
     if (!output.array->place && !output.array->receiver) refuse_output("an output has no receiver");
     for (const std::size_t result : picked) {
+      const Field& column = without_dictionary(results_[result].column);
+      if (!column.is_text && !is_array(column)) {
+        refuse_output(fmt::format("'{}' holds {}, which an array cannot", name(result),
+                                  describe_values(column)));
+      }
       destinations_.push_back({.format = OutputFormat::raw,
                                .results = {result},
                                .receiver = [](auto, auto) {},

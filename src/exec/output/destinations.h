@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Result {
   bool is_read = false;
   /// For a column of the input, which is optional and named input.NAME: where its table holds it.
   std::optional<std::size_t> passed;
+  /// As in io::PassedColumn.
+  std::function<std::optional<Scalar>()> find_type;
   /// An output that the kernels write, but a file holds only when it is asked for.
   bool is_hidden = false;
   /// For an optional result that is made from the outputs: its entry in the job file, and which

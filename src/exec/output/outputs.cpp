@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "io/arrow/table_sink.h"
+#include "io/csv/cell_types.h"
 #include "io/csv/number_text.h"
 #include "io/csv/rows.h"
 #include "io/memory/array_sink.h"
@@ -40,6 +41,14 @@ std::optional<std::string> obstacle_to_resuming(const Destination& destination,
   if (!grows || destination.path == "/dev/null") return std::nullopt;
   if (file.partial() == nullptr) return file.name() + " is not a file; name one with -o";
   return std::nullopt;
+}
+
+std::vector<std::optional<Scalar>> cell_types(const std::vector<Result>& results,
+                                              const Destination& destination) {
+  std::vector<std::optional<Scalar>> types;
+  for (const std::size_t index : destination.results)
+    types.push_back(results[index].find_type ? results[index].find_type() : std::nullopt);
+  return types;
 }
 
 TableFormat table_format_of(OutputFormat format) {
@@ -117,9 +126,13 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
         open.file->pack(*packing, context.pool->size());
       }
     } else if (is_table(destination.format)) {
-      io::TableRows rows(picked, filter_for(destination, parameters, where), context.pool);
-      open.sink = io::make_table_sink(*open.file, table_format_of(destination.format),
-                                      std::move(rows), context.pool->size());
+      const auto make = [&](const std::vector<io::PickedColumn>& typed) {
+        io::TableRows rows(typed, filter_for(destination, parameters, where), context.pool);
+        return io::make_table_sink(*open.file, table_format_of(destination.format), std::move(rows),
+                                   context.pool->size());
+      };
+      open.sink = io::make_typing_sink(picked, cell_types(results_, destination), results_.size(),
+                                       make, context.pool);
     } else if (destination.format == OutputFormat::npy) {
       open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), first);
     } else if (destination.format == OutputFormat::png) {

@@ -160,6 +160,13 @@ class ArraySource : public Source {
     for (const InputColumn& column : columns_) column.release_before(position);
   }
 
+  void skip_to(std::uint64_t position) override {
+    for (const InputColumn& column : columns_) {
+      if (dynamic_cast<io::ColumnStore*>(&column.store()) != nullptr)
+        column.release_before(position);
+    }
+  }
+
  private:
   void check_lengths(const std::vector<io::Extent>& extents) const {
     for (std::size_t ended = 0; ended < columns_.size(); ++ended) {

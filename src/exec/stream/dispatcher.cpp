@@ -35,6 +35,7 @@ Dispatcher::Dispatcher(const RunContext& run, const job::Plan& plan, Source& sou
       committed_(start.units),
       is_skipping_(start.units > 0) {
   run_.monitor.count_resumed(start.records);
+  if (is_skipping_) source_.skip_to(start.units);
 }
 
 void Dispatcher::join(schedule::WorkerId id, std::shared_ptr<Worker> worker, schedule::Time now) {

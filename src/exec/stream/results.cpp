@@ -34,8 +34,9 @@ void add_origins(std::vector<Result>& results, const job::Plan& plan, const Sour
 }
 
 void add_passed(std::vector<Result>& results, const std::vector<io::PassedColumn>& columns) {
-  for (const auto& [field, index] : columns) {
-    results.push_back({.column = field, .is_optional = true, .passed = index});
+  for (const auto& [field, index, find_type] : columns) {
+    results.push_back(
+        {.column = field, .is_optional = true, .passed = index, .find_type = find_type});
     results.back().column.name.insert(0, job::input_prefix);
   }
 }

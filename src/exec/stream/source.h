@@ -97,6 +97,8 @@ class Source : public Loader {
   virtual std::vector<io::TablePart> passed_rows(Range /*range*/) { return {}; }
   /// No chunk that begins before `position` is needed any more.
   virtual void release_before(std::uint64_t position) = 0;
+  /// Says so ahead of time, for a source that can then leave that part unread.
+  virtual void skip_to(std::uint64_t /*position*/) {}
 
   /// What the first input's files say, which the results follow.
   struct FileShape {

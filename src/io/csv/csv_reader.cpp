@@ -98,6 +98,7 @@ class CsvReader final : public TableReader {
       throw MissingColumns(name() + ": is not text with a header", request_.columns);
     }
     packed_.emplace(files_[index], &stop_);
+    packed_->read_with(*context_.pool);
     unpacked_ = unpack(*packed_);
     text_.emplace(unpacked_ ? *unpacked_ : *packed_, request_, *context_.pool);
     if (text_->layout().header.empty())

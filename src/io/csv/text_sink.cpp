@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/in_order.h"
 #include "clyoke/error.h"
 #include "data/meaning.h"
 #include "data/rows.h"
@@ -80,7 +81,7 @@ class TextSink : public Sink {
         style_(std::move(style)),
         separator_(style_.is_csv ? ',' : '\t'),
         pool_(std::move(pool)),
-        pieces_(2 * pool_->size()) {
+        pieces_(4 * pool_->size()) {
     const Field& first = columns.front();
     if (!style_.filter && columns.size() == 1 && first.values > 0) {
       records_per_line_ = std::max(values_in(first.row_shape) / first.values, 1UL);
@@ -89,21 +90,26 @@ class TextSink : public Sink {
     if (!header_.empty()) header_.back() = '\n';
   }
 
-  void write(const RecordBatch& batch) override {
+  void write(const RecordBatch& batch) override { write_all({&batch, 1}); }
+
+  void write_all(std::span<const RecordBatch> batches) override {
     write_header();
     const std::uint64_t piece_rows = std::max<std::size_t>(values_per_piece / row_values_, 1);
-    for (std::uint64_t done = 0; done < batch.rows; done += piece_rows * pieces_.size()) {
-      const std::size_t count =
-          std::min<std::uint64_t>((batch.rows - done - 1) / piece_rows + 1, pieces_.size());
-      pool_->for_each(count, [&](std::size_t index) {
-        const std::uint64_t begin = done + index * piece_rows;
-        format(batch, begin, std::min(begin + piece_rows, batch.rows), pieces_[index]);
-      });
-      for (const Piece& piece : std::span(pieces_).first(count)) {
-        file_.write(std::as_bytes(std::span(piece.text).first(piece.size)));
-      }
+    std::vector<Rows> all;
+    for (const RecordBatch& batch : batches) {
+      for (std::uint64_t begin = 0; begin < batch.rows; begin += piece_rows)
+        all.push_back({&batch, begin, std::min(begin + piece_rows, batch.rows), records_ + begin});
+      records_ += batch.rows;
     }
-    records_ += batch.rows;
+    const auto piece = [this](std::size_t index) -> Piece& {
+      return pieces_[index % pieces_.size()];
+    };
+    make_in_order(
+        *pool_, all.size(), pieces_.size(),
+        [&](std::size_t index) { format(all[index], piece(index)); },
+        [&](std::size_t index) {
+          file_.write(std::as_bytes(std::span(piece(index).text).first(piece(index).size)));
+        });
   }
 
   void go_on_after(std::uint64_t records) override {
@@ -123,6 +129,14 @@ class TextSink : public Sink {
     bool may_be_number;
     /// It may hold tabs and line feeds.
     bool is_verbatim;
+  };
+
+  struct Rows {
+    const RecordBatch* batch;
+    std::uint64_t begin;
+    std::uint64_t end;
+    /// The first one's number in the file.
+    std::uint64_t record;
   };
 
   struct Piece {
@@ -210,13 +224,15 @@ class TextSink : public Sink {
     return out;
   }
 
-  void format(const RecordBatch& batch, std::uint64_t begin, std::uint64_t end,
-              Piece& piece) const {
+  void format(const Rows& rows, Piece& piece) const {
+    const RecordBatch& batch = *rows.batch;
+    const std::uint64_t begin = rows.begin;
+    const std::uint64_t end = rows.end;
     if (!piece.filter) piece.filter = style_.filter;
     const std::vector<Column> columns = columns_of(batch, begin, end);
     piece.text.resize(std::max(piece.text.size(), most_bytes(columns, end - begin)));
     char* out = piece.text.data();
-    std::uint64_t in_line = (records_ + begin) % records_per_line_;
+    std::uint64_t in_line = rows.record % records_per_line_;
     for (std::uint64_t row = begin; row < end; ++row) {
       if (piece.filter && !piece.filter(batch, row)) continue;
       const char* const row_start = out;

@@ -71,7 +71,13 @@ std::size_t FileStream::fetch(std::span<std::byte> into) {
   if (file_->is_plain()) {
     const std::uint64_t offset = file_->begin() + fetched_;
     into = into.first(std::min<std::uint64_t>(into.size(), file_->end() - offset));
-    file_->read(offset, into);
+    constexpr std::size_t piece_bytes = std::size_t{256} << 10;
+    const auto read_piece = [&](std::size_t piece) {
+      const std::size_t at = piece * piece_bytes;
+      file_->read(offset + at, into.subspan(at, std::min(piece_bytes, into.size() - at)));
+    };
+    pool_ != nullptr ? pool_->for_each((into.size() + piece_bytes - 1) / piece_bytes, read_piece)
+                     : file_->read(offset, into);
     fetched_ += into.size();
     return into.size();
   }

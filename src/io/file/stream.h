@@ -9,6 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/interrupt.h"
+#include "base/thread_pool.h"
 #include "io/file/input_file.h"
 
 namespace clyoke::io {
@@ -74,6 +75,9 @@ class FileStream final : public Stream {
   /// `stop` may be null for a plain file, which never makes its reader wait.
   explicit FileStream(std::shared_ptr<const InputFile> file, const StopSignal* stop = nullptr);
 
+  /// Has the pool's threads share large reads of a plain file.
+  void read_with(ThreadPool& pool) { pool_ = &pool; }
+
   /// How much has been fetched from the file, including the look ahead.
   std::uint64_t fetched() const { return fetched_; }
 
@@ -83,6 +87,7 @@ class FileStream final : public Stream {
 
   std::shared_ptr<const InputFile> file_;
   const StopSignal* stop_;
+  ThreadPool* pool_ = nullptr;
   std::shared_ptr<const Descriptor> descriptor_;
   std::uint64_t fetched_ = 0;
 };

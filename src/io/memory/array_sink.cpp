@@ -7,6 +7,7 @@
 #include <numeric>
 #include <variant>
 
+#include "data/meaning.h"
 #include "data/rows.h"
 #include "io/memory/growing_memory.h"
 #include "io/memory/strided.h"
@@ -131,6 +132,7 @@ class ArraySink : public Sink {
       records = kept.size();
     }
     if (column.nesting == Nesting::dictionary) column = decode(column);
+    if (!column.is_text()) column = without_missing(column, field().name);
     if (records > 0) append(column, records);
   }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "clyoke/error.h"
+#include "data/meaning.h"
 #include "io/npy/binary_array.h"
 #include "io/sink.h"
 
@@ -12,7 +13,7 @@ class RawSink : public Sink {
   RawSink(OutputFile& file, PickedColumn column) : file_(file), column_(std::move(column)) {}
 
   void write(const RecordBatch& batch) override {
-    file_.write(batch.columns[column_.index].values.view());
+    file_.write(without_missing(batch.columns[column_.index], column_.name).values.view());
   }
 
  protected:

@@ -10,6 +10,7 @@
 #include "io/arrow/open_table.h"
 #include "io/csv/csv_reader.h"
 #include "io/store/bytes.h"
+#include "io/table/cell_survey.h"
 #include "io/table/number_store.h"
 
 namespace clyoke::io {
@@ -168,6 +169,7 @@ Table open_table(const std::vector<std::string>& paths, const TableRequest& requ
   table.names = binding.names;
   for (const std::size_t field : binding.passed)
     table.passed.push_back({fields[field], binding.place_of(field)});
+  offer_cell_types(table, context.pool);
 
   for (std::size_t i = 0; i < request.feeds.size(); ++i) {
     const Feed& feed = request.feeds[i];

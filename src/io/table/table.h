@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ namespace clyoke::io {
 struct PassedColumn {
   Field field;
   std::size_t index = 0;
+  /// Set for the cells of a CSV file: the type that all of them fit, or nothing for text.
+  std::function<std::optional<Scalar>()> find_type;
 };
 
 /// A table whose needed columns are being read.

@@ -20,7 +20,7 @@ TableSpool::TableSpool(std::unique_ptr<TableReader> reader, Open reopen,
     : reader_(std::move(reader)),
       reopen_(std::move(reopen)),
       lines_(std::move(lines)),
-      on_change_(context.on_change),
+      context_(context),
       stated_rows_(reader_->rows()) {
   start();
 }
@@ -57,6 +57,7 @@ void TableSpool::stop() {
 
 void TableSpool::read_batches() {
   while (wait_for_room()) {
+    skip_released();
     std::optional<RecordBatch> batch = reader_->next();
     if (batch && batch->rows > 0) add(std::move(*batch));
     const std::scoped_lock lock(mutex_);
@@ -70,6 +71,27 @@ void TableSpool::read_batches() {
     extent_.expected = extent_.ready;
     return;
   }
+}
+
+/// A run that is resumed has no use for the rows that it has done.
+void TableSpool::skip_released() {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t wanted = released_.empty() ? 0 : std::ranges::min(released_);
+  // The places of lines follow from all the earlier ones.
+  if (wanted <= extent_.ready || !reopen_ || !lines_.empty() || must_keep_) return;
+  if (std::exchange(has_tried_to_skip_, true)) return;
+  lock.unlock();
+  std::unique_ptr<TableReader> reader = reopen_();
+  const std::uint64_t skipped = reader->skip(wanted);
+  lock.lock();
+  if (skipped <= extent_.ready || is_closing_ || must_keep_) return;
+  reader_.swap(reader);
+  batches_.clear();
+  kept_batches_ = window_bytes_ = 0;
+  extent_.ready = skipped;
+  loss_ = "it was passed over";
+  lock.unlock();
+  announce();
 }
 
 bool TableSpool::has_room() const {
@@ -103,7 +125,7 @@ void TableSpool::add(RecordBatch batch) {
 
 void TableSpool::announce() const {
   changed_.notify_all();
-  on_change_();
+  context_.on_change();
 }
 
 std::optional<std::uint64_t> TableSpool::rows() const {
@@ -197,7 +219,10 @@ void TableSpool::keep_up_to(std::uint64_t bytes) {
 }
 
 void TableSpool::keep_all() {
-  must_keep_ = true;
+  {
+    const std::scoped_lock lock(mutex_);
+    must_keep_ = true;
+  }
   if (!loss_) return;
   if (!reopen_) throw InputLost(*loss_);
   stop();
@@ -210,6 +235,27 @@ void TableSpool::keep_all() {
   loss_.reset();
   is_closing_ = false;
   start();
+}
+
+void TableSpool::look_through(const std::function<bool(const std::vector<TablePart>&)>& look) {
+  if (reopen_ && !must_keep_ && !extent().complete) {
+    TableSpool other(reopen_(), {}, {}, context_);
+    other.add_reader();
+    return other.show(look);
+  }
+  keep_all();
+  show(look);
+}
+
+void TableSpool::show(const std::function<bool(const std::vector<TablePart>&)>& look) {
+  for (std::uint64_t seen = 0;;) {
+    wait_beyond(seen);
+    context_.interrupt->throw_if_raised();
+    const Extent now = extent();
+    if (!look(parts(seen, now.ready - seen)) || now.complete) return;
+    seen = now.ready;
+    for (std::size_t reader = 0; reader < released_.size(); ++reader) release_before(reader, seen);
+  }
 }
 
 }  // namespace clyoke::io

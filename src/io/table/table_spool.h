@@ -41,27 +41,34 @@ class TableSpool {
   std::uint64_t text_bytes(std::size_t column) const;
   std::string describe_row(std::uint64_t row) const;
 
-  /// A row is held until each reader has released it.
+  /// A row is held until each reader has released it. Those that are released before they are
+  /// ready may not be read at all.
   std::size_t add_reader();
   void release_before(std::size_t reader, std::uint64_t row);
   /// Files are opened again instead, if `keep_all` finds some of them gone.
   void keep_up_to(std::uint64_t bytes);
   void keep_all();
 
+  /// Shows all the rows to `look`, until that returns false, and leaves them to be read as before.
+  /// A pipe is kept for that.
+  void look_through(const std::function<bool(const std::vector<TablePart>&)>& look);
+
  private:
   void start();
   void stop();
   void read_batches();
   bool wait_for_room();
+  void skip_released();
   void add(RecordBatch batch);
   bool has_room() const;
   void keep_released();
+  void show(const std::function<bool(const std::vector<TablePart>&)>& look);
   void announce() const;
 
   std::unique_ptr<TableReader> reader_;
   const Open reopen_;
   const std::vector<std::size_t> lines_;
-  const std::function<void()> on_change_;
+  const ReadContext context_;
   const std::optional<std::uint64_t> stated_rows_;
 
   mutable std::mutex mutex_;
@@ -76,6 +83,7 @@ class TableSpool {
   Extent extent_;
   std::vector<std::uint64_t> released_;
   std::uint64_t demanded_ = 0;
+  bool has_tried_to_skip_ = false;
   bool is_closing_ = false;
   std::exception_ptr error_;
 
