@@ -6,7 +6,9 @@ import io
 
 import numpy as np
 import pytest
+import test_mpi as mpi
 from conftest import ONE_DEVICE, WITH_GPU
+from journals import stalled
 from table_kernels import ONE_LAUNCH, PRICE, TEXTS, TWICE, VALID, on_both, text_sums, words
 
 SALES = """id,name,cost,units,price,line
@@ -178,3 +180,37 @@ def test_a_lone_text_goes_to_a_file_of_any_name(clyoke):
     clyoke.write("known.txt", "a\n")
     clyoke.run("nearest", "in.log", "entries=known.txt", "--columns", "text", "-o", "kept.log")
     assert (clyoke.folder / "kept.log").read_text() == 'a\t"b"\n=far from it\n'
+
+
+@pytest.fixture
+def people(clyoke):
+    """The arguments of a run on two texts, and the rows that it gives."""
+    a, b, n = words(3000, 5), words(3000, 6), range(3000)
+    clyoke.write("t.csv", as_csv(a=a, b=b, n=n))
+    clyoke.write("k.cl", TEXTS)
+    args = ["k.cl", "t.csv", "--columns", "a,y", "--output-format", "csv", "--chunk", 37]
+    return args, [[t, str(y)] for t, y in zip(a, text_sums(a, n, b), strict=True)]
+
+
+def test_a_table_is_resumed(clyoke, people):
+    args, expected = people
+    args += ["-o", "o.csv"]
+    with stalled(clyoke, args, "o.csv.clyoke-journal"):
+        pass
+    assert "--use was not given" in clyoke.error(*args, "--use", "b=a", "--resume")
+    _, report = clyoke.report(*args, "--resume")
+    assert report["resumed_records"] > 0
+    assert cells((clyoke.folder / "o.csv").read_bytes()) == expected
+
+
+def test_other_ranks_get_a_table(clyoke, people):
+    output, records = mpi.run(clyoke, 2, *people[0])
+    assert cells(output) == people[1]
+    assert min(records) > 0
+
+
+def test_check_takes_a_table(clyoke, people):
+    assert clyoke.call("check", "k.cl", "t.csv").returncode == 0
+    clyoke.write("k.cl", TEXTS.replace("y[i] =", "y[i + 1] ="))
+    done = clyoke.call("check", "k.cl", "t.csv")
+    assert (done.returncode, b"k.cl:9" in done.stdout + done.stderr) == (1, True)

@@ -81,7 +81,13 @@ class Shell:
 @pytest.fixture
 def shell(tmp_path, two_devices):
     (tmp_path / "page").mkdir()
-    folders = [PROGRAM.parent, Path(sys.executable).parent, os.environ["PATH"]]
+    # The environment of scripts/setup has Polars and DuckDB.
+    folders = [
+        PROGRAM.parent,
+        PROGRAM.parent / "venv" / "bin",
+        Path(sys.executable).parent,
+        os.environ["PATH"],
+    ]
     env = two_devices | {
         "PATH": os.pathsep.join(map(str, folders)),
         "POCL_DEVICES": two_devices["POCL_DEVICES"].split()[0],
