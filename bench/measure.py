@@ -31,6 +31,7 @@ PARTS = [
     "sweep",
     "pagerank",
     "sharing",
+    "python",
     "journal",
     "ranks",
     "check",

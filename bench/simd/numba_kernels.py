@@ -1,5 +1,6 @@
 """The kernels of jobs/simd for Numba, which computes in 64 bits unless each value is cast."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -18,12 +19,18 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 RULES = {"fastmath": {"contract"}, "error_model": "numpy"}
 
 
+@functools.cache
 def kernel(name: str) -> Callable[..., None]:
     return cast(Callable[..., None], numba.njit(parallel=True, **RULES)(globals()[name]))
 
 
 def helper(function: Function) -> Function:
     return cast(Function, numba.njit(**RULES)(function))
+
+
+def scale(x: Array, out: Array, factor: float) -> None:
+    for i in prange(out.size):
+        out[i] = factor * x[i]
 
 
 def bs(spot: Array, years: Array, out: Array) -> None:

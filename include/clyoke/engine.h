@@ -73,6 +73,10 @@ class Engine {
 
   /// Returns at once. Any thread may call it, and every failure comes out of `Run::wait`.
   Run submit(const Job& job, RunOptions options);
+  /// Waits for the end instead. From memory to memory it directs the run on the calling thread,
+  /// which is quicker for small ones. If the `watcher` throws, that cancels the run and comes out
+  /// of here.
+  Report run(const Job& job, RunOptions options, const Watcher& watcher = {});
 
   /// Builds a resident job and runs its setup kernels, on a GPU if one can. Blocks.
   Simulation start(const Job& job, const RunOptions& options = {}, const Watcher& watcher = {});

@@ -49,6 +49,17 @@ def error_from_library(message: str, kind: ErrorKind) -> Error:
     return Error(in_python_terms(message), kind)
 
 
+def quote_source(error: Error, source: str) -> None:
+    """Adds the line that the message names first, since a source in a string has no file to open."""
+    message, lines = str(error), source.split("\n")
+    place = re.search(r"\bkernel\.c[lu]:(\d+).*", message)
+    if place is None or not 1 <= int(place[1]) <= len(lines):
+        return
+    line = lines[int(place[1]) - 1].strip()
+    if line not in message:
+        error.args = (f"{message[: place.end()]}\n{place[1]:>5} | {line}{message[place.end() :]}",)
+
+
 def warn(message: str) -> None:
     """Warns at the line of the user's code that called into the package."""
     level, frame = 1, sys._getframe()

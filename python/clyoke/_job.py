@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Literal, Unpack
 
 from . import _core, _datasets, _engine, _inputs, _outputs
 from ._binding import Binding, Buffer
-from ._errors import Error, warn
+from ._errors import Error, quote_source, warn
 from ._options import RunOptions, library_options
 from ._progress import ProgressBar
 from ._stream import Batches, Parts
@@ -40,7 +40,7 @@ def kernel(
     if language not in ("opencl", "cuda"):
         raise Error(f"the language is 'opencl' or 'cuda', not {language!r}")
     made = (_core.Job.from_cuda if language == "cuda" else _core.Job.from_source)(source, job_file)
-    return Job(made, {} if name is None else {"kernel": name})
+    return Job(made, {} if name is None else {"kernel": name}, source)
 
 
 def job(name_or_path: str | os.PathLike[str]) -> Job:
@@ -56,10 +56,12 @@ class Job:
 
     __module__ = "clyoke"
 
-    def __init__(self, job: _core.Job, options: RunOptions) -> None:
+    def __init__(self, job: _core.Job, options: RunOptions, source: str = "") -> None:
         self._job = job
+        self._source = source
         self._given = options
         self._options = library_options(options)
+        self._new_bar = partial(ProgressBar, options.get("progress"))
         self._bindings: dict[tuple[object, ...], Binding] = {}
         self._variants: dict[str, Job] = {}
 
@@ -78,12 +80,11 @@ class Job:
             targets = self._feed(call, binding, inputs, values)
             checks = self._direct(call, binding, targets, (inputs, values)) if targets else ()
             call.collect("")
-            call.start()
-            if not call.wait():
-                for _ in self._watch(call):
-                    pass
-            self._conclude(call.report())
+            self._conclude(call.complete(self._new_bar))
             results = call.results()
+        except Error as error:
+            quote_source(error, self._source)
+            raise
         finally:
             call.close()
         for check in checks:
@@ -124,6 +125,9 @@ class Job:
             for _ in self._watch(call):
                 yield from _unwrapped(parts.ready(), len(names))
             self._conclude(call.report())
+        except Error as error:
+            quote_source(error, self._source)
+            raise
         finally:
             call.close()
         yield from _unwrapped(chain(parts.ready(), parts.rest()), len(names))
@@ -137,12 +141,14 @@ class Job:
         """
         merged: Any = {key: it for key, it in (self._given | options).items() if it is not None}
         if "report" in merged:
-            return Job(self._job, merged)
+            return Job(self._job, merged, self._source)
         # So that `job.on(...)(x)` in a loop does not work the same things out again.
         key = repr(merged)
         if len(self._variants) >= _KEPT_VARIANTS:
             self._variants.clear()
-        return self._variants.get(key) or self._variants.setdefault(key, Job(self._job, merged))
+        return self._variants.get(key) or self._variants.setdefault(
+            key, Job(self._job, merged, self._source)
+        )
 
     def describe(self) -> str:
         """Lists the inputs, parameters and outputs. A bare kernel is compiled to find them."""
@@ -177,7 +183,11 @@ class Job:
             completed = self._job
             if completed.is_bare():
                 engine, options = self._site
-                completed = engine.complete(completed, options, list(names))
+                try:
+                    completed = engine.complete(completed, options, list(names))
+                except Error as error:
+                    quote_source(error, self._source)
+                    raise
             binding = self._bindings[key] = Binding(completed.describe(), positional, set(names))
         return binding
 
@@ -224,7 +234,7 @@ class Job:
 
     def _watch(self, call: _core.Call) -> Iterator[None]:
         """Yields often until the run has ended. In between, Python sees Ctrl-C."""
-        bar = ProgressBar(self._given.get("progress"))
+        bar = self._new_bar()
         try:
             while not call.wait():
                 if bar.is_due():

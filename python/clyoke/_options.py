@@ -29,6 +29,7 @@ class RunOptions(TypedDict, total=False):
     unchecked: bool
     where: str
     columns: str | Sequence[str]
+    use: Mapping[str, str]
     top: int
     by: str
     header: bool
@@ -74,6 +75,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "grid": _listed,
     "block": _listed,
     "length": lambda given: list(given.items()),
+    "use": lambda given: list(given.items()),
     "columns": _columns,
 }
 _NOT_FOR_THE_RUN = ("platform", "cpu_threads", "progress", "report")

@@ -89,9 +89,13 @@ nb::object to_numpy(const ArrayView& array) {
   const nb::capsule owner(new Owner(array.owner),
                           [](void* pointer) noexcept { delete static_cast<Owner*>(pointer); });
   const std::vector<std::size_t> shape(array.shape.begin(), array.shape.end());
-  return nb::ndarray<nb::numpy>(const_cast<void*>(array.data), shape.size(), shape.data(), owner,
-                                nullptr, dtype_of(array.type))
-      .cast(nb::rv_policy::reference);
+  nb::object made = nb::ndarray<nb::numpy>(const_cast<void*>(array.data), shape.size(),
+                                           shape.data(), owner, nullptr, dtype_of(array.type))
+                        .cast(nb::rv_policy::reference);
+  // NumPy would take these for `long long`, a type that is equal to int64 and yet another.
+  if (array.type == Scalar::i64) return made.attr("view")("i8");
+  if (array.type == Scalar::u64) return made.attr("view")("u8");
+  return made;
 }
 
 nb::object to_python(const ResultArray& result, bool as_bytes) {

@@ -12,6 +12,32 @@
 #include "gil.h"
 
 namespace clyoke::python {
+namespace {
+
+/// What a calling thread does now and then while its run goes on.
+class Vigil {
+ public:
+  explicit Vigil(nb::handle new_bar) : new_bar_(new_bar) {}
+  Vigil(const Vigil&) = delete;
+  Vigil& operator=(const Vigil&) = delete;
+  ~Vigil() {
+    if (bar_ && !nb::steal(PyObject_CallMethod(bar_.ptr(), "close", nullptr)))
+      PyErr_WriteUnraisable(bar_.ptr());
+  }
+
+  template <class GetProgress>
+  void look(const GetProgress& progress) {
+    check_signals();
+    if (!bar_) bar_ = new_bar_();
+    if (nb::bool_(bar_.attr("is_due")())) bar_.attr("draw")(progress());
+  }
+
+ private:
+  nb::handle new_bar_;
+  nb::object bar_;
+};
+
+}  // namespace
 
 void Call::add_blocks(std::string name, Shape shape, std::uint64_t block_rows, nb::callable read) {
   const auto fetch = [read = keep(std::move(read))](std::uint64_t first, std::uint64_t rows) {
@@ -41,6 +67,22 @@ void Call::receive(std::string name, nb::callable take) {
     return true;
   };
   options.outputs.push_back(Output::pieces(on_calling_thread(deliver), std::move(name)));
+}
+
+Report Call::complete(nb::handle new_bar) {
+  Vigil vigil(new_bar);
+  if (has_callbacks_ || reads_files) {
+    for (start(); !wait();) vigil.look([this] { return run().progress(); });
+    return run().wait();
+  }
+  const std::shared_ptr<Engine> engine = engine_.get();
+  ReleasedGil released;
+  return engine->run(job, std::move(options), [&](const Progress& progress) {
+    released.meanwhile([&] {
+      engine_.get();  // Throws at exit.
+      vigil.look([&] { return progress; });
+    });
+  });
 }
 
 void Call::start() {
@@ -97,6 +139,7 @@ void bind_call(nb::module_& module) {
                      std::string text) { self.options.values.emplace_back(name, text); })
       .def("add_file",
            [](Call& self, const std::string& name, const path& file) {
+             self.reads_files = true;
              if (name.empty()) return self.options.files.push_back(file);
              self.options.values.emplace_back(name, file);
            })
@@ -116,6 +159,7 @@ void bind_call(nb::module_& module) {
            })
       .def("collect", &Call::collect)
       .def("receive", &Call::receive)
+      .def("complete", &Call::complete)
       .def("start", &Call::start)
       .def("wait", &Call::wait)
       .def("progress", [](const Call& self) { return self.run().progress(); })

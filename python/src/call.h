@@ -43,6 +43,9 @@ class Call {
   /// Keeps `object` until `close`, after which no such work runs.
   nb::handle keep(nb::object object) { return kept_.emplace_back(std::move(object)); }
 
+  /// Makes the run from start to end, with a progress bar from `new_bar()` if it takes a while.
+  Report complete(nb::handle new_bar);
+  /// These leave the waiting to the caller instead.
   void start();
   /// Returns whether the run has ended. It returns early after one callback, and within 50 ms.
   bool wait();
@@ -55,6 +58,8 @@ class Call {
   RunOptions options;
   /// Results of text are lists of `bytes`.
   bool gives_bytes = false;
+  /// Some input is a file, which may be a pipe that keeps the run waiting.
+  bool reads_files = false;
 
  private:
   const SharedEngine& engine_;

@@ -15,9 +15,32 @@ struct Dropped {
 /// A list without a lock, which a fork could leave held.
 constinit std::atomic<Dropped*> dropped = nullptr;
 
+/// Until when the thread that last took the GIL back is expected to hold it.
+constinit std::atomic<std::chrono::steady_clock::time_point> held_until;
+
+/// Python puts a thread to sleep if the GIL is taken, and waking it takes longer than threads that
+/// make small calls hold the GIL in between. So they wait for each other here, for a moment.
+void await_turn() {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds usual_hold(60);
+  static const bool has_spare_cores = std::thread::hardware_concurrency() >= 8;
+  if (!has_spare_cores) return;
+  const Clock::time_point patience_ends = Clock::now() + 4 * usual_hold;
+  for (Clock::time_point now; (now = Clock::now()) < patience_ends;) {
+    Clock::time_point until = held_until.load();
+    if (until <= now && held_until.compare_exchange_weak(until, now + usual_hold)) return;
+  }
+}
+
 }  // namespace
 
-ReleasedGil::~ReleasedGil() {
+void ReleasedGil::release() {
+  state_ = PyEval_SaveThread();
+  held_until.store({});
+}
+
+void ReleasedGil::take_back() const {
+  await_turn();
   try {
     PyEval_RestoreThread(state_);
   } catch (...) {

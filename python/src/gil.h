@@ -15,13 +15,25 @@ namespace clyoke::python {
 /// Releases the GIL for as long as it lives.
 class ReleasedGil {
  public:
-  ReleasedGil() : state_(PyEval_SaveThread()) {}
+  ReleasedGil() { release(); }
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
-  ~ReleasedGil();
+  ~ReleasedGil() { take_back(); }
+
+  /// Calls `work` with the GIL.
+  template <class Work>
+  void meanwhile(const Work& work) {
+    take_back();
+    const std::unique_ptr<ReleasedGil, void (*)(ReleasedGil*)> afterwards(
+        this, [](ReleasedGil* self) { self->release(); });
+    work();
+  }
 
  private:
-  PyThreadState* state_;
+  void release();
+  void take_back() const;
+
+  PyThreadState* state_ = nullptr;
 };
 
 template <class Work>

@@ -55,7 +55,13 @@ void SharedEngine::close() {
     std::ignore = engine.release();
     return;
   }
-  without_gil([&] { engine.reset(); });
+  without_gil([&] {
+    // A daemon thread's call holds it too, until that next looks at `get`.
+    for (int tries = 0; tries < 200 && engine->use_count() > 1; ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    engine.reset();
+  });
 }
 
 void bind_engine(nb::module_& module) {

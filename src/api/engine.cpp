@@ -32,13 +32,31 @@ std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole
   return part;
 }
 
+using End = std::variant<Report, exec::ErrorCopy>;
+
+End carry_out(const std::shared_ptr<const job::Spec>& spec, RunOptions options,
+              exec::Resources& resources, exec::Monitor& monitor) {
+  try {
+    monitor.start_clock();
+    exec::execute(spec, std::move(options), resources, monitor);
+    Report report = monitor.finish();
+    analyze::name_limit(report);
+    return report;
+  } catch (...) {
+    return exec::ErrorCopy(exec::as_error(std::current_exception()));
+  }
+}
+
+Report report_of(End end) {
+  if (const auto* failure = std::get_if<exec::ErrorCopy>(&end)) throw failure->error();
+  return std::get<Report>(std::move(end));
+}
+
 }  // namespace
 
 /// How a run ended, for any number of threads to wait on.
 class Completion {
  public:
-  using End = std::variant<Report, exec::ErrorCopy>;
-
   /// True for the first caller only, who must then set the end. So a run that is still waiting for
   /// its turn can be ended by whoever cancels it.
   bool claim() { return !is_claimed_.exchange(true); }
@@ -85,9 +103,7 @@ struct Run::State {
 Run::Run(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 Report Run::wait() const {
-  const Completion::End& end = state_->completion->wait();
-  if (const auto* failure = std::get_if<exec::ErrorCopy>(&end)) throw failure->error();
-  return std::get<Report>(end);
+  return report_of(state_->completion->wait());
 }
 
 bool Run::wait_for(std::chrono::milliseconds time) const {
@@ -152,18 +168,36 @@ Run Engine::submit(const Job& job, RunOptions options) {
   resources_->cancel_at_shutdown(state->monitor->interrupt());
   resources_->spawn_run([spec = job.spec_, options = std::move(options), resources,
                          monitor = state->monitor, completion = state->completion]() mutable {
-    if (!completion->claim()) return;
-    try {
-      monitor->start_clock();
-      exec::execute(spec, std::move(options), *resources, *monitor);
-      Report report = monitor->finish();
-      analyze::name_limit(report);
-      completion->set(std::move(report));
-    } catch (...) {
-      completion->fail(exec::as_error(std::current_exception()));
-    }
+    if (completion->claim())
+      completion->set(carry_out(spec, std::move(options), *resources, *monitor));
   });
   return Run(state);
+}
+
+Report Engine::run(const Job& job, RunOptions options, const Watcher& watcher) {
+  if (exec::writes_only_memory(options) && options.files.empty()) {
+    const std::shared_ptr<exec::Resources> resources = narrowed(resources_, options);
+    const auto monitor =
+        std::make_shared<exec::Monitor>(job.spec_->name, resources->descriptions(), options.trace);
+    std::exception_ptr thrown;
+    monitor->interrupt()->watch_here([&] {
+      if (watcher) thrown = exec::failure_of([&] { watcher(monitor->snapshot()); });
+      if (thrown) monitor->interrupt()->raise();
+    });
+    resources->cancel_at_shutdown(monitor->interrupt());
+    std::optional<End> end;
+    resources->try_run_here(
+        [&] { end = carry_out(job.spec_, std::move(options), *resources, *monitor); });
+    // The interrupt may outlive this call, and from now on leaves the watcher alone.
+    monitor->interrupt()->raise();
+    if (thrown) std::rethrow_exception(thrown);
+    if (end) return report_of(std::move(*end));
+  }
+  const Run queued = submit(job, std::move(options));
+  while (!queued.wait_for(Interrupt::watch_period)) {
+    if (watcher) watcher(queued.progress());
+  }
+  return queued.wait();
 }
 
 Simulation Engine::start(const Job& job, const RunOptions& options, const Watcher& watcher) {

@@ -58,6 +58,7 @@ struct ThreadPool::Queue {
   static inline thread_local const Queue* served = nullptr;
 
   Kind kind = Kind::scoped;
+  std::size_t most_busy = 1;
   std::mutex mutex;
   std::condition_variable task_arrived;
   std::condition_variable task_ended;
@@ -98,13 +99,15 @@ struct ThreadPool::Queue {
     }
     task_arrived.wait_for(lock, std::chrono::seconds(2),
                           [this] { return is_closed || !tasks.empty(); });
+    // Callers of `try_here` may hold the turns.
+    task_ended.wait(lock, [this] { return tasks.empty() || busy < most_busy; });
     return !tasks.empty();
   }
 };
 
 ThreadPool::ThreadPool(std::size_t most_threads, Kind kind)
     : most_threads_(std::max<std::size_t>(most_threads, 1)),
-      queue_(std::make_shared<Queue>(kind)) {}
+      queue_(std::make_shared<Queue>(kind, most_threads_)) {}
 
 ThreadPool::~ThreadPool() {
   // Declared before the lock, since what a task holds may post another as it is destroyed.
@@ -141,6 +144,17 @@ void ThreadPool::post(std::function<void()> task) {
   const bool needs_a_sleeper = queue.tasks.size() > queue.spinning;
   lock.unlock();
   if (needs_a_sleeper) queue.task_arrived.notify_one();
+}
+
+void ThreadPool::try_here(const std::function<void()>& task) {
+  std::unique_lock lock(queue_->mutex);
+  if (queue_->busy + queue_->tasks.size() >= most_threads_) return;
+  ++queue_->busy;
+  lock.unlock();
+  task();
+  lock.lock();
+  --queue_->busy;
+  queue_->task_ended.notify_all();
 }
 
 void ThreadPool::wait_until_idle(std::chrono::steady_clock::time_point deadline) {

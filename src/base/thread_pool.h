@@ -32,6 +32,10 @@ class ThreadPool {
   /// Runs `task`, which must not throw, on a thread of the pool.
   void post(std::function<void()> task);
 
+  /// Runs `task`, which must not throw, on the calling thread as if that were one of the pool's.
+  /// Does nothing if it would have to wait for its turn.
+  void try_here(const std::function<void()>& task);
+
   /// Calls `piece` for 0 .. count-1 and returns when all are done. The caller works too, so tasks
   /// of the pool may call this. If pieces throw, the error of the lowest one is thrown.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& piece);

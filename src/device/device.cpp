@@ -5,6 +5,7 @@
 
 #include "device/opencl.h"
 #include "device/quirks.h"
+#include "device/signal_handlers.h"
 
 namespace clyoke::device {
 namespace {
@@ -52,6 +53,7 @@ Device::Device(Info info, std::uint32_t cpu_threads)
       device_pool_([this](std::size_t size) { return allocate(size); }, least_device_block,
                    info_.is_cpu() ? kept_host_bytes : info_.memory_bytes / 4),
       feeder_(shares_host_memory() ? Polling::sparing : Polling::eager) {
+  const HandlerGuard handlers;
   context_ = create<cl::Context>("clCreateContext", *info_.handle, nullptr, nullptr, nullptr);
   if (shares_host_memory()) return;
   pinning_queue_ = create<cl::CommandQueue>("clCreateCommandQueue", *context_, *info_.handle, 0);

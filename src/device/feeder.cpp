@@ -97,6 +97,7 @@ class Feeder::Loop {
   void start(Task task, RunId run) {
     Backlog& backlog = backlogs_.at(run);
     ++backlog.running;
+    was_brief_ = task.is_brief;
     Running running{std::move(task), run, Clock::now()};
     Queue& queue = *running.task.queue;
     for (const Running& other : running_) {
@@ -165,7 +166,7 @@ class Feeder::Loop {
   bool sleep() {
     using namespace std::chrono_literals;
     // After one event the next is often near, and a sleep would last longer than a small task.
-    const bool is_brisk = is_eager_ && Clock::now() - last_progress_ < 100us;
+    const bool is_brisk = (is_eager_ || was_brief_) && Clock::now() - last_progress_ < 100us;
     const bool found_events = is_brisk && spin_on_own_core([this] { return has_events(); });
     std::unique_lock lock(mutex_);
     if (running_.empty()) {
@@ -201,6 +202,7 @@ class Feeder::Loop {
   std::map<RunId, Backlog> backlogs_;
   std::list<Running> running_;
   Clock::time_point last_progress_;
+  bool was_brief_ = false;
 };
 
 Feeder::Feeder(Polling polling) : loop_(std::make_shared<Loop>(polling)) {

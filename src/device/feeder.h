@@ -28,6 +28,8 @@ struct Task {
   std::function<void(Queue&)> enqueue;
   /// It must not throw.
   std::function<void(const Outcome&)> done;
+  /// It is all of a small run, whose caller would feel the feeder's shortest sleep.
+  bool is_brief = false;
 };
 
 /// Some of a run's work for one device. Neither member may block.

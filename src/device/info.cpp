@@ -15,6 +15,7 @@
 #include "clyoke/error.h"
 #include "device/opencl.h"
 #include "device/quirks.h"
+#include "device/signal_handlers.h"
 
 namespace clyoke::device {
 namespace {
@@ -120,6 +121,7 @@ std::vector<Info> discover() {
   const std::scoped_lock lock(one_at_a_time);
 
   const LargeStacks for_drivers_threads;
+  const HandlerGuard handlers;
   std::vector<cl::Platform> platforms;
   {
     const quirks::DriverListGuard guard;

@@ -5,6 +5,7 @@
 #include "clyoke/error.h"
 #include "device/launch_guard.h"
 #include "device/quirks.h"
+#include "device/signal_handlers.h"
 
 namespace clyoke::device {
 namespace {
@@ -83,6 +84,7 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
       (device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
     options += " -cl-fp32-correctly-rounded-divide-sqrt";
   }
+  const HandlerGuard handlers;
   const cl_int status = handle_->build({device}, options.c_str());
   // NVIDIA reports what its assembler rejects, such as too much local memory, as a bad binary.
   if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BINARY) {

@@ -6,6 +6,7 @@
 
 #include "device/launch_guard.h"
 #include "device/quirks.h"
+#include "device/signal_handlers.h"
 #include "schedule/fair_share.h"
 
 namespace clyoke::device {
@@ -52,6 +53,7 @@ std::vector<Interval> Submission::collect() const {
   const cl_int waited = clWaitForEvents(static_cast<cl_uint>(events.size()), events.data());
   // The caller frees their memory after a failure, so none may still be running.
   if (waited != CL_SUCCESS) commands_.back().event->wait();
+  division_by_zero_.reset();
   for (const Command& command : commands_) {
     const cl_int status = status_of(*command.event);
     check(status > CL_COMPLETE ? waited : status, command.what);
@@ -86,7 +88,12 @@ std::vector<Interval> Submission::intervals() const {
 }
 
 Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t number, QueueMode mode)
-    : number_(number), mode_(mode), is_cpu_(device.is_cpu()), units_(device.units) {
+    : number_(number),
+      mode_(mode),
+      is_cpu_(device.is_cpu()),
+      needs_mappings_(!quirks::works_in_wrapped_memory(device.platform)),
+      may_trap_(device.is_cpu() || quirks::compiles_for_host(device.platform)),
+      units_(device.units) {
   if (mode == QueueMode::last_only && !quirks::fails_later_commands(device.platform)) {
     mode_ = QueueMode::untimed;
   }
@@ -126,7 +133,7 @@ void Queue::download(const Memory& from, std::span<std::byte> to) {
 }
 
 void Queue::expose(const Memory& memory, std::size_t size) {
-  if (size == 0) return;
+  if (size == 0 || !needs_mappings_) return;
   void* mapped = nullptr;
   record(Activity::download, "a mapping", [&](cl::Event* event) {
     cl_int status = CL_SUCCESS;
@@ -170,7 +177,7 @@ void Queue::take_turn_after(const Submission& other) {
 void Queue::launch(const Kernel& kernel, unsigned dimensions,
                    const std::array<std::size_t, 3>& global,
                    const std::optional<std::array<std::size_t, 3>>& local) {
-  ++open_.load_.launches;
+  if (open_.load_.launches++ == 0 && may_trap_) open_.division_by_zero_ = allow_division_by_zero();
   open_.load_.occupancy = std::max(open_.load_.occupancy, occupancy_of(global, local));
   if (mode_ == QueueMode::last_only) last_kernel_ = kernel.label_;
   std::vector<std::shared_ptr<cl::Event>> turns;

@@ -80,6 +80,8 @@ class Submission {
   /// Set if it could not be sent, and so was waited for.
   std::optional<std::pair<const char*, int>> failed_call_;
   std::shared_ptr<std::atomic<bool>> wait_has_ended_;
+  /// Held until its kernels are known to have ended.
+  mutable std::shared_ptr<void> division_by_zero_;
 };
 
 /// An in-order queue. Nothing here waits for the device, so host memory that a command takes must
@@ -117,6 +119,8 @@ class Queue {
   std::uint32_t number_;
   QueueMode mode_;
   bool is_cpu_;
+  bool needs_mappings_;
+  bool may_trap_;
   std::uint32_t units_;
   Submission open_;
   std::vector<std::shared_ptr<cl::Event>> turns_before_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -56,6 +57,27 @@ constexpr bool is_simulator(std::string_view platform) {
 /// Intel's runtime lists an FPGA emulator, which is the CPU once more, as an accelerator.
 constexpr bool is_emulator(std::string_view platform) {
   return platform.find("FPGA Emulation") != std::string_view::npos;
+}
+
+/// PoCL's kernels work in the very memory that a buffer wraps, so no mapping need bring it up to
+/// date.
+constexpr bool works_in_wrapped_memory(std::string_view platform) {
+  return platform == "Portable Computing Language";
+}
+
+enum class HandlerOwner : std::uint8_t { host, runtime, compiler };
+
+/// Whose signal handler lies in the shared library with that file name. PoCL and Intel's CPU
+/// runtime install one for SIGFPE, and their compilers for nearly every signal.
+constexpr HandlerOwner handler_owner(std::string_view library) {
+  for (const std::string_view name :
+       {"libLLVM", "libclang", "libcommon_clang", "libopencl-clang"}) {
+    if (library.starts_with(name)) return HandlerOwner::compiler;
+  }
+  for (const std::string_view name : {"libpocl", "libintelocl", "libOclCpuBackEnd"}) {
+    if (library.starts_with(name)) return HandlerOwner::runtime;
+  }
+  return HandlerOwner::host;
 }
 
 /// Khronos's loader cuts OCL_ICD_FILENAMES short where it lies, so that child processes would find

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
@@ -67,10 +68,14 @@ CallerMemory::~CallerMemory() {
   for (const auto& [name, borrowed] : borrowed_buffers_) borrowed->end();
 }
 
+bool writes_only_memory(const RunOptions& options) {
+  return !options.outputs.empty() && std::ranges::all_of(options.outputs, &Output::is_memory);
+}
+
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor) {
-  // The thread that writes inherits this.
-  io::block_write_signals();
+  // The thread that writes inherits this. Runs that write no file may be on their caller's thread.
+  if (!writes_only_memory(options)) io::block_write_signals();
   monitor.interrupt()->throw_if_raised();
   job::check_options(*spec, options);
   const CallerMemory memory(options);

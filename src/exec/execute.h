@@ -25,7 +25,10 @@ class CallerMemory {
   io::BorrowedBuffers borrowed_buffers_;
 };
 
-/// Runs a job from start to end on the calling thread, which must be the run's own.
+bool writes_only_memory(const RunOptions& options);
+
+/// Runs a job from start to end on the calling thread. Unless it writes only memory, that thread
+/// must be the run's own, since some of its signals are blocked for good.
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor);
 

@@ -99,6 +99,14 @@ std::vector<DeviceInfo> Resources::descriptions() const {
   return all;
 }
 
+void Resources::try_run_here(const std::function<void()>& run) {
+  shared_->runners.try_here([&] {
+    ++shared_->runs_in_progress;
+    run();
+    --shared_->runs_in_progress;
+  });
+}
+
 void Resources::open_early() {
   for (const auto& lazy : devices) {
     if (lazy->is_remote() || lazy->if_open()) continue;

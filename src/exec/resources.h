@@ -91,6 +91,8 @@ class Resources {
   void spawn(std::function<void()> work) const { shared_->helpers.post(std::move(work)); }
   /// The same for a whole run, which waits for its turn while the most are running.
   void spawn_run(std::function<void()> run);
+  /// Makes a whole run on the calling thread, unless it would have to wait for its turn.
+  void try_run_here(const std::function<void()>& run);
   std::size_t runs_in_progress() const { return shared_->runs_in_progress; }
   /// More than one run may go on at once.
   bool may_be_shared() const { return shared_->runners.size() > 1; }
@@ -126,7 +128,7 @@ class Resources {
     ThreadPool helpers{std::numeric_limits<std::size_t>::max(), ThreadPool::Kind::detached};
     std::atomic<std::size_t> runs_in_progress = 0;
     Cuts cuts;
-    BareJobs bare_jobs;
+    BareJobs bare_jobs{128};
     std::mutex mutex;
     std::vector<std::weak_ptr<Interrupt>> runs;
   };

@@ -17,6 +17,13 @@ namespace clyoke::io {
 
 using clyoke::Field;
 
+/// Memory for all the rows of a column, in which a sink will keep them.
+struct ResultPlace {
+  Bytes memory;
+  /// It holds zeros, and its pages have not been touched.
+  bool is_fresh = false;
+};
+
 /// Writes its columns of each batch to a file in some format.
 class Sink {
  public:
@@ -32,6 +39,8 @@ class Sink {
   virtual std::string flush() { return ""; }
   /// Comes after `go_on_after`, if that is not empty.
   virtual void restore(std::string_view /*saved*/) {}
+  /// Asked before the first batch. Rows that are made there need not be copied.
+  virtual std::optional<ResultPlace> place() const { return std::nullopt; }
   /// Called once, after the last batch.
   virtual void finish() {}
 };

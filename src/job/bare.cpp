@@ -90,7 +90,17 @@ bool takes_size(const KernelSignature& kernel, const RunOptions& options, const 
   return takes_integer(kernel, name) && !is_set(options, name);
 }
 
-void add_parameters(Spec& spec, KernelSpec& entry, const KernelSignature& kernel,
+bool is_float_apart_from_footprint(const compiler::KernelInfo& kernel,
+                                   const ArgumentSignature& argument) {
+  const auto is_its_bits = [index =
+                                &argument - kernel.arguments.data()](const compiler::Node& node) {
+    return node.op == compiler::Op::argument && node.number >> 32 == index;
+  };
+  return is_float(argument.type->scalar) && kernel.footprint &&
+         std::ranges::none_of(kernel.footprint->nodes, is_its_bits);
+}
+
+void add_parameters(Spec& spec, KernelSpec& entry, const compiler::KernelInfo& kernel,
                     const RunOptions& options, const std::string& file) {
   Words supplied = {"count"};
   // A `first` that is given a value is the kernel's own parameter.
@@ -112,6 +122,8 @@ void add_parameters(Spec& spec, KernelSpec& entry, const KernelSignature& kernel
       if (!is_set(options, argument.name)) continue;
       parameter.name = unshadowed(argument.name);
       entry.args.push_back({argument.name, Expression(parameter.name, file)});
+    } else if (!contains(supplied, argument.name) && !has_built_in(spec, argument.name)) {
+      parameter.is_per_run = is_float_apart_from_footprint(kernel, argument);
     }
     spec.parameters.push_back(std::move(parameter));
   }

@@ -42,7 +42,9 @@ class Binder {
  public:
   Binder(const Plan& plan, Stage stage, const Scope& scope)
       : plan_(plan), stage_(stage), scope_(scope) {
-    for (const auto& given : plan.spec->parameters) numbers_[given.name].is_built_in = false;
+    for (const auto& given : plan.spec->parameters) {
+      numbers_[given.name] = {.is_fixed = !given.is_per_run, .is_built_in = false};
+    }
     for (const auto& tuning : plan.spec->tuning) numbers_[tuning.name].is_built_in = false;
     for (const char* name : {"device_units", "device_lanes"}) numbers_.try_emplace(name);
     add_built_in("count", refusal_per_chunk("count"));
@@ -264,7 +266,8 @@ class Binder {
     }
     for (const ValueArgument::Field& field : value.fields) {
       // A value that does not fit is reported before anything runs.
-      if (check(field.value)) encode(field.value.evaluate(scope_), field.type, site.description);
+      if (check(field.value) || plan_.spec->is_per_run(field.value.text()))
+        encode(field.value.evaluate(scope_), field.type, site.description);
     }
     return value;
   }

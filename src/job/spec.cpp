@@ -23,6 +23,11 @@ bool Spec::is_stream() const {
   return is_bare || std::ranges::find(buffers, Role::input, &BufferSpec::role) != buffers.end();
 }
 
+bool Spec::is_per_run(std::string_view parameter) const {
+  const ParameterSpec* found = find_parameter(parameter);
+  return found != nullptr && found->is_per_run;
+}
+
 const ParameterSpec* Spec::find_parameter(std::string_view parameter) const {
   return find_named(parameters, parameter);
 }

@@ -24,6 +24,9 @@ struct ParameterSpec {
   std::optional<Expression> max;
   std::vector<std::string> choices;
   bool is_boolean = false;
+  /// It is a bare kernel's float, on which no address depends. So runs that differ only in it share
+  /// a cut and a prepared job, and each launch gets its run's value.
+  bool is_per_run = false;
   std::string origin;
 };
 
@@ -198,6 +201,7 @@ struct Spec {
   }
   /// A bare kernel whose buffers and parameters are still to be read from its signature.
   bool is_outline() const { return is_bare && run.empty(); }
+  bool is_per_run(std::string_view parameter) const;
   const ParameterSpec* find_parameter(std::string_view parameter) const;
   const BufferSpec* find_buffer(std::string_view buffer) const;
 };

@@ -69,7 +69,7 @@ void LentDevice::prepare_stream(const job::Plan& plan, std::shared_ptr<exec::Sou
     session_->prepare([&](auto device) {
       worker = std::make_shared<exec::DeviceWorker>(
           std::make_shared<exec::DeviceJob>(std::move(device), plan.for_devices()), session_,
-          loader, pool_, keeps_inputs);
+          loader, pool_, exec::DeviceWorker::Setting{keeps_inputs});
     });
     Capacities ladder;
     for (std::size_t rung = 0; rung < ladder.size(); ++rung) {

@@ -118,11 +118,25 @@ def test_parameters_lose_no_bit():
           d[get_global_id(0)] = x[get_global_id(0)] ? a : 0;
           u[get_global_id(0)] = b;
         }""").on(device="cpu")
-    for a, b in [(0.1, 2**64 - 1), (5e-324, True), (np.float32(0.1), np.int8(3)), (-np.inf, 5.0)]:
+    for a, b in [
+        (0.1, 2**64 - 1),
+        (-0.0, True),
+        (5e-324, 0),
+        (np.float32(0.1), np.int8(3)),
+        (-np.inf, 5.0),
+    ]:
         found = echo([1], a=a, b=b)
         assert (found["d"].tobytes(), found["u"][0]) == (np.float64(a).tobytes(), b)
     with pytest.raises(clyoke.Error, match="-1 does not fit"):
         echo([1], a=1, b=-1)
+
+
+def test_calls_that_share_a_prepared_job_each_get_their_own_float(kernels):
+    scale = kernels("scale", chunk=2)
+    for factor in 1, 2.5, -3:
+        same(scale(range(8), factor=factor), np.arange(8) * factor, np.float32)
+    with pytest.raises(clyoke.Error, match="1e\\+39 does not fit"):
+        scale(range(8), factor=1e39)
 
 
 @pytest.mark.parametrize(

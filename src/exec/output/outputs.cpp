@@ -99,6 +99,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     Open& open = open_.emplace_back();
     open.rows = results_[first.index].rows;
     open.is_ranked = top_ && open.rows == ranked_rows_;
+    open.first_result = first.index;
     if (earlier != nullptr) {
       open.file = earlier->open_[open_.size() - 1].file;
     } else if (destination.receiver) {
@@ -205,6 +206,11 @@ void Outputs::go_on_after(std::uint64_t records, const io::Checkpoint& checkpoin
       io::refuse_to_resume("clyoke 0.1 began " + open.file->name() + " as plain text");
     }
   }
+}
+
+std::optional<io::ResultPlace> Outputs::place_of(std::size_t result) const {
+  const auto open = std::ranges::find(open_, result, &Open::first_result);
+  return open == open_.end() || open->rows ? std::nullopt : open->sink->place();
 }
 
 void Outputs::write(std::span<const RecordBatch> batches) {

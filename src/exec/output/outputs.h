@@ -50,6 +50,9 @@ class Outputs {
   /// What `--top` holds of the streamed results, which a checkpoint must keep. It may be null.
   TopRows* top() { return top_ && !ranked_rows_ ? top_.get() : nullptr; }
 
+  /// Where the rows of a streamed result will be kept in memory, if they will.
+  std::optional<io::ResultPlace> place_of(std::size_t result) const;
+
   /// Appends rows of the streamed results.
   void write(const RecordBatch& batch) { write({&batch, 1}); }
   void write(std::span<const RecordBatch> batches);
@@ -67,6 +70,7 @@ class Outputs {
     bool is_ranked = false;
     /// For a format that must know the number of rows before the first.
     std::function<std::unique_ptr<io::Sink>(std::optional<std::uint64_t>)> make_sink;
+    std::size_t first_result = 0;
   };
 
   /// An expression on the rows that go to `destination`. What it reads is marked so.

@@ -226,19 +226,28 @@ std::shared_ptr<const job::Spec> completed(const std::shared_ptr<const job::Spec
       return first_analysis(outline, resources, interrupt, selector);
     });
   };
-  if (!spec->is_bare || !options.defines.empty() || !options.include_folders.empty())
-    return complete();
-  const auto key = [&] {
-    return BareJobKey::of(spec->hash(), options.kernel, options.values, options.uses,
-                          options.files.empty(), options.grid, options.block,
-                          options.shared_bytes.has_value(), options.shared_bytes.value_or(0),
-                          options.lengths, options.unchecked, options.local.has_value(),
-                          options.local.value_or(0));
+  if (!spec->is_bare || !options.include_folders.empty()) return complete();
+  // Without a job that says which values matter, it holds only their names.
+  const auto key = [&](const job::Spec* like) {
+    auto made = BareJobKey::of(spec->hash(), options.kernel, options.uses, options.defines,
+                               options.files.empty(), options.grid, options.block,
+                               options.shared_bytes.has_value(), options.shared_bytes.value_or(0),
+                               options.lengths, options.unchecked, options.local.has_value(),
+                               options.local.value_or(0), like != nullptr);
+    for (const auto& [name, value] : options.values) {
+      made.hash.add(name);
+      if (like != nullptr && !like->is_per_run(name)) made.hash.add(value);
+    }
+    return made;
   };
-  if (auto kept = resources.bare_jobs().find(key())) return kept;
+  BareJobs& kept = resources.bare_jobs();
+  if (const auto like = kept.find(key(nullptr))) {
+    if (auto same = kept.find(key(like.get()))) return same;
+  }
   const std::shared_ptr<const job::Spec> made = complete();
-  // Taken anew, since the job's hash now covers the files that it includes.
-  return resources.bare_jobs().keep(key(), made);
+  // The keys are taken anew, since the job's hash now covers the files that it includes.
+  kept.keep(key(nullptr), made);
+  return kept.keep(key(made.get()), made);
 }
 
 device::Info imagined_cpu() {

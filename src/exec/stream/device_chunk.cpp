@@ -31,16 +31,17 @@ Bytes copy_of(const Bytes& bytes, device::Device& device) {
 
 }  // namespace
 
-DeviceChunk::DeviceChunk(DeviceJob& job, Chunk loaded)
+DeviceChunk::DeviceChunk(DeviceJob& job, Chunk loaded, const job::Scope* parameters)
     : chunk(std::move(loaded)),
-      layout(job, chunk),
+      layout(job, chunk, parameters),
       job_(job),
       launches_(job, job.run_kernels(), layout.scope, layout.windows()) {
   for (const Block& block : layout.blocks)
     job_.check_size(block.part, block.size, ErrorKind::device);
 }
 
-void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
+void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs,
+                                 const std::function<InPlace::Lent(const Block&)>& lend) {
   device::Device& device = job_.device();
   // A download can land on an input, whose upload is done by then. That memory is still in the
   // cache, which makes a stream that the bus limits about a quarter faster.
@@ -59,6 +60,7 @@ void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
       if (keeps_inputs) result = copy_of(result, device);
       continue;
     }
+    const InPlace::Lent lent = lend && block.offset ? lend(block) : InPlace::Lent();
     const auto reused = std::ranges::find_if(spent, [&](const Block* input) {
       return input->size >= block.size && input->size / 2 <= block.size;
     });
@@ -67,9 +69,12 @@ void DeviceChunk::borrow_results(ThreadPool& pool, bool keeps_inputs) {
       spent.erase(reused);
       continue;
     }
-    const device::HostMemory host = device.borrow_host_memory(block.size);
+    const device::HostMemory host =
+        lent.memory ? lent.memory : device.borrow_host_memory(block.size);
+    const bool is_filled =
+        block.fill.empty() || (lent.holds_zeros && block.fill == std::vector{std::byte{0}});
     // A CPU driver would fill it with one thread.
-    if (is_in_place() && !block.fill.empty()) fill_on_host(host.get(), block, pool);
+    if (is_in_place() && !is_filled) fill_on_host(host.get(), block, pool);
     result = {host, block.size};
   }
 }

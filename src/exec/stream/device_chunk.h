@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+
 #include "base/thread_pool.h"
 #include "exec/prepare/launches.h"
+#include "exec/stream/in_place.h"
 #include "exec/stream/layout.h"
 
 namespace clyoke::exec {
@@ -11,10 +14,11 @@ namespace clyoke::exec {
 class DeviceChunk {
  public:
   /// Throws ErrorKind::device if a block is too large. It may build a kernel.
-  DeviceChunk(DeviceJob& job, Chunk loaded);
+  DeviceChunk(DeviceJob& job, Chunk loaded, const job::Scope* parameters = nullptr);
 
-  /// Gives `chunk.results` their host memory, which may block.
-  void borrow_results(ThreadPool& pool, bool keeps_inputs);
+  /// Gives `chunk.results` their host memory, which may block. `lend` may offer an output's.
+  void borrow_results(ThreadPool& pool, bool keeps_inputs,
+                      const std::function<InPlace::Lent(const Block&)>& lend = {});
   /// Queues the uploads, fills and kernels.
   void launch(device::Queue& queue);
   void download(device::Queue& queue);

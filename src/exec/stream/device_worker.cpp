@@ -14,13 +14,15 @@ struct DeviceWorker::InFlight : DeviceChunk {
 
 DeviceWorker::DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
                            std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool,
-                           bool keeps_inputs, device::QueueMode brief_mode)
+                           Setting setting)
     : job_(std::move(job)),
       session_(std::move(session)),
       source_(std::move(source)),
       pool_(std::move(pool)),
-      keeps_inputs_(keeps_inputs),
-      brief_mode_(brief_mode) {
+      keeps_inputs_(setting.keeps_inputs),
+      brief_mode_(setting.brief_mode),
+      parameters_(std::move(setting.parameters)),
+      in_place_(*job_, std::move(setting.places)) {
   const std::vector<job::Buffer>& buffers = job_->plan().buffers;
   for (std::size_t index = 0; index < buffers.size(); ++index) {
     if (buffers[index].role() == job::Role::input && job_->is_written({index})) {
@@ -61,14 +63,26 @@ void DeviceWorker::load(const ChunkTask& task) {
   const LoadRequest request{
       [&](std::size_t size) { return device.borrow_host_memory(size); },
       [&](const ChunkSize& size) { return task.is_exact || job_->chunk_costs().tolerates(size); },
-      task.may_map && can_map_inputs_ && device.shares_host_memory(), task.lines};
+      task.may_map && can_map_inputs_ && device.shares_host_memory(),
+      task.lines,
+      [this](std::size_t buffer, const std::byte* address) {
+        return !job_->is_written({buffer}) && in_place_.suits(buffer, address);
+      },
+      [this](std::size_t buffer, std::uint64_t offset, std::uint64_t size) {
+        return in_place_.lend(buffer, offset, size, *pool_).memory;
+      }};
   const device::Clock::time_point began = device::Clock::now();
   Chunk chunk = source_->load(task.range, request);
   session_->record({Activity::read, began, device::Clock::now()});
   if (chunk.size.count == 0) return task.on_result(std::move(chunk));
 
-  const auto attempt = std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk)}, task});
-  attempt->borrow_results(*pool_, keeps_inputs_);
+  const auto attempt =
+      std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk), parameters_.get()}, task});
+  attempt->borrow_results(*pool_, keeps_inputs_, [this](const Block& block) {
+    InPlace::Lent lent = in_place_.lend(block.part.buffer, *block.offset, block.size, *pool_);
+    lent.holds_zeros = lent.holds_zeros && !has_failed_;
+    return lent;
+  });
   add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
@@ -101,7 +115,8 @@ device::Task DeviceWorker::take_task() {
                         attempt->chunk.device_seconds = outcome.seconds;
                         attempt->chunk.was_shared = outcome.was_shared;
                         self->finish(*attempt, outcome.error);
-                      }};
+                      },
+                      attempt->task.is_brief};
 }
 
 void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
@@ -111,6 +126,7 @@ void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
     free_queues_.push_back(std::move(attempt.queue));
   }
   if (error) {
+    has_failed_ = true;
     // If memory was refused, smaller chunks will need the room.
     if (is_a<device::MemoryRefused>(error)) job_->device().clear_pools();
     return attempt.task.on_error(error);

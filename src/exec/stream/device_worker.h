@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -7,6 +8,7 @@
 
 #include "exec/device_session.h"
 #include "exec/prepare/device_job.h"
+#include "exec/stream/in_place.h"
 #include "exec/stream/worker.h"
 
 namespace clyoke::exec {
@@ -17,11 +19,19 @@ class DeviceWorker : public Worker,
                      public device::TaskSource,
                      public std::enable_shared_from_this<DeviceWorker> {
  public:
-  /// `keeps_inputs` says that results are of no use without the chunk's input. `brief_mode`
-  /// is the queues' mode for tasks that are brief; all others are timed.
+  /// What is particular to one run.
+  struct Setting {
+    /// Results are of no use without the chunk's input.
+    bool keeps_inputs = false;
+    /// The queues' mode for tasks that are brief. All others are timed.
+    device::QueueMode brief_mode = device::QueueMode::timed;
+    ResultPlaces places;
+    /// Null if they are the job's own.
+    std::shared_ptr<const job::Scope> parameters;
+  };
+
   DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<DeviceSession> session,
-               std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, bool keeps_inputs,
-               device::QueueMode brief_mode = device::QueueMode::timed);
+               std::shared_ptr<Loader> source, std::shared_ptr<ThreadPool> pool, Setting setting);
 
   Capacity capacity(double units_per_record) const override;
   void start(ChunkTask task) override;
@@ -42,7 +52,11 @@ class DeviceWorker : public Worker,
   std::shared_ptr<ThreadPool> pool_;
   bool keeps_inputs_;
   device::QueueMode brief_mode_;
+  std::shared_ptr<const job::Scope> parameters_;
   bool can_map_inputs_ = true;
+  InPlace in_place_;
+  /// After that, the place of a result may hold what the failed attempt wrote.
+  std::atomic<bool> has_failed_ = false;
 
   mutable std::mutex mutex_;
   bool is_attached_ = false;

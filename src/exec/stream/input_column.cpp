@@ -175,7 +175,15 @@ void InputColumn::load(Chunk& chunk, const LoadRequest& request, ThreadPool& poo
     if (column.values.memory) return;
   }
 
-  const device::HostMemory memory = request.borrow(size);
+  if (request.may_share && !buffer_.spec->is_updated && stored == size &&
+      size >= least_mapped_bytes) {
+    column.values.memory = store_->share(offset, size);
+    if (column.values.memory && request.may_share(index_, column.values.memory.get())) return;
+  }
+
+  const bool has_place = request.place && buffer_.spec->is_updated;
+  device::HostMemory memory = has_place ? request.place(index_, offset, size) : nullptr;
+  if (!memory) memory = request.borrow(size);
   std::byte* const into = memory.get() + zeros_before * stored_bytes_;
   std::memset(memory.get(), 0, zeros_before * stored_bytes_);
   std::memset(into + stored, 0, zeros_after * stored_bytes_);

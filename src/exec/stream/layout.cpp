@@ -115,6 +115,7 @@ class StreamedBlocks {
     Window window{bytes(rows.first - origin), bytes(rows.size), std::nullopt, bytes(origin)};
     if (rows.in_all) window.whole_size = bytes(*rows.in_all);
     add({part, flow, window.size, std::move(fill)}, window);
+    layout_.blocks.back().offset = bytes(rows.first);
   }
 
   void add(Block block, const Window& window) {
@@ -154,8 +155,13 @@ void lay_out_shaped(const DeviceJob& job, StreamedBlocks& streamed, Layout& layo
 
 }  // namespace
 
-Layout::Layout(const DeviceJob& job, const Chunk& loaded) : scope(&job.scope()) {
+Layout::Layout(const DeviceJob& job, const Chunk& loaded, const job::Scope* parameters)
+    : scope(&job.scope()) {
   const job::Plan& plan = job.plan();
+  for (const job::ParameterSpec& parameter : plan.spec->parameters) {
+    if (parameter.is_per_run && parameters != nullptr)
+      scope.set(parameter.name, *parameters->find(parameter.name));
+  }
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     if (!is_input_of_lines(plan.buffers[index])) continue;
     const ChunkText& text = loaded.texts[index];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "exec/prepare/device_job.h"
@@ -19,6 +20,8 @@ struct Block {
   /// Repeated over it before the kernels run, unless empty.
   std::vector<std::byte> fill;
   Window window = Window::whole(size);
+  /// For rows of an input or an output: the bytes of those before them.
+  std::optional<std::uint64_t> offset;
 
   bool goes_up() const { return flow == Flow::up || flow == Flow::up_and_down; }
   bool comes_down() const { return flow == Flow::down || flow == Flow::up_and_down; }
@@ -26,7 +29,8 @@ struct Block {
 
 /// The memory that one chunk takes on one device, and the names that its kernels see.
 struct Layout {
-  Layout(const DeviceJob& job, const Chunk& loaded);
+  /// `parameters` are those of the run, where it shares the job with runs that have others.
+  Layout(const DeviceJob& job, const Chunk& loaded, const job::Scope* parameters = nullptr);
   /// Of a typical chunk of that size, with all of its halos.
   Layout(const DeviceJob& job, const ChunkSize& size);
 

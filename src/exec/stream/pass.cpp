@@ -131,11 +131,16 @@ void Pass::start_device(std::size_t id) {
     return join_when_ready(id, std::bind_front(&Peers::await_worker, run_.resources.peers, id));
   }
   const std::shared_ptr<DeviceSession>& session = devices_.session(id);
-  const auto worker_for = [session, source = source_, pool = run_.resources.pool,
-                           keeps_inputs = writer_.reads_inputs()](std::shared_ptr<DeviceJob> job,
-                                                                  device::QueueMode brief_mode) {
-    return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, keeps_inputs,
-                                          brief_mode);
+  // Another device may run a chunk again while the first is still at it, and so may another pass.
+  const ResultPlaces places{writer_.places(), devices_.size() == 1 && !plan_->cut.may_escape};
+  const DeviceWorker::Setting setting{.keeps_inputs = writer_.reads_inputs(),
+                                      .places = places,
+                                      .parameters = {plan_, &plan_->parameters}};
+  const auto worker_for = [session, setting, source = source_, pool = run_.resources.pool](
+                              std::shared_ptr<DeviceJob> job, device::QueueMode brief_mode) {
+    DeviceWorker::Setting own = setting;
+    own.brief_mode = brief_mode;
+    return std::make_shared<DeviceWorker>(std::move(job), session, source, pool, std::move(own));
   };
   const auto kept = lazy->prepared_on(session->device_if_open().get());
   if (auto prepared = kept && key_ ? kept->find(*key_) : nullptr) {

@@ -140,7 +140,9 @@ std::optional<PlanKey> key_of(const job::Plan& plan) {
   constexpr std::size_t most_bytes = std::size_t{256} << 10;
   auto key = PlanKey::of(plan.spec->hash(), plan.options.local.value_or(0), plan.options.unchecked,
                          plan.pinned_tuning);
-  for (const std::string& name : plan.scope.names()) key.hash.add(name, *plan.scope.find(name));
+  for (const std::string& name : plan.scope.names()) {
+    if (!plan.spec->is_per_run(name)) key.hash.add(name, *plan.scope.find(name));
+  }
   // A bare kernel's types may depend on the device that gave its signature.
   for (const job::Buffer& buffer : plan.buffers)
     key.hash.add(buffer.type.scalar, buffer.element_size, buffer.role(), buffer.spec->is_updated,

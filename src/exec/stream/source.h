@@ -45,6 +45,11 @@ struct LoadRequest {
   bool may_map = false;
   /// From `Source::locate`.
   LinePlace lines;
+  /// Whether the caller's own memory at that address will do for a buffer. Without this, none will.
+  std::function<bool(std::size_t, const std::byte*)> may_share;
+  /// May give the final place of some bytes of an input that the kernels change, by their offset
+  /// and size.
+  std::function<device::HostMemory(std::size_t, std::uint64_t, std::uint64_t)> place;
 };
 
 /// Brings ranges of the input into memory, on any thread. A worker needs no more of a source.

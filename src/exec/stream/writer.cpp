@@ -42,6 +42,19 @@ Writer::~Writer() {
   }
 }
 
+std::map<std::size_t, io::ResultPlace> Writer::places() const {
+  std::map<std::size_t, io::ResultPlace> found;
+  // A chunk of lines does not know its first row.
+  if (plan_.buffers[plan_.first_input()].content == job::Content::lines) return found;
+  if (!is_first_pass_ || plan_.options.top) return found;
+  for (std::size_t index = 0; index < outputs_.results().size(); ++index) {
+    const Result& result = outputs_.results()[index];
+    if (result.is_optional || plan_.buffers[result.part.buffer].type.is_padded()) continue;
+    if (auto place = outputs_.place_of(index)) found.emplace(result.part.buffer, std::move(*place));
+  }
+  return found;
+}
+
 void Writer::save() {
   io::Checkpoint checkpoint;
   checkpoint.set("units", position_.units);

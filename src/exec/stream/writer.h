@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,9 @@ class Writer {
 
   /// Whether `commit` reads a chunk's input.
   bool reads_inputs() const { return origins_.reads_inputs(); }
+
+  /// By buffer, the memory in which outputs will be kept just as the kernels write them.
+  std::map<std::size_t, io::ResultPlace> places() const;
 
   /// Where the first chunk to commit begins.
   Position start() const { return start_; }

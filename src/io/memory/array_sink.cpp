@@ -45,12 +45,19 @@ class ArrayBuilder {
 
   std::uint64_t records() const { return records_; }
 
+  /// For the `records` that it was made for.
+  ResultPlace place(std::uint64_t records) const {
+    return {{{values_.owner(), values_.data()}, records * field_->record_bytes()},
+            values_.is_zeroed()};
+  }
+
   void append(const Column& column, std::uint64_t records, ThreadPool& pool) {
     if (column.valid.size > 0 || valid_.size() > 0) append_validity(column, records);
     records_ += records;
     if (field_->is_text) return append_texts(column, records);
     const auto values = column.values.view().first(records * field_->record_bytes());
     std::byte* const end = values_.extend(values.size()).data();
+    if (end == values.data()) return;
     copy_in_parallel(values, pool, [end](std::size_t offset, std::span<const std::byte> part) {
       std::memcpy(end + offset, part.data(), part.size());
     });
@@ -149,6 +156,11 @@ class WholeArraySink final : public ArraySink {
       : ArraySink(std::move(setting)),
         receiver_(std::move(receiver)),
         builder_(field(), setting_.records) {}
+
+  std::optional<ResultPlace> place() const override {
+    if (!setting_.records || field().is_text) return std::nullopt;
+    return builder_.place(*setting_.records);
+  }
 
   void finish() override { receiver_(builder_.result(setting_.is_streamed)); }
 

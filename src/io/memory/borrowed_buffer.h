@@ -8,6 +8,7 @@
 #include <shared_mutex>
 #include <string>
 #include <utility>
+#include <variant>
 
 #include "clyoke/error.h"
 #include "clyoke/run_options.h"
@@ -36,10 +37,12 @@ class BorrowedBuffer {
   void end() {
     const std::scoped_lock lock(mutex_);
     has_ended_ = true;
+    // So that the memory can go with the run, and not with the last thread that knew of it.
+    if (auto* array = std::get_if<ArrayView>(&input_.array)) array->owner.reset();
   }
 
  private:
-  const Input input_;
+  Input input_;
   mutable std::shared_mutex mutex_;
   bool has_ended_ = false;
 };

@@ -46,7 +46,7 @@ bool GrowingMemory::is_zeroed() const {
 
 void GrowingMemory::reserve(std::size_t capacity) {
   if (block_ && capacity <= block_->capacity) return;
-  if (block_ && block_->is_mapped()) {
+  if (block_.use_count() == 1 && block_->is_mapped()) {
     block_->adopt(mremap(block_->bytes, block_->capacity, capacity, MREMAP_MAYMOVE));
     block_->capacity = capacity;
     return;

@@ -12,7 +12,7 @@ class GrowingMemory {
  public:
   std::byte* data() const;
   std::size_t size() const { return size_; }
-  /// Keeps `data` alive. It must not grow beyond what is reserved while somebody holds this.
+  /// Keeps `data` alive.
   std::shared_ptr<const void> owner() const { return block_; }
   /// The bytes beyond `size` are known to be zeros.
   bool is_zeroed() const;

@@ -22,7 +22,6 @@ class ArrayReader {
   ArrayReader(const ArrayView& array, std::optional<Scalar> type, const std::string& name,
               Shape whole, std::uint64_t first = 0)
       : layout_(array),
-        owner_(array.owner),
         converter_{{array.type, array.is_long_double, array.is_swapped},
                    type.value_or(Scalar::u8),
                    name,
@@ -32,14 +31,11 @@ class ArrayReader {
 
   std::uint64_t size() const { return layout_.bytes() / layout_.value_size() * unit(); }
 
-  /// Null unless the bytes lie in memory just as they are read, and that memory has an owner.
-  std::shared_ptr<const std::byte> in_place() const {
-    if (is_converted_ || !owner_ || layout_.if_contiguous() == nullptr) return nullptr;
-    return {owner_, layout_.if_contiguous()};
-  }
+  /// Null unless the bytes lie in memory just as they are read.
+  const std::byte* in_place() const { return is_converted_ ? nullptr : layout_.if_contiguous(); }
 
   void read(std::uint64_t offset, std::span<std::byte> into) const {
-    if (const std::byte* values = layout_.if_contiguous(); values != nullptr && !is_converted_) {
+    if (const std::byte* values = in_place()) {
       std::memcpy(into.data(), values + offset, into.size());
       return;
     }
@@ -78,7 +74,6 @@ class ArrayReader {
   }
 
   Strided layout_;
-  std::shared_ptr<const void> owner_;
   Converter converter_;
   std::uint64_t first_;
   bool is_converted_;
@@ -110,7 +105,10 @@ class BlockReader {
   }
 
  private:
-  using Block = std::shared_ptr<const ArrayReader>;
+  struct OwningReader : ArrayReader {
+    std::shared_ptr<const void> owner;
+  };
+  using Block = std::shared_ptr<const OwningReader>;
   static constexpr std::size_t kept_blocks = 16;
 
   std::uint64_t row_values() const { return values_in(blocks_.shape) / blocks_.shape.front(); }
@@ -129,8 +127,8 @@ class BlockReader {
     const ArrayView array = blocks_.read(first, rows_of(index));
     Shape wanted = blocks_.shape;
     wanted.front() = rows_of(index);
-    auto made =
-        std::make_shared<ArrayReader>(array, type_, name_, blocks_.shape, first * row_values());
+    auto made = std::make_shared<OwningReader>(
+        OwningReader{{array, type_, name_, blocks_.shape, first * row_values()}, array.owner});
     if (array.shape != wanted) {
       refuse_input(name_, "the block at row {} has the shape ({}), not ({})", first,
                    fmt::join(array.shape, ", "), fmt::join(wanted, ", "));
@@ -233,7 +231,10 @@ Segment borrowed_segment(const std::string& name, std::optional<Scalar> type,
                                 ArrayView{input.bytes.data(), Scalar::u8, {input.bytes.size()}},
                                 std::nullopt, name, Shape());
   Segment segment = segment_of(reader, borrowed);
-  segment.memory = reader->in_place();
+  if (array == nullptr || !array->owner || reader->in_place() == nullptr) return segment;
+  segment.share = [borrowed, array, values = reader->in_place()] {
+    return borrowed->use([&] { return std::shared_ptr<const std::byte>(array->owner, values); });
+  };
   return segment;
 }
 

@@ -53,6 +53,10 @@ class ByteStore {
   /// Where the byte at `offset` lies in its file, if the store can map it.
   virtual std::optional<std::uint64_t> file_offset(std::uint64_t /*offset*/) const { return {}; }
 
+  /// The same bytes in the caller's memory, or null unless they lie there just as they are and it
+  /// may be kept.
+  virtual std::shared_ptr<const std::byte> share(std::uint64_t, std::size_t) const { return {}; }
+
   /// Lets go of everything before `offset`. Reading it afterwards throws.
   virtual void release_before(std::uint64_t /*offset*/) {}
 

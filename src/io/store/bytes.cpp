@@ -43,6 +43,14 @@ std::optional<std::uint64_t> FileStore::file_offset(std::uint64_t offset) const 
   return segments_[index].file_offset + offset - starts_[index];
 }
 
+std::shared_ptr<const std::byte> FileStore::share(std::uint64_t offset, std::size_t size) const {
+  const std::size_t index = segment_at(offset);
+  if (index == segments_.size() || offset + size > starts_[index + 1] || !segments_[index].share)
+    return nullptr;
+  const std::shared_ptr<const std::byte> whole = segments_[index].share();
+  return {whole, whole ? whole.get() + (offset - starts_[index]) : nullptr};
+}
+
 std::size_t FileStore::segment_at(std::uint64_t offset) const {
   return std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
 }

@@ -19,8 +19,8 @@ struct Segment {
   std::uint64_t file_offset = 0;
   /// Stands in for the file if set. Any thread may call it, with an offset within the segment.
   Decode decode;
-  /// Set if what `decode` gives also lies in memory that may be kept.
-  std::shared_ptr<const std::byte> memory;
+  /// May give what `decode` does as memory that can be kept, or else null.
+  std::function<std::shared_ptr<const std::byte>()> share;
 
   void read(std::uint64_t offset, std::span<std::byte> into) const {
     decode ? decode(offset, into) : file->read(file_offset + offset, into);
@@ -37,6 +37,7 @@ class FileStore final : public ByteStore {
   void read(std::uint64_t offset, std::span<std::byte> into) const override;
   std::shared_ptr<const std::byte> map(std::uint64_t offset, std::size_t size) const override;
   std::optional<std::uint64_t> file_offset(std::uint64_t offset) const override;
+  std::shared_ptr<const std::byte> share(std::uint64_t offset, std::size_t size) const override;
 
  private:
   std::size_t segment_at(std::uint64_t offset) const;

@@ -47,6 +47,9 @@ class KeptStore final : public ByteStore {
   std::optional<std::uint64_t> file_offset(std::uint64_t offset) const override {
     return store_->file_offset(offset);
   }
+  std::shared_ptr<const std::byte> share(std::uint64_t offset, std::size_t size) const override {
+    return store_->share(offset, size);
+  }
   void release_before(std::uint64_t offset) override;
   void demand(std::uint64_t offset) override { store_->demand(offset); }
   void wait_beyond(std::uint64_t ready) const override { store_->wait_beyond(ready); }

@@ -1,0 +1,71 @@
+#include "exec/stream/in_place.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "exec/stream/source.h"
+
+namespace clyoke::exec {
+namespace {
+
+std::vector<std::uint64_t> alignments_in_place(const DeviceJob& job) {
+  const job::Plan& plan = job.plan();
+  if (!job.device().shares_host_memory() || plan.spec->is_unchecked || plan.options.unchecked) {
+    return {};
+  }
+  std::vector<std::uint64_t> alignments;
+  alignments.reserve(plan.buffers.size());
+  for (const job::Buffer& buffer : plan.buffers) {
+    alignments.push_back(std::gcd(buffer.element_size, buffer_alignment));
+  }
+  for (const ReadyKernel& kernel : job.run_kernels()) {
+    const auto& footprint = kernel.bound().signature.footprint;
+    if (!footprint) return {};
+    // A kernel may cast its pointer to a wider type.
+    for (const compiler::MemoryAccess& access : footprint->accesses) {
+      const job::BufferArgument* argument = buffer_accessed(kernel.bound(), access);
+      if (argument == nullptr) continue;
+      std::uint64_t& alignment = alignments[argument->target.buffer];
+      alignment = std::max(alignment, std::gcd(access.bytes, buffer_alignment));
+    }
+  }
+  return alignments;
+}
+
+/// Changes no value. A system that cannot do it leaves the pages to their first use.
+void fault_in(std::byte* memory, std::uint64_t size, ThreadPool& pool) {
+  constexpr std::uint64_t huge_page = std::uint64_t{2} << 20;
+  const auto lead = reinterpret_cast<std::uintptr_t>(memory) % huge_page;
+  pool.for_each((lead + size + huge_page - 1) / huge_page, [&](std::size_t index) {
+    const std::uint64_t begin = std::max(index * huge_page, lead - lead % device::page_bytes);
+    const std::uint64_t end = std::min((index + 1) * huge_page, lead + size);
+    madvise(memory + begin - lead, end - begin, MADV_POPULATE_WRITE);
+  });
+}
+
+}  // namespace
+
+InPlace::InPlace(const DeviceJob& job, ResultPlaces results)
+    : alignments_(alignments_in_place(job)), results_(std::move(results)) {}
+
+bool InPlace::suits(std::size_t buffer, const std::byte* address) const {
+  return !alignments_.empty() &&
+         reinterpret_cast<std::uintptr_t>(address) % alignments_[buffer] == 0;
+}
+
+InPlace::Lent InPlace::lend(std::size_t buffer, std::uint64_t offset, std::uint64_t size,
+                            ThreadPool& pool) const {
+  const auto found = results_.places.find(buffer);
+  if (found == results_.places.end() || size == 0) return {};
+  const auto& [whole, is_fresh] = found->second;
+  if (offset + size > whole.size) return {};
+  std::byte* const memory = &whole.writable()[offset];
+  if (is_fresh) fault_in(memory, size, pool);
+  if (!results_.are_exclusive || !suits(buffer, memory)) return {};
+  return {{whole.memory, memory}, is_fresh};
+}
+
+}  // namespace clyoke::exec
