@@ -22,6 +22,7 @@ PARTS = [
     "together",
     "selection",
     "stream",
+    "tables",
     "compiler",
     "simd",
     "cuda",
