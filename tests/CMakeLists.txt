@@ -61,6 +61,14 @@ if(CLYOKE_PYTHON_MODULE)
     set_tests_properties(python_${name} PROPERTIES
       ENVIRONMENT "CLYOKE=$<TARGET_FILE:clyoke>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
   endforeach()
+  # These need pyarrow, Polars and DuckDB, which the same environment has.
+  file(GLOB format_tests CONFIGURE_DEPENDS cli/formats/test_*.py)
+  foreach(path IN LISTS format_tests)
+    cmake_path(GET path STEM name)
+    add_test(NAME formats_${name}
+      COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${path})
+    set_tests_properties(formats_${name} PROPERTIES ENVIRONMENT CLYOKE=$<TARGET_FILE:clyoke>)
+  endforeach()
 endif()
 
 # test_package.py builds these as an outsider would. They are listed here for clang-tidy.

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "clyoke/array.h"
+#include "clyoke/table.h"
 
 namespace clyoke {
 
@@ -44,6 +45,12 @@ struct Input {
   static Input in_pieces(ArrayPieces next, std::string name = "") {
     return {.name = std::move(name), .array = std::move(next)};
   }
+  /// Its columns feed buffers by name, as a file's do. It is read once.
+  static Input table(TableBatches batches, std::string name = "") {
+    return {.name = std::move(name), .array = std::move(batches)};
+  }
+  /// Takes over the stream, and marks it as released. Throws if it gives no schema.
+  static Input table(ArrowArrayStream& stream, std::string name = "");
 
   /// The buffer that it feeds, or empty for the one that files feed.
   std::string name;
@@ -52,7 +59,7 @@ struct Input {
   /// The values in each row of an array. 0 makes it flat.
   std::uint64_t width = 0;
   /// Takes the place of `bytes` and `width`.
-  std::variant<std::monostate, ArrayView, ArrayBlocks, ArrayPieces> array{};
+  std::variant<std::monostate, ArrayView, ArrayBlocks, ArrayPieces, TableBatches> array{};
 };
 
 /// Gets a result piece by piece, in order, on a thread of the run. An exception fails the run.
@@ -63,6 +70,8 @@ struct ArrayOutput {
   ArrayReceiver receiver;
   bool in_pieces = false;
   std::optional<ArrayView> place;
+  /// Takes the place of `receiver`, and gets all the results together.
+  TableReceiver table;
 };
 
 /// Where results go, as `-o` says it.
@@ -80,6 +89,9 @@ struct Output {
   static Output arrays(ArrayReceiver receiver, std::string name = "");
   /// The same as the rows come, in order, and at least once for each result.
   static Output pieces(ArrayReceiver receiver, std::string name = "");
+  /// The same two, with the results as the columns of one table. They must be of one length.
+  static Output table(TableReceiver receiver);
+  static Output table_pieces(TableReceiver receiver);
 
   bool is_memory() const { return receiver || array; }
 

@@ -5,6 +5,7 @@
 #include "clyoke/document.h"
 #include "clyoke/error.h"
 #include "clyoke/run_options.h"
+#include "io/arrow/caller_table.h"
 #include "io/file/output_file.h"
 
 namespace clyoke {
@@ -31,6 +32,18 @@ Output Output::arrays(ArrayReceiver receiver, std::string name) {
 
 Output Output::pieces(ArrayReceiver receiver, std::string name) {
   return {.name = std::move(name), .array = ArrayOutput{std::move(receiver), true}};
+}
+
+Output Output::table(TableReceiver receiver) {
+  return {.array = ArrayOutput{.table = std::move(receiver)}};
+}
+
+Output Output::table_pieces(TableReceiver receiver) {
+  return {.array = ArrayOutput{.in_pieces = true, .table = std::move(receiver)}};
+}
+
+Input Input::table(ArrowArrayStream& stream, std::string name) {
+  return table(io::batches_of(stream), std::move(name));
 }
 
 Document::Document(const std::string& path, int standard_output)

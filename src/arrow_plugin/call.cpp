@@ -22,6 +22,15 @@ struct CallState {
 
 thread_local CallState current;
 
+arrow::Status take(std::int64_t size) {
+  if (size > current.bound - current.taken) {
+    current.has_exceeded = true;
+    return arrow::Status::OutOfMemory("too large");
+  }
+  current.taken = std::max<std::int64_t>(current.taken + size, 0);
+  return arrow::Status::OK();
+}
+
 class BoundedPool final : public arrow::MemoryPool {
  public:
   arrow::Status Allocate(std::int64_t size, std::int64_t alignment, std::uint8_t** out) override {
@@ -43,15 +52,6 @@ class BoundedPool final : public arrow::MemoryPool {
   std::string backend_name() const override { return inner_->backend_name(); }
 
  private:
-  static arrow::Status take(std::int64_t size) {
-    if (size > current.bound - current.taken) {
-      current.has_exceeded = true;
-      return arrow::Status::OutOfMemory("too large");
-    }
-    current.taken = std::max<std::int64_t>(current.taken + size, 0);
-    return arrow::Status::OK();
-  }
-
   arrow::MemoryPool* inner_ = arrow::default_memory_pool();
 };
 
@@ -72,6 +72,10 @@ Call::Scope::Scope(const Call& call) {
 
 Call::Scope::~Scope() {
   current = {};
+}
+
+void Call::count_bytes(std::int64_t size) {
+  check(take(size));
 }
 
 arrow::Status Call::keep_exception() {

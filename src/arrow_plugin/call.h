@@ -41,6 +41,9 @@ class Call {
     }
   }
 
+  /// Counts memory that the core will take against the bound.
+  static void count_bytes(std::int64_t size);
+
  private:
   struct Scope {
     explicit Scope(const Call& call);

@@ -1,3 +1,4 @@
+#include <arrow/array/data.h>
 #include <arrow/ipc/reader.h>
 
 #include <utility>
@@ -16,8 +17,16 @@ arrow::ipc::IpcReadOptions read_options(const Columns& columns = {}) {
           .ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment};
 }
 
+/// A column of nulls takes no room in a file, but a byte for each row in the core.
+void count_nulls(const arrow::ArrayData& array) {
+  if (array.type->id() == arrow::Type::NA) Call::count_bytes(array.length);
+  for (const auto& child : array.child_data) count_nulls(*child);
+  if (array.dictionary) count_nulls(*array.dictionary);
+}
+
 /// The arrays lie just as the file has them, so their offsets may point anywhere.
 Owned<ArrowArray> validated(const arrow::RecordBatch& batch) {
+  for (const auto& column : batch.column_data()) count_nulls(*column);
   check(batch.ValidateFull());
   return exported(batch);
 }

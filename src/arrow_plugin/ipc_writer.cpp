@@ -1,4 +1,5 @@
 #include <arrow/array.h>
+#include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/util/config.h>
@@ -19,7 +20,16 @@ class GrowingDictionaries {
     arrow::ArrayDataVector columns = batch.column_data();
     next_ = 0;
     for (auto& column : columns) column = renumber(column);
-    return arrow::RecordBatch::Make(batch.schema(), batch.num_rows(), std::move(columns));
+    auto renumbered =
+        arrow::RecordBatch::Make(batch.schema(), batch.num_rows(), std::move(columns));
+    last_ = renumbered->Slice(0, 0);
+    return renumbered;
+  }
+
+  /// By their ids in the file.
+  arrow::Result<arrow::ipc::DictionaryVector> all() const {
+    if (!last_) return arrow::ipc::DictionaryVector();
+    return CollectDictionaries(*last_, arrow::ipc::DictionaryFieldMapper(*last_->schema()));
   }
 
  private:
@@ -44,6 +54,41 @@ class GrowingDictionaries {
   /// In the order in which a walk through a batch meets them.
   arrow::ArrayVector known_;
   std::size_t next_ = 0;
+  std::shared_ptr<arrow::RecordBatch> last_;
+};
+
+/// Polars takes no additions to a dictionary. So those stand among the batches only for whoever
+/// reads the file as a stream, and the footer lists a whole copy of each that comes at the end.
+class FileMessages final : public arrow::ipc::internal::IpcPayloadWriter {
+ public:
+  FileMessages(DrainStream& out, const std::shared_ptr<arrow::Schema>& schema,
+               const GrowingDictionaries& dictionaries)
+      : file_(check(arrow::ipc::internal::MakePayloadFileWriter(&out, schema))),
+        dictionaries_(dictionaries) {}
+
+  arrow::Status Start() override { return file_->Start(); }
+
+  arrow::Status WritePayload(const arrow::ipc::IpcPayload& payload) override {
+    arrow::ipc::IpcPayload listed = payload;
+    if (payload.type == arrow::ipc::MessageType::DICTIONARY_BATCH) {
+      listed.type = arrow::ipc::MessageType::NONE;
+    }
+    return file_->WritePayload(listed);
+  }
+
+  arrow::Status Close() override {
+    ARROW_ASSIGN_OR_RAISE(const auto all, dictionaries_.all());
+    for (const auto& [id, entries] : all) {
+      arrow::ipc::IpcPayload payload;
+      ARROW_RETURN_NOT_OK(arrow::ipc::GetDictionaryPayload(id, entries, {}, &payload));
+      ARROW_RETURN_NOT_OK(file_->WritePayload(payload));
+    }
+    return file_->Close();
+  }
+
+ private:
+  std::unique_ptr<IpcPayloadWriter> file_;
+  const GrowingDictionaries& dictionaries_;
 };
 
 class IpcWriter final : public TableWriter {
@@ -53,10 +98,10 @@ class IpcWriter final : public TableWriter {
         schema_(std::move(schema)),
         is_file_(is_file),
         out_(drain),
-        writer_(check(
-            is_file ? arrow::ipc::MakeFileWriter(
-                          &out_, schema_, {.use_threads = false, .emit_dictionary_deltas = true})
-                    : arrow::ipc::MakeStreamWriter(&out_, schema_))) {}
+        writer_(check(is_file ? arrow::ipc::internal::OpenRecordBatchWriter(
+                                    std::make_unique<FileMessages>(out_, schema_, dictionaries_),
+                                    schema_, {.emit_dictionary_deltas = true})
+                              : arrow::ipc::MakeStreamWriter(&out_, schema_))) {}
 
   Append encode(Batches batches) override {
     return [this, all = call_([&] { return imported(std::move(batches), schema_); })] {
@@ -99,8 +144,8 @@ class IpcWriter final : public TableWriter {
   std::shared_ptr<arrow::Schema> schema_;
   bool is_file_;
   DrainStream out_;
-  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
   GrowingDictionaries dictionaries_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ std::string_view value_at(const arrow::Array& array, std::int64_t row) {
 
 /// Whether a dictionary would pay. Trying one takes longer than all the rest of the encoding.
 bool has_repeats(const arrow::ChunkedArray& column) {
-  constexpr std::int64_t sample = 4096;
+  constexpr std::int64_t sample = 1024;
   const std::int64_t step = std::max<std::int64_t>(column.length() / sample, 1) | 1;
   std::unordered_set<std::string_view> distinct;
   std::size_t seen = 0;
@@ -56,7 +56,7 @@ bool has_repeats(const arrow::ChunkedArray& column) {
       ++seen;
     }
   }
-  return distinct.size() <= seen - seen / 16;
+  return distinct.size() <= seen - seen / 32;
 }
 
 std::shared_ptr<parquet::WriterProperties> properties_for(const arrow::Table& table) {

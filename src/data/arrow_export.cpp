@@ -198,7 +198,8 @@ class ArrayExport {
     if (std::ranges::all_of(all.substr(ascii), is_ascii)) return;
     for (std::uint64_t row = 0; row < rows_; ++row) {
       const std::string_view text = column_.text(row);
-      if (utf8_prefix(text) < text.size()) throw not_utf8(field_.name, text);
+      if (utf8_prefix(text) < text.size())
+        throw not_utf8(fmt::format("the column '{}'", field_.name), text);
     }
   }
 
@@ -219,16 +220,15 @@ Field struct_of(std::span<const Field> fields) {
 
 }  // namespace
 
-Error not_utf8(std::string_view column, std::string_view text) {
+Error not_utf8(std::string_view holder, std::string_view text) {
   constexpr std::size_t shown = 40;
   const std::size_t bad = utf8_prefix(text);
   std::string before(text.substr(bad - std::min(bad, shown), std::min(bad, shown)));
   std::ranges::replace_if(before, [](char it) { return it < ' ' || it > '~'; }, '?');
-  return {
-      ErrorKind::output,
-      fmt::format("the column '{}' has text that is not UTF-8, as this format demands: the byte "
-                  "0x{:02X} after \"{}\"; convert the input with iconv, or write .csv or .tsv",
-                  column, static_cast<unsigned char>(text[bad]), before)};
+  return {ErrorKind::output,
+          fmt::format("{} has text that is not UTF-8, as this format demands: the byte "
+                      "0x{:02X} after \"{}\"; convert the input with iconv, or write .csv or .tsv",
+                      holder, static_cast<unsigned char>(text[bad]), before)};
 }
 
 Owned<ArrowSchema> export_schema(std::span<const Field> fields) {

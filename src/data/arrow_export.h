@@ -11,7 +11,8 @@
 // of clyoke's own with several values in a row becomes a list of that fixed size.
 namespace clyoke {
 
-Error not_utf8(std::string_view column, std::string_view text);
+/// For the first bad byte of `text`, which a column or a file was to hold.
+Error not_utf8(std::string_view holder, std::string_view text);
 
 /// A struct of the fields.
 Owned<ArrowSchema> export_schema(std::span<const Field> fields);

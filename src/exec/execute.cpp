@@ -33,6 +33,9 @@ void give_typed_errors(Function& function, ErrorKind kind, const char* what) {
 
 /// It stands for a path, and so in messages too.
 std::string name_for(const Input& input, const io::BorrowedBuffers& earlier) {
+  if (std::holds_alternative<TableBatches>(input.array)) {
+    return earlier.contains("<table>") ? fmt::format("<table {}>", earlier.size() + 1) : "<table>";
+  }
   const std::string own = fmt::format("<array {}>", input.name);
   const bool is_array = !std::holds_alternative<std::monostate>(input.array);
   return is_array && !input.name.empty() && !earlier.contains(own)
@@ -45,13 +48,17 @@ std::string name_for(const Input& input, const io::BorrowedBuffers& earlier) {
 CallerMemory::CallerMemory(RunOptions& options) {
   for (Output& output : options.outputs) {
     give_typed_errors(output.receiver, ErrorKind::output, "a receiver");
-    if (output.array) give_typed_errors(output.array->receiver, ErrorKind::output, "a receiver");
+    if (!output.array) continue;
+    give_typed_errors(output.array->receiver, ErrorKind::output, "a receiver");
+    give_typed_errors(output.array->table, ErrorKind::output, "a receiver");
   }
   for (Input& input : options.inputs) {
     if (auto* blocks = std::get_if<ArrayBlocks>(&input.array)) {
       give_typed_errors(blocks->read, ErrorKind::input, "reading a block");
     } else if (auto* next = std::get_if<ArrayPieces>(&input.array)) {
       give_typed_errors(*next, ErrorKind::input, "reading a piece");
+    } else if (auto* batches = std::get_if<TableBatches>(&input.array)) {
+      give_typed_errors(batches->next, ErrorKind::input, "reading a table");
     }
     const std::string name = name_for(input, borrowed_buffers_);
     if (input.name.empty()) {

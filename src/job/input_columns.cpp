@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "data/table_format.h"
 #include "job/messages.h"
 #include "job/parameters.h"
 #include "job/syntax.h"
@@ -88,10 +89,9 @@ bool may_hold_columns(const std::string& file, const RunOptions& options) {
                              : extension.empty()           ? ""
                                                            : extension.substr(1);
   std::error_code ignored;
-  return contains({"csv", "tsv", "parquet", "pq", "arrow", "arrows", "feather", "ipc", "jsonl",
-                   "ndjson"},
-                  format) ||
-         std::filesystem::is_directory(file, ignored);
+  // The caller's table goes by such a name.
+  return contains({"csv", "tsv"}, format) || table_format_of_extension("." + format) ||
+         file.starts_with("<table") || std::filesystem::is_directory(file, ignored);
 }
 
 PassedNames passed_names(const Plan& plan) {

@@ -13,7 +13,16 @@ SOURCES = {
 # The public headers that hold plain types, and so lie below everything.
 PLAIN = {
     f"clyoke/{x}.h"
-    for x in ("analysis", "array", "arrow_abi", "device_info", "error", "report", "run_options")
+    for x in (
+        "analysis",
+        "array",
+        "arrow_abi",
+        "device_info",
+        "error",
+        "report",
+        "run_options",
+        "table",
+    )
 }
 # What each folder uses directly. It may also include whatever those may.
 USES = {

@@ -36,7 +36,6 @@ OutputFormat as_output(ArrayFormat format) {
 }
 
 OutputFormat as_output(TableFormat format) {
-  if (format == TableFormat::json_lines) refuse_output("JSON Lines cannot be written");
   constexpr std::array formats = {OutputFormat::parquet, OutputFormat::arrow, OutputFormat::arrows,
                                   OutputFormat::jsonl};
   return formats[static_cast<std::size_t>(format)];
@@ -146,6 +145,7 @@ class DestinationPicker {
       return output.name.empty() &&
              std::ranges::count(options_.outputs, name(result), &Output::name) > 0;
     });
+    if (output.array->table) return add_table(*output.array, picked);
     if (output.array->place && picked.size() != 1) {
       refuse_output(
           fmt::format("an array holds one output, and there are {}: name one", picked.size()));
@@ -162,6 +162,19 @@ class DestinationPicker {
                                .receiver = [](auto, auto) {},
                                .array = output.array});
     }
+  }
+
+  void add_table(const ArrayOutput& output, const std::vector<std::size_t>& picked) {
+    if (picked.empty()) refuse_output("the job has no output for the table");
+    for (const std::size_t result : picked) {
+      if (results_[result].rows == results_[picked.front()].rows) continue;
+      refuse_output(fmt::format("'{}' and '{}' differ in length, so they cannot be in one table",
+                                name(picked.front()), name(result)));
+    }
+    destinations_.push_back({.format = OutputFormat::arrows,
+                             .results = picked,
+                             .receiver = [](auto, auto) {},
+                             .array = output});
   }
 
   void add_folder(const std::filesystem::path& folder, const std::vector<std::size_t>& picked) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "io/arrow/caller_table.h"
 #include "io/arrow/table_sink.h"
 #include "io/csv/cell_types.h"
 #include "io/csv/number_text.h"
@@ -108,10 +109,16 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
       open.file = std::make_shared<io::OutputFile>(destination.path, options.standard_output,
                                                    context.interrupt);
     }
+    const auto packing = io::packing_of_extension(destination.path);
+    if (packing && is_text(destination.format)) open.file->pack(*packing, context.pool->size());
     const bool grows = (!open.rows && !open.is_ranked) || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     const std::string where = top_ ? "" : options.where;
-    if (destination.array) {
+    if (destination.array && destination.array->table) {
+      open.sink = io::make_caller_table_sink(
+          destination.array->table, destination.array->in_pieces,
+          {picked, filter_for(destination, parameters, where), context.pool});
+    } else if (destination.array) {
       // Beside streamed rows, a total is not what the condition is about.
       const bool is_filtered = !where.empty() && (!open.rows || !has_streamed_rows);
       const bool has_every_row = !is_filtered && !open.is_ranked;
@@ -119,13 +126,13 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
       open.sink = io::make_array_sink(
           *destination.array, first, has_every_row ? all : std::nullopt, !open.rows,
           filter_for(destination, parameters, is_filtered ? where : ""), context);
+    } else if (destination.format == OutputFormat::jsonl) {
+      io::TableRows rows(picked, filter_for(destination, parameters, where), context.pool);
+      open.sink = io::make_json_sink(*open.file, std::move(rows), context.pool->size());
     } else if (is_text(destination.format)) {
       const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
                                 filter_for(destination, parameters, where)};
       open.sink = io::make_text_sink(*open.file, picked, style, context.pool);
-      if (const auto packing = io::packing_of_extension(destination.path)) {
-        open.file->pack(*packing, context.pool->size());
-      }
     } else if (is_table(destination.format)) {
       const auto make = [&](const std::vector<io::PickedColumn>& typed) {
         io::TableRows rows(typed, filter_for(destination, parameters, where), context.pool);

@@ -1,11 +1,13 @@
 #include "io/arrow/open_table.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string_view>
 
 #include "data/array.h"
 #include "data/table_format.h"
+#include "io/arrow/caller_table.h"
 #include "io/arrow/file_table.h"
 #include "io/arrow/parquet_folder.h"
 #include "io/file/unpack.h"
@@ -34,8 +36,9 @@ std::optional<TableFormat> format_of_table(const std::vector<std::string>& paths
 }  // namespace
 
 bool is_typed_table(const std::vector<std::string>& paths, const std::string& input_format,
-                    const ReadContext& /*context*/) {
-  return format_of_table(paths, input_format).has_value();
+                    const ReadContext& context) {
+  return std::ranges::any_of(paths, [&](auto& path) { return is_caller_table(path, context); }) ||
+         format_of_table(paths, input_format).has_value();
 }
 
 bool is_json_lines(const std::vector<std::string>& paths, const std::string& input_format) {
@@ -45,6 +48,11 @@ bool is_json_lines(const std::vector<std::string>& paths, const std::string& inp
 std::unique_ptr<TableReader> open_typed_table(const std::vector<std::string>& paths,
                                               const std::string& input_format,
                                               const ReadContext& context) {
+  for (const std::string& path : paths) {
+    if (!is_caller_table(path, context)) continue;
+    if (paths.size() > 1) refuse_input(path, "must be the only input of its buffers");
+    return open_caller_table(path, context);
+  }
   const TableFormat format = format_of_table(paths, input_format).value();
   if (format == TableFormat::parquet) return open_parquet_table(paths, context);
   if (format == TableFormat::json_lines) return open_json_table(paths, context);

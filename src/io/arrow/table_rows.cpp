@@ -8,7 +8,8 @@
 namespace clyoke::io {
 namespace {
 
-constexpr std::uint64_t most_piece_rows = std::uint64_t{1} << 16;
+constexpr std::uint64_t least_piece_rows = std::uint64_t{1} << 14;
+constexpr std::uint64_t most_piece_rows = std::uint64_t{1} << 17;
 constexpr std::uint64_t usual_piece_bytes = std::uint64_t{4} << 20;
 
 bool has_named_values(const Field& field) {
@@ -51,7 +52,10 @@ RecordBatch TableRows::copy_piece(const RecordBatch& batch, std::uint64_t first,
   RecordBatch piece{filter_ ? kept.size() : count};
   for (const PickedColumn& picked : columns_) {
     const Column& all = batch.columns[picked.index];
-    Column column = filter_ ? take(all, kept) : compact(slice(all, first, count));
+    Column column = filter_ ? take(all, kept) : slice(all, first, count);
+    const bool is_input = !picked.format.empty() && column.values.memory.use_count() > 0;
+    const bool is_shared = shares_input_ && is_input && column.spans.size == 0;
+    if (!filter_ && !is_shared) column = compact(column);
     if (!has_named_values(picked)) {
       piece.columns.push_back(std::move(column));
       continue;
@@ -63,20 +67,36 @@ RecordBatch TableRows::copy_piece(const RecordBatch& batch, std::uint64_t first,
   return piece;
 }
 
-void TableRows::copy(const RecordBatch& batch, const std::function<void(RecordBatch)>& take) const {
+std::uint64_t TableRows::piece_rows_for(const RecordBatch& batch, std::uint64_t rows_in_all) const {
   std::uint64_t bytes = 1;
-  for (const PickedColumn& picked : columns_) {
-    const Column& column = batch.columns[picked.index];
-    bytes += column.nesting == Nesting::dictionary ? column.values.size : column.bytes();
+  for (const PickedColumn& picked : columns_) bytes += own_bytes(batch.columns[picked.index]);
+  const std::uint64_t share =
+      std::clamp(rows_in_all / pool_->size() + 1, least_piece_rows, most_piece_rows);
+  return std::clamp<std::uint64_t>(batch.rows * usual_piece_bytes / bytes, 1, share);
+}
+
+void TableRows::copy(std::span<const RecordBatch> batches,
+                     const std::function<void(RecordBatch)>& take) const {
+  struct Range {
+    const RecordBatch* batch;
+    std::uint64_t first;
+    std::uint64_t count;
+  };
+  std::uint64_t rows = 0;
+  for (const RecordBatch& batch : batches) rows += batch.rows;
+  std::vector<Range> ranges;
+  for (const RecordBatch& batch : batches) {
+    const std::uint64_t step = piece_rows_for(batch, rows);
+    for (std::uint64_t first = 0; first < batch.rows; first += step) {
+      ranges.push_back({&batch, first, std::min(step, batch.rows - first)});
+    }
   }
-  const std::uint64_t piece_rows =
-      std::clamp<std::uint64_t>(batch.rows * usual_piece_bytes / bytes, 1, most_piece_rows);
   std::vector<RecordBatch> pieces;
-  for (std::uint64_t done = 0; done < batch.rows; done += piece_rows * pieces.size()) {
-    pieces.resize(std::min((batch.rows - done - 1) / piece_rows + 1, 2 * pool_->size()));
+  for (std::size_t done = 0; done < ranges.size(); done += pieces.size()) {
+    pieces.resize(std::min(ranges.size() - done, 2 * pool_->size()));
     pool_->for_each(pieces.size(), [&](std::size_t index) {
-      const std::uint64_t first = done + index * piece_rows;
-      pieces[index] = copy_piece(batch, first, std::min(piece_rows, batch.rows - first));
+      const Range& range = ranges[done + index];
+      pieces[index] = copy_piece(*range.batch, range.first, range.count);
     });
     for (RecordBatch& piece : pieces) {
       if (piece.rows > 0) take(std::move(piece));

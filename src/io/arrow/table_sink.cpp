@@ -46,12 +46,12 @@ class TableSink final : public Sink {
             {file.name(), [&file](std::span<const std::byte> bytes) { file.write(bytes); }})),
         encoding_(threads) {}
 
-  void write(const RecordBatch& batch) override {
-    rows_.copy(batch, [this](RecordBatch piece) {
+  void write(const RecordBatch& batch) override { write_all({&batch, 1}); }
+
+  void write_all(std::span<const RecordBatch> batches) override {
+    rows_.copy(batches, [this](RecordBatch piece) {
       held_rows_ += piece.rows;
-      for (const Column& column : piece.columns) {
-        held_bytes_ += column.nesting == Nesting::dictionary ? column.values.size : column.bytes();
-      }
+      for (const Column& column : piece.columns) held_bytes_ += own_bytes(column);
       held_.push_back(std::move(piece));
       if (held_rows_ >= group_rows || held_bytes_ >= group_bytes) end_group();
     });
@@ -110,6 +110,7 @@ class TableSink final : public Sink {
 
 std::unique_ptr<Sink> make_table_sink(OutputFile& file, TableFormat format, TableRows rows,
                                       std::size_t threads) {
+  rows.share_input();
   return std::make_unique<TableSink>(file, container_for(format, file), std::move(rows), threads);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
@@ -42,8 +43,16 @@ char* put_numbers(char* out, const std::byte* values, std::size_t count, char se
 /// Appends values of one field, and has a printer for each of its children.
 class ValuePrinter {
  public:
-  ValuePrinter(const Field& field, std::string& out) : field_(field), out_(out) {
-    for (const Field& child : field.children) children_.emplace_back(child, out);
+  ValuePrinter(const Field& field, std::string& out, bool is_strict_json = false)
+      : field_(field), out_(out), is_strict_json_(is_strict_json) {
+    for (const Field& child : field.children) {
+      children_.emplace_back(child, out, is_strict_json);
+      const std::size_t start = out_.size();
+      out_ += child.name;
+      quote(start);
+      keys_.push_back(out_.substr(start) + ':');
+      out_.resize(start);
+    }
   }
 
   /// Returns false, and appends nothing, if it is missing.
@@ -58,6 +67,10 @@ class ValuePrinter {
     const bool is_number = meaning_ == Meaning::number || meaning_ == Meaning::decimal ||
                            meaning_ == Meaning::duration;
     const bool is_finite = !out_.ends_with("nan") && !out_.ends_with("inf");
+    if (is_strict_json_ && is_number && !is_finite) {
+      out_.resize(start);
+      return false;
+    }
     if (is_in_json && field_.nesting == Nesting::none && !(is_number && is_finite)) quote(start);
     return true;
   }
@@ -70,6 +83,11 @@ class ValuePrinter {
 
   /// Makes a JSON string of all from `start` on.
   void quote(std::size_t start) const {
+    const auto is_special = [](unsigned char it) { return it < ' ' || it == '"' || it == '\\'; };
+    if (std::ranges::none_of(std::string_view(out_).substr(start), is_special)) {
+      out_.insert(start, 1, '"').push_back('"');
+      return;
+    }
     const std::string text = out_.substr(start);
     out_.replace(start, text.size(), 1, '"');
     for (const char letter : text) {
@@ -92,10 +110,7 @@ class ValuePrinter {
   void append_record(const Column& column, std::uint64_t row) const {
     for (std::size_t i = 0; i < children_.size(); ++i) {
       out_ += i == 0 ? '{' : ',';
-      const std::size_t start = out_.size();
-      out_ += field_.children[i].name;
-      quote(start);
-      out_ += ':';
+      out_ += keys_[i];
       if (!children_[i].append(column.children[i], row, true)) out_ += "null";
     }
     out_ += '}';
@@ -188,11 +203,43 @@ class ValuePrinter {
 
   const Field& field_;
   std::string& out_;
+  bool is_strict_json_;
   Meaning meaning_ = meaning_of(field_);
+  std::vector<std::string> keys_;
   std::vector<ValuePrinter> children_;
 };
 
+/// Makes lists of the rows of an output that has several values in each.
+void nest_values(Field& field, Column& column, std::uint64_t rows) {
+  if (!field.format.empty() || field.is_text || field.values == 1) return;
+  std::vector<LineSpan> spans(rows);
+  for (std::uint32_t start = 0; LineSpan & span : spans) {
+    span = {start, static_cast<std::uint32_t>(field.values)};
+    start += span.length;
+  }
+  column = {.spans = Bytes::owning(std::move(spans)),
+            .valid = column.valid,
+            .nesting = Nesting::list,
+            .children = {{field.type, 1, column.values}}};
+  field = {.name = field.name, .nesting = Nesting::list, .children = {{.type = field.type}}};
+}
+
 }  // namespace
+
+std::string json_lines(const RecordBatch& batch, const std::vector<Field>& fields) {
+  Field record{.nesting = Nesting::record, .children = fields};
+  Column rows{.nesting = Nesting::record, .children = batch.columns};
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    nest_values(record.children[i], rows.children[i], batch.rows);
+  }
+  std::string text;
+  const ValuePrinter printer(record, text, true);
+  for (std::uint64_t row = 0; row < batch.rows; ++row) {
+    printer.append(rows, row);
+    text += '\n';
+  }
+  return text;
+}
 
 PutNumbers number_writer(Scalar type) {
   return visit_scalar(type, [](auto zero) -> PutNumbers { return put_numbers<decltype(zero)>; });

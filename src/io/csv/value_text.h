@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "data/record_batch.h"
 
@@ -17,5 +18,8 @@ PutNumbers number_writer(Scalar type);
 /// A column of any type as text, with the same rows missing. Dates and times follow ISO 8601, a
 /// duration counts seconds, binary data is hexadecimal, and lists and structs are JSON.
 Column column_as_text(const Column& column, const Field& field);
+
+/// Each row as a JSON object on a line. A number that JSON cannot spell is null.
+std::string json_lines(const RecordBatch& batch, const std::vector<Field>& fields);
 
 }  // namespace clyoke::io

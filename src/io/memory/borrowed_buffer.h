@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -33,6 +34,9 @@ class BorrowedBuffer {
     return access();
   }
 
+  /// True for the first caller only, who may then read what can be read only once.
+  bool claim() { return !is_claimed_.exchange(true); }
+
   /// Waits for uses in progress: an overtaken attempt may still be loading when its run ends.
   void end() {
     const std::scoped_lock lock(mutex_);
@@ -45,6 +49,7 @@ class BorrowedBuffer {
   Input input_;
   mutable std::shared_mutex mutex_;
   bool has_ended_ = false;
+  std::atomic<bool> is_claimed_ = false;
 };
 
 /// By the names that they go by in place of paths.

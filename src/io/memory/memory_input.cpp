@@ -9,6 +9,7 @@
 
 #include "base/lru_cache.h"
 #include "io/array/convert.h"
+#include "io/arrow/caller_table.h"
 #include "io/memory/strided.h"
 #include "io/store/spool.h"
 
@@ -178,7 +179,7 @@ std::optional<std::uint64_t> BorrowedBuffer::size() const {
   if (const auto* blocks = std::get_if<ArrayBlocks>(&input_.array)) {
     return values_in(blocks->shape) * sizeof(float);
   }
-  if (std::holds_alternative<ArrayPieces>(input_.array)) return std::nullopt;
+  if (!std::holds_alternative<std::monostate>(input_.array)) return std::nullopt;
   return input_.bytes.size();
 }
 
@@ -187,6 +188,9 @@ bool names_memory(const std::vector<std::string>& paths, const ReadContext& cont
       paths, [&](const std::string& path) { return context.borrowed_buffers.contains(path); });
   if (borrowed > 0 && borrowed < std::ssize(paths)) {
     throw Error(ErrorKind::arguments, "one buffer cannot be fed from both files and memory");
+  }
+  for (const std::string& path : paths) {
+    if (is_caller_table(path, context)) refuse_input(path, "can feed only numbers and lines");
   }
   return borrowed > 0;
 }
