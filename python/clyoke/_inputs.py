@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _datasets
+from . import _core, _datasets, _tables
 from ._binding import Buffer
 from ._errors import Error
 from ._lines import text_of
@@ -45,13 +45,15 @@ def paths_in(value: object, buffer: Buffer) -> list[str | os.PathLike[str]]:
 
 
 def may_have_columns(value: object) -> bool:
-    return bool(paths_in(value, Buffer("")))
+    return _tables.is_table(value) or bool(paths_in(value, Buffer("")))
 
 
 def feed(call: _core.Call, buffer: Buffer, value: Any) -> None:
     """Gives `value` to an input, a table or a state."""
     if type(value) is np.ndarray and buffer.content == "numbers" and value.dtype.kind in "fiub":
         call.add_array(buffer.name, value)
+    elif _tables.is_table(value):
+        _tables.feed(call, buffer.name, value)
     elif paths := paths_in(value, buffer):
         for path in paths:
             call.add_file(buffer.name, path)

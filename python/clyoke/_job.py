@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any, Literal, Unpack
 
-from . import _core, _datasets, _engine, _inputs, _outputs
+from . import _core, _datasets, _engine, _inputs, _outputs, _tables
 from ._binding import Binding, Buffer
 from ._errors import Error, quote_source, warn
 from ._options import RunOptions, library_options
@@ -69,17 +69,22 @@ class Job:
         """Runs the job over the whole input, and returns its results.
 
         Inputs go by position or by name, and parameters by name. An input is an array, a series, a
-        dataset, a list of lines, a path, or an iterator of batches. An output's name gives the
+        dataset, a table, a list of lines, a path, or an iterator of batches. An output's name gives the
         array, dataset or path to fill.
 
-        One result comes back as an array, or for lines as a list. Several come as a dict by name.
+        One result comes back as an array, or for lines as a list. Several come as a dict by name,
+        or as a `Table` if the input is one.
         """
         binding = self._binding(len(inputs), values)
         call = self._new_call()
         try:
             targets = self._feed(call, binding, inputs, values)
             checks = self._direct(call, binding, targets, (inputs, values)) if targets else ()
-            call.collect("")
+            tables: list[_core.Table] = []
+            if inputs and not targets and self._gives_table(binding, inputs[0]):
+                self._collect_table(call, binding, tables.append, in_pieces=False)
+            else:
+                call.collect("")
             self._conclude(call.complete(self._new_bar))
             results = call.results()
         except Error as error:
@@ -89,6 +94,8 @@ class Job:
             call.close()
         for check in checks:
             check()
+        if tables:
+            return _tables.Table(tables[0], results)
         results.update(targets)
         return results.popitem()[1] if len(results) == 1 else results
 
@@ -104,6 +111,9 @@ class Job:
         positional = keys if isinstance(keys, int) else 0
         named = [] if isinstance(keys, int) else keys
         binding = self._binding(positional + len(inputs), [*values, *named])
+        if rows is None and self._gives_table(binding, batches):
+            yield from self._stream_table(binding, (batches, *inputs), values)
+            return
         call = self._new_call()
         try:
             counts = None
@@ -232,6 +242,46 @@ class Job:
         checks = [_outputs.direct(call, binding.outputs[it], targets[it], read) for it in targets]
         return [check for check in checks if check is not None]
 
+    def _gives_table(self, binding: Binding, first: object) -> bool:
+        if not _tables.has_typed_columns(first):
+            return False
+        chosen = self._options.columns
+        rows = [it for it in chosen or binding.usual_results if it not in binding.totals]
+        is_about_totals = len(rows) < len(chosen) and {*rows} <= {"index", "line"}
+        return len(rows) > (0 if chosen else 1) and not is_about_totals
+
+    def _collect_table(
+        self,
+        call: _core.Call,
+        binding: Binding,
+        take: Callable[[_core.Table], None],
+        in_pieces: bool,
+    ) -> None:
+        _core.receive_table(call, take, in_pieces)
+        for name in self._options.columns or binding.usual_results:
+            if name in binding.totals:
+                call.collect(name)
+
+    def _stream_table(
+        self, binding: Binding, inputs: Sequence[Any], values: Mapping[str, Any]
+    ) -> Iterator[Any]:
+        call = self._new_call()
+        try:
+            if targets := self._feed(call, binding, inputs, values):
+                raise Error(f"stream() yields its results, so it takes no {next(iter(targets))}=")
+            parts: list[_core.Table] = []
+            self._collect_table(call, binding, parts.append, in_pieces=True)
+            call.start()
+            for _ in chain(self._watch(call), [None]):
+                while parts:
+                    yield _tables.Table(parts.pop(0))
+            self._conclude(call.report())
+            totals = call.results()
+        finally:
+            call.close()
+        if totals:
+            yield totals
+
     def _watch(self, call: _core.Call) -> Iterator[None]:
         """Yields often until the run has ended. In between, Python sees Ctrl-C."""
         bar = self._new_bar()
@@ -254,8 +304,8 @@ def _split_batches(
     batches: Any,
 ) -> tuple[int | list[str], Callable[[Buffer], Iterator[Sequence[Any]]] | None]:
     """How many inputs each batch has, or their names, and the batches as rows of those inputs."""
-    is_one_input = isinstance(batches, str | bytes | os.PathLike) or hasattr(batches, "shape")
-    if is_one_input or _datasets.is_dataset(batches):
+    is_one_input = isinstance(batches, str | bytes | os.PathLike) or _tables.is_table(batches)
+    if is_one_input or hasattr(batches, "shape") or _datasets.is_dataset(batches):
         return 1, None
     if not isinstance(batches, Iterable):
         raise Error(f"stream() takes an iterable of batches, not {type(batches).__name__}")

@@ -27,6 +27,7 @@ class RunOptions(TypedDict, total=False):
     shared_bytes: int
     length: Mapping[str, int]
     unchecked: bool
+    use: Mapping[str, str | Sequence[str]]
     where: str
     columns: str | Sequence[str]
     use: Mapping[str, str]
@@ -77,6 +78,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "length": lambda given: list(given.items()),
     "use": lambda given: list(given.items()),
     "columns": _columns,
+    "use": lambda given: [(name, it) for name, own in given.items() for it in _listed(own)],
 }
 _NOT_FOR_THE_RUN = ("platform", "cpu_threads", "progress", "report")
 

@@ -37,4 +37,5 @@ NB_MODULE(_core, module) {
   bind_report(module);
   bind_engine(module);
   bind_call(module);
+  bind_table(module);
 }

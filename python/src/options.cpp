@@ -14,6 +14,7 @@ void bind_options(nb::module_& module) {
       .def(nb::init<const RunOptions&>())
       .def_rw("input_format", &RunOptions::input_format)
       .def_rw("output_format", &RunOptions::output_format)
+      .def_rw("use", &RunOptions::uses)
       .def_rw("where", &RunOptions::where)
       .def_rw("columns", &RunOptions::columns)
       .def_rw("use", &RunOptions::uses)
