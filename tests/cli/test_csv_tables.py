@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -93,6 +94,8 @@ def test_a_lone_input_takes_its_column_unless_the_file_is_an_array(clyoke):
     assert rows("mixed.csv array.csv") == [["20"], ["20"]]
     assert rows("array.csv --columns id,y") == [["1", "20"]]
     assert rows("other.csv --use x=cost --use x=id") == [["20", "2"]]
+    np.save(clyoke.folder / "x.npy", [1.0])
+    assert "x.npy: is not text with a header" in clyoke.error("twice.cl", "x.npy", "--use", "x=id")
     assert "--use x=COLUMN" in clyoke.error("twice.cl", "other.csv", "--columns", "id,y")
 
 
@@ -173,6 +176,27 @@ def test_a_table_is_fed_from_a_column(clyoke):
         ["0", "3"],
         ["1", "2"],
     ]
+
+
+def test_short_decimals_are_rounded_once(clyoke):
+    clyoke.write(
+        "k.cl",
+        """kernel void f(global const float* a, global const double* b, global double2* y) {
+          y[get_global_id(0)] = (double2)(a[get_global_id(0)], b[get_global_id(0)]);
+        }""",
+    )
+    rng = np.random.default_rng(7)
+    lows = rng.uniform(-10, 10, 20_000).astype(np.float32)
+    highs = np.nextafter(lows, np.float32(np.inf))
+    # Some of these are not halfway between two floats, though the nearest double is.
+    texts = [f"{(float(low) + float(high)) / 2:.14f}" for low, high in zip(lows, highs, strict=True)]
+    clyoke.write("t.csv", as_csv(a=texts, b=texts))
+    clyoke.run("k.cl", "t.csv", "-o", "y.npy")
+    found = np.load(clyoke.folder / "y.npy")
+    assert found[:, 1].tolist() == list(map(float, texts))
+    for text, value, low, high in zip(texts, found[:, 0], lows, highs, strict=True):
+        errors = [abs(Fraction(text) - Fraction(float(it))) for it in (value, low, high)]
+        assert errors[0] == min(errors)
 
 
 def test_a_lone_text_goes_to_a_file_of_any_name(clyoke):

@@ -67,7 +67,9 @@ class SharedFiles {
 
   bool needs_columns() const {
     return io::is_typed_table(files(), request_.format, context_) ||
-           std::ranges::any_of(request_.feeds, &io::Feed::is_lines);
+           std::ranges::any_of(request_.feeds, [this](const io::Feed& feed) {
+             return feed.is_lines || job::is_used(plan_.options, feed.buffer);
+           });
   }
 
   void check_written_names(const io::Table& table) const {

@@ -1,6 +1,8 @@
 #include "io/csv/bare_rows.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
@@ -22,9 +24,42 @@ const char* skip_bare_cell(const char* at, const char* end, char separator) {
   return at;
 }
 
+/// Clinger's fast path ("How to read floating point numbers accurately", 1990), for a few digits
+/// and no exponent: the digits and the power of ten are exact doubles, so their quotient is rounded
+/// rightly. Returns null for any other number.
+template <class Real>
+const char* parse_short_decimal(const char* at, const char* end, Real& number) {
+  static constexpr std::array<double, 16> powers = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  const bool is_negative = at != end && *at == '-';
+  at += is_negative ? 1 : 0;
+  std::uint64_t digits = 0;
+  const auto take_digits = [&] {
+    const char* const first = at;
+    for (; at != end && *at >= '0' && *at <= '9'; ++at) digits = 10 * digits + (*at - '0');
+    return static_cast<std::size_t>(at - first);
+  };
+  const std::size_t whole = take_digits();
+  at += at != end && *at == '.' ? 1 : 0;
+  const std::size_t decimals = take_digits();
+  if (whole == 0 || whole + decimals >= powers.size() || at == end || (*at | ' ') == 'e') return nullptr;
+  const double quotient = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals];
+  // Halfway between two floats, a second rounding may go the wrong way.
+  constexpr std::uint64_t half = std::uint64_t{1} << 28;
+  if (sizeof(Real) < sizeof quotient && std::bit_cast<std::uint64_t>(quotient) % (2 * half) == half) return nullptr;
+  number = static_cast<Real>(is_negative ? -quotient : quotient);
+  return at;
+}
+
 template <class Number>
 const char* parse_bare_number(const char* at, const char* end, std::byte* into) {
   Number number{};
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (const char* const after = parse_short_decimal(at, end, number)) {
+      std::memcpy(into, &number, sizeof number);
+      return after;
+    }
+  }
   const auto [after, error] = std::from_chars(at, end, number);
   std::memcpy(into, &number, sizeof number);
   // NaN stands for a missing value.

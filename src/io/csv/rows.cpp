@@ -51,7 +51,7 @@ std::string_view trim_cell(std::string_view cell) {
 
 char* copy_unquoted(std::string_view cell, char* into) {
   if (cell.empty() || (cell[0] != '"' && !is_cell_space(cell[0])))
-    return std::ranges::copy(cell, into).out;
+    return into + cell.copy(into, cell.size());
   std::string_view rest = trim_cell(cell);
   if (!rest.starts_with('"')) return std::ranges::copy(cell, into).out;
   while (true) {

@@ -39,7 +39,7 @@ void ColumnStore::read(std::uint64_t offset, std::span<std::byte> into) const {
 
 void LineStore::read_rows(const TablePart& part, std::byte* into) const {
   const Column column = as_lines(part.column(column_));
-  std::ranges::copy(column.spans.view(), into);
+  std::copy_n(column.spans.memory.get(), column.spans.size, into);
 }
 
 LinesExtent LineStore::measure(std::uint64_t first, std::uint64_t rows) const {
@@ -75,7 +75,8 @@ void LineStore::copy(std::uint64_t first, std::span<LineSpan> spans, std::uint32
          table().parts(first + begin, std::min(piece_rows, spans.size() - begin))) {
       const Column column = as_lines(part.column(column_));
       for (std::uint64_t row = 0; row < part.rows; ++row) {
-        into = std::ranges::copy(std::as_bytes(std::span(column.text(row))), into).out;
+        const auto line = std::as_bytes(std::span(column.text(row)));
+        into = std::copy_n(line.data(), line.size(), into);
         *into++ = std::byte{'\n'};
       }
     }

@@ -48,6 +48,7 @@ HeldBatch HeldBatch::moved_to(const std::shared_ptr<const Descriptor>& file,
                               std::uint64_t& size) const {
   constexpr std::array<std::byte, kept_alignment> padding{};
   HeldBatch moved = *this;
+  if (file_) return moved;
   moved.file_ = file;
   for (Column& column : moved.batch_.columns) {
     moved.offsets_.push_back(size);

@@ -133,7 +133,7 @@ class NumberStore final : public ColumnStore {
 
     const Converter converter{{values.type}, type_};
     if (converter.changes_nothing()) {
-      std::ranges::copy(values.values.view(), into);
+      std::copy_n(values.values.memory.get(), values.values.size, into);
     } else if (const auto misfit = converter.convert_fitting(values.values.view(), into);
                misfit < count) {
       refuse(column, row_of(misfit), "has the value {}, which does not fit the type {}",

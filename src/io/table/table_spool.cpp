@@ -243,8 +243,16 @@ void TableSpool::look_through(const std::function<bool(const std::vector<TablePa
     other.add_reader();
     return other.show(look);
   }
+  const bool was_kept = must_keep_;
   keep_all();
   show(look);
+  if (was_kept) return;
+  // All that was shown is the window again.
+  const std::scoped_lock lock(mutex_);
+  must_keep_ = false;
+  std::ranges::fill(released_, 0);
+  window_bytes_ += std::exchange(kept_bytes_, 0);
+  kept_batches_ = 0;
 }
 
 void TableSpool::show(const std::function<bool(const std::vector<TablePart>&)>& look) {

@@ -156,7 +156,7 @@ def test_cells_get_the_type_that_holds_them_all(clyoke, source):
     clyoke.write("t.csv", text)
     clyoke.run("k.cl", source, "--columns", "*", "-o", "o.parquet", stdin=text.encode())
     table = pq.read_table(clyoke.folder / "o.parquet")
-    assert [str(it) for it in table.schema.types] == "int64 int64 double string string bool".split()
+    assert " ".join(map(str, table.schema.types)) == "int64 int64 double string string bool"
     assert list(table.to_pylist()[0].values()) == [1, -5, 2, "12345", "1", True]
     assert list(table.to_pylist()[-1].values()) == [1, None, 2.5, "01234", str(2**70), None]
 
