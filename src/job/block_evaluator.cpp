@@ -1,5 +1,6 @@
 #include "job/block_evaluator.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -86,8 +87,14 @@ void BlockEvaluator::load(std::size_t node, Scalar type, const std::byte* cells,
   });
 }
 
-void BlockEvaluator::mark_missing(std::size_t node, std::span<const std::uint8_t> valid) {
-  double* values = terms_[node].values.data();
+bool BlockEvaluator::needs_every_operand() const {
+  return std::ranges::none_of(terms_, [](const Term& term) {
+    return term.op == Op::both || term.op == Op::either || term.op == Op::choose;
+  });
+}
+
+void BlockEvaluator::mark_missing(std::span<const std::uint8_t> valid) {
+  double* values = terms_.back().values.data();
   for (std::size_t i = 0; i < valid.size(); ++i) {
     values[i] = valid[i] != 0 ? values[i] : std::numeric_limits<double>::quiet_NaN();
   }

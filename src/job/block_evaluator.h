@@ -25,8 +25,10 @@ class BlockEvaluator {
   /// Gives a node that names a column `count` cells, which lie `stride` bytes apart.
   void load(std::size_t node, Scalar type, const std::byte* cells, std::size_t stride,
             std::size_t count);
-  /// Makes those NaN for which `valid` is 0.
-  void mark_missing(std::size_t node, std::span<const std::uint8_t> valid);
+  /// Whether any missing operand makes the result missing. `&&`, `||` and `?:` may do without one.
+  bool needs_every_operand() const;
+  /// Makes the results NaN for which an operand's `valid` is 0.
+  void mark_missing(std::span<const std::uint8_t> valid);
 
   /// Empty if it meets arithmetic or a comparison on an integer beyond 2^53.
   std::span<const double> evaluate(std::size_t count);

@@ -123,7 +123,7 @@ Evaluator::Evaluator(const std::vector<Node>& nodes, const Scope& scope, bool is
     }
   }
   if (is_condition && terms_.back().may_be_word)
-    throw ExpressionError("a word is neither true nor false");
+    throw ExpressionError("text is neither a number nor true or false");
 }
 
 void Evaluator::settle_leaf(Term& term, const Value& value) {

@@ -47,7 +47,11 @@ class Evaluator {
     std::memcpy(&cell, bytes, sizeof cell);
     Number& number = evaluator.terms_[node].number;
     number.real = static_cast<double>(cell);
-    if constexpr (std::is_integral_v<Cell>) number.whole = +cell;
+    if constexpr (std::is_integral_v<Cell>) {
+      // The last row's may have been missing.
+      number.kind = Number::Kind::integer;
+      number.whole = +cell;
+    }
   }
 
   /// The same for a number or a word. Each row may have either.

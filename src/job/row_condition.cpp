@@ -1,5 +1,6 @@
 #include "job/row_condition.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
@@ -100,7 +101,9 @@ void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& col
     const Node* parent = parents[index];
     const std::size_t sibling = parent == nullptr ? 0 : parent->left + parent->right - index;
     const Node* other = is_comparison(parent) ? &written[sibling] : nullptr;
-    const Use use = use_of(*column, parent, other, columns, constants);
+    Use use = use_of(*column, parent, other, columns, constants);
+    const bool is_alone = parent == nullptr || (nodes.size() == 2 && parent->op == Op::negate);
+    if (use == Use::cell && is_alone) use = Use::moment;
     if (column->field && quoted_text(other)) adapt_literal(nodes[sibling], *column->field);
 
     // No name in an expression can hold a backquote.
@@ -132,7 +135,11 @@ void RowCondition::load_other(const Operand& operand, const clyoke::Column& cell
   }
   const std::optional<Value> value = operand.column.parse_cell(cells.text(row));
   if (!value) return evaluator_->load_missing(operand.node);
-  if (operand.use == Use::cell && is_word(*value)) {
+  if (operand.use == Use::moment && is_word(*value)) {
+    const auto ticks = parse_time(cells.text(row), Meaning::timestamp);
+    if (ticks) return evaluator_->load(operand.node, *ticks);
+  }
+  if (operand.use != Use::either && is_word(*value)) {
     throw ExpressionError(fmt::format(
         "'{}' holds '{}', which is not a number; to compare it as text, put the other side in "
         "quotes",
@@ -170,17 +177,21 @@ bool RowCondition::reads(std::size_t array) const {
 std::span<const double> RowCondition::values(const RecordBatch& batch, std::uint64_t first,
                                              std::size_t count) {
   if (!blocks_) return {};
+  const auto valid_of = [&](const Operand& operand) {
+    const auto valid = batch.columns[operand.column.array].valid.view<std::uint8_t>();
+    return valid.empty() ? valid : valid.subspan(first, count);
+  };
   for (const Operand& operand : operands_) {
-    const Column& place = operand.column;
-    const clyoke::Column& cells = batch.columns[place.array];
     if (operand.use != Use::plain) return {};
-    const auto valid = cells.valid.view<std::uint8_t>();
-    blocks_->load(operand.node, place.type,
-                  cells.values.memory.get() + place.offset + first * place.stride, place.stride,
-                  count);
-    if (!valid.empty()) blocks_->mark_missing(operand.node, valid.subspan(first, count));
+    if (!blocks_->needs_every_operand() && std::ranges::count(valid_of(operand), 0) > 0) return {};
+    const Column& place = operand.column;
+    const std::byte* cells = batch.columns[place.array].values.memory.get();
+    blocks_->load(operand.node, place.type, cells + place.offset + first * place.stride,
+                  place.stride, count);
   }
-  return blocks_->evaluate(count);
+  const std::span<const double> results = blocks_->evaluate(count);
+  for (const Operand& operand : operands_) blocks_->mark_missing(valid_of(operand));
+  return results;
 }
 
 void RowCondition::fail(const ExpressionError& error) const {

@@ -60,7 +60,9 @@ class RowCondition {
 
  private:
   /// How a name is taken. Cells that meet cells are `either`: numbers if both are, and else text.
-  enum class Use : std::uint8_t { plain, converted, text, cell, either, presence };
+  /// A cell on its own, as in `--by -day`, counts only by its order, so a `moment` may be a date
+  /// too.
+  enum class Use : std::uint8_t { plain, converted, text, cell, moment, either, presence };
 
   struct Operand {
     Column column;

@@ -113,6 +113,21 @@ def test_the_state_of_a_resident_job(clyoke):
     assert clyoke.rows("pagerank", "edges.txt", "--top", 3, "--by", "rank") == expected
 
 
+def test_the_columns_of_a_csv_file(clyoke):
+    rows = [
+        "007,1,2024-03-01,10",
+        "008,,2024-02-29 23:00:00,9.50",
+        "009,3,,",
+        "010,4,2023-12-31,-1",
+    ]
+    clyoke.write("t.csv", "id,x,day,size\n" + "\n".join(rows))
+    args = [clyoke.write("copy.cl", COPY.replace("TYPE", "float")), "t.csv", "--chunk", 2]
+    args += ["--top", 3, "--columns", "id"]
+    assert clyoke.run(*args, "--by", "size").split() == [b"007", b"008", b"010"]
+    assert clyoke.run(*args, "--by", "-day").split() == [b"010", b"008", b"007"]
+    assert clyoke.run(*args, "--by", "y", "--where", "size != 10").split() == [b"010"]
+
+
 def test_a_stopped_run_keeps_its_rows_so_far(clyoke):
     lines = [f"{n}" + "," * (9 if n in (1, 150) else n * 7 % 8) for n in range(200)]
     clyoke.write("log", "".join(line + "\n" for line in lines))

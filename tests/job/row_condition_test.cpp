@@ -67,10 +67,12 @@ TEST_CASE("a block of rows has the values that its rows have alone") {
   const std::vector<double> doubles = {0.7, 3, NAN, -0.0, 0x1p53, -1e300, 2.5, 1};
   const std::vector<std::int32_t> ints = {0, 3, -7, INT32_MAX, INT32_MIN, 1, 16777217, 2};
   const std::vector<std::int64_t> longs = {INT64_MAX, 3, (INT64_C(1) << 53) + 1, 0, -1, 5, 6, 7};
+  const std::vector<std::uint8_t> valid = {0, 1, 1, 1, 1, 0, 1, 1};
   const RecordBatch batch{8,
                           {{Scalar::f32, 1, Bytes::borrowing(floats)},
                            {Scalar::f64, 1, Bytes::borrowing(doubles)},
                            {Scalar::i32, 1, Bytes::borrowing(ints)},
+                           {Scalar::i32, 1, Bytes::borrowing(ints), {}, Bytes::borrowing(valid)},
                            {Scalar::i64, 1, Bytes::borrowing(longs)}}};
   std::mt19937 random(2);
   const auto operand = [&](const char* name) -> RowCondition::Column {
@@ -99,6 +101,16 @@ TEST_CASE("a number beyond a column's range keeps its size") {
   CHECK(keeps("x * x > 900000 && x * x < 1100000", {1000.0, Scalar::f16}));
   CHECK(keeps("x < 256 && x > -1 && x + 1 == 256 && x > 254.5", {255.0, Scalar::u8}));
   CHECK(keeps("x > 2 && x != 2.5 && x / 2 == 1.5", {3.0, Scalar::i32}));
+}
+
+TEST_CASE("a large integer is exact after a missing one") {
+  const std::vector<std::int64_t> longs = {0, (INT64_C(1) << 60) + 1};
+  const std::vector<std::uint8_t> valid = {0, 1};
+  const RecordBatch batch{2,
+                          {{Scalar::i64, 1, Bytes::borrowing(longs), {}, Bytes::borrowing(valid)}}};
+  RowCondition condition("x > 2^60", {{"x", Scalar::i64, 0, 0, sizeof(std::int64_t)}}, {});
+  CHECK_FALSE(condition.holds(batch, 0));
+  CHECK(condition.holds(batch, 1));
 }
 
 TEST_CASE("64-bit columns compare exactly") {
