@@ -14,7 +14,8 @@ from . import _core
 from ._engine import Device, devices
 from ._errors import Error, RunWarning
 from ._job import Job, job, kernel
+from ._simulation import Simulation
 from ._tables import Table
 
-__all__ = ["Device", "Error", "Job", "RunWarning", "Table", "devices", "job", "kernel"]
+__all__ = ["Device", "Error", "Job", "RunWarning", "Simulation", "Table", "devices", "job", "kernel"]
 __version__: str = _core.version

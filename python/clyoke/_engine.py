@@ -23,9 +23,13 @@ class Device(NamedTuple):
     """Whether it takes part when no device is selected."""
 
 
+def described(device: _core.Device) -> Device:
+    return Device(*(getattr(device, name) for name in Device._fields))
+
+
 def devices() -> list[Device]:
     """Lists every OpenCL device of this machine."""
-    return [Device(*(getattr(it, name) for name in Device._fields)) for it in _core.all_devices()]
+    return [described(it) for it in _core.all_devices()]
 
 
 _engines: dict[tuple[str, str, int], _core.Engine] = {}

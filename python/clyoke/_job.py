@@ -14,7 +14,9 @@ from ._binding import Binding, Buffer
 from ._errors import Error, quote_source, warn
 from ._options import RunOptions, library_options
 from ._progress import ProgressBar
+from ._simulation import Simulation, in_memory
 from ._stream import Batches, Parts
+from ._sweeps import arranged
 
 _KEPT_VARIANTS = 64
 
@@ -96,6 +98,8 @@ class Job:
             check()
         if tables:
             return _tables.Table(tables[0], results)
+        if binding.job.is_resident:
+            results = arranged(results, self._given.get("sweep"))
         results.update(targets)
         return results.popitem()[1] if len(results) == 1 else results
 
@@ -142,6 +146,30 @@ class Job:
             call.close()
         yield from _unwrapped(chain(parts.ready(), parts.rest()), len(names))
 
+    def start(self, /, *inputs: Any, **values: Any) -> Simulation:
+        """Builds a resident job and keeps its states on a device, for `Simulation.step` to advance.
+
+        It takes the parameters, tables and first states that a call would. The device is a GPU if
+        one can run the job, unless `on` names another.
+        """
+        if not self._job.describe().is_resident or self._job.is_bare():
+            raise Error("this job streams its input, so it has no state to step; call it instead")
+
+        binding = self._binding(len(inputs), values)
+
+        def gather(given: Mapping[str, Any]) -> _core.Call:
+            call = self._new_call()
+            self._feed_names(call, binding, {name: in_memory(it) for name, it in given.items()})
+            return call
+
+        if binding.missing:
+            raise binding.refuse_missing()
+        first = gather(dict(zip((it.name for it in binding.positional), inputs)) | values)
+        try:
+            return Simulation(_core.Simulation(first), gather, self._given.get("progress"))
+        finally:
+            first.close()
+
     def on(self, /, **options: Unpack[RunOptions]) -> Job:
         """The same job with options of `clyoke run`, such as `device="gpu"` or `grid=(4, 4)`.
 
@@ -150,7 +178,7 @@ class Job:
         report. None gives an option its default again.
         """
         merged: Any = {key: it for key, it in (self._given | options).items() if it is not None}
-        if "report" in merged:
+        if merged.keys() & {"report", "sweep"}:
             return Job(self._job, merged, self._source)
         # So that `job.on(...)(x)` in a loop does not work the same things out again.
         key = repr(merged)
@@ -218,6 +246,12 @@ class Job:
             inputs, first = inputs[1:], first + 1
         for index, value in enumerate(inputs, first):
             _inputs.feed(call, binding.positional[index], value)
+        return Job._feed_names(call, binding, values)
+
+    @staticmethod
+    def _feed_names(
+        call: _core.Call, binding: Binding, values: Mapping[str, Any]
+    ) -> dict[str, Any]:
         targets = {}
         for name, value in values.items():
             if name in binding.parameters:

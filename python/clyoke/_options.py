@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 from . import _core
 from ._engine import Device
 from ._errors import Error
+from ._sweeps import Sweep, sweep_texts
 
 Path = str | os.PathLike[str]
 
@@ -38,6 +39,8 @@ class RunOptions(TypedDict, total=False):
     output_format: str
     empty_rows: Literal["skip", "missing"]
     first_row: Literal["header", "data"]
+    sweep: Sweep
+    probe: str | Sequence[str]
     timeout: float
     resume: bool
     checkpoint_every: float
@@ -76,9 +79,10 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "grid": _listed,
     "block": _listed,
     "length": lambda given: list(given.items()),
-    "use": lambda given: list(given.items()),
     "columns": _columns,
     "use": lambda given: [(name, it) for name, own in given.items() for it in _listed(own)],
+    "sweep": sweep_texts,
+    "probe": _listed,
 }
 _NOT_FOR_THE_RUN = ("platform", "cpu_threads", "progress", "report")
 

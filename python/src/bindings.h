@@ -14,5 +14,6 @@ void bind_options(nb::module_& module);
 void bind_report(nb::module_& module);
 void bind_call(nb::module_& module);
 void bind_table(nb::module_& module);
+void bind_simulation(nb::module_& module);
 
 }  // namespace clyoke::python

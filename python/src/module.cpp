@@ -38,4 +38,5 @@ NB_MODULE(_core, module) {
   bind_engine(module);
   bind_call(module);
   bind_table(module);
+  bind_simulation(module);
 }

@@ -33,6 +33,8 @@ void bind_options(nb::module_& module) {
       .def_rw("shared_bytes", &RunOptions::shared_bytes)
       .def_rw("length", &RunOptions::lengths)
       .def_rw("unchecked", &RunOptions::unchecked)
+      .def_rw("sweep", &RunOptions::sweep)
+      .def_rw("probe", &RunOptions::probes)
       .def_rw("device", &RunOptions::device)
       .def_rw("share", &RunOptions::share)
       .def_rw("timeout", &RunOptions::timeout)
