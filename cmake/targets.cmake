@@ -20,3 +20,13 @@ function(clyoke_module folder)
   target_compile_options(clyoke_${folder} PRIVATE -fno-semantic-interposition)
   clyoke_configure(clyoke_${folder})
 endfunction()
+
+# Installs the notices of what is compiled into the binaries, and of any further Debian packages.
+function(clyoke_install_notices destination)
+  foreach(package llvm-19-dev libclang-19-dev libcereal-dev libcxxopts-dev nlohmann-json3-dev
+      libxxhash-dev libstb-dev opencl-clhpp-headers ${ARGN})
+    file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+    install(FILES ${notice} OPTIONAL DESTINATION ${destination} RENAME ${package}.copyright)
+  endforeach()
+  install(FILES ${CLYOKE_ARROW_NOTICES} DESTINATION ${destination}/arrow)
+endfunction()

@@ -31,7 +31,6 @@ class RunOptions(TypedDict, total=False):
     use: Mapping[str, str | Sequence[str]]
     where: str
     columns: str | Sequence[str]
-    use: Mapping[str, str]
     top: int
     by: str
     header: bool

@@ -17,7 +17,6 @@ void bind_options(nb::module_& module) {
       .def_rw("use", &RunOptions::uses)
       .def_rw("where", &RunOptions::where)
       .def_rw("columns", &RunOptions::columns)
-      .def_rw("use", &RunOptions::uses)
       .def_rw("top", &RunOptions::top)
       .def_rw("by", &RunOptions::by)
       .def_rw("header", &RunOptions::header)
