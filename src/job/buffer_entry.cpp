@@ -19,11 +19,11 @@ Words keys_of(Role role) {
     case Role::table:
       return {"width", "shape", "columns", "direction", "default"};
     case Role::scratch:
-      return {"shape", "fill", "no_init"};
+      return {"shape", "like", "fill", "no_init"};
     case Role::state:
       break;
   }
-  return {"width", "shape", "fill", "set", "save"};
+  return {"width", "shape", "like", "fill", "set", "save"};
 }
 
 Role read_role(const Setting& entry) {
@@ -76,12 +76,52 @@ std::string read_default_list(const Setting& list) {
   return text;
 }
 
+bool is_whole_array(const BufferSpec& buffer) {
+  const Content content = declared_content(buffer);
+  return !is_streamed(buffer.role) && buffer.role != Role::total && content != Content::lines &&
+         content != Content::graph;
+}
+
+/// Gives `buffer` the shape of the one that `like` names, and its type if it states none.
+void copy_likeness(const Setting& like, const std::vector<BufferSpec>& earlier,
+                   BufferSpec& buffer) {
+  const BufferSpec* model = find_named(earlier, like.as_text());
+  if (model == nullptr || !is_whole_array(*model)) {
+    fail_at(like.origin, "'like' must name a state, table or scratch array above '{}'{}",
+            buffer.name, model == nullptr ? nearest_spelling(like.text, names_of(earlier)) : "");
+  }
+  if (buffer.width || !buffer.shape.empty()) {
+    fail_at(like.origin, "'{}' has 'like', so it takes no 'shape' or 'width'", buffer.name);
+  }
+  if (buffer.type.empty()) {
+    buffer.type = model->type;
+    buffer.struct_size = model->struct_size;
+  }
+  buffer.shape = model->shape;
+  buffer.like = model->like;
+  if (!model->shape.empty()) return;
+  buffer.like = model->name;
+  buffer.shape = {{model->name + "_count", like.origin}, {model->name + "_width", like.origin}};
+}
+
 }  // namespace
 
-BufferSpec read_buffer(const Setting& entry) {
+void name_axes(Spec& spec) {
+  for (BufferSpec& buffer : spec.buffers) {
+    for (std::size_t axis = 0; axis < 3 && is_whole_array(buffer); ++axis) {
+      const std::string name = buffer.name + "_n" + "xyz"[axis];
+      const bool is_taken = spec.find_parameter(name) || spec.find_buffer(name) ||
+                            find_named(spec.tuning, name) || find_named(spec.derived, name);
+      if (!is_taken) buffer.axis_names.at(axis) = name;
+    }
+  }
+}
+
+BufferSpec read_buffer(const Setting& entry, const std::vector<BufferSpec>& earlier) {
   BufferSpec buffer{.name = entry.key, .origin = entry.origin, .role = read_role(entry)};
   buffer.about = entry.text_of("about");
-  buffer.type = entry.require("type").as_text();
+  const Setting* const like = entry.find("like");
+  buffer.type = like != nullptr ? entry.text_of("type") : entry.require("type").as_text();
   buffer.struct_size = entry.expression_of("size");
   buffer.width = entry.expression_of("width");
   buffer.shape = entry.expressions_of("shape");
@@ -97,6 +137,7 @@ BufferSpec read_buffer(const Setting& entry) {
   for (const Setting& pair : entry.items_of("set")) {
     buffer.set.push_back(read_assignment(pair, buffer.shape.size()));
   }
+  if (like != nullptr) copy_likeness(*like, earlier, buffer);
   if (const Setting* list = entry.find("default")) buffer.default_list = read_default_list(*list);
   if (const Setting* combine = entry.find("combine")) {
     buffer.combine = static_cast<Combine>(

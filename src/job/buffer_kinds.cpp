@@ -76,6 +76,9 @@ std::vector<NamedSize> sizes_of(const BufferSpec& buffer, Content content) {
     if (buffer.role != Role::output) sizes.push_back({buffer.name + "_longest", streamed});
   } else {
     sizes.push_back({buffer.name + "_width"});
+    for (const std::string& name : buffer.axis_names) {
+      if (!name.empty()) sizes.push_back({name});
+    }
   }
   return sizes;
 }

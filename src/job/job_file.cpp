@@ -250,7 +250,9 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
             .text = std::string(text)};
   spec.parameters = transformed(root.entries_of("params"), read_parameter);
   spec.tuning = transformed(root.entries_of("tune"), read_tuning);
-  spec.buffers = transformed(root.entries_of("buffers"), read_buffer);
+  for (const Setting& entry : root.entries_of("buffers")) {
+    spec.buffers.push_back(read_buffer(entry, spec.buffers));
+  }
   spec.requirements = transformed(root.items_of("require"), read_requirement);
   for (const Setting& at : root.entries_of("defines")) {
     spec.defines.emplace_back(at.key, at.as_expression());
@@ -267,6 +269,7 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
   spec.sources = read_sources(root, folder);
   const Setting* source = root.find("source");
   spec.source_origin = (source != nullptr ? source : &root)->origin;
+  name_axes(spec);
   check_names(spec);
   return spec;
 }

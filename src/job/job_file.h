@@ -12,10 +12,13 @@ namespace clyoke::job {
 Spec parse_job_file(std::string_view text, const Folder& folder, const std::string& file,
                     std::string name);
 
-// Two of its steps have a file of their own.
+// Some of its steps have a file of their own.
 
 /// Reads one entry of a job file's `[buffers]`.
-BufferSpec read_buffer(const Setting& entry);
+BufferSpec read_buffer(const Setting& entry, const std::vector<BufferSpec>& earlier);
+
+/// Gives whole arrays their X_nx, X_ny and X_nz, unless the job has declared those names.
+void name_axes(Spec& spec);
 
 /// An entry of `[derived]`, in a job whose parameters and buffers have been read.
 DerivedSpec read_derived(const Setting& entry, const Spec& spec);

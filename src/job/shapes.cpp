@@ -3,11 +3,33 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "job/messages.h"
 
 namespace clyoke::job {
+namespace {
+
+/// Under which a scope keeps one dimension of a file's shape. No expression can spell it.
+std::string dimension_name(const std::string& buffer, std::size_t axis) {
+  return fmt::format("{}[{}]", buffer, axis);
+}
+
+/// X_nx is the last dimension, and X_nz all before the last two.
+void name_axis_sizes(const Buffer& buffer, const Shape& shape, Scope& scope) {
+  std::array<std::uint64_t, 3> sizes = {1, 1, 1};
+  for (std::size_t back = 0; back < shape.size(); ++back) {
+    std::uint64_t& size = sizes.at(std::min<std::size_t>(back, 2));
+    size = checked_product(size, shape[shape.size() - 1 - back], buffer);
+  }
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const std::string& name = buffer.spec->axis_names.at(axis);
+    if (!name.empty()) scope.set(name, sizes.at(axis));
+  }
+}
+
+}  // namespace
 
 std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const Buffer& buffer) {
   constexpr std::uint64_t absurd = std::uint64_t{1} << 60;
@@ -19,6 +41,11 @@ std::uint64_t checked_product(std::uint64_t a, std::uint64_t b, const Buffer& bu
 }
 
 Shape shape_of(const Buffer& buffer, const Scope& scope) {
+  const std::string& like = buffer.spec->like;
+  Shape shape;
+  while (!like.empty() && scope.find(dimension_name(like, shape.size())) != nullptr)
+    shape.push_back(named_size(scope, dimension_name(like, shape.size())));
+  if (!shape.empty()) return shape;
   return transformed(buffer.spec->shape, [&](const Expression& size) { return size.size(scope); });
 }
 
@@ -51,6 +78,10 @@ void name_shape(const Buffer& buffer, const Shape& shape, Scope& scope) {
   for (std::size_t i = 1; i < shape.size(); ++i) width = checked_product(width, shape[i], buffer);
   scope.set(buffer.name() + "_count", shape.empty() ? std::uint64_t{1} : shape.front());
   scope.set(buffer.name() + "_width", width);
+  name_axis_sizes(buffer, shape, scope);
+  if (buffer.is_cut() || !buffer.spec->shape.empty()) return;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    scope.set(dimension_name(buffer.name(), axis), shape[axis]);
 }
 
 void name_known_shapes(const Plan& plan, Scope& scope) {

@@ -25,7 +25,7 @@ std::optional<std::uint64_t> flat_index(const std::vector<std::uint64_t>& index,
 std::string outside_message(const Buffer& buffer, const std::vector<std::uint64_t>& index,
                             const Shape& shape);
 
-/// Sets X_count and X_width.
+/// Sets X_count, X_width, X_nx, X_ny and X_nz.
 void name_shape(const Buffer& buffer, const Shape& shape, Scope& scope);
 /// Does so for each buffer with a stated shape that `scope` has come to determine.
 void name_known_shapes(const Plan& plan, Scope& scope);

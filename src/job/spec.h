@@ -69,6 +69,10 @@ struct BufferSpec {
   std::optional<Expression> struct_size;
   std::optional<Expression> width;
   std::vector<Expression> shape;
+  /// The buffer whose file gives it its shape. `shape` is then that one's count and width.
+  std::string like;
+  /// X_nx, X_ny and X_nz. One that the job uses for something else is empty.
+  std::array<std::string, 3> axis_names;
   /// Empty, or the records before and after.
   std::vector<Expression> halo;
   std::optional<Expression> capacity;
