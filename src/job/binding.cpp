@@ -61,6 +61,41 @@ class Binder {
     });
   }
 
+  std::uint64_t repeats(const KernelSpec& entry) const {
+    constexpr std::uint64_t most = 1000;
+    if (!entry.repeat) return 1;
+    if (!check(*entry.repeat)) entry.repeat->fail("'repeat' must be known before any kernel runs");
+    const std::uint64_t count = entry.repeat->size(scope_);
+    if (count > most)
+      entry.repeat->fail(fmt::format("'repeat' is {}; the limit is {}", count, most));
+    if (count % 2 != 0 && !entry.swap.empty()) {
+      entry.repeat->fail(
+          fmt::format("'repeat' is {}, but with a 'swap' it must be even, so that the buffers end "
+                      "under their own names",
+                      count));
+    }
+    return count;
+  }
+
+  /// Exchanges the buffers that the entry swaps.
+  void swap_buffers(BoundKernel& bound) const {
+    for (const auto& [one, other] : bound.spec->swap) {
+      for (const char* size : {"_count", "_width"}) {
+        const Value* const first = scope_.find(one + size);
+        const Value* const second = scope_.find(other + size);
+        if (first == nullptr || second == nullptr || to_text(*first) == to_text(*second)) continue;
+        fail_at(bound.spec->origin, "'{}' and '{}' are swapped, so they need the same shape", one,
+                other);
+      }
+      for (Argument& argument : bound.arguments) {
+        auto* const buffer = std::get_if<BufferArgument>(&argument);
+        if (buffer != nullptr &&
+            (buffer->target == parts_.at(one) || buffer->target == parts_.at(other)))
+          buffer->target = parts_.at(buffer->target == parts_.at(one) ? other : one);
+      }
+    }
+  }
+
   BoundKernel bind_entry(const KernelSpec& entry, const compiler::KernelInfo& kernel) const {
     require_runnable(kernel);
     const Words arguments = names_of(kernel.arguments);
@@ -288,10 +323,15 @@ std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
   std::vector<BoundKernel> bound;
   constexpr std::array stages = {&Spec::setup, &Spec::run, &Spec::finish};
   for (const KernelSpec& entry : *plan.spec.*stages.at(static_cast<std::size_t>(stage))) {
-    if (binder.never_runs(entry)) continue;
+    const std::uint64_t repeats = binder.never_runs(entry) ? 0 : binder.repeats(entry);
+    if (repeats == 0) continue;
     const std::string name = fill_in(entry.kernel, scope, entry.origin);
     const std::size_t index = index_among(names_of(kernels), name, "kernel", entry.origin);
     bound.push_back(binder.bind_entry(entry, kernels[index]));
+    for (std::uint64_t launch = 1; launch < repeats; ++launch) {
+      bound.push_back(bound.back());
+      binder.swap_buffers(bound.back());
+    }
   }
   return bound;
 }

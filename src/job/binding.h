@@ -61,7 +61,8 @@ struct BoundKernel {
 enum class Stage : std::uint8_t { setup, run, finish };
 
 /// Binds the entries of a stage by name and checks their types. An entry is left out if its `if`
-/// is false whatever the chunk or step, so its kernel need not exist.
+/// is false whatever the chunk or step, so its kernel need not exist. One with a `repeat` is there
+/// that many times.
 std::vector<BoundKernel> bind(const Plan& plan, Stage stage,
                               const std::vector<compiler::KernelInfo>& kernels, const Scope& scope);
 

@@ -122,11 +122,51 @@ void read_grid(const Setting& entry, KernelSpec& kernel) {
   kernel.local = std::move(block);
 }
 
-std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs_per_chunk) {
+std::string read_writable(const Setting& item, const Spec& spec) {
+  Words writable;
+  for (const BufferSpec& buffer : spec.buffers) {
+    if (buffer.role != Role::table) writable.push_back(buffer.name);
+  }
+  return writable[item.as_one_of(writable, "state or scratch buffer")];
+}
+
+std::vector<std::pair<std::string, std::string>> read_swaps(const Setting& entry,
+                                                            const Spec& spec) {
+  std::vector<std::pair<std::string, std::string>> swaps;
+  for (const Setting& pair : entry.items_of("swap")) {
+    if (pair.items().size() != 2 || pair.children[0].text == pair.children[1].text) {
+      fail_at(pair.origin, R"('swap' is a list of pairs, such as [["v", "v_next"]])");
+    }
+    swaps.emplace_back(read_writable(pair.children[0], spec),
+                       read_writable(pair.children[1], spec));
+  }
+  return swaps;
+}
+
+void read_repeat(const Setting& entry, const Spec& spec, KernelSpec& kernel) {
+  kernel.repeat = entry.expression_of("repeat");
+  if (kernel.repeat && spec.is_stream()) {
+    fail_at(kernel.repeat->origin(), "'repeat' is for resident jobs, and this one has an input");
+  }
+  if (const Setting* swap = entry.find("swap"); swap != nullptr && !kernel.repeat) {
+    fail_at(swap->origin, "'swap' belongs in [loop], or in an entry that has a 'repeat'");
+  }
+  kernel.swap = read_swaps(entry, spec);
+  Words swapped;
+  for (const auto& [one, other] : kernel.swap) {
+    if (contains(swapped, one) || contains(swapped, other)) {
+      fail_at(kernel.origin, "a buffer may stand in only one pair of an entry's 'swap'");
+    }
+    swapped.insert(swapped.end(), {one, other});
+  }
+}
+
+std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, const Spec& spec,
+                                     bool runs_per_chunk) {
   std::vector<KernelSpec> kernels;
   for (const Setting& entry : entries) {
-    entry.allow_only(
-        {"kernel", "global", "local", "grid", "block", "shared_bytes", "args", "if", "round_up"});
+    entry.allow_only({"kernel", "global", "local", "grid", "block", "shared_bytes", "args", "if",
+                      "round_up", "repeat", "swap"});
     const Setting& name = entry.require("kernel");
     KernelSpec kernel{.kernel = name.as_text(), .origin = name.origin};
     kernel.global = entry.expressions_of("global");
@@ -136,6 +176,7 @@ std::vector<KernelSpec> read_kernels(std::span<const Setting> entries, bool runs
     kernel.args = transformed(entry.entries_of("args"), read_argument);
     kernel.shared_bytes = entry.expression_of("shared_bytes");
     read_grid(entry, kernel);
+    read_repeat(entry, spec, kernel);
     if (kernel.global.empty() && runs_per_chunk) kernel.global.emplace_back("count", kernel.origin);
     if (kernel.global.empty() || kernel.global.size() > 3) {
       fail_at(kernel.origin, "kernel '{}' needs a 'global' or 'grid' of one to three sizes",
@@ -158,20 +199,9 @@ LoopSpec read_loop(const Setting& entry, const Spec& spec) {
       .check_every = entry.expression_of("check_every").value_or(Expression("1", entry.origin)),
       .must_converge =
           entry.expression_of("must_converge").value_or(Expression("true", entry.origin))};
-  Words writable;
-  for (const BufferSpec& buffer : spec.buffers) {
-    if (buffer.role != Role::table) writable.push_back(buffer.name);
-  }
-  const auto buffer_name = [&](const Setting& item) {
-    return writable[item.as_one_of(writable, "state or scratch buffer")];
-  };
-  for (const Setting& pair : entry.items_of("swap")) {
-    if (pair.items().size() != 2 || pair.children[0].text == pair.children[1].text) {
-      fail_at(pair.origin, R"('swap' is a list of pairs, such as [["v", "v_next"]])");
-    }
-    loop.swap.emplace_back(buffer_name(pair.children[0]), buffer_name(pair.children[1]));
-  }
-  loop.reset = transformed(entry.items_of("reset"), buffer_name);
+  loop.swap = read_swaps(entry, spec);
+  for (const Setting& item : entry.items_of("reset"))
+    loop.reset.push_back(read_writable(item, spec));
   return loop;
 }
 
@@ -258,9 +288,9 @@ Spec parse_job_file(std::string_view text, const Folder& folder, const std::stri
     spec.defines.emplace_back(at.key, at.as_expression());
   }
   check_shape_of_job(root, spec);
-  spec.setup = read_kernels(root.items_of("setup"), false);
-  spec.run = read_kernels(root.items_of("run"), spec.is_stream());
-  spec.finish = read_kernels(root.items_of("finish"), false);
+  spec.setup = read_kernels(root.items_of("setup"), spec, false);
+  spec.run = read_kernels(root.items_of("run"), spec, spec.is_stream());
+  spec.finish = read_kernels(root.items_of("finish"), spec, false);
   if (const Setting* loop = root.find("loop")) spec.loop = read_loop(*loop, spec);
   for (const Setting& entry : root.entries_of("derived")) {
     spec.derived.push_back(read_derived(entry, spec));

@@ -192,6 +192,7 @@ class NameCheck {
     fill_in(kernel.kernel, parameters_and_tuning_, kernel.origin);
     check_all(Timing::per_launch, kernel.global, kernel.local, kernel.condition,
               kernel.shared_bytes);
+    check(kernel.repeat, Timing::once);
     for (const ArgumentSpec& argument : kernel.args) {
       if (const auto* value = std::get_if<Expression>(&argument.value)) {
         const bool is_buffer = value->is_name() && contains(parts_, value->names().front());

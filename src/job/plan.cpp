@@ -61,8 +61,13 @@ void check_inputs_go_in_step(const Plan& plan) {
 }
 
 void check_swapped_types(const Plan& plan) {
-  if (!plan.spec->loop) return;
-  for (const auto& [one, other] : plan.spec->loop->swap) {
+  const Spec& spec = *plan.spec;
+  auto swaps = spec.loop ? spec.loop->swap : decltype(LoopSpec::swap)();
+  for (const auto* stage : {&spec.setup, &spec.run, &spec.finish}) {
+    for (const KernelSpec& entry : *stage)
+      swaps.insert(swaps.end(), entry.swap.begin(), entry.swap.end());
+  }
+  for (const auto& [one, other] : swaps) {
     const Buffer& a = plan.buffers[*plan.find_buffer(one)];
     const Buffer& b = plan.buffers[*plan.find_buffer(other)];
     if (a.type != b.type || a.element_size != b.element_size) {
@@ -72,7 +77,7 @@ void check_swapped_types(const Plan& plan) {
 }
 
 bool is_optional(const KernelSpec& entry) {
-  return entry.condition || has_placeholder(entry.kernel);
+  return entry.condition || entry.repeat || has_placeholder(entry.kernel);
 }
 
 bool is_swapped(const Spec& spec, const std::string& name) {

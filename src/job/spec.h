@@ -139,6 +139,9 @@ struct KernelSpec {
   bool round_up = false;
   /// For the local pointers that `args` gives no size.
   std::optional<Expression> shared_bytes;
+  /// How often it is launched in a row, and the buffers that trade places after each time.
+  std::optional<Expression> repeat;
+  std::vector<std::pair<std::string, std::string>> swap;
 };
 
 struct LoopSpec {

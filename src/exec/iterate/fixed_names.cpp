@@ -111,7 +111,8 @@ NamesRead read_by_loop(const DeviceJob& job) {
     }
   }
   for (const auto* entries : {&spec.run, &spec.finish}) {
-    for (const job::KernelSpec& entry : *entries) names.add(entry.condition);
+    for (const job::KernelSpec& entry : *entries)
+      names.merge(NamesRead(entry.condition, entry.repeat));
   }
   for (const job::ParameterSpec& parameter : spec.parameters) names.add(parameter.default_value);
   if (!spec.loop) return names;
@@ -133,7 +134,7 @@ FixedNames::FixedNames(const DeviceJob& job) {
     fixed.emplace(tuning.name, "is compiled into the kernels");
   for (const job::BoundKernel& kernel : job.setup_entries()) note_setup(*this, job, kernel);
   for (const job::KernelSpec& entry : spec.setup)
-    note(fixed, NamesRead(entry.condition), "decides whether a setup kernel runs");
+    note(fixed, NamesRead(entry.condition, entry.repeat), "decides how often a setup kernel runs");
   for (const std::string& name : read_by_loop(job)) spent.erase(name);
 }
 

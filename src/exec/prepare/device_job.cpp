@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "exec/prepare/likely_chunks.h"
 #include "job/binding.h"
 #include "job/cutting.h"
@@ -233,7 +235,11 @@ void DeviceJob::build_later_kernels() {
 std::vector<KernelReport> DeviceJob::kernel_reports() const {
   std::vector<KernelReport> reports;
   if (!device_->info().is_cpu()) return reports;
-  for (const ReadyKernel& kernel : run_kernels_) reports.push_back(kernel.report());
+  const job::KernelSpec* previous = nullptr;
+  for (const ReadyKernel& kernel : run_kernels_) {
+    if (std::exchange(previous, kernel.bound().spec) != kernel.bound().spec)
+      reports.push_back(kernel.report());
+  }
   return reports;
 }
 
