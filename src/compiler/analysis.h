@@ -34,6 +34,8 @@ struct Dialect {
   Language language = Language::opencl;
   /// Those of `Source::given_names` that matter.
   std::vector<std::string> given_names;
+  /// A kernel that is named here cannot go to a driver as it is written.
+  LoadedArguments loaded_arguments;
 };
 
 /// What the compiler makes of a program.

@@ -32,6 +32,9 @@ struct SourceFile {
   std::string identity;
 };
 
+/// By a kernel's name: its by-value arguments that it is to load from a buffer instead.
+using LoadedArguments = std::map<std::string, std::vector<std::string>>;
+
 /// A program, and the driver that it is meant for.
 struct Source {
   /// Definitions that come before the files. Nothing that one leaves open reaches the next.
@@ -45,6 +48,8 @@ struct Source {
   Language language = Language::opencl;
   /// The names that the job has values for. These replace the initialisers of CUDA's variables.
   std::vector<std::string> given_names;
+  /// It may name arguments that do not exist, or that are pointers already.
+  LoadedArguments loaded_arguments;
 
   /// Equal for devices whose drivers predefine the same macros.
   std::string driver;

@@ -61,9 +61,9 @@ CLYOKE_MEMBERS(RewrittenKernel, text, name, hidden, forms)
 
 CLYOKE_MEMBERS(FileName, path, is_built_in)
 CLYOKE_MEMBERS(SourceFile, shown, text, identity)
-CLYOKE_MEMBERS(Source, preludes, files, include_folders, kernels, language, given_names, driver,
-               extensions, has_fp64)
-CLYOKE_MEMBERS(Dialect, has_fp64, definitions, language, given_names)
+CLYOKE_MEMBERS(Source, preludes, files, include_folders, kernels, language, given_names,
+               loaded_arguments, driver, extensions, has_fp64)
+CLYOKE_MEMBERS(Dialect, has_fp64, definitions, language, given_names, loaded_arguments)
 CLYOKE_MEMBERS(Analysis, text, dialect, errors, kernels)
 
 CLYOKE_MEMBERS(RewriteRequest, text, dialect, rewrite)

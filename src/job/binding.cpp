@@ -158,6 +158,14 @@ class Binder {
         std::ranges::all_of(buffer.spec->shape, may_be_one)) {
       return "";
     }
+    const bool is_one_value_state = buffer.role() == Role::state && !buffer.spec->shape.empty() &&
+                                    std::ranges::all_of(buffer.spec->shape, may_be_one);
+    if (is_one_value_state) {
+      return fmt::format(
+          "'{}' is a state, which can be a whole argument of a kernel that the compiler can "
+          "follow, but no part of a formula",
+          buffer.name());
+    }
     return fmt::format("'{}' is a buffer, which a kernel takes as a global pointer", buffer.name());
   }
 

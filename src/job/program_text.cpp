@@ -113,6 +113,35 @@ Words names_with_values(const Spec& spec) {
   return names;
 }
 
+/// The arguments that the job's entries would give a state of one value.
+compiler::LoadedArguments arguments_from_states(const Spec& spec, const Scope& scope,
+                                                const Words& kernels) {
+  const auto is_one = [&](const std::string& size) {
+    return scope.find(size) != nullptr && to_text(*scope.find(size)) == "1";
+  };
+  Words states;
+  for (const BufferSpec& it : spec.buffers) {
+    if (it.role == Role::state && is_one(it.name + "_count") && is_one(it.name + "_width"))
+      states.push_back(it.name);
+  }
+  compiler::LoadedArguments loaded;
+  auto kernel = kernels.begin();
+  for (const auto* stage : {&spec.setup, &spec.run, &spec.finish}) {
+    for (const KernelSpec& entry : *stage) {
+      for (const std::string& state : states) {
+        if (find_named(entry.args, state) == nullptr) loaded[*kernel].push_back(state);
+      }
+      for (const ArgumentSpec& argument : entry.args) {
+        const auto* given = std::get_if<Expression>(&argument.value);
+        if (given != nullptr && given->is_name() && contains(states, given->names().front()))
+          loaded[*kernel].push_back(argument.name);
+      }
+      ++kernel;
+    }
+  }
+  return loaded;
+}
+
 /// What is quoted after each "include", which takes in `__has_include` too.
 Words names_after_include(std::string_view text) {
   constexpr std::string_view word = "include";
@@ -139,6 +168,7 @@ compiler::Source program_source(const Plan& plan, const Target& target, const Sc
   const auto filled = [&](auto& source) { return fill_in(source, scope, spec.source_origin); };
   compiler::Source source = source_from(spec, text, transformed(spec.sources, filled));
   source.kernels = kernels_named(spec, scope);
+  if (source.kernels) source.loaded_arguments = arguments_from_states(spec, scope, *source.kernels);
   if (source.language == compiler::Language::cuda) source.given_names = names_with_values(spec);
   return source;
 }

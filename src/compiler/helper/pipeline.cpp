@@ -5,9 +5,12 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include <algorithm>
+
 #include "clyoke/error.h"
 #include "compiler/helper/cuda/front_end.h"
 #include "compiler/helper/fuse/fuse.h"
+#include "compiler/helper/normalize/load_arguments.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/passes.h"
 
@@ -22,16 +25,24 @@ std::string first_error(llvm::StringRef errors) {
   return (place.rsplit(':').first.rsplit(':').first + ": " + cause).str();
 }
 
-std::unique_ptr<llvm::Module> normal_copy(const Translation& program, const std::string& kernel) {
+struct NormalCopy {
+  std::unique_ptr<llvm::Module> module;
+  std::vector<ArgumentSignature> arguments;
+};
+
+NormalCopy normal_copy(const Translation& program, const std::string& kernel,
+                       const Dialect& dialect) {
   if (!program.module) throw Error(ErrorKind::job, first_error(program.errors));
   // Even for one kernel, since a copy may list uses in another order, which the passes could feel.
   std::unique_ptr<llvm::Module> module = llvm::CloneModule(*program.module);
   llvm::Function* function = module->getFunction(kernel);
-  if (function == nullptr || function->isDeclaration()) {
+  const auto signature = std::ranges::find(program.kernels, kernel, &KernelSignature::name);
+  if (function == nullptr || function->isDeclaration() || signature == program.kernels.end()) {
     throw Error(ErrorKind::job, "there is no code for a kernel '" + kernel + "'");
   }
-  normalize(*function);
-  return module;
+  std::vector<ArgumentSignature> arguments = signature->arguments;
+  normalize(load_arguments(*function, arguments, dialect.loaded_arguments));
+  return {std::move(module), std::move(arguments)};
 }
 
 }  // namespace
@@ -44,7 +55,7 @@ std::unique_ptr<llvm::Module> normal_form_of(const FlatSource& source, const std
                                              llvm::LLVMContext& context) {
   if (source.dialect.language == Language::cuda)
     return cuda::normal_form_of(source, kernel, context);
-  return normal_copy(translate(source, context), kernel);
+  return normal_copy(translate(source, context), kernel, source.dialect).module;
 }
 
 Analysis analyse_source(const Source& source, Host& host,
@@ -57,6 +68,7 @@ Analysis analyse_source(const Source& source, Host& host,
   llvm::LLVMContext context;
   const Translation program = translate(flat, context);
   analysis.errors = program.errors;
+  analysis.dialect.loaded_arguments = loadable_arguments(source.loaded_arguments, program.kernels);
   for (const KernelSignature& kernel : program.kernels) {
     analysis.kernels.push_back({kernel, nullptr, crashed});
   }
@@ -66,9 +78,10 @@ Analysis analyse_source(const Source& source, Host& host,
     kernel.obstacle = "the job does not run this kernel";
     if (source.kernels && !llvm::is_contained(*source.kernels, kernel.name)) continue;
     try {
-      const auto module = normal_copy(program, kernel.name);
+      const auto [module, arguments] = normal_copy(program, kernel.name, analysis.dialect);
       kernel.footprint =
           std::make_shared<Footprint>(extract_footprint(*module->getFunction(kernel.name)));
+      kernel.arguments = arguments;
       kernel.obstacle.clear();
     } catch (const std::runtime_error& error) {
       kernel.obstacle = error.what();

@@ -106,7 +106,8 @@ KernelVariant JobProgram::build_for_tasks(job::BoundKernel kernel,
 
 KernelVariant JobProgram::build_for_driver(job::BoundKernel kernel,
                                            const compiler::Rewrite& rewrite) const {
-  if (is_opencl() && changes_nothing(rewrite)) {
+  if (is_opencl() && changes_nothing(rewrite) &&
+      !analysis_->dialect.loaded_arguments.contains(rewrite.kernel)) {
     const auto program = build_as_written(*device_, analysis_).program;
     take_limits(kernel.signature, *program, rewrite.kernel);
     return {rewrite, program->make_kernel(rewrite.kernel), std::move(kernel)};

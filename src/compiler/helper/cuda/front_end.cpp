@@ -9,6 +9,7 @@
 #include "compiler/helper/cuda/steps.h"
 #include "compiler/helper/cuda/unsupported.h"
 #include "compiler/helper/cuda/unused_headers.h"
+#include "compiler/helper/normalize/load_arguments.h"
 #include "compiler/helper/normalize/obstacle.h"
 #include "compiler/helper/passes.h"
 
@@ -40,7 +41,8 @@ Loaded load(const Source& source, Host& host, llvm::LLVMContext& context) {
     Program program = compile(text, context);
     if (program.errors.empty()) {
       Dialect dialect{.language = Language::cuda,
-                      .given_names = replacing_names(program, source.given_names)};
+                      .given_names = replacing_names(program, source.given_names),
+                      .loaded_arguments = source.loaded_arguments};
       return {{std::move(text), std::move(dialect)}, std::move(program), pruned.lost_kernels()};
     }
     pruned.prune(program.errors);
@@ -68,7 +70,8 @@ NormalKernel convert(const Program& program, const Kernel& kernel, const Dialect
   lower_built_ins(*function);
   std::vector<ArgumentSignature> arguments =
       bind_arguments(*function, kernel, program.variables, dialect.given_names);
-  function = module->getFunction(kernel.name);
+  function =
+      &load_arguments(*module->getFunction(kernel.name), arguments, dialect.loaded_arguments);
   join_ids(*function);
   normalize(*function);
   return {std::move(module), std::move(arguments)};
