@@ -8,7 +8,7 @@ namespace {
 
 Scalar scalar_of_part(const Buffer& buffer, Part part) {
   if (part == Part::data) return buffer.type.scalar;
-  if (part == Part::weights) return Scalar::f32;
+  if (part == Part::weights) return buffer.weight_type;
   return part == Part::ids ? Scalar::u64 : Scalar::u32;
 }
 
@@ -28,6 +28,11 @@ std::string opaque_refusal(const ArgumentSignature& argument) {
       "has the type {}, and clyoke passes only buffers and values, not images, "
       "samplers or pipes; take a global pointer instead",
       argument.type_name);
+}
+
+bool is_signed_index(const ArgumentSignature& argument, Part part) {
+  return (part == Part::offsets || part == Part::neighbors) && argument.type &&
+         argument.type->scalar == Scalar::i32;
 }
 
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part) {
@@ -51,6 +56,10 @@ std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& bu
   // The compiler does not say what a struct is made of.
   const Scalar held = scalar_of_part(buffer, part);
   if (!type || type->scalar == held) return "";
+  if (is_signed_index(argument, part)) return "";
+  if (part == Part::weights && type->scalar == Scalar::f64) {
+    return fmt::format(R"(points to double, so '{}' needs weights = "double")", buffer.name());
+  }
   if (type->scalar == Scalar::boolean && size_of(held) == 1) return "";
   return fmt::format("points to {}, but {}'{}' holds {}; give both the same type",
                      name_of(type->scalar), part == Part::data ? "" : "that part of ",

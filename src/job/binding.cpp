@@ -270,6 +270,12 @@ class Binder {
     }
     const std::string mismatch = pointer_mismatch(site.argument, buffer, target.part);
     if (!mismatch.empty()) site.fail("{}", mismatch);
+    if (is_signed_index(site.argument, target.part)) {
+      const std::string size = buffer.name() + (target.part == Part::offsets ? "_edges" : "_count");
+      const Value* const largest = scope_.find(size);
+      if (largest != nullptr && !at_most(*largest, std::int64_t{INT32_MAX}))
+        site.fail("points to int, but {} is {}; make it uint", size, to_text(*largest));
+    }
     return {target, site.argument.passing == Passing::global_pointer && !site.argument.is_const};
   }
 

@@ -72,6 +72,9 @@ void require_runnable(const compiler::KernelInfo& kernel);
 /// Why a job cannot give an image or its like, to follow the argument's name.
 std::string opaque_refusal(const ArgumentSignature& argument);
 
+/// Whether it reads a graph's offsets or neighbours as `int`, which they may outgrow.
+bool is_signed_index(const ArgumentSignature& argument, Part part);
+
 /// Why `argument` cannot point to that part of `buffer`, or nothing if it can.
 std::string pointer_mismatch(const ArgumentSignature& argument, const Buffer& buffer, Part part);
 

@@ -17,7 +17,7 @@ Words keys_of(Role role) {
     case Role::total:
       return {"shape", "combine", "columns"};
     case Role::table:
-      return {"width", "shape", "columns", "direction", "default"};
+      return {"width", "shape", "columns", "direction", "weights", "default"};
     case Role::scratch:
       return {"shape", "like", "fill", "no_init"};
     case Role::state:
@@ -130,6 +130,7 @@ BufferSpec read_buffer(const Setting& entry, const std::vector<BufferSpec>& earl
   buffer.fill = entry.expression_of("fill");
   buffer.no_init = entry.flag_of("no_init");
   buffer.direction = entry.text_of("direction");
+  buffer.weights = entry.text_of("weights");
   buffer.columns = entry.texts_of("columns");
   buffer.save = entry.flag_of("save");
   buffer.is_optional = entry.flag_of("optional");

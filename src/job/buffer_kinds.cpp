@@ -47,6 +47,7 @@ Content content_of(const BufferSpec& buffer, const std::string& type) {
   refuse(buffer.default_list && !has_rows, "default");
   refuse(buffer.capacity && content != Content::lines, "capacity");
   refuse(!buffer.direction.empty() && content != Content::graph, "direction");
+  refuse(!buffer.weights.empty() && content != Content::graph, "weights");
   refuse(!buffer.columns.empty() && content != Content::numbers, "columns");
   if (content == Content::structs && !buffer.struct_size) {
     fail_at(buffer.origin, "the struct '{}' needs a 'size' in bytes", buffer.name);

@@ -176,6 +176,7 @@ class NameCheck {
     const bool is_per_device = buffer.role == Role::scratch || buffer.role == Role::state;
     if (!is_per_device) check_same_on_all_devices(buffer);
     fill_in(buffer.type, parameters_, buffer.origin);
+    fill_in(buffer.weights, parameters_, buffer.origin);
     if (is_direction_expression(buffer.direction)) {
       check(Expression(buffer.direction, buffer.origin), Timing::once);
     } else {

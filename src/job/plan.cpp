@@ -28,6 +28,11 @@ void resolve_type(Buffer& buffer, const Scope& parameters, compiler::Language la
       spec.struct_size->fail(fmt::format("a struct has 1 to {} bytes", largest_struct));
     }
   }
+  if (!spec.weights.empty()) {
+    const std::string weights = fill_in(spec.weights, parameters, spec.origin);
+    if (index_among({"float", "double"}, weights, "type of weights", spec.origin) == 1)
+      buffer.weight_type = Scalar::f64;
+  }
   if (spec.direction.empty()) return;
   buffer.direction =
       direction_named(is_direction_expression(spec.direction)

@@ -40,6 +40,7 @@ struct Buffer {
   /// Of one element: a vector, a struct or a byte.
   std::size_t element_size = 1;
   Direction direction = Direction::out;
+  Scalar weight_type = Scalar::f32;
   /// The files that the user named for it, or for a table perhaps an inline list.
   std::vector<std::string> files;
   /// An input or table that was given no file has those of the first input, whose header may name

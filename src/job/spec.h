@@ -83,6 +83,8 @@ struct BufferSpec {
   Combine combine = Combine::sum;
   /// May hold `{parameter}`, or be an expression that yields a word.
   std::string direction;
+  /// The type of a graph's weights, if it is stated. May hold `{parameter}`.
+  std::string weights;
   /// The names of a row's values: in the header that is read, or in the one that is written.
   std::vector<std::string> columns;
   /// The inline list that a table holds unless the user gives another.

@@ -74,7 +74,7 @@ void note_buffer(FixedNames& names, const DeviceJob& job, std::size_t index) {
   const job::BufferSpec& buffer = spec.buffers[index];
   const auto of_it = [&](const char* what) { return fmt::format("{} '{}'", what, buffer.name); };
   note(names.fixed, NamesRead(buffer.shape, buffer.width), of_it("sets the shape of"));
-  NamesRead type(buffer.type, buffer.struct_size, buffer.direction);
+  NamesRead type(buffer.type, buffer.struct_size, buffer.direction, buffer.weights);
   if (!buffer.direction.empty() && job::is_direction_expression(buffer.direction))
     type.add(job::Expression(buffer.direction, buffer.origin));
   note(names.fixed, type, of_it("sets the type of"));

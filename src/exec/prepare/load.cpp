@@ -24,6 +24,11 @@ job::LoadedPart part_of(std::vector<Value> values, std::uint64_t repeats = 1) {
   return {Bytes::owning(std::move(values)), repeats};
 }
 
+template <class Weight>
+job::LoadedPart weights_part(std::vector<Weight> weights, std::uint64_t edges) {
+  return weights.empty() ? part_of<Weight>({1}, edges) : part_of(std::move(weights));
+}
+
 io::Neighbors neighbors_for(job::Direction direction) {
   if (direction == job::Direction::both) return io::Neighbors::both;
   return direction == job::Direction::in ? io::Neighbors::sources : io::Neighbors::targets;
@@ -82,15 +87,15 @@ class BufferReader {
                   fmt::format("the graph '{}' must be read from a file", buffer_.name()));
     }
     io::Graph graph = io::read_graph(path_, neighbors_for(buffer_.direction), most_bytes_, context_,
-                                     array_request(plan_, buffer_).first_row);
+                                     array_request(plan_, buffer_).first_row, buffer_.weight_type);
     const std::uint64_t edges = graph.neighbors.size();
     job::LoadedBuffer loaded{{}, {graph.ids.size()}, {{"_edges", edges}}};
-    loaded.parts = {
-        {job::Part::offsets, part_of(std::move(graph.offsets))},
-        {job::Part::neighbors, part_of(std::move(graph.neighbors))},
-        {job::Part::ids, part_of(std::move(graph.ids))},
-        {job::Part::weights,
-         graph.weights.empty() ? part_of<float>({1}, edges) : part_of(std::move(graph.weights))}};
+    loaded.parts = {{job::Part::offsets, part_of(std::move(graph.offsets))},
+                    {job::Part::neighbors, part_of(std::move(graph.neighbors))},
+                    {job::Part::ids, part_of(std::move(graph.ids))},
+                    {job::Part::weights, buffer_.weight_type == Scalar::f64
+                                             ? weights_part(std::move(graph.wide_weights), edges)
+                                             : weights_part(std::move(graph.weights), edges)}};
     if (graph.weights_error) loaded.unreadable.emplace(job::Part::weights, *graph.weights_error);
     return loaded;
   }
@@ -169,6 +174,7 @@ bool reads_alike(const job::Plan& plan, const job::Plan& other, std::size_t inde
   const auto& width = a.spec->width;
   return a.files == b.files && a.content == b.content && a.type == b.type &&
          a.element_size == b.element_size && a.direction == b.direction &&
+         a.weight_type == b.weight_type &&
          job::shape_of(a, plan.scope) == job::shape_of(b, other.scope) &&
          (!width || width->size(plan.scope) == width->size(other.scope));
 }

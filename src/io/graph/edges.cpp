@@ -15,6 +15,7 @@ struct EdgeLine {
   std::uint64_t source = 0;
   std::uint64_t target = 0;
   float weight = 0;
+  double wide_weight = 0;
 };
 
 const char* after_blanks(const char* at, char separator) {
@@ -79,7 +80,8 @@ class EdgeParser {
   EdgePiece parse(std::string_view text) && {
     const auto lines = static_cast<std::size_t>(std::ranges::count(text, '\n'));
     piece_.ends.reserve(2 * lines);
-    if (layout_.weight) piece_.weights.reserve(lines);
+    if (layout_.weight)
+      is_wide() ? piece_.wide_weights.reserve(lines) : piece_.weights.reserve(lines);
     const bool has_edge_lines = layout_.form == LineForm::edge;
     while (!text.empty()) {
       EdgeLine edge;
@@ -92,6 +94,7 @@ class EdgeParser {
     if (piece_.edges() < lines / 2) {
       piece_.ends.shrink_to_fit();
       piece_.weights.shrink_to_fit();
+      piece_.wide_weights.shrink_to_fit();
     }
     return std::move(piece_);
   }
@@ -120,7 +123,8 @@ class EdgeParser {
     if (cell == layout_.source) return read_short_id(at, edge.source);
     if (cell == layout_.target) return read_short_id(at, edge.target);
     if (cell == layout_.weight) {
-      const auto [end, error] = std::from_chars(at, limit, edge.weight);
+      const auto [end, error] = is_wide() ? std::from_chars(at, limit, edge.wide_weight)
+                                          : std::from_chars(at, limit, edge.weight);
       return error == std::errc() && !layout_.style.comma.as_decimal_mark ? end : nullptr;
     }
     // An unused cell ends at the latest where a quote or comment could begin.
@@ -194,7 +198,7 @@ class EdgeParser {
     EdgeLine edge;
     read_weight(row_.cells[0], edge);
     piece_.add(piece_.edges() + piece_.zeros, 0);
-    if (layout_.weight) piece_.weights.push_back(edge.weight);
+    keep_weight(edge);
     return true;
   }
 
@@ -204,10 +208,20 @@ class EdgeParser {
     return piece_.problem.empty();
   }
 
+  bool is_wide() const { return layout_.weight_type == Scalar::f64; }
+
+  void keep_weight(const EdgeLine& edge) {
+    if (!layout_.weight) return;
+    is_wide() ? piece_.wide_weights.push_back(edge.wide_weight)
+              : piece_.weights.push_back(edge.weight);
+  }
+
   void read_weight(std::string_view text, EdgeLine& edge) {
     if (!layout_.weight) return;
-    std::string problem =
-        read_cell(text, Scalar::f32, &edge.weight, "a weight, a number that fits a float");
+    std::string problem = is_wide() ? read_cell(text, Scalar::f64, &edge.wide_weight,
+                                                "a weight, a number that fits a double")
+                                    : read_cell(text, Scalar::f32, &edge.weight,
+                                                "a weight, a number that fits a float");
     if (problem.empty()) return;
     piece_.weight_problem = {piece_.lines, std::move(problem)};
     layout_.weight.reset();
@@ -236,7 +250,7 @@ class EdgeParser {
       if (!piece_.first_below && edge.source > edge.target) piece_.first_below = piece_.lines;
     }
     piece_.add(edge.source, edge.target);
-    if (layout_.weight) piece_.weights.push_back(edge.weight);
+    keep_weight(edge);
     return true;
   }
 

@@ -39,7 +39,9 @@ struct EdgePiece {
   std::vector<std::uint32_t> ends;
   /// Empty if every id fits 32 bits.
   std::vector<std::uint32_t> upper_halves;
+  /// One of these, by the layout's `weight_type`.
   std::vector<float> weights;
+  std::vector<double> wide_weights;
   std::uint64_t least_id = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t greatest_id = 0;
   std::uint64_t self_loops = 0;

@@ -42,16 +42,18 @@ bool lists_both_ways(std::span<const EdgePiece> pieces) {
 class GraphReader {
  public:
   GraphReader(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-              const ReadContext& context, FirstRow first_row)
+              const ReadContext& context, FirstRow first_row, Scalar weight_type)
       : input_({path}, context),
         context_(context),
         neighbors_(neighbors),
         most_vertices_(std::min(most_graph_items, most_bytes / sizeof(std::uint64_t))),
-        most_edges_(std::min(most_graph_items, most_bytes / sizeof(std::uint32_t))),
-        first_row_(first_row) {}
+        most_edges_(std::min(most_graph_items, most_bytes / size_of(weight_type))),
+        first_row_(first_row),
+        weight_type_(weight_type) {}
 
   Graph read() && {
     read_layout();
+    layout_.weight_type = weight_type_;
     if (layout_.form == LineForm::adjacency || layout_.source > 0 || layout_.target > 1 ||
         layout_.is_undirected) {
       *context_.was_once_misread = true;
@@ -70,7 +72,10 @@ class GraphReader {
     if (const auto& problem = layout_.weight_problem) {
       graph.weights_error.emplace(
           ErrorKind::input, fmt::format("{}, line {}: {}", name_, problem->line, problem->cause));
-      for (EdgePiece& piece : pieces_) piece.weights = std::vector<float>();
+      for (EdgePiece& piece : pieces_) {
+        piece.weights = std::vector<float>();
+        piece.wide_weights = std::vector<double>();
+      }
     }
     if (layout_.is_undirected && !lists_both_ways(pieces_)) neighbors_ = Neighbors::both;
     check_edge_count();
@@ -224,6 +229,7 @@ class GraphReader {
   const std::uint64_t most_vertices_;
   const std::uint64_t most_edges_;
   const FirstRow first_row_;
+  const Scalar weight_type_;
   std::string name_;
   GraphLayout layout_;
   std::vector<EdgePiece> pieces_;
@@ -241,8 +247,8 @@ class GraphReader {
 }  // namespace
 
 Graph read_graph(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-                 const ReadContext& context, FirstRow first_row) {
-  return GraphReader(path, neighbors, most_bytes, context, first_row).read();
+                 const ReadContext& context, FirstRow first_row, Scalar weight_type) {
+  return GraphReader(path, neighbors, most_bytes, context, first_row, weight_type).read();
 }
 
 }  // namespace clyoke::io

@@ -26,6 +26,8 @@ struct Graph {
   std::vector<std::uint32_t> neighbors;
   /// Empty if the file gives none, which makes every weight 1.
   std::vector<float> weights;
+  /// Takes its place if doubles are asked for.
+  std::vector<double> wide_weights;
   std::vector<std::uint64_t> ids;
   /// Set if the file's weights cannot be read, for whoever needs them to throw.
   std::optional<Error> weights_error;
@@ -35,6 +37,7 @@ struct Graph {
 /// ErrorKind::input, with the line, for a malformed one, and as soon as one of its arrays is known
 /// to exceed `most_bytes`.
 Graph read_graph(const std::string& path, Neighbors neighbors, std::uint64_t most_bytes,
-                 const ReadContext& context, FirstRow first_row = FirstRow::detect);
+                 const ReadContext& context, FirstRow first_row = FirstRow::detect,
+                 Scalar weight_type = Scalar::f32);
 
 }  // namespace clyoke::io

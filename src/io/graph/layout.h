@@ -52,6 +52,7 @@ struct GraphLayout {
   std::size_t source = 0;
   std::size_t target = 1;
   std::optional<std::size_t> weight;
+  Scalar weight_type = Scalar::f32;
   /// Why the file's weights cannot be used.
   std::optional<LineProblem> weight_problem;
   std::optional<MatrixHeader> matrix;
