@@ -139,8 +139,17 @@ EngineOptions engine_options(const Flags& flags) {
 std::vector<Output> outputs_named(const std::vector<std::string>& words) {
   std::vector<Output> outputs;
   for (const std::string& word : words) {
-    const auto [name, path] = as_named_value(word).value_or(std::pair(std::string(), word));
-    outputs.push_back({name, path});
+    // A name may end with a slice, as in u[5,:,:]=FILE.
+    const std::size_t open = word.find('[');
+    const std::size_t close = word.find("]=");
+    const bool is_slice = open < close && close != word.npos && open < word.find('=') &&
+                          as_named_value(word.substr(0, open) + '=');
+    if (is_slice) {
+      outputs.push_back({word.substr(0, close + 1), word.substr(close + 2)});
+    } else {
+      const auto [name, path] = as_named_value(word).value_or(std::pair(std::string(), word));
+      outputs.push_back({name, path});
+    }
   }
   return outputs;
 }

@@ -74,9 +74,11 @@ std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column,
 
 /// Draws a PNG heat map, with the first row at the top. Colours run from black at the least finite
 /// value through red to pale yellow at the greatest; NaN and infinity are cyan. A small grid is
-/// enlarged by a whole factor. Throws ErrorKind::arguments unless the column is a 2D array (or a
-/// single row) whose `records` are known and not too many.
+/// enlarged by a whole factor. Throws ErrorKind::arguments unless `records` is known, and the
+/// column, or its slice at `indices` such as "[5,:,:]", is a 2D array or a row of not too many
+/// values.
 std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const PickedColumn& column,
+                                        const std::string& indices,
                                         std::optional<std::uint64_t> records);
 
 }  // namespace clyoke::io

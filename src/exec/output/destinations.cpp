@@ -131,11 +131,23 @@ class DestinationPicker {
   void add(const Output& output) {
     if (output.array) return add_arrays(output);
     if (output.path.empty() && !output.receiver) refuse_output("-o needs a file's name");
+    if (output.name.ends_with(']') && output.name.find('[') != std::string::npos)
+      return add_slice(output);
     std::vector<std::string> names = options_.columns;
     if (!output.name.empty()) names = {output.name};
     if (!output.receiver && names_folder(output.path)) return add_folder(output.path, pick(names));
     if (names.empty()) names = default_columns_;
     add_file(output.receiver ? "" : output.path, pick(names), output.receiver);
+  }
+
+  void add_slice(const Output& output) {
+    const std::size_t bracket = output.name.find('[');
+    const std::vector<std::size_t> picked = pick({output.name.substr(0, bracket)});
+    if (names_folder(output.path) || format_for(output.path, picked) != OutputFormat::png) {
+      refuse_output(fmt::format("a slice such as '{}' can only go to a .png file", output.name));
+    }
+    add_file(output.path, picked, output.receiver);
+    destinations_.back().slice = output.name.substr(bracket);
   }
 
   void add_arrays(const Output& output) {

@@ -62,6 +62,8 @@ struct Destination {
   Receiver receiver;
   /// The results go there as an array, and the receiver gets nothing.
   std::optional<ArrayOutput> array;
+  /// For a picture of a part of its result: the indices, such as "[5,:,:]".
+  std::string slice;
 };
 
 /// What `-o`, `--columns` and `--output-format` come to. `default_columns` are the job's own.

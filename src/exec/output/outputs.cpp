@@ -147,7 +147,8 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
       if (!open.rows && !open.is_ranked) {
         files_.obstacle = "a picture of streamed rows is not written until the end";
       }
-      open.make_sink = std::bind_front(io::make_picture_sink, std::ref(*open.file), first);
+      open.make_sink =
+          std::bind_front(io::make_picture_sink, std::ref(*open.file), first, destination.slice);
     } else {
       open.sink = io::make_raw_sink(*open.file, first);
     }

@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "clyoke/error.h"
+#include "io/png/slice.h"
 #include "io/sink.h"
 
 namespace clyoke::io {
@@ -34,14 +36,16 @@ Colour heat(double level) {
 
 class PictureSink : public Sink {
  public:
-  PictureSink(OutputFile& file, std::size_t index, std::uint64_t width)
-      : file_(file), index_(index), width_(width) {}
+  PictureSink(OutputFile& file, std::size_t index, const Slice& slice)
+      : file_(file), index_(index), slice_(slice), width_(slice.columns.size) {}
 
   void write(const RecordBatch& batch) override {
     const Column& column = batch.columns[index_];
     visit_scalar(column.type, [&](auto zero) {
-      for (const auto cell : column.values.view<decltype(zero)>()) {
-        values_.push_back(static_cast<double>(cell));
+      const auto cells = column.values.view<decltype(zero)>();
+      const std::uint64_t first = std::exchange(seen_, seen_ + cells.size());
+      while (values_.size() < slice_.cells() && slice_.index_of(values_.size()) < seen_) {
+        values_.push_back(static_cast<double>(cells[slice_.index_of(values_.size()) - first]));
       }
     });
   }
@@ -92,27 +96,30 @@ class PictureSink : public Sink {
 
   OutputFile& file_;
   std::size_t index_;
+  Slice slice_;
   std::uint64_t width_;
+  std::uint64_t seen_ = 0;
   std::vector<double> values_;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> make_picture_sink(OutputFile& file, const PickedColumn& column,
+                                        const std::string& indices,
                                         std::optional<std::uint64_t> records) {
-  const std::uint64_t cells = records.value_or(0) * column.values;
   const auto refuse = [&](const std::string& why) {
     throw Error(ErrorKind::arguments, fmt::format("cannot draw '{}': {}", column.name, why));
   };
   if (!records) refuse("its length is not known in advance");
-  if (column.row_shape.size() > 1) {
-    refuse(fmt::format("it has {} dimensions, and a picture has 2", column.row_shape.size() + 1));
-  }
+  Shape shape = column.row_shape;
+  const std::uint64_t row_values = values_in(shape);
+  shape.insert(shape.begin(), row_values == 0 ? *records : *records * column.values / row_values);
+  const Slice slice(column.name, indices, shape);
+  const std::uint64_t cells = slice.cells();
   if (cells == 0 || cells > most_pixels) {
     refuse(fmt::format("it has {} values, and a picture takes 1 to {}", cells, most_pixels));
   }
-  return std::make_unique<PictureSink>(file, column.index,
-                                       column.row_shape.empty() ? cells : column.row_shape[0]);
+  return std::make_unique<PictureSink>(file, column.index, slice);
 }
 
 }  // namespace clyoke::io
