@@ -30,6 +30,7 @@ PARTS = [
     "fiber_tissue",
     "fusion",
     "sweep",
+    "split",
     "pagerank",
     "sharing",
     "python",

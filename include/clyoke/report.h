@@ -35,6 +35,8 @@ struct DeviceReport {
   std::uint64_t chunks = 0;
   /// The steps of resident jobs that it ran, whether or not they were used.
   std::uint64_t steps = 0;
+  /// Its part of the grid, from 0 to 1, if the run ended split among devices. Otherwise 0.
+  double slab = 0;
   /// When it was ready for work, in seconds after the run began.
   std::optional<double> ready_s;
   /// The time during which at least one such command ran, by the device's own clock. Without a

@@ -159,6 +159,8 @@ struct RunOptions {
   std::vector<std::pair<std::string, std::string>> sweep;
   std::vector<std::string> probes;
   std::optional<std::uint64_t> snapshot_every;
+  /// Whether one run is divided among the devices: "auto", "always" or "never".
+  std::string split = "auto";
 
   /// These narrow the Engine's devices down for this run.
   std::string platform;

@@ -36,6 +36,8 @@ void check_simulation_options(const job::Spec& spec, const RunOptions& options) 
                 "snapshots or resume; read its states between steps");
   }
   job::check_options(spec, options);
+  if (options.split == "always")
+    throw Error(ErrorKind::arguments, "a simulation that is stepped on demand stays on one device");
 }
 
 bool is_raised(const Interrupt& interrupt) {

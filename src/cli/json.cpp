@@ -63,6 +63,7 @@ std::string to_json(const Report& report) {
                        {"records", device.records},
                        {"chunks", device.chunks},
                        {"steps", device.steps},
+                       {"slab", device.slab},
                        {"ready_s", value_or_null(device.ready_s)},
                        {"open_s", device.open_s},
                        {"compile_s", device.compile_s},

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/process.h"
 #include "cli/text.h"
@@ -26,6 +27,10 @@ std::string rate_text(std::uint64_t records, double seconds) {
 
 std::string share_text(const Report& report, const DeviceReport& device) {
   const double seconds = report.wall_s - device.ready_s.value_or(0);
+  if (device.slab > 0) {
+    return fmt::format("{:5.1f}% of the grid, steps at {}", 100 * device.slab,
+                       rate_text(device.steps, seconds));
+  }
   if (report.steps) {
     return fmt::format("{}, steps at {}", counted(device.records, "member"),
                        rate_text(device.steps, seconds));
@@ -60,9 +65,10 @@ void ProgressBar::draw(const Progress& progress) {
     }
   }
   const auto work = now.steps ? &DeviceReport::steps : &DeviceReport::records;
-  std::uint64_t steps = now.resumed_steps;
-  for (const DeviceReport& device : now.devices) steps += device.steps;
-  line += now.steps ? brief_number(static_cast<double>(steps)) + " steps"
+  auto steps = static_cast<double>(now.resumed_steps);
+  for (const DeviceReport& device : now.devices)
+    steps += static_cast<double>(device.steps) * (device.slab > 0 ? device.slab : 1);
+  line += now.steps ? brief_number(std::round(steps)) + " steps"
                     : brief_number(static_cast<double>(now.records)) + " records";
   for (std::size_t i = 0; i < now.devices.size(); ++i) {
     const DeviceReport& device = now.devices[i];
@@ -83,7 +89,7 @@ std::string summary_of(const Report& report) {
   for (const DeviceReport& device : report.devices) {
     const std::string note = first_line(device.note);
     rows.push_back({device.id, device.name + (device.host.empty() ? "" : " on " + device.host),
-                    device.chunks == 0
+                    device.chunks == 0 && device.slab == 0
                         ? "no work: " + note
                         : share_text(report, device) + (note.empty() ? "" : "; " + note)});
   }

@@ -107,6 +107,7 @@ std::vector<Flag> run_flags() {
        "run a resident job for each of a,b,c or from:to:count (repeatable)"},
       {"probe", "NAME[I,J]", "record one element of a state after every step (repeatable)"},
       {"snapshot-every", "N", "also save the saved buffers every N steps, as numbered files"},
+      {"split", "CHOICE", "auto, always or never, for dividing one resident run among the devices"},
       {"timeout", "SECONDS",
        "give up on a device that takes longer over one chunk or batch of steps"},
       {"resume", "", "go on where the same command was stopped"},
@@ -197,6 +198,7 @@ RunOptions run_options(const Flags& flags) {
   }
   options.probes = flags.all("probe");
   options.snapshot_every = flags.count("snapshot-every", std::uint64_t{1} << 53);
+  if (flags.has("split")) options.split = flags.text("split");
   options.timeout = flags.positive("timeout");
   options.resume = flags.has("resume");
   options.checkpoint_every = flags.positive("checkpoint-every").value_or(options.checkpoint_every);

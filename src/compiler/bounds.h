@@ -30,6 +30,17 @@ struct LaunchValues {
   /// The bytes of each argument. Empty for a pointer, and for one that may have any value.
   std::vector<std::vector<std::byte>> arguments;
 
+  /// An integer argument that is `first` plus `stride` times a number below `count`.
+  struct Progression {
+    std::uint32_t argument = 0;
+    std::uint64_t first = 0;
+    std::uint64_t stride = 1;
+    std::uint64_t count = 1;
+
+    bool operator==(const Progression&) const = default;
+  };
+  std::vector<Progression> progressions;
+
   /// Saturates.
   std::uint64_t times_work_items(std::uint64_t each) const;
   bool operator==(const LaunchValues&) const = default;

@@ -125,10 +125,10 @@ void Queue::copy(const Memory& from, std::size_t from_offset, const Memory& to,
   });
 }
 
-void Queue::download(const Memory& from, std::span<std::byte> to) {
+void Queue::download(const Memory& from, std::span<std::byte> to, std::size_t offset) {
   if (to.empty()) return;
   record(Activity::download, "a download", [&](cl::Event* event) {
-    return queue_->enqueueReadBuffer(*from, CL_FALSE, 0, to.size(), to.data(), nullptr, event);
+    return queue_->enqueueReadBuffer(*from, CL_FALSE, offset, to.size(), to.data(), nullptr, event);
   });
 }
 

@@ -91,7 +91,7 @@ class Queue {
   Queue(const cl::Context& context, const Info& device, std::uint32_t number, QueueMode mode);
 
   void upload(const Memory& to, std::span<const std::byte> from, std::size_t offset = 0);
-  void download(const Memory& from, std::span<std::byte> to);
+  void download(const Memory& from, std::span<std::byte> to, std::size_t offset = 0);
   void copy(const Memory& from, std::size_t from_offset, const Memory& to, std::size_t to_offset,
             std::size_t size);
   /// Brings the host memory that `memory` wraps up to date.

@@ -151,7 +151,7 @@ Report Monitor::finish() {
   Report& report = progress_.so_far;
   report.wall_s = elapsed();
   for (DeviceReport& device : report.devices) {
-    if (device.chunks > 0 || !device.note.empty()) continue;
+    if (device.chunks > 0 || device.slab > 0 || !device.note.empty()) continue;
     if (report.records == report.resumed_records) {
       device.note = "there was no work";
     } else {

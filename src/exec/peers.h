@@ -4,6 +4,7 @@
 
 #include "exec/iterate/member_task.h"
 #include "exec/monitor.h"
+#include "exec/split/slab.h"
 #include "exec/stream/worker.h"
 
 namespace clyoke::exec {
@@ -33,6 +34,11 @@ class Peers {
   virtual std::shared_ptr<Worker> await_worker(std::size_t device) = 0;
   /// The other process saves the member, which can then have no rival.
   virtual void start_member(std::size_t device, MemberTask task) = 0;
+  /// Blocks until the device has built the job of a single run, perhaps for ever. It needs no
+  /// `begin_sweep`, and throws if the other process finds another job or other files.
+  virtual std::shared_ptr<split::Slab> open_slab(std::size_t device, const Members& members,
+                                                 const split::SlabTerms& terms,
+                                                 std::shared_ptr<Monitor> monitor) = 0;
 };
 
 }  // namespace clyoke::exec

@@ -94,6 +94,12 @@ void check_options(const Spec& spec, const RunOptions& options) {
   refuse_if(
       is_stream && (options.snapshot_every || !options.probes.empty() || !options.sweep.empty()),
       "--sweep, --probe and --snapshot-every are for resident jobs, and this one streams");
+  refuse_if(options.split != "auto" && options.split != "always" && options.split != "never",
+            "--split takes auto, always or never");
+  refuse_if(options.split == "always" && is_stream,
+            "--split is for resident jobs; this one streams, and so uses every device already");
+  refuse_if(options.split == "always" && !options.sweep.empty(),
+            "--split always is for a single run; a sweep deals whole members to the devices");
   refuse_if(!is_stream && options.chunk > 1U,
             "a resident job is dealt out one member at a time, so --chunk can only be 1");
   if (!options.input_format.empty() && !table_format_named(options.input_format)) {

@@ -1,6 +1,8 @@
 #include "mpi/agent.h"
 
 #include <atomic>
+#include <chrono>
+#include <mutex>
 
 #include "base/event_queue.h"
 #include "cli/process.h"
@@ -15,12 +17,16 @@
 namespace clyoke::mpi {
 namespace {
 
+constexpr std::chrono::milliseconds heartbeat(250);
+
 /// It is never destroyed, since drivers may hold its threads until the process ends.
 class Agent {
  public:
   explicit Agent(Link& link) : link_(link) {
     link.listen([this](int /*sender*/, Message message) {
       if (message.kind() == Kind::stop) return stop();
+      // This rank was frozen, and its members have gone to others.
+      if (message.kind() == Kind::revoked) return context_.interrupt->raise();
       event_queue_.post([this, message = std::move(message)](double) { obey(message); });
     });
   }
@@ -55,6 +61,10 @@ class Agent {
     if (const auto signal = cli::stop_signal()) {
       let_members_save();
       cli::exit_now(128 + *signal);
+    }
+    if (const auto now = device::Clock::now(); members_ && now - last_heartbeat_ > heartbeat) {
+      last_heartbeat_ = now;
+      link_.send(0, Message(Kind::alive));
     }
     cli::catch_faults();
     if (const auto fault = cli::fault(); fault && !has_failed_) throw cli::with_advice(*fault);
@@ -92,7 +102,24 @@ class Agent {
     if (message.kind() == Kind::sweep) return begin_sweep(message);
     const std::shared_ptr<LentDevice>& device = devices_.at(message.take<std::size_t>());
     if (message.kind() == Kind::chunk) return device->start_chunk(message, options_.map_files);
-    resources_->spawn([this, device, message] { device->run_member(message, members_, context_); });
+    if (message.kind() == Kind::order) return device->take_order(message);
+    if (message.kind() == Kind::slab_closed) return device->close_slab(message);
+    resources_->spawn([this, device, message] {
+      if (message.kind() == Kind::member) return device->run_member(message, members_, context_);
+      device->open_slab(message, std::bind_front(&Agent::single_run, this));
+    });
+  }
+
+  /// Its files are read only when a slab is wanted, and most single runs want none.
+  std::shared_ptr<const exec::Members> single_run() {
+    // Rank 0 has judged the sizes, by the devices of all.
+    constexpr std::size_t slabs = 1 << 16;
+    const std::scoped_lock lock(loading_);
+    if (!single_run_) {
+      single_run_ = std::make_shared<exec::Members>(
+          spec_, options_, resources_->largest_allocation(), context_, slabs);
+    }
+    return single_run_;
   }
 
   void begin_stream(Message& terms) {
@@ -146,6 +173,9 @@ class Agent {
   std::shared_ptr<exec::Resources> resources_;
   std::vector<std::shared_ptr<LentDevice>> devices_;
   std::shared_ptr<const exec::Members> members_;
+  device::Clock::time_point last_heartbeat_;
+  std::mutex loading_;
+  std::shared_ptr<const exec::Members> single_run_;
   /// Set if no device could even compile a bare kernel.
   std::exception_ptr device_failure_;
 };

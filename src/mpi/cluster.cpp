@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "cli/signals.h"
 #include "exec/errors.h"
+#include "io/file/partial_file.h"
 
 namespace clyoke::mpi {
 namespace {
@@ -35,6 +38,7 @@ Cluster::Cluster(Link& link) : link_(link), others_(link.size() - 1), ranks_(lin
 
 void Cluster::receive(int sender, Message message) {
   Rank& rank = ranks_[sender];
+  rank.silence_s = 0;
   switch (message.kind()) {
     case Kind::hello:
       rank.host = message.take<std::string>();
@@ -48,6 +52,7 @@ void Cluster::receive(int sender, Message message) {
       rank.host = message.take<std::string>();
       std::rethrow_exception(message.take<Failure>().exception());
     case Kind::agreed:
+    case Kind::alive:
     case Kind::goodbye:
       return;
     default:
@@ -114,6 +119,41 @@ void Cluster::begin_sweep(const exec::Members& members, std::shared_ptr<exec::Mo
   for (const auto& [index, device] : devices_) device->begin({.monitor = monitor});
   refuse_pipes(*members.load(0));
   agree_on(Message(Kind::sweep, text_of(*members.identity())), *monitor->interrupt());
+  const std::scoped_lock lock(mutex_);
+  sweep_ = members.sweep();
+  // A few heartbeats at least.
+  patience_s_ =
+      std::clamp(members.load(0)->options.timeout.value_or(patience_s_), 2.0, patience_s_);
+}
+
+void Cluster::watch_for_frozen_ranks() {
+  const std::scoped_lock lock(mutex_);
+  const device::Clock::time_point now = device::Clock::now();
+  // A longer gap means that this process was stopped too.
+  const double passed_s =
+      std::min(std::chrono::duration<double>(now - std::exchange(last_watched_, now)).count(), 0.5);
+  for (const int number : others_) {
+    Rank& rank = ranks_[number];
+    if (!sweep_ || rank.is_revoked || (rank.silence_s += passed_s) < patience_s_) continue;
+    rank.is_revoked = true;
+    link_.send(number, Message(Kind::revoked));
+    const Error why(ErrorKind::device,
+                    fmt::format("its rank has not answered for {} s", patience_s_));
+    for (const auto& device : rank.devices) {
+      device->revoke(why, [&](std::size_t member) {
+        io::PartialFile::disown_all_in(sweep_->folder_of(member));
+      });
+    }
+  }
+}
+
+std::shared_ptr<exec::split::Slab> Cluster::open_slab(std::size_t device,
+                                                      const exec::Members& members,
+                                                      const SlabTerms& terms,
+                                                      std::shared_ptr<exec::Monitor> monitor) {
+  refuse_pipes(*members.load(0));
+  devices_.at(device)->begin({.monitor = std::move(monitor)});
+  return devices_.at(device)->open_slab(text_of(*members.identity()), terms);
 }
 
 std::shared_ptr<exec::Worker> Cluster::await_worker(std::size_t device) {

@@ -18,6 +18,8 @@ class Cluster : public exec::Peers {
   void enlist(exec::Resources& resources, bool wanted);
   /// Throws the first error that a rank has given up with.
   void check() const;
+  /// Call it often. It takes the members of a sweep away from a rank that has gone silent.
+  void watch_for_frozen_ranks();
   /// Ends the other ranks, by force if they do not answer.
   void dismiss(int status);
 
@@ -25,12 +27,17 @@ class Cluster : public exec::Peers {
   void begin_sweep(const exec::Members& members, std::shared_ptr<exec::Monitor> monitor) override;
   std::shared_ptr<exec::Worker> await_worker(std::size_t device) override;
   void start_member(std::size_t device, exec::MemberTask task) override;
+  std::shared_ptr<exec::split::Slab> open_slab(std::size_t device, const exec::Members& members,
+                                               const SlabTerms& terms,
+                                               std::shared_ptr<exec::Monitor> monitor) override;
 
  private:
   struct Rank {
     std::string host;
     std::vector<device::Info> offered;
     std::vector<std::shared_ptr<RemoteDevice>> devices;
+    double silence_s = 0;
+    bool is_revoked = false;
   };
 
   void receive(int sender, Message message);
@@ -49,6 +56,10 @@ class Cluster : public exec::Peers {
   std::vector<Rank> ranks_;
   std::map<Kind, std::size_t> counts_;
   std::optional<Error> failure_;
+  /// Set once a sweep has begun.
+  std::optional<exec::Sweep> sweep_;
+  double patience_s_ = 10;
+  device::Clock::time_point last_watched_;
 };
 
 }  // namespace clyoke::mpi

@@ -94,8 +94,8 @@ std::uint64_t LentDevice::take_ticket(Message& message,
   return open_tickets_.emplace(message.take<std::uint64_t>(), std::move(member)).first->first;
 }
 
-void LentDevice::end(Kind kind, std::uint64_t ticket, const auto& result) {
-  tell(kind, ticket, result);
+void LentDevice::end(Kind kind, std::uint64_t ticket, const auto&... results) {
+  tell(kind, ticket, results...);
   const std::scoped_lock lock(mutex_);
   open_tickets_.erase(ticket);
 }
@@ -150,6 +150,43 @@ void LentDevice::run_member(Message message, std::shared_ptr<const exec::Members
     fail(ticket, cause);
   };
   member->run(task, session_);
+}
+
+void LentDevice::open_slab(Message message,
+                           const std::function<std::shared_ptr<const exec::Members>()>& load) {
+  const std::uint64_t ticket = take_ticket(message);
+  try {
+    const std::shared_ptr<const exec::Members> members = load();
+    check_identity(message, *members->identity());
+    auto slab = exec::split::open_slab(*members->load(0), message.take<SlabTerms>(), session_);
+    std::unique_lock lock(mutex_);
+    slabs_[ticket] = std::move(slab);
+    lock.unlock();
+    end(Kind::slab_ready, ticket);
+  } catch (...) {
+    fail(ticket, std::current_exception());
+  }
+}
+
+void LentDevice::take_order(Message message) {
+  const std::uint64_t ticket = take_ticket(message);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<exec::split::Slab> slab = slabs_.at(message.take<std::uint64_t>());
+  lock.unlock();
+  auto order = message.take<Order>();
+  std::vector<Bytes> results;
+  for (const auto& [part, offset, size] : message.take<std::vector<Wanted>>())
+    order.downloads.push_back({part, offset, results.emplace_back(slab->room_for(size))});
+  slab->submit(std::move(order), [self = shared_from_this(), ticket, results](
+                                     double busy_s, const std::exception_ptr& failure) {
+    if (failure) return self->fail(ticket, failure);
+    self->end(Kind::order_done, ticket, busy_s, results);
+  });
+}
+
+void LentDevice::close_slab(Message message) {
+  const std::scoped_lock lock(mutex_);
+  slabs_.erase(message.take<std::uint64_t>());
 }
 
 void LentDevice::enforce(double timeout) {

@@ -28,6 +28,12 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   void run_member(Message message, std::shared_ptr<const exec::Members> members,
                   const io::ReadContext& context);
 
+  /// Blocks while the job is built. `load` gives the run's one member.
+  void open_slab(Message message,
+                 const std::function<std::shared_ptr<const exec::Members>()>& load);
+  void take_order(Message message);
+  void close_slab(Message message);
+
   /// Fails all its work if it has not answered for that long.
   void enforce(double timeout);
 
@@ -37,8 +43,8 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   /// Sends a message about this device.
   void tell(Kind kind, const auto&... values);
   std::uint64_t take_ticket(Message& message, std::shared_ptr<exec::MemberRunner> member = nullptr);
-  /// Sends the last message about a chunk or a member. Rank 0 passes over any that follows.
-  void end(Kind kind, std::uint64_t ticket, const auto& result);
+  /// Sends the last message about a task. Rank 0 passes over any that follows.
+  void end(Kind kind, std::uint64_t ticket, const auto&... results);
   void fail(std::uint64_t ticket, const std::exception_ptr& cause);
 
   Link& link_;
@@ -51,8 +57,10 @@ class LentDevice : public std::enable_shared_from_this<LentDevice> {
   std::shared_ptr<ReceivedChunks> received_;
   std::shared_ptr<exec::Worker> worker_;
   bool is_preparing_ = false;
-  /// The tasks that rank 0 awaits, by their tickets. Null for a chunk.
+  /// The tasks that rank 0 awaits, by their tickets. Null for any but a member.
   std::map<std::uint64_t, std::shared_ptr<exec::MemberRunner>> open_tickets_;
+  /// By the tickets that opened them.
+  std::map<std::uint64_t, std::shared_ptr<exec::split::Slab>> slabs_;
 };
 
 }  // namespace clyoke::mpi

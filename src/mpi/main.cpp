@@ -26,11 +26,16 @@ namespace {
                             exec::Resources& resources = *Access::resources(engine);
                             share.keep_own_devices(resources);
                             const job::Spec& spec = *Access::spec(job);
-                            const bool can_be_divided = spec.is_stream() || !options.sweep.empty();
+                            const bool can_be_divided = spec.is_stream() ||
+                                                        !options.sweep.empty() ||
+                                                        options.split != "never";
                             cluster->enlist(resources, can_be_divided);
                             if (can_be_divided && link.size() > 1) resources.peers = cluster;
                           },
-                          [&] { cluster->check(); }};
+                          [&] {
+                            cluster->check();
+                            cluster->watch_for_frozen_ranks();
+                          }};
   try {
     cli::run_at(site, arguments);
   } catch (const std::exception& error) {

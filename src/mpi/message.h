@@ -26,13 +26,20 @@ enum class Kind : std::uint8_t {
   member_ready,
   member_stepped,
   member_done,
+  slab_ready,
+  order_done,
   work_failed,
+  alive,
   goodbye,
   // From rank 0.
   stream,
   sweep,
   chunk,
   member,
+  slab,
+  order,
+  slab_closed,
+  revoked,
   stop,
 };
 

@@ -33,20 +33,29 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
   void start(exec::ChunkTask task) override;
 
   void start_member(const exec::MemberTask& task);
+  /// Its rank is taken for frozen. Each member that it has, or gets from now on, fails, once
+  /// `release` has been called with its number.
+  void revoke(const Error& why, const std::function<void(std::size_t)>& release);
+
+  /// Blocks. The `identity` is the text of the run's.
+  std::shared_ptr<exec::split::Slab> open_slab(const std::string& identity, const SlabTerms& terms);
 
   /// Takes a message about this device.
   void receive(Message message);
 
  private:
+  class RemoteSlab;
+
   void send_chunk(const exec::ChunkTask& task);
   exec::Chunk load(const exec::ChunkTask& task) const;
   /// Sends the values under a new ticket, and has `on_reply` called for each reply that bears it.
-  void request(Kind kind, std::function<void(Message&)> on_reply, const auto&... values) {
+  std::uint64_t request(Kind kind, std::function<void(Message&)> on_reply, const auto&... values) {
     std::unique_lock lock(mutex_);
     const std::uint64_t ticket = next_ticket_++;
     on_replies_[ticket] = std::move(on_reply);
     lock.unlock();
     link_.send(address_.rank, Message(kind, address_.own_index, ticket, values...));
+    return ticket;
   }
 
   Link& link_;
@@ -59,6 +68,9 @@ class RemoteDevice : public exec::Worker, public std::enable_shared_from_this<Re
   exec::StreamTerms terms_;
   std::uint64_t next_ticket_ = 0;
   std::map<std::uint64_t, std::function<void(Message&)>> on_replies_;
+  /// Those that it has, by their numbers.
+  std::map<std::size_t, exec::MemberTask> members_;
+  std::optional<Error> revocation_;
 };
 
 }  // namespace clyoke::mpi

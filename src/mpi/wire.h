@@ -16,9 +16,9 @@ using Capacities = std::array<exec::Capacity, 27>;
 template <>
 inline constexpr auto members_of<device::Info> =
     std::tuple(&device::Info::id, &device::Info::name, &device::Info::type, &device::Info::units,
-               &device::Info::largest_allocation, &device::Info::fp64, &device::Info::lanes,
-               &device::Info::local_memory, &device::Info::extensions, &device::Info::platform,
-               &device::Info::driver, &device::Info::compute_capability);
+               &device::Info::memory_bytes, &device::Info::largest_allocation, &device::Info::fp64,
+               &device::Info::lanes, &device::Info::local_memory, &device::Info::extensions,
+               &device::Info::platform, &device::Info::driver, &device::Info::compute_capability);
 template <>
 inline constexpr auto members_of<Column> =
     std::tuple(&Column::type, &Column::width, &Column::values, &Column::spans);
@@ -44,6 +44,31 @@ template <>
 inline constexpr auto members_of<Outcome> =
     std::tuple(&Outcome::steps, &Outcome::stepping_s, &Outcome::failed_to_converge,
                &Outcome::last_test, &Outcome::warnings, &Outcome::files, &Outcome::had_checkpoint);
+
+using SlabTerms = exec::split::SlabTerms;
+template <>
+inline constexpr auto members_of<SlabTerms::Name> =
+    std::tuple(&SlabTerms::Name::name, &SlabTerms::Name::tuning, &SlabTerms::Name::found);
+template <>
+inline constexpr auto members_of<SlabTerms::Form> =
+    std::tuple(&SlabTerms::Form::entry, &SlabTerms::Form::slicing, &SlabTerms::Form::reduces);
+template <>
+inline constexpr auto members_of<SlabTerms> =
+    std::tuple(&SlabTerms::analysis, &SlabTerms::names, &SlabTerms::forms, &SlabTerms::probes);
+template <>
+inline constexpr auto members_of<exec::split::Transfer> = std::tuple(
+    &exec::split::Transfer::part, &exec::split::Transfer::offset, &exec::split::Transfer::bytes);
+/// Its downloads go after it, each as a `Wanted`, and their bytes come back in the reply.
+using Order = exec::split::Order;
+template <>
+inline constexpr auto members_of<Order> =
+    std::tuple(&Order::step, &Order::row, &Order::holdings, &Order::uploads, &Order::commands,
+               &Order::verifies);
+struct Wanted {
+  job::BufferPart part;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
 
 /// An exception, as it is sent.
 struct Failure {

@@ -49,6 +49,12 @@ class Devices : public Peers, public std::enable_shared_from_this<Devices> {
     return std::make_shared<FakeWorker>(shared_from_this(), device);
   }
 
+  std::shared_ptr<split::Slab> open_slab(std::size_t /*device*/, const Members& /*members*/,
+                                         const split::SlabTerms& /*terms*/,
+                                         std::shared_ptr<Monitor> /*monitor*/) override {
+    throw lost();
+  }
+
   void start_member(std::size_t device, MemberTask member) override {
     const Fate fate = fate_of(device, {member.member, member.member + 1});
     later(fate, [member, fate] {

@@ -62,6 +62,8 @@ SymbolicLaunch::SymbolicLaunch(const LaunchValues& values)
       dimensions[i] = dimension_of(values.dimensions[i], facts);
     }
   }
+  for (const auto& [argument, first, stride, count] : values.progressions)
+    arguments.at(argument) = facts.add_symbol({{0, Wide{count} - 1}}) * stride + Wide{first};
 }
 
 Evaluator::Place Evaluator::Place::inner() const {

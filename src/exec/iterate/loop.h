@@ -107,6 +107,7 @@ class Loop {
 
   /// The most steps that it will run.
   std::uint64_t steps() const { return steps_; }
+  bool may_end_early() const { return until_.has_value(); }
   bool is_snapshot(std::uint64_t step) const {
     return snapshot_every_ && step % *snapshot_every_ == 0;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/errors.h"
+#include "exec/split/splitter.h"
 
 namespace clyoke::exec {
 namespace {
@@ -25,6 +26,7 @@ unsigned members_at_once(const Stepper& stepper, std::uint64_t members) {
 void MemberRunner::run(const MemberTask& task, const std::shared_ptr<DeviceSession>& session) {
   io::block_write_signals();
   std::exception_ptr failure = failure_of([&] { task.on_end(step_and_save(task, session)); });
+  if (task.splitter) task.splitter->leave();
   if (failure) task.on_error(std::move(failure));
 }
 
@@ -35,14 +37,19 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
   const auto prepare = [&] {
     stepper.reset();
     const std::shared_ptr<const job::Plan> plan = members_->load(task.member, start.get());
-    session->prepare(
-        [&](const auto& device) { stepper = std::make_shared<Stepper>(device, plan); });
+    if (task.splitter) {
+      stepper = task.splitter->prepare(plan);
+    } else {
+      session->prepare(
+          [&](const auto& device) { stepper = std::make_shared<Stepper>(device, plan); });
+    }
   };
   prepare();
   // The journal lies beside the outputs, which only a prepared job can name.
   if (!with_files({*stepper, Loop(*stepper)}, [&](MemberFiles& files) { start = files.start(); })) {
     return std::nullopt;
   }
+  if (const auto kept = task.splitter ? task.splitter->kept_state() : nullptr) start = kept;
   if (start && start->tuning_for(stepper->job().plan()) != tuning_of(stepper->job())) prepare();
 
   Loop loop(*stepper);
@@ -56,7 +63,9 @@ std::optional<MemberOutcome> MemberRunner::step_and_save(
              if (files.take(shape, *batch, at_once)) loop.request_state();
            });
   };
-  const auto end = loop.run(*make_batch_queue(stepper, session), start.get(), write);
+  const auto end = task.splitter
+                       ? task.splitter->run(stepper, loop, std::move(start), write)
+                       : loop.run(*make_batch_queue(stepper, session), start.get(), write);
   if (!end) return std::nullopt;
 
   std::optional<MemberOutcome> outcome;

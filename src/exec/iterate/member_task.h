@@ -9,6 +9,10 @@
 
 namespace clyoke::exec {
 
+namespace split {
+class Splitter;
+}
+
 /// The most members that one device runs side by side.
 inline constexpr unsigned most_members_at_once = 16;
 
@@ -24,6 +28,8 @@ struct MemberTask {
   /// Gets nothing if it gave up, or a rival saved the member.
   std::function<void(std::optional<MemberOutcome>)> on_end;
   std::function<void(std::exception_ptr)> on_error;
+  /// Set in a single run that may be divided among devices.
+  std::shared_ptr<split::Splitter> splitter;
 };
 
 /// A failure of a member's files, which another device would not mend.

@@ -9,10 +9,11 @@
 namespace clyoke::exec {
 
 Members::Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
-                 std::uint64_t most_bytes, io::ReadContext context)
+                 std::uint64_t most_bytes, io::ReadContext context, std::size_t slabs)
     : spec_(std::move(spec)),
       sweep_(options),
       most_bytes_(most_bytes),
+      slabs_(slabs),
       context_(std::move(context)) {
   for (std::size_t member = 0; member < sweep_.size(); ++member) {
     context_.interrupt->throw_if_raised();
@@ -41,7 +42,7 @@ void Members::check(const job::Plan& plan) const {
   for (const job::Buffer& buffer : plan.buffers) {
     if (scope.find(buffer.name() + "_count") == nullptr) continue;
     const std::uint64_t bytes = job::bytes_of(buffer, job::shape_of(buffer, scope));
-    if (bytes <= most_bytes_) continue;
+    if (bytes <= most_bytes_ * slabs_) continue;
     throw Error(ErrorKind::job,
                 fmt::format("'{}' takes {} bytes, and no selected device allows more than {} in "
                             "one buffer",
@@ -53,7 +54,7 @@ std::shared_ptr<const job::Plan> Members::load(std::size_t member, const LoopSta
   if (member == 0 && first_ && start == nullptr) return first_;
   job::Plan plan = plan_of(member);
   if (start != nullptr) plan.pinned_tuning = start->tuning_for(plan);
-  return load_buffers(std::move(plan), most_bytes_, context_, first_.get());
+  return load_buffers(std::move(plan), most_bytes_ * slabs_, context_, first_.get());
 }
 
 std::string Members::prefix(std::size_t member) const {

@@ -14,9 +14,10 @@ namespace clyoke::exec {
 class Members {
  public:
   /// Reads the first member's files, and checks every member's values and sizes as far as they are
-  /// known, so that a mistake in the last is not found after hours.
+  /// known, so that a mistake in the last is not found after hours. A device allows `most_bytes` in
+  /// a buffer, and the run may be split among so many `slabs`.
   Members(std::shared_ptr<const job::Spec> spec, const RunOptions& options,
-          std::uint64_t most_bytes, io::ReadContext context);
+          std::uint64_t most_bytes, io::ReadContext context, std::size_t slabs = 1);
 
   const Sweep& sweep() const { return sweep_; }
   const job::Spec& spec() const { return *spec_; }
@@ -34,6 +35,7 @@ class Members {
   std::shared_ptr<const job::Spec> spec_;
   Sweep sweep_;
   std::uint64_t most_bytes_;
+  std::size_t slabs_;
   io::ReadContext context_;
   std::shared_ptr<Identity> identity_;
   std::shared_ptr<const job::Plan> first_;

@@ -5,6 +5,7 @@
 
 #include "exec/device_set.h"
 #include "exec/peers.h"
+#include "exec/split/splitter.h"
 #include "schedule/speculation.h"
 
 namespace clyoke::exec {
@@ -33,6 +34,7 @@ class ResidentRun {
     for (std::size_t member = 0; member < sweep().size(); ++member) {
       if (!outcomes_.has(member)) pending_.insert(member);
     }
+    if (split::most_slabs(run) > 1) crew_ = make_crew();
   }
 
   ResidentRun(const ResidentRun&) = delete;
@@ -42,19 +44,25 @@ class ResidentRun {
     run_.event_queue->close();
     // After a failure a task may be blocked on a pipe, and it must let go of its files.
     run_.monitor.interrupt()->raise();
+    if (crew_) crew_->close();
     for (const auto& [number, member] : live_) {
       if (member.runner) member.runner->close();
     }
   }
 
   void run() {
-    if (run_.resources.peers)
+    if (run_.resources.peers && !sweep().is_single_run())
       run_.resources.peers->begin_sweep(*members_, run_.monitor.shared_from_this());
-    for (std::size_t device = 0; device < slots_.size(); ++device) add_slots(device, 1, 0);
+    for (std::size_t device = 0; device < slots_.size(); ++device) {
+      // Only this process can write a single run's results.
+      if (!sweep().is_single_run() || !run_.resources.devices[device]->is_remote())
+        add_slots(device, 1, 0);
+    }
     for (Time now = 0; outcomes_.count() < sweep().size();
          now = run_.event_queue->handle_events(std::chrono::milliseconds(10))) {
       run_.monitor.interrupt()->throw_if_raised();
       devices_.enforce_timeouts(now);
+      tend_crew();
       outcomes_.keep_journal();
       // Slot by slot across the devices, so that each device gets a member before any gets two.
       for (std::size_t slot = 0; slot < most_members_at_once; ++slot) {
@@ -88,6 +96,27 @@ class ResidentRun {
     return slots_[device_of(worker)][worker % most_members_at_once];
   }
   const schedule::Attempt& attempt(AttemptId id) const { return policy_.attempts(id.worker)[0]; }
+
+  std::shared_ptr<split::Crew> make_crew() {
+    const auto admit = [this](std::size_t device, Time) {
+      if (!devices_.is_out(device)) devices_.admit(device);
+    };
+    const auto retire = [this](std::size_t device, const ErrorCopy& why, Time now) {
+      devices_.retire(device, why.error(), {}, now);
+    };
+    return std::make_shared<split::Crew>(run_, devices_, members_, run_.event_queue->relay(admit),
+                                         run_.event_queue->relay(retire));
+  }
+
+  void tend_crew() {
+    if (!crew_) return;
+    bool can_go_on = false;
+    for (std::size_t device = 0; device < slots_.size(); ++device) {
+      if (devices_.is_out(device)) crew_->note_out(device);
+      can_go_on = can_go_on || (!devices_.is_out(device) && !slots_[device].empty());
+    }
+    if (!can_go_on) devices_.give_up();
+  }
 
   /// The attempt, which is ending or no longer needed, can beat no rival from now on.
   void withdraw(AttemptId id) {
@@ -153,6 +182,7 @@ class ResidentRun {
       begin(std::move(begun));
       answer.get();
     };
+    if (crew_) task.splitter = std::make_shared<split::Splitter>(crew_, device);
     if (!member.runner)
       member.runner = std::make_shared<MemberRunner>(members_, run_.monitor, run_.reading);
     run_.resources.spawn(
@@ -217,6 +247,8 @@ class ResidentRun {
   DeviceSet devices_;
   schedule::Policy& policy_ = devices_.policy();
   Outcomes outcomes_;
+  /// Null unless the run may be split.
+  std::shared_ptr<split::Crew> crew_;
 
   /// By device.
   std::vector<std::vector<Slot>> slots_;
@@ -229,8 +261,9 @@ class ResidentRun {
 void run_resident(const RunContext& run) {
   run.resources.open_early();
   const device::Clock::time_point began = device::Clock::now();
-  const auto members = std::make_shared<Members>(run.spec, run.options,
-                                                 run.resources.largest_allocation(), run.reading);
+  const auto members =
+      std::make_shared<Members>(run.spec, run.options, run.resources.largest_allocation(),
+                                run.reading, split::most_slabs(run));
   run.monitor.record_wait(began, "tables and states");
   run.monitor.update([](Report& report) { report.steps = 0; });
   ResidentRun(members, run).run();

@@ -8,6 +8,13 @@ namespace {
 /// Several such additions together still wrap no total.
 constexpr std::uint64_t harmless_sum = INT32_MAX / 16;
 
+bool is_integer_sum(const job::Buffer& buffer) {
+  return buffer.access == job::Access::reduction && buffer.spec->combine == job::Combine::sum &&
+         !is_float(buffer.type.scalar);
+}
+
+}  // namespace
+
 compiler::LaunchValues values_of(const LaunchFacts& launch) {
   compiler::LaunchValues values{.arguments = launch.values};
   if (!launch.range) {
@@ -27,13 +34,6 @@ compiler::LaunchValues values_of(const LaunchFacts& launch) {
   }
   return values;
 }
-
-bool is_integer_sum(const job::Buffer& buffer) {
-  return buffer.access == job::Access::reduction && buffer.spec->combine == job::Combine::sum &&
-         !is_float(buffer.type.scalar);
-}
-
-}  // namespace
 
 Window LaunchFacts::window_of(const compiler::MemoryObject& object) const {
   if (!object.argument) return Window::whole(object.bytes);

@@ -25,6 +25,8 @@ struct LaunchFacts {
   Window window_of(const compiler::MemoryObject& object) const;
 };
 
+compiler::LaunchValues values_of(const LaunchFacts& launch);
+
 /// What a footprint leaves open in a launch.
 struct Doubts {
   /// The accesses that may leave their memory.

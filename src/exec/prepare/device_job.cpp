@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "exec/prepare/compile.h"
 #include "exec/prepare/likely_chunks.h"
 #include "job/binding.h"
 #include "job/cutting.h"
@@ -95,14 +96,15 @@ DeviceJob::DeviceJob(const DeviceJob& earlier, std::shared_ptr<const job::Plan> 
       overrides_(earlier.overrides_),
       tuning_(earlier.tuning_),
       scope_(earlier.scope_under(*plan_)),
+      analysis_(earlier.analysis_),
       setup_entries_(earlier.setup_entries_),
       persistent_(std::move(memory)),
       persistent_windows_(earlier.persistent_windows_),
       persistent_bytes_(earlier.persistent_bytes_) {
-  const JobProgram program(device_, *plan_, scope_);
+  const JobProgram program(device_, analysis_);
   run_kernels_ = bind(job::Stage::run, program);
   finish_kernels_ = bind(job::Stage::finish, program);
-  for (const auto& [buffer, filling] : earlier.fillings_) note_filling(buffer);
+  for (const auto& [buffer, filling] : earlier.fillings_) fillings_[buffer] = filling_of(buffer);
   // A kernel whose `if` has come to hold may take a table that no other did.
   if (!std::ranges::all_of(taken_, [this](auto& it) { return persistent_.contains(it.first); })) {
     const auto queue = device_->borrow_queue(device::QueueMode::last_only);
@@ -153,7 +155,8 @@ void DeviceJob::prepare(const Tuning& tuning) {
   tuning_ = tuning;
   scope_ = tuned_scope(*plan_, info, tuning);
   if (overrides_.forced_group != 0) job::prefer_group(scope_, overrides_.forced_group, 1);
-  const JobProgram program(device_, *plan_, scope_);
+  analysis_ = overrides_.analysis ? overrides_.analysis : analysis_for(*plan_, info, scope_);
+  const JobProgram program(device_, analysis_);
   std::vector<ReadyKernel> setup_kernels = bind(job::Stage::setup, program);
   run_kernels_ = bind(job::Stage::run, program);
   finish_kernels_ = bind(job::Stage::finish, program);
@@ -167,6 +170,11 @@ void DeviceJob::prepare(const Tuning& tuning) {
   }
   job::check_results_are_written(*plan_->spec, written);
 
+  if (overrides_.set_up_elsewhere) {
+    persistent_windows_ = overrides_.set_up_elsewhere(*this, setup_kernels, scope_);
+    if (!persistent_windows_.empty()) build_later_kernels();
+    return;
+  }
   if (!plan_->is_stream() || !setup_kernels.empty() || !plan_->loaded.empty()) {
     const auto queue = device_->borrow_queue(device::QueueMode::last_only);
     run_and_wait(*queue, [&] { set_up(*queue, setup_kernels); });
@@ -261,10 +269,13 @@ std::uint64_t DeviceJob::size_limit(const job::BufferPart& part) const {
 void DeviceJob::check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const {
   const std::uint64_t limit = size_limit(part);
   if (size <= limit) return;
-  throw Error(kind, fmt::format("'{}' takes {} bytes, and the device allows {} in one {}",
-                                plan_->buffers[part.buffer].name(), size, limit,
-                                constants_.contains(part) ? "constant buffer; make it global const"
-                                                          : "buffer"));
+  const Error error(
+      kind,
+      fmt::format("'{}' takes {} bytes, and the device allows {} in one {}",
+                  plan_->buffers[part.buffer].name(), size, limit,
+                  constants_.contains(part) ? "constant buffer; make it global const" : "buffer"));
+  if (constants_.contains(part)) throw Error(error);
+  throw TooLarge(error);
 }
 
 void DeviceJob::run_setup_kernel(device::Queue& queue, ReadyKernel& kernel) {
@@ -300,7 +311,7 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   if (persistent_.contains(part)) return;
   const job::Buffer& buffer = plan_->buffers[part.buffer];
   const auto loaded = plan_->loaded.find(part.buffer);
-  if (buffer.role() != job::Role::table) note_filling(part.buffer);
+  if (buffer.role() != job::Role::table) fillings_[part.buffer] = filling_of(part.buffer);
   if (loaded == plan_->loaded.end()) {
     allocate(queue, part, fillings_.at(part.buffer).size);
     return enqueue_fill(queue, part.buffer, persistent_.at(part));
@@ -316,20 +327,20 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   }
 }
 
-void DeviceJob::note_filling(std::size_t index) {
+Filling DeviceJob::filling_of(std::size_t index) const {
   const job::Buffer& buffer = plan_->buffers[index];
   const Shape elements = shape(index);
-  fillings_[index] = {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
-                      exceptions_of(buffer, elements, scope_)};
+  return {job::bytes_of(buffer, elements), fill_pattern(buffer, scope_),
+          exceptions_of(buffer, elements, scope_)};
 }
 
 void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size) {
   check_size(part, size, ErrorKind::job);
   persistent_bytes_ += size;
   if (persistent_bytes_ > device_->info().memory_bytes) {
-    throw Error(ErrorKind::job,
-                fmt::format("the job's buffers take {} bytes or more, and the device has {}",
-                            persistent_bytes_, device_->info().memory_bytes));
+    throw TooLarge({ErrorKind::job,
+                    fmt::format("the job's buffers take {} bytes or more, and the device has {}",
+                                persistent_bytes_, device_->info().memory_bytes)});
   }
   persistent_windows_[part] = Window::whole(size);
   persistent_[part] =
@@ -339,18 +350,37 @@ void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std:
 void DeviceJob::enqueue_fill(device::Queue& queue, std::size_t buffer,
                              const device::Memory& memory) const {
   const Filling& filling = fillings_.at(buffer);
-  if (!filling.pattern.empty()) queue.fill(memory, filling.pattern, filling.size);
-  for (const auto& [offset, element] : filling.exceptions) queue.upload(memory, element, offset);
+  filling.enqueue(queue, memory, Window::whole(filling.size));
+}
+
+void Filling::enqueue(device::Queue& queue, const device::Memory& memory,
+                      const Window& window) const {
+  if (!pattern.empty()) queue.fill(memory, pattern, window.size);
+  for (const auto& [offset, element] : exceptions) {
+    if (offset >= window.begin && offset + element.size() <= window.begin + window.size)
+      queue.upload(memory, element, offset - window.begin);
+  }
+}
+
+std::vector<std::size_t> DeviceJob::values_found_by(const ReadyKernel& setup_kernel) const {
+  std::vector<std::size_t> found;
+  for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
+    const std::size_t index = argument.target.buffer;
+    const job::Buffer& buffer = plan_->buffers[index];
+    if (argument.writable && buffer.role() == job::Role::scratch &&
+        values_in(shape(index)) * job::scalars_per_element(buffer) == 1) {
+      found.push_back(index);
+    }
+  }
+  return found;
 }
 
 /// Scratch of one value becomes a name, by which later shapes can depend on the tables.
 void DeviceJob::learn_from(device::Queue& queue, const ReadyKernel& setup_kernel) {
-  for (const job::BufferArgument& argument : setup_kernel.buffer_arguments()) {
-    const job::Buffer& buffer = plan_->buffers[argument.target.buffer];
-    if (!argument.writable || buffer.role() != job::Role::scratch) continue;
-    if (values_in(shape(argument.target.buffer)) * job::scalars_per_element(buffer) != 1) continue;
+  for (const std::size_t index : values_found_by(setup_kernel)) {
+    const job::Buffer& buffer = plan_->buffers[index];
     std::array<std::byte, sizeof(double)> value{};
-    queue.download(persistent_.at(argument.target), std::span(value).first(buffer.element_size));
+    queue.download(persistent_.at({index}), std::span(value).first(buffer.element_size));
     queue.send().collect();
     scope_.set(buffer.name(), value.data(), buffer.type.scalar);
   }

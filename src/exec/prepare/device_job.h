@@ -20,7 +20,23 @@ namespace clyoke::exec {
 /// Whether accesses that cannot be proven are checked as the kernels run.
 enum class Checks : std::uint8_t { as_asked, always, never };
 
-/// How `check` and `tune` make a job differ from that of a run.
+/// The job's buffers do not fit the device, though a part of each might.
+struct TooLarge : Error {
+  explicit TooLarge(const Error& cause) : Error(cause) {}
+};
+
+/// A buffer's `fill` and `set`.
+struct Filling {
+  /// Uploads read it later, so it must last.
+  void enqueue(device::Queue& queue, const device::Memory& memory, const Window& window) const;
+
+  std::uint64_t size = 0;
+  std::vector<std::byte> pattern;
+  /// By their offset.
+  std::map<std::uint64_t, std::vector<std::byte>> exceptions;
+};
+
+/// How `check`, `tune` and a split run make a job differ from that of a plain run.
 struct Overrides {
   /// Takes the place of what `tune` has kept.
   std::optional<Tuning> tuning;
@@ -29,6 +45,12 @@ struct Overrides {
   Checks checks = Checks::as_asked;
   /// It must outlive the job.
   Observer* observer = nullptr;
+  /// Takes the place of the program as this device would get it.
+  std::shared_ptr<const compiler::Analysis> analysis;
+  /// For a job whose buffers lie elsewhere, this takes the place of placing them and of running the
+  /// setup kernels. The later kernels are built for the windows that it returns, if there are any.
+  std::function<WindowMap(const DeviceJob&, std::span<const ReadyKernel>, job::Scope&)>
+      set_up_elsewhere;
 };
 
 /// A job on one device: built, with its persistent buffers in place and its setup kernels run.
@@ -46,6 +68,7 @@ class DeviceJob {
   device::Device& device() const { return *device_; }
   const std::shared_ptr<device::Device>& shared_device() const { return device_; }
   Observer* observer() const { return overrides_.observer; }
+  const compiler::Analysis& analysis() const { return *analysis_; }
   const job::Plan& plan() const { return *plan_; }
   /// The job's scope, with this device's tuning values and what its setup kernels found.
   const job::Scope& scope() const { return scope_; }
@@ -77,17 +100,14 @@ class DeviceJob {
   /// Throws, with the numbers, if `size` is above that.
   void check_size(const job::BufferPart& part, std::uint64_t size, ErrorKind kind) const;
 
+  /// The scratch of one value that a setup kernel may write, which becomes a name.
+  std::vector<std::size_t> values_found_by(const ReadyKernel& setup_kernel) const;
+
+  Filling filling_of(std::size_t buffer) const;
   /// Queues a buffer's `fill` and `set`.
   void enqueue_fill(device::Queue& queue, std::size_t buffer, const device::Memory& memory) const;
 
  private:
-  /// What `enqueue_fill` writes, kept because uploads read it later.
-  struct Filling {
-    std::uint64_t size = 0;
-    std::vector<std::byte> pattern;
-    std::map<std::uint64_t, std::vector<std::byte>> exceptions;
-  };
-
   void prepare(const Tuning& tuning);
   bool prepare_as_tuned();
   std::vector<ReadyKernel> bind(job::Stage stage, const JobProgram& program);
@@ -96,7 +116,6 @@ class DeviceJob {
   void run_setup_kernel(device::Queue& queue, ReadyKernel& kernel);
   void set_up(device::Queue& queue, std::span<ReadyKernel> kernels);
   void place(device::Queue& queue, const job::BufferPart& part);
-  void note_filling(std::size_t index);
   void allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
   void learn_from(device::Queue& queue, const ReadyKernel& setup_kernel);
 
@@ -106,6 +125,7 @@ class DeviceJob {
   /// What the scope was made with.
   Tuning tuning_;
   job::Scope scope_;
+  std::shared_ptr<const compiler::Analysis> analysis_;
   std::vector<job::BoundKernel> setup_entries_;
   std::vector<ReadyKernel> run_kernels_;
   std::vector<ReadyKernel> finish_kernels_;

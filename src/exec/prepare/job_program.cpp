@@ -22,9 +22,9 @@ void take_limits(KernelSignature& kernel, const device::Program& program, const 
 
 }  // namespace
 
-JobProgram::JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
-                       const job::Scope& scope)
-    : device_(std::move(device)), analysis_(analysis_for(plan, device_->info(), scope)) {
+JobProgram::JobProgram(std::shared_ptr<device::Device> device,
+                       std::shared_ptr<const compiler::Analysis> analysis)
+    : device_(std::move(device)), analysis_(std::move(analysis)) {
   // What Clang rejects, only the driver can describe.
   std::vector<compiler::KernelInfo> kernels =
       analysis_->errors.empty() ? analysis_->kernels

@@ -12,8 +12,8 @@ namespace clyoke::exec {
 /// kernels are all rewritten never waits for the original. Copies are cheap.
 class JobProgram {
  public:
-  JobProgram(std::shared_ptr<device::Device> device, const job::Plan& plan,
-             const job::Scope& scope);
+  JobProgram(std::shared_ptr<device::Device> device,
+             std::shared_ptr<const compiler::Analysis> analysis);
 
   /// Their limits are the widest that a build might have.
   const std::vector<compiler::KernelInfo>& signatures() const { return *signatures_; }

@@ -158,6 +158,31 @@ Launches::Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels,
   }
 }
 
+Launches::Launches(const DeviceJob& job, const ReadyKernel& kernel, const job::Scope& scope,
+                   const WindowMap& windows, Occasion occasion, const Slicing& slicing)
+    : job_(job), occasion_(occasion) {
+  WindowMap whole;
+  for (const auto& [part, window] : windows) whole[part] = Window::whole(window.whole_size.value());
+  LaunchFacts facts = kernel.facts(scope, whole, occasion, kernel.bound()).value();
+  facts.range = slicing.whole;
+  // What stays within its buffer stays within its window, so it needs just the checks of the whole.
+  compiler::Rewrite needed{.shifted_dimension = slicing.dimension,
+                           .checked = kernel.doubts(facts).accesses,
+                           .tasks = kernel.tasks_for(facts.range, scope)};
+  needed.is_repeatable = !needed.tasks && kernel.may_be_fused(facts.range);
+  for (std::uint32_t index = 0; index < facts.windows.size(); ++index) {
+    const auto* argument = std::get_if<job::BufferArgument>(&kernel.bound().arguments[index]);
+    if (argument == nullptr) continue;
+    needed.windows.push_back(index);
+    facts.windows[index] = windows.at(argument->target);
+  }
+  KernelVariant& variant = kernel.variant(needed);
+  has_fault_ =
+      std::ranges::count(variant.hidden, Hidden::fault, &compiler::HiddenArgument::kind) > 0;
+  entries_.push_back(
+      {&kernel, &variant, std::move(facts), is_rounded_up(kernel.bound(), slicing.whole, scope)});
+}
+
 void Launches::place_hidden_memory(device::Queue& queue) {
   if (std::exchange(is_placed_, true)) return;
   const auto zeros = [&](std::uint64_t size) {
@@ -264,6 +289,29 @@ void Launches::enqueue(device::Queue& queue, const job::Scope& scope, const Memo
     }
     if (observer != nullptr) observer->after_launch(queue, {kernel, *range, scope, memory});
   }
+}
+
+void Launches::enqueue_slice(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory,
+                             std::uint64_t first_id, std::uint64_t ids) {
+  place_hidden_memory(queue);
+  Entry& entry = entries_.at(0);
+  KernelVariant& variant = *entry.variant;
+  const unsigned dimension = variant.rewrite.shifted_dimension.value();
+  job::LaunchRange range = entry.facts.range.value();
+  const std::uint64_t whole_size = range.global[dimension];
+  const auto launch = [&](std::uint64_t first, std::uint64_t count) {
+    if (count == 0) return;
+    range.global[dimension] = count;
+    range.slice = {dimension, first, whole_size};
+    set_hidden_arguments(entry, range, scope);
+    if (variant.tasks) return variant.tasks->launch(queue, variant.kernel, range, entry.frames);
+    queue.launch(variant.kernel, range.dimensions, range.global, range.local);
+  };
+  set_arguments(entry, scope, memory);
+  const std::uint64_t rest = range.local && !variant.tasks ? ids % (*range.local)[dimension] : 0;
+  launch(first_id, ids - rest);
+  if (range.local) (*range.local)[dimension] = 1;
+  launch(first_id + ids - rest, rest);
 }
 
 LaunchReadback Launches::make_readback() const {

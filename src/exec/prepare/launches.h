@@ -21,6 +21,12 @@ struct LaunchCase {
 void build_for(const DeviceJob& job, std::span<ReadyKernel> kernels,
                std::span<const LaunchCase> cases, Occasion occasion);
 
+/// A launch that runs as slices along one dimension.
+struct Slicing {
+  job::LaunchRange whole;
+  unsigned dimension = 0;
+};
+
 /// What launches bring back besides their results.
 struct LaunchReadback {
   /// Room for a `compiler::Fault`, if anything is checked.
@@ -49,9 +55,15 @@ class Launches {
   /// are not persistent.
   Launches(const DeviceJob& job, std::span<const ReadyKernel> kernels, const job::Scope& scope,
            WindowMap windows, Occasion occasion = Occasion::once);
+  /// For slices of one kernel's launch. Its build suits any windows that hold what they touch.
+  Launches(const DeviceJob& job, const ReadyKernel& kernel, const job::Scope& scope,
+           const WindowMap& windows, Occasion occasion, const Slicing& slicing);
 
   /// Between two calls only `step` may change, and blocks of one size may swap.
   void enqueue(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory);
+  /// A kernel that depends on its group must get whole groups.
+  void enqueue_slice(device::Queue& queue, const job::Scope& scope, const MemoryMap& memory,
+                     std::uint64_t first_id, std::uint64_t ids);
 
   /// For a kernel that stands in for them all. `place_hidden_memory` comes first.
   const std::vector<Entry>& entries() const { return entries_; }

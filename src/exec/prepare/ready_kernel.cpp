@@ -50,9 +50,8 @@ ReadyKernel::ReadyKernel(const job::Plan& plan, job::BoundKernel bound, const de
       (device.compute_capability >= 70 ||
        (fusing() == Wish::always && device::quirks::compiles_for_host(device.platform)));
   // A barrier may also order the accesses through two names for one buffer.
-  sees_group_ =
-      (widening_.register_lanes > 0 || has_fusable_device_) &&
-      (compiler::Queries(*footprint).sees_group() || repeats_a_buffer(buffer_arguments()));
+  sees_group_ = footprint && (compiler::Queries(*footprint).sees_group() ||
+                              repeats_a_buffer(buffer_arguments()));
 }
 
 bool ReadyKernel::may_be_fused(const std::optional<job::LaunchRange>& range) const {

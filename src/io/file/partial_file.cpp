@@ -186,6 +186,14 @@ PartialFile::~PartialFile() {
   if (access(journal_path().c_str(), F_OK) != 0) unlink(path().c_str());
 }
 
+void PartialFile::disown_all_in(const std::filesystem::path& folder) {
+  std::error_code is_absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, is_absent)) {
+    const std::filesystem::path kind = entry.path().extension();
+    if (kind == suffix || kind == ".clyoke-journal") unlink(entry.path().c_str());
+  }
+}
+
 bool PartialFile::has_its_name() const {
   struct stat opened{};
   struct stat named{};
@@ -230,6 +238,9 @@ void PartialFile::replace_journal(const std::vector<std::string_view>& pieces) c
   // It may hold as much of the results as the file does, so it is as private.
   struct stat own{};
   if (fstat(file_.get(), &own) != 0) fail();
+  // Another process may have taken the file's place.
+  if (own.st_nlink == 0)
+    throw Error(ErrorKind::output, cannot_write("the journal of " + name_, ENOENT));
   Descriptor draft(open(draft_path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                         own.st_mode & ACCESSPERMS));
   bool is_sound = static_cast<bool>(draft);

@@ -27,6 +27,10 @@ class PartialFile {
   /// Removes the file, unless it has been published or has a journal.
   ~PartialFile();
 
+  /// Removes the names of the partial files and journals in a folder. A frozen process that holds
+  /// one then locks nobody out, and can no longer publish it.
+  static void disown_all_in(const std::filesystem::path& folder);
+
   int descriptor() const { return file_.get(); }
   const std::filesystem::path& target() const { return target_; }
   std::filesystem::path path() const { return stem_ + suffix; }

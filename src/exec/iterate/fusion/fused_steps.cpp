@@ -16,7 +16,9 @@ constexpr unsigned first_block = 3;
 
 Rewritten build_or_refuse(const DeviceJob& job, const Fusion& fusion) {
   try {
-    Rewritten built = JobProgram(job.shared_device(), job.plan(), job.scope()).fuse(fusion);
+    Rewritten built =
+        JobProgram(job.shared_device(), analysis_for(job.plan(), job.device().info(), job.scope()))
+            .fuse(fusion);
     if (!built.program) throw Unfusable(built.kernel->forms.value().obstacle);
     return built;
   } catch (const Error& error) {
