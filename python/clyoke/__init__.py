@@ -17,5 +17,15 @@ from ._job import Job, job, kernel
 from ._simulation import Simulation
 from ._tables import Table
 
-__all__ = ["Device", "Error", "Job", "RunWarning", "Simulation", "Table", "devices", "job", "kernel"]
+__all__ = [
+    "Device",
+    "Error",
+    "Job",
+    "RunWarning",
+    "Simulation",
+    "Table",
+    "devices",
+    "job",
+    "kernel",
+]
 __version__: str = _core.version

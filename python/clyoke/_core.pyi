@@ -129,6 +129,7 @@ class Table:
 
 def add_table(call: Call, name: str, stream: object, /) -> None: ...
 def receive_table(call: Call, take: Callable[[Table], None], in_pieces: bool, /) -> None: ...
+
 class Stepped:
     steps: int
     converged: bool

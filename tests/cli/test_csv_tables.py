@@ -189,7 +189,9 @@ def test_short_decimals_are_rounded_once(clyoke):
     lows = rng.uniform(-10, 10, 20_000).astype(np.float32)
     highs = np.nextafter(lows, np.float32(np.inf))
     # Some of these are not halfway between two floats, though the nearest double is.
-    texts = [f"{(float(low) + float(high)) / 2:.14f}" for low, high in zip(lows, highs, strict=True)]
+    texts = [
+        f"{(float(low) + float(high)) / 2:.14f}" for low, high in zip(lows, highs, strict=True)
+    ]
     clyoke.write("t.csv", as_csv(a=texts, b=texts))
     clyoke.run("k.cl", "t.csv", "-o", "y.npy")
     found = np.load(clyoke.folder / "y.npy")

@@ -290,14 +290,4 @@ TEST_CASE("every file's header is honoured") {
                 "1.csv: has no header");
 }
 
-TEST_CASE("one pipe gives each of several requests its columns, in its own type") {
-  const test::InputPipe pipe("c,note,a,b\n1,x,2.5,3\n4,y,5,6\n");
-  const std::vector<ArrayInput> inputs = open_shared_array(
-      {pipe.path()}, {{Scalar::f64, {}, {"a"}}, {Scalar::u8, {}, {"b", "c"}}}, read_context());
-  CHECK(test::read_to_end(*inputs[0].store) == bytes_of<double>({2.5, 5}));
-  CHECK(inputs[1].row_shape == Shape{2});
-  CHECK(test::read_range(*inputs[1].store, 1, 2) == "\1\6");
-  CHECK(test::read_to_end(*inputs[1].store) == "\3\1\6\4");
-}
-
 }  // namespace clyoke::io

@@ -103,7 +103,8 @@ class BufferReader {
   Array read_numbers() const {
     if (auto list = io::parse_inline_list(path_, buffer_.type.scalar, buffer_.name())) return *list;
     const io::TableRequest request = column_request();
-    if (buffer_.borrows_files || job::is_used(plan_.options, buffer_.name()) || io::is_typed_table({path_}, request.format, context_))
+    if (buffer_.borrows_files || job::is_used(plan_.options, buffer_.name()) ||
+        io::is_typed_table({path_}, request.format, context_))
       return io::read_number_column(path_, request, most_bytes_, context_);
     return io::read_array(path_, array_request(plan_, buffer_), most_bytes_, context_);
   }

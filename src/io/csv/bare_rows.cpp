@@ -42,11 +42,13 @@ const char* parse_short_decimal(const char* at, const char* end, Real& number) {
   const std::size_t whole = take_digits();
   at += at != end && *at == '.' ? 1 : 0;
   const std::size_t decimals = take_digits();
-  if (whole == 0 || whole + decimals >= powers.size() || at == end || (*at | ' ') == 'e') return nullptr;
+  if (whole == 0 || whole + decimals >= powers.size() || at == end || (*at | ' ') == 'e')
+    return nullptr;
   const double quotient = static_cast<double>(static_cast<std::int64_t>(digits)) / powers[decimals];
   // Halfway between two floats, a second rounding may go the wrong way.
   constexpr std::uint64_t half = std::uint64_t{1} << 28;
-  if (sizeof(Real) < sizeof quotient && std::bit_cast<std::uint64_t>(quotient) % (2 * half) == half) return nullptr;
+  if (sizeof(Real) < sizeof quotient && std::bit_cast<std::uint64_t>(quotient) % (2 * half) == half)
+    return nullptr;
   number = static_cast<Real>(is_negative ? -quotient : quotient);
   return at;
 }
