@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from harness import BENCH, CORES, Bench, Timed
-from parts.ranks import LAUNCHER
 from table import SECONDS, Rival, Row, duration, speed, tally
+
+from parts.ranks import LAUNCHER
 
 GRID = BENCH / "jobs" / "split"
 HALF = max(CORES // 2, 1)

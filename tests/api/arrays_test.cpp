@@ -58,7 +58,8 @@ TEST_CASE_FIXTURE(Arrays, "a strided array is converted, and the results tell ty
   CHECK(*static_cast<const std::int64_t*>(results.at("odd").data) == 3);
 
   x[4] = 0.25;
-  CHECK(test::error_of([&] { run(); }) == doctest::Contains("0.25 at index [1, 1] does not fit"));
+  CHECK(test::error_of([&] { run(); }).c_str() ==
+        doctest::Contains("0.25 at index [1, 1] does not fit"));
 }
 
 TEST_CASE_FIXTURE(Arrays, "a named output fills a strided array, and the rest are handed over") {
@@ -102,9 +103,11 @@ TEST_CASE_FIXTURE(Arrays, "a reader that throws or misdescribes its memory fails
   };
   const auto throwing = []() -> std::optional<ArrayView> { throw std::runtime_error("gone"); };
   const auto one_row = [&](auto, auto) { return ArrayView::of(x.data(), {1}); };
-  CHECK(error_with(Input::in_pieces(throwing)) == doctest::Contains("a piece failed: gone"));
-  CHECK(error_with(Input::in_blocks({{6}, 2, one_row})) == doctest::Contains("(1), not (2)"));
-  CHECK(error_with(Input::of(ArrayView::of(x.data(), {3, 2}, {8}))) ==
+  CHECK(error_with(Input::in_pieces(throwing)).c_str() ==
+        doctest::Contains("a piece failed: gone"));
+  CHECK(error_with(Input::in_blocks({{6}, 2, one_row})).c_str() ==
+        doctest::Contains("(1), not (2)"));
+  CHECK(error_with(Input::of(ArrayView::of(x.data(), {3, 2}, {8}))).c_str() ==
         doctest::Contains("a stride for each dimension"));
 }
 

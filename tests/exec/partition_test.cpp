@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 
@@ -167,7 +168,7 @@ TEST_CASE("slabs give the result of whole launches, whatever the loop") {
     for (double& share : shares) share = 1 + static_cast<double>(random() % 9);
     const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
     for (double& share : shares) share /= sum;
-    Partition partition(loop.model, shares, std::vector{loop.round(1 + random() % 8)});
+    Partition partition(loop.model, shares, std::array{loop.round(1 + random() % 8)});
 
     Cells whole(grid_count, std::vector<std::uint64_t>(cell_count));
     for (auto& grid : whole) std::ranges::generate(grid, std::ref(random));
@@ -189,7 +190,7 @@ TEST_CASE("a stencil exchanges a cell for each step, once in a round, behind its
   StencilLoop loop;
   loop.add({}, 1);
   loop.model->swaps = {{0, 1}};
-  Partition partition(loop.model, std::vector{0.4, 0.6}, std::vector{loop.round(8)});
+  Partition partition(loop.model, std::vector{0.4, 0.6}, std::array{loop.round(8)});
   const std::vector<Segment>& segments = partition.plan(loop.round(8));
   REQUIRE_EQ(segments.size(), 1);
   const Segment::Part& first = segments[0].parts[0];
