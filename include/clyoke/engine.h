@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clyoke/device_info.h"
+#include "clyoke/engine_options.h"
 #include "clyoke/error.h"
 #include "clyoke/job.h"
 #include "clyoke/report.h"
@@ -18,20 +19,6 @@ namespace clyoke {
 namespace exec {
 class Resources;
 }  // namespace exec
-
-/// Which devices to use. The first three members match the command-line options with their names.
-struct EngineOptions {
-  std::string platform;
-  std::string device;
-  /// 0 uses every core.
-  std::uint32_t cpu_threads = 0;
-  /// Where the compiler's answers and tuning winners are kept, and the devices' rates, by which a
-  /// short run need not open a device that would not pay for itself. If it is empty, nothing is
-  /// read or kept.
-  std::string cache_folder;
-  /// Further runs wait for their turn, in the order of `submit`, and hold no memory meanwhile.
-  std::size_t most_runs = 32;
-};
 
 /// The program's: $CLYOKE_CACHE, or else `clyoke` in $XDG_CACHE_HOME or in ~/.cache.
 std::string usual_cache_folder();
@@ -68,6 +55,8 @@ class Engine {
 
   /// Every device of this machine.
   static std::vector<DeviceInfo> all_devices();
+  /// A sentence for each driver that is registered, but does not load or has no platform.
+  static std::vector<std::string> driver_failures();
   /// The selected devices.
   std::vector<DeviceInfo> devices() const;
 

@@ -8,7 +8,9 @@
 
 #include "analyze/analyze.h"
 #include "base/spin.h"
+#include "device/drivers.h"
 #include "device/info.h"
+#include "exec/discovery.h"
 #include "exec/errors.h"
 #include "exec/execute.h"
 #include "exec/prepare/compile.h"
@@ -20,12 +22,19 @@ namespace {
 std::shared_ptr<exec::Resources> narrowed(std::shared_ptr<exec::Resources> whole,
                                           const RunOptions& options) {
   if (options.platform.empty() && options.device.empty()) return whole;
+  auto part = std::make_shared<exec::Resources>(*whole);
+  part->rates_folder.clear();
+  // An id is how Python names a device for each small call.
+  const auto has_that_id = [&](const auto& lazy) { return lazy->info().id == options.device; };
+  const auto by_id = std::ranges::find_if(whole->devices, has_that_id);
+  if (options.platform.empty() && by_id != whole->devices.end()) {
+    part->devices = {*by_id};
+    return part;
+  }
   std::vector<device::Info> own;
   own.reserve(whole->devices.size());
   for (const auto& lazy : whole->devices) own.push_back(lazy->info());
   const std::vector<device::Info> named = device::select(own, options.platform, options.device);
-  auto part = std::make_shared<exec::Resources>(*whole);
-  part->rates_folder.clear();
   std::erase_if(part->devices, [&](const auto& lazy) {
     return std::ranges::count(named, lazy->info().id, &DeviceInfo::id) == 0;
   });
@@ -128,9 +137,7 @@ std::string usual_cache_folder() {
 
 Engine::Engine(const EngineOptions& options) {
   if (options.most_runs == 0) throw Error(ErrorKind::arguments, "most_runs must be at least 1");
-  std::vector<device::Info> selected =
-      device::select(device::discover(), options.platform, options.device);
-  for (device::Info& info : selected) info.cache_folder = options.cache_folder;
+  const std::vector<device::Info> selected = exec::selected_devices(options);
   resources_ = std::make_shared<exec::Resources>(selected, options.cpu_threads, options.most_runs);
   const auto cpus = std::ranges::count(selected, DeviceType::cpu, &DeviceInfo::type);
   const bool has_a_choice = options.device.empty() && cpus > 0 && cpus < std::ssize(selected);
@@ -146,6 +153,10 @@ Engine::~Engine() {
 std::vector<DeviceInfo> Engine::all_devices() {
   const std::vector<device::Info> found = device::discover();
   return {found.begin(), found.end()};
+}
+
+std::vector<std::string> Engine::driver_failures() {
+  return device::driver_failures();
 }
 
 std::vector<DeviceInfo> Engine::devices() const {

@@ -2,6 +2,7 @@
 
 #include "cli/flags.h"
 #include "cli/json.h"
+#include "cli/process.h"
 #include "cli/text.h"
 #include "clyoke/engine.h"
 
@@ -13,6 +14,8 @@ void devices_command(Arguments arguments) {
   flags.help_or_expect_words(0, 0);
 
   const std::vector<DeviceInfo> devices = Engine::all_devices();
+  for (const std::string& it : Engine::driver_failures())
+    tell_user("clyoke: warning: " + it + "\n");
   if (flags.has("json")) return fmt::print("{}", to_json(devices));
   Grid rows = {{"id", "type", "units", "memory", "fp64", "default", "name", "platform"}};
   for (const DeviceInfo& device : devices) {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "cli/teardown.h"
 #include "clyoke/document.h"
 #include "clyoke/error.h"
 
@@ -54,6 +55,7 @@ void exit_now(int status) {
     status = 1;
   }
   if (act_before_exit) act_before_exit(status);
+  close_gpus_in_background();
   std::_Exit(status);
 }
 

@@ -108,7 +108,7 @@ Flags read_run_command(Arguments arguments) {
 }
 
 void run_command(Arguments arguments) {
-  run_at({}, arguments);
+  run_at({.is_whole_process = true}, arguments);
 }
 
 void run_at(const RunSite& site, Arguments arguments) {
@@ -128,7 +128,9 @@ void run_at(const RunSite& site, Arguments arguments) {
   // Before signals are held, since opening a FIFO waits for its reader.
   RunRecords records(flags, options);
   hold_stop_signals();
-  Engine engine(engine_options(flags));
+  EngineOptions devices = engine_options(flags);
+  devices.loads_drivers_on_demand = site.is_whole_process;
+  Engine engine(devices);
   // Either way the process ends here, before the Engine would wait for its drivers.
   try {
     // A statement of its own, so that an unsaved report has been removed before the exit.

@@ -13,6 +13,8 @@ struct RunSite {
   std::function<void(Engine&, const Job&, const RunOptions&)> prepare = [](auto&&...) {};
   /// Called often while it goes on. What it throws ends the run.
   std::function<void()> check = [] {};
+  /// Nothing else in the process has threads or uses OpenCL.
+  bool is_whole_process = false;
 };
 
 Flags read_run_command(Arguments arguments);

@@ -18,7 +18,7 @@ constexpr std::size_t least_host_block = std::size_t{64} << 10;
 constexpr std::size_t least_device_block = std::size_t{4} << 10;
 
 Info with_units(Info info, std::uint32_t units) {
-  if (!info.is_cpu() || units == 0 || units >= info.units) return info;
+  if (!info.is_cpu() || !info.has_sub_devices || units == 0 || units >= info.units) return info;
   const std::array<cl_device_partition_property, 4> partition = {
       CL_DEVICE_PARTITION_BY_COUNTS, units, CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
   cl::Device whole = *info.handle;
@@ -46,7 +46,7 @@ void keep_as_long_as(const cl::Buffer& buffer, HostMemory pages) {
 }  // namespace
 
 Device::Device(Info info, std::uint32_t cpu_threads)
-    : info_(with_units(std::move(info), cpu_threads)),
+    : info_(with_units(with_handle(std::move(info)), cpu_threads)),
       host_pool_([this](std::size_t size) { return allocate_host_memory(size); }, least_host_block,
                  kept_host_bytes),
       // Freeing device memory can make a GPU finish all its queues first, so plenty is kept.

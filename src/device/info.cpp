@@ -8,11 +8,16 @@
 #include <algorithm>
 #include <bit>
 #include <fstream>
+#include <iterator>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <sstream>
+#include <system_error>
 #include <thread>
 
 #include "clyoke/error.h"
+#include "device/drivers.h"
 #include "device/opencl.h"
 #include "device/quirks.h"
 #include "device/signal_handlers.h"
@@ -100,6 +105,7 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
     info.lanes = std::max(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 1U);
     if (quirks::has_only_avx2(info.name)) info.lanes = std::min(info.lanes, 8U);
   }
+  info.has_sub_devices = device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() > 1;
   info.largest_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
   info.largest_constant = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
   info.local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
@@ -113,39 +119,116 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   return info;
 }
 
-}  // namespace
+/// Drivers set themselves up inside their first calls, and not all can do so from two threads.
+class DriverStart {
+  static std::mutex& one_at_a_time() {
+    static std::mutex mutex;
+    return mutex;
+  }
 
-std::vector<Info> discover() {
-  // Drivers set themselves up inside these calls, and not all can do so from two threads.
-  static std::mutex one_at_a_time;
-  const std::scoped_lock lock(one_at_a_time);
+  std::scoped_lock<std::mutex> lock_{one_at_a_time()};
+  LargeStacks for_drivers_threads_;
+  HandlerGuard handlers_;
+};
 
-  const LargeStacks for_drivers_threads;
-  const HandlerGuard handlers;
+std::vector<Info> devices_of(const cl::Platform& platform, std::size_t platform_index) {
+  std::vector<cl::Device> devices;
+  if (platform.getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) return {};
+  const std::string name = trimmed(platform.getInfo<CL_PLATFORM_NAME>());
+  std::vector<Info> found;
+  found.reserve(devices.size());
+  for (const cl::Device& it : devices)
+    found.push_back(describe(it, name, platform_index, found.size()));
+  return found;
+}
+
+std::vector<cl::Platform> all_platforms() {
   std::vector<cl::Platform> platforms;
   {
     const quirks::DriverListGuard guard;
     cl::Platform::get(&platforms);
   }
-  std::vector<Info> found;
-  for (std::size_t p = 0; p < platforms.size(); ++p) {
-    std::vector<cl::Device> devices;
-    if (platforms[p].getDevices(CL_DEVICE_TYPE_ALL, &devices) != CL_SUCCESS) continue;
-    const std::string platform = trimmed(platforms[p].getInfo<CL_PLATFORM_NAME>());
-    for (std::size_t d = 0; d < devices.size(); ++d) {
-      found.push_back(describe(devices[d], platform, p, d));
+  // Debian's loader, which a wheel carries, passes over OCL_ICD_FILENAMES.
+  for (const auto& [library, file] : registered_drivers()) {
+    if (!file.empty()) continue;
+    try {
+      const cl::Platform named(load_driver(library));
+      if (std::ranges::count(platforms, named) == 0) platforms.push_back(named);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `driver_failures` says why.
     }
   }
+  return platforms;
+}
+
+std::vector<std::string> libraries_besides(const std::vector<Info>& deferred) {
+  std::vector<std::string> libraries;
+  for (const Driver& it : registered_drivers()) {
+    if (std::ranges::count(deferred, it.library, &Info::library) == 0)
+      libraries.push_back(it.library);
+  }
+  return libraries;
+}
+
+std::vector<Info> completed_list(std::vector<Info> found, bool has_platforms) {
   if (found.empty()) {
     throw Error(ErrorKind::arguments,
                 fmt::format("{}. For the CPU, install PoCL (apt install pocl-opencl-icd); for a "
                             "GPU, its vendor's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd "
-                            "or rocm-opencl-icd)",
-                            platforms.empty() ? "no OpenCL driver is installed"
-                                              : "no installed OpenCL driver has a device"));
+                            "or rocm-opencl-icd){}",
+                            has_platforms || !registered_drivers().empty()
+                                ? "no installed OpenCL driver has a device"
+                                : "no OpenCL driver is installed",
+                            failure_lines()));
   }
+  std::ranges::stable_sort(found, {}, &Info::platform_index);
   mark_defaults(found);
   return found;
+}
+
+}  // namespace
+
+std::vector<Info> discover(const std::vector<Info>& known, const std::vector<Info>& deferred) {
+  std::optional<OnlyDrivers> only;
+  try {
+    if (!deferred.empty()) only.emplace(libraries_besides(deferred));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): then all drivers load.
+  }
+  const DriverStart start;
+  const std::vector<cl::Platform> platforms = all_platforms();
+  std::vector<Info> found = only ? deferred : std::vector<Info>();
+  const bool keeps_ids = only.has_value();
+  only.reset();
+
+  std::map<cl_platform_id, std::string> libraries;
+  for (const Driver& it : registered_drivers())
+    libraries[platform_if_loaded(it.library)] = it.library;
+  std::size_t next_new = known.empty() ? 0 : known.back().platform_index + 1;
+  for (std::size_t index = 0; index < platforms.size(); ++index) {
+    const std::string& library = libraries[platforms[index]()];
+    const std::string name = trimmed(platforms[index].getInfo<CL_PLATFORM_NAME>());
+    const auto earlier = std::ranges::find_if(known, [&](const Info& it) {
+      return it.library == library && it.platform == name &&
+             std::ranges::count(found, it.platform_index, &Info::platform_index) == 0;
+    });
+    std::size_t number = index;
+    if (keeps_ids) number = earlier != known.end() ? earlier->platform_index : next_new++;
+    for (Info& info : devices_of(platforms[index], number)) {
+      info.library = library;
+      found.push_back(std::move(info));
+    }
+  }
+  return completed_list(std::move(found), !platforms.empty());
+}
+
+Info with_handle(Info info) {
+  if (info.handle) return info;
+  const DriverStart start;
+  const std::vector<Info> now = devices_of(cl::Platform(load_driver(info.library)), 0);
+  if (info.index >= now.size() || now[info.index].name != info.name) {
+    throw Error(ErrorKind::device, "its driver no longer offers it");
+  }
+  info.handle = now[info.index].handle;
+  return info;
 }
 
 }  // namespace clyoke::device

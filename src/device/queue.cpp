@@ -91,7 +91,7 @@ Queue::Queue(const cl::Context& context, const Info& device, std::uint32_t numbe
     : number_(number),
       mode_(mode),
       is_cpu_(device.is_cpu()),
-      needs_mappings_(!quirks::works_in_wrapped_memory(device.platform)),
+      works_in_wrapped_memory_(quirks::works_in_wrapped_memory(device.platform)),
       may_trap_(device.is_cpu() || quirks::compiles_for_host(device.platform)),
       units_(device.units) {
   if (mode == QueueMode::last_only && !quirks::fails_later_commands(device.platform)) {
@@ -133,17 +133,10 @@ void Queue::download(const Memory& from, std::span<std::byte> to, std::size_t of
 }
 
 void Queue::expose(const Memory& memory, std::size_t size) {
-  if (size == 0 || !needs_mappings_) return;
-  void* mapped = nullptr;
-  record(Activity::download, "a mapping", [&](cl::Event* event) {
-    cl_int status = CL_SUCCESS;
-    mapped =
-        queue_->enqueueMapBuffer(*memory, CL_FALSE, CL_MAP_READ, 0, size, nullptr, event, &status);
-    return status;
-  });
-  record(Activity::download, "an unmapping", [&](cl::Event* event) {
-    return queue_->enqueueUnmapMemObject(*memory, mapped, nullptr, event);
-  });
+  if (size == 0 || works_in_wrapped_memory_) return;
+  // OpenCL allows reading a buffer into the memory that it wraps. A mapping would do too, but may
+  // be undone only once it has completed.
+  download(memory, {static_cast<std::byte*>(memory->getInfo<CL_MEM_HOST_PTR>()), size}, 0);
 }
 
 void Queue::fill(const Memory& memory, std::span<const std::byte> pattern, std::size_t size) {

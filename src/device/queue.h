@@ -119,7 +119,7 @@ class Queue {
   std::uint32_t number_;
   QueueMode mode_;
   bool is_cpu_;
-  bool needs_mappings_;
+  bool works_in_wrapped_memory_;
   bool may_trap_;
   std::uint32_t units_;
   Submission open_;

@@ -93,7 +93,8 @@ DeviceSelector::DeviceSelector(const Resources& resources,
     });
     model.devices.push_back(
         {info.is_cpu(), static_cast<std::size_t>(twin - resources.devices.begin())});
-    machine.hash.add(info.label(), info.driver);
+    // Opening a device takes longer if it includes loading its driver.
+    machine.hash.add(info.label(), info.driver, info.handle != nullptr);
   }
   const JobAndSize found = job_and_size(spec, options, borrowed_buffers);
   openings_file_ = {resources.rates_folder / "machines", machine};

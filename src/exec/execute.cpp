@@ -85,6 +85,11 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   if (!writes_only_memory(options)) io::block_write_signals();
   monitor.interrupt()->throw_if_raised();
   job::check_options(*spec, options);
+  for (const auto& lazy : resources.devices) {
+    if (!lazy->exceeds_thread_limit()) continue;
+    monitor.warn(lazy->info().label() +
+                 " uses all its cores, since its driver cannot keep to --cpu-threads");
+  }
   const CallerMemory memory(options);
   DeviceSelector selector(resources, spec, options, memory.borrowed_buffers());
   spec = completed(spec, options, resources, *monitor.interrupt(), &selector);

@@ -6,6 +6,8 @@
 #include <future>
 #include <thread>
 
+#include "exec/discovery.h"
+
 namespace clyoke::exec {
 namespace {
 
@@ -26,7 +28,13 @@ std::shared_ptr<device::Device> LazyDevice::open() {
   const std::scoped_lock one_opener(opening_);
   if (auto device = if_open()) return device;
   const device::Clock::time_point began = device::Clock::now();
-  auto device = std::make_shared<device::Device>(info_, cpu_threads_);
+  std::shared_ptr<device::Device> device;
+  try {
+    device = std::make_shared<device::Device>(info_, cpu_threads_);
+  } catch (const Error&) {
+    if (!info_.handle) forget_devices(info_.cache_folder);
+    throw;
+  }
   opening_seconds_ = std::chrono::duration<double>(device::Clock::now() - began).count();
   const std::scoped_lock lock(mutex_);
   prepared_ = std::make_shared<PreparedJobs>();

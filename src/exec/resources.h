@@ -46,7 +46,12 @@ class LazyDevice {
   const DeviceInfo& description() const { return info_; }
 
   /// It belongs to one of the `Resources::peers`, and cannot be opened here.
-  bool is_remote() const { return !info_.handle; }
+  bool is_remote() const { return !info_.can_open(); }
+  /// It is a CPU whose driver cannot keep to `cpu_threads`.
+  bool exceeds_thread_limit() const {
+    return info_.is_cpu() && !info_.has_sub_devices && cpu_threads_ != 0 &&
+           cpu_threads_ < info_.units;
+  }
   /// Only before any run.
   void rename(device::Info info) { info_ = std::move(info); }
 

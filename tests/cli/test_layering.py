@@ -18,9 +18,11 @@ PLAIN = {
         "array",
         "arrow_abi",
         "device_info",
+        "engine_options",
         "error",
         "report",
         "run_options",
+        "stepping",
         "table",
     )
 }

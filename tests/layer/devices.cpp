@@ -1,13 +1,25 @@
+#include <array>
+#include <string_view>
+
 #include "roles.h"
 #include "settings.h"
 
 namespace layer {
 namespace {
 
+bool is_disguised(cl_platform_id platform) {
+  std::array<char, 256> name{};
+  if (!settings().oclgrind_as_gpu) return false;
+  driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr);
+  return std::string_view(name.data()) == "Oclgrind";
+}
+
 cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t room, void* into,
                        std::size_t* size) {
   const Settings& wanted = settings();
-  if (is_affected(device)) {
+  if (is_disguised(fact<cl_platform_id>(driver.clGetDeviceInfo, device, CL_DEVICE_PLATFORM))) {
+    if (name == CL_DEVICE_TYPE) return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, room, into, size);
+  } else if (is_affected(device)) {
     if (name == CL_DEVICE_TYPE && wanted.gpu) {
       return answer<cl_device_type>(CL_DEVICE_TYPE_GPU, room, into, size);
     }
@@ -45,6 +57,7 @@ cl_int get_platforms(cl_uint room, cl_platform_id* into, cl_uint* count) {
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, std::size_t room,
                          void* into, std::size_t* size) {
   if (platform == empty_platform()) return answer("OpenCL 1.2 Empty", room, into, size);
+  if (name == CL_PLATFORM_NAME && is_disguised(platform)) return answer("Maker", room, into, size);
   return driver.clGetPlatformInfo(platform, name, room, into, size);
 }
 
@@ -59,9 +72,9 @@ cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, c
 void play_devices(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = get_device_info;
   table.clGetKernelWorkGroupInfo = get_group_info;
+  table.clGetPlatformInfo = get_platform_info;
   if (!settings().empty_platform) return;
   table.clGetPlatformIDs = get_platforms;
-  table.clGetPlatformInfo = get_platform_info;
   table.clGetDeviceIDs = get_devices;
 }
 

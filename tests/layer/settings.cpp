@@ -27,6 +27,7 @@ Settings read_settings() {
       .launch_log = text("LAUNCH_LOG"),
       .gpu = is_on("GPU"),
       .no_fp64 = is_on("NO_FP64"),
+      .oclgrind_as_gpu = is_on("OCLGRIND_AS_GPU"),
       .empty_platform = is_on("EMPTY_PLATFORM"),
       .memory = number("MEMORY"),
       .total_memory = number("TOTAL_MEMORY"),

@@ -19,6 +19,8 @@ struct Settings {
   /// It says that it is a GPU, so that data is copied and GPU kernels are built.
   bool gpu = false;
   bool no_fp64 = false;
+  /// Oclgrind's platform passes for that of a GPU, with its other facts unchanged.
+  bool oclgrind_as_gpu = false;
   /// An extra first platform has no device.
   bool empty_platform = false;
 

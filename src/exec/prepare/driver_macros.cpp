@@ -78,7 +78,7 @@ std::string ask_device(const device::Info& info, const std::vector<std::string>&
 /// The answer in the macro kernel's form, if the driver need not or cannot be asked.
 std::optional<std::string> evident_answer(const device::Info& device, const std::string& name) {
   // Another process's device, whose own analysis is the one that its launches go by.
-  if (!device.handle) return "-";
+  if (!device.can_open()) return "-";
 #ifdef __x86_64__
   if (name == "__x86_64__" && !device.is_cpu()) return "-";
   if (name == "__x86_64__" && device::quirks::compiles_for_host(device.platform)) return "=1";
@@ -121,7 +121,7 @@ class KeptMacro {
 std::string driver_identity(const device::Info& device) {
   return Hash()
       .add(device.name, device.type, device.platform, device.driver, device.extensions,
-           device.handle != nullptr)
+           device.can_open())
       .hex();
 }
 
