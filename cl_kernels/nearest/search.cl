@@ -168,7 +168,9 @@ kernel __attribute__((reqd_work_group_size(TEAM, 1, 1))) void find_nearest(
 
   // The tiles up to `enough` hold k entries, if the list does, and each scores less than `none`.
   const uint enough = min((k - 1 + SKIP_SAME_LINE) / TILE, *tile_total - 1);
-  const ulong none = SCORE((ulong)max(line.size, load_tile(tiles, enough).longest), UINT_MAX);
+  const Tile last = load_tile(tiles, enough);
+  const uint longest = MAX_K + SKIP_SAME_LINE == 1 ? last.shortest : last.longest;
+  const ulong none = SCORE((ulong)max(line.size, longest), UINT_MAX);
   ulong found[MAX_K];
   for (uint rank = 0; rank < k; rank++) found[rank] = none;
   Search search = {line,       load_fold(fold), tiles,   masks, row_counts, slot_lengths, slot_entries,

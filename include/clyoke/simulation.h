@@ -12,6 +12,7 @@
 #include "clyoke/device_info.h"
 #include "clyoke/report.h"
 #include "clyoke/run_options.h"
+#include "clyoke/stepping.h"
 
 namespace clyoke {
 
@@ -21,22 +22,6 @@ class Resources;
 namespace job {
 struct Spec;
 }
-
-/// A state or a table. A vector's lanes, or a struct's bytes, are its last dimension.
-struct ArrayInfo {
-  std::string name;
-  Scalar type = Scalar::u8;
-  Shape shape;
-};
-
-/// What one call of `Simulation::step` did.
-struct Stepped {
-  std::uint64_t steps = 0;
-  /// It stopped because the job's `until` held.
-  bool converged = false;
-  /// Set if it ran out of the job's own steps, and the job must converge.
-  std::string warning;
-};
 
 /// Called about 20 times a second on a thread that waits for a Simulation, with that call's
 /// progress. If it throws, the call is cancelled and the exception comes out of it.
@@ -49,7 +34,7 @@ using Watcher = std::function<void(const Progress&)>;
 /// failure ends it, and every later call throws that Error again.
 class Simulation {
  public:
-  using Values = std::vector<std::pair<std::string, std::string>>;
+  using Values = NamedValues;
 
   /// Makes `count` steps, or else those that remain of the job's own `steps`. It stops sooner at a
   /// test of `until` that holds. If it is cancelled, the steps that were queued still count.

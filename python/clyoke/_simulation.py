@@ -72,7 +72,7 @@ class Simulation:
         are those of a whole step, `steps` says which, and the simulation can go on.
         """
         if count is not None:
-            is_whole = isinstance(count, float) and count.is_integer()
+            is_whole = isinstance(count, float) and count % 1 == 0
             count = int(count) if is_whole else operator.index(count)
             if not 0 <= count < 1 << 64:
                 raise Error(f"cannot make {count} steps")

@@ -2,11 +2,10 @@
 
 import importlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
 from ._errors import Error
@@ -62,14 +61,16 @@ def feed(call: _core.Call, name: str, table: object) -> None:
     _core.add_table(call, name, stream)
 
 
-class Table(Mapping[str, Any]):
+class Table:
     """The results of a job that was given a table, with their types and missing values.
 
-    It maps each name to a NumPy array, or for text to a list. pandas, Polars, pyarrow and DuckDB
-    take it as it is, any number of times. Totals are not among the rows that they see.
+    A name gives a NumPy array, or for text a list. Polars, pyarrow and DuckDB take it as it is, any
+    number of times, and `to_pandas` makes a DataFrame. Totals are not among the rows that they see.
     """
 
     __module__ = "clyoke"
+    # Polars would take a Mapping for a dict of arrays, and pandas an iterable for a list of names.
+    __iter__ = None
 
     def __init__(self, table: _core.Table, totals: Mapping[str, Any] | None = None) -> None:
         self._table = table
@@ -89,11 +90,9 @@ class Table(Mapping[str, Any]):
     def __contains__(self, name: object) -> bool:
         return name in self._names
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
+    def keys(self) -> list[str]:
+        """The columns' names, and then the totals'. So `dict(table)` has them all."""
+        return list(self._names)
 
     def __repr__(self) -> str:
         return f"<clyoke.Table of {self.num_rows} rows: {', '.join(self._names)}>"
@@ -104,9 +103,3 @@ class Table(Mapping[str, Any]):
     def to_pandas(self) -> Any:
         """The rows as a DataFrame. Like pandas itself, it needs pyarrow for that."""
         return importlib.import_module("pyarrow").table(self).to_pandas()
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        """The rows as records, which is how `pandas.DataFrame(table)` takes them."""
-        if copy is False:
-            raise ValueError("a table's records are always a copy")
-        return np.asarray(self.to_pandas().to_records(index=False), dtype)

@@ -135,8 +135,10 @@ void bind_call(nb::module_& module) {
   nb::class_<Call>(module, "Call")
       .def(nb::init<const SharedEngine&, Job, RunOptions>(), nb::keep_alive<1, 2>())
       .def_rw("gives_bytes", &Call::gives_bytes)
-      .def("set", [](Call& self, std::string name,
-                     std::string text) { self.options.values.emplace_back(name, text); })
+      .def("set",
+           [](Call& self, std::string name, std::string text) {
+             self.options.values.emplace_back(std::move(name), std::move(text));
+           })
       .def("add_file",
            [](Call& self, const std::string& name, const path& file) {
              self.reads_files = true;

@@ -36,7 +36,7 @@ class Call {
   template <class Work>
   auto on_calling_thread(Work work) {
     has_callbacks_ = true;
-    return [mailbox = mailbox_, work = std::move(work)](auto... arguments) {
+    return [mailbox = mailbox_, work = std::move(work)](const auto&... arguments) {
       return mailbox->ask([work, arguments...] { return work(arguments...); });
     };
   }

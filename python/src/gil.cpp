@@ -16,6 +16,7 @@ struct Dropped {
 constinit std::atomic<Dropped*> dropped = nullptr;
 
 /// Until when the thread that last took the GIL back is expected to hold it.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): constinit runs no code
 constinit std::atomic<std::chrono::steady_clock::time_point> held_until;
 
 /// Python puts a thread to sleep if the GIL is taken, and waking it takes longer than threads that

@@ -110,7 +110,7 @@ class Simulation::Calls : public std::enable_shared_from_this<Calls> {
 
   /// The same for work that gives something.
   template <class Function>
-  auto fetch(Function work, const Watcher& watcher) {
+  auto fetch(const Function& work, const Watcher& watcher) {
     using Result = std::invoke_result_t<Function, Calls&, const io::ReadContext&>;
     const auto result = std::make_shared<Result>();
     call([=](Calls& calls, const io::ReadContext& context) { *result = work(calls, context); },

@@ -9,8 +9,5 @@ target_link_options(clyoke-arrow PRIVATE
 set_target_properties(clyoke-arrow PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} INSTALL_RPATH $ORIGIN)
 clyoke_configure(clyoke-arrow)
-# Some functions override only in later versions of Arrow.
-target_compile_options(clyoke-arrow PRIVATE
-  $<$<CXX_COMPILER_ID:Clang>:-Wno-inconsistent-missing-override>)
 # Whatever reads files needs it at run time, as it needs the compiler's helper.
 add_dependencies(clyoke-compiler clyoke-arrow)

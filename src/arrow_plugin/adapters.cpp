@@ -9,6 +9,11 @@
 
 #include "arrow_plugin/call.h"
 
+#ifdef __clang__
+// Some functions override only in later versions of Arrow.
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
+
 namespace clyoke::io::plugin {
 namespace {
 
@@ -32,8 +37,9 @@ class FileAdapter final : public arrow::io::RandomAccessFile {
     ARROW_RETURN_NOT_OK(ReadAt(offset, size, buffer->mutable_data()));
     return buffer;
   }
+  // NOLINTNEXTLINE(modernize-use-override): only later versions of Arrow have it.
   arrow::Result<std::int64_t> ReadAt(std::int64_t offset, std::int64_t size, bool may_be_short,
-                                     void* into) {  // NOLINT(modernize-use-override)
+                                     void* into) {
     ARROW_RETURN_NOT_OK(check_range(offset, size, may_be_short));
     return ReadAt(offset, size, into);
   }

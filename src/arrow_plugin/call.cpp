@@ -52,7 +52,7 @@ class BoundedPool final : public arrow::MemoryPool {
   std::string backend_name() const override { return inner_->backend_name(); }
 
  private:
-  arrow::MemoryPool* inner_ = arrow::default_memory_pool();
+  arrow::MemoryPool* inner_ = usual_pool();
 };
 
 /// Arrow's messages may go on with a trace or with the data.
@@ -102,6 +102,11 @@ void Call::fail() const {
     throw Error(ErrorKind::input, name_ + ": cannot be read as " + format_ +
                                       ", and may be cut off or corrupt (" + cause + ")");
   }
+}
+
+arrow::MemoryPool* usual_pool() {
+  arrow::MemoryPool* pool = nullptr;
+  return arrow::jemalloc_memory_pool(&pool).ok() ? pool : arrow::system_memory_pool();
 }
 
 arrow::MemoryPool* bounded_pool() {

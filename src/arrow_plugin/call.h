@@ -65,6 +65,8 @@ class Call {
 
 /// Arrow's memory, within the bound of the current Call.
 arrow::MemoryPool* bounded_pool();
+/// With Arrow's default, mimalloc, memory that many threads free for each other grows with the run.
+arrow::MemoryPool* usual_pool();
 
 inline void check(const arrow::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.message());

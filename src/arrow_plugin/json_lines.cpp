@@ -52,7 +52,8 @@ void parse_in_parts(const JsonBlock& block, std::string_view text,
     parse_in_parts(block, text.substr(0, middle + 1), schema, take);
     return parse_in_parts(block, text.substr(middle + 1), schema, take);
   }
-  const std::uint64_t line = block.first_line + std::count(block.text.data(), text.data(), '\n');
+  const std::uint64_t line =
+      block.first_line + std::count(block.text.data(), std::to_address(text.begin()), '\n');
   const std::string& cause = table.status().message();
   throw Error(ErrorKind::input, block.name + ", line " + std::to_string(line) + ": " +
                                     (schema ? "a field has another type than in the first lines"

@@ -88,9 +88,9 @@ struct SmallFile {
 SmallFile write_small_file(const arrow::Table& table) {
   SmallFile file{.properties = properties_for(table)};
   const auto memory = check(arrow::io::BufferOutputStream::Create(
-      arrow::util::TotalBufferSize(table) + (std::int64_t{1} << 16)));
+      arrow::util::TotalBufferSize(table) + (std::int64_t{1} << 16), usual_pool()));
   file.writer = check(parquet::arrow::FileWriter::Open(
-      *table.schema(), arrow::default_memory_pool(), memory, file.properties,
+      *table.schema(), usual_pool(), memory, file.properties,
       parquet::ArrowWriterProperties::Builder().store_schema()->build()));
   if (table.num_rows() > 0) check(file.writer->WriteTable(table, table.num_rows()));
   check(file.writer->Close());

@@ -31,7 +31,7 @@ const std::filesystem::path& own_folder() {
 
 std::optional<std::filesystem::path> find_companion(const char* name) {
   for (const char* folder : {".", CLYOKE_COMPANION_FOLDERS}) {
-    const std::filesystem::path path = (own_folder() / folder / name).lexically_normal();
+    std::filesystem::path path = (own_folder() / folder / name).lexically_normal();
     if (access(path.c_str(), F_OK) == 0) return path;
   }
   return std::nullopt;

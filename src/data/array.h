@@ -19,13 +19,6 @@ inline std::uint64_t values_in(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
 }
 
-/// A whole array in memory, in this machine's byte order.
-struct Array {
-  Scalar type = Scalar::u8;
-  Shape shape;
-  std::vector<std::byte> bytes;
-};
-
 /// Host memory that is owned, or else borrowed from something that outlives it.
 struct Bytes {
   std::shared_ptr<const std::byte> memory;
@@ -63,6 +56,15 @@ struct Bytes {
   std::span<Value> writable() const {
     return {reinterpret_cast<Value*>(const_cast<std::byte*>(memory.get())), size / sizeof(Value)};
   }
+};
+
+/// A whole array in memory, in this machine's byte order.
+struct Array {
+  Scalar type = Scalar::u8;
+  Shape shape;
+  std::vector<std::byte> bytes;
+  /// Takes the place of `bytes`, if the values were left where they lay.
+  Bytes shared;
 };
 
 /// A line's place in a block of text, without its line end. A kernel sees it as a uint2.

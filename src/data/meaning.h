@@ -28,6 +28,7 @@ enum class Meaning : std::uint8_t {
 inline const Field& without_dictionary(const Field& field) {
   return field.nesting == Nesting::dictionary ? field.children.front() : field;
 }
+const Field& without_dictionary(Field&&) = delete;
 
 /// A dictionary means what its entries do.
 Meaning meaning_of(const Field& field);

@@ -296,8 +296,10 @@ class BareJob {
     if (const std::uint64_t declared = kernel_.arguments[index].declared_count) length = declared;
     const std::uint64_t row = kernel_.arguments[index].row_length;
     const bool is_result = buffer.role == Role::output || buffer.role == Role::total;
-    const bool takes_width = is_result ? takes_integer(kernel_, buffer.name + "_width")
-                                       : takes_size(kernel_, options_, buffer.name + "_width");
+    // Beside a length, a width that the user sets is the kernel's own business.
+    const bool takes_width = is_result && !length
+                                 ? takes_integer(kernel_, buffer.name + "_width")
+                                 : takes_size(kernel_, options_, buffer.name + "_width");
     if (row > 0) {
       buffer.width = number(row);
     } else if (takes_width && is_result) {

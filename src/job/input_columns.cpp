@@ -42,6 +42,7 @@ Words names_of_results(const Plan& plan) {
 /// None if it does not parse, which is reported where it is used.
 Words names_in_expression(const std::string& text) try {
   Words names;
+  if (text.empty()) return names;
   for (const Node& node : parse_expression(text)) {
     if (node.op == Op::name) names.push_back(std::get<std::string>(node.value));
   }

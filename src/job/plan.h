@@ -57,6 +57,8 @@ struct LoadedPart {
   Bytes bytes;
   /// More than 1 if `bytes` is one value that fills the part.
   std::uint64_t repeats = 1;
+  /// They are an array of the library's caller.
+  bool is_callers = false;
 };
 
 /// A table or a state, as read from its file.

@@ -54,20 +54,23 @@ void adapt_literal(Node& literal, const Field& field) {
 
 }  // namespace
 
+RowCondition::Use RowCondition::use_of_typed(const Column& column, bool asks_presence) {
+  const Field& field = *column.field;
+  const Meaning meaning = meaning_of(field);
+  if (meaning == Meaning::number && field.nesting == Nesting::none) return Use::plain;
+  if (meaning == Meaning::text || meaning == Meaning::binary) return Use::text;
+  if (meaning != Meaning::other) return Use::converted;
+  if (asks_presence) return Use::presence;
+  throw ExpressionError(fmt::format("'{}' holds {}, which only missing() takes", column.name,
+                                    describe_values(field)));
+}
+
 RowCondition::Use RowCondition::use_of(const Column& column, const Node* parent, const Node* other,
                                        const std::vector<Column>& columns, const Scope& constants) {
   const Field* field = column.field.get();
   if (field == nullptr) return Use::plain;
-  const Meaning meaning = meaning_of(*field);
   const bool asks_presence = parent != nullptr && parent->op == Op::missing;
-  if (!field->is_cell) {
-    if (meaning == Meaning::number && field->nesting == Nesting::none) return Use::plain;
-    if (meaning == Meaning::text || meaning == Meaning::binary) return Use::text;
-    if (meaning != Meaning::other) return Use::converted;
-    if (asks_presence) return Use::presence;
-    throw ExpressionError(fmt::format("'{}' holds {}, which only missing() takes", column.name,
-                                      describe_values(*field)));
-  }
+  if (!field->is_cell) return use_of_typed(column, asks_presence);
   if (other == nullptr) return asks_presence ? Use::either : Use::cell;
   if (const Column* met = column_named(*other, columns, constants)) {
     if (!met->field) return Use::cell;
@@ -79,10 +82,20 @@ RowCondition::Use RowCondition::use_of(const Column& column, const Node* parent,
   return quoted_text(other) || (constant != nullptr && is_word(*constant)) ? Use::text : Use::cell;
 }
 
+void RowCondition::add_operand(const Column& column, std::size_t node, Use use,
+                               const std::string& key, Scope& scope) {
+  constexpr std::array<std::byte, 8> zero{};
+  const auto view = use == Use::converted ? NumberView::of(*column.field) : std::nullopt;
+  const Scalar type = use == Use::plain ? column.type : view ? view->type() : Scalar::i64;
+  const auto loader = [](auto cell) { return &Evaluator::load<decltype(cell)>; };
+  operands_.push_back({column, node, use, visit_scalar(type, loader), view});
+  const bool is_text = use == Use::text || use == Use::either;
+  is_text ? scope.set(key, std::string()) : scope.set(key, zero.data(), type);
+}
+
 /// A column is loaded once for each use, into the first node that names it so.
 void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& columns,
                         Scope& scope) {
-  constexpr std::array<std::byte, 8> zero{};
   const std::vector<Node> written = nodes;
   const Scope constants = scope;
   std::vector<const Node*> parents(nodes.size());
@@ -110,13 +123,7 @@ void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& col
     const std::string key = fmt::format("{}`{}", column->name, static_cast<int>(use));
     node.value = key;
     first_use.back() = loaded.emplace(key, index).first->second;
-    if (first_use.back() != index) continue;
-    const auto view = use == Use::converted ? NumberView::of(*column->field) : std::nullopt;
-    const Scalar type = use == Use::plain ? column->type : view ? view->type() : Scalar::i64;
-    const auto loader = [](auto cell) { return &Evaluator::load<decltype(cell)>; };
-    operands_.push_back({*column, index, use, visit_scalar(type, loader), view});
-    const bool is_text = use == Use::text || use == Use::either;
-    is_text ? scope.set(key, std::string()) : scope.set(key, zero.data(), type);
+    if (first_use.back() == index) add_operand(*column, index, use, key, scope);
   }
 }
 

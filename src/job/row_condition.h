@@ -72,6 +72,9 @@ class RowCondition {
     std::optional<NumberView> view;
   };
 
+  void add_operand(const Column& column, std::size_t node, Use use, const std::string& key,
+                   Scope& scope);
+  static Use use_of_typed(const Column& column, bool asks_presence);
   static Use use_of(const Column& column, const Node* parent, const Node* other,
                     const std::vector<Column>& columns, const Scope& constants);
   void bind(std::vector<Node>& nodes, const std::vector<Column>& columns, Scope& scope);

@@ -134,7 +134,9 @@ void Cluster::watch_for_frozen_ranks() {
       std::min(std::chrono::duration<double>(now - std::exchange(last_watched_, now)).count(), 0.5);
   for (const int number : others_) {
     Rank& rank = ranks_[number];
-    if (!sweep_ || rank.is_revoked || (rank.silence_s += passed_s) < patience_s_) continue;
+    if (!sweep_ || rank.is_revoked) continue;
+    rank.silence_s += passed_s;
+    if (rank.silence_s < patience_s_) continue;
     rank.is_revoked = true;
     link_.send(number, Message(Kind::revoked));
     const Error why(ErrorKind::device,

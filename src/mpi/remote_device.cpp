@@ -13,6 +13,7 @@ class RemoteDevice::RemoteSlab : public exec::split::Slab {
       : device_(std::move(device)), number_(number) {}
   RemoteSlab(const RemoteSlab&) = delete;
   RemoteSlab& operator=(const RemoteSlab&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only if there is no memory at all.
   ~RemoteSlab() override {
     const Address& address = device_->address_;
     device_->link_.send(address.rank, Message(Kind::slab_closed, address.own_index, number_));

@@ -15,6 +15,28 @@ constexpr std::uint64_t least_first_bytes = std::uint64_t{64} << 10;
 
 }  // namespace
 
+void WarmStart::observe(Size size, Time seconds) {
+  constexpr Time moment = 0.002;
+  constexpr double most_growth = 4;
+  const double fitting =
+      static_cast<double>(size) * std::min(moment / std::max(seconds, 1e-9), most_growth);
+  // A quick chunk may just have been a small one.
+  size_ = seconds > moment ? fitting : std::max(size_, fitting);
+}
+
+Capacity WarmStart::applied_to(Capacity cold) const {
+  Size& first = cold.traits.first_size;
+  first = std::max(first, std::min(static_cast<Size>(size_), cold.largest));
+  return cold;
+}
+
+ChunkLimits ChunkLimits::for_chunks_in_place() const {
+  ChunkLimits wider = *this;
+  // Each core then gets whole huge pages, and the launch is a small part of the time.
+  wider.discount = 8;
+  return wider;
+}
+
 unsigned ChunkLimits::queues(bool is_cpu) {
   // Two chunks keep the cores busy, and a third covers the wait for the feeder. Over a bus, one
   // goes up, one computes and one comes down while the feeder refills a fourth queue.
@@ -24,7 +46,7 @@ unsigned ChunkLimits::queues(bool is_cpu) {
 bool ChunkLimits::fits(const ChunkCost& cost, std::uint64_t slack) const {
   const std::uint64_t most_scratch = is_cpu ? most_cpu_scratch_bytes : memory_bytes / 16;
   // A chunk may always grow to twice its fixed part, or a wide halo would be most of the work.
-  const std::uint64_t most_host = std::max(most_host_bytes, least.host_bytes);
+  const std::uint64_t most_host = std::max(discount * most_host_bytes, least.host_bytes);
   return cost.is_allowed && cost.host_bytes <= least.host_bytes + slack * most_host &&
          cost.scratch_bytes <= least.scratch_bytes + slack * most_scratch;
 }
@@ -47,14 +69,14 @@ Capacity ChunkLimits::capacity(const std::function<ChunkCost(std::uint64_t)>& co
   // Keeping up with a bus takes nearly all cores, and so one more read at a time.
   const unsigned read_ahead = is_cpu ? 2 : 3;
   const WorkerTraits traits{std::min(in_units(first), most), queues(is_cpu),
-                            queues(is_cpu) + read_ahead};
+                            queues(is_cpu) + read_ahead, !is_cpu};
 
   // Unless records are large, less will do: lines have small results, and what is read for a GPU
   // should still be in the cache when it goes up.
   const Size divisor = (records == Records::lines ? 2UL : 1UL) * (is_cpu ? 1UL : 2UL);
   return {traits, std::clamp(2 * traits.first_size, (most + divisor - 1) / divisor, most),
-          static_cast<double>(cost_of(count).host_bytes) / static_cast<double>(most), multiple,
-          units_per_record};
+          static_cast<double>(cost_of(count).host_bytes) / static_cast<double>(most * discount),
+          multiple, units_per_record};
 }
 
 }  // namespace clyoke::schedule

@@ -30,6 +30,17 @@ struct Capacity {
   double units_per_record = 1;
 };
 
+/// Lets a run begin with chunks of the size that the same job has lately finished in a moment, as
+/// TCP keeps its window from one connection to the next.
+class WarmStart {
+ public:
+  void observe(Size size, Time seconds);
+  Capacity applied_to(Capacity cold) const;
+
+ private:
+  double size_ = 0;
+};
+
 /// The memory that a chunk takes on one device.
 struct ChunkCost {
   /// Inputs plus results.
@@ -53,6 +64,9 @@ struct ChunkLimits {
   /// `slack` multiplies the limits that are clyoke's own rather than the device's.
   bool fits(const ChunkCost& cost, std::uint64_t slack = 1) const;
 
+  /// For a CPU that reads the caller's arrays, and writes the results where they will stay.
+  ChunkLimits for_chunks_in_place() const;
+
   bool is_cpu = false;
   std::uint32_t compute_units = 1;
   std::uint64_t memory_bytes = 0;
@@ -60,6 +74,8 @@ struct ChunkLimits {
   /// What even the smallest chunk takes, such as halos and totals.
   ChunkCost least;
   Multiple multiple;
+  /// What a chunk's host memory is divided by before it counts.
+  std::uint64_t discount = 1;
 };
 
 }  // namespace clyoke::schedule

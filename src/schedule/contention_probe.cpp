@@ -27,6 +27,10 @@ constexpr Time long_trial_warm_up = 0.1;
 constexpr Time long_trial_needs = 0.6;
 constexpr double hopeless_stake = 0.85;
 
+// A GPU may only seem slow, because a busy CPU leaves no core to feed it. That shows at once.
+constexpr Time feeding_shows_after = 0.02;
+constexpr double feeding_gain = 1.5;
+
 constexpr double first_interval = 6;
 constexpr double interval_growth = 4;
 constexpr double longest_interval = 500;
@@ -35,6 +39,18 @@ constexpr std::size_t most_trials = 8;
 
 std::ptrdiff_t count_of(const std::vector<bool>& set) {
   return std::count(set.begin(), set.end(), true);
+}
+
+/// Of the workers that need feeding, or of the others.
+double rate_of_kind(std::span<const WorkerModel> workers, bool needs_feeding) {
+  double sum = 0;
+  for (const WorkerModel& worker : workers) {
+    if (worker.is_present() && worker.speed().is_trusted() &&
+        worker.traits().needs_feeding == needs_feeding) {
+      sum += worker.speed().rate();
+    }
+  }
+  return sum;
 }
 
 }  // namespace
@@ -54,7 +70,7 @@ void ContentionProbe::restart(Time now) {
 
 void ContentionProbe::note_join(Time now) {
   rate_before_join_ = usual_rate_;
-  had_long_trial_ = false;
+  had_long_trial_ = had_feeding_trial_ = false;
   restart(now);
 }
 
@@ -72,6 +88,14 @@ void ContentionProbe::update(std::span<const WorkerModel> workers, std::optional
       return;
     }
     progress += std::max(worker.held_size() - worker.speed().rate() * worker.backlog(now), 0.0);
+  }
+  // It waits for no measurement, which a starved worker's chunks would drag out.
+  if (paused_ == excluded_ && time_left.value_or(never) > long_trial_needs &&
+      begin_feeding_trial(workers, now))
+    return;
+  if (is_feeding_trial_futile(workers, now)) {
+    paused_ = excluded_;
+    return begin_phase(now);
   }
   if (!mark_) {
     if (now - phase_began_ >= std::max(turnaround, warm_up_)) mark_ = Mark{now, progress};
@@ -103,6 +127,35 @@ void ContentionProbe::begin_phase(Time now) {
   phase_began_ = now;
   warm_up_ = 0;
   mark_.reset();
+  starved_rate_.reset();
+  fed_since_.reset();
+}
+
+bool ContentionProbe::begin_feeding_trial(std::span<const WorkerModel> workers, Time now) {
+  const double fed = rate_of_kind(workers, true);
+  const double others = rate_of_kind(workers, false);
+  if (had_feeding_trial_ || fed == 0 || fed > others / 2) return false;
+  // In its first moments a GPU is still growing its chunks.
+  if (now - phase_began_ < feeding_shows_after) return false;
+  had_feeding_trial_ = true;
+  usual_rate_ = fed + others;
+  usual_length_ = std::max(usual_length_, shortest_phase);
+  for (WorkerId id = 0; id < workers.size(); ++id) {
+    paused_[id] = workers[id].is_present() && !workers[id].traits().needs_feeding;
+  }
+  begin_phase(now);
+  warm_up_ = long_trial_warm_up;
+  starved_rate_ = fed;
+  stake_ = 0;
+  return true;
+}
+
+/// Only once the paused workers have drained.
+bool ContentionProbe::is_feeding_trial_futile(std::span<const WorkerModel> workers, Time now) {
+  if (!starved_rate_) return false;
+  if (!fed_since_) fed_since_ = now;
+  return now - *fed_since_ > feeding_shows_after &&
+         rate_of_kind(workers, true) < feeding_gain * *starved_rate_;
 }
 
 void ContentionProbe::consider_trial(std::span<const WorkerModel> workers,

@@ -44,6 +44,8 @@ class ContentionProbe {
   void begin_phase(Time now);
   void consider_trial(std::span<const WorkerModel> workers, std::optional<Time> time_left,
                       Time now);
+  bool begin_feeding_trial(std::span<const WorkerModel> workers, Time now);
+  bool is_feeding_trial_futile(std::span<const WorkerModel> workers, Time now);
   void conclude_trial(double rate, Time now);
   void schedule_next_round(Time now);
   void plan_round(std::span<const WorkerModel> workers, Time now);
@@ -73,6 +75,10 @@ class ContentionProbe {
   Time lost_ = 0;
   bool workers_compete_ = false;
   bool had_long_trial_ = false;
+  bool had_feeding_trial_ = false;
+  /// While the GPUs have the run to themselves on suspicion: their earlier rate, and since when.
+  std::optional<double> starved_rate_;
+  std::optional<Time> fed_since_;
 };
 
 }  // namespace clyoke::schedule

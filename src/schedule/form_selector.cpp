@@ -62,7 +62,7 @@ void FormSelector::learn(std::size_t form, std::uint64_t steps, double seconds) 
   elapsed_s_ += std::min(seconds, 2 * timed.step_s() * static_cast<double>(steps)) *
                 (timed.batches > 1 ? 1 : 0);
   // Other work on the device can change the winner, so each loser gets up to 0.5% of the time.
-  timed.due_s = elapsed_s_ + 200 * std::max(seconds, trial_s);
+  timed.due_s = elapsed_s_ + 200 * std::max(timed.seconds[0] * fewest_trial_steps, trial_s);
 }
 
 }  // namespace clyoke::schedule

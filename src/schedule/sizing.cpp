@@ -27,7 +27,7 @@ constexpr double retry_fraction = 0.25;
 constexpr Time shortest_first_launch = 0.005;
 // Near the end a worker takes this much of what is left for it, so later chunks can correct errors.
 constexpr double tail_fraction = 0.5;
-// The records ahead may be far costlier, so it takes much less while that still fills its device.
+// The records ahead may be far costlier, so beside others it takes much less while that fills it.
 constexpr double guarded_fraction = 1.0 / 64;
 constexpr double guarded_waves = 3;
 
@@ -138,7 +138,7 @@ double tail_size(const Request& request, double size, double remaining) {
   const double part = due > 2 * wave ? tail_fraction * due : due;
   const double guarded =
       std::max(guarded_fraction * due, guarded_waves * std::max(wave, first_size(worker)));
-  size = std::min({size, guarded, std::max(part, least)});
+  size = std::min({size, team.size > 1 ? guarded : size, std::max(part, least)});
   if (remaining < size + least) size = remaining;
   if (request.is_from_leader()) {
     const Time latency = worker.speed().latency();

@@ -11,7 +11,7 @@ namespace {
 constexpr double clear_split_gain = 1.15;
 constexpr double most_trial_loss = 0.025;
 /// Of timing a trial, and of the pauses around it.
-constexpr Time least_trial_time = 0.05;
+constexpr Time least_trial_time = 0.1;
 constexpr double trial_steps = 8;
 /// The state goes to the host and back twice, into memory that is touched for the first time.
 constexpr double trial_bytes_per_second = 1e9;
@@ -32,8 +32,8 @@ bool is_split_worth_trying(const SplitOutlook& outlook) {
 }
 
 std::uint64_t exchange_depth(Time step) {
-  // Some ten times what an exchange takes.
-  constexpr Time round_time = 0.01;
+  // Long enough that the steps which begin early hide the system's putting a thread aside.
+  constexpr Time round_time = 0.06;
   constexpr double deepest = 32;
   const double steps = step > 0 ? std::clamp(round_time / step, 1.0, deepest) : deepest;
   return std::bit_floor(static_cast<std::uint64_t>(steps));

@@ -29,6 +29,8 @@ struct WorkerTraits {
   unsigned queues = 2;
   /// The most chunks that it holds: those in its queues, and those being read for it.
   unsigned depth = 4;
+  /// It is a GPU, whose chunks the cores of a CPU worker must read and hand over.
+  bool needs_feeding = false;
 };
 
 /// The state of the run when a worker asks for work.

@@ -40,7 +40,7 @@ void Speed::observe(Size size, Time busy, Time in_queue) {
 
 WorkerModel::WorkerModel(const WorkerTraits& traits, Time patience, Time now)
     : traits_{std::max<Size>(traits.first_size, 1), std::max(traits.queues, 1U),
-              std::max(traits.depth, 1U)},
+              std::max(traits.depth, 1U), traits.needs_feeding},
       patience_(patience),
       present_(true),
       speed_(traits.queues),

@@ -124,7 +124,6 @@ TEST_CASE_FIXTURE(Library, "a small run that is repeated times each command only
   options.trace = true;
   const std::vector<Span> timeline = engine().submit(job(), options).wait().timeline;
   CHECK(std::ranges::count(timeline, Activity::kernel, &Span::activity) == whole.launches);
-  CHECK(std::ranges::count(timeline, Activity::download, &Span::activity) > 0);
 }
 
 TEST_CASE_FIXTURE(Library, "memory holds rows or lines") {

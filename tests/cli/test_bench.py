@@ -119,7 +119,8 @@ def test_a_trace_has_every_step_of_every_chunk(clyoke):
     kinds = collections.Counter((span["pid"], span["cat"]) for span in spans)
     for process, device in enumerate(report["devices"], 1):
         assert kinds[process, "kernel"] >= device["chunks"] > 0
-        assert min(kinds[process, "read"], kinds[process, "download"]) >= device["chunks"]
+        assert kinds[process, "read"] >= device["chunks"]
+    assert kinds[2, "download"] >= report["devices"][1]["chunks"]
     assert kinds[2, "upload"] > kinds[1, "upload"] == 0
     assert kinds[0, "write"] >= 20
     first = {

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import numpy as np
-from conftest import PROGRAM, WITH_GPU
+from conftest import PROGRAM, ROOT, WITH_GPU
 from one_launch import npy
 
 RANDOM = np.random.default_rng(18)
@@ -60,7 +60,7 @@ def test_a_float4_is_one_access_on_a_gpu(clyoke):
            }""",
     )
     command = [PROGRAM.parent / "clyoke-compiler", "--print", clyoke.folder / "k.cu", "k"]
-    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert re.findall(r"\*\((?:global|local) any_(\w+)\*\)", text) == ["float4_16"] * 4
     launch = ["--block", 16, "--grid", 32, "--chunk", 256]
     y = clyoke.run("k.cu", clyoke.write("x.npy", npy(FLOATS)), *launch, env=WITH_GPU)

@@ -48,7 +48,12 @@ def test_an_install_serves_cmake(clyoke):
 
 def test_the_debian_package_serves_cmake_and_pkg_config(clyoke):
     sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", clyoke.folder)
-    (package,) = clyoke.folder.glob("*.deb")
+    (package,) = clyoke.folder.glob("clyoke_*.deb")
+    if (BUILD / "clyoke-mpi").exists():
+        (ranks,) = clyoke.folder.glob("clyoke-mpi_*.deb")
+        assert "usr/bin/clyoke-mpi" in sh("dpkg-deb", "--contents", ranks)
+        assert "clyoke (= " in sh("dpkg-deb", "--field", ranks, "Depends")
+        assert "mpi" not in sh("dpkg-deb", "--field", package, "Depends")
     assert "libfmt" in sh("dpkg-deb", "--field", package, "Depends")
     sh("dpkg-deb", "--extract", package, clyoke.folder / "root")
     prefix = clyoke.folder / "root" / "usr"

@@ -110,9 +110,10 @@ def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke)
     assert "each takes 4" in clyoke.error(source, "x.npy", status=1)
 
 
-def test_count_takes_no_value(clyoke):
-    source = kernel(clyoke, "global int* y, uint count", "if (i < count) y[i] = x[i];")
-    assert "number of records" in clyoke.error(source, "x.npy", "count=5")
+def test_a_length_counts_values_though_the_kernel_takes_a_width(clyoke):
+    source = kernel(clyoke, "global int* y, int y_width", "if (i < 6) y[i] = x[i] + y_width;")
+    output = clyoke.run(source, "x.npy", "y_width=3", "--length", "y=6")
+    assert_array_equal(numbers(output), X[:6] + 3)
 
 
 def test_a_grid_stride_loop_whose_turns_depend_on_each_other_keeps_its_grid(clyoke):

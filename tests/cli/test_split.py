@@ -106,11 +106,17 @@ def test_fiber_tissue(clyoke, count):
     assert (saved(clyoke, "tissue_activation")[90:110] > 0).any(axis=1).all()
 
 
+def test_fiber_tissue_needs_only_its_slab_though_odd_steps_run_backwards(clyoke):
+    args = ["fiber-tissue", "nx=256", "ny=512", "GROUP=4", "steps=20"]
+    small = layer(memory=256 * 512 * 8 * 3 // 4)
+    assert min(slabs(split(clyoke, *args, env=small, options=[]))) > 0.3
+
+
 def test_a_state_larger_than_any_device_is_split_unasked(clyoke, charges):
     small = layer(memory=charges.nbytes * 3 // 4) | devices(clyoke, 3)
     assert min(slabs(split(clyoke, JACOBI, "f.npy", env=small, options=[]))) > 0
-    assert "bytes" in clyoke.error(JACOBI, "f.npy", "--split", "never", env=small)
-    message = clyoke.error(JACOBI, "f.npy", "method=shuffle", env=small)
+    assert "bytes" in clyoke.error(JACOBI, "f.npy", "--split", "never", "-o", "o/", env=small)
+    message = clyoke.error(JACOBI, "f.npy", "method=shuffle", "-o", "o/", env=small)
     assert "bytes" in message
     assert "cannot be split" in message
 

@@ -131,7 +131,7 @@ TEST_CASE("an argument that cannot be bound is named with its remedy") {
   CHECK_FAILS(taking("global int* x"), "argument 'x' of kernel 'k' points to int, but 'x' holds");
   CHECK_FAILS(taking("global int* words"), "uchar or char");
   CHECK_FAILS(taking("global int2* words_spans"), "uint2");
-  CHECK_FAILS(taking("global double* g_weights"), "holds float");
+  CHECK_FAILS(taking("global double* g_weights"), "needs weights = \"double\"");
   CHECK_FAILS(taking("global int* g"), "g_offsets");
   CHECK_FAILS(taking("global float* pairs"), "size = 16");
   CHECK_FAILS(taking("global int* bests"), "did you mean 'best'?");

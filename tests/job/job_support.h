@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "clyoke/stepping.h"
 #include "compiler/analysis.h"
 #include "job/job_file.h"
 #include "job/plan.h"
@@ -51,8 +52,6 @@ inline compiler::KernelInfo kernel_from(const std::vector<std::string>& argument
   for (const std::string& text : arguments) kernel.arguments.push_back(argument_from(text));
   return kernel;
 }
-
-using NamedValues = decltype(RunOptions::values);
 
 inline Plan plan_for(std::shared_ptr<const Spec> spec, std::vector<std::string> files,
                      NamedValues values) {

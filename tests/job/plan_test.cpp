@@ -38,8 +38,9 @@ Spec bare_from(const std::vector<compiler::KernelInfo>& kernels, const std::stri
                        {.kernel = name});
 }
 
-Spec bare_taking(const std::vector<std::string>& arguments) {
-  return bare_from({kernel_from(arguments)});
+Spec bare_taking(const std::vector<std::string>& arguments, const RunOptions& options = {}) {
+  return complete_bare({.name = "bare", .is_bare = true, .sources = {"bare.cl"}},
+                       {kernel_from(arguments)}, options);
 }
 
 TEST_CASE("parameters take their defaults and the user's values") {
@@ -129,7 +130,7 @@ TEST_CASE("a bare kernel's arguments imply its job") {
   CHECK(parameters == Files{"y_width", "step", "first"});
 }
 
-TEST_CASE("spans make lines, which must be the only input") {
+TEST_CASE("spans make lines, beside which only columns of their table are inputs") {
   Files arguments = {"global const uchar* a", "global const uint2* a_spans", "uint a_longest",
                      "global uchar* b", "global uint2* b_spans"};
   const Spec spec = bare_taking(arguments);
@@ -139,10 +140,12 @@ TEST_CASE("spans make lines, which must be the only input") {
   CHECK(spec.parameters.empty());
 
   arguments.emplace_back("global const int* c");
-  CHECK(bare_taking(arguments).find_buffer("c")->role == Role::table);
+  CHECK(bare_taking(arguments).find_buffer("c")->role == Role::input);
+  const RunOptions own_files{.values = {{"c", "c.npy"}}};
+  CHECK(bare_taking(arguments, own_files).find_buffer("c")->role == Role::table);
 
   arguments.insert(arguments.end(), {"global const uchar* d", "global const uint2* d_spans"});
-  CHECK_FAILS(plan_for(std::make_shared<Spec>(bare_taking(arguments)), {},
+  CHECK_FAILS(plan_for(std::make_shared<Spec>(bare_taking(arguments, own_files)), {},
                        {{"c", "c.npy"}, {"d", "d.txt"}}),
               "cannot be cut in step");
 }

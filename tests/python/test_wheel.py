@@ -70,7 +70,7 @@ def prefix(wheel, tmp_path_factory):
 def test_the_package_runs_cuda_and_a_simulation(prefix):
     code = """if True:
         import clyoke
-        twice = clyoke.kernel("__global__ void twice(const int* x, int* y) { y[threadIdx.x] = 2 * x[threadIdx.x]; }")
+        twice = clyoke.kernel("__global__ void twice(const int* x, int* y) { if (threadIdx.x < 2) y[threadIdx.x] = 2 * x[threadIdx.x]; }")
         print(twice([1, 2]), clyoke.job("loop").start().step(3), clyoke.__file__)
     """
     printed = sh(prefix / "bin" / "python", "-c", code, cwd=prefix, env=ENV)

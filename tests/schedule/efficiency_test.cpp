@@ -97,6 +97,27 @@ TEST_CASE("devices that compete take no longer than the best of them") {
   }
 }
 
+TEST_CASE("a GPU that a busy CPU starves gets the run, and one that is just slow costs little") {
+  Scenario scenario = light_bytes(10, 40, 50, 64);
+  DeviceSpec& gpu = scenario.devices[1];
+  gpu.traits.needs_feeding = true;
+  gpu.warm_up = 0.05;
+  gpu.stalls.clear();
+  for (const double shared_speed : {0.002, 0.02, 0.1}) {
+    INFO(shared_speed);
+    gpu.shared_speed = shared_speed;
+    check_within(0.2, best_single_time(scenario), scenario, 3);
+  }
+  gpu.shared_speed = 1;
+  gpu.warm_up = 0;
+  scenario.total /= 4;
+  for (const double rate : {1e7, 3e8, 3e9}) {
+    INFO(rate);
+    gpu.rate = rate;
+    check_within(0.04, best_single_time(scenario), scenario, 3);
+  }
+}
+
 TEST_CASE("figures" * doctest::skip()) {
   std::vector<NamedScenario> runs = long_runs();
   runs.push_back({"256 unequal ranks", many_ranks()});

@@ -90,6 +90,14 @@ std::optional<LoopEnd> Loop::run(StepSubmitter& submitter, const LoopStart* star
   return finish(submitter, *reached, saved_);
 }
 
+std::shared_ptr<StepBatch> Loop::plan_batch(StepSubmitter& submitter, std::uint64_t begin,
+                                            std::uint64_t end, StepForm form) {
+  auto batch = next_batch(begin, std::min(submitter.next_length(begin), end - begin), form);
+  if (form != StepForm::plain) submitter.fuse(*batch, until_ ? check_every_ : 0);
+  if (batch->end < end && std::exchange(wants_state_, false)) stepper_.request_state(*batch);
+  return batch;
+}
+
 std::optional<LoopPosition> Loop::advance(StepSubmitter& submitter, LoopPosition from,
                                           std::uint64_t end, const OnStepBatch& on_batch) {
   const device::Clock::time_point began = device::Clock::now();
@@ -103,10 +111,8 @@ std::optional<LoopPosition> Loop::advance(StepSubmitter& submitter, LoopPosition
            (queued.empty() || !is_check(sent))) {
       const StepForm form = submitter.next_form(until_ ? 0 : end - sent);
       if (!queued.empty() && (form != StepForm::plain || queued.back().batch->fused)) return;
-      const auto next = next_batch(sent, std::min(submitter.next_length(sent), end - sent), form);
-      if (form != StepForm::plain) submitter.fuse(*next, until_ ? check_every_ : 0);
+      const auto next = plan_batch(submitter, sent, end, form);
       sent = next->end;
-      if (sent < end && std::exchange(wants_state_, false)) stepper_.request_state(*next);
       queued.push_back({next, submitter.submit(next)});
     }
   };

@@ -138,6 +138,8 @@ class Loop {
  private:
   void read_until(const job::LoopSpec& loop);
   bool is_check(std::uint64_t step) const;
+  std::shared_ptr<StepBatch> plan_batch(StepSubmitter& submitter, std::uint64_t begin,
+                                        std::uint64_t end, StepForm form);
   std::shared_ptr<StepBatch> next_batch(std::uint64_t begin, std::uint64_t most,
                                         StepForm form) const;
   bool until_holds(const StepBatch& batch);

@@ -100,8 +100,8 @@ ArrayView Simulator::read(const std::string& name) {
                      {copy, copy + job.bytes_in(index)});
 }
 
-Simulation::Values Simulator::parameters() const {
-  Simulation::Values values;
+NamedValues Simulator::parameters() const {
+  NamedValues values;
   for (const job::ParameterSpec& parameter : plan().spec->parameters) {
     const job::Value* const value = stepper_->job().scope().find(parameter.name);
     if (value == nullptr) continue;
@@ -114,7 +114,7 @@ Simulation::Values Simulator::parameters() const {
   return values;
 }
 
-void Simulator::set(const Simulation::Values& values, const io::ReadContext& context) {
+void Simulator::set(const NamedValues& values, const io::ReadContext& context) {
   const Steering steering(stepper_->job(), values, context);
   if (steering.plan) {
     auto stepper = std::make_shared<Stepper>(*stepper_, steering.plan);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "clyoke/simulation.h"
+#include "clyoke/stepping.h"
 #include "exec/iterate/loop.h"
 #include "io/store/byte_store.h"
 
@@ -32,9 +32,9 @@ class Simulator {
   std::vector<ArrayInfo> arrays() const;
   /// One of those.
   ArrayView read(const std::string& name);
-  Simulation::Values parameters() const;
+  NamedValues parameters() const;
   /// Applies NAME=VALUE and NAME=FILE, all or none.
-  void set(const Simulation::Values& values, const io::ReadContext& context);
+  void set(const NamedValues& values, const io::ReadContext& context);
 
   void probe(const std::vector<std::string>& elements);
   std::vector<ResultArray> probes() const;
@@ -45,7 +45,7 @@ class Simulator {
   /// What `work` throws may have stopped the device between two commands.
   template <class Work>
   auto on_device(const Work& work);
-  ArrayInfo describe(std::size_t buffer, const Shape& shape) const;
+  ArrayInfo describe(std::size_t index, const Shape& shape) const;
   void record_probes(const StepBatch& batch);
 
   std::shared_ptr<DeviceSession> session_;

@@ -31,7 +31,7 @@ bool differs(const std::string& name, const job::Scope& before, const job::Scope
 }
 
 /// The job's plan with other values, and with the files that it has read.
-std::shared_ptr<job::Plan> replanned(const job::Plan& old, const Simulation::Values& values) {
+std::shared_ptr<job::Plan> replanned(const job::Plan& old, const NamedValues& values) {
   RunOptions options = old.options;
   for (const auto& value : values) {
     std::erase_if(options.values, [&](const auto& given) { return given.first == value.first; });
@@ -46,7 +46,7 @@ std::shared_ptr<job::Plan> replanned(const job::Plan& old, const Simulation::Val
 }
 
 std::shared_ptr<const job::Plan> with_parameters(const DeviceJob& job, const FixedNames& names,
-                                                 const Simulation::Values& values) {
+                                                 const NamedValues& values) {
   const std::shared_ptr<job::Plan> plan = replanned(job.plan(), values);
   const job::Scope scope = job.scope_under(*plan);
   for (const auto& [name, text] : values) {
@@ -89,10 +89,10 @@ bool is_steerable(const DeviceJob& job, std::size_t buffer) {
          it.content != job::Content::lines && it.content != job::Content::graph;
 }
 
-Steering::Steering(const DeviceJob& job, const Simulation::Values& values,
+Steering::Steering(const DeviceJob& job, const NamedValues& values,
                    const io::ReadContext& context) {
   const FixedNames names(job);
-  Simulation::Values parameters;
+  NamedValues parameters;
   for (const auto& [name, text] : values) {
     const std::optional<std::size_t> buffer = job.plan().find_buffer(name);
     if (!buffer) {

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "clyoke/simulation.h"
+#include "clyoke/stepping.h"
 #include "exec/prepare/device_job.h"
 #include "io/store/byte_store.h"
 
@@ -12,7 +12,7 @@ namespace clyoke::exec {
 /// What NAME=VALUE and NAME=FILE make of a resident job between two steps.
 struct Steering {
   /// Reads the files, and leaves the job as it is. Throws for what cannot change.
-  Steering(const DeviceJob& job, const Simulation::Values& values, const io::ReadContext& context);
+  Steering(const DeviceJob& job, const NamedValues& values, const io::ReadContext& context);
 
   /// Null if no parameter is given.
   std::shared_ptr<const job::Plan> plan;

@@ -99,26 +99,13 @@ std::string text_in_first_release(const job::Folder& folder, const std::string& 
 bool is_earlier_version(std::string_view was, std::string_view is) {
   // A source with includes has two earlier checksums: with them, as in 0.1, and without.
   static constexpr auto earlier_and_now = std::to_array<std::array<std::string_view, 2>>({
-      {"2c83e743", "8ef1d094"},
-      {"d8272688", "66b94687"},
-      {"a9364b8e", "523e7dee"},
-      {"3d232975", "8cc5557d"},
-      {"c8fc393b", "8cc5557d"},
-      {"2054eced", "6ef2d557"},
-      {"05f150a5", "6ef2d557"},
-      {"0c8820fd", "fc6a195f"},
-      {"63302b24", "90787081"},
-      {"3ec674da", "ba9492f8"},
-      {"d6f1e10c", "ea443271"},
-      {"fa6f96ef", "23f6eb80"},
-      {"c17c2181", "40ab6074"},
-      {"8267bfd9", "c8b83ede"},
-      {"8ea89d5c", "c8b83ede"},
-      {"06ece716", "93a4fd31"},
-      {"576ce0c3", "8492d951"},
-      {"6b3ad0e9", "8492d951"},
-      {"2e5101ce", "ddf0ccfa"},
-      {"292729e1", "ddf0ccfa"},
+      {"2c83e743", "8ef1d094"}, {"d8272688", "66b94687"}, {"a9364b8e", "523e7dee"},
+      {"3d232975", "8cc5557d"}, {"c8fc393b", "8cc5557d"}, {"2054eced", "6ef2d557"},
+      {"05f150a5", "6ef2d557"}, {"0c8820fd", "fc6a195f"}, {"63302b24", "90787081"},
+      {"3ec674da", "00e7168e"}, {"d6f1e10c", "ea443271"}, {"fa6f96ef", "1f77d418"},
+      {"c17c2181", "40ab6074"}, {"8267bfd9", "c8b83ede"}, {"8ea89d5c", "c8b83ede"},
+      {"06ece716", "93a4fd31"}, {"576ce0c3", "8492d951"}, {"6b3ad0e9", "8492d951"},
+      {"2e5101ce", "ddf0ccfa"}, {"292729e1", "ddf0ccfa"},
   });
   return std::ranges::count(earlier_and_now, std::array{was, is}) > 0;
 }

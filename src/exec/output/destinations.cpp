@@ -364,6 +364,7 @@ std::optional<std::size_t> find_result(const std::vector<Result>& results, const
   }
   if (found) return found;
   std::vector<std::string> names;
+  names.reserve(results.size());
   for (const Result& result : results) names.push_back(result.passed ? result.column.name : "");
   const std::string prefix(name.starts_with(job::input_prefix) ? "" : job::input_prefix);
   const std::vector<std::size_t> passed = matching_names(names, prefix + name);

@@ -47,6 +47,7 @@ std::optional<std::string> obstacle_to_resuming(const Destination& destination,
 std::vector<std::optional<Scalar>> cell_types(const std::vector<Result>& results,
                                               const Destination& destination) {
   std::vector<std::optional<Scalar>> types;
+  types.reserve(destination.results.size());
   for (const std::size_t index : destination.results)
     types.push_back(results[index].find_type ? results[index].find_type() : std::nullopt);
   return types;
@@ -55,6 +56,13 @@ std::vector<std::optional<Scalar>> cell_types(const std::vector<Result>& results
 TableFormat table_format_of(OutputFormat format) {
   if (format == OutputFormat::parquet) return TableFormat::parquet;
   return format == OutputFormat::arrow ? TableFormat::arrow : TableFormat::arrow_stream;
+}
+
+std::shared_ptr<io::OutputFile> open_file(const Destination& destination, const RunOptions& options,
+                                          const io::ReadContext& context) {
+  if (destination.receiver) return std::make_shared<io::OutputFile>(destination.receiver);
+  return std::make_shared<io::OutputFile>(destination.path, options.standard_output,
+                                          context.interrupt);
 }
 
 std::string sink_field(std::size_t output) {
@@ -87,12 +95,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
   const bool has_streamed_rows = std::ranges::any_of(
       destinations, [this](const Destination& it) { return !results_[it.results.front()].rows; });
   for (const Destination& destination : destinations) {
-    std::vector<io::PickedColumn> picked;
-    for (const std::size_t result : destination.results) {
-      results_[result].is_read = true;
-      picked.push_back({results_[result].column, result});
-      picked.back().name = shown_name(results_, result, destination.results);
-    }
+    const std::vector<io::PickedColumn> picked = pick(destination);
     const io::PickedColumn& first = picked.front();
     if (destination.is_in_named_folder) {
       folders_->make(std::filesystem::path(destination.path).parent_path());
@@ -101,60 +104,94 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
     open.rows = results_[first.index].rows;
     open.is_ranked = top_ && open.rows == ranked_rows_;
     open.first_result = first.index;
-    if (earlier != nullptr) {
-      open.file = earlier->open_[open_.size() - 1].file;
-    } else if (destination.receiver) {
-      open.file = std::make_shared<io::OutputFile>(destination.receiver);
-    } else {
-      open.file = std::make_shared<io::OutputFile>(destination.path, options.standard_output,
-                                                   context.interrupt);
-    }
+    open.file = earlier != nullptr ? earlier->open_[open_.size() - 1].file
+                                   : open_file(destination, options, context);
     const auto packing = io::packing_of_extension(destination.path);
     if (packing && is_text(destination.format)) open.file->pack(*packing, context.pool->size());
     const bool grows = (!open.rows && !open.is_ranked) || options.snapshot_every;
     files_.add({{open.file}, obstacle_to_resuming(destination, *open.file, grows)});
     const std::string where = top_ ? "" : options.where;
-    if (destination.array && destination.array->table) {
-      open.sink = io::make_caller_table_sink(
-          destination.array->table, destination.array->in_pieces,
-          {picked, filter_for(destination, parameters, where), context.pool});
-    } else if (destination.array) {
+    if (destination.array) {
       // Beside streamed rows, a total is not what the condition is about.
-      const bool is_filtered = !where.empty() && (!open.rows || !has_streamed_rows);
-      const bool has_every_row = !is_filtered && !open.is_ranked;
-      const std::optional<std::uint64_t> all = open.rows ? open.rows : records;
-      open.sink = io::make_array_sink(
-          *destination.array, first, has_every_row ? all : std::nullopt, !open.rows,
-          filter_for(destination, parameters, is_filtered ? where : ""), context);
-    } else if (destination.format == OutputFormat::jsonl) {
-      io::TableRows rows(picked, filter_for(destination, parameters, where), context.pool);
-      open.sink = io::make_json_sink(*open.file, std::move(rows), context.pool->size());
-    } else if (is_text(destination.format)) {
-      const io::TextStyle style{destination.format == OutputFormat::csv, options.header,
-                                filter_for(destination, parameters, where)};
-      open.sink = io::make_text_sink(*open.file, picked, style, context.pool);
+      const bool is_filtered = destination.array->table || !open.rows || !has_streamed_rows;
+      open_memory_sink(open, *destination.array, picked,
+                       filter_for(destination, parameters, is_filtered ? where : ""), records,
+                       context);
     } else if (is_table(destination.format)) {
-      const auto make = [&](const std::vector<io::PickedColumn>& typed) {
-        io::TableRows rows(typed, filter_for(destination, parameters, where), context.pool);
-        return io::make_table_sink(*open.file, table_format_of(destination.format), std::move(rows),
-                                   context.pool->size());
-      };
-      open.sink = io::make_typing_sink(picked, cell_types(results_, destination), results_.size(),
-                                       make, context.pool);
-    } else if (destination.format == OutputFormat::npy) {
-      open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), first);
-    } else if (destination.format == OutputFormat::png) {
-      if (!open.rows && !open.is_ranked) {
-        files_.obstacle = "a picture of streamed rows is not written until the end";
-      }
-      open.make_sink =
-          std::bind_front(io::make_picture_sink, std::ref(*open.file), first, destination.slice);
+      open.sink =
+          table_sink(*open.file, destination, picked, filter_for(destination, parameters, where),
+                     options.header, context.pool);
     } else {
-      open.sink = io::make_raw_sink(*open.file, first);
+      open_array_sink(open, destination, first);
     }
+  }
+  make_sized_sinks(records, options.top.value_or(0));
+}
+
+void Outputs::make_sized_sinks(std::optional<std::uint64_t> records, std::uint64_t top) {
+  for (Open& open : open_) {
     std::optional<std::uint64_t> rows = open.rows ? open.rows : records;
-    if (open.is_ranked) rows = std::min(*options.top, rows.value_or(*options.top));
+    if (open.is_ranked) rows = std::min(top, rows.value_or(top));
     if (open.make_sink) open.sink = open.make_sink(rows);
+  }
+}
+
+std::vector<io::PickedColumn> Outputs::pick(const Destination& destination) {
+  std::vector<io::PickedColumn> picked;
+  for (const std::size_t result : destination.results) {
+    results_[result].is_read = true;
+    picked.push_back({results_[result].column, result});
+    picked.back().name = shown_name(results_, result, destination.results);
+  }
+  return picked;
+}
+
+void Outputs::open_memory_sink(Open& open, const ArrayOutput& array,
+                               const std::vector<io::PickedColumn>& picked,
+                               const io::RowFilter& filter, std::optional<std::uint64_t> records,
+                               const io::ReadContext& context) {
+  if (array.table) {
+    open.sink =
+        io::make_caller_table_sink(array.table, array.in_pieces, {picked, filter, context.pool});
+    return;
+  }
+  const bool has_every_row = !filter && !open.is_ranked;
+  const std::optional<std::uint64_t> all = open.rows ? open.rows : records;
+  open.sink = io::make_array_sink(array, picked.front(), has_every_row ? all : std::nullopt,
+                                  !open.rows, filter, context);
+}
+
+std::unique_ptr<io::Sink> Outputs::table_sink(io::OutputFile& file, const Destination& destination,
+                                              const std::vector<io::PickedColumn>& picked,
+                                              const io::RowFilter& filter, bool has_header,
+                                              const std::shared_ptr<ThreadPool>& pool) const {
+  if (destination.format == OutputFormat::jsonl) {
+    return io::make_json_sink(file, {picked, filter, pool}, pool->size());
+  }
+  if (is_text(destination.format)) {
+    return io::make_text_sink(file, picked,
+                              {destination.format == OutputFormat::csv, has_header, filter}, pool);
+  }
+  const auto make = [&](const std::vector<io::PickedColumn>& typed) {
+    return io::make_table_sink(file, table_format_of(destination.format), {typed, filter, pool},
+                               pool->size());
+  };
+  return io::make_typing_sink(picked, cell_types(results_, destination), results_.size(), make,
+                              pool);
+}
+
+void Outputs::open_array_sink(Open& open, const Destination& destination,
+                              const io::PickedColumn& column) {
+  if (destination.format == OutputFormat::npy) {
+    open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), column);
+  } else if (destination.format == OutputFormat::png) {
+    if (!open.rows && !open.is_ranked) {
+      files_.obstacle = "a picture of streamed rows is not written until the end";
+    }
+    open.make_sink =
+        std::bind_front(io::make_picture_sink, std::ref(*open.file), column, destination.slice);
+  } else {
+    open.sink = io::make_raw_sink(*open.file, column);
   }
 }
 

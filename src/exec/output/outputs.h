@@ -73,6 +73,19 @@ class Outputs {
     std::size_t first_result = 0;
   };
 
+  void make_sized_sinks(std::optional<std::uint64_t> records, std::uint64_t top);
+  /// Marks the destination's results as read.
+  std::vector<io::PickedColumn> pick(const Destination& destination);
+  static void open_memory_sink(Open& open, const ArrayOutput& array,
+                               const std::vector<io::PickedColumn>& picked,
+                               const io::RowFilter& filter, std::optional<std::uint64_t> records,
+                               const io::ReadContext& context);
+  std::unique_ptr<io::Sink> table_sink(io::OutputFile& file, const Destination& destination,
+                                       const std::vector<io::PickedColumn>& picked,
+                                       const io::RowFilter& filter, bool has_header,
+                                       const std::shared_ptr<ThreadPool>& pool) const;
+  void open_array_sink(Open& open, const Destination& destination, const io::PickedColumn& column);
+
   /// An expression on the rows that go to `destination`. What it reads is marked so.
   job::RowCondition bind(const Destination& destination, const job::Scope& parameters,
                          const std::string& text, const std::string& option);

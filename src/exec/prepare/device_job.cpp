@@ -6,6 +6,7 @@
 
 #include "exec/prepare/compile.h"
 #include "exec/prepare/likely_chunks.h"
+#include "exec/stream/in_place.h"
 #include "job/binding.h"
 #include "job/cutting.h"
 #include "job/shapes.h"
@@ -318,7 +319,13 @@ void DeviceJob::place(device::Queue& queue, const job::BufferPart& part) {
   }
   const auto& unreadable = loaded->second.unreadable;
   if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
-  const auto& [bytes, repeats] = loaded->second.parts.at(part.part);
+  const auto& [bytes, repeats, is_callers] = loaded->second.parts.at(part.part);
+  if (is_callers && observer() == nullptr && setup_entries_.empty() && !is_written(part) &&
+      InPlace(*this, {}).suits(part.buffer, bytes.memory.get())) {
+    reserve(part, bytes.size);
+    persistent_[part] = device_->wrap(bytes.view(), false);
+    return;
+  }
   allocate(queue, part, bytes.size * repeats);
   if (repeats == 1) {
     queue.upload(persistent_.at(part), bytes.view());
@@ -334,7 +341,7 @@ Filling DeviceJob::filling_of(std::size_t index) const {
           exceptions_of(buffer, elements, scope_)};
 }
 
-void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size) {
+void DeviceJob::reserve(const job::BufferPart& part, std::uint64_t size) {
   check_size(part, size, ErrorKind::job);
   persistent_bytes_ += size;
   if (persistent_bytes_ > device_->info().memory_bytes) {
@@ -343,6 +350,10 @@ void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std:
                                 persistent_bytes_, device_->info().memory_bytes)});
   }
   persistent_windows_[part] = Window::whole(size);
+}
+
+void DeviceJob::allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size) {
+  reserve(part, size);
   persistent_[part] =
       observer() != nullptr ? observer()->allocate(queue, part, size) : device_->allocate(size);
 }

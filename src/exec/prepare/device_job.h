@@ -103,7 +103,7 @@ class DeviceJob {
   /// The scratch of one value that a setup kernel may write, which becomes a name.
   std::vector<std::size_t> values_found_by(const ReadyKernel& setup_kernel) const;
 
-  Filling filling_of(std::size_t buffer) const;
+  Filling filling_of(std::size_t index) const;
   /// Queues a buffer's `fill` and `set`.
   void enqueue_fill(device::Queue& queue, std::size_t buffer, const device::Memory& memory) const;
 
@@ -116,6 +116,7 @@ class DeviceJob {
   void run_setup_kernel(device::Queue& queue, ReadyKernel& kernel);
   void set_up(device::Queue& queue, std::span<ReadyKernel> kernels);
   void place(device::Queue& queue, const job::BufferPart& part);
+  void reserve(const job::BufferPart& part, std::uint64_t size);
   void allocate(device::Queue& queue, const job::BufferPart& part, std::uint64_t size);
   void learn_from(device::Queue& queue, const ReadyKernel& setup_kernel);
 

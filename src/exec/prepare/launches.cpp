@@ -259,7 +259,7 @@ void Launches::set_hidden_argument(device::Kernel& kernel, unsigned index,
 }
 
 void Launches::set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
-                                    const job::Scope& scope) {
+                                    const job::Scope& scope) const {
   KernelVariant& variant = *entry.variant;
   auto index = static_cast<unsigned>(variant.bound.arguments.size());
   for (const compiler::HiddenArgument& hidden : variant.hidden)
@@ -308,7 +308,15 @@ void Launches::enqueue_slice(device::Queue& queue, const job::Scope& scope, cons
     queue.launch(variant.kernel, range.dimensions, range.global, range.local);
   };
   set_arguments(entry, scope, memory);
-  const std::uint64_t rest = range.local && !variant.tasks ? ids % (*range.local)[dimension] : 0;
+  std::uint64_t rest = range.local && !variant.tasks ? ids % (*range.local)[dimension] : 0;
+  if (rest > 0 && dimension > 0) {
+    // Only a kernel that cannot see its group is cut within one. A flatter group saves a launch.
+    auto& local = *range.local;
+    if (range.global[0] % (local[0] * local[dimension]) == 0) {
+      local[0] *= std::exchange(local[dimension], 1);
+      rest = 0;
+    }
+  }
   launch(first_id, ids - rest);
   if (range.local) (*range.local)[dimension] = 1;
   launch(first_id + ids - rest, rest);

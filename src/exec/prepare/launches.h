@@ -81,7 +81,7 @@ class Launches {
  private:
   void set_arguments(Entry& entry, const job::Scope& scope, const MemoryMap& memory);
   void set_hidden_arguments(const Entry& entry, const job::LaunchRange& range,
-                            const job::Scope& scope);
+                            const job::Scope& scope) const;
 
   const DeviceJob& job_;
   Occasion occasion_;

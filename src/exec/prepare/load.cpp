@@ -51,6 +51,7 @@ class BufferReader {
     if (buffer_.content == job::Content::graph) return read_graph();
     Array array = buffer_.content == job::Content::numbers ? read_numbers() : read_bytes();
     const Shape shape = shape_for(array);
+    if (array.shared.memory) return {{{job::Part::data, {array.shared, 1, true}}}, shape};
     array.bytes.resize(job::bytes_of(buffer_, shape));
     job::pad_triples(buffer_, array.bytes.data(), values_in(shape));
     return {{{job::Part::data, part_of(std::move(array.bytes))}}, shape};
@@ -106,7 +107,10 @@ class BufferReader {
     if (buffer_.borrows_files || job::is_used(plan_.options, buffer_.name()) ||
         io::is_typed_table({path_}, request.format, context_))
       return io::read_number_column(path_, request, most_bytes_, context_);
-    return io::read_array(path_, array_request(plan_, buffer_), most_bytes_, context_);
+    io::ArrayRequest whole = array_request(plan_, buffer_);
+    // A simulation outlasts the call that gave it its tables.
+    whole.may_share = plan_.is_stream() && !buffer_.type.is_padded();
+    return io::read_array(path_, whole, most_bytes_, context_);
   }
 
   Array read_bytes() const {
@@ -164,9 +168,12 @@ bool is_side_table(const job::Plan& plan, const job::Buffer& buffer) {
 
 /// A side table whose name tells its format keeps it.
 std::string format_for(const job::Plan& plan, const job::Buffer& buffer) {
-  const bool is_told = is_side_table(plan, buffer) && (format_of_extension(buffer.files.front()) ||
-                                                       io::is_typed_table(buffer.files, "", {}));
-  return is_told ? "" : plan.options.input_format;
+  const std::string& named = plan.options.input_format;
+  if (named.empty() || !is_side_table(plan, buffer)) return named;
+  if (const auto told = format_of_extension(buffer.files.front())) {
+    return !table_format_named(named) && told == format_named(named) ? named : "";
+  }
+  return io::is_typed_table(buffer.files, "", {}) ? "" : named;
 }
 
 bool reads_alike(const job::Plan& plan, const job::Plan& other, std::size_t index) {

@@ -44,7 +44,7 @@ void Grid::hold(bool has_memory, Orders::Tickets& tickets) {
 
 std::uint64_t Grid::next_length(std::uint64_t /*step*/) {
   // Brief enough for progress, fair shares and a prompt pause.
-  constexpr double batch_s = 0.025;
+  constexpr double batch_s = 0.06;
   const auto brief = static_cast<std::uint64_t>(
       step_seconds_ > 0 ? std::clamp(batch_s / step_seconds_, 1.0, 1e6) : 2);
   length_ = std::min({std::max(4 * length_, 2UL), brief, Stepper::longest_batch});
@@ -108,7 +108,7 @@ void Grid::run_segment(const Segment& segment, std::uint64_t step, Awaited& awai
 }
 
 void Grid::gather(std::size_t buffer, const Bytes& into, std::uint64_t step, Awaited& awaited) {
-  const auto copy_in = [&](std::function<Bytes()> content) {
+  const auto copy_in = [&](const std::function<Bytes()>& content) {
     awaited.sequels.emplace_back(
         [into, content] { std::ranges::copy(content().view(), into.writable().begin()); });
   };

@@ -99,7 +99,7 @@ Bytes first_content(const DeviceJob& job, const job::BufferPart& part) {
   if (loaded == job.plan().loaded.end()) return content_of(job.filling_of(part.buffer));
   const auto& unreadable = loaded->second.unreadable;
   if (unreadable.contains(part.part)) throw Error(unreadable.at(part.part));
-  const auto& [bytes, repeats] = loaded->second.parts.at(part.part);
+  const auto& [bytes, repeats, is_callers] = loaded->second.parts.at(part.part);
   return repeats == 1 ? bytes : repeated(bytes.view(), bytes.size * repeats);
 }
 

@@ -90,6 +90,9 @@ class Partition {
   bool prepend(Walk& walk, const Action& action, bool may_grow);
   std::vector<Walk> walk(const Round& round, bool may_grow);
   Segment segment_of(const Walk& walk) const;
+  bool is_for(std::size_t slab, const Action& action) const;
+  void add_launches(std::vector<Command>& commands, std::size_t slab, Action action,
+                    const RangeSet& ids) const;
   void order(Segment& segment, std::size_t slab, const std::vector<Work>& works) const;
   void set_windows(Slab& slab) const;
 

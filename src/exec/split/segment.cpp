@@ -17,6 +17,11 @@ struct Pending : Touches {
   bool holds_up(const Touches& other) const {
     return writes.meets(other.reads) || writes.meets(other.writes) || reads.meets(other.writes);
   }
+  void follow_swaps(const LoopModel& model) {
+    for (const auto& [one, other] : model.swaps) {
+      for (Region* it : {&reads, &writes}) std::swap((*it)[{one}], (*it)[{other}]);
+    }
+  }
 };
 
 /// The ids among `wanted` that need not wait, if they are enough to be worth a launch.
@@ -52,6 +57,22 @@ Touches Partition::touches_of(std::size_t slab, const Action& action, const Rang
   return touched;
 }
 
+bool Partition::is_for(std::size_t slab, const Action& action) const {
+  if (action.kind == Action::Kind::probe) return prober(action.index) == slab;
+  // The first slab's copy of a sum keeps what there was.
+  return action.kind == Action::Kind::reset || slab > 0;
+}
+
+void Partition::add_launches(std::vector<Command>& commands, std::size_t slab, Action action,
+                             const RangeSet& ids) const {
+  const auto is_sum = [&](std::size_t it) { return model_->buffers.at({it}).reduction->is_sum(); };
+  const bool sums = std::ranges::any_of(model_->forms[action.index].reduces, is_sum);
+  const RangeSet counted = sums ? ids & slabs_[slab].own.ids[action.index] : ids;
+  for (const Range& range : counted) commands.push_back({action, range});
+  action.kind = Action::Kind::repeat;
+  for (const Range& range : ids - counted) commands.push_back({action, range});
+}
+
 void Partition::order(Segment& segment, std::size_t slab, const std::vector<Work>& works) const {
   Segment::Part& part = segment.parts[slab];
   Pending pending{{{}, part.halo}};
@@ -63,36 +84,20 @@ void Partition::order(Segment& segment, std::size_t slab, const std::vector<Work
   const bool begins_with_swap = works.front().action.kind == Action::Kind::swap;
   const std::uint64_t first_late = segment.row + (begins_with_swap ? 1 : 0) +
                                    std::clamp<std::uint64_t>(steps / 4, 1, most_early_steps);
-  const auto add_launches = [&](std::vector<Command>& commands, Action action,
-                                const RangeSet& ids) {
-    const auto is_sum = [&](std::size_t it) {
-      return model_->buffers.at({it}).reduction->is_sum();
-    };
-    const bool sums = std::ranges::any_of(model_->forms[action.index].reduces, is_sum);
-    const RangeSet counted = sums ? ids & slabs_[slab].own.ids[action.index] : ids;
-    for (const Range& range : counted) commands.push_back({action, range});
-    action.kind = Action::Kind::repeat;
-    for (const Range& range : ids - counted) commands.push_back({action, range});
-  };
 
   for (const auto& [action, ids] : works) {
     const bool may_be_early = action.row < first_late;
     if (action.kind == Action::Kind::swap) {
-      for (const auto& [one, other] : model_->swaps) {
-        for (Region* it : {&pending.reads, &pending.writes})
-          std::swap((*it)[{one}], (*it)[{other}]);
-      }
+      pending.follow_swaps(*model_);
     } else if (action.kind == Action::Kind::launch) {
       RangeSet early;
       if (may_be_early && !pending.holds_up(touches_of(slab, action, {})))
         early = free_ids(*model_->forms[action.index].reach, ids[slab], pending);
       const RangeSet late = ids[slab] - early;
-      add_launches(part.early, action, early);
-      add_launches(part.late, action, late);
+      add_launches(part.early, slab, action, early);
+      add_launches(part.late, slab, action, late);
       if (may_be_early && !late.empty()) pending += touches_of(slab, action, late);
-    } else if (action.kind == Action::Kind::probe
-                   ? prober(action.index) == slab
-                   : action.kind == Action::Kind::reset || slab > 0) {
+    } else if (is_for(slab, action)) {
       const Touches touched = touches_of(slab, action, {});
       const bool is_early = may_be_early && !pending.holds_up(touched);
       (is_early ? part.early : part.late).push_back({action});

@@ -76,9 +76,13 @@ SlicedLaunch::SlicedLaunch(const ReadyKernel& kernel, const LaunchFacts& facts, 
     reaches_.push_back(std::make_shared<Reach>(accesses_, range.global[dimension],
                                                unit_of(dimension), evaluator(dimension, is_odd)));
   };
-  const Range half{0, (range.global[dimension] + 1) / 2};
+  // Away from the start, where special cases loosen the bounds, and from the middle, which stays
+  // where it is if odd steps run backwards.
+  const std::uint64_t unit = unit_of(dimension);
+  const std::uint64_t begin = range.global[dimension] * 3 / 4 / unit * unit;
+  const Range sample{begin, std::min<std::uint64_t>(begin + unit, range.global[dimension])};
   if (step_arguments_.empty() ||
-      are_same(evaluator(dimension, std::nullopt)(half), evaluator(dimension, false)(half))) {
+      are_same(evaluator(dimension, std::nullopt)(sample), evaluator(dimension, false)(sample))) {
     add_reach(std::nullopt);
   } else {
     add_reach(false);

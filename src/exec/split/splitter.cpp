@@ -17,6 +17,12 @@ double seconds_since(device::Clock::time_point then) {
   return std::chrono::duration<double>(device::Clock::now() - then).count();
 }
 
+std::vector<double> shares_in(const Partition& partition) {
+  std::vector<double> shares(partition.size());
+  for (std::size_t slab = 0; slab < shares.size(); ++slab) shares[slab] = partition.share(slab);
+  return shares;
+}
+
 std::uint64_t bytes_of_state(const Stepper& stepper) {
   std::uint64_t sum = 0;
   for (const auto& [buffer, size] : stepper.state_sizes()) sum += size;
@@ -275,9 +281,7 @@ Splitter::End Splitter::run_split() {
     const double earlier_s = at_.stepping_s;
     try {
       Grid grid = make_grid();
-      std::vector<double> shares(hands.size());
-      for (std::size_t i = 0; i < hands.size(); ++i) shares[i] = grid.partition().share(i);
-      balancer.begin(shares, 2 * seconds_since(began));
+      balancer.begin(shares_in(grid.partition()), 2 * seconds_since(began));
       report_slabs(&grid.partition());
       if (at_.step > 0) at_.stepping_s += seconds_since(began);
       advice = Advice::go_on;
@@ -287,7 +291,7 @@ Splitter::End Splitter::run_split() {
       at_ = {kept_state()->step(), earlier_s + seconds_since(began)};
       if (alone_ && lost.was_refused_memory) break;
       // Another attempt takes over.
-      if (lost.device == device_) throw Error(lost);
+      if (lost.device == device_) throw Error(lost.kind(), lost.what());
       crew_->retire(lost.device, lost);
       std::erase_if(hands, [&](const Hand& hand) { return hand.device == lost.device; });
     } catch (const TooLarge&) {

@@ -94,7 +94,8 @@ class SharedFiles {
       if (lacks && (lacking == nullptr || (inputs_[i]->borrows_files && !lacking->borrows_files)))
         lacking = inputs_[i];
     }
-    if (lacking == nullptr || job::is_used(plan_.options, lacking->name())) throw error;
+    if (lacking == nullptr || job::is_used(plan_.options, lacking->name()))
+      throw Error(error.kind(), error.what());
     const std::string advice =
         fmt::format("--use {}=COLUMN feeds it from another column", lacking->name());
     const bool is_typed = io::is_typed_table(files(), request_.format, context_);

@@ -109,6 +109,13 @@ class ArraySource : public Source {
       if (is_last || multiple.is_required) return cut_records(available, is_last, step);
       return cut_records(available, false, available.size());
     }
+    // So few cannot fill a device in groups of any size, and a second chunk would double their
+    // time.
+    constexpr std::uint64_t few = 2048;
+    if (is_last && !multiple.is_required && available.begin == 0 &&
+        available.end <= std::min(size, few)) {
+      return cut_records(available, true, available.end + cut_.multiple);
+    }
     const std::uint64_t wanted = size >= available.size() ? available.size() : round_size(size);
     const std::uint64_t end = *cut_records(available, is_last, allowed_size(cut_, wanted, step));
     const bool may_shift = step == 1 && end < available.end;

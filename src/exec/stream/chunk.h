@@ -73,9 +73,11 @@ struct Chunk {
   /// The device's time that it took, and whether other runs wanted the device too.
   double device_seconds = 0;
   bool was_shared = false;
+  /// Its inputs and results are the caller's arrays.
+  bool is_in_place = false;
 
   std::uint64_t held_bytes() const {
-    std::uint64_t bytes = inputs.bytes() + results.bytes();
+    std::uint64_t bytes = is_in_place ? 0 : inputs.bytes() + results.bytes();
     for (const io::TablePart& part : passed) bytes += part.bytes();
     return bytes;
   }

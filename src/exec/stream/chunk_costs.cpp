@@ -70,7 +70,8 @@ ChunkCosts::ChunkCosts(const DeviceJob& job) : job_(job) {
              records_of(job.plan()), cost_of(one), multiple_for(job)};
 }
 
-bool ChunkCosts::tolerates(const ChunkSize& size) const {
+bool ChunkCosts::tolerates(const ChunkSize& size, bool in_place) const {
+  if (in_place) return limits_.for_chunks_in_place().tolerates(cost_of(size));
   const std::scoped_lock lock(mutex_);
   if (tolerated_ != size && limits_.tolerates(cost_of(size))) tolerated_ = size;
   return tolerated_ == size;
@@ -89,17 +90,29 @@ schedule::ChunkCost ChunkCosts::cost_of(const ChunkSize& size) const {
               std::ranges::all_of(layout.blocks, fits)};
 }
 
-schedule::Capacity ChunkCosts::capacity(double units_per_record) const {
+schedule::Capacity ChunkCosts::capacity(double units_per_record, bool in_place) const {
   const auto units_in = [&](std::uint64_t count) {
     return static_cast<std::uint64_t>(std::ceil(static_cast<double>(count) * units_per_record));
   };
+  const auto cost = [&](std::uint64_t count) {
+    return cost_of({count, units_in(count), units_in(1)});
+  };
+  if (in_place) return limits_.for_chunks_in_place().capacity(cost, units_per_record);
   const std::scoped_lock lock(mutex_);
   if (!capacity_ || std::abs(capacity_->units_per_record / units_per_record - 1) > 0.1) {
-    capacity_ = limits_.capacity(
-        [&](std::uint64_t count) { return cost_of({count, units_in(count), units_in(1)}); },
-        units_per_record);
+    capacity_ = limits_.capacity(cost, units_per_record);
   }
   return *capacity_;
+}
+
+schedule::WarmStart ChunkCosts::warm_start() const {
+  const std::scoped_lock lock(mutex_);
+  return warm_start_;
+}
+
+void ChunkCosts::note_chunk(schedule::Size size, schedule::Time seconds) const {
+  const std::scoped_lock lock(mutex_);
+  warm_start_.observe(size, seconds);
 }
 
 }  // namespace clyoke::exec

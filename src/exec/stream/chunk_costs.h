@@ -16,8 +16,12 @@ class ChunkCosts {
   /// Throws ErrorKind::job if not even one record fits.
   explicit ChunkCosts(const DeviceJob& job);
 
-  schedule::Capacity capacity(double units_per_record) const;
-  bool tolerates(const ChunkSize& size) const;
+  /// Chunks that are `in_place` hold no memory of their own, and may be larger.
+  schedule::Capacity capacity(double units_per_record, bool in_place = false) const;
+  bool tolerates(const ChunkSize& size, bool in_place = false) const;
+
+  schedule::WarmStart warm_start() const;
+  void note_chunk(schedule::Size size, schedule::Time seconds) const;
 
  private:
   schedule::ChunkCost cost_of(const ChunkSize& size) const;
@@ -28,6 +32,7 @@ class ChunkCosts {
   /// The latest, since working them out takes much of a small run.
   mutable std::optional<schedule::Capacity> capacity_;
   mutable std::optional<ChunkSize> tolerated_;
+  mutable schedule::WarmStart warm_start_;
 };
 
 }  // namespace clyoke::exec

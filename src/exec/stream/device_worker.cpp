@@ -1,5 +1,7 @@
 #include "exec/stream/device_worker.h"
 
+#include <algorithm>
+
 #include "device/memory.h"
 #include "exec/errors.h"
 #include "exec/stream/device_chunk.h"
@@ -32,7 +34,7 @@ DeviceWorker::DeviceWorker(std::shared_ptr<DeviceJob> job, std::shared_ptr<Devic
 }
 
 Capacity DeviceWorker::capacity(double units_per_record) const {
-  return job_->chunk_costs().capacity(units_per_record);
+  return warm_start_.applied_to(job_->chunk_costs().capacity(units_per_record, works_in_place_));
 }
 
 void DeviceWorker::start(ChunkTask task) {
@@ -60,9 +62,15 @@ void DeviceWorker::add_queue(device::QueueMode mode) {
 
 void DeviceWorker::load(const ChunkTask& task) {
   device::Device& device = job_->device();
+  std::atomic<bool> is_in_place = device.shares_host_memory();
   const LoadRequest request{
-      [&](std::size_t size) { return device.borrow_host_memory(size); },
-      [&](const ChunkSize& size) { return task.is_exact || job_->chunk_costs().tolerates(size); },
+      [&](std::size_t size) {
+        is_in_place = false;
+        return device.borrow_host_memory(size);
+      },
+      [&](const ChunkSize& size) {
+        return task.is_exact || job_->chunk_costs().tolerates(size, works_in_place_);
+      },
       task.may_map && can_map_inputs_ && device.shares_host_memory(),
       task.lines,
       [this](std::size_t buffer, const std::byte* address) {
@@ -78,11 +86,17 @@ void DeviceWorker::load(const ChunkTask& task) {
 
   const auto attempt =
       std::make_shared<InFlight>(InFlight{{*job_, std::move(chunk), parameters_.get()}, task});
-  attempt->borrow_results(*pool_, keeps_inputs_, [this](const Block& block) {
+  attempt->borrow_results(*pool_, keeps_inputs_, [&](const Block& block) {
     InPlace::Lent lent = in_place_.lend(block.part.buffer, *block.offset, block.size, *pool_);
     lent.holds_zeros = lent.holds_zeros && !has_failed_;
+    is_in_place = is_in_place && lent.memory;
     return lent;
   });
+  attempt->chunk.is_in_place = is_in_place && in_place_.is_for_results() && !keeps_inputs_ &&
+                               std::ranges::all_of(attempt->layout.blocks, [](const Block& it) {
+                                 return it.offset.has_value();
+                               });
+  if (attempt->chunk.is_in_place) works_in_place_ = true;
   add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
@@ -113,6 +127,9 @@ device::Task DeviceWorker::take_task() {
                       [self, attempt](const device::Outcome& outcome) {
                         self->session_->record(outcome, self->job_->kernel_reports());
                         attempt->chunk.device_seconds = outcome.seconds;
+                        if (!outcome.error)
+                          self->job_->chunk_costs().note_chunk(attempt->chunk.range.size(),
+                                                               outcome.seconds);
                         attempt->chunk.was_shared = outcome.was_shared;
                         self->finish(*attempt, outcome.error);
                       },

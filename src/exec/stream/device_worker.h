@@ -57,6 +57,9 @@ class DeviceWorker : public Worker,
   InPlace in_place_;
   /// After that, the place of a result may hold what the failed attempt wrote.
   std::atomic<bool> has_failed_ = false;
+  /// A chunk has needed no memory of its own.
+  std::atomic<bool> works_in_place_ = false;
+  const schedule::WarmStart warm_start_ = job_->chunk_costs().warm_start();
 
   mutable std::mutex mutex_;
   bool is_attached_ = false;

@@ -11,6 +11,8 @@
 namespace clyoke::exec {
 namespace {
 
+constexpr std::uint64_t huge_page = std::uint64_t{2} << 20;
+
 std::vector<std::uint64_t> alignments_in_place(const DeviceJob& job) {
   const job::Plan& plan = job.plan();
   if (!job.device().shares_host_memory() || plan.spec->is_unchecked || plan.options.unchecked) {
@@ -37,7 +39,6 @@ std::vector<std::uint64_t> alignments_in_place(const DeviceJob& job) {
 
 /// Changes no value. A system that cannot do it leaves the pages to their first use.
 void fault_in(std::byte* memory, std::uint64_t size, ThreadPool& pool) {
-  constexpr std::uint64_t huge_page = std::uint64_t{2} << 20;
   const auto lead = reinterpret_cast<std::uintptr_t>(memory) % huge_page;
   pool.for_each((lead + size + huge_page - 1) / huge_page, [&](std::size_t index) {
     const std::uint64_t begin = std::max(index * huge_page, lead - lead % device::page_bytes);
@@ -63,8 +64,11 @@ InPlace::Lent InPlace::lend(std::size_t buffer, std::uint64_t offset, std::uint6
   const auto& [whole, is_fresh] = found->second;
   if (offset + size > whole.size) return {};
   std::byte* const memory = &whole.writable()[offset];
-  if (is_fresh) fault_in(memory, size, pool);
-  if (!results_.are_exclusive || !suits(buffer, memory)) return {};
+  const bool is_lent = results_.are_exclusive && suits(buffer, memory);
+  // A page that the kernel faults in itself is still in the cache when it is written.
+  const bool has_pages_for_all = size >= 2 * huge_page * pool.size();
+  if (is_fresh && !(is_lent && has_pages_for_all)) fault_in(memory, size, pool);
+  if (!is_lent) return {};
   return {{whole.memory, memory}, is_fresh};
 }
 

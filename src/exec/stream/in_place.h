@@ -29,13 +29,15 @@ class InPlace {
   /// Whether the kernels may take memory at that address for a buffer.
   bool suits(std::size_t buffer, const std::byte* address) const;
 
+  bool is_for_results() const { return results_.are_exclusive && !results_.places.empty(); }
+
   struct Lent {
     /// Null if the kernels cannot write there.
     device::HostMemory memory;
     bool holds_zeros = false;
   };
-  /// The final place of some bytes of an output. Either way, the pool faults their pages in, which
-  /// would otherwise hold up the writer or have several cores wait for one huge page.
+  /// The final place of some bytes of an output. The pool faults their pages in if they
+  /// would otherwise hold up the writer, or have several cores wait for one huge page.
   Lent lend(std::size_t buffer, std::uint64_t offset, std::uint64_t size, ThreadPool& pool) const;
 
  private:

@@ -197,14 +197,23 @@ Array read_array(const std::string& path, const ArrayRequest& request, std::uint
                  const ReadContext& context) {
   const auto files = std::make_shared<ArrayFiles>(request, context, 1, most_bytes);
   const std::unique_ptr<ByteStore> store = open_array_store({path}, files, context);
-  Array array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
+  constexpr std::uint64_t least_shared_bytes = std::uint64_t{1} << 20;
+  Array array = {request.type};
+  const Extent all = store->extent();
+  if (request.may_share && all.complete && all.ready >= least_shared_bytes &&
+      all.ready <= most_bytes) {
+    array.shared = {store->share(0, all.ready), all.ready};
+  }
+  if (!array.shared.memory)
+    array = {.type = request.type, .bytes = read_all(*store, path, most_bytes, context)};
   if (files->stated_shape()) {
     array.shape = *files->stated_shape();
     return array;
   }
   array.shape = files->row_shape().value_or(Shape());
   const std::uint64_t width = array.shape.empty() ? 1 : array.shape[0];
-  array.shape.insert(array.shape.begin(), array.bytes.size() / size_of(request.type) / width);
+  array.shape.insert(array.shape.begin(),
+                     (array.bytes.size() + array.shared.size) / size_of(request.type) / width);
   return array;
 }
 

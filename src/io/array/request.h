@@ -53,6 +53,8 @@ struct ArrayRequest {
   std::string own_name;
   /// The file needs a header, and the `columns` may hold text.
   bool is_table = false;
+  /// A large array of the caller's may stay where it is.
+  bool may_share = false;
 };
 
 }  // namespace clyoke::io

@@ -18,6 +18,7 @@ constexpr double most_expansion = 20'000;
 /// Types that differ only in how their values are stored have the same name.
 std::string type_name(const Field& field) {
   std::vector<std::string> inner;
+  inner.reserve(field.children.size());
   for (const Field& child : field.children) {
     inner.push_back((field.nesting == Nesting::record ? child.name + ": " : "") + type_name(child));
   }

@@ -37,8 +37,10 @@ std::optional<TableFormat> format_of_table(const std::vector<std::string>& paths
 
 bool is_typed_table(const std::vector<std::string>& paths, const std::string& input_format,
                     const ReadContext& context) {
-  return std::ranges::any_of(paths, [&](auto& path) { return is_caller_table(path, context); }) ||
-         format_of_table(paths, input_format).has_value();
+  if (std::ranges::any_of(paths, [&](auto& path) { return is_caller_table(path, context); }))
+    return true;
+  const bool is_memory = !paths.empty() && context.borrowed_buffers.contains(paths.front());
+  return !(is_memory && input_format.empty()) && format_of_table(paths, input_format).has_value();
 }
 
 bool is_json_lines(const std::vector<std::string>& paths, const std::string& input_format) {

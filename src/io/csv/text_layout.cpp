@@ -89,7 +89,7 @@ class LayoutFinder {
   bool is_title_of_next(std::size_t index, char separator) const {
     const auto next = separator_of_names(rows_[index + 1].text);
     const auto cells = [&](std::size_t at) { return rows_[at].split(separator, false).width; };
-    return next && !(request_.is_table && next == separator && cells(index) == cells(index + 1));
+    return next && (!request_.is_table || next != separator || cells(index) != cells(index + 1));
   }
 
   std::optional<char> separator_of_values(std::size_t index) const {

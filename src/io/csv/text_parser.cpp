@@ -74,13 +74,16 @@ void make_room(ParsedRows& parsed, const NumberLayout& layout, std::uint64_t row
   parsed.cells.resize(std::max(parsed.cells.size(), rows * layout.texts.size()));
 }
 
+std::string describe_width(const TextRow& row, const NumberLayout& layout) {
+  const std::size_t cells = row.width > layout.width ? row.width : row.cells.size();
+  return fmt::format("the row has {} {}, but the first has {}", cells,
+                     cells == 1 ? "cell" : "cells", layout.width);
+}
+
 /// Writes the next row's values. Returns what is wrong with it, or an empty string.
 std::string parse_cells(const TextRow& row, const NumberLayout& layout, ParsedRows& parsed) {
-  if (row.width > layout.width || row.cells.size() < layout.width) {
-    const std::size_t cells = row.width > layout.width ? row.width : row.cells.size();
-    return fmt::format("the row has {} {}, but the first has {}", cells,
-                       cells == 1 ? "cell" : "cells", layout.width);
-  }
+  if (row.width > layout.width || row.cells.size() < layout.width)
+    return describe_width(row, layout);
   std::byte* into = parsed.values.data() + parsed.rows * layout.row_bytes();
   for (std::size_t pick = 0; pick < layout.picks.size(); ++pick) {
     const std::string_view cell = row.cells[layout.picks[pick]];

@@ -148,7 +148,8 @@ class BlockReader {
 };
 
 template <class Reader>
-Segment segment_of(std::shared_ptr<Reader> reader, std::shared_ptr<BorrowedBuffer> borrowed) {
+Segment segment_of(const std::shared_ptr<Reader>& reader,
+                   const std::shared_ptr<BorrowedBuffer>& borrowed) {
   return {.size = reader->size(),
           .decode = [reader, borrowed](std::uint64_t offset, std::span<std::byte> into) {
             borrowed->use([&] { reader->read(offset, into); });

@@ -35,6 +35,7 @@ std::optional<SliceIndices> parse_slice(std::string text) {
 
 std::string middle_plane(const Shape& shape) {
   std::vector<std::string> indices;
+  indices.reserve(shape.size());
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     indices.push_back(axis + 2 < shape.size() ? std::to_string(shape[axis] / 2) : ":");
   return fmt::format("[{}]", fmt::join(indices, ","));

@@ -47,8 +47,9 @@ std::shared_ptr<const std::byte> FileStore::share(std::uint64_t offset, std::siz
   const std::size_t index = segment_at(offset);
   if (index == segments_.size() || offset + size > starts_[index + 1] || !segments_[index].share)
     return nullptr;
-  const std::shared_ptr<const std::byte> whole = segments_[index].share();
-  return {whole, whole ? whole.get() + (offset - starts_[index]) : nullptr};
+  std::shared_ptr<const std::byte> whole = segments_[index].share();
+  const std::byte* const first = whole ? whole.get() + (offset - starts_[index]) : nullptr;
+  return {std::move(whole), first};
 }
 
 std::size_t FileStore::segment_at(std::uint64_t offset) const {

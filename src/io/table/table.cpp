@@ -96,7 +96,7 @@ class ColumnBinding {
 
   [[noreturn]] void refuse_missing() const {
     throw MissingColumns(fmt::format("{}: has no column named '{}'; it has {}", file_,
-                                     missing_.front(), some_names(names)),
+                                     missing_.front(), names.empty() ? "none" : some_names(names)),
                          missing_);
   }
 
@@ -117,6 +117,10 @@ class ColumnBinding {
     for (const std::size_t index : selected_) {
       const Field& field = reader->fields()[index];
       if (field.is_supported) continue;
+      if (field.format.starts_with("+u")) {
+        refuse_input(file_, "the column '{}' holds values of several types, which is not supported",
+                     field.name);
+      }
       refuse_input(file_, "the column '{}' has a type that is not supported (Arrow's format '{}')",
                    field.name, field.format);
     }

@@ -105,7 +105,7 @@ def test_a_type_that_is_not_supported_matters_only_if_it_is_needed(clyoke):
     union = pa.UnionArray.from_sparse(pa.array([0, 0], "i1"), [pa.array([1, 2])])
     save_arrow(numbers(2).append_column("either", union), clyoke.folder / "in.arrow")
     assert clyoke.rows(kernel(clyoke), "in.arrow") == [["0"], ["0.5"]]
-    assert "'either' has a type that is not supported" in refusal(clyoke, "in.arrow", *ALL)
+    assert "'either' holds values of several types" in refusal(clyoke, "in.arrow", *ALL)
 
 
 def test_schemas_must_agree(clyoke):

@@ -84,7 +84,7 @@ def test_a_field_of_mixed_types_matters_only_if_it_is_needed(clyoke):
         "in.jsonl", lines_of({"x": i, "odd": [i, "a", {"b": 1}][i % 3]} for i in range(30))
     )
     assert rows_from(clyoke, "in.jsonl") == [{"y": 2 * i} for i in range(30)]
-    assert "'odd' has a type that is not supported" in clyoke.error("k.cl", "in.jsonl", *ALL)
+    assert "'odd' holds values of several types" in clyoke.error("k.cl", "in.jsonl", *ALL)
 
 
 def test_as_people_save_them(clyoke):

@@ -127,7 +127,7 @@ class FusionPrinter {
                                                        : Fusion::Argument()));
     }
     const std::string plan = add_parameter("clyoke_plan");
-    const std::string text =
+    std::string text =
         is_cpu() ? on_cpu(call, forms, arguments, plan) : on_gpu(call, forms, arguments, plan);
     if (!call.condition) return text;
     return fmt::format("    if (table[{}] != 0) {{\n{}    }}\n", *call.condition, text);

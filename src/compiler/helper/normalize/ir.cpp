@@ -31,6 +31,18 @@ bool any_uses_argument(llvm::ArrayRef<llvm::Function*> kernels, unsigned index) 
       kernels, [index](const llvm::Function* it) { return !it->getArg(index)->use_empty(); });
 }
 
+llvm::Function& with_parameters(llvm::Function& original, llvm::ArrayRef<llvm::Type*> types) {
+  llvm::Function& made =
+      *llvm::Function::Create(llvm::FunctionType::get(original.getReturnType(), types, false),
+                              original.getLinkage(), "", original.getParent());
+  made.takeName(&original);
+  made.copyAttributesFrom(&original);
+  made.copyMetadata(&original, 0);
+  made.setIsNewDbgInfoFormat(original.IsNewDbgInfoFormat);
+  made.splice(made.end(), &original);
+  return made;
+}
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement) {
   if (!old.use_empty()) old.replaceAllUsesWith(replacement);
   old.eraseFromParent();

@@ -37,6 +37,9 @@ llvm::Instruction* start_of(llvm::Function& kernel);
 
 bool any_uses_argument(llvm::ArrayRef<llvm::Function*> kernels, unsigned index);
 
+/// A function with those parameters that takes over the name, attributes and body of `original`.
+llvm::Function& with_parameters(llvm::Function& original, llvm::ArrayRef<llvm::Type*> types);
+
 void replace_and_erase(llvm::Instruction& old, llvm::Value* replacement);
 
 /// Turns expressions such as `&table[3]` into instructions, so that there is one kind of each.

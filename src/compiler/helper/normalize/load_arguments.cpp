@@ -45,14 +45,7 @@ llvm::Function& with_loaded_argument(llvm::Function& original, unsigned index,
   llvm::LLVMContext& context = original.getContext();
   std::vector<llvm::Type*> types = original.getFunctionType()->params();
   types[index] = llvm::PointerType::get(context, global_space);
-  llvm::Function& made =
-      *llvm::Function::Create(llvm::FunctionType::get(original.getReturnType(), types, false),
-                              original.getLinkage(), "", original.getParent());
-  made.takeName(&original);
-  made.copyAttributesFrom(&original);
-  made.copyMetadata(&original, 0);
-  made.setIsNewDbgInfoFormat(original.IsNewDbgInfoFormat);
-  made.splice(made.end(), &original);
+  llvm::Function& made = with_parameters(original, types);
   describe_as_pointer(*made.getArg(index), argument);
 
   llvm::IRBuilder<> builder(&made.getEntryBlock(),

@@ -53,14 +53,7 @@ std::string hidden_name(const HiddenArgument& hidden) {
 llvm::Function& with_more_parameters(llvm::Function& original, llvm::ArrayRef<llvm::Type*> more) {
   std::vector<llvm::Type*> types = original.getFunctionType()->params();
   llvm::append_range(types, more);
-  llvm::Function& made =
-      *llvm::Function::Create(llvm::FunctionType::get(original.getReturnType(), types, false),
-                              original.getLinkage(), "", original.getParent());
-  made.takeName(&original);
-  made.copyAttributesFrom(&original);
-  made.copyMetadata(&original, 0);
-  made.setIsNewDbgInfoFormat(original.IsNewDbgInfoFormat);
-  made.splice(made.end(), &original);
+  llvm::Function& made = with_parameters(original, types);
   for (llvm::Argument& argument : made.args()) {
     if (argument.getArgNo() < original.arg_size()) {
       original.getArg(argument.getArgNo())->replaceAllUsesWith(&argument);

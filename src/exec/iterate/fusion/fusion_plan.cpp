@@ -199,7 +199,7 @@ class FusionPlanner {
     return {Kind::step};
   }
 
-  compiler::TaskPlan tasks_of(const Launches::Entry& entry, const Fusion::Call& call) {
+  compiler::TaskPlan tasks_of(const Launches::Entry& entry, const Fusion::Call& call) const {
     const job::LaunchRange& range = entry.facts.range.value();
     if (entry.variant->tasks) return entry.variant->tasks->plan_within_launch(range);
     compiler::TaskPlan tasks = plan_units(range, call.group.value_or(compiler::GroupSize{1, 1, 1}));
