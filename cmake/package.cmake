@@ -9,7 +9,7 @@ else()
   install(TARGETS clyoke-compiler ${helper_destination})
 endif()
 clyoke_install_arrow(${helper_destination})
-# It must be built against the cluster's own MPI, so the package leaves it out.
+# It ties its user to one MPI, so it gets a package of its own.
 if(TARGET clyoke-mpi)
   install(TARGETS clyoke-mpi COMPONENT mpi EXCLUDE_FROM_ALL)
 endif()
@@ -46,14 +46,20 @@ set(CPACK_PACKAGE_CONTACT "The clyoke authors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_NAME clyoke)
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_DEPENDS "pocl-opencl-icd | opencl-icd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS pocl-opencl-icd)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, clinfo, oclgrind")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/triggers)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+set(CPACK_DEBIAN_UNSPECIFIED_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/packaging/triggers)
+set(CPACK_DEBIAN_UNSPECIFIED_DESCRIPTION
 "clyoke cuts a file of any size into chunks, deals them to all of a machine's
 OpenCL devices, and writes the results in order. You write the kernel and no
 host code. It also checks, tunes and times kernels.
 
 This package holds the program, and the C++ library with its headers.")
+set(CPACK_DEBIAN_MPI_PACKAGE_NAME clyoke-mpi)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "clyoke (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MPI_PACKAGE_RECOMMENDS openmpi-bin)
+set(CPACK_DEBIAN_MPI_DESCRIPTION "This package holds clyoke-mpi, which spreads a run over several machines.")
 include(CPack)
