@@ -6,7 +6,8 @@ function(clyoke_peer name)
   clyoke_configure(${name})
 endfunction()
 
-clyoke_peer(ceilings ceilings/kernels.cpp ceilings/main.cpp ceilings/stream.cpp)
+clyoke_peer(ceilings ceilings/kernels.cpp ceilings/main.cpp ceilings/stream.cpp
+  ceilings/writing.cpp)
 clyoke_peer(sharing sharing.cpp)
 target_link_libraries(sharing PRIVATE clyoke_api)
 

@@ -5,6 +5,8 @@
 
 /// Bytes a second for a cached file: through plain threads on a CPU, or to a GPU and back.
 void measure_stream(const OpenDevice& on, const std::string& path);
+/// Bytes a second into a new file of 1 GiB, in each of several ways. It is not flushed.
+void measure_writing(const std::string& path);
 /// Multiply-adds of floats a second.
 void measure_arithmetic(const OpenDevice& on);
 /// The time of each of a chain of launches that read and write `bytes` in place.

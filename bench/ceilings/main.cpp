@@ -10,6 +10,8 @@ int main(int argc, const char* const* argv) try {
   };
   if (is("stream", 1)) {
     measure_stream(OpenDevice(words[0]), words[2]);
+  } else if (is("write", 1)) {
+    measure_writing(words[2]);
   } else if (is("arithmetic", 0)) {
     measure_arithmetic(OpenDevice(words[0]));
   } else if (is("update", 1)) {
@@ -20,7 +22,8 @@ int main(int argc, const char* const* argv) try {
     measure_queues(OpenDevice(words[0]));
   } else {
     throw std::invalid_argument(
-        "give P:D and one of: stream FILE, arithmetic, update BYTES, gather FILE BYTES, queues");
+        "give P:D and one of: stream FILE, write FILE, arithmetic, update BYTES, gather FILE "
+        "BYTES, queues");
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "ceilings: %s\n", error.what());

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import BENCH, CORES, Bench, Timed
+from harness import BENCH, CORES, Bench, Timed, at_once
 from table import SECONDS, Rival, Row, duration, speed, tally
 
 from parts.ranks import LAUNCHER
@@ -58,6 +58,20 @@ def compare(
     yield tally(f"{name}: equal to the bit", [filecmp.cmp(saved("alone"), saved("split"), False)])
 
 
+def side_by_side(bench: Bench, name: str, half: list[object], turns: int) -> Row:
+    """What two halves of a grid lose by sharing the machine, though they exchange nothing."""
+    run = partial(bench.run, *half, "-o", f"u={os.devnull}")
+    run()
+    times = bench.medians(
+        {
+            "at once": lambda: max(it.step_seconds for it in at_once([run, run])),
+            "ideal": lambda: turns * run().step_seconds,
+        }
+    )
+    title = f"{name}, each with half of those cells: a step"
+    return speed(title, times["at once"], SECONDS, ceiling=Rival("the ideal", times["ideal"]))
+
+
 def two_ranks(bench: Bench) -> Iterator[Row]:
     job = [GRID, "n=1024", "rounds=64", "--device", "cpu"]
     runs: Runs = {
@@ -65,7 +79,10 @@ def two_ranks(bench: Bench) -> Iterator[Row]:
         "split": partial(on_two_ranks, bench, *job, *ALWAYS),
     }
     name = f"split, two ranks of {HALF} cores, 1024 x 1024"
-    yield from compare(bench, name, runs, 100 * HALF, Rival("twice one rank's rate", 0.5, 0.9))
+    steps = 1000 * HALF
+    yield from compare(bench, name, runs, steps, Rival("twice one rank's rate", 0.5, 0.9))
+    half = [GRID, "n=724", "rounds=64", f"steps={steps}", "--device", "cpu", "--cpu-threads", HALF]
+    yield side_by_side(bench, f"two processes of {HALF} cores", half, 1)
 
 
 def two_contexts(bench: Bench) -> Iterator[Row]:
@@ -73,16 +90,16 @@ def two_contexts(bench: Bench) -> Iterator[Row]:
     subprocess.check_call(["cc", "-shared", "-fPIC", "-o", twin, GRID / "twin.c", "-ldl"])
     env = {"LD_PRELOAD": str(twin)}
     fiber = ["fiber-tissue", "precision=float", "nx=8192", "ny=8192", "--device", "gpu"]
-    for name, job, steps, state in [
-        ("heat", [GRID, "n=8192", "--device", "gpu"], 6000, "u"),
-        ("fiber-tissue", fiber, 2000, "tissue_v"),
-    ]:
+    heat = [str(GRID), "n=8192", "--device", "gpu"]
+    for name, job, state in [("heat", heat, "u"), ("fiber-tissue", fiber, "tissue_v")]:
         runs: Runs = {
             "alone": partial(bench.run, *job),
             "split": partial(bench.run, *job, *ALWAYS, env=env),
         }
         title = f"split, two contexts on one GPU, {name}, 8192 x 8192"
-        yield from compare(bench, title, runs, steps, Rival("one context", 1, 0.9), state)
+        yield from compare(bench, title, runs, 6000, Rival("one context", 1, 0.9), state)
+    half = [GRID, "n=5792", "steps=12000", "--device", "gpu"]
+    yield side_by_side(bench, "two processes on one GPU", half, 2)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
