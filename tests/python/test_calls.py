@@ -364,3 +364,30 @@ def test_what_a_generator_raises_reaches_the_caller(kernels):
         list(kernels("next").stream(failing()))
     with pytest.raises(clyoke.Error, match="rows hold 3 values"):
         list(kernels("next").stream([np.ones((2, 2)), np.ones((2, 3))]))
+
+
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_a_large_table_is_read_anew_by_each_call_at_any_alignment(device, skipped):
+    look_up = clyoke.kernel(
+        """kernel void f(global const int* at, global const int* table, global int* y) {
+          y[get_global_id(0)] = ((global const int4*)table)[at[get_global_id(0)]].w;
+        }"""
+    ).on(device=device)
+    table = np.arange(2**19 + skipped, dtype=np.int32)[skipped:]
+    at = np.random.default_rng(3).integers(0, 2**17, 5000, np.int32)
+    for _ in range(2):
+        same(look_up(at, table=table), table[4 * at + 3])
+        table *= -1
+
+
+def test_chunks_that_grow_in_place_fill_the_whole_result():
+    shift = clyoke.kernel(
+        """kernel void f(global const int* x, global int* y) {
+          size_t i = get_global_id(0);
+          y[i] = i > 0 ? x[i - 1] : -1;
+        }"""
+    ).on(device="cpu")
+    x = np.arange(30_000_001, dtype=np.int32)
+    for _ in range(3):
+        assert np.array_equal(shift(x), x - 1)

@@ -40,6 +40,20 @@ TEST_CASE("runs that go on at once divide the budget, but each keeps room for it
   CHECK_EQ(Budget().bounds({}, limits, 2, 100 * mebibyte).window, 300 * mebibyte);
 }
 
+TEST_CASE("a later run begins with the size that has lately been quick") {
+  const Capacity cold = of_cpu.capacity(eight_bytes_each, 1);
+  WarmStart warm;
+  const auto first_size = [&] { return warm.applied_to(cold).traits.first_size; };
+  CHECK(first_size() == cold.traits.first_size);
+  warm.observe(100'000, 1e-4);
+  warm.observe(10, 1e-4);
+  CHECK(first_size() == 400'000);
+  warm.observe(cold.largest, 1e-4);
+  CHECK(first_size() == cold.largest);
+  warm.observe(cold.largest, 1e3);
+  CHECK(first_size() == cold.traits.first_size);
+}
+
 TEST_CASE("work that holds up the commits gets room in a full budget") {
   const WorkerLimits limits{{.largest = 1000}};
   Supply supply{.held_bytes = 1024 * mebibyte};
