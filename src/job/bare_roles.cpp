@@ -139,7 +139,8 @@ bool is_bound_of_inputs(const compiler::KernelInfo& kernel, std::size_t bound,
           static_cast<std::int64_t>(records * pointer.size * (has_rows ? other_value : 1));
       const std::int64_t end = end_of(*kernel.footprint, bounds, input);
       if (end > size) return false;
-      is_reached = is_reached || end == size;
+      // A kernel may read just some fields or lanes of its last element.
+      is_reached = is_reached || size - end < static_cast<std::int64_t>(pointer.size);
     }
     if (!is_reached) return false;
   }

@@ -110,6 +110,19 @@ def test_work_items_that_each_take_several_records_are_told_of_the_range(clyoke)
     assert "each takes 4" in clyoke.error(source, "x.npy", status=1)
 
 
+def test_a_bound_is_the_length_though_only_one_field_is_read(clyoke):
+    clyoke.write(
+        "k.cl",
+        """typedef struct { int first, second; } Pair;
+        kernel void f(global const Pair* x, global int* y, int n) {
+          int i = get_global_id(0);
+          if (i < n) y[i] = x[i].first + n;
+        }""",
+    )
+    clyoke.write("x.bin", np.arange(10, dtype=np.int32).tobytes())
+    assert_array_equal(numbers(clyoke.run("k.cl", "x.bin")), np.arange(0, 10, 2) + 5)
+
+
 def test_a_length_counts_values_though_the_kernel_takes_a_width(clyoke):
     source = kernel(clyoke, "global int* y, int y_width", "if (i < 6) y[i] = x[i] + y_width;")
     output = clyoke.run(source, "x.npy", "y_width=3", "--length", "y=6")
