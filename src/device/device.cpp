@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/pages.h"
 #include "device/opencl.h"
 #include "device/quirks.h"
 #include "device/signal_handlers.h"
@@ -10,7 +11,6 @@
 namespace clyoke::device {
 namespace {
 
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t kept_host_bytes = std::size_t{256} << 20;
 /// Each block costs a mapping and perhaps a pinning, so small chunks share one size.
 constexpr std::size_t least_host_block = std::size_t{64} << 10;

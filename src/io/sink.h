@@ -66,10 +66,11 @@ std::unique_ptr<Sink> make_text_sink(OutputFile& file, const std::vector<PickedC
                                      TextStyle style, std::shared_ptr<ThreadPool> pool);
 
 /// Writes the values as they lie in memory.
-std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column);
+std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column, std::size_t threads,
+                                    std::optional<std::uint64_t> records);
 
 /// `records` is needed if the file is a pipe, whose header cannot be put right afterwards.
-std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column,
+std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column, std::size_t threads,
                                     std::optional<std::uint64_t> records);
 
 /// Draws a PNG heat map, with the first row at the top. Colours run from black at the least finite

@@ -5,8 +5,10 @@
 //   DISK_LOG       a file that gets a line for each: the call, and the file's name
 //   DISK_FAIL      calls whose line starts with this fail with EIO
 //   DISK_KILL_AT   the process is killed just before the rename or unlink with this number, from 1
+//   DISK_CORES     the process seems to have this many cores, and so threads to write with
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -74,6 +76,15 @@ int fsync(int descriptor) {
 
 int msync(void* /*begin*/, size_t size, int /*flags*/) {
   return admit("msync", std::to_string(size)) ? 0 : -1;
+}
+
+int sched_getaffinity(pid_t process, size_t size, cpu_set_t* cores) noexcept {
+  CPU_ZERO_S(size, cores);
+  if (syscall(SYS_sched_getaffinity, process, size, cores) < 0) return -1;
+  const char* const wanted = std::getenv("DISK_CORES");
+  for (int core = 0; wanted != nullptr && core < std::stoi(wanted); ++core)
+    CPU_SET_S(core, size, cores);
+  return 0;
 }
 
 int rename(const char* from, const char* to) noexcept {

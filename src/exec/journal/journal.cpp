@@ -156,7 +156,10 @@ void Journal::save(io::Checkpoint state) {
   begin();
   std::vector<std::uint64_t> sizes;
   sizes.reserve(kept_.size());
-  for (const io::OutputFile* file : kept_) sizes.push_back(file->size());
+  for (io::OutputFile* file : kept_) {
+    file->flush();
+    sizes.push_back(file->size());
+  }
   unflushed_ = std::exchange(relied_on_, {});
   has_checkpoint_ = true;
   writer_ = std::async(std::launch::async, [this, state = std::move(state), sizes]() mutable {

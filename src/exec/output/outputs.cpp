@@ -122,7 +122,7 @@ Outputs::Outputs(std::vector<Result> results, const std::vector<Destination>& de
           table_sink(*open.file, destination, picked, filter_for(destination, parameters, where),
                      options.header, context.pool);
     } else {
-      open_array_sink(open, destination, first);
+      open_array_sink(open, destination, first, context.pool->size());
     }
   }
   make_sized_sinks(records, options.top.value_or(0));
@@ -181,17 +181,17 @@ std::unique_ptr<io::Sink> Outputs::table_sink(io::OutputFile& file, const Destin
 }
 
 void Outputs::open_array_sink(Open& open, const Destination& destination,
-                              const io::PickedColumn& column) {
-  if (destination.format == OutputFormat::npy) {
-    open.make_sink = std::bind_front(io::make_npy_sink, std::ref(*open.file), column);
-  } else if (destination.format == OutputFormat::png) {
+                              const io::PickedColumn& column, std::size_t threads) {
+  if (destination.format == OutputFormat::png) {
     if (!open.rows && !open.is_ranked) {
       files_.obstacle = "a picture of streamed rows is not written until the end";
     }
     open.make_sink =
         std::bind_front(io::make_picture_sink, std::ref(*open.file), column, destination.slice);
   } else {
-    open.sink = io::make_raw_sink(*open.file, column);
+    const auto make =
+        destination.format == OutputFormat::npy ? io::make_npy_sink : io::make_raw_sink;
+    open.make_sink = std::bind_front(make, std::ref(*open.file), column, threads);
   }
 }
 

@@ -68,7 +68,7 @@ class Outputs {
     std::optional<std::uint64_t> rows;
     /// It gets the rows of `--top`, at the end.
     bool is_ranked = false;
-    /// For a format that must know the number of rows before the first.
+    /// For a format that takes the number of rows before the first.
     std::function<std::unique_ptr<io::Sink>(std::optional<std::uint64_t>)> make_sink;
     std::size_t first_result = 0;
   };
@@ -84,7 +84,8 @@ class Outputs {
                                        const std::vector<io::PickedColumn>& picked,
                                        const io::RowFilter& filter, bool has_header,
                                        const std::shared_ptr<ThreadPool>& pool) const;
-  void open_array_sink(Open& open, const Destination& destination, const io::PickedColumn& column);
+  void open_array_sink(Open& open, const Destination& destination, const io::PickedColumn& column,
+                       std::size_t threads);
 
   /// An expression on the rows that go to `destination`. What it reads is marked so.
   job::RowCondition bind(const Destination& destination, const job::Scope& parameters,

@@ -1,17 +1,14 @@
 #include "exec/stream/in_place.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
+#include "base/pages.h"
 #include "exec/stream/source.h"
 
 namespace clyoke::exec {
 namespace {
-
-constexpr std::uint64_t huge_page = std::uint64_t{2} << 20;
 
 std::vector<std::uint64_t> alignments_in_place(const DeviceJob& job) {
   const job::Plan& plan = job.plan();
@@ -37,16 +34,6 @@ std::vector<std::uint64_t> alignments_in_place(const DeviceJob& job) {
   return alignments;
 }
 
-/// Changes no value. A system that cannot do it leaves the pages to their first use.
-void fault_in(std::byte* memory, std::uint64_t size, ThreadPool& pool) {
-  const auto lead = reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  pool.for_each((lead + size + huge_page - 1) / huge_page, [&](std::size_t index) {
-    const std::uint64_t begin = std::max(index * huge_page, lead - lead % device::page_bytes);
-    const std::uint64_t end = std::min((index + 1) * huge_page, lead + size);
-    madvise(memory + begin - lead, end - begin, MADV_POPULATE_WRITE);
-  });
-}
-
 }  // namespace
 
 InPlace::InPlace(const DeviceJob& job, ResultPlaces results)
@@ -66,8 +53,8 @@ InPlace::Lent InPlace::lend(std::size_t buffer, std::uint64_t offset, std::uint6
   std::byte* const memory = &whole.writable()[offset];
   const bool is_lent = results_.are_exclusive && suits(buffer, memory);
   // A page that the kernel faults in itself is still in the cache when it is written.
-  const bool has_pages_for_all = size >= 2 * huge_page * pool.size();
-  if (is_fresh && !(is_lent && has_pages_for_all)) fault_in(memory, size, pool);
+  const bool has_pages_for_all = size >= 2 * huge_page_bytes * pool.size();
+  if (is_fresh && !(is_lent && has_pages_for_all)) fault_in({memory, size}, PageUse::writing, pool);
   if (!is_lent) return {};
   return {{whole.memory, memory}, is_fresh};
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/pages.h"
 #include "clyoke/error.h"
 #include "exec/stream/cut_rules.h"
 
@@ -172,7 +173,7 @@ void InputColumn::load(Chunk& chunk, const LoadRequest& request, ThreadPool& poo
       size >= least_mapped_bytes &&
       store_->file_offset(offset).value_or(1) % buffer_alignment == 0) {
     column.values.memory = store_->map(offset, size);
-    if (column.values.memory) return;
+    if (column.values.memory) return fault_in(column.values.view(), PageUse::reading, pool);
   }
 
   if (request.may_share && !buffer_.spec->is_updated && stored == size &&

@@ -1,7 +1,6 @@
 #include "io/file/input_file.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,10 +10,14 @@
 #include <optional>
 #include <system_error>
 
+#include "base/pages.h"
+
 namespace clyoke::io {
 namespace {
 
 constexpr std::size_t most_files_kept_open = 16;
+/// Its page tables last as long as a mapping does.
+constexpr std::uint64_t mapped_at_once = std::uint64_t{1} << 30;
 
 }  // namespace
 
@@ -103,20 +106,26 @@ void InputFile::read(std::uint64_t offset, std::span<std::byte> into) const {
 }
 
 std::shared_ptr<const std::byte> InputFile::map(std::uint64_t offset, std::size_t size) const {
-  static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const std::size_t page = page_bytes();
   if (offset + size + page > end_) return nullptr;
   const auto descriptor = open();
   struct stat now = {};
   if (fstat(descriptor->get(), &now) != 0) fail_to_read();
   if (static_cast<std::uint64_t>(now.st_size) < end_) fail_as_shrunk();
 
-  const std::size_t lead = offset % page;
-  const std::size_t length = lead + size + page;
-  void* base = mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor->get(),
-                    static_cast<off_t>(offset - lead));
-  if (base == MAP_FAILED) return nullptr;
-  return {static_cast<const std::byte*>(base) + lead,
-          [base, length](const std::byte*) { munmap(base, length); }};
+  const std::scoped_lock lock(mapping_mutex_);
+  std::shared_ptr<const Mapping> mapping = latest_mapping_.lock();
+  if (!mapping || !mapping->covers(offset, size + page)) {
+    // Chunks are not loaded strictly in order.
+    const std::uint64_t begin = offset - offset % mapped_at_once;
+    const std::uint64_t end =
+        std::min(std::max(offset + size + page, begin + mapped_at_once), end_);
+    latest_mapping_ = mapping =
+        Mapping::of(descriptor->get(), begin, end - begin, PageUse::reading);
+  }
+  if (!mapping) return nullptr;
+  return {mapping->at(offset, size).data(),
+          [mapping, offset, size](const std::byte*) { mapping->drop(offset, size); }};
 }
 
 void InputFile::fail_to_read() const {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 
 #include "base/descriptor.h"
 #include "clyoke/error.h"
+#include "io/file/mapping.h"
 
 namespace clyoke::io {
 
@@ -93,6 +95,8 @@ class InputFile {
   bool is_plain_ = false;
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = 0;
+  mutable std::mutex mapping_mutex_;
+  mutable std::weak_ptr<const Mapping> latest_mapping_;
 };
 
 using InputFiles = std::vector<std::shared_ptr<const InputFile>>;

@@ -105,6 +105,11 @@ void OutputFile::pack(Packing packing, std::size_t threads) {
 
 void OutputFile::flush() {
   if (packer_) packer_->flush();
+  if (mapped_) check(mapped_->wait());
+}
+
+void OutputFile::expect(std::uint64_t final_size, std::size_t threads) {
+  if (partial_ && !packer_) mapped_ = MappedWriter::if_faster(file_.get(), final_size, threads);
 }
 
 void OutputFile::read_back(std::uint64_t offset, std::span<std::byte> into) const {
@@ -121,11 +126,18 @@ void OutputFile::write(std::span<const std::byte> bytes) {
   packer_ ? packer_->add(bytes) : append(bytes);
 }
 
+void OutputFile::write(const Bytes& bytes) {
+  if (!mapped_) return write(bytes.view());
+  partial_->start_afresh();
+  check(mapped_->write(std::exchange(written_, written_ + bytes.size), bytes));
+}
+
 void OutputFile::append(std::span<const std::byte> bytes) {
   const std::uint64_t offset = std::exchange(written_, written_ + bytes.size());
   if (receiver_) return receiver_(offset, bytes);
-  if (partial_) partial_->start_afresh();
-  put(bytes);
+  if (!partial_) return put(bytes);
+  partial_->start_afresh();
+  check(write_at(file_.get(), offset, bytes));
 }
 
 void OutputFile::put(std::span<const std::byte> bytes) {
@@ -142,8 +154,7 @@ void OutputFile::put(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::overwrite_start(std::span<const std::byte> bytes) {
-  if (lseek(file_.get(), 0, SEEK_SET) != 0) fail(errno);
-  put(bytes);
+  check(write_at(file_.get(), 0, bytes));
 }
 
 void OutputFile::close() {
@@ -153,6 +164,12 @@ void OutputFile::close() {
     flush();
   }
   if (partial_) partial_->start_afresh();
+  if (std::exchange(mapped_, nullptr)) {
+    if (ftruncate(file_.get(), static_cast<off_t>(written_)) != 0) fail(errno);
+    // ext4 begins to write a file back as it replaces another, but not one whose room was reserved.
+    if (access(partial_->target().c_str(), F_OK) == 0)
+      sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
   if (file_ && ::close(file_.release()) != 0) fail(errno);
 }
 
@@ -164,6 +181,10 @@ void OutputFile::save(std::string_view text) {
   write(std::as_bytes(std::span(text)));
   close();
   publish();
+}
+
+void OutputFile::check(int error_number) const {
+  if (error_number != 0) fail(error_number);
 }
 
 void OutputFile::fail(int error_number) const {

@@ -10,6 +10,8 @@
 #include "base/descriptor.h"
 #include "base/interrupt.h"
 #include "clyoke/run_options.h"
+#include "data/array.h"
+#include "io/file/mapped_writer.h"
 #include "io/file/packer.h"
 #include "io/file/partial_file.h"
 
@@ -42,12 +44,18 @@ class OutputFile {
   /// Compresses all that is written from now on. Until `flush`, `size` leaves some of it out.
   void pack(Packing packing, std::size_t threads);
   bool is_packed() const { return packer_ != nullptr; }
+  /// Returns when the file holds all that it has been given.
   void flush();
+  /// Says how large it will be, which lets it be written on that many threads.
+  void expect(std::uint64_t final_size, std::size_t threads);
   /// Fills `into` with what the partial file holds.
   void read_back(std::uint64_t offset, std::span<std::byte> into) const;
 
   /// The calling thread must have called `block_write_signals`, or a closed pipe ends the process.
   void write(std::span<const std::byte> bytes);
+  /// The same, but it may keep the bytes and write them later. A failure then shows in a later
+  /// call.
+  void write(const Bytes& bytes);
   void overwrite_start(std::span<const std::byte> bytes);
   void close();
   /// Gives the closed file its name.
@@ -61,6 +69,7 @@ class OutputFile {
   void open_partial(std::filesystem::path target);
   void append(std::span<const std::byte> bytes);
   void put(std::span<const std::byte> bytes);
+  void check(int error_number) const;
   [[noreturn]] void fail(int error_number) const;
 
   std::string name_;
@@ -70,6 +79,7 @@ class OutputFile {
   std::uint64_t written_ = 0;
   std::unique_ptr<PartialFile> partial_;
   std::unique_ptr<Packer> packer_;
+  std::unique_ptr<MappedWriter> mapped_;
 };
 
 /// Whether `path` is "-", a pipe, a terminal or other device, or stands for an open descriptor.

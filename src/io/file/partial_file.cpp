@@ -17,6 +17,7 @@
 #include <system_error>
 #include <thread>
 
+#include "base/pages.h"
 #include "clyoke/error.h"
 #include "io/checksum.h"
 
@@ -214,13 +215,12 @@ void PartialFile::start_afresh() {
 
 void PartialFile::go_on_from(std::uint64_t size) {
   if (std::exchange(has_started_, true) || found_size_ == 0) return;
-  const auto end = static_cast<off_t>(size);
-  if (ftruncate(file_.get(), end) != 0 || lseek(file_.get(), end, SEEK_SET) != end) fail();
+  if (ftruncate(file_.get(), static_cast<off_t>(size)) != 0) fail();
 }
 
 void PartialFile::flush(std::uint64_t begin, std::uint64_t end) const {
   // On Linux, msync is fdatasync for a range, however the bytes were written.
-  begin -= begin % static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+  begin -= begin % page_bytes();
   void* const range =
       mmap(nullptr, end - begin, PROT_READ, MAP_SHARED, file_.get(), static_cast<off_t>(begin));
   if (range == MAP_FAILED) return flush_all();

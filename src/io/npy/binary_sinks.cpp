@@ -12,8 +12,13 @@ class RawSink : public Sink {
  public:
   RawSink(OutputFile& file, PickedColumn column) : file_(file), column_(std::move(column)) {}
 
+  void expect(std::uint64_t header_bytes, std::optional<std::uint64_t> records,
+              std::size_t threads) {
+    if (records) file_.expect(header_bytes + *records * column_.record_bytes(), threads);
+  }
+
   void write(const RecordBatch& batch) override {
-    file_.write(without_missing(batch.columns[column_.index], column_.name).values.view());
+    file_.write(without_missing(batch.columns[column_.index], column_.name).values);
   }
 
  protected:
@@ -23,7 +28,8 @@ class RawSink : public Sink {
 
 class NpySink : public RawSink {
  public:
-  NpySink(OutputFile& file, PickedColumn column, std::optional<std::uint64_t> records)
+  NpySink(OutputFile& file, PickedColumn column, std::size_t threads,
+          std::optional<std::uint64_t> records)
       : RawSink(file, std::move(column)), foreseen_(records) {
     if (!foreseen_ && !file_.can_overwrite()) {
       throw Error(ErrorKind::arguments,
@@ -31,6 +37,7 @@ class NpySink : public RawSink {
                               "write to a file, or choose --output-format raw",
                               file_.name()));
     }
+    expect(header(records.value_or(0)).size(), records, threads);
   }
 
   void write(const RecordBatch& batch) override {
@@ -73,13 +80,16 @@ class NpySink : public RawSink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column) {
-  return std::make_unique<RawSink>(file, std::move(column));
+std::unique_ptr<Sink> make_raw_sink(OutputFile& file, PickedColumn column, std::size_t threads,
+                                    std::optional<std::uint64_t> records) {
+  auto sink = std::make_unique<RawSink>(file, std::move(column));
+  sink->expect(0, records, threads);
+  return sink;
 }
 
-std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column,
+std::unique_ptr<Sink> make_npy_sink(OutputFile& file, PickedColumn column, std::size_t threads,
                                     std::optional<std::uint64_t> records) {
-  return std::make_unique<NpySink>(file, std::move(column), records);
+  return std::make_unique<NpySink>(file, std::move(column), threads, records);
 }
 
 }  // namespace clyoke::io

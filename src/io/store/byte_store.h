@@ -46,7 +46,7 @@ class ByteStore {
   /// Copies bytes that are ready and not yet released.
   virtual void read(std::uint64_t offset, std::span<std::byte> into) const = 0;
 
-  /// The same bytes in a read-only mapping of their own, or null where they do not lie in one file
+  /// The same bytes in a read-only mapping, or null where they do not lie in one file
   /// just as they are, followed by at least a page of it.
   virtual std::shared_ptr<const std::byte> map(std::uint64_t, std::size_t) const { return {}; }
 
