@@ -3,11 +3,14 @@
 #define PASTE(a, b) a##b
 #define VECTOR_OF(type, lanes) PASTE(type, lanes)
 
-// An ordinary store makes a CPU read the output's old contents into its cache first.
+// An ordinary store makes a CPU read the output's old contents into its cache first. Its own
+// prefetching stops at the end of each page.
 #if BYPASS_CACHE && defined(__x86_64__)
 #define STORE(value, address) __builtin_nontemporal_store(value, address)
+#define PREFETCH(address) __builtin_prefetch((const void*)((size_t)(address) + 4096), 0, 2)
 #else
 #define STORE(value, address) (*(address) = (value))
+#define PREFETCH(address)
 #endif
 
 typedef VECTOR_OF(uint, LANES) Vector;
@@ -36,6 +39,7 @@ kernel void apply_key(global const uchar* x, global const uchar* pattern, global
   const uint advance = (uint)sizeof(Vector) % period;
 
   for (; i + sizeof(Vector) <= end; i += sizeof(Vector)) {
+    PREFETCH(x + i);
     const Vector mask = ((global const Unaligned*)(pattern + phase))->value;
     STORE(*(global const Vector*)(x + i) ^ mask, (global Vector*)(y + i));
     phase += advance;

@@ -86,7 +86,8 @@ def test_a_starter_goes_on_although_its_kernel_has_changed(clyoke, job, job_file
 def test_a_ready_job_goes_on_although_its_file_has_changed(clyoke):
     data = bytes(range(200))
     args = ["xor", clyoke.write("in.bin", data), "key=7"]
-    report, output = resumed(clyoke, args, **{"run/job": RELEASED["xor"].encode()})
+    released = {"run/job": RELEASED["xor"].encode(), "run/source xor.cl": b"81be9bc7"}
+    report, output = resumed(clyoke, args, **released)
     assert report["resumed_records"] > 0
     assert output == bytes(value ^ 7 for value in data)
 

@@ -105,7 +105,7 @@ bool is_earlier_version(std::string_view was, std::string_view is) {
       {"3ec674da", "00e7168e"}, {"d6f1e10c", "ea443271"}, {"fa6f96ef", "1f77d418"},
       {"c17c2181", "40ab6074"}, {"8267bfd9", "c8b83ede"}, {"8ea89d5c", "c8b83ede"},
       {"06ece716", "93a4fd31"}, {"576ce0c3", "8492d951"}, {"6b3ad0e9", "8492d951"},
-      {"2e5101ce", "ddf0ccfa"}, {"292729e1", "ddf0ccfa"},
+      {"2e5101ce", "ddf0ccfa"}, {"292729e1", "ddf0ccfa"}, {"81be9bc7", "1ad47ff4"},
   });
   return std::ranges::count(earlier_and_now, std::array{was, is}) > 0;
 }
