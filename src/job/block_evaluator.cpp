@@ -1,6 +1,7 @@
 #include "job/block_evaluator.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -40,13 +41,29 @@ bool any_value(std::span<const double> values, Test test) {
   return hits > 0;
 }
 
+/// AVX2 cannot convert 64-bit integers. Each half goes into the digits of a double, and their sum
+/// rounds once, as a conversion would.
+template <class Cell>
+double cell_as_double(Cell cell) {
+  if constexpr (std::is_integral_v<Cell> && sizeof(Cell) == sizeof(double)) {
+    constexpr std::uint64_t bias = std::is_signed_v<Cell> ? std::uint64_t{1} << 63 : 0;
+    const std::uint64_t bits = static_cast<std::uint64_t>(cell) ^ bias;
+    const auto high = std::bit_cast<double>(std::bit_cast<std::uint64_t>(0x1p84) | bits >> 32);
+    const auto low =
+        std::bit_cast<double>(std::bit_cast<std::uint64_t>(0x1p52) | (bits & UINT32_MAX));
+    return high - (0x1p84 + 0x1p52 + static_cast<double>(bias)) + low;
+  } else {
+    return static_cast<double>(cell);
+  }
+}
+
 template <class Cell>
 void load_cells(double* values, const std::byte* cells, std::size_t stride, std::size_t count) {
   const auto load_all = [=](auto step) {
     for (std::size_t i = 0; i < count; ++i) {
       Cell cell{};
       std::memcpy(&cell, cells + i * step, sizeof cell);
-      values[i] = static_cast<double>(cell);
+      values[i] = cell_as_double(cell);
     }
   };
   if (stride == sizeof(Cell)) return load_all(std::integral_constant<std::size_t, sizeof(Cell)>());

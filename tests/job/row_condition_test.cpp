@@ -66,7 +66,8 @@ TEST_CASE("a block of rows has the values that its rows have alone") {
   const std::vector<float> floats = {0.7F, -3, 0, 1e30F, 1e-30F, NAN, INFINITY, 16777216};
   const std::vector<double> doubles = {0.7, 3, NAN, -0.0, 0x1p53, -1e300, 2.5, 1};
   const std::vector<std::int32_t> ints = {0, 3, -7, INT32_MAX, INT32_MIN, 1, 16777217, 2};
-  const std::vector<std::int64_t> longs = {INT64_MAX, 3, (INT64_C(1) << 53) + 1, 0, -1, 5, 6, 7};
+  const std::vector<std::int64_t> longs = {INT64_MAX, 3,         (INT64_C(1) << 53) + 1, 0, -1,
+                                           5,         INT64_MIN, -(INT64_C(1) << 40) - 7};
   const std::vector<std::uint8_t> valid = {0, 1, 1, 1, 1, 0, 1, 1};
   const RecordBatch batch{8,
                           {{Scalar::f32, 1, Bytes::borrowing(floats)},

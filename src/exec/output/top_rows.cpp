@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <limits>
 #include <span>
 #include <type_traits>
@@ -27,9 +29,16 @@ constexpr auto outranks = [](const Contender& one, const Contender& other) {
 /// They stay in their order. Returns the least of their keys, if there are that many.
 std::optional<job::ExactNumber> keep_best(std::vector<Contender>& all, std::uint64_t count) {
   if (all.size() < count) return std::nullopt;
-  std::vector<Contender> ranked = all;
-  const auto last = ranked.begin() + static_cast<std::ptrdiff_t>(count - 1);
-  std::ranges::nth_element(ranked, last, outranks);
+  // Plain numbers are selected several times faster, and leave only the ties to settle.
+  std::vector<double> keys(all.size());
+  std::ranges::transform(all, keys.begin(), [](const Contender& it) { return it.key.rounded; });
+  const auto least = keys.begin() + static_cast<std::ptrdiff_t>(count - 1);
+  std::ranges::nth_element(keys, least, std::greater());
+  std::vector<Contender> ties;
+  std::ranges::copy_if(all, std::back_inserter(ties),
+                       [&](const Contender& it) { return it.key.rounded == *least; });
+  const auto last = ties.begin() + std::count(keys.begin(), least, *least);
+  std::ranges::nth_element(ties, last, outranks);
   std::erase_if(all, [&](const Contender& contender) { return outranks(*last, contender); });
   return last->key;
 }
@@ -44,8 +53,9 @@ bool is_whole_key(double rounded) {
   return std::abs(rounded) < job::exact_integer_limit;
 }
 
-/// Finds the best rows of a piece that exceed the floor. It goes backwards, so that in rising data
-/// it meets the best rows first. In falling data, the earlier pieces have set the floor.
+/// Finds the best rows of a piece that exceed the floor. It goes backwards while that finds
+/// any, so that in rising data it meets the best rows first. The rest goes forwards, which memory
+/// serves faster. In falling data, the earlier pieces have set the floor.
 class PieceScan {
  public:
   PieceScan(TopRows::Query& query, const RecordBatch& batch, std::optional<job::ExactNumber> floor)
@@ -56,35 +66,47 @@ class PieceScan {
   }
 
   std::vector<Contender> scan(std::uint64_t begin, std::uint64_t end) && {
-    while (end > begin) {
-      const std::size_t count =
-          std::min<std::uint64_t>(end - begin, job::BlockEvaluator::most_rows);
+    constexpr std::uint64_t block = job::BlockEvaluator::most_rows;
+    for (bool finds = true; finds && end > begin;) {
+      const std::size_t count = std::min(end - begin, block);
       end -= count;
-      scan_block(end, count);
+      finds = scan_block(end, count);
     }
+    for (; begin < end; begin += block) scan_block(begin, std::min(end - begin, block));
     keep_best(found_, query_.count);
     std::ranges::reverse(found_);
+    const auto later = std::ranges::partition_point(found_, [=](auto it) { return it.row < end; });
+    std::ranges::sort(found_.begin(), later, {}, &Contender::row);
     return std::move(found_);
   }
 
  private:
-  void scan_block(std::uint64_t first, std::size_t count) {
+  /// Returns whether some row may be among the best.
+  bool scan_block(std::uint64_t first, std::size_t count) {
     std::span<const double> keys = query_.key.values(batch_, first, count);
-    if (!keys.empty() && !job::has_at_least(keys, least_)) return;
+    if (!keys.empty() && !job::has_at_least(keys, least_)) return false;
     std::span<const double> passes;
     if (query_.filter) passes = query_.filter->values(batch_, first, count);
     if (!keys.empty() && !passes.empty()) {
       keys = job::where_true(passes, keys, passing_keys_);
-      if (!job::has_at_least(keys, least_)) return;
+      if (!job::has_at_least(keys, least_)) return false;
     }
-    for (std::size_t i = count; i-- > 0;) {
-      const bool may_be_high = keys.empty() || keys[i] >= least_;
-      if (!may_be_high || (!passes.empty() && !job::counts_as_true(passes[i]))) continue;
+    // Few rows of a block are high, so they are listed without a branch for each.
+    std::array<std::uint16_t, job::BlockEvaluator::most_rows> high;
+    std::size_t listed = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      high[listed] = static_cast<std::uint16_t>(i);
+      listed += keys.empty() || keys[i] >= least_ ? 1 : 0;
+    }
+    while (listed > 0) {
+      const std::size_t i = high[--listed];
+      if (!passes.empty() && !job::counts_as_true(passes[i])) continue;
       if (query_.filter && passes.empty() && !query_.filter->holds(batch_, first + i)) continue;
       const bool is_known = !keys.empty() && is_whole_key(keys[i]);
       offer(
           {is_known ? job::ExactNumber{keys[i]} : query_.key.value(batch_, first + i), first + i});
     }
+    return true;
   }
 
   void offer(const Contender& contender) {
@@ -154,8 +176,11 @@ void TopRows::add(const RecordBatch& batch) {
   for (std::size_t index = 0; index < is_kept_.size(); ++index) {
     if (is_kept_[index]) kept.columns[index] = batch.columns[index];
   }
-  const std::size_t most_pieces = 2 * pool_->size();
-  for (std::uint64_t done = 0; done < batch.rows; done += piece_rows * most_pieces) {
+  for (std::uint64_t done = 0, most_pieces = 0; done < batch.rows;
+       done += piece_rows * most_pieces) {
+    // A floor from few rows lets many through, and one thread must sort those out.
+    most_pieces = std::clamp<std::uint64_t>(rows_seen_ / piece_rows, 1, 4 * pool_->size());
+    rows_seen_ += std::min(piece_rows * most_pieces, batch.rows - done);
     std::vector<std::vector<Contender>> pieces(
         std::min<std::uint64_t>((batch.rows - done - 1) / piece_rows + 1, most_pieces));
     while (queries_.size() < pieces.size()) queries_.push_back(query_);

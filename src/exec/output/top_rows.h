@@ -52,6 +52,7 @@ class TopRows {
   std::vector<RecordBatch> parts_;
   std::vector<job::ExactNumber> keys_;
   std::uint64_t held_bytes_ = 0;
+  std::uint64_t rows_seen_ = 0;
   std::optional<job::ExactNumber> floor_;
 };
 

@@ -1,6 +1,7 @@
 #include "exec/stream/origins.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace clyoke::exec {
@@ -22,7 +23,8 @@ OriginColumns::OriginColumns(const std::vector<Result>& results, const std::stri
   }
 }
 
-Origins::Origins(const std::vector<Result>& results) : columns_(results, "") {
+Origins::Origins(const std::vector<Result>& results, std::shared_ptr<ThreadPool> pool)
+    : columns_(results, ""), pool_(std::move(pool)) {
   for (const Result& result : results) {
     if (!result.is_optional || result.derived != nullptr || result.passed) continue;
     is_read_ = is_read_ || (result.is_read && result.column.name != "index");
@@ -79,11 +81,23 @@ const Origins::Segment& Origins::segment_of(std::uint64_t record) const {
 }
 
 Column Origins::lines() {
-  lines_.resize(segments_.back().end);
-  for (const Segment& segment : segments_) {
-    std::iota(lines_.data() + segment.begin, lines_.data() + segment.end, segment.first_line);
+  constexpr std::uint64_t piece_rows = std::uint64_t{1} << 17;
+  const std::uint64_t rows = segments_.back().end;
+  if (rows > room_for_lines_) {
+    room_for_lines_ = std::bit_ceil(rows);
+    lines_ = device::allocate_pages(room_for_lines_ * sizeof(std::uint64_t));
   }
-  return {Scalar::u64, 1, Bytes::borrowing(lines_)};
+  auto* const numbers = reinterpret_cast<std::uint64_t*>(lines_.get());
+  pool_->for_each((rows + piece_rows - 1) / piece_rows, [&](std::size_t piece) {
+    const std::uint64_t last = std::min((piece + 1) * piece_rows, rows);
+    for (std::uint64_t row = piece * piece_rows; row < last;) {
+      const Segment& segment = segment_of(row);
+      const std::uint64_t end = std::min(segment.end, last);
+      std::iota(numbers + row, numbers + end, segment.line(row));
+      row = end;
+    }
+  });
+  return {Scalar::u64, 1, borrowed(std::as_bytes(std::span(numbers, rows)))};
 }
 
 /// The records of a file share one copy of its name.

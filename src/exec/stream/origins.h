@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "exec/output/destinations.h"
 #include "exec/stream/chunk.h"
 #include "io/journal/checkpoint.h"
@@ -29,7 +30,7 @@ struct OriginColumns {
 /// origin of some record or winner is read.
 class Origins {
  public:
-  explicit Origins(const std::vector<Result>& results);
+  Origins(const std::vector<Result>& results, std::shared_ptr<ThreadPool> pool);
 
   /// Whether chunks must keep their inputs for it.
   bool reads_inputs() const { return is_read_ && has_text_; }
@@ -66,13 +67,15 @@ class Origins {
   Column files();
 
   const OriginColumns columns_;
+  std::shared_ptr<ThreadPool> pool_;
   bool is_read_ = false;
   bool has_text_ = false;
   /// The chunk's own lines, whose memory it borrows.
   Column text_;
   std::vector<LineSpan> text_spans_;
   std::vector<Segment> segments_{1};
-  std::vector<std::uint64_t> lines_;
+  device::HostMemory lines_;
+  std::uint64_t room_for_lines_ = 0;
   std::vector<LineSpan> file_spans_;
 };
 

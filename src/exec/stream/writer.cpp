@@ -15,7 +15,7 @@ Writer::Writer(const job::Plan& plan, Source& source, const std::vector<Result>&
                length_ ? length_ : source.known_records(), plan.parameters, plan.options, context),
       journal_(std::make_shared<Identity>(plan, plan.options, context), outputs_.files(),
                plan.options, monitor),
-      origins_(outputs_.results()),
+      origins_(outputs_.results(), context.pool),
       derived_(plan, outputs_.results(), context.pool),
       reducers_(make_reducers(plan, outputs_.results(), &origins_)) {
   has_streamed_rows_ = std::ranges::any_of(outputs_.results(), [](const Result& result) {
