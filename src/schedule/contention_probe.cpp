@@ -132,11 +132,11 @@ void ContentionProbe::begin_phase(Time now) {
 }
 
 bool ContentionProbe::begin_feeding_trial(std::span<const WorkerModel> workers, Time now) {
+  // In its first moments a GPU is still growing its chunks.
+  if (had_feeding_trial_ || now - phase_began_ < feeding_shows_after) return false;
   const double fed = rate_of_kind(workers, true);
   const double others = rate_of_kind(workers, false);
-  if (had_feeding_trial_ || fed == 0 || fed > others / 2) return false;
-  // In its first moments a GPU is still growing its chunks.
-  if (now - phase_began_ < feeding_shows_after) return false;
+  if (fed == 0 || fed > others / 2) return false;
   had_feeding_trial_ = true;
   usual_rate_ = fed + others;
   usual_length_ = std::max(usual_length_, shortest_phase);

@@ -56,7 +56,7 @@ struct CostModel {
   std::vector<DeviceMask> sets() const;
   Time opening(DeviceMask set) const;
   /// A process closes its devices after its last look at the clock, so this is a guess.
-  Time closing(DeviceMask set) const { return opening(set) / 2; }
+  Time closing(DeviceMask set) const { return opening(set) / 12; }
 
   /// The cost, as it applies to runs of about that size.
   Cost estimate(DeviceMask set, double bytes) const;

@@ -69,8 +69,10 @@ CostModel DeviceSelection::conclude(std::span<const Time> openings, double bytes
   CostModel model = model_;
   for (std::size_t id = 0; id < openings.size(); ++id) {
     const Time waited = now - ((first_ & only(id)) != 0 ? 0 : others_started_.value_or(now));
+    // Beside a device that works, opening takes longer than it would alone.
+    const double slowing = (first_ & only(id)) != 0 ? 1 : 1.5;
     if (openings[id] > 0 || waited > model.opening(only(id))) {
-      model.learn_opening(id, openings[id] > 0 ? openings[id] : waited);
+      model.learn_opening(id, openings[id] > 0 ? openings[id] / slowing : waited);
     }
   }
   // Such a run has timed a pipe, a consumer or a cold page cache, and not the devices.

@@ -19,7 +19,7 @@ struct Progress {
   bool has_lost_device = false;
 };
 
-/// Decides which devices one run opens, since opening and closing a GPU takes longer than many a
+/// Decides which devices one run opens, since opening a GPU takes longer than many a
 /// whole run. The run begins on the set with the least predicted time. The others start too as soon
 /// as its progress shows that this pays. Times count from the start of the run.
 class DeviceSelection {

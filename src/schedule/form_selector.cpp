@@ -8,6 +8,7 @@ namespace {
 /// A form's first batch may include the driver's last stage of compiling.
 constexpr unsigned batches_to_know_form = 3;
 constexpr std::uint64_t fewest_trial_steps = 4;
+constexpr std::uint64_t second_trial_steps = 32;
 constexpr double trial_s = 0.002;
 /// A fused launch cannot be interrupted, and the device idles for tens of microseconds after it.
 constexpr double fused_batch_s = 0.01;
@@ -48,9 +49,9 @@ std::uint64_t FormSelector::next_length() const {
   const bool is_chosen = next == fastest() && form.batches >= batches_to_know_form;
   if (next == 0 && (is_chosen || forms_.size() == 1)) return UINT64_MAX;
   if (form.batches == 0) return fewest_trial_steps;
-  // Its first time says little.
-  const double step_s = form.batches == 1 ? forms_[fastest()].step_s() : form.step_s();
-  const double steps = (is_chosen ? fused_batch_s : trial_s) / std::max(step_s, 1e-9);
+  // Its first time says little, and another form's says nothing of it.
+  if (form.batches == 1) return second_trial_steps;
+  const double steps = (is_chosen ? fused_batch_s : trial_s) / std::max(form.step_s(), 1e-9);
   return std::max(static_cast<std::uint64_t>(steps), fewest_trial_steps);
 }
 

@@ -37,6 +37,14 @@ TEST_CASE("only a long loop of short launches is worth fusing") {
   CHECK_FALSE(heavy.is_worth_fusing(2, true, 1'000'000));
 }
 
+TEST_CASE("a batch that seemed to take no time does not lengthen the trials") {
+  FormSelector selector;
+  time_in_forms(selector, {17e-6}, 0.02);
+  selector.learn(0, 512, 50e-6);
+  selector.add_forms(1);
+  CHECK_LT(time_in_forms(selector, {17e-6, 50e-6}, 0.2)[1], 0.005);
+}
+
 TEST_CASE("the fastest form gets nearly all the time, also once it is another") {
   FormSelector selector;
   time_in_forms(selector, {10e-6}, 0.02);

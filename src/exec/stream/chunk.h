@@ -75,6 +75,8 @@ struct Chunk {
   bool was_shared = false;
   /// Its inputs and results are the caller's arrays.
   bool is_in_place = false;
+  /// It has shown its worker that other sizes suit it.
+  bool has_changed_capacity = false;
 
   std::uint64_t held_bytes() const {
     std::uint64_t bytes = is_in_place ? 0 : inputs.bytes() + results.bytes();

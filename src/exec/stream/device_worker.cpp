@@ -96,7 +96,8 @@ void DeviceWorker::load(const ChunkTask& task) {
                                std::ranges::all_of(attempt->layout.blocks, [](const Block& it) {
                                  return it.offset.has_value();
                                });
-  if (attempt->chunk.is_in_place) works_in_place_ = true;
+  attempt->chunk.has_changed_capacity =
+      attempt->chunk.is_in_place && !works_in_place_.exchange(true);
   add_queue(task.is_brief ? brief_mode_ : device::QueueMode::timed);
   {
     const std::scoped_lock lock(mutex_);
@@ -153,7 +154,7 @@ void DeviceWorker::finish(InFlight& attempt, const std::exception_ptr& error) {
   }
   if (!keeps_inputs_) {
     auto inputs = std::exchange(attempt.chunk.inputs, {});
-    // Undoing a mapping takes too long for the feeder.
+    // Dropping mapped pages takes too long for the feeder.
     if (job_->device().shares_host_memory() && attempt.task.may_map)
       pool_->post([inputs = std::move(inputs)] {});
   }

@@ -182,7 +182,7 @@ void Dispatcher::on_result(schedule::AttemptId id, Chunk chunk, schedule::Time n
     policy_.limits(id.worker).time_slice.observe(chunk.range.size(), chunk.device_seconds,
                                                  chunk.was_shared);
   }
-  if (chunk.is_in_place && !std::exchange(works_in_place_, true)) {
+  if (chunk.has_changed_capacity) {
     policy_.limits(id.worker).capacity = workers_.at(id.worker)->capacity(units_per_record_);
   }
   if (!attempt.is_needed) return;

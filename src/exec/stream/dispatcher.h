@@ -77,8 +77,6 @@ class Dispatcher {
   bool is_skipping_;
   /// The whole input is so small that its run is mostly waiting for threads.
   bool is_brief_ = false;
-  /// Only the one device of a run can.
-  bool works_in_place_ = false;
   schedule::Time first_join_ = schedule::never;
   /// The memory of chunks that are handed over and not yet committed.
   std::uint64_t committing_bytes_ = 0;
