@@ -128,7 +128,8 @@ OnlyDrivers::OnlyDrivers(const std::vector<std::string>& libraries)
     fs::remove_all(folder_);
     throw std::system_error(std::make_error_code(std::errc::io_error));
   }
-  set_variable(vendors_variable, name);
+  // Khronos's loader puts no slash between the folder and a file's name.
+  set_variable(vendors_variable, name + '/');
   set_variable(filenames_variable, std::nullopt);
 }
 

@@ -102,7 +102,8 @@ Info describe(const cl::Device& device, const std::string& platform, std::size_t
   info.platform_index = platform_index;
   info.index = index;
   if (info.is_cpu()) {
-    info.lanes = std::max(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 1U);
+    // Every 64-bit processor has four, though rusticl says one, which a job would take for a GPU.
+    info.lanes = std::max(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>(), 4U);
     if (quirks::has_only_avx2(info.name)) info.lanes = std::min(info.lanes, 8U);
   }
   info.has_sub_devices = device.getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() > 1;
@@ -142,15 +143,17 @@ std::vector<Info> devices_of(const cl::Platform& platform, std::size_t platform_
   return found;
 }
 
-std::vector<cl::Platform> all_platforms() {
+/// If `is_narrowed`, the drivers come from `OnlyDrivers`.
+std::vector<cl::Platform> all_platforms(bool is_narrowed) {
   std::vector<cl::Platform> platforms;
   {
     const quirks::DriverListGuard guard;
     cl::Platform::get(&platforms);
   }
-  // Debian's loader, which a wheel carries, passes over OCL_ICD_FILENAMES.
+  // Loaders differ in the variables that they heed. Debian's, which a wheel carries, passes over
+  // OCL_ICD_FILENAMES.
   for (const auto& [library, file] : registered_drivers()) {
-    if (!file.empty()) continue;
+    if (!file.empty() && !is_narrowed) continue;
     try {
       const cl::Platform named(load_driver(library));
       if (std::ranges::count(platforms, named) == 0) platforms.push_back(named);
@@ -194,7 +197,7 @@ std::vector<Info> discover(const std::vector<Info>& known, const std::vector<Inf
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): then all drivers load.
   }
   const DriverStart start;
-  const std::vector<cl::Platform> platforms = all_platforms();
+  const std::vector<cl::Platform> platforms = all_platforms(only.has_value());
   std::vector<Info> found = only ? deferred : std::vector<Info>();
   const bool keeps_ids = only.has_value();
   only.reset();

@@ -103,6 +103,8 @@ Program::Program(const cl::Context& context, const Info& info, std::string sourc
     check(kernel.getInfo(CL_KERNEL_FUNCTION_NAME, &driver_names_.emplace_back()),
           "clGetKernelInfo");
     kernels_.push_back(describe_kernel(kernel, driver_names_.back(), device));
+    if (quirks::understates_largest_group(info.name))
+      kernels_.back().largest_group = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
     guards_.push_back(needs_guards ? std::make_shared<LaunchGuard>() : nullptr);
   }
 }

@@ -65,6 +65,23 @@ constexpr bool works_in_wrapped_memory(std::string_view platform) {
   return platform == "Portable Computing Language";
 }
 
+/// Mesa's rusticl may give the width of a subgroup as a kernel's largest work-group, though its CPU
+/// runs any that the device allows. Seen in 22.3.
+constexpr bool understates_largest_group(std::string_view device) {
+  return device.starts_with("llvmpipe");
+}
+
+/// The same device leaves its loops after 65,535 turns in all, as a shader may, and says nothing.
+constexpr bool cuts_loops_short(std::string_view device) {
+  return device.starts_with("llvmpipe");
+}
+
+/// On Intel's CPU runtime, `native_exp` is wrong from the fourth digit, where CUDA's `__expf` is
+/// within a few units of the last.
+constexpr bool has_coarse_native_functions(std::string_view platform) {
+  return platform == "Intel(R) OpenCL";
+}
+
 enum class HandlerOwner : std::uint8_t { host, runtime, compiler };
 
 /// Whose signal handler lies in the shared library with that file name. PoCL and Intel's CPU

@@ -56,7 +56,9 @@ bool answers_to(const Info& info, const std::string& word) {
 void mark_defaults(std::vector<Info>& devices) {
   std::optional<std::size_t> cpu_platform;
   for (Info& info : devices) {
-    if (info.is_cpu()) {
+    if (quirks::cuts_loops_short(info.name)) {
+      info.is_default = false;
+    } else if (info.is_cpu()) {
       if (!cpu_platform) cpu_platform = info.platform_index;
       info.is_default = info.platform_index == cpu_platform;
     } else {
@@ -64,7 +66,7 @@ void mark_defaults(std::vector<Info>& devices) {
     }
   }
   if (std::ranges::none_of(devices, &Info::is_default)) {
-    for (Info& info : devices) info.is_default = true;
+    for (Info& info : devices) info.is_default = !quirks::cuts_loops_short(info.name);
   }
 }
 
@@ -78,6 +80,12 @@ std::vector<Info> select(const std::vector<Info>& all, const std::string& platfo
 
   if (devices.empty()) {
     std::erase_if(candidates, [](const Info& info) { return !info.is_default; });
+    if (candidates.empty()) {
+      refuse_selection(
+          "llvmpipe gives wrong results for some kernels, so only --device llvmpipe selects it. "
+          "For the CPU, install PoCL (apt install pocl-opencl-icd)",
+          all);
+    }
     return candidates;
   }
   const bool one_platform = candidates.front().platform_index == candidates.back().platform_index;

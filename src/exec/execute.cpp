@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "clyoke/error.h"
+#include "device/quirks.h"
 #include "exec/errors.h"
 #include "exec/prepare/compile.h"
 #include "io/file/output_file.h"
@@ -86,6 +87,9 @@ void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resource
   monitor.interrupt()->throw_if_raised();
   job::check_options(*spec, options);
   for (const auto& lazy : resources.devices) {
+    if (device::quirks::cuts_loops_short(lazy->info().name))
+      monitor.warn(lazy->info().label() +
+                   " gives wrong results for some kernels, such as those with long loops");
     if (!lazy->exceeds_thread_limit()) continue;
     monitor.warn(lazy->info().label() +
                  " uses all its cores, since its driver cannot keep to --cpu-threads");

@@ -90,15 +90,24 @@ class Clyoke:
 
 @pytest.fixture(scope="session")
 def two_devices():
-    """An environment with two PoCL devices, under whichever name this PoCL gives its driver."""
-    for driver in ("pthread", "cpu"):
-        env = os.environ | {"POCL_DEVICES": f"{driver} {driver}", "OCL_ICD_VENDORS": "pocl.icd"}
+    """An environment with two PoCL devices, under whichever name this PoCL gives its driver.
+
+    TEST_DRIVER may name the .icd file of another driver, whose one device the layer shows twice.
+    """
+    choices = [
+        {"POCL_DEVICES": f"{name} {name}", "OCL_ICD_VENDORS": "pocl.icd"}
+        for name in ("pthread", "cpu")
+    ]
+    if other := os.environ.get("TEST_DRIVER"):
+        choices = [choices[0] | layer(twins=True) | {"OCL_ICD_VENDORS": other}]
+    for choice in choices:
+        env = os.environ | choice
         listed = subprocess.run(
             [PROGRAM, "devices", "--json"], env=env, capture_output=True, check=False
         )
         if listed.returncode == 0 and len(json.loads(listed.stdout)) == 2:
             return env
-    pytest.fail("PoCL does not give two devices")
+    pytest.fail("the driver does not give two devices")
 
 
 @pytest.fixture

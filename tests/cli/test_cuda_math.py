@@ -1,6 +1,7 @@
 """CUDA's math library, intrinsics and 16-bit floats, against NumPy and exact arithmetic."""
 
 import math
+import os
 from fractions import Fraction
 from statistics import NormalDist
 
@@ -164,6 +165,7 @@ def test_bfloat16_and_complex_numbers(cuda):
         assert np.allclose(found, expected[text], rtol=1e-6, atol=1e-6), text
 
 
+@pytest.mark.skipif("TEST_DRIVER" in os.environ, reason="C++ leaves it open, as other drivers do")
 def test_casts_to_integers_saturate(cuda):
     a = np.array([-np.inf, -3e9, -1.5, 0.9, 2e9, 3e9, 5e9, np.inf, np.nan] * 8, np.float32)
     found = columns(cuda, ["(int)a", "(unsigned)a"], a, a, "float", "long long")

@@ -1,5 +1,7 @@
 """What the threads of a warp do together: in lockstep on a CPU, and in local memory on a GPU."""
 
+import os
+
 import numpy as np
 import pytest
 from conftest import ONE_DEVICE, WITH_GPU
@@ -100,7 +102,8 @@ def test_votes_matches_and_reductions(clyoke):
         (WARPS % 2**32).max(axis=1, keepdims=True),
         np.where(LANE < 8, *parts),
         2**32 - 1,
-        anywhere=True,
+        # The compiler of Intel's CPU runtime crashes on this kernel's form for GPUs.
+        anywhere="TEST_DRIVER" not in os.environ,
     )
 
 

@@ -4,8 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
-from conftest import layer
+from conftest import ONE_DEVICE, layer
 
 OCLGRIND = next(Path("/usr/lib").glob("**/liboclgrind-rt-icd.so"))
 TWICE = """kernel void twice(global const int* x, global int* y) {
@@ -101,3 +102,12 @@ def test_drivers_may_be_named_in_the_environment(machine):
     (_, first), (loaded, second) = (run(machine, "--device", "oclgrind") for _ in range(2))
     assert (loaded, ids(second)) == ({"gpu"}, ids(first))
     assert first["devices"][0]["id"] == "1:0"
+
+
+def test_a_cpu_that_reports_no_vectors_is_not_taken_for_a_gpu(clyoke):
+    a, b = np.arange(12, dtype="f4").reshape(3, 4), np.arange(8, dtype="f4").reshape(4, 2)
+    np.save(clyoke.folder / "a.npy", a)
+    np.save(clyoke.folder / "b.npy", b)
+    args = ["gemm", "a.npy", "b=b.npy", *ONE_DEVICE, "--cpu-threads", 1, "-o", "c.npy"]
+    clyoke.run(*args, env=layer(scalar=True))
+    np.testing.assert_array_equal(np.load(clyoke.folder / "c.npy"), a @ b)

@@ -76,8 +76,11 @@ def test_a_lost_context_stays_lost_and_a_new_one_works(client):
 def test_memory_is_refused_until_some_is_released(client):
     code = """
 c = context(); first = buffer(c, 600); print(bool(first), bool(buffer(c, 600)), status.value)
-cl.clReleaseMemObject(first); print(bool(buffer(c, 600)), bool(buffer(c, 1, flags=16)))"""
-    expected = ["True", "False", "-4", "True", "False"]
+cl.clReleaseMemObject(first)
+# PoCL 7.1 frees it on another thread.
+while not buffer(c, 600): time.sleep(0.001)
+print(bool(buffer(c, 1, flags=16)))"""
+    expected = ["True", "False", "-4", "False"]
     assert client(code, total_memory=1000, no_pinning=True) == expected
 
 

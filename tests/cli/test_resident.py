@@ -238,6 +238,7 @@ def test_a_timeout_ends_a_step_that_never_does(clyoke):
     assert not (clyoke.folder / "out").exists()
 
 
+@pytest.mark.skipif("TEST_DRIVER" in os.environ, reason="only PoCL shows three devices")
 def test_a_member_that_fails_on_two_of_three_devices_fails_the_run(clyoke):
     clyoke.env["POCL_DEVICES"] += " " + clyoke.env["POCL_DEVICES"].split()[0]
     failing = layer(fail_call="clEnqueueNDRangeKernel", fail_at=1)

@@ -47,6 +47,16 @@ TEST_CASE("devices are selected by type, id, number and name") {
   CHECK(selected("PoCL", "0") == "0:0 ");
 }
 
+TEST_CASE("a driver that cuts loops short runs nothing unless it is named") {
+  std::vector<Info> all = crowded_machine();
+  all.front().name = "llvmpipe (LLVM 15.0.6, 256 bits)";
+  CHECK(select(all, "", "cpu").at(0).id == "2:0");
+  CHECK(select(all, "", "").at(0).id == "1:0");
+  all.resize(1);
+  CHECK(test::error_of([&] { select(all, "", ""); }).starts_with("llvmpipe gives wrong results"));
+  CHECK(select(all, "", "llvmpipe").size() == 1);
+}
+
 TEST_CASE("a selection that matches nothing lists what exists") {
   for (const char* devices : {"radeon", "gpu,radeon", "9:9", "0", ","}) {
     const std::string message = test::error_of([&] { selected("", devices); });

@@ -1,4 +1,5 @@
 #include <array>
+#include <fstream>
 #include <string_view>
 
 #include "roles.h"
@@ -25,6 +26,12 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t roo
     }
     if (name == CL_DEVICE_DOUBLE_FP_CONFIG && wanted.no_fp64) {
       return answer<cl_device_fp_config>(0, room, into, size);
+    }
+    if (name == CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT && wanted.scalar) {
+      return answer<cl_uint>(1, room, into, size);
+    }
+    if (name == CL_DEVICE_PARTITION_MAX_SUB_DEVICES && wanted.scalar) {
+      return answer<cl_uint>(0, room, into, size);
     }
     if (name == CL_DEVICE_MAX_MEM_ALLOC_SIZE && wanted.memory) {
       return answer<cl_ulong>(*wanted.memory, room, into, size);
@@ -64,7 +71,24 @@ cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, std::si
 cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* into,
                    cl_uint* count) {
   if (platform == empty_platform()) return CL_DEVICE_NOT_FOUND;
-  return driver.clGetDeviceIDs(platform, type, room, into, count);
+  if (!settings().twins) return driver.clGetDeviceIDs(platform, type, room, into, count);
+  const std::vector<cl_device_id> devices = devices_of(platform);
+  if (count != nullptr) *count = static_cast<cl_uint>(devices.size());
+  std::copy_n(devices.begin(), std::min<std::size_t>(room, devices.size()), into);
+  return CL_SUCCESS;
+}
+
+cl_program create_program(cl_context context, cl_uint count, const char** parts,
+                          const std::size_t* sizes, cl_int* status) {
+  std::string source;
+  for (cl_uint i = 0; i < count; ++i) {
+    source.append(parts[i], sizes != nullptr && sizes[i] > 0 ? sizes[i] : std::strlen(parts[i]));
+  }
+  if (is_affected(context)) {
+    const std::string name = std::to_string(std::hash<std::string>()(source));
+    std::ofstream(settings().sources + '/' + name + ".cl") << source;
+  }
+  return driver.clCreateProgramWithSource(context, count, parts, sizes, status);
 }
 
 }  // namespace
@@ -73,9 +97,9 @@ void play_devices(cl_icd_dispatch& table) {
   table.clGetDeviceInfo = get_device_info;
   table.clGetKernelWorkGroupInfo = get_group_info;
   table.clGetPlatformInfo = get_platform_info;
-  if (!settings().empty_platform) return;
-  table.clGetPlatformIDs = get_platforms;
   table.clGetDeviceIDs = get_devices;
+  if (settings().empty_platform) table.clGetPlatformIDs = get_platforms;
+  if (!settings().sources.empty()) table.clCreateProgramWithSource = create_program;
 }
 
 }  // namespace layer

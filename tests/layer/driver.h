@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <vector>
 
 namespace layer {
 
@@ -34,6 +35,9 @@ cl_context context_of(cl_mem buffer);
 cl_context context_of(cl_program program);
 cl_context context_of(cl_kernel kernel);
 cl_context context_of(cl_event event);
+
+/// With the twin, if there is one.
+std::vector<cl_device_id> devices_of(cl_platform_id platform);
 
 /// Whether the settings apply to it.
 bool is_affected(cl_device_id device);

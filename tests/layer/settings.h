@@ -15,10 +15,16 @@ struct Settings {
   std::string log;
   /// A file that gets a line with the first dimension of each launch's range and work-group.
   std::string launch_log;
+  /// A folder that gets each source that is built for it.
+  std::string sources;
 
   /// It says that it is a GPU, so that data is copied and GPU kernels are built.
   bool gpu = false;
   bool no_fp64 = false;
+  /// It reports a vector width of 1 and no sub-devices, as Mesa's rusticl does for a CPU.
+  bool scalar = false;
+  /// A platform with one device has a sub-device of it as its second.
+  bool twins = false;
   /// Oclgrind's platform passes for that of a GPU, with its other facts unchanged.
   bool oclgrind_as_gpu = false;
   /// An extra first platform has no device.

@@ -4,6 +4,7 @@
 
 #include "base/event_queue.h"
 #include "compiler/compiler.h"
+#include "device/quirks.h"
 #include "exec/errors.h"
 #include "exec/prepare/driver_macros.h"
 #include "io/file/cache_file.h"
@@ -71,15 +72,21 @@ std::shared_ptr<const device::Program> build_text(
     device::Device& device, const std::string& text,
     compiler::Language language = compiler::Language::opencl) {
   // Wide vectors draw this warning from CPU drivers, though nothing crosses an ABI.
-  constexpr const char* prologue =
+  std::string prologue =
       "#ifdef __has_warning\n"
       "#if __has_warning(\"-Wpsabi\")\n"
       "#pragma clang diagnostic ignored \"-Wpsabi\"\n"
       "#endif\n"
       "#endif\n";
-  return device.program(prologue + text, language == compiler::Language::cuda
-                                             ? device::Division::exact
-                                             : device::Division::native);
+  const bool is_cuda = language == compiler::Language::cuda;
+  if (is_cuda && device::quirks::has_coarse_native_functions(device.info().platform)) {
+    for (const char* name : {"exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan", "powr"}) {
+      prologue += fmt::format("#define native_{0} {0}\n", name);
+    }
+    prologue += "#define native_divide(a, b) ((a) / (b))\n";
+  }
+  return device.program(prologue + text,
+                        is_cuda ? device::Division::exact : device::Division::native);
 }
 
 compiler::KernelInfo merged(const KernelSignature& drivers, const compiler::Analysis& analysis) {

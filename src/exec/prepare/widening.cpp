@@ -21,7 +21,7 @@ WideningChoice choose_widening(const compiler::KernelInfo& kernel, const device:
   if (wish == Wish::never) return {needs_tasks ? 1U : 0U, "CLYOKE_WIDEN is never"};
   // Without the processor's own instructions, nothing would tell that widening had made it slower.
   if (!has_clock && !needs_tasks && wish != Wish::always) return {0, "that is left to this driver"};
-  return {std::bit_floor(std::clamp(device.lanes, 4U, 16U))};
+  return {std::bit_floor(std::min(device.lanes, 16U))};
 }
 
 }  // namespace clyoke::exec

@@ -216,7 +216,8 @@ llvm::Value* call_permute(llvm::IRBuilder<>& builder, llvm::Value* data, llvm::V
          fmt::format("return as_uint{0}(__builtin_ia32_permvarsi{1}(as_int{0}(a), as_int{0}(b)));",
                      lanes, 32 * lanes)});
   }
-  bodies.push_back({"", "return shuffle(a, b);"});
+  // OpenCL ignores the higher bits, but Intel's runtime does not always.
+  bodies.push_back({"", fmt::format("return shuffle(a, b & {}u);", lanes - 1)});
   return call_routine(builder, "permute", data->getType(), {data, sources}, bodies,
                       Touches::nothing);
 }
