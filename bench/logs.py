@@ -7,15 +7,20 @@ from pathlib import Path
 
 from harness import CORES, Bench, Timed, on
 
-# In a process of its own, because a child's peak memory starts from its parent's.
+# In a process of its own, because a child's peak memory starts from its parent's. RapidFuzz
+# vectorises over its first list, so both orders are tried. extractOne is slower than either.
 RAPIDFUZZ = """
 import sys, time
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 lines, entries = (open(name, errors="surrogateescape").read().splitlines() for name in sys.argv[1:3])
-began = time.perf_counter()
-process.cdist(lines, entries, scorer=Levenshtein.distance, workers=int(sys.argv[3])).argmin(axis=1)
-print(time.perf_counter() - began)
+def seconds(first, second, axis):
+    began = time.perf_counter()
+    settings = dict(scorer=Levenshtein.distance, dtype="uint16", workers=int(sys.argv[3]))
+    process.cdist(first, second, **settings).argmin(axis)
+    return time.perf_counter() - began
+seconds(lines[::16], entries, 1)
+print(min(seconds(lines, entries, 1), seconds(entries, lines, 0)))
 """
 
 # Enough for nearest to take some seconds.
@@ -52,7 +57,7 @@ class Logs:
         return self.nearest(count, device).seconds
 
     def rapidfuzz_seconds(self, count: int) -> float:
-        """Of `process.cdist` alone, on all cores."""
+        """Of `process.cdist` alone, on all cores and after a warm-up."""
         arguments = [self.repeated(count), self.templates, CORES]
         command = [sys.executable, "-c", RAPIDFUZZ, *map(str, arguments)]
         return float(subprocess.check_output(command))

@@ -22,6 +22,7 @@ PARTS = [
     "together",
     "selection",
     "stream",
+    "whole_run",
     "tables",
     "compiler",
     "simd",

@@ -1,11 +1,12 @@
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cstring>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -18,44 +19,85 @@ namespace {
 
 constexpr off_t new_file_bytes = off_t{1} << 30;
 constexpr off_t written_block = off_t{2} << 20;
+/// MADV_COLLAPSE, which older headers lack.
+constexpr int collapse_advice = 25;
 
 struct Way {
   const char* name;
-  bool reserves;
-  bool maps;
-  int flags = 0;
+  unsigned threads = 1;
+  bool reserves = false;
+  bool maps = false;
+  /// One mapping serves all blocks, and asks for huge pages.
+  bool is_huge = false;
 };
 
-bool write_block(const Way& way, int file, const char* block, off_t offset) {
-  if (!way.maps) return pwrite(file, block, written_block, offset) == written_block;
-  void* const pages = mmap(nullptr, written_block, PROT_WRITE, MAP_SHARED, file, offset);
-  if (pages == MAP_FAILED) return false;
-  madvise(pages, written_block, MADV_POPULATE_WRITE);
-  std::memcpy(pages, block, written_block);
-  return munmap(pages, written_block) == 0;
-}
+class NewFile {
+ public:
+  NewFile(const Way& way, const std::string& path)
+      : way_(way), file_(open(path.c_str(), O_RDWR | O_CREAT | O_EXCL, 0600)) {
+    if (file_ < 0 || (way.reserves && fallocate(file_, 0, 0, new_file_bytes) != 0) ||
+        (way.maps && ftruncate(file_, new_file_bytes) != 0)) {
+      throw std::runtime_error("cannot create " + path);
+    }
+    struct statfs system{};
+    is_in_memory_ = fstatfs(file_, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    if (!way.is_huge) return;
+    room_ = mmap(nullptr, room_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    first_ = static_cast<char*>(room_) + -reinterpret_cast<std::uintptr_t>(room_) % written_block;
+    if (mmap(first_, new_file_bytes, PROT_WRITE, MAP_SHARED | MAP_FIXED, file_, 0) == MAP_FAILED)
+      throw std::runtime_error("cannot map " + path);
+    madvise(first_, new_file_bytes, MADV_HUGEPAGE);
+  }
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile() {
+    if (room_ != nullptr) munmap(room_, room_bytes);
+    close(file_);
+  }
 
-/// 0 if the file system does not allow it.
-double writing_rate(const Way& way, unsigned threads, const std::string& path) {
+  bool write(const char* block, off_t offset) const {
+    if (!way_.maps) return pwrite(file_, block, written_block, offset) == written_block;
+    void* const pages = way_.is_huge
+                            ? first_ + offset
+                            : mmap(nullptr, written_block, PROT_WRITE, MAP_SHARED, file_, offset);
+    if (way_.is_huge && is_in_memory_) {
+      madvise(pages, 1, MADV_POPULATE_WRITE);
+      madvise(pages, written_block, collapse_advice);
+    }
+    if (madvise(pages, written_block, MADV_POPULATE_WRITE) != 0) return false;
+    std::memcpy(pages, block, written_block);
+    return (way_.is_huge ? madvise(pages, written_block, MADV_DONTNEED)
+                         : munmap(pages, written_block)) == 0;
+  }
+
+ private:
+  static constexpr std::size_t room_bytes = new_file_bytes + written_block;
+
+  Way way_;
+  int file_;
+  bool is_in_memory_ = false;
+  void* room_ = nullptr;
+  char* first_ = nullptr;
+};
+
+/// 0 if a block could not be written.
+double writing_rate(const Way& way, const std::string& path) {
   alignas(4096) static std::array<char, written_block> block;
   block.fill('x');
   const double began = seconds_now();
-  const int file = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | way.flags, 0600);
-  if (file < 0 && way.flags == 0) throw std::runtime_error("cannot create " + path);
-  std::atomic<bool> works = file >= 0;
-  if (way.reserves && fallocate(file, 0, 0, new_file_bytes) != 0) works = false;
-  if (way.maps && ftruncate(file, new_file_bytes) != 0) works = false;
-  std::atomic<off_t> next = 0;
-  const auto work = [&] {
-    for (off_t at = 0; works && (at = next.fetch_add(written_block)) < new_file_bytes;) {
-      if (!write_block(way, file, block.data(), at)) works = false;
-    }
-  };
+  std::atomic<bool> works = true;
   {
-    std::vector<std::jthread> team(threads);
-    for (std::jthread& thread : team) thread = std::jthread(work);
+    const NewFile file(way, path);
+    std::atomic<off_t> next = 0;
+    std::vector<std::jthread> team(way.threads);
+    for (std::jthread& thread : team) {
+      thread = std::jthread([&] {
+        for (off_t at = 0; works && (at = next.fetch_add(written_block)) < new_file_bytes;) {
+          if (!file.write(block.data(), at)) works = false;
+        }
+      });
+    }
   }
-  close(file);
   const double seconds = seconds_now() - began;
   unlink(path.c_str());
   return works ? new_file_bytes / seconds : 0;
@@ -65,12 +107,10 @@ double writing_rate(const Way& way, unsigned threads, const std::string& path) {
 
 void measure_writing(const std::string& path) {
   const unsigned cores = std::thread::hardware_concurrency();
-  for (const Way& way :
-       {Way{"write", false, false}, Way{"reserved_write", true, false}, Way{"mapping", false, true},
-        Way{"reserved_mapping", true, true}, Way{"direct", true, false, O_DIRECT}}) {
-    for (const unsigned threads : std::set{way.maps ? std::min(4U, cores) : 1, cores}) {
-      print_figure((way.name + ("_" + std::to_string(threads))).c_str(),
-                   std::max(writing_rate(way, threads, path), writing_rate(way, threads, path)));
-    }
+  for (const Way& way : {Way{"write"}, Way{"parallel_write", cores, true},
+                         Way{"mapping", std::min(4U, cores), false, true},
+                         Way{"huge_mapping", cores, false, true, true},
+                         Way{"reserved_huge_mapping", cores, true, true, true}}) {
+    print_figure(way.name, std::max(writing_rate(way, path), writing_rate(way, path)));
   }
 }

@@ -29,8 +29,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         "nearest": (limit("nearest", lines, logs.entries), ["the kernel"]),
         "100 lines": (limit("nearest", logs.repeated(100), logs.entries), ["start-up"]),
         "a 16 x 16 grid": (
-            limit("fiber-tissue", "nx=16", "ny=16", "steps=100000"),
-            ["launch overhead"],
+            limit("fiber-tissue", "nx=16", "ny=16", "steps=1000000"),
+            # Once its steps are fused, launches no longer limit it.
+            ["launch overhead", "too few work-items"],
         ),
         "xor from a slow pipe": (limit_of_slow_pipe(bench), ["reading"]),
     }

@@ -177,8 +177,9 @@ def ceiling_of(bench: Bench, case: Case) -> Rival:
 
 
 def compare(bench: Bench, case: Case) -> Row:
-    # The drivers compile in a first run, and only a long one is fused.
-    clyoke_step_seconds(bench, case, case.steps)
+    # Only a long run is fused. A driver may finish compiling that only as the second run launches it.
+    for _ in range(2):
+        clyoke_step_seconds(bench, case, case.steps)
     peer_seconds = partial(myokit_step_seconds, case, bench.devices[case.device]["name"])
     # In a process of its own: once one has used OpenCL, its children may not find every driver.
     with ProcessPoolExecutor(1) as child:

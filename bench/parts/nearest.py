@@ -26,7 +26,7 @@ def kernel_rate(run: Timed) -> float:
 
 
 def beside_rapidfuzz(logs: Logs, device: str) -> Row:
-    count, sample = USUAL_LINES[device], 1000 * CORES
+    count, sample = USUAL_LINES[device], 4000 * CORES
     runs: list[Timed] = []
 
     def own_rate() -> float:
@@ -40,7 +40,7 @@ def beside_rapidfuzz(logs: Logs, device: str) -> Row:
         f"nearest, {device}, {count:,} lines",
         rate["own"],
         LINES,
-        Rival("RapidFuzz", rate["peer"], 8 if device == "cpu" else 200),
+        Rival("RapidFuzz", rate["peer"], 8 if device == "cpu" else None),
         Rival("its kernels alone", statistics.median(map(kernel_rate, runs))),
     )
 

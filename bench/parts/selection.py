@@ -2,8 +2,8 @@
 
 import itertools
 import os
+import shutil
 import statistics
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -67,7 +67,8 @@ def sequences(bench: Bench, name: str, arguments: list[object]) -> Row:
     singles = [device for device in warming if warming[device] < min(warming.values()) + 2]
     alone, default = defaultdict(list), defaultdict(list)
     for _ in range(bench.repeats):
-        os.environ["CLYOKE_CACHE"] = tempfile.mkdtemp(dir=bench.folder)
+        # The compiler's answers and the list of devices stay, as they do for the single devices.
+        shutil.rmtree(Path(os.environ["CLYOKE_CACHE"], "rates"), ignore_errors=True)
         for place, device in zip(range(len(ALLOWED)), itertools.cycle(singles)):
             default[place].append(run("default"))
             alone[device].append(run(device).seconds)
@@ -92,6 +93,7 @@ def sequences(bench: Bench, name: str, arguments: list[object]) -> Row:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    os.environ["CLYOKE_CACHE"] = str(bench.folder / "cache")
     if "default" in bench.choices:
         for name, arguments in cases(bench):
             yield sequences(bench, name, arguments)

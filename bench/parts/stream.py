@@ -3,7 +3,6 @@
 import itertools
 import os
 import statistics
-import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from array_peers import AFTER, BEFORE, KEY, LIBRARIES, host_rate, peer_process
-from harness import CORES, Bench, Timed, at_once, on, seconds_of
+from harness import CORES, Bench, Timed, at_once, on
 from table import BYTES, Rival, Row, growth, speed, tally
 
 SETTINGS = {"xor": [f"key={KEY}"], "window-sum": [f"before={BEFORE}", f"after={AFTER}"]}
@@ -81,9 +80,9 @@ def on_device(series: Series, device: str, peer: Executor) -> Iterator[Row]:
         rate["xor"],
         BYTES,
         Rival(LIBRARIES[device], rate["peer xor"]),
-        Rival("reading or the bus", rate["ceiling"], 0.8)
+        Rival("reading or the bus", rate["ceiling"], 0.9)
         if is_gpu
-        else Rival("plain threads", rate["ceiling"], 0.5),
+        else Rival("plain threads", rate["ceiling"], 0.7),
     )
     yield speed(
         f"window-sum, {device}",
@@ -92,24 +91,6 @@ def on_device(series: Series, device: str, peer: Executor) -> Iterator[Row]:
         Rival(LIBRARIES[device], rate["peer window-sum"], 10 if is_gpu else None),
         Rival("xor", rate["xor"], 0.8),
     )
-
-
-def file_to_file(series: Series) -> Row:
-    once, copy = replace(series, copies=1), series.path.with_name("copy")
-
-    def own_rate() -> float:
-        copy.unlink(missing_ok=True)
-        return once.rate("xor", series.bench.choices[-1], copy)
-
-    def dd_rate() -> float:
-        copy.unlink(missing_ok=True)
-        command = ["dd", f"if={once.path}", f"of={copy}", "bs=16M", "status=none"]
-        return once.size / seconds_of(lambda: subprocess.check_call(command))
-
-    rate = series.bench.medians({"own": own_rate, "dd": dd_rate})
-    copy.unlink()
-    name = f"xor, {once.size / 2**30:.0f} GiB from file to file"
-    return speed(name, rate["own"], BYTES, Rival("dd", rate["dd"], 1))
 
 
 def memory(series: Series) -> Row:
@@ -134,7 +115,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     with peer_process() as peer:
         for device in bench.devices:
             yield from on_device(series, device, peer)
-    yield file_to_file(series)
     yield memory(series)
     # Last, since its arrays would count towards the peak memory of later runs.
     yield answers(sample)

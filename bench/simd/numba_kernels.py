@@ -15,8 +15,8 @@ from numba import uint64 as u64
 from simd.cases import TILE, Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-# As in OpenCL, a product and a sum may fuse, and a division is not checked.
-RULES = {"fastmath": {"contract"}, "error_model": "numpy"}
+# Numba's fastest, which may reorder floats as clyoke does not.
+RULES = {"fastmath": True, "error_model": "numpy"}
 
 
 @functools.cache
