@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(clyoke VERSION 0.1.0 LANGUAGES CXX
+project(clyoke VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Runs an OpenCL kernel over a file on every GPU and CPU at once")
 
 option(CLYOKE_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
