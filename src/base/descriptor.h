@@ -3,6 +3,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <span>
 #include <utility>
 
 namespace clyoke {
@@ -28,6 +32,18 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// Writes all the bytes into a regular file. Returns 0, or else `errno`.
+inline int write_at(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t put = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (put < 0 && errno == EINTR) continue;
+    if (put < 0) return errno;
+    offset += put;
+    bytes = bytes.subspan(put);
+  }
+  return 0;
+}
 
 /// Gives a pipe the largest buffer that Linux grants without privileges. Leaves any other file.
 inline void widen_pipe(int descriptor) {

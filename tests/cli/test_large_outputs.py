@@ -1,6 +1,5 @@
 """Outputs of known size that are large enough for several threads to write through a mapping."""
 
-import os
 import shlex
 import subprocess
 import tempfile
@@ -63,21 +62,9 @@ def test_a_killed_run_goes_on_within_its_reserved_room(clyoke, expected, folder)
     assert_array_equal(np.load(folder / "y.npy"), expected)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
-@pytest.mark.parametrize(
-    "mount",
-    [
-        "mount -t tmpfs -o size=80m none small",
-        "truncate -s 90m image && mkfs.ext4 -q -b 4096 image && mount -o loop image small",
-    ],
-)
-def test_a_full_disk_is_an_error_and_loses_nothing(clyoke, expected, mount):
-    words = [PROGRAM, "run", "add.cl", "x.npy", "--chunk", 500_000, *ONE_DEVICE, *OFTEN]
-    run = shlex.join(map(str, [*words, "-o", "small/y.npy"]))
-    script = f"""mkdir small; {mount} || exit 77
-        echo old > small/y.npy; head -c 50M /dev/urandom > small/other
-        {run}; echo $?; cat small/y.npy; rm small/other
-        {run} --resume && cp small/y.npy ."""
+def with_small_disk(clyoke, mount, commands):
+    """Runs shell commands while `mount` provides the folder `small`, which only they see."""
+    script = f"mkdir small; {mount} || exit 77\n{commands}"
     done = subprocess.run(
         ["sh", "-c", 'unshare -m true || exit 77; unshare -m sh -c "$1"', "sh", script],
         cwd=clyoke.folder,
@@ -88,6 +75,34 @@ def test_a_full_disk_is_an_error_and_loses_nothing(clyoke, expected, mount):
     )
     if done.returncode == 77:
         pytest.skip("that cannot be mounted here")
+    return done
+
+
+@pytest.mark.parametrize(
+    "mount",
+    [
+        "mount -t tmpfs -o size=80m none small",
+        "truncate -s 90m image && mkfs.ext4 -q -b 4096 image && mount -o loop image small",
+    ],
+)
+def test_a_full_disk_is_an_error_and_loses_nothing(clyoke, expected, mount):
+    words = [PROGRAM, "run", "add.cl", "x.npy", "--chunk", 500_000, *ONE_DEVICE, *OFTEN]
+    run = shlex.join(map(str, [*words, "-o", "small/y.npy"]))
+    commands = f"""echo old > small/y.npy; head -c 50M /dev/urandom > small/other
+        {run}; echo $?; cat small/y.npy; rm small/other
+        {run} --resume && cp small/y.npy ."""
+    done = with_small_disk(clyoke, mount, commands)
     assert done.stdout == "1\nold\n"
     assert "'small/y.npy': No space left" in done.stderr and "--resume" in done.stderr
     assert_array_equal(np.load(clyoke.folder / "y.npy"), expected)
+
+
+def test_a_full_disk_is_an_error_for_a_column_that_the_run_frees_as_it_fails(clyoke, expected):
+    clyoke.env["DISK_CORES"] = "16"
+    words = [PROGRAM, "run", "add.cl", "x.npy", "--chunk", COUNT, *ONE_DEVICE]
+    run = shlex.join(map(str, [*words, "-o", "line=small/line.npy"]))
+    # Whether a writing thread is still at work by then is a race.
+    commands = f"for _ in $(seq 20); do {run}; done; ls small"
+    done = with_small_disk(clyoke, "mount -t tmpfs -o size=40m none small", commands)
+    assert done.stderr.count("'small/line.npy': No space left") == 20, done.stderr
+    assert done.stdout == ""

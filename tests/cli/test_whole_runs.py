@@ -1,6 +1,7 @@
 """What cannot be cut runs whole, from the start or from when a read leaves its chunk."""
 
 import gzip
+import io
 import os
 import subprocess
 from contextlib import suppress
@@ -165,6 +166,21 @@ def test_a_long_pipe_is_kept_in_a_nameless_file_in_tmpdir(clyoke):
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     assert_array_equal(numbers(output), np.arange(MEBIBYTES) + np.argsort(order))
+
+
+def test_fortran_order_from_a_pipe_is_copied_only_into_tmpdir(clyoke):
+    source = """kernel void copy(global const int2* x, global int2* y) {
+      y[get_global_id(0)] = x[get_global_id(0)];
+    }"""
+    values, saved = np.arange(6, dtype="i4").reshape(3, 2), io.BytesIO()
+    np.save(saved, np.asfortranarray(values))
+    args = [clyoke.write("k.cl", source), "--input-format", "npy", "-o", "y.npy"]
+    folder = clyoke.folder / "spool"
+    options = {"stdin": saved.getvalue(), "env": {"TMPDIR": str(folder)}}
+    assert f"copy of the input in {folder}: No such file" in clyoke.error(*args, **options)
+    folder.mkdir()
+    clyoke.run(*args, **options)
+    assert_array_equal(np.load(clyoke.folder / "y.npy"), values)
 
 
 LONG_LINES = (b"a" * 4095 + b"\n") * 256

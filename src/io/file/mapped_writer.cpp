@@ -8,11 +8,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <sstream>
 #include <tuple>
 #include <utility>
+
+#include "base/descriptor.h"
 
 namespace clyoke::io {
 namespace {
@@ -39,17 +40,6 @@ bool takes_huge_pages(const struct statfs& file_system) {
 
 }  // namespace
 
-int write_at(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t put = pwrite(descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (put < 0 && errno == EINTR) continue;
-    if (put < 0) return errno;
-    offset += put;
-    bytes = bytes.subspan(put);
-  }
-  return 0;
-}
-
 std::unique_ptr<MappedWriter> MappedWriter::if_faster(int descriptor, std::uint64_t final_size,
                                                       std::size_t threads) {
   struct statfs file_system{};
@@ -63,6 +53,18 @@ std::unique_ptr<MappedWriter> MappedWriter::if_faster(int descriptor, std::uint6
 }
 
 int MappedWriter::write(std::uint64_t offset, const Bytes& bytes) {
+  // Borrowed bytes may be gone once this call has ended, in whichever way.
+  const bool is_borrowed = bytes.memory.use_count() == 0;
+  try {
+    hand_over(offset, bytes);
+  } catch (...) {
+    wait();
+    throw;
+  }
+  return wait_until(is_borrowed ? 0 : SIZE_MAX);
+}
+
+void MappedWriter::hand_over(std::uint64_t offset, const Bytes& bytes) {
   std::size_t done = 0;
   while (done < bytes.size && bytes.size >= huge_page_bytes / 8) {
     const std::uint64_t at = offset + done;
@@ -70,7 +72,7 @@ int MappedWriter::write(std::uint64_t offset, const Bytes& bytes) {
         bytes.part(done, std::min(bytes.size - done, huge_page_bytes - at % huge_page_bytes));
     if (!can_map(at, piece.size)) break;
     // Each thread has its next piece waiting.
-    if (const int error = wait_until(2 * threads_.size() * huge_page_bytes)) return error;
+    if (wait_until(2 * threads_.size() * huge_page_bytes) != 0) return;
     const std::scoped_lock lock(mutex_);
     threads_.post([this, mapping = mapping_, at, piece] {
       piece_ended(piece.size, write_piece(*mapping, at, piece));
@@ -79,8 +81,6 @@ int MappedWriter::write(std::uint64_t offset, const Bytes& bytes) {
     done += piece.size;
   }
   piece_ended(0, write_at(descriptor_, offset + done, bytes.view().subspan(done)));
-  const bool is_borrowed = bytes.memory.use_count() == 0;
-  return wait_until(is_borrowed ? 0 : SIZE_MAX);
 }
 
 bool MappedWriter::can_map(std::uint64_t offset, std::size_t size) {

@@ -5,16 +5,12 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <span>
 
 #include "base/thread_pool.h"
 #include "data/array.h"
 #include "io/file/mapping.h"
 
 namespace clyoke::io {
-
-/// Returns 0, or the error's number.
-int write_at(int descriptor, std::uint64_t offset, std::span<const std::byte> bytes);
 
 /// Writes a new file of known size on several threads. Linux lets one thread at a time `write` to a
 /// file, but any number fault its pages in.
@@ -30,8 +26,9 @@ class MappedWriter {
   MappedWriter(const MappedWriter&) = delete;
   MappedWriter& operator=(const MappedWriter&) = delete;
 
-  /// Each call follows on from the last. It may return before the bytes are written, and then holds
-  /// on to them. Both return 0, or the number of the first error so far.
+  /// Each call follows on from the last. Unless the bytes are borrowed, it may return before they
+  /// are written, and then holds on to them. Both return 0, or the number of the first error so
+  /// far.
   int write(std::uint64_t offset, const Bytes& bytes);
   int wait() { return wait_until(0); }
 
@@ -42,6 +39,7 @@ class MappedWriter {
         is_in_memory_(is_in_memory),
         threads_(threads) {}
 
+  void hand_over(std::uint64_t offset, const Bytes& bytes);
   bool can_map(std::uint64_t offset, std::size_t size);
   int write_piece(const Mapping& mapping, std::uint64_t offset, const Bytes& piece) const;
   void piece_ended(std::size_t size, int error);

@@ -101,15 +101,6 @@ std::optional<std::string> stem_elsewhere(const std::filesystem::path& target) {
                               checksum(target.string()));
 }
 
-bool write_whole(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(written);
-  }
-  return true;
-}
-
 /// EINVAL means that the file system has no such notion.
 bool has_flushed(int status) {
   return status == 0 || errno == EINVAL;
@@ -244,8 +235,10 @@ void PartialFile::replace_journal(const std::vector<std::string_view>& pieces) c
   Descriptor draft(open(draft_path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                         own.st_mode & ACCESSPERMS));
   bool is_sound = static_cast<bool>(draft);
-  for (const std::string_view piece : pieces)
-    is_sound = is_sound && write_whole(draft.get(), piece);
+  for (std::uint64_t size = 0; const std::string_view piece : pieces) {
+    is_sound = is_sound && write_at(draft.get(), size, std::as_bytes(std::span(piece))) == 0;
+    size += piece.size();
+  }
   if (!is_sound || !has_flushed(fsync(draft.get())) || close(draft.release()) != 0 ||
       rename(draft_path().c_str(), journal_path().c_str()) != 0) {
     const int cause = errno;

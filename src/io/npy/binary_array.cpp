@@ -1,16 +1,13 @@
 #include "io/npy/binary_array.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
-#include <system_error>
 
 #include "io/file/encoding.h"
 #include "io/file/unpack.h"
+#include "io/store/kept_store.h"
 
 namespace clyoke::io {
 namespace {
@@ -53,21 +50,13 @@ void read_converted(const InputFile& file, std::uint64_t start, const Converter&
 
 /// Copies `stream`, or a little over `most_bytes` of it, into a file that has no name.
 InputFile copy_to_temporary_file(Stream& stream, std::uint64_t most_bytes) {
-  std::error_code no_folder;
-  std::string path = std::filesystem::temp_directory_path(no_folder) / "clyoke-XXXXXX";
-  const auto fail = [&] {
-    refuse_input(stream.name(), "cannot write the copy {} that Fortran order needs: {}", path,
-                 std::generic_category().message(errno));
-  };
-  const Descriptor copy(mkostemp(path.data(), O_CLOEXEC));
-  if (!copy || unlink(path.c_str()) != 0) fail();
+  const Descriptor copy = nameless_file();
   std::uint64_t copied = 0;
   while (copied <= most_bytes && !stream.peek(1).empty()) {
     const std::string_view ahead = stream.peek(1);
-    const ssize_t written = pwrite(copy.get(), ahead.data(), ahead.size(), off_t(copied));
-    if (written < 0) fail();
-    stream.skip(written);
-    copied += written;
+    append_to_copy(copy, std::as_bytes(std::span(ahead)));
+    copied += ahead.size();
+    stream.skip(ahead.size());
   }
   return {fmt::format("/dev/fd/{}", copy.get()), true};
 }

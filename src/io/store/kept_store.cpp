@@ -38,12 +38,8 @@ Descriptor nameless_file() {
 }
 
 void append_to_copy(const Descriptor& file, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail_to_keep(errno);
-    bytes = bytes.subspan(static_cast<std::size_t>(written));
-  }
+  if (const int error = write_at(file.get(), lseek(file.get(), 0, SEEK_END), bytes))
+    fail_to_keep(error);
 }
 
 void check_room_for_copy(const Descriptor& file, std::uint64_t copied_bytes) {
