@@ -137,6 +137,7 @@ class Simulation::Calls : public std::enable_shared_from_this<Calls> {
     if (!simulator) throw exec::combined(refusals);
     for (const auto& [label, why] : refusals)
       monitor_->warn(fmt::format("{} was left out: {}", label, why.what()));
+    exec::warn_of_limits(*resources_.devices[device_], *monitor_);
     arrays = simulator->arrays();
     note_parameters();
   }

@@ -80,20 +80,25 @@ bool writes_only_memory(const RunOptions& options) {
   return !options.outputs.empty() && std::ranges::all_of(options.outputs, &Output::is_memory);
 }
 
+void warn_of_limits(const LazyDevice& lazy, Monitor& monitor) {
+  const device::Info& info = lazy.info();
+  if (device::quirks::cuts_loops_short(info.name)) {
+    monitor.warn(info.label() +
+                 " gives wrong results for some kernels, such as those with long loops");
+  }
+  if (lazy.exceeds_thread_limit()) {
+    monitor.warn(info.label() +
+                 " uses all its cores, since its driver cannot keep to --cpu-threads");
+  }
+}
+
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,
              Monitor& monitor) {
   // The thread that writes inherits this. Runs that write no file may be on their caller's thread.
   if (!writes_only_memory(options)) io::block_write_signals();
   monitor.interrupt()->throw_if_raised();
   job::check_options(*spec, options);
-  for (const auto& lazy : resources.devices) {
-    if (device::quirks::cuts_loops_short(lazy->info().name))
-      monitor.warn(lazy->info().label() +
-                   " gives wrong results for some kernels, such as those with long loops");
-    if (!lazy->exceeds_thread_limit()) continue;
-    monitor.warn(lazy->info().label() +
-                 " uses all its cores, since its driver cannot keep to --cpu-threads");
-  }
+  for (const auto& lazy : resources.devices) warn_of_limits(*lazy, monitor);
   const CallerMemory memory(options);
   DeviceSelector selector(resources, spec, options, memory.borrowed_buffers());
   spec = completed(spec, options, resources, *monitor.interrupt(), &selector);

@@ -27,6 +27,9 @@ class CallerMemory {
 
 bool writes_only_memory(const RunOptions& options);
 
+/// Warns of what the device's driver gets wrong or cannot do.
+void warn_of_limits(const LazyDevice& lazy, Monitor& monitor);
+
 /// Runs a job from start to end on the calling thread. Unless it writes only memory, that thread
 /// must be the run's own, since some of its signals are blocked for good.
 void execute(std::shared_ptr<const job::Spec> spec, RunOptions options, Resources& resources,

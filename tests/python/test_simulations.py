@@ -131,6 +131,18 @@ def test_it_lives_on_a_gpu_that_can_run_it(loop, script):
     assert script.run(code, env={"LAYER_NO_FP64": "1"}) == "cpu 2 True\n"
 
 
+def test_it_warns_of_its_drivers_limits(script):
+    code = """
+        import warnings
+        with warnings.catch_warnings(record=True) as caught:
+            clyoke.job("fiber-tissue").on(cpu_threads=1).start(nx=21, ny=9, fiber_nx=8)
+        print(*(it.message for it in caught))
+    """
+    one_cpu = {"LAYER_DEVICE": "0", "LAYER_GPU": "0", "LAYER_SCALAR": "1"}
+    env = one_cpu | {"POCL_DEVICES": "pthread cpu", "POCL_MAX_PTHREAD_COUNT": "2"}
+    assert "uses all its cores" in script.run(code, env=env)
+
+
 def test_until_finish_and_each_kind_of_state(decay, tmp_path):
     start = np.array([20.0, 40.0])
     sim = decay.start(start)
