@@ -215,7 +215,11 @@ def test_steps_need_no_transfers_and_few_waits(clyoke):
     assert_saved(clyoke, "out/v.npy", ring(steps)[-1])
 
 
-def test_memory_does_not_grow_with_the_steps(clyoke):
+@pytest.mark.parametrize("fuse", ["never", "always"])
+def test_memory_does_not_grow_with_the_steps(clyoke, fuse):
+    # By default, timing decides which of the runs compiles the fused kernel.
+    clyoke.env["CLYOKE_FUSE"] = fuse
+
     def peak_kib(steps):
         # Sampled, since a child's reported peak starts from its parent's.
         process = clyoke.start("run", RING, f"steps={steps}", "--device", "0:0", "-o", "out/")
