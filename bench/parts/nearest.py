@@ -40,7 +40,7 @@ def beside_rapidfuzz(logs: Logs, device: str) -> Row:
         f"nearest, {device}, {count:,} lines",
         rate["own"],
         LINES,
-        Rival("RapidFuzz", rate["peer"], 8 if device == "cpu" else None),
+        Rival("RapidFuzz", rate["peer"], 8 if device == "cpu" else 200),
         Rival("its kernels alone", statistics.median(map(kernel_rate, runs))),
     )
 

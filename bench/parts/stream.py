@@ -3,6 +3,7 @@
 import itertools
 import os
 import statistics
+import subprocess
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from array_peers import AFTER, BEFORE, KEY, LIBRARIES, host_rate, peer_process
-from harness import CORES, Bench, Timed, at_once, on
+from harness import CORES, Bench, Timed, at_once, on, seconds_of
 from table import BYTES, Rival, Row, growth, speed, tally
 
 SETTINGS = {"xor": [f"key={KEY}"], "window-sum": [f"before={BEFORE}", f"after={AFTER}"]}
@@ -93,6 +94,24 @@ def on_device(series: Series, device: str, peer: Executor) -> Iterator[Row]:
     )
 
 
+def file_to_file(series: Series) -> Row:
+    once, copy = replace(series, copies=1), series.path.with_name("copy")
+
+    def own_rate() -> float:
+        copy.unlink(missing_ok=True)
+        return once.rate("xor", series.bench.choices[-1], copy)
+
+    def dd_rate() -> float:
+        copy.unlink(missing_ok=True)
+        command = ["dd", f"if={once.path}", f"of={copy}", "bs=16M", "status=none"]
+        return once.size / seconds_of(lambda: subprocess.check_call(command))
+
+    rate = series.bench.medians({"own": own_rate, "dd": dd_rate})
+    copy.unlink()
+    name = f"xor, {once.size / 2**30:.0f} GiB from file to file"
+    return speed(name, rate["own"], BYTES, Rival("dd", rate["dd"], 1))
+
+
 def memory(series: Series) -> Row:
     inputs = [replace(series, copies=copies) for copies in (series.copies // 2, 2 * series.copies)]
     small, large = (
@@ -115,6 +134,7 @@ def measure(bench: Bench) -> Iterator[Row]:
     with peer_process() as peer:
         for device in bench.devices:
             yield from on_device(series, device, peer)
+    yield file_to_file(series)
     yield memory(series)
     # Last, since its arrays would count towards the peak memory of later runs.
     yield answers(sample)
