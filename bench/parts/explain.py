@@ -1,8 +1,10 @@
 """Whether `clyoke bench` names the right limit, and agrees with another clock."""
 
 import json
+import os
 import subprocess
 from collections.abc import Iterator
+from unittest.mock import patch
 
 from harness import Bench, on
 from logs import USUAL_LINES, Logs
@@ -25,14 +27,16 @@ def measure(bench: Bench) -> Iterator[Row]:
     def limit(*arguments: object) -> str:
         return str(bench.ask("bench", *arguments, *on(device), "--repeats", 1)["limit"])
 
+    grid = ["fiber-tissue", "nx=16", "ny=16"]
+    with patch.dict(os.environ, CLYOKE_FUSE="never"):
+        unfused = limit(*grid, "steps=100000")
+    # On a CPU, the grid has a work-group for each core.
+    fused_limit = "too few work-items" if device == "gpu" else "the kernel"
     named = {
         "nearest": (limit("nearest", lines, logs.entries), ["the kernel"]),
         "100 lines": (limit("nearest", logs.repeated(100), logs.entries), ["start-up"]),
-        "a 16 x 16 grid": (
-            limit("fiber-tissue", "nx=16", "ny=16", "steps=1000000"),
-            # Once its steps are fused, launches no longer limit it.
-            ["launch overhead", "too few work-items"],
-        ),
+        "a 16 x 16 grid in plain launches": (unfused, ["launch overhead"]),
+        "the same with its steps fused": (limit(*grid, "steps=1000000"), [fused_limit]),
         "xor from a slow pipe": (limit_of_slow_pipe(bench), ["reading"]),
     }
     if device == "gpu":

@@ -59,6 +59,8 @@ struct DeviceReport {
   /// Those of its `steps` that ran many to a launch, and what ruled that out if it was tried.
   std::uint64_t fused_steps = 0;
   std::string fusion_obstacle;
+  /// The time that those steps took.
+  double fused_s = 0;
 };
 
 enum class Activity : std::uint8_t { upload, kernel, download, read, write, open, compile };

@@ -32,8 +32,10 @@ struct Diagnosis {
     if (start_up_s >= work_s || leader.records == 0) return Limit::start_up;
     const double busiest_s = std::max({leader.kernel_s, moving_s, report.read_s, report.write_s});
     const bool is_host_bound = std::max(report.read_s, report.write_s) > 0.7 * work_s;
+    // Trials of plain launches outnumber a loop's fused ones, and hide how long those are.
+    const bool is_fused = leader.fused_s > leader.kernel_s / 2;
     // A few launches cost nothing, however short they are.
-    if (leader.launches >= 100 && launch_s < launch_floor_s(leader, is_resident) &&
+    if (!is_fused && leader.launches >= 100 && launch_s < launch_floor_s(leader, is_resident) &&
         (busiest_s == leader.kernel_s || (!is_resident && !is_host_bound))) {
       return Limit::launch_overhead;
     }

@@ -71,6 +71,7 @@ std::string to_json(const Report& report) {
                        {"kernel_s", device.kernel_s},
                        {"download_s", device.download_s},
                        {"fused_steps", device.fused_steps},
+                       {"fused_s", device.fused_s},
                        {"fusion_obstacle", device.fusion_obstacle},
                        {"launches", device.launches},
                        {"occupancy", device.occupancy},

@@ -64,6 +64,15 @@ TEST_CASE("the limit is what was busy for most of the run") {
     gpu.occupancy = 0.001;
     CHECK(limit_of(report) == Limit::launch_overhead);
   }
+  SUBCASE("fused steps, once they take most of the time") {
+    report.steps = gpu.launches = 2'000'000;
+    gpu.kernel_s = 9.3;
+    gpu.occupancy = 0.001;
+    gpu.fused_s = 1;
+    CHECK(limit_of(report) == Limit::launch_overhead);
+    gpu.fused_s = 9;
+    CHECK(limit_of(report) == Limit::work_items);
+  }
   SUBCASE("a table that took long to read is no start-up") {
     gpu.ready_s = report.read_s = 9;
     CHECK(limit_of(report) == Limit::reading);

@@ -88,7 +88,7 @@ def both_ways(clyoke, *args, device="cpu"):
     plain, unfused = run(clyoke, *args, fuse="never", device=device)
     fused, ran = run(clyoke, *args, device=device)
     assert ran["fusion_obstacle"] == ""
-    assert unfused["fused_steps"] == 0
+    assert unfused["fused_steps"] == unfused["fused_s"] == 0 < ran["fused_s"]
     assert ran["fused_steps"] == ran["steps"] == unfused["steps"]
     assert fused == plain
     return ran

@@ -56,15 +56,18 @@ class FusingSubmitter : public StepSubmitter {
   }
 
   void settle(StepBatch& batch) override {
+    const device::Clock::time_point now = device::Clock::now();
+    const std::chrono::duration<double> time = now - std::exchange(began_, now);
     if (batch.fused) {
       std::uint32_t done = 0;
       std::memcpy(&done, batch.fused->steps_done.get(), sizeof done);
       stepper_->end_early(batch, batch.begin + done);
-      session_->update([&](DeviceReport& report) { report.fused_steps += done; });
+      session_->update([&](DeviceReport& report) {
+        report.fused_steps += done;
+        report.fused_s += time.count();
+      });
     }
     --queued_;
-    const device::Clock::time_point now = device::Clock::now();
-    const std::chrono::duration<double> time = now - std::exchange(began_, now);
     selector_.learn(batch.fused ? fused_form_ : 0, batch.end - batch.begin, time.count());
   }
 
