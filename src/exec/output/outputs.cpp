@@ -165,14 +165,13 @@ std::unique_ptr<io::Sink> Outputs::table_sink(io::OutputFile& file, const Destin
                                               const std::vector<io::PickedColumn>& picked,
                                               const io::RowFilter& filter, bool has_header,
                                               const std::shared_ptr<ThreadPool>& pool) const {
-  if (destination.format == OutputFormat::jsonl) {
-    return io::make_json_sink(file, {picked, filter, pool}, pool->size());
-  }
-  if (is_text(destination.format)) {
+  const bool is_json = destination.format == OutputFormat::jsonl;
+  if (is_text(destination.format) && !is_json) {
     return io::make_text_sink(file, picked,
                               {destination.format == OutputFormat::csv, has_header, filter}, pool);
   }
   const auto make = [&](const std::vector<io::PickedColumn>& typed) {
+    if (is_json) return io::make_json_sink(file, {typed, filter, pool}, pool->size());
     return io::make_table_sink(file, table_format_of(destination.format), {typed, filter, pool},
                                pool->size());
   };

@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow.parquet as pq
 import pytest
 from samples import COUNT, doubled, every_type, kernel
+from table_kernels import TWICE
 
 ALL = ("--columns", "*,y")
 
@@ -110,3 +111,12 @@ def test_a_missing_field_is_a_missing_value(clyoke):
     clyoke.write("a.jsonl", '{"n": 1}\n')
     clyoke.write("b.jsonl", '{"n": 2}\n{"m": 3}\n')
     assert "b.jsonl, row 2" in clyoke.error(kernel(clyoke, COUNT), "a.jsonl", "b.jsonl")
+
+
+def test_cells_of_a_csv_file_are_written_with_their_types(clyoke):
+    clyoke.write("in.csv", "id,x,cost,paid\n007,1,2.50,true\nb,2,,false\n")
+    args = [clyoke.write("twice.cl", TWICE), "in.csv", "--use", "x=x", "--columns", "*"]
+    assert list(map(json.loads, clyoke.run(*args, "--output-format", "jsonl").splitlines())) == [
+        {"id": "007", "x": 1, "cost": 2.5, "paid": True},
+        {"id": "b", "x": 2, "cost": None, "paid": False},
+    ]
