@@ -56,7 +56,8 @@ std::optional<std::int64_t> take_microseconds(std::string_view& text) {
   if (!hour || !minute || *hour > 23 || *minute > 59 || second > 59) return std::nullopt;
   std::int64_t ticks = ((*hour * 60 + *minute) * 60 + second) * microseconds_per_second;
   std::int64_t weight = microseconds_per_second;
-  for (auto digit = take_digits(text, '.', 1); digit; digit = take_digits(text, 0, 1)) {
+  const char point = text.starts_with(',') ? ',' : '.';
+  for (auto digit = take_digits(text, point, 1); digit; digit = take_digits(text, 0, 1)) {
     weight /= 10;
     ticks += *digit * weight;
   }
@@ -226,9 +227,10 @@ std::optional<std::int64_t> parse_time(std::string_view text, Meaning meaning) {
     *ticks += *in_day;
     const char sign = text.starts_with('-') ? '-' : '+';
     if (const auto hours = take_digits(text, sign, 2)) {
-      const int minutes = *hours * 60 + take_digits(text, ':', 2).value_or(0);
+      const int minutes =
+          *hours * 60 + take_digits(text, text.starts_with(':') ? ':' : 0, 2).value_or(0);
       *ticks += (sign == '-' ? 60 : -60) * microseconds_per_second * minutes;
-    } else if (text == "Z") {
+    } else if (text == "Z" || text == " UTC") {
       return ticks;
     }
   }

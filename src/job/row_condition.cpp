@@ -35,10 +35,20 @@ const RowCondition::Column* column_named(const Node& node,
   return found.size() == 1 ? &columns[found.front()] : nullptr;
 }
 
+/// As arithmetic, 2024-02-29 or 29/2/2024 would be a number that nobody means.
+void refuse_unquoted_date(const std::vector<Node>& nodes, const Node& whole) {
+  const Node& first = nodes[whole.left];
+  const auto is_literal = [&](std::size_t index) { return nodes[index].op == Op::literal; };
+  if ((whole.op == Op::subtract || whole.op == Op::divide) && first.op == whole.op &&
+      is_literal(first.left) && is_literal(first.right) && is_literal(whole.right)) {
+    throw ExpressionError(
+        fmt::format("{} is arithmetic; write a date in quotes, as in '2024-02-29'", whole.text));
+  }
+}
+
 /// Makes a literal in quotes what the column that it is compared with holds.
-void adapt_literal(Node& literal, const Field& field) {
+void adapt_literal(Node& literal, const Field& field, Meaning meaning) {
   const std::string text(*quoted_text(&literal));
-  const Meaning meaning = meaning_of(field);
   if (field.is_text || meaning == Meaning::text || meaning == Meaning::binary) literal.value = text;
   if (meaning < Meaning::date || meaning > Meaning::timestamp) return;
   const auto ticks = parse_time(text, meaning);
@@ -72,6 +82,9 @@ RowCondition::Use RowCondition::use_of(const Column& column, const Node* parent,
   const bool asks_presence = parent != nullptr && parent->op == Op::missing;
   if (!field->is_cell) return use_of_typed(column, asks_presence);
   if (other == nullptr) return asks_presence ? Use::either : Use::cell;
+  // The order of dates as text depends on how they are spelled.
+  if (parent->op >= Op::less && parse_time(quoted_text(other).value_or(""), Meaning::timestamp))
+    return Use::date;
   if (const Column* met = column_named(*other, columns, constants)) {
     if (!met->field) return Use::cell;
     if (met->field->is_cell) return Use::either;
@@ -117,7 +130,12 @@ void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& col
     Use use = use_of(*column, parent, other, columns, constants);
     const bool is_alone = parent == nullptr || (nodes.size() == 2 && parent->op == Op::negate);
     if (use == Use::cell && is_alone) use = Use::moment;
-    if (column->field && quoted_text(other)) adapt_literal(nodes[sibling], *column->field);
+    if (const Field* field = column->field.get(); field != nullptr && other != nullptr) {
+      const Meaning meaning = use == Use::date ? Meaning::timestamp : meaning_of(*field);
+      if (quoted_text(other)) adapt_literal(nodes[sibling], *field, meaning);
+      if (meaning == Meaning::date || meaning == Meaning::timestamp)
+        refuse_unquoted_date(written, *other);
+    }
 
     // No name in an expression can hold a backquote.
     const std::string key = fmt::format("{}`{}", column->name, static_cast<int>(use));
@@ -142,16 +160,19 @@ void RowCondition::load_other(const Operand& operand, const clyoke::Column& cell
   }
   const std::optional<Value> value = operand.column.parse_cell(cells.text(row));
   if (!value) return evaluator_->load_missing(operand.node);
-  if (operand.use == Use::moment && is_word(*value)) {
+  const auto refuse = [&](std::string_view wanted) {
+    throw ExpressionError(fmt::format("'{}' holds '{}', which is not {}",
+                                      operand.column.name.substr(input_prefix.size()),
+                                      cells.text(row).substr(0, 60), wanted));
+  };
+  if (operand.use == Use::date || (operand.use == Use::moment && is_word(*value))) {
     const auto ticks = parse_time(cells.text(row), Meaning::timestamp);
     if (ticks) return evaluator_->load(operand.node, *ticks);
+    refuse(fmt::format("{}a date such as 2024-02-29 or 2024-02-29T12:30:00",
+                       operand.use == Use::date ? "" : "a number, or "));
   }
-  if (operand.use != Use::either && is_word(*value)) {
-    throw ExpressionError(fmt::format(
-        "'{}' holds '{}', which is not a number; to compare it as text, put the other side in "
-        "quotes",
-        operand.column.name.substr(input_prefix.size()), cells.text(row).substr(0, 60)));
-  }
+  if (operand.use != Use::either && is_word(*value))
+    refuse("a number; to compare it as text, put the other side in quotes");
   evaluator_->load(operand.node, *value);
 }
 

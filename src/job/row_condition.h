@@ -61,8 +61,8 @@ class RowCondition {
  private:
   /// How a name is taken. Cells that meet cells are `either`: numbers if both are, and else text.
   /// A cell on its own, as in `--by -day`, counts only by its order, so a `moment` may be a date
-  /// too.
-  enum class Use : std::uint8_t { plain, converted, text, cell, moment, either, presence };
+  /// too. One that is to be before or after a date must be a `date`.
+  enum class Use : std::uint8_t { plain, converted, text, cell, moment, date, either, presence };
 
   struct Operand {
     Column column;

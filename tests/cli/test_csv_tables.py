@@ -240,3 +240,21 @@ def test_check_takes_a_table(clyoke, people):
     clyoke.write("k.cl", TEXTS.replace("y[i] =", "y[i + 1] ="))
     done = clyoke.call("check", "k.cl", "t.csv")
     assert (done.returncode, b"k.cl:9" in done.stdout + done.stderr) == (1, True)
+
+
+def test_dates_are_ordered_as_dates_or_refused(clyoke):
+    source = clyoke.write("twice.cl", TWICE)
+    days = [
+        "2024-07-01 11:59:59,999",
+        "2024-07-01 12:00:00 UTC",
+        "",
+        "2024-07-01T13:30:00+0200",
+        "2024-07-02",
+    ]
+    args = [source, "in.csv", "--use", "x=x", "--columns", "x", "--where"]
+    clyoke.write("in.csv", as_csv(x=range(5), day=days))
+    assert clyoke.rows(*args, "day >= '2024-07-01T12:00:00'") == [["1"], ["4"]]
+    assert clyoke.rows(*args, "'2024-07-01 12:00' > day") == [["0"], ["3"]]
+    for other in ("25.03.2024", "3/25/2024", "20240325"):
+        clyoke.write("in.csv", as_csv(x=range(2), day=["2024-07-02", other]))
+        assert f"holds '{other}', which is not a date" in clyoke.error(*args, "day > '2024-07-01'")

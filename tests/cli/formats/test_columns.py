@@ -167,3 +167,11 @@ def test_an_array_takes_a_missing_float_but_no_missing_integer(clyoke):
     clyoke.run("k.cl", file, "-o", "x=x.npy")
     assert np.array_equal(np.load(clyoke.folder / "x.npy"), [1.5, np.nan], equal_nan=True)
     assert "'n' has missing values" in clyoke.error("k.cl", file, "-o", "n=n.npy")
+
+
+@pytest.mark.parametrize("date", ["2024-07-01", "1/7/2024"])
+def test_a_date_without_quotes_is_not_taken_for_arithmetic(clyoke, date):
+    days = pa.array([19000, 20000], pa.date32())
+    pq.write_table(pa.table({"x": [1, 2], "day": days}), clyoke.folder / "in.parquet")
+    args = [clyoke.write("twice.cl", TWICE), "in.parquet", "--where", f"day >= {date}"]
+    assert f"{date} is arithmetic; write a date in quotes" in clyoke.error(*args)
