@@ -35,6 +35,17 @@ void share_files(Plan& plan, const Buffer& fed) {
   }
 }
 
+/// The first step would overwrite a start that went to the spare half of a swapped pair.
+Buffer& saved_half(Plan& plan, Buffer& buffer) {
+  if (!plan.spec->loop || buffer.spec->save) return buffer;
+  for (const auto& [one, other] : plan.spec->loop->swap) {
+    if (one != buffer.name() && other != buffer.name()) continue;
+    Buffer& twin = plan.buffers[plan.find_buffer(one == buffer.name() ? other : one).value()];
+    if (twin.spec->save && twin.files.empty()) return twin;
+  }
+  return buffer;
+}
+
 void feed_first_buffer(Plan& plan, const Words& files) {
   Buffer* fed = first_buffer(plan, [](auto& it) { return needs_file(it) && it.files.empty(); });
   // A table that comes first in a kernel's arguments takes a column, and leaves the file to all.
@@ -61,6 +72,7 @@ void feed_first_buffer(Plan& plan, const Words& files) {
     fed = first_buffer(plan, [](const Buffer& it) {
       return accepts_file(it) && !it.spec->fill && it.files.empty();
     });
+    if (fed != nullptr) fed = &saved_half(plan, *fed);
   }
   if (fed == nullptr) {
     fail_as(ErrorKind::arguments, "{} reads no FILE, but got '{}'; values are given as NAME=VALUE",

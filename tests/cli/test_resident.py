@@ -247,3 +247,21 @@ def test_a_member_that_fails_on_two_of_three_devices_fails_the_run(clyoke):
     clyoke.env["POCL_DEVICES"] += " " + clyoke.env["POCL_DEVICES"].split()[0]
     failing = layer(fail_call="clEnqueueNDRangeKernel", fail_at=1)
     assert "failed on two devices" in clyoke.error(RING, "-o", "out/", status=1, env=failing)
+
+
+def test_a_file_starts_the_saved_half_of_a_swapped_pair(clyoke):
+    clyoke.write(
+        "k.cl",
+        """kernel void k(global const int* u, global int* spare) {
+          spare[get_global_id(0)] = u[get_global_id(0)] + 1;
+        }""",
+    )
+    clyoke.write(
+        "job.toml",
+        """source = "k.cl"
+        buffers.u = { role = "state", type = "int", shape = [3], fill = 0, save = true }
+        buffers.spare = { role = "state", like = "u" }
+        run = [{ kernel = "k", global = 3 }]
+        loop = { steps = 5, swap = [["u", "spare"]] }""",
+    )
+    assert clyoke.run("job.toml", clyoke.write("u.txt", "10\n20\n30\n")) == b"15\n25\n35\n"
