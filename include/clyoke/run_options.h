@@ -151,8 +151,8 @@ struct RunOptions {
   std::vector<std::uint64_t> block;
   /// The local memory that its local pointer gets.
   std::optional<std::uint64_t> shared_bytes;
-  /// `--length`: the rows of its outputs, by name.
-  std::vector<std::pair<std::string, std::uint64_t>> lengths;
+  /// `--length`: the rows of its outputs, by name. Several sizes make a shape, as in NumPy.
+  std::vector<std::pair<std::string, std::vector<std::uint64_t>>> lengths;
   bool unchecked = false;
 
   /// For resident jobs. A sweep's text is "a,b,c" or "from:to:count".

@@ -38,11 +38,15 @@ def in_python_terms(message: str) -> str:
         name, value = match[1].replace("-", "_"), match[2]
         if name not in RunOptions.__annotations__:
             return match[0]
-        return f".on({name}={value.strip()})" if value else f".on({name}=...)"
+        key, _, sizes = (value or "...").strip().rpartition("=")
+        if "," in sizes:
+            sizes = f"({sizes.replace(',', ', ')})"
+        return f".on({name}={{{key!r}: {sizes}}})" if key else f".on({name}={sizes})"
 
     # Later lines may quote the user's source, where -- is an operator.
     first, newline, rest = message.partition("\n")
-    return re.sub(r"(?<![\w'])--([a-z-]+)( [A-Z]+(?![\w\[=]))?", spelled, first) + newline + rest
+    option = r"(?<![\w'])--([a-z-]+)( (?:\w+=)?[A-Z]+(?:,[A-Z])*(?![\w\[=]))?"
+    return re.sub(option, spelled, first) + newline + rest
 
 
 def error_from_library(message: str, kind: ErrorKind) -> Error:

@@ -262,7 +262,7 @@ class Job:
                 targets[name] = value
             else:
                 # The library refuses it, and suggests what may have been meant.
-                call.set(name, "0")
+                call.set(name, "")
         return targets
 
     @staticmethod

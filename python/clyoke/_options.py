@@ -26,7 +26,7 @@ class RunOptions(TypedDict, total=False):
     grid: int | Sequence[int]
     block: int | Sequence[int]
     shared_bytes: int
-    length: Mapping[str, int]
+    length: Mapping[str, int | Sequence[int]]
     unchecked: bool
     use: Mapping[str, str | Sequence[str]]
     where: str
@@ -77,7 +77,7 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "include": lambda given: [os.fspath(folder) for folder in _listed(given)],
     "grid": _listed,
     "block": _listed,
-    "length": lambda given: list(given.items()),
+    "length": lambda given: [(name, _listed(sizes)) for name, sizes in given.items()],
     "columns": _columns,
     "use": lambda given: [(name, it) for name, own in given.items() for it in _listed(own)],
     "sweep": sweep_texts,

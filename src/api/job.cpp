@@ -141,8 +141,8 @@ JobDescription Job::describe() const {
         {spec_->length_parameter, "default: the number of records", ""});
   }
   for (const job::ParameterSpec& parameter : spec_->parameters) {
-    description.parameters.push_back(
-        {parameter.name, parameter_detail(parameter), parameter.about, !parameter.default_value});
+    description.parameters.push_back({job::given_name(parameter), parameter_detail(parameter),
+                                      parameter.about, !parameter.default_value});
   }
   for (const job::TuningSpec& tuning : spec_->tuning) {
     description.tuning.push_back({tuning.name, fmt::to_string(fmt::join(tuning.values, "|")), ""});

@@ -29,15 +29,22 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
   return status == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::vector<std::uint64_t> launch_sizes(const Flags& flags, const std::string& name) {
-  std::vector<std::uint64_t> sizes;
-  std::istringstream list(flags.has(name) ? flags.text(name) + "," : "");
+std::optional<std::vector<std::uint64_t>> whole_numbers(const std::string& text) {
+  std::vector<std::uint64_t> numbers;
+  std::istringstream list(text + ",");
   for (std::string item; std::getline(list, item, ',');) {
-    const auto size = whole_number(item);
-    if (!size) refuse("--{} takes whole numbers as X[,Y[,Z]], not '{}'", name, flags.text(name));
-    sizes.push_back(*size);
+    const auto number = whole_number(item);
+    if (!number) return std::nullopt;
+    numbers.push_back(*number);
   }
-  return sizes;
+  return numbers;
+}
+
+std::vector<std::uint64_t> launch_sizes(const Flags& flags, const std::string& name) {
+  if (!flags.has(name)) return {};
+  const auto sizes = whole_numbers(flags.text(name));
+  if (!sizes) refuse("--{} takes whole numbers as X[,Y[,Z]], not '{}'", name, flags.text(name));
+  return *sizes;
 }
 
 void read_kernel_flags(const Flags& flags, RunOptions& options) {
@@ -53,9 +60,9 @@ void read_kernel_flags(const Flags& flags, RunOptions& options) {
   }
   for (const std::string& length : flags.all("length")) {
     const auto named = as_named_value(length);
-    const auto rows = named ? whole_number(named->second) : std::nullopt;
-    if (!rows) refuse("--length takes NAME=N with a whole number, not '{}'", length);
-    options.lengths.emplace_back(named->first, *rows);
+    const auto sizes = named ? whole_numbers(named->second) : std::nullopt;
+    if (!sizes) refuse("--length takes NAME=N or NAME=N,M with whole numbers, not '{}'", length);
+    options.lengths.emplace_back(named->first, *sizes);
   }
 }
 
@@ -89,7 +96,7 @@ std::vector<Flag> run_flags() {
       {"grid", "X[,Y[,Z]]", "a bare kernel's work-groups; by default a work-item for each record"},
       {"block", "X[,Y[,Z]]", "the work-items in each of a bare kernel's work-groups"},
       {"shared-bytes", "N", "the local memory that a bare kernel's local pointer gets"},
-      {"length", "NAME=N", "the rows of a bare kernel's output (repeatable)"},
+      {"length", "NAME=N", "the rows or the shape of a bare kernel's output (repeatable)"},
       {"unchecked", "", "leave out the run-time checks of the kernel's accesses"},
       {"use", "NAME=COLUMN", "feed an input or table from a column of another name (repeatable)"},
       {"where", "CONDITION", "keep the rows of text output that match, as in 'distance > 20'"},

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <ranges>
 
 #include "job/bare_launch.h"
@@ -144,11 +146,24 @@ void add_parameters(Spec& spec, KernelSpec& entry, const compiler::KernelInfo& k
           kernel.name);
 }
 
-std::optional<std::uint64_t> given_length(const RunOptions& options, const std::string& name) {
-  for (const auto& [output, length] : options.lengths | std::views::reverse) {
-    if (output == name) return length;
+std::vector<std::uint64_t> given_sizes(const RunOptions& options, const std::string& name) {
+  for (const auto& [output, sizes] : options.lengths | std::views::reverse) {
+    if (output == name) return sizes;
   }
-  return std::nullopt;
+  return {};
+}
+
+std::optional<std::uint64_t> length_of(const std::vector<std::uint64_t>& sizes,
+                                       const std::string& name) {
+  if (sizes.empty()) return std::nullopt;
+  std::uint64_t length = 1;
+  for (const std::uint64_t size : sizes) {
+    if ((size == 0 && sizes.size() > 1) || __builtin_mul_overflow(length, size, &length)) {
+      fail_as(ErrorKind::arguments, "'{}' cannot have the shape ({})", name,
+              fmt::join(sizes, ", "));
+    }
+  }
+  return length;
 }
 
 /// Makes the job that a kernel's arguments, its footprint and the user's options imply.
@@ -177,8 +192,9 @@ class BareJob {
     for (BufferSpec& buffer : spec_.buffers) give_shape(buffer);
     check_lengths();
     add_parameters(spec_, entry_, kernel_, options_, file_);
-    default_length();
     require_grid(kernel_, options_, file_, spec_);
+    // Which parameter bounds the inputs depends on the grid.
+    if (spec_.requirements.empty()) default_length();
     set_range(kernel_, options_, entry_);
     spec_.run.push_back(std::move(entry_));
     return std::move(spec_);
@@ -292,8 +308,9 @@ class BareJob {
   void give_shape(BufferSpec& buffer) {
     if (buffer.type == "lines") return;
     const std::size_t index = index_of(buffer.name);
-    std::optional<std::uint64_t> length = given_length(options_, buffer.name);
-    if (const std::uint64_t declared = kernel_.arguments[index].declared_count) length = declared;
+    std::vector<std::uint64_t> sizes = given_sizes(options_, buffer.name);
+    if (const std::uint64_t declared = kernel_.arguments[index].declared_count) sizes = {declared};
+    const std::optional<std::uint64_t> length = length_of(sizes, buffer.name);
     const std::uint64_t row = kernel_.arguments[index].row_length;
     const bool is_result = buffer.role == Role::output || buffer.role == Role::total;
     // Beside a length, a width that the user sets is the kernel's own business.
@@ -307,6 +324,7 @@ class BareJob {
     }
     if (buffer.role == Role::output) {
       buffer.length = length;
+      if (length) buffer.inner_sizes.assign(sizes.begin() + 1, sizes.end());
     } else if (buffer.role != Role::total) {
       buffer.single_values = !takes_width && row == 0;
     } else {
@@ -320,7 +338,8 @@ class BareJob {
         buffer.combine = Combine::sum;
         return;
       }
-      buffer.shape = {number(*rows)};
+      if (!length) sizes = {*rows};
+      for (const std::uint64_t size : sizes) buffer.shape.push_back(number(size));
       if (buffer.width) buffer.shape.push_back(*buffer.width);
     }
   }

@@ -102,6 +102,8 @@ struct BufferSpec {
   bool is_read = false;
   /// The rows of a bare kernel's output, where that is not one for each record.
   std::optional<std::uint64_t> length;
+  /// If that was given as a shape, its sizes after the first.
+  std::vector<std::uint64_t> inner_sizes;
 };
 
 /// A column that the host makes from each record's outputs, if it is asked for.
@@ -218,9 +220,17 @@ struct Spec {
 /// In a job where `count`, `first` or `step` means nothing, it is an ordinary name.
 bool has_built_in(const Spec& spec, std::string_view name);
 
+inline constexpr std::string_view unshadowed_prefix = "clyoke_own_";
+
 /// What a bare kernel's parameter is called within its job, if a built-in has its name.
 inline std::string unshadowed(const std::string& name) {
-  return "clyoke_own_" + name;
+  return std::string(unshadowed_prefix) + name;
+}
+
+/// What the user calls that parameter.
+inline std::string given_name(const ParameterSpec& parameter) {
+  const std::string& name = parameter.name;
+  return name.starts_with(unshadowed_prefix) ? name.substr(unshadowed_prefix.size()) : name;
 }
 
 /// Which jobs have that built-in, for a message to a job that does not.

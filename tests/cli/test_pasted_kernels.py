@@ -148,3 +148,56 @@ def test_a_histogram_of_unknown_length_says_how_to_make_it_a_total(clyoke):
     assert "--length bins=N" in clyoke.report(source, "x.npy")[1]["whole_reason"]
     output = streamed(clyoke, source, "x.npy", "--length", "bins=1000")
     assert_array_equal(numbers(output), np.bincount(abs(X), minlength=1000))
+
+
+@pytest.mark.parametrize("chunk", [[], ["--chunk", 5]])
+def test_a_length_may_be_a_shape(clyoke, chunk):
+    body = "if (i < 24) y[i] = x[i], z[i] = -x[i], atomic_inc(&t[x[i] & 3]);"
+    source = kernel(clyoke, "global int* y, global int* z, global int* t", body)
+    counts = np.bincount(X[:24] & 3, minlength=4)
+    for z in ([24], [15, 2]):
+        lengths = ["y=2,3,4", "t=2,2", "z=" + ",".join(map(str, z))]
+        clyoke.run(source, "x.npy", *(f"--length={it}" for it in lengths), *chunk, "-o", "out/")
+        assert_array_equal(np.load(clyoke.folder / "out/y.npy"), X[:24].reshape(2, 3, 4))
+        assert_array_equal(np.load(clyoke.folder / "out/t.npy"), counts.reshape(2, 2))
+        assert np.load(clyoke.folder / "out/z.npy").shape == tuple(z)
+    for shape in ("2,0", "4294967296,4294967296"):
+        assert "'y' cannot have the shape" in clyoke.error(source, "x.npy", f"--length=y={shape}")
+
+
+def test_a_work_group_for_each_short_row_needs_its_grid(clyoke):
+    body = """int row = get_group_id(0);
+      for (int c = get_local_id(0); c < 10 && row < 30; c += get_local_size(0))
+        y[row * 10 + c] = x[row * 10 + c] + row;"""
+    source = kernel(clyoke, "global int* y", body)
+    rows = np.arange(300, dtype=np.int32).reshape(30, 10)
+    clyoke.write("x.npy", npy(rows))
+    assert "give its work-groups with --grid" in clyoke.error(source, "x.npy")
+    assert "x: reads" in clyoke.run(source, "--help").decode()
+    clyoke.run(source, "x.npy", "--grid", 30, "-o", "y.npy")
+    assert_array_equal(np.load(clyoke.folder / "y.npy"), rows + np.arange(30)[:, None])
+
+
+def test_a_value_for_each_work_group_beside_the_input_needs_no_grid(clyoke):
+    body = "int by = scale[get_group_id(0)]; if (i < count) y[i] = by * x[i];"
+    source = kernel(clyoke, "global const int* scale, global int* y, uint count", body)
+    scale = np.arange(len(X) // 256 + 1, dtype=np.int32)
+    clyoke.write("scale.npy", npy(scale))
+    assert_array_equal(
+        numbers(clyoke.run(source, "x.npy", "scale=scale.npy")), scale[IDS // 256] * X
+    )
+
+
+def test_a_tile_that_the_default_work_group_overruns_points_to_the_block(clyoke):
+    body = """local int tile[4][4];
+      tile[get_local_id(1)][get_local_id(0)] = 1;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (i < 4) y[get_global_id(1) * 4 + i] = x[get_global_id(1) * 4 + i] + tile[0][i];"""
+    source = kernel(clyoke, "global int* y", body)
+    assert "--block X,Y" in clyoke.error(source, "x.npy", "--grid", "1,2", status=1)
+
+
+def test_help_promises_no_default_that_the_grid_would_take_away(clyoke):
+    body = "for (int j = 0; j < k; j++) y[get_global_id(1) * 4 + i] += x[get_global_id(1) * k + j];"
+    shown = clyoke.run(kernel(clyoke, "global int* y, int k", body), "--help").decode()
+    assert "required" in shown and "number of records" not in shown

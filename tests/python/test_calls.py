@@ -391,3 +391,27 @@ def test_chunks_that_grow_in_place_fill_the_whole_result():
     x = np.arange(30_000_001, dtype=np.int32)
     for _ in range(3):
         assert np.array_equal(shift(x), x - 1)
+
+
+@pytest.mark.parametrize("name", ["count", "x_width", "x_count"])
+def test_a_parameter_with_a_built_in_name_gets_its_value(name):
+    add = clyoke.kernel(f"""kernel void add(global const int* x, int {name}, global int* y) {{
+      y[get_global_id(0)] = x[get_global_id(0)] + {name};
+    }}""")
+    same(add(BLOCK, **{name: 3}), BLOCK + 3)
+
+
+def test_a_product_has_the_shape_that_the_advice_asks_for():
+    outer = clyoke.kernel("""kernel void outer(global const int* a, global const int* b, global int* c) {
+      int row = get_global_id(1), column = get_global_id(0);
+      c[row * 5 + column] = a[row] * b[column];
+    }""")
+    a, b = np.arange(3), np.arange(5)
+    with pytest.raises(clyoke.Error, match=r"\.on\(grid=\(X, Y\)\) and"):
+        outer(a, b)
+    outer = outer.on(grid=(1, 3), block=5)
+    with pytest.raises(clyoke.Error, match=r"\.on\(length=\{'c': N\}\)"):
+        outer(a, b)
+    outer = outer.on(length={"c": (3, 5)})
+    same(outer(a, b), np.outer(a, b))
+    same(outer(a, b, c=np.ones((3, 5), np.int32)), np.outer(a, b))

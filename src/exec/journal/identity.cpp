@@ -161,7 +161,7 @@ void Identity::add_compiler_options(const job::Spec& spec, const RunOptions& opt
   facts_["--block"] = fmt::to_string(fmt::join(options.block, ","));
   if (options.shared_bytes) facts_["--shared-bytes"] = std::to_string(*options.shared_bytes);
   facts_["--length"] = spaced(options.lengths, [](const auto& length) {
-    return fmt::format("{}={}", length.first, length.second);
+    return fmt::format("{}={}", length.first, fmt::join(length.second, ","));
   });
 }
 

@@ -46,8 +46,8 @@ std::string advice_past_end(const job::Plan& plan, const job::BoundKernel& kerne
       cut->records >= 2 * cut->ids) {
     return fmt::format(
         "A work-item starts for each record, but each takes {}. Let the spare ones return, or "
-        "start fewer with --grid and --block",
-        cut->records / cut->ids);
+        "start fewer with --grid and --block. If a record is a row, take `uint {}_width`",
+        cut->records / cut->ids, buffer.name());
   }
   if (was_rounded_up) {
     return fmt::format(
@@ -104,9 +104,13 @@ AccessFault explain_fault(const job::Plan& plan, const job::BoundKernel& kernel,
 
   std::string told = fmt::format("{}, {}", deed, extent_of(object, window.whole_size));
   if (counts_in_chunk) told += " in this chunk, from whose start the index counts";
-  const std::string advice = buffer != nullptr && offset >= 0
-                                 ? advice_past_end(plan, kernel, *buffer, was_rounded_up)
-                                 : "";
+  std::string advice;
+  if (buffer != nullptr && offset >= 0) {
+    advice = advice_past_end(plan, kernel, *buffer, was_rounded_up);
+  } else if (plan.spec->is_bare && plan.options.grid.size() > 1 && plan.options.block.empty()) {
+    advice =
+        "Its work-groups have the default size and one dimension, so it may need a --block X,Y";
+  }
   AccessFault outside(advice.empty() ? told : told + ". " + advice, false);
   outside.deed = told;
   outside.advice = advice;

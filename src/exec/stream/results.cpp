@@ -148,6 +148,8 @@ std::vector<Result> describe_results(const job::Plan& plan, const Source::FileSh
     if (is_output(buffer)) {
       const std::optional<std::uint64_t> length = length_of(plan, index, file);
       results.push_back(describe_output(buffer, plan, length ? Source::FileShape() : file));
+      Shape& row = results.back().column.row_shape;
+      row.insert(row.begin(), buffer.spec->inner_sizes.begin(), buffer.spec->inner_sizes.end());
       results.back().part = {index};
       results.back().is_hidden = buffer.spec->is_optional;
       if (length && !shares_length) results.back().rows = length;

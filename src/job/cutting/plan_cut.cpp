@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/structure.h"
 #include "job/cutting.h"
 #include "job/cutting/kernel_plan.h"
 #include "job/cutting/lengths.h"
@@ -104,6 +105,20 @@ bool has_inputs_in_step(const Plan& plan, const Cut& cut, const std::vector<Kern
          std::ranges::all_of(kernels, keeps_pace);
 }
 
+/// A work-item for each record does not reach the input's end if each work-group takes a short row.
+void check_default_grid(const Plan& plan, const BoundKernel& kernel, const KernelPlan& planned) {
+  const std::optional<KernelCut>& range = planned.range;
+  const auto& footprint = kernel.signature.footprint;
+  if (!plan.spec->is_bare || !plan.options.grid.empty() || !range || range->records >= range->ids ||
+      !footprint || !compiler::Queries(*footprint).sees_group()) {
+    return;
+  }
+  fail_as(ErrorKind::arguments,
+          "{}: kernel '{}' takes several work-items to a record, so one for each record would "
+          "leave part of '{}' out; give its work-groups with --grid N",
+          kernel.spec->origin, kernel.signature.name, plan.buffers[plan.first_input()].name());
+}
+
 struct DevicePlan {
   Cut cut;
   std::vector<KernelPlan> kernels;
@@ -120,6 +135,7 @@ std::optional<DevicePlan> plan_device(const Plan& plan, const std::vector<BoundK
     const KernelPlan& own =
         made.kernels.emplace_back(plan_kernel(plan, kernel, scope, written, records));
     if (own.needs_length) return std::nullopt;
+    check_default_grid(plan, kernel, own);
     if (made.kernels.size() == 1) made.cut = own.cut;
     widen(plan, made.cut, own.cut);
   }
