@@ -328,20 +328,26 @@ class BareJob {
     } else if (buffer.role != Role::total) {
       buffer.single_values = !takes_width && row == 0;
     } else {
-      auto rows = length;
-      if (!rows && !takes_width) rows = elements_reached(kernel_, index, options_);
-      if (rows && !length && row > 0) rows = (*rows + row - 1) / row;
-      spec_.completion.add(rows.value_or(0));
-      if (!rows) {
-        // With no bound on its index, it is an output like any other.
-        buffer.role = Role::output;
-        buffer.combine = Combine::sum;
-        return;
-      }
-      if (!length) sizes = {*rows};
-      for (const std::uint64_t size : sizes) buffer.shape.push_back(number(size));
-      if (buffer.width) buffer.shape.push_back(*buffer.width);
+      shape_total(buffer, std::move(sizes), takes_width);
     }
+  }
+
+  void shape_total(BufferSpec& buffer, std::vector<std::uint64_t> sizes, bool takes_width) {
+    const std::size_t index = index_of(buffer.name);
+    if (sizes.empty() && !takes_width) {
+      const std::uint64_t row = std::max<std::uint64_t>(kernel_.arguments[index].row_length, 1);
+      if (const auto reached = elements_reached(kernel_, index, options_))
+        sizes = {(*reached + row - 1) / row};
+    }
+    spec_.completion.add(sizes);
+    if (sizes.empty()) {
+      // With no bound on its index, it is an output like any other.
+      buffer.role = Role::output;
+      buffer.combine = Combine::sum;
+      return;
+    }
+    for (const std::uint64_t size : sizes) buffer.shape.push_back(number(size));
+    if (buffer.width) buffer.shape.push_back(*buffer.width);
   }
 
   void check_lengths() const {

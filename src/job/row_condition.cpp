@@ -62,6 +62,14 @@ void adapt_literal(Node& literal, const Field& field, Meaning meaning) {
   literal.value = *ticks;
 }
 
+void adapt_other_side(std::vector<Node>& nodes, std::size_t other, const Field& field,
+                      bool holds_dates) {
+  const Meaning meaning = holds_dates ? Meaning::timestamp : meaning_of(field);
+  if (quoted_text(&nodes[other])) adapt_literal(nodes[other], field, meaning);
+  if (meaning == Meaning::date || meaning == Meaning::timestamp)
+    refuse_unquoted_date(nodes, nodes[other]);
+}
+
 }  // namespace
 
 RowCondition::Use RowCondition::use_of_typed(const Column& column, bool asks_presence) {
@@ -130,12 +138,8 @@ void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& col
     Use use = use_of(*column, parent, other, columns, constants);
     const bool is_alone = parent == nullptr || (nodes.size() == 2 && parent->op == Op::negate);
     if (use == Use::cell && is_alone) use = Use::moment;
-    if (const Field* field = column->field.get(); field != nullptr && other != nullptr) {
-      const Meaning meaning = use == Use::date ? Meaning::timestamp : meaning_of(*field);
-      if (quoted_text(other)) adapt_literal(nodes[sibling], *field, meaning);
-      if (meaning == Meaning::date || meaning == Meaning::timestamp)
-        refuse_unquoted_date(written, *other);
-    }
+    if (column->field && other != nullptr)
+      adapt_other_side(nodes, sibling, *column->field, use == Use::date);
 
     // No name in an expression can hold a backquote.
     const std::string key = fmt::format("{}`{}", column->name, static_cast<int>(use));
