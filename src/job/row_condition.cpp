@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -90,9 +91,9 @@ RowCondition::Use RowCondition::use_of(const Column& column, const Node* parent,
   const bool asks_presence = parent != nullptr && parent->op == Op::missing;
   if (!field->is_cell) return use_of_typed(column, asks_presence);
   if (other == nullptr) return asks_presence ? Use::either : Use::cell;
-  // The order of dates as text depends on how they are spelled.
-  if (parent->op >= Op::less && parse_time(quoted_text(other).value_or(""), Meaning::timestamp))
-    return Use::date;
+  // As text, dates would compare by how they are spelled.
+  if (parse_time(quoted_text(other).value_or(""), Meaning::timestamp))
+    return parent->op >= Op::less ? Use::date : Use::date_or_word;
   if (const Column* met = column_named(*other, columns, constants)) {
     if (!met->field) return Use::cell;
     if (met->field->is_cell) return Use::either;
@@ -139,7 +140,7 @@ void RowCondition::bind(std::vector<Node>& nodes, const std::vector<Column>& col
     const bool is_alone = parent == nullptr || (nodes.size() == 2 && parent->op == Op::negate);
     if (use == Use::cell && is_alone) use = Use::moment;
     if (column->field && other != nullptr)
-      adapt_other_side(nodes, sibling, *column->field, use == Use::date);
+      adapt_other_side(nodes, sibling, *column->field, meets_date(use));
 
     // No name in an expression can hold a backquote.
     const std::string key = fmt::format("{}`{}", column->name, static_cast<int>(use));
@@ -169,11 +170,15 @@ void RowCondition::load_other(const Operand& operand, const clyoke::Column& cell
                                       operand.column.name.substr(input_prefix.size()),
                                       cells.text(row).substr(0, 60), wanted));
   };
-  if (operand.use == Use::date || (operand.use == Use::moment && is_word(*value))) {
+  // Without a digit it is no date in any spelling, so it gets a time that no literal has.
+  if (operand.use == Use::date_or_word &&
+      cells.text(row).find_first_of("0123456789") == std::string_view::npos)
+    return evaluator_->load(operand.node, std::numeric_limits<std::int64_t>::min());
+  if (meets_date(operand.use) || (operand.use == Use::moment && is_word(*value))) {
     const auto ticks = parse_time(cells.text(row), Meaning::timestamp);
     if (ticks) return evaluator_->load(operand.node, *ticks);
     refuse(fmt::format("{}a date such as 2024-02-29 or 2024-02-29T12:30:00",
-                       operand.use == Use::date ? "" : "a number, or "));
+                       meets_date(operand.use) ? "" : "a number, or "));
   }
   if (operand.use != Use::either && is_word(*value))
     refuse("a number; to compare it as text, put the other side in quotes");

@@ -61,8 +61,20 @@ class RowCondition {
  private:
   /// How a name is taken. Cells that meet cells are `either`: numbers if both are, and else text.
   /// A cell on its own, as in `--by -day`, counts only by its order, so a `moment` may be a date
-  /// too. One that is to be before or after a date must be a `date`.
-  enum class Use : std::uint8_t { plain, converted, text, cell, moment, date, either, presence };
+  /// too. One that is to be before or after a date must be a `date`. One that is only to equal a
+  /// date is a `date_or_word`, such as "pending".
+  enum class Use : std::uint8_t {
+    plain,
+    converted,
+    text,
+    cell,
+    moment,
+    date,
+    date_or_word,
+    either,
+    presence
+  };
+  static bool meets_date(Use use) { return use == Use::date || use == Use::date_or_word; }
 
   struct Operand {
     Column column;

@@ -258,3 +258,22 @@ def test_dates_are_ordered_as_dates_or_refused(clyoke):
     for other in ("25.03.2024", "3/25/2024", "20240325"):
         clyoke.write("in.csv", as_csv(x=range(2), day=["2024-07-02", other]))
         assert f"holds '{other}', which is not a date" in clyoke.error(*args, "day > '2024-07-01'")
+
+
+def test_dates_are_equal_however_they_are_spelled(clyoke):
+    source = clyoke.write("twice.cl", TWICE)
+    days = [
+        "2024-07-01",
+        "2024-07-01 00:00:00",
+        "2024-07-01T02:00+02:00",
+        "2024-07-01 00:00:01",
+        "pending",
+        "",
+    ]
+    args = [source, "in.csv", "--use", "x=x", "--columns", "x", "--where"]
+    clyoke.write("in.csv", as_csv(x=range(6), day=days))
+    assert clyoke.rows(*args, "day == '2024-07-01'") == [["0"], ["1"], ["2"]]
+    assert clyoke.rows(*args, "'2024-07-01' != day") == [["3"], ["4"]]
+    assert clyoke.rows(*args, "day == 'pending' || day == '2024-07-01T00:00:01'") == [["3"], ["4"]]
+    clyoke.write("in.csv", as_csv(x=range(2), day=["2024-07-02", "01.07.2024"]))
+    assert "holds '01.07.2024', which is not a date" in clyoke.error(*args, "day == '2024-07-01'")
