@@ -163,23 +163,24 @@ void RowCondition::load_other(const Operand& operand, const clyoke::Column& cell
     operand.view->read(cells, row, number.data());
     return operand.load(*evaluator_, operand.node, number.data());
   }
-  const std::optional<Value> value = operand.column.parse_cell(cells.text(row));
+  const std::string_view text = cells.text(row);
+  if (meets_date(operand.use) || operand.use == Use::moment) {
+    const auto ticks = parse_time(text, Meaning::timestamp);
+    if (ticks) return evaluator_->load(operand.node, *ticks);
+  }
+  const std::optional<Value> value = operand.column.parse_cell(text);
   if (!value) return evaluator_->load_missing(operand.node);
+  // Without a digit it is no date in any spelling, so it gets a time that no literal has.
+  if (operand.use == Use::date_or_word && text.find_first_of("0123456789") == text.npos)
+    return evaluator_->load(operand.node, std::numeric_limits<std::int64_t>::min());
   const auto refuse = [&](std::string_view wanted) {
     throw ExpressionError(fmt::format("'{}' holds '{}', which is not {}",
                                       operand.column.name.substr(input_prefix.size()),
-                                      cells.text(row).substr(0, 60), wanted));
+                                      text.substr(0, 60), wanted));
   };
-  // Without a digit it is no date in any spelling, so it gets a time that no literal has.
-  if (operand.use == Use::date_or_word &&
-      cells.text(row).find_first_of("0123456789") == std::string_view::npos)
-    return evaluator_->load(operand.node, std::numeric_limits<std::int64_t>::min());
-  if (meets_date(operand.use) || (operand.use == Use::moment && is_word(*value))) {
-    const auto ticks = parse_time(cells.text(row), Meaning::timestamp);
-    if (ticks) return evaluator_->load(operand.node, *ticks);
-    refuse(fmt::format("{}a date such as 2024-02-29 or 2024-02-29T12:30:00",
-                       meets_date(operand.use) ? "" : "a number, or "));
-  }
+  constexpr std::string_view date = "a date such as 2024-02-29 or 2024-02-29T12:30:00";
+  if (meets_date(operand.use)) refuse(date);
+  if (operand.use == Use::moment && is_word(*value)) refuse(fmt::format("a number, or {}", date));
   if (operand.use != Use::either && is_word(*value))
     refuse("a number; to compare it as text, put the other side in quotes");
   evaluator_->load(operand.node, *value);

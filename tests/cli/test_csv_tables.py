@@ -242,8 +242,13 @@ def test_check_takes_a_table(clyoke, people):
     assert (done.returncode, b"k.cl:9" in done.stdout + done.stderr) == (1, True)
 
 
+def filtering_days(clyoke, days):
+    """Writes a table of numbered days, and gives the arguments that come before a condition."""
+    clyoke.write("in.csv", as_csv(x=range(len(days)), day=days))
+    return [clyoke.write("twice.cl", TWICE), "in.csv", "--use", "x=x", "--columns", "x", "--where"]
+
+
 def test_dates_are_ordered_as_dates_or_refused(clyoke):
-    source = clyoke.write("twice.cl", TWICE)
     days = [
         "2024-07-01 11:59:59,999",
         "2024-07-01 12:00:00 UTC",
@@ -251,17 +256,15 @@ def test_dates_are_ordered_as_dates_or_refused(clyoke):
         "2024-07-01T13:30:00+0200",
         "2024-07-02",
     ]
-    args = [source, "in.csv", "--use", "x=x", "--columns", "x", "--where"]
-    clyoke.write("in.csv", as_csv(x=range(5), day=days))
+    args = filtering_days(clyoke, days)
     assert clyoke.rows(*args, "day >= '2024-07-01T12:00:00'") == [["1"], ["4"]]
     assert clyoke.rows(*args, "'2024-07-01 12:00' > day") == [["0"], ["3"]]
     for other in ("25.03.2024", "3/25/2024", "20240325"):
-        clyoke.write("in.csv", as_csv(x=range(2), day=["2024-07-02", other]))
+        args = filtering_days(clyoke, ["2024-07-02", other])
         assert f"holds '{other}', which is not a date" in clyoke.error(*args, "day > '2024-07-01'")
 
 
-def test_dates_are_equal_however_they_are_spelled(clyoke):
-    source = clyoke.write("twice.cl", TWICE)
+def test_dates_are_equal_as_dates_or_refused(clyoke):
     days = [
         "2024-07-01",
         "2024-07-01 00:00:00",
@@ -270,10 +273,9 @@ def test_dates_are_equal_however_they_are_spelled(clyoke):
         "pending",
         "",
     ]
-    args = [source, "in.csv", "--use", "x=x", "--columns", "x", "--where"]
-    clyoke.write("in.csv", as_csv(x=range(6), day=days))
+    args = filtering_days(clyoke, days)
     assert clyoke.rows(*args, "day == '2024-07-01'") == [["0"], ["1"], ["2"]]
     assert clyoke.rows(*args, "'2024-07-01' != day") == [["3"], ["4"]]
     assert clyoke.rows(*args, "day == 'pending' || day == '2024-07-01T00:00:01'") == [["3"], ["4"]]
-    clyoke.write("in.csv", as_csv(x=range(2), day=["2024-07-02", "01.07.2024"]))
+    args = filtering_days(clyoke, ["2024-07-02", "01.07.2024"])
     assert "holds '01.07.2024', which is not a date" in clyoke.error(*args, "day == '2024-07-01'")
